@@ -1,0 +1,32 @@
+# plugdeck's defaults, which are built into the executable. Your own file is
+# laid over them, so it needs only what differs: see docs/configuration.md.
+
+plugins:
+  # An entry's `path` without a slash is an executable beside plugdeck's own.
+  # `env` grants variables beyond the minimal environment, and `models` grants
+  # the model service.
+  ops-history:
+    path: plugdeck-ops-history
+    env: [CLAUDE_CODE_SESSION_ID, CLAUDE_CODE_PROJECT_DIR_NAME]
+  sidecar:
+    path: plugdeck-sidecar
+    env: [CLAUDE_CP_SIDECAR_MODEL, CMDOP_CLAUDE_DIR_PATH]
+    models: true
+  docs:
+    path: plugdeck-docs
+  missions:
+    path: plugdeck-missions
+    env: [CONVERSATIONS_DIR, DEFAULT_TEMPERATURE]
+    models: true
+  registry-browser:
+    path: plugdeck-registry-browser
+    env: [SMITHERY_API_KEY, CLAUDE_CP_SMITHERY_API_KEY]
+
+# error, warn, info or debug. Logs go to standard error.
+log_level: warn
+
+# A plugin that has had no call for this long is stopped.
+idle_timeout: 5m
+
+# The longest that a hook keeps Claude Code waiting, up to 25s.
+hook_timeout: 3s

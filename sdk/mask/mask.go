@@ -1,0 +1,142 @@
+// Package mask replaces secrets with [REDACTED].
+//
+// It finds keys with a known shape, private-key blocks, passwords in URLs and
+// on command lines, authorization headers, and values that are assigned to a
+// name such as API_TOKEN or "password". References ($VAR, ${VAR}, env.TOKEN),
+// placeholders and code are left alone. A secret with neither a known shape nor
+// a telling name is not found.
+//
+// Masking keeps the number of lines, and masking twice changes nothing more.
+package mask
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Marker is what stands in for a secret.
+const Marker = "[REDACTED]"
+
+// Text returns text with its secrets masked.
+func Text(text string) string {
+	// Masking one secret can show the scanner a name that the secret had hidden.
+	for {
+		masked := once(text)
+		if masked == text {
+			return text
+		}
+		text = masked
+	}
+}
+
+func once(text string) string {
+	var out strings.Builder
+	done := 0
+	for secret := range secrets(text) {
+		out.WriteString(text[done:secret.start])
+		out.WriteString(Marker)
+		done = secret.end
+	}
+	if done == 0 {
+		return text
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+// Value masks value as the value of name, such as a variable or a header.
+func Value(name, value string) string {
+	if k := kindOf(name); k != ordinary && k.fits(name, value, quoted) {
+		return Marker
+	}
+	return Text(value)
+}
+
+// SecretName reports whether a variable, header or field with this name
+// evidently holds a secret, as GITHUB_TOKEN does and MAX_TOKENS does not.
+func SecretName(name string) bool {
+	return kindOf(name) != ordinary
+}
+
+// JSON masks the strings of a JSON document and keeps every other byte. What
+// is not JSON is masked as text.
+func JSON(document []byte) []byte {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var out []byte
+	var name string
+	done := 0
+	for {
+		container, position := decoder.StackIndex(decoder.StackDepth())
+		if decoder.PeekKind() != '"' {
+			if _, err := decoder.ReadToken(); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return []byte(Text(string(document)))
+			}
+			continue
+		}
+		raw, err := decoder.ReadValue()
+		if err != nil {
+			return []byte(Text(string(document)))
+		}
+		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
+		text := string(unquoted)
+		var masked string
+		if container == '{' && position%2 == 1 {
+			masked = Value(name, text)
+		} else {
+			name, masked = text, Text(text)
+		}
+		if masked != text {
+			end := int(decoder.InputOffset())
+			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), masked)
+			done = end
+		}
+	}
+	if out == nil {
+		return document
+	}
+	return append(out, document[done:]...)
+}
+
+// Restore is for saving text that a person edited in its masked form: it puts
+// back the secrets of original. It refuses when a line with a marker was
+// changed, since it could then only guess which secret belongs there.
+func Restore(edited, original string) (string, error) {
+	masked := Text(original)
+	if masked == original || !strings.Contains(edited, Marker) {
+		return edited, nil
+	}
+	// Indentation and a trailing comma change when neighbouring lines do.
+	core := func(line string) string { return strings.TrimSuffix(strings.TrimSpace(line), ",") }
+	clear, hidden := strings.Split(original, "\n"), map[string][]string{}
+	for i, line := range strings.Split(masked, "\n") {
+		if strings.Contains(line, Marker) {
+			hidden[core(line)] = append(hidden[core(line)], core(clear[i]))
+		}
+	}
+	lines, uses := strings.Split(edited, "\n"), map[string]int{}
+	for _, line := range lines {
+		uses[core(line)]++
+	}
+	seen := map[string]int{}
+	for i, line := range lines {
+		if !strings.Contains(line, Marker) {
+			continue
+		}
+		key := core(line)
+		candidates := hidden[key]
+		if distinct := len(slices.Compact(slices.Clone(candidates))); distinct == 0 || distinct > 1 && uses[key] != len(candidates) {
+			return "", fmt.Errorf("line %d holds a masked secret that cannot be matched to the saved one: undo the change to that line, or type the real value in place of the marker", i+1)
+		}
+		lines[i] = strings.Replace(line, key, candidates[seen[key]%len(candidates)], 1)
+		seen[key]++
+	}
+	return strings.Join(lines, "\n"), nil
+}

@@ -1,0 +1,72 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// Entry is a file, a folder or a symbolic link that git would not ignore.
+type Entry struct {
+	fs.DirEntry
+	// Path is relative to the root, with slashes.
+	Path string
+	// Repository says that the folder has a .git of its own.
+	Repository bool
+	// Err is why the folder could not be read.
+	Err error
+}
+
+// Walk visits what is not ignored below root, in lexical order, each folder
+// before its content. It follows no link and never enters .git. visit may
+// return [fs.SkipDir] for a folder, or [fs.SkipAll].
+func Walk(ctx context.Context, root string, visit func(Entry) error) error {
+	if err := Scannable(root); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(root)
+	if err != nil {
+		return err
+	}
+	if err := walk(ctx, NewIgnore(root), ".", entries, visit); !errors.Is(err, fs.SkipAll) {
+		return err
+	}
+	return nil
+}
+
+func walk(ctx context.Context, ignore *Ignore, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, found := range entries {
+		entry := Entry{DirEntry: found, Path: path.Join(dir, found.Name())}
+		if found.Name() == ".git" || ignore.Match(entry.Path, found.IsDir()) {
+			continue
+		}
+		var inside []fs.DirEntry
+		if found.IsDir() {
+			inside, entry.Err = os.ReadDir(filepath.Join(ignore.root, entry.Path))
+			entry.Repository = has(inside, ".git")
+		}
+		err := visit(entry)
+		if err == nil && len(inside) > 0 {
+			inner := ignore
+			if has(inside, ".gitignore") {
+				inner = ignore.Enter(entry.Path)
+			}
+			err = walk(ctx, inner, entry.Path, inside, visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+func has(entries []fs.DirEntry, name string) bool {
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+}

@@ -1,0 +1,156 @@
+// Package sqlite opens the SQLite files that plugins keep in their data
+// folders, set up to be shared by several processes: write-ahead log, a busy
+// timeout, transactions that take the write lock at once, owner-only files and
+// a format version. FTS5 is built in.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// Format is one kind of database.
+type Format struct {
+	// Migrations[i] is the SQL that takes a file from version i to i+1, so the
+	// first creates the tables. A file of a newer version is refused untouched.
+	Migrations []string
+	// Cache says that the content can be made again, so a damaged file is
+	// replaced with an empty one. Otherwise damage is an error and the file stays.
+	Cache bool
+	// Pragmas are added to each connection's, such as "cache_size(-8000)".
+	Pragmas []string
+}
+
+// Open opens the database at path, creating or migrating it if need be.
+func (f Format) Open(ctx context.Context, path string) (*sql.DB, error) {
+	// SQLite's busy timeout does not cover switching a new file to WAL.
+	lock := flock.New(path + ".lock")
+	waiting, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if _, err := lock.TryLockContext(waiting, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	defer lock.Close()
+
+	db, err := f.open(ctx, path)
+	if Damaged(err) && f.Cache {
+		if err = Remove(path); err == nil {
+			db, err = f.open(ctx, path)
+		}
+	}
+	if Damaged(err) {
+		return nil, fmt.Errorf("%s is damaged and was left as it is: restore it from a backup, or move it away to start afresh: %w", path, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return db, nil
+}
+
+func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
+	// Only a new file is opened here: closing a descriptor of one that this
+	// process has open through SQLite would drop SQLite's locks on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	pragmas := append([]string{"busy_timeout(10000)", "synchronous(NORMAL)"}, f.Pragmas...)
+	db, err := sql.Open("sqlite", address(path, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}))
+	if err != nil {
+		return nil, err
+	}
+	if err := f.migrate(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func (f Format) migrate(ctx context.Context, db *sql.DB) error {
+	var version, tables int
+	// Counting the tables makes SQLite read the schema, and so notice a truncated file.
+	if err := db.QueryRowContext(ctx, "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version").Scan(&version, &tables); err != nil {
+		return err
+	}
+	if version > len(f.Migrations) {
+		return fmt.Errorf("it has format %d and this build reads up to %d: upgrade plugdeck", version, len(f.Migrations))
+	}
+	if version == len(f.Migrations) {
+		return nil
+	}
+	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
+	return Transact(ctx, db, func(tx *sql.Tx) error {
+		for _, migration := range f.Migrations[version:] {
+			if _, err := tx.ExecContext(ctx, migration); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", len(f.Migrations)))
+		return err
+	})
+}
+
+// OpenReadOnly opens someone else's database. Nothing in it is changed or run.
+func OpenReadOnly(ctx context.Context, path string) (*sql.DB, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", address(path, url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(10000)", "trusted_schema(0)"}}))
+	if err != nil {
+		return nil, err
+	}
+	var tables int
+	if err := db.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_schema").Scan(&tables); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+func address(path string, query url.Values) string {
+	return (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: query.Encode()}).String()
+}
+
+// Transact runs do in a write transaction, and commits if it returns nil.
+func Transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := do(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Damaged reports whether err says that the file is corrupt or no database.
+// Damage deep in a file shows only when a query reaches it.
+func Damaged(err error) bool {
+	var failure *driver.Error
+	if !errors.As(err, &failure) {
+		return false
+	}
+	code := failure.Code() & 0xff
+	return code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB
+}
+
+// Remove deletes a database with its log. It is for caches only.
+func Remove(path string) error {
+	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
