@@ -1,0 +1,137 @@
+package docs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"plugdeck/plugins/docs/internal/index"
+	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk"
+	"plugdeck/sdk/project"
+)
+
+// BuildInput is the input of `plugdeck docs build`.
+type BuildInput struct {
+	Dir    string `json:"dir" min:"1" jsonschema:"A folder of .md and .mdx files"`
+	Output string `json:"output" min:"1" jsonschema:"The .db file to write"`
+}
+
+// BuildResult is the result of `plugdeck docs build`.
+type BuildResult struct {
+	Output    string `json:"output"`
+	Bytes     int64  `json:"bytes"`
+	FileCount int    `json:"file_count"`
+	Skipped   []File `json:"skipped"`
+}
+
+func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, error) {
+	absolute := func(path string) string {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(call.Dir, path)
+		}
+		return project.Resolve(path)
+	}
+	dir, output := absolute(in.Dir), absolute(in.Output)
+	if err := replaceable(ctx, output); err != nil {
+		return BuildResult{}, err
+	}
+	listing, err := source.Folder(ctx, dir)
+	if err != nil {
+		return BuildResult{}, fmt.Errorf("read the folder: %w", err)
+	}
+	defer listing.Close()
+
+	// The work is done beside the output, so that one rename puts it in place.
+	if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
+		return BuildResult{}, err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(output), ".plugdeck-build-")
+	if err != nil {
+		return BuildResult{}, fmt.Errorf("write %s: %w", output, err)
+	}
+	defer os.RemoveAll(scratch)
+	x, err := index.Open(ctx, filepath.Join(scratch, "work.db"))
+	if err != nil {
+		return BuildResult{}, err
+	}
+	defer x.Close()
+	if _, err := x.Update(ctx, listing, func(done, total int) { call.Progress(float64(done), float64(total), "Indexing") }); err != nil {
+		return BuildResult{}, err
+	}
+	result := BuildResult{Output: output}
+	entries, err := x.Entries(ctx)
+	if err != nil {
+		return BuildResult{}, err
+	}
+	for _, entry := range entries {
+		if entry.Skipped == "" {
+			result.FileCount++
+		} else {
+			result.Skipped = append(result.Skipped, File{Path: entry.Path, Reason: entry.Skipped})
+		}
+	}
+	if result.FileCount == 0 {
+		return BuildResult{}, fmt.Errorf("%s has no .md or .mdx file that can be read, so nothing was written", dir)
+	}
+	if result.Bytes, err = publish(ctx, x, filepath.Join(scratch, "done.db"), output); err != nil {
+		return BuildResult{}, fmt.Errorf("write %s: %w", output, err)
+	}
+	return result, nil
+}
+
+// replaceable refuses an output that holds anything but an index of ours.
+func replaceable(ctx context.Context, output string) error {
+	info, err := os.Stat(output)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a file: give --output a name such as docs.db", output)
+	case info.Size() == 0:
+		return nil
+	}
+	x, err := index.OpenShipped(ctx, output)
+	if errors.Is(err, index.ErrForeign) || errors.Is(err, index.ErrCmdop) {
+		return fmt.Errorf("%s exists and is not an index that plugdeck built: remove it, or choose another name", output)
+	} else if err != nil {
+		return err
+	}
+	return x.Close()
+}
+
+func publish(ctx context.Context, x *index.Index, temporary, output string) (size int64, err error) {
+	if err := x.Export(ctx, temporary); err != nil {
+		return 0, err
+	}
+	file, err := os.Open(temporary)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil {
+		err = file.Sync()
+	}
+	if old, statErr := os.Stat(output); err == nil && statErr == nil {
+		err = file.Chmod(old.Mode())
+	}
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), os.Rename(temporary, output)
+}
+
+// Print says what was written.
+func (r BuildResult) Print(t *sdk.Text) {
+	printSkipped(t, r.Skipped)
+	t.Printf("Wrote %s: %s, %s.\n", r.Output, english.Plural(r.FileCount, "document", ""), humanize.Bytes(uint64(r.Bytes)))
+}

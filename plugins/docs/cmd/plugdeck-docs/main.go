@@ -1,0 +1,9 @@
+// Command plugdeck-docs is the docs plugin. The host starts it.
+package main
+
+import (
+	"plugdeck/plugins/docs"
+	"plugdeck/sdk"
+)
+
+func main() { sdk.Serve(docs.Plugin()) }

@@ -1,0 +1,153 @@
+package docs
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"plugdeck/plugins/docs/internal/index"
+	"plugdeck/plugins/docs/internal/library"
+	"plugdeck/plugins/docs/internal/markdown"
+	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk"
+)
+
+// GetInput is the input of docs_get.
+type GetInput struct {
+	Path    string `json:"path" min:"1" max:"4096" jsonschema:"SOURCE/file.md, as docs_search gives it"`
+	Section string `json:"section,omitempty" max:"1000" jsonschema:"Only this heading, with its subsections"`
+	Cursor  string `json:"cursor,omitempty" jsonschema:"The last result's next"`
+}
+
+// GetResult is the result of docs_get.
+type GetResult struct {
+	Path  string `json:"path"`
+	Title string `json:"title"`
+	// FrontMatter comes with the first page of a whole document.
+	FrontMatter string `json:"front_matter,omitempty"`
+	Content     string `json:"content"`
+	Next        string `json:"next,omitempty"`
+}
+
+func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResult, error) {
+	name, document, err := s.find(ctx, call, in.Path)
+	// A link from another document may end in an anchor.
+	if file, anchor, linked := strings.Cut(in.Path, "#"); err != nil && linked && in.Section == "" {
+		in.Section = anchor
+		name, document, err = s.find(ctx, call, file)
+	}
+	if err != nil {
+		return GetResult{}, err
+	}
+	result, content := GetResult{Path: name, Title: document.Title}, document.Content
+	if in.Section != "" {
+		if content, err = section(name, document, in.Section); err != nil {
+			return GetResult{}, err
+		}
+	} else if in.Cursor == "" {
+		var rest string
+		if result.FrontMatter, rest = sdk.Cut(document.FrontMatter, 3000); rest != "" {
+			result.FrontMatter += "…"
+		}
+	}
+	result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
+	return result, err
+}
+
+func section(name string, document source.Document, heading string) (string, error) {
+	// docs_search shortens a long heading, and what it gave must work here.
+	var headings []string
+	for _, s := range markdown.Sections(document.Content)[1:] {
+		short := markdown.Shorten(s.Heading, maxLabel)
+		if headings = append(headings, short); short == heading {
+			heading = s.Heading
+		}
+	}
+	if text, found := markdown.Extract(document.Content, heading); found {
+		return text, nil
+	} else if strings.EqualFold(heading, document.Title) {
+		return document.Content, nil
+	} else if len(headings) == 0 {
+		return "", fmt.Errorf("%s has no headings: leave section out", name)
+	}
+	return "", fmt.Errorf("%s has no section %q: choose from %s", name, heading, markdown.Shorten(strings.Join(headings, " | "), 3000))
+}
+
+// find returns a document with its full path. It reads only indexes, so no
+// path can lead outside a source. As in cmdop-claude, a path without a source
+// is sought in each.
+func (s *service) find(ctx context.Context, call *sdk.Call, wanted string) (string, source.Document, error) {
+	if path.IsAbs(wanted) || slices.Contains(strings.Split(wanted, "/"), "..") {
+		return "", source.Document{}, fmt.Errorf("%s is not inside a source: pass SOURCE/file.md, as docs_search and docs_list give it", wanted)
+	}
+	sources, err := allSources(call)
+	if err != nil {
+		return "", source.Document{}, err
+	}
+	wanted = path.Clean(wanted)
+	first, rest, _ := strings.Cut(wanted, "/")
+	if i := slices.IndexFunc(sources, named(first)); i >= 0 {
+		return s.read(ctx, call, sources[i], rest)
+	}
+	for _, from := range sources {
+		if name, document, err := s.read(ctx, call, from, wanted); err == nil {
+			return name, document, nil
+		}
+	}
+	return "", source.Document{}, fmt.Errorf("there is no document %s: a path starts with one of %s, and docs_list shows them all", wanted, sourceNames(sources))
+}
+
+func (s *service) read(ctx context.Context, call *sdk.Call, from library.Source, file string) (name string, document source.Document, err error) {
+	var found bool
+	var entries []index.Entry
+	if err := s.library.Use(ctx, call, from, func(x *index.Index) (err error) {
+		if document, found, err = x.Document(ctx, file); found || err != nil {
+			return err
+		}
+		if entries, err = x.Entries(ctx); err != nil {
+			return err
+		}
+		// Nobody can see whether an accent in a file's name is one character or two.
+		if i := slices.IndexFunc(entries, func(e index.Entry) bool { return norm.NFC.String(e.Path) == norm.NFC.String(file) }); i >= 0 {
+			file = entries[i].Path
+			document, found, err = x.Document(ctx, file)
+		}
+		return err
+	}); err != nil {
+		return "", document, sourceError(from, err)
+	}
+	if name = from.Name + "/" + file; !found {
+		return "", document, missing(from.Name, file, entries)
+	}
+	return name, document, nil
+}
+
+// missing says why a source has no such document, or what it has instead.
+func missing(from, file string, entries []index.Entry) error {
+	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+	var alike []string
+	for _, entry := range entries {
+		if entry.Skipped != "" && (entry.Path == file || strings.HasPrefix(file, entry.Path+"/")) {
+			return fmt.Errorf("%s/%s was skipped: %s", from, entry.Path, entry.Skipped)
+		}
+		if entry.Skipped == "" && len(alike) < 5 && strings.EqualFold(stem(entry.Path), stem(file)) {
+			alike = append(alike, from+"/"+entry.Path)
+		}
+	}
+	if len(alike) > 0 {
+		return fmt.Errorf("there is no document %s/%s: try %s", from, file, strings.Join(alike, " or "))
+	}
+	return fmt.Errorf("there is no document %s/%s: find it with docs_search or docs_list", from, file)
+}
+
+// Print shows the Markdown.
+func (r GetResult) Print(t *sdk.Text) {
+	if r.FrontMatter != "" {
+		t.Styled(sdk.Dim, "---\n%s\n---\n\n", r.FrontMatter)
+	}
+	t.Printf("%s", r.Content)
+}

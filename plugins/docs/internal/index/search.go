@@ -1,0 +1,103 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/docs/internal/query"
+	"plugdeck/plugins/docs/internal/rank"
+)
+
+// afterAll sorts after any character, so prefix+afterAll ends a prefix's range.
+const afterAll = "\U0010ffff"
+
+// Statistics returns what the index knows of a query's phrases.
+func (x *Index) Statistics(ctx context.Context, q query.Query) (rank.Statistics, error) {
+	stats := rank.NewStatistics(q)
+	state, err := x.State(ctx)
+	if err != nil {
+		return stats, err
+	}
+	stats.Totals = state.Totals
+	for i, phrase := range q.Phrases {
+		match, err := x.phrase(ctx, phrase)
+		if err != nil {
+			return stats, err
+		}
+		if err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM terms(?)", match).Scan(&stats.Frequency[i]); err != nil {
+			return stats, err
+		}
+		if phrase.Prefix {
+			if stats.Completions[i], err = x.complete(ctx, phrase.Terms[len(phrase.Terms)-1],
+				"SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?2 UNION "+formsQuery); err != nil {
+				return stats, err
+			}
+		}
+	}
+	return stats, nil
+}
+
+// formsQuery finds the stems that have lost part of a prefix, as migrat has of migrati*.
+const formsQuery = "SELECT DISTINCT term FROM forms WHERE word >= ?1 AND word < ?2 AND NOT (term >= ?1 AND term < ?2)"
+
+func (x *Index) complete(ctx context.Context, prefix, statement string) ([]string, error) {
+	var terms []string
+	var term string
+	err := x.each(ctx, statement, []any{prefix, prefix + afterAll}, []any{&term}, func() { terms = append(terms, term) })
+	return terms, err
+}
+
+// Candidates visits the limit documents that FTS5 likes best among those that
+// match. The stream is valid only during the visit.
+func (x *Index) Candidates(ctx context.Context, q query.Query, limit int, visit func(path string, stream rank.Stream)) error {
+	match, err := x.expression(ctx, q.Match)
+	if err != nil {
+		return err
+	}
+	var path string
+	var stream sql.RawBytes
+	return x.each(ctx, `SELECT files.path, stream
+		FROM (SELECT rowid AS id FROM terms(?) ORDER BY bm25(terms, 2, 3, 2, 1, 0.1) LIMIT ?)
+		CROSS JOIN files USING (id) CROSS JOIN bodies USING (id)`,
+		[]any{match, limit}, []any{&path, &stream}, func() { visit(path, rank.Stream(stream)) })
+}
+
+// expression writes a condition in FTS5's syntax, with every term in quotes.
+func (x *Index) expression(ctx context.Context, node *query.Node) (string, error) {
+	if node.Op == "" {
+		return x.phrase(ctx, node.Phrase)
+	}
+	operands := make([]string, len(node.Children))
+	for i, child := range node.Children {
+		var err error
+		if operands[i], err = x.expression(ctx, child); err != nil {
+			return "", err
+		}
+	}
+	return "(" + strings.Join(operands, " "+string(node.Op)+" ") + ")", nil
+}
+
+func (x *Index) phrase(ctx context.Context, p query.Phrase) (string, error) {
+	match := quote(p.Terms)
+	if p.Prefix {
+		last := len(p.Terms) - 1
+		stems, err := x.complete(ctx, p.Terms[last], formsQuery)
+		if err != nil {
+			return "", err
+		}
+		match += "*"
+		for _, stem := range stems {
+			match += " OR " + quote(append(slices.Clip(p.Terms[:last]), stem))
+		}
+	}
+	if len(p.Terms) > 1 {
+		return "-parts : (" + match + ")", nil
+	}
+	return "(" + match + ")", nil
+}
+
+func quote(terms []string) string {
+	return `"` + strings.ReplaceAll(strings.Join(terms, " "), `"`, `""`) + `"`
+}

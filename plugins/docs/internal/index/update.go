@@ -1,0 +1,173 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"plugdeck/plugins/docs/internal/rank"
+	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk/sqlite"
+)
+
+// batchSize is about how much text one transaction holds, and so how much
+// work a killed process loses.
+const batchSize = 8 << 20
+
+// row is what the index holds of a file.
+type row struct {
+	id            int64
+	stamp, digest string
+}
+
+// Update brings the index in step with a listing, and reports whether it had
+// to. It waits for another process's update, and finishes one that was cut short.
+func (x *Index) Update(ctx context.Context, listing source.Listing, progress func(done, total int)) (changed bool, err error) {
+	fingerprint := listing.Fingerprint()
+	if state, err := x.State(ctx); err != nil || state.Fingerprint == fingerprint {
+		return false, err
+	}
+	lock := flock.New(x.path + ".update")
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return false, fmt.Errorf("wait for another window's indexing: %w", err)
+	}
+	defer lock.Close()
+	if state, err := x.State(ctx); err != nil || state.Fingerprint == fingerprint {
+		return false, err
+	}
+
+	files, err := listing.Files(ctx)
+	if err != nil {
+		return false, err
+	}
+	rows, err := x.rows(ctx)
+	if err != nil {
+		return false, err
+	}
+	var stale []source.File
+	old := map[string]row{}
+	for _, file := range files {
+		if have := rows[file.Path]; have.stamp != file.Stamp {
+			stale, old[file.Path] = append(stale, file), have
+		}
+		delete(rows, file.Path)
+	}
+
+	// Reading and analysing take about as long as writing, so they run side by side.
+	group, ctx := errgroup.WithContext(ctx)
+	records := make(chan *record, 8)
+	group.Go(func() error {
+		r := reader{listing: listing}
+		for i, file := range stale {
+			select {
+			case records <- r.read(ctx, file, old[file.Path]):
+				progress(i+1, len(stale))
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		close(records)
+		return nil
+	})
+	group.Go(func() error {
+		for gone, done := rows, false; !done; gone = nil {
+			if err := sqlite.Transact(ctx, x.db, func(tx *sql.Tx) (err error) {
+				done, err = writeBatch(ctx, tx, gone, records, fingerprint)
+				return err
+			}); err != nil {
+				return fmt.Errorf("write the index %s: %w", x.path, err)
+			}
+		}
+		return nil
+	})
+	return true, group.Wait()
+}
+
+func (x *Index) rows(ctx context.Context) (map[string]row, error) {
+	rows := map[string]row{}
+	var path string
+	var r row
+	return rows, x.each(ctx, "SELECT path, id, stamp, digest FROM files", nil, []any{&path, &r.id, &r.stamp, &r.digest}, func() {
+		rows[path] = r
+	})
+}
+
+// writeBatch removes what is gone and writes records until the batch is full.
+// The fingerprint is stored only with the last of them.
+func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-chan *record, fingerprint string) (done bool, err error) {
+	w := writer{tx: tx, prepared: map[string]*sql.Stmt{}}
+	w.exec("UPDATE state SET fingerprint = ''")
+	for _, r := range gone {
+		w.remove(r.id)
+	}
+	for size := 0; size < batchSize && w.err == nil; {
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case rec, more := <-records:
+			if !more {
+				w.exec(`UPDATE state SET (fingerprint, indexed, documents, sections, path_words, title_words, heading_words, body_words) =
+					(SELECT ?, unixepoch(), count(*), total(sections), total(path_words), total(title_words), total(heading_words), total(body_words)
+					FROM files WHERE skipped = '')`, fingerprint)
+				return true, w.err
+			}
+			w.write(rec)
+			size += len(rec.Content) + 256
+		}
+	}
+	return false, w.err
+}
+
+// writer runs statements in a transaction, and keeps the first error.
+type writer struct {
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+	err      error
+}
+
+// exec returns the id of the row that was inserted last. It takes no context,
+// which costs the driver a goroutine for each call: the transaction has one.
+func (w *writer) exec(statement string, args ...any) (id int64) {
+	if w.err == nil && w.prepared[statement] == nil {
+		w.prepared[statement], w.err = w.tx.Prepare(statement)
+	}
+	if w.err != nil {
+		return 0
+	}
+	var result sql.Result
+	if result, w.err = w.prepared[statement].Exec(args...); w.err == nil {
+		id, w.err = result.LastInsertId()
+	}
+	return id
+}
+
+func (w *writer) remove(id int64) {
+	w.exec("DELETE FROM files WHERE id = ?", id)
+	w.exec("DELETE FROM bodies WHERE id = ?", id)
+	w.exec("DELETE FROM terms WHERE rowid = ?", id)
+}
+
+func (w *writer) write(rec *record) {
+	if rec.same {
+		w.exec("UPDATE files SET stamp = ? WHERE id = ?", rec.Stamp, rec.id)
+		return
+	}
+	if rec.id != 0 {
+		w.remove(rec.id)
+	}
+	id := w.exec("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rec.Path, rec.Stamp, rec.digest, rec.Title, rec.Skipped,
+		rec.sections, rec.words[rank.Path], rec.words[rank.Title], rec.words[rank.Heading], rec.words[rank.Body])
+	if rec.Skipped != "" {
+		return
+	}
+	w.exec("INSERT INTO bodies VALUES (?, ?, ?, ?)", id, []byte(rec.stream), rec.FrontMatter, rec.Content)
+	w.exec("INSERT INTO terms (rowid, path, title, headings, body, parts) VALUES (?, ?, ?, ?, ?, ?)", id, rec.columns[rank.Path].String(),
+		rec.columns[rank.Title].String(), rec.columns[rank.Heading].String(), rec.columns[rank.Body].String(), rec.parts.String())
+	for _, form := range rec.forms {
+		w.exec("INSERT OR IGNORE INTO forms VALUES (?, ?)", form.Word, form.Text)
+	}
+}

@@ -1,0 +1,231 @@
+// Package library keeps the indexes of sources open and fresh, and searches
+// several as one.
+package library
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"plugdeck/plugins/docs/internal/index"
+	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk"
+	"plugdeck/sdk/project"
+	"plugdeck/sdk/sqlite"
+)
+
+// A look at a source is trusted for trustFactor times as long as it took, and
+// for maxTrust at most. A small source is thus always current, and a burst of
+// calls spends little of its time on looking.
+const (
+	trustFactor = 50
+	maxTrust    = 1500 * time.Millisecond
+)
+
+// Kind is how a source comes to be.
+type Kind string
+
+// The kinds.
+const (
+	Manual     Kind = "manual"
+	Project    Kind = "project"
+	Configured Kind = "configured" // a folder or a database, whichever the path names
+)
+
+// Source is a named set of documents.
+type Source struct {
+	Name, Description string
+	Kind              Kind
+	// Path is absolute, or empty for the manual.
+	Path string
+	// Fault, if set, is why the source cannot be used.
+	Fault error
+}
+
+// Library is safe for concurrent use.
+type Library struct {
+	manual  func() (source.Listing, error)
+	mutex   sync.Mutex
+	shelves map[string]*shelf
+}
+
+// New returns a library whose bundled source is these files.
+func New(manual fs.FS) *Library {
+	return &Library{
+		manual:  sync.OnceValues(func() (source.Listing, error) { return source.Bundle(manual) }),
+		shelves: map[string]*shelf{},
+	}
+}
+
+// shelf is one source's index in this process.
+type shelf struct {
+	id string
+	// turn is a lock that can be waited for with a context. It guards the rest.
+	turn  chan struct{}
+	index *index.Index
+	// shipped says that index is the source itself, and not a cache of it.
+	shipped bool
+	// stamp is that of the source's database when its layout was found out.
+	stamp   string
+	trusted time.Time
+	// touched is when the cache was last marked as in use.
+	touched time.Time
+}
+
+// id names a source's cache and its key in the bucket. It does not depend on
+// the source's name, and two builds with different manuals do not share one.
+func (l *Library) id(s Source) string {
+	place := s.Path
+	if s.Kind == Manual {
+		if listing, err := l.manual(); err == nil { // refresh reports the error
+			place = listing.Fingerprint()
+		}
+	}
+	return fmt.Sprintf("%s-%.8x", s.Kind, sha256.Sum256([]byte(place)))
+}
+
+func (l *Library) shelf(s Source) *shelf {
+	id := l.id(s)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.shelves[id] == nil {
+		l.shelves[id] = &shelf{id: id, turn: make(chan struct{}, 1)}
+	}
+	return l.shelves[id]
+}
+
+// Close closes the indexes that are not in use.
+func (l *Library) Close() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, sh := range l.shelves {
+		select {
+		case sh.turn <- struct{}{}:
+			sh.close()
+			<-sh.turn
+		default:
+		}
+	}
+}
+
+func (sh *shelf) close() {
+	if sh.index != nil {
+		_ = sh.index.Close() // every write was committed or rolled back
+	}
+	sh.index, sh.shipped, sh.stamp, sh.trusted = nil, false, "", time.Time{}
+}
+
+// Use brings a source's index up to date and lends it to do. If a cache turns
+// out to be damaged, it is rebuilt and do runs again.
+func (l *Library) Use(ctx context.Context, call *sdk.Call, s Source, do func(*index.Index) error) error {
+	return l.use(ctx, call, s, true, do)
+}
+
+// use is Use, with the choice not to look at a source that the same call has just looked at.
+func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, look bool, do func(*index.Index) error) error {
+	if s.Fault != nil {
+		return s.Fault
+	}
+	sh := l.shelf(s)
+	select {
+	case sh.turn <- struct{}{}:
+		defer func() { <-sh.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	attempt := func() error {
+		if sh.index == nil || look && time.Now().After(sh.trusted) {
+			if err := l.refresh(ctx, call, s, sh); err != nil {
+				return err
+			}
+		}
+		return do(sh.index)
+	}
+	err := attempt()
+	if !sqlite.Damaged(err) || sh.index == nil {
+		return err
+	} else if sh.shipped {
+		return fmt.Errorf("%s is damaged: fetch or build it again: %w", s.Path, err)
+	}
+	call.Log.Warn("rebuilding a damaged index", "source", s.Name, "error", err)
+	if err := sh.discard(call); err != nil {
+		return err
+	}
+	return attempt()
+}
+
+func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *shelf) error {
+	if sh.index != nil && sh.index.Replaced() {
+		sh.close()
+	}
+	began := time.Now()
+	listing, err := l.list(ctx, s, sh)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist: restore it, or correct the source's path in the configuration", s.Path)
+	} else if err != nil {
+		return err
+	}
+	trusted := began.Add(min(maxTrust, trustFactor*time.Since(began)))
+	if listing == nil {
+		sh.trusted = trusted
+		return nil
+	}
+	defer listing.Close()
+	if err := sh.openCache(ctx, call); err != nil {
+		return err
+	}
+	changed, err := sh.index.Update(ctx, listing, func(done, total int) {
+		call.Progress(float64(done), float64(total), "Indexing "+s.Name)
+	})
+	if err != nil {
+		return err
+	}
+	if sh.trusted = trusted; changed {
+		return sh.record(ctx, call)
+	}
+	return nil
+}
+
+// list returns what the source holds now, or nil if it is an index of ours, which it opens.
+func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing, error) {
+	switch s.Kind {
+	case Manual:
+		return l.manual()
+	case Project:
+		return source.Project(ctx, s.Path)
+	}
+	place := project.Resolve(s.Path)
+	info, err := os.Stat(place)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		if sh.shipped {
+			sh.close()
+		}
+		return source.Folder(ctx, place)
+	case !info.Mode().IsRegular() || source.IsDocument(place):
+		return nil, fmt.Errorf("%s is neither a folder nor a .db index: name its folder, %s", s.Path, filepath.Dir(s.Path))
+	}
+	stamp, err := source.Stamp(place)
+	if err != nil {
+		return nil, err
+	}
+	if stamp != sh.stamp {
+		sh.close()
+		if sh.index, err = index.OpenShipped(ctx, place); err != nil && !errors.Is(err, index.ErrCmdop) {
+			return nil, err
+		}
+		sh.stamp, sh.shipped = stamp, err == nil
+	}
+	if sh.shipped {
+		return nil, nil
+	}
+	return source.Cmdop(place)
+}
