@@ -178,6 +178,11 @@ func (c *converter) expression() bool {
 	if length == 0 {
 		return false
 	}
+	// An expression inside a sentence ends with its paragraph. This is two stray braces.
+	if len(c.line) > 0 && strings.Contains(c.rest[:length], "\n\n") && strings.IndexByte("/`", c.rest[1]) < 0 && c.line[len(c.line)-1] == ' ' {
+		c.patience -= length
+		return false
+	}
 	if text, ok := literal(c.rest[1 : length-1]); ok {
 		c.line = append(c.line, text...)
 	}

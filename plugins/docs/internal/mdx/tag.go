@@ -45,6 +45,9 @@ func parseTag(text string) (t tag, length int, ok bool) {
 		if name != "" {
 			value, assigned := strings.CutPrefix(strings.TrimLeft(rest, " "), "=")
 			if !assigned {
+				if strings.HasPrefix(value, "\n\n") { // prose after a stray <
+					return t, len(text) - len(rest), false
+				}
 				t.props[name] = prop{text: "true", code: true}
 				continue
 			}
@@ -105,7 +108,7 @@ func (t tag) void() bool {
 var (
 	innerTag = regexp.MustCompile(`</?[\w.]*(\s[^<>]*)?/?>`)
 	// labelled finds the labels in a list of objects, and listed those in a list of strings.
-	labelled = regexp.MustCompile(`\b(?:label|title|name|description)["']?\s*:\s*(?:"([^"\n]*)"|'([^'\n]*)')`)
+	labelled = regexp.MustCompile(`\b(?:label|title|name|description)["']?\s*:\s*(?:"([^"\n]*)"|'([^'\n]*)')|(\w+)["']?:\s*\{`)
 	listed   = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
 )
 
@@ -169,15 +172,18 @@ func (t tag) traits() string {
 	return strings.Join(traits, ", ")
 }
 
-// labels returns the names of tabs that are given as a list.
+// labels returns the names of tabs that are given as a list, or the rows of a table of types.
 func (t tag) labels() string {
 	list, pattern := cmp.Or(t.props["items"].text, t.props["values"].text), listed
+	if table := t.props["type"]; table.code && strings.HasPrefix(table.text, "{") {
+		list = table.text
+	}
 	if strings.Contains(list, "{") {
 		pattern = labelled
 	}
 	var labels []string
 	for _, match := range pattern.FindAllStringSubmatch(list, -1) {
-		labels = append(labels, match[1]+match[2])
+		labels = append(labels, strings.Join(match[1:], ""))
 	}
 	return strings.Join(labels, ", ")
 }

@@ -142,18 +142,21 @@ type tally struct {
 	lengths [Fields]int
 }
 
-// Score returns a document's score and the number of its best section.
+// Score returns a document's score, and the number of the section to show for it.
 func (s *Scorer) Score(stream Stream) (score float64, best int) {
 	n := len(s.phrases)
 	page, section, head := tally{counts: make([]count, n)}, tally{counts: make([]count, n)}, make([]count, n)
 	seen := make([]int, n) // the position of each phrase's last match, or 0
-	number, position, matched, top := -1, 0, false, 0.0
+	number, position, matched := -1, 0, false
+	var top, shown float64
 	endSection := func() {
 		if number < 0 {
 			copy(head, section.counts)
 		} else if matched || top == 0 && section.lengths[Body] > 0 {
-			if value := sectionShare*s.bm25(section, s.section) + s.proximity(section); value > top {
-				top, best = value, number
+			value := sectionShare*s.bm25(section, s.section) + s.proximity(section)
+			top = max(top, value)
+			if value += s.coverage(section); value > shown {
+				shown, best = value, number
 			}
 		}
 		for field := Heading; field <= Body; field++ {
@@ -256,4 +259,15 @@ func (s *Scorer) proximity(t tally) (score float64) {
 		}
 	}
 	return score
+}
+
+// coverage is the weight of the phrases that a section has. It keeps a short
+// section with one of the query's words from being shown before one with all.
+func (s *Scorer) coverage(t tally) (weight float64) {
+	for i, c := range t.counts {
+		if c.whole[Heading]+c.whole[Body] > 0 {
+			weight += s.phrases[i].weight
+		}
+	}
+	return weight
 }

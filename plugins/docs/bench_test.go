@@ -1,0 +1,171 @@
+package docs_test
+
+import (
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"plugdeck/plugins/docs"
+	"plugdeck/sdk/sdktest"
+	"plugdeck/sdk/sqlite"
+)
+
+// word returns the n-th word of a made-up language, in which common words are short.
+func word(n uint64) string {
+	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
+	text, ending := "", []string{"", "", "s", "ing", "ed"}[n%5]
+	for n = n/5 + 14; n > 0; n /= 70 {
+		text += string([]byte{consonants[n%14], vowels[n/14%5]})
+	}
+	return text + "x" + ending
+}
+
+// page returns the n-th page of the generated corpus: about 7 KB of headings,
+// prose with links and identifiers, and code, with words in Zipf's distribution.
+func page(n int) (name, content string) {
+	random := rand.New(rand.NewPCG(uint64(n), 0))
+	zipf := rand.NewZipf(random, 1.15, 3, 60_000)
+	next := func() string { return word(zipf.Uint64()) }
+	var text strings.Builder
+	fmt.Fprintf(&text, "# %s %s %s\n", next(), next(), next())
+	for range 1 + random.IntN(11) {
+		fmt.Fprintf(&text, "\n## %s %s\n\n", next(), next())
+		for range 2 + random.IntN(16) {
+			fmt.Fprintf(&text, "The %s %s of a %s is %s %s to %s", next(), next(), next(), next(), next(), next())
+			switch random.IntN(5) {
+			case 0:
+				fmt.Fprintf(&text, " [%s](../%s/%s.md).\n\n", next(), next(), next())
+			case 1:
+				fmt.Fprintf(&text, " `%s_%s`.\n", word(random.Uint64N(150)), word(random.Uint64N(150)))
+			default:
+				fmt.Fprintf(&text, " %s, and **%s** in %s.\n", next(), next(), next())
+			}
+		}
+		fmt.Fprintf(&text, "\n```js\nconst %s = get%s(%d);\n```\n", next(), strings.ToUpper(word(random.Uint64N(500))), random.IntN(1000))
+	}
+	return fmt.Sprintf("part%d/%s-%d.md", n/100, next(), n), text.String()
+}
+
+func corpus(size int) pages {
+	files := pages{}
+	for n := range size {
+		name, content := page(n)
+		files[name] = content
+	}
+	return files
+}
+
+// plainIndex is the yardstick: each file as one row of an FTS5 table with Porter stemming.
+func plainIndex(b *testing.B, dir string) *sql.DB {
+	format := sqlite.Format{Migrations: []string{"CREATE VIRTUAL TABLE docs USING fts5(path, body, tokenize='porter unicode61')"}}
+	db, err := format.Open(b.Context(), filepath.Join(b.TempDir(), "plain.db"))
+	check(b, err)
+	b.Cleanup(func() { db.Close() })
+	check(b, sqlite.Transact(b.Context(), db, func(tx *sql.Tx) error {
+		insert, err := tx.Prepare("INSERT INTO docs VALUES (?, ?)")
+		check(b, err)
+		return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := os.ReadFile(path)
+			if err == nil {
+				_, err = insert.Exec(path[len(dir):], string(data))
+			}
+			return err
+		})
+	}))
+	return db
+}
+
+func plainSearch(b *testing.B, db *sql.DB, words []string) {
+	var snippets string
+	check(b, db.QueryRow(`SELECT group_concat(s) FROM (SELECT snippet(docs, 1, '', '', '…', 48) s FROM docs(?) ORDER BY rank LIMIT 10)`,
+		strings.Join(words, " OR ")).Scan(&snippets))
+}
+
+func timed(do func()) time.Duration {
+	began := time.Now()
+	do()
+	return time.Since(began)
+}
+
+// report gives our time for one operation and its ratio to the yardstick's, and fails past the limit.
+func report(b *testing.B, ours, plain time.Duration, operations int, limit float64) {
+	ratio := float64(ours) / float64(plain)
+	b.ReportMetric(float64(ours)/float64(operations), "ns/op")
+	b.ReportMetric(ratio, "x-plain")
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	peak := float64(usage.Maxrss) / 1024
+	if runtime.GOOS == "darwin" {
+		peak /= 1024
+	}
+	b.ReportMetric(peak, "peak-MB")
+	if ratio > limit || peak > 200 {
+		b.Errorf("%.2f times plain FTS5 and %.0f MB; the limits are %v and 200", ratio, peak, limit)
+	}
+}
+
+// BenchmarkCorpus times whole tool calls beside the yardstick. The peak is that
+// of the whole process, so it includes the yardstick and the test host.
+func BenchmarkCorpus(b *testing.B) {
+	for _, size := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			host, dir := start(b, nil)
+			for n := range size {
+				name, content := page(n)
+				write(b, dir, pages{name: content})
+			}
+			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, dir) })
+			plain := plainIndex(b, dir)
+			search(host, "d", word(0))
+			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, plain) })
+			b.Run("reopen", func(b *testing.B) {
+				other, closeOther := window(host)
+				for b.Loop() {
+					search(other, "d", word(3000))
+					closeOther()
+				}
+			})
+		})
+	}
+}
+
+func benchmarkIndex(b *testing.B, host *sdktest.Host, dir string) {
+	var ours, plain time.Duration
+	other, closeOther := window(host)
+	for b.Loop() {
+		check(b, os.RemoveAll(host.DataDir))
+		ours += timed(func() { search(other, "d", "zyzzyva"); closeOther() })
+		plain += timed(func() { plainIndex(b, dir).Close() })
+	}
+	report(b, ours, plain, b.N, 4)
+}
+
+// benchmarkQuery asks for one to eight words, drawn as the text's are but for the commonest.
+func benchmarkQuery(b *testing.B, host *sdktest.Host, db *sql.DB) {
+	const queries = 48
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(7, 8)), 1.15, 3, 10_000)
+	var ours, plain time.Duration
+	for b.Loop() {
+		for i := range queries {
+			words := make([]string, 1+i%8)
+			for j := range words {
+				words[j] = word(50 + zipf.Uint64())
+			}
+			input := docs.SearchInput{Query: strings.Join(words, " "), Source: "d"}
+			ours += timed(func() { sdktest.Must[docs.SearchResult](host, "docs_search", input) })
+			plain += timed(func() { plainSearch(b, db, words) })
+		}
+	}
+	report(b, ours, plain, b.N*queries, 2)
+}
