@@ -30,3 +30,12 @@ idle_timeout: 5m
 
 # The longest that a hook keeps Claude Code waiting, up to 25s.
 hook_timeout: 3s
+
+models:
+  # What all windows together may spend in a day.
+  daily_limit_usd: 5
+  # What they may use in a day of models whose price is unknown.
+  daily_limit_tokens: 2000000
+  # An answer fails after this much silence, or this much time in all.
+  idle_timeout: 2m
+  timeout: 10m

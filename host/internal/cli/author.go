@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/config"
+	"plugdeck/host/internal/doctor"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/scaffold"
+	"plugdeck/host/internal/supervisor"
+	"plugdeck/proto"
+	"plugdeck/sdk/mask"
+)
+
+func pluginNew() *cobra.Command {
+	command := &cobra.Command{Use: "new NAME --sdk PATH", Short: "Write a new plugin in the folder NAME", Args: between(1, 1)}
+	sdk := command.Flags().String("sdk", "", "the `folder` of plugdeck's source")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if *sdk == "" {
+			return errors.New("--sdk is required: give the folder of plugdeck's source, since the sdk has no public address yet")
+		}
+		if err := scaffold.Write(args[0], *sdk); err != nil {
+			return err
+		}
+		say("Wrote the folder %s. Next:\n  cd %[1]s\n  go test && go build\n  plugdeck plugin add ./plugdeck-%[1]s", args[0])
+		return nil
+	}
+	return command
+}
+
+// probe asks an executable for its manifest, with nothing granted.
+func probe(ctx context.Context, k *kernel.Kernel, executable string) (path string, _ *proto.Manifest, _ error) {
+	path = config.Absolute(k.Dir, executable)
+	if _, err := os.Stat(path); err != nil && !strings.Contains(executable, "/") {
+		if found, err := exec.LookPath(executable); err == nil {
+			path = found
+		}
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", nil, fmt.Errorf("there is no executable at %s", path)
+	}
+	manifest, err := k.Supervisor.Plugin(supervisor.NewSpec(filepath.Base(path), path, "", nil)).Describe(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	if faults := doctor.ManifestFaults(manifest); len(faults) > 0 {
+		return "", nil, fmt.Errorf("the manifest of %s is invalid:\n%w", path, errors.Join(faults...))
+	}
+	return path, manifest, nil
+}
+
+func describeManifest(manifest *proto.Manifest) string {
+	var tools, hooks, jobs, pages, variables []string
+	for _, tool := range manifest.GetTools() {
+		tools = append(tools, tool.GetName())
+	}
+	for _, hook := range manifest.GetHooks() {
+		hooks = append(hooks, strings.TrimSpace(hook.GetEvent()+" "+hook.GetMatcher()))
+	}
+	for _, job := range manifest.GetJobs() {
+		jobs = append(jobs, job.GetName())
+	}
+	for _, page := range manifest.GetPages() {
+		pages = append(pages, page.GetTitle())
+	}
+	for _, name := range manifest.GetEnv() {
+		if mask.SecretName(name) {
+			name += " (a secret)"
+		}
+		variables = append(variables, name)
+	}
+	models := "no"
+	if manifest.GetModels() {
+		models = "yes, at your expense, within the daily limit"
+	}
+	list := func(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
+	return fmt.Sprintf("%s\n  tools      %s\n  hooks      %s\n  jobs       %s\n  pages      %s\n  variables  %s\n  models     %s",
+		strings.Join(strings.Fields(manifest.GetName()+" "+manifest.GetVersion()+" "+manifest.GetDescription()), " "),
+		list(tools), list(hooks), list(jobs), list(pages), list(variables), models)
+}
+
+func (a *app) pluginCheck() *cobra.Command {
+	return &cobra.Command{
+		Use: "check EXECUTABLE", Short: "Report what is wrong with a plugin's handshake or manifest", Args: between(1, 1),
+		RunE: a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
+			_, manifest, err := probe(ctx, k, args[0])
+			if err != nil {
+				return err
+			}
+			say("%s", describeManifest(manifest))
+			for _, advice := range doctor.ManifestAdvice(manifest) {
+				say("note: %s", advice)
+			}
+			say("The handshake and the manifest are sound.")
+			return nil
+		}),
+	}
+}
+
+func (a *app) pluginAdd() *cobra.Command {
+	command := &cobra.Command{Use: "add EXECUTABLE", Short: "Show what a plugin asks for, and add it", Args: between(1, 1)}
+	pin := command.Flags().Bool("pin", false, "record its SHA-256, and refuse to start any other file")
+	expected := command.Flags().String("sha256", "", "pin it to this `checksum`, which is checked before it first runs")
+	name := command.Flags().String("name", "", "add it under this name, in place of its own")
+	prefix := command.Flags().String("prefix", "", "put this before the names of its tools")
+	command.RunE = a.withCatalog(func(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, args []string) error {
+		if *expected != "" {
+			if sum, err := supervisor.Checksum(config.Absolute(k.Dir, args[0])); err != nil {
+				return err
+			} else if !strings.EqualFold(sum, *expected) {
+				return fmt.Errorf("%s was not run: its checksum is %s", args[0], sum)
+			}
+		}
+		path, manifest, err := probe(ctx, k, args[0])
+		if err != nil {
+			return err
+		}
+		*name = cmp.Or(*name, manifest.GetName())
+		old := c.Config.Plugins[*name]
+		entry := config.Plugin{Path: path, Env: manifest.GetEnv(), Models: manifest.GetModels(), Prefix: cmp.Or(*prefix, old.Prefix)}
+		if *pin || *expected != "" || old.SHA256 != "" {
+			if entry.SHA256, err = supervisor.Checksum(path); err != nil {
+				return err
+			}
+		}
+		if err := a.roomFor(c, *name, entry, manifest); err != nil {
+			return err
+		}
+		say("%s", describeManifest(manifest))
+		if err := a.confirm(ctx, "It will run with your rights, like any program, and be granted the above."); err != nil {
+			return err
+		}
+		if err := k.EditConfig(ctx, entryChanges(*name, old, entry)...); err != nil {
+			return err
+		}
+		wrote(false, k.UserFile, "plugins."+*name)
+		return a.syncHooks(ctx, k)
+	})
+	return command
+}
+
+// roomFor refuses a plugin whose names are taken.
+func (a *app) roomFor(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
+	if old, taken := c.Config.Plugins[name]; taken && old.Path != entry.Path || a.ownCommand(name) {
+		return fmt.Errorf("the name %s is taken: give another with --name, or remove the plugin that has it", name)
+	}
+	for _, tool := range manifest.GetTools() {
+		if other, err := c.Tool(entry.Prefix + tool.GetName()); err == nil && other.Plugin.Name != name {
+			return fmt.Errorf("the plugins %s and %s both have a tool named %s: add it with --prefix %[2]s_", other.Plugin.Name, name, other.Name)
+		}
+	}
+	return nil
+}
+
+// entryChanges leaves alone what the user has added to an entry that is there.
+func entryChanges(name string, old, entry config.Plugin) []kernel.Change {
+	var changes []kernel.Change
+	set := func(differs bool, key string, value any) {
+		if differs {
+			changes = append(changes, kernel.Change{Path: []string{"plugins", name, key}, Value: value})
+		}
+	}
+	grants := slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Env, entry.Env))))
+	set(entry.Path != old.Path, "path", entry.Path)
+	set(entry.SHA256 != old.SHA256, "sha256", entry.SHA256)
+	set(entry.Prefix != old.Prefix, "prefix", entry.Prefix)
+	set(len(grants) > len(old.Env), "env", grants)
+	set(entry.Models && !old.Models, "models", true)
+	set(!old.On() && !old.OffInProject, "enabled", true)
+	return changes
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"plugdeck/host/internal/doctor"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/terminal"
+)
+
+func (a *app) doctor() *cobra.Command {
+	command := &cobra.Command{Use: "doctor", Short: "Say what is wrong, and how to mend it", Args: between(0, 0)}
+	asJSON := jsonFlag(command)
+	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error { return a.examine(ctx, k, *asJSON) })
+	return command
+}
+
+func (a *app) examine(ctx context.Context, k *kernel.Kernel, asJSON bool) error {
+	findings := doctor.Examine(ctx, k, a.named(k))
+	if asJSON {
+		if err := printJSON(map[string][]doctor.Finding{"findings": findings}); err != nil {
+			return err
+		}
+	} else {
+		styles := map[doctor.Level]string{doctor.OK: "green", doctor.Note: "yellow", doctor.Wrong: "red"}
+		for _, f := range findings {
+			fmt.Println(terminal.Styled(styles[f.Level], fmt.Sprintf("%-5s", f.Level)), terminal.Harmless(f.Subject+": "+strings.ReplaceAll(f.Text, "\n", "\n      ")))
+		}
+	}
+	if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Wrong }) {
+		return exitStatus(1)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/terminal"
+)
+
+// addPluginCommands loads the catalog only for a command line that may need it.
+func (a *app) addPluginCommands(ctx context.Context, args []string) error {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.StringVar(&a.configFlag, "config", "", "")
+	flags.BoolP("yes", "y", false, "")
+	flags.BoolP("help", "h", false, "")
+	wantsVersion := flags.Bool("version", false, "")
+	_ = flags.Parse(args) // cobra reports what is wrong
+	first := flags.Arg(0)
+	browsing := first == "" && !*wantsVersion || first == "help" || strings.HasPrefix(first, cobra.ShellCompRequestCmd)
+	if !browsing && (first == "" || a.ownCommand(first)) {
+		return nil
+	}
+	k, err := a.kernel()
+	var c *catalog.Catalog
+	if err == nil {
+		c, err = k.Load(ctx, kernel.Loading{Forgiving: browsing})
+	}
+	if err != nil && browsing {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	a.root.AddGroup(&cobra.Group{ID: "plugins", Title: "Plugins:"})
+	for _, plugin := range c.Plugins {
+		if !a.ownCommand(plugin.Name) {
+			a.root.AddCommand(a.pluginCommand(k, c, plugin))
+		}
+	}
+	return nil
+}
+
+func (a *app) ownCommand(name string) bool {
+	return slices.ContainsFunc(a.root.Commands(), func(c *cobra.Command) bool { return c.Name() == name && c.GroupID == "host" })
+}
+
+func (a *app) pluginCommand(k *kernel.Kernel, c *catalog.Catalog, plugin *catalog.Plugin) *cobra.Command {
+	command := group(plugin.Name, terminal.Harmless(plugin.Manifest.GetDescription()))
+	command.GroupID = "plugins"
+	if err := plugin.Usable(); err != nil {
+		command.Short, command.DisableFlagParsing = "("+plugin.State()+")", true
+		command.RunE = func(*cobra.Command, []string) error { return err }
+		return command
+	}
+	for _, tool := range c.ToolsOf(plugin) {
+		if tool.Declared.GetCommand() != nil {
+			command.AddCommand(a.toolCommand(k, c, tool))
+		}
+	}
+	command.Hidden = !command.HasSubCommands()
+	return command
+}
+
+func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.Tool) *cobra.Command {
+	declared := tool.Declared.GetCommand()
+	command := &cobra.Command{
+		Use: declared.GetName(), Short: terminal.Harmless(tool.Summary()), Long: terminal.Harmless(tool.Declared.GetDescription()),
+	}
+	if example := declared.GetExample(); example != "" {
+		command.Example = "  " + strings.ReplaceAll(terminal.Harmless(strings.TrimSpace(example)), "\n", "\n  ")
+	}
+	asJSON := jsonFlag(command)
+	fields := fieldsOf(tool.Declared.GetInputSchema())
+	for _, f := range fields {
+		f.addFlag(command, declared.GetShort()[f.name], slices.Contains(declared.GetArgs(), f.name))
+	}
+	positional := make([]*field, len(declared.GetArgs()))
+	most := len(positional)
+	for i, name := range declared.GetArgs() {
+		f := fields[slices.IndexFunc(fields, func(f *field) bool { return f.name == name })]
+		positional[i], command.Use = f, command.Use+" "+f.placeholder()
+		command.Long += fmt.Sprintf("\n\n%s: %s", strings.Trim(f.placeholder(), "[.]"), f.usage())
+		if i == most-1 && f.Type == "array" {
+			most = math.MaxInt
+		}
+	}
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > most {
+			return fmt.Errorf("too many arguments (quote text that has spaces). Usage: %s", command.UseLine())
+		}
+		return nil
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		for i, arg := range args {
+			if f := positional[min(i, len(positional)-1)]; f.Set(arg) != nil {
+				return fmt.Errorf("%s: %w", f.placeholder(), f.Set(arg))
+			}
+		}
+		input, err := inputOf(command, fields, declared.GetStdin())
+		if err != nil {
+			return err
+		}
+		status, err := a.runTool(command.Context(), k, c, tool, input, !*asJSON)
+		if err == nil && status != 0 {
+			return status
+		}
+		return err
+	}
+	return command
+}
+
+func inputOf(command *cobra.Command, fields []*field, fromStdin string) ([]byte, error) {
+	input := map[string]json.RawMessage{}
+	for _, f := range fields {
+		if f.name == fromStdin && string(f.value) == `"-"` {
+			text, err := terminal.ReadAll(command.Context(), catalog.MaxInput)
+			if err != nil {
+				return nil, err
+			}
+			f.value, _ = json.Marshal(text) // a string always encodes
+		}
+		if f.value != nil {
+			input[f.name] = f.value
+		} else if f.required {
+			return nil, fmt.Errorf("%s is required. Usage: %s", f.label, command.UseLine())
+		}
+	}
+	return json.Marshal(input)
+}

@@ -1,0 +1,191 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/knadh/koanf/providers/confmap"
+	"github.com/knadh/koanf/v2"
+	"go.yaml.in/yaml/v3"
+)
+
+// layer is the keys that one source sets.
+type layer = map[string]any
+
+func parseFile(file File) (layer, error) {
+	if file.Unreadable != "" {
+		return nil, errors.New(file.Unreadable)
+	}
+	root, err := parseNode(file.Content)
+	if err != nil || root == nil {
+		return layer{}, err
+	}
+	normalise(root, reflect.TypeFor[Config]())
+	keys := layer{}
+	if err := root.Decode(&keys); err != nil {
+		return nil, yamlError(err)
+	}
+	dropNulls(keys)
+	return keys, nil
+}
+
+// parseNode returns the document's mapping, or nil if it has no content.
+func parseNode(content string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, yamlError(err)
+		}
+		switch node := document.Content[0]; {
+		case node.Tag == "!!null":
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document starts, and only one is read: remove the ---", document.Line)
+		case node.Kind != yaml.MappingNode:
+			return nil, fmt.Errorf("line %d: expected keys, such as plugins:", node.Line)
+		default:
+			root = node
+		}
+	}
+}
+
+func yamlError(err error) error {
+	return errors.New(strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " "))
+}
+
+// normalise makes keys and dates plain text, and lower-cases the keys that are
+// ours. t is the type that node is meant for, or nil inside options.
+func normalise(node *yaml.Node, t reflect.Type) {
+	if node.Tag == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	if node.Kind != yaml.MappingNode {
+		for _, element := range node.Content {
+			normalise(element, nil)
+		}
+		return
+	}
+	for key, value := range entries(node) {
+		if key.Tag != "!!merge" {
+			key.Tag = "!!str"
+		}
+		if foldsCase(t) {
+			key.Value = strings.ToLower(key.Value)
+		}
+		normalise(value, below(t, key.Value))
+	}
+}
+
+// foldsCase is false for names that others chose: tools, models and options.
+func foldsCase(t reflect.Type) bool {
+	return t != nil && (t.Kind() == reflect.Struct || t == reflect.TypeFor[map[string]Plugin]() || t == reflect.TypeFor[map[string]Provider]())
+}
+
+// below returns the type of a key's value, or nil if it is not known.
+func below(t reflect.Type, key string) reflect.Type {
+	switch {
+	case t == nil:
+		return nil
+	case t.Kind() == reflect.Map:
+		return t.Elem()
+	default:
+		return fields(t)[key]
+	}
+}
+
+func fields(t reflect.Type) map[string]reflect.Type {
+	found := map[string]reflect.Type{}
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if key := field.Tag.Get("koanf"); key != "-" {
+				found[key] = field.Type
+			}
+		}
+	}
+	return found
+}
+
+func entries(mapping *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; i+1 < len(mapping.Content) && yield(mapping.Content[i], mapping.Content[i+1]); i += 2 {
+		}
+	}
+}
+
+// dropNulls keeps a key whose lines are all commented out from erasing the layers below.
+func dropNulls(keys layer) {
+	for key, value := range keys {
+		if value == nil {
+			delete(keys, key)
+		} else if inner, ok := value.(layer); ok {
+			dropNulls(inner)
+		}
+	}
+}
+
+// unknownKey reports the first key that t lacks.
+func unknownKey(keys layer, t reflect.Type, path string) error {
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		inner := below(t, key)
+		if inner == nil && t.Kind() == reflect.Struct {
+			return fmt.Errorf("unknown key %s%s (known: %s)", path, key, strings.Join(slices.Sorted(maps.Keys(fields(t))), ", "))
+		}
+		if value, ok := keys[key].(layer); ok && inner != nil {
+			if err := unknownKey(value, inner, path+key+"."); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// decode lays the layers over each other and fills in target, a pointer to a struct.
+func decode(target any, layers ...layer) error {
+	merged := koanf.New("\x00") // model names have dots
+	for _, keys := range layers {
+		if err := unknownKey(keys, reflect.TypeOf(target).Elem(), ""); err != nil {
+			return err
+		}
+		if err := merged.Load(confmap.Provider(keys, ""), nil); err != nil {
+			return err
+		}
+	}
+	err := merged.UnmarshalWithConf("", target, koanf.UnmarshalConf{DecoderConfig: &mapstructure.DecoderConfig{DecodeHook: convert, Result: target}})
+	var fault *mapstructure.DecodeError
+	if errors.As(err, &fault) {
+		return fmt.Errorf("%s: %w", strings.NewReplacer("[", ".", "]", "").Replace(fault.Name()), fault.Unwrap())
+	}
+	return err
+}
+
+// convert reads values as people write them.
+func convert(_, to reflect.Type, value any) (any, error) {
+	text := fmt.Sprint(value)
+	switch _, isMap := value.(layer); {
+	case to == reflect.TypeFor[time.Duration]():
+		duration, err := time.ParseDuration(text)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a duration, such as 30s or 5m", text)
+		}
+		return duration, nil
+	case to.Kind() == reflect.Bool:
+		var truth bool // YAML reads yes, no, on and off only into a bool
+		if err := yaml.Unmarshal([]byte(text), &truth); err != nil || text == "" {
+			return nil, fmt.Errorf("%q is not true or false", text)
+		}
+		return truth, nil
+	case !isMap && (to.Kind() == reflect.Struct || to.Kind() == reflect.Map):
+		return nil, fmt.Errorf("expected keys below it, such as enabled: false, not %q", text)
+	}
+	return value, nil
+}

@@ -1,0 +1,81 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const variablePrefix = "PLUGDECK_"
+
+// variable is a PLUGDECK_* variable that sets a key.
+type variable struct {
+	name  string
+	path  []string
+	value any
+}
+
+func (v variable) option() (plugin, option string, ok bool) {
+	if len(v.path) == 4 && v.path[0] == "plugins" && v.path[2] == "options" {
+		return v.path[1], v.path[3], true
+	}
+	return "", "", false
+}
+
+// parseVariables matches names against the keys that exist, since _ both joins
+// keys and occurs in them. A name that starts with no key of ours is another's.
+func parseVariables(environ []string, config *Config) ([]variable, error) {
+	var variables []variable
+	for _, entry := range slices.Sorted(slices.Values(environ)) {
+		name, text, _ := strings.Cut(entry, "=")
+		rest, ok := strings.CutPrefix(name, variablePrefix)
+		if !ok || text == "" {
+			continue
+		}
+		path, whole := keyPath(strings.ReplaceAll(strings.ToLower(rest), "__", "_"), reflect.ValueOf(*config))
+		if len(path) == 0 {
+			continue
+		}
+		if !whole {
+			return nil, &Error{name, errors.New("it names no key below " + strings.Join(path, "."))}
+		}
+		var value any
+		if err := yaml.Unmarshal([]byte(text), &value); err != nil || value == nil {
+			value = text
+		}
+		variables = append(variables, variable{name, path, value})
+	}
+	return variables, nil
+}
+
+// keyPath returns as much of the path that name spells as exists in value.
+func keyPath(name string, value reflect.Value) (path []string, whole bool) {
+	children := map[string]reflect.Value{}
+	switch {
+	case value.Type() == reflect.TypeFor[map[string]any]():
+		return []string{name}, true
+	case value.Kind() == reflect.Map:
+		for key, child := range value.Seq2() {
+			children[key.String()] = child
+		}
+	case value.Kind() == reflect.Struct:
+		for field, child := range value.Fields() {
+			children[field.Tag.Get("koanf")] = child
+		}
+	}
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(children))) { // a longer key before its prefix
+		spelt := strings.ReplaceAll(strings.ToLower(key), "-", "_")
+		if name == spelt {
+			return []string{key}, true
+		}
+		if rest, ok := strings.CutPrefix(name, spelt+"_"); ok {
+			path, whole = keyPath(rest, children[key])
+			return append([]string{key}, path...), whole
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,177 @@
+// Package dashboard is the frame around the plugins' pages: the navigation, one
+// stylesheet, one script and the Plugins page. Package web checks who is asking.
+package dashboard
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/proto"
+	"plugdeck/sdk/mask"
+)
+
+//go:embed static templates
+var files embed.FS
+
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+type dashboard struct {
+	live *kernel.Live
+	// config is the file that --config named, or empty.
+	config    string
+	templates *template.Template
+	// questions holds a channel for each dialog that is open.
+	questions sync.Map
+}
+
+// New returns the dashboard of a running host.
+func New(live *kernel.Live, config string) http.Handler {
+	d := &dashboard{live: live, config: config}
+	d.templates = template.Must(template.New("").Funcs(template.FuncMap{"comma": humanize.Comma}).ParseFS(files, "templates/*"))
+	static, _ := fs.Sub(files, "static") // it is embedded
+	mux := http.NewServeMux()
+	mux.Handle("GET /_/{file}", http.StripPrefix("/_", http.FileServerFS(static)))
+	mux.HandleFunc("POST /_/answer", d.answer)
+	mux.HandleFunc("GET /{$}", d.showOverview)
+	mux.HandleFunc("GET /plugins", d.showPlugins)
+	mux.HandleFunc("POST /plugins", d.act(d.switchPlugin))
+	mux.HandleFunc("GET /{plugin}/{page}", d.showPage)
+	mux.HandleFunc("POST /{plugin}/{page}", d.act(d.postPage))
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { d.notFound(w, r, errNoPage) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+type link struct {
+	Title, Description, Path string
+	Current                  bool
+}
+
+type section struct {
+	Name  string
+	Links []link
+}
+
+func sections(c *catalog.Catalog, current string) []section {
+	var all []section
+	for _, plugin := range c.Plugins {
+		s := section{Name: plugin.Name}
+		for _, page := range plugin.Manifest.GetPages() {
+			path := "/" + plugin.Name + "/" + page.GetName()
+			s.Links = append(s.Links, link{page.GetTitle(), page.GetDescription(), path, path == current})
+		}
+		if len(s.Links) > 0 {
+			all = append(all, s)
+		}
+	}
+	return append(all, section{"plugdeck", []link{{pluginsTitle, pluginsDescription, "/plugins", current == "/plugins"}}})
+}
+
+// frame is one whole page.
+type frame struct {
+	Title, Description string
+	Body               template.HTML
+	Error              string
+
+	Sections             []section
+	Project, ProjectName string
+	Broken               string
+}
+
+func (d *dashboard) render(w http.ResponseWriter, r *http.Request, status int, f frame) {
+	c := d.live.Catalog()
+	f.Sections, f.Project, f.ProjectName = sections(c, r.URL.Path), d.live.Project, filepath.Base(d.live.Project)
+	if c.Broken != nil {
+		f.Broken = mask.Text(c.Broken.Error())
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	if err := d.templates.ExecuteTemplate(w, "frame.html", f); err != nil {
+		d.live.Log.Debug("a page was not sent whole", "error", err)
+	}
+}
+
+// renderOwn shows one of the host's own pages.
+func (d *dashboard) renderOwn(w http.ResponseWriter, r *http.Request, f frame, name string, data any) {
+	var body bytes.Buffer
+	if err := d.templates.ExecuteTemplate(&body, name, data); err != nil {
+		f.Error = err.Error()
+	}
+	f.Body = screen(body.Bytes())
+	d.render(w, r, http.StatusOK, f)
+}
+
+func (d *dashboard) showOverview(w http.ResponseWriter, r *http.Request) {
+	c := d.live.Catalog()
+	d.renderOwn(w, r, frame{Title: "Overview", Description: "Each plugin that is switched on brings its own pages."}, "overview.html", struct {
+		Sections []section
+		Problems []error
+	}{sections(c, ""), c.Problems})
+}
+
+var errNoPage = errors.New("there is no page at this address")
+
+func (d *dashboard) notFound(w http.ResponseWriter, r *http.Request, err error) {
+	d.render(w, r, http.StatusNotFound, frame{Title: "No such page", Error: mask.Text(err.Error())})
+}
+
+func findPage(c *catalog.Catalog, r *http.Request) (*catalog.Plugin, *proto.Page, error) {
+	plugin, err := c.Plugin(r.PathValue("plugin"))
+	if err == nil {
+		err = plugin.Usable()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	pages := plugin.Manifest.GetPages()
+	if i := slices.IndexFunc(pages, func(page *proto.Page) bool { return page.GetName() == r.PathValue("page") }); i >= 0 {
+		return plugin, pages[i], nil
+	}
+	return nil, nil, errNoPage
+}
+
+// showPage shows a page's own error inside the frame, with status 200: the page is there, and says what is wrong.
+func (d *dashboard) showPage(w http.ResponseWriter, r *http.Request) {
+	c := d.live.Catalog()
+	plugin, page, err := findPage(c, r)
+	if err != nil {
+		d.notFound(w, r, err)
+		return
+	}
+	call := &proto.Invocation_Page{Page: &proto.PageCall{Name: page.GetName(), Form: []byte(r.URL.Query().Encode())}}
+	outcome, err := d.live.Invoke(r.Context(), c, plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorDashboard})
+	f := frame{Title: page.GetTitle(), Description: page.GetDescription(), Body: screen(outcome.GetPage().GetHtml())}
+	if err != nil {
+		f.Error = err.Error()
+	}
+	d.render(w, r, http.StatusOK, f)
+}
+
+func (d *dashboard) postPage(r *http.Request, form url.Values, caller kernel.Caller) (*proto.PageResult, error) {
+	c := d.live.Catalog()
+	plugin, page, err := findPage(c, r)
+	if err != nil {
+		return nil, err
+	}
+	call := &proto.Invocation_Page{Page: &proto.PageCall{Name: page.GetName(), Post: true, Form: []byte(form.Encode())}}
+	outcome, err := d.live.Invoke(r.Context(), c, plugin, &proto.Invocation{Target: call}, caller)
+	return outcome.GetPage(), err
+}

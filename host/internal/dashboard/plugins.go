@@ -1,0 +1,76 @@
+package dashboard
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/models"
+	"plugdeck/host/internal/register"
+	"plugdeck/proto"
+)
+
+const (
+	pluginsTitle       = "Plugins"
+	pluginsDescription = "What is switched on, what each plugin offers and has logged, and what the models have cost."
+	usageDays          = 14
+	logLines           = 40
+)
+
+type pluginCard struct {
+	*catalog.Plugin
+	Tools []*catalog.Tool
+	PID   int
+	Log   string
+}
+
+type pluginsPage struct {
+	Plugins   []pluginCard
+	Providers []models.Provider
+	Usage     []models.Row
+	Days      int
+	Limit     float64
+	Errors    []error
+}
+
+func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
+	c := d.live.Catalog()
+	page := pluginsPage{Days: usageDays, Limit: c.Config.Models.DailyLimitUSD, Errors: slices.Clone(c.Problems)}
+	for _, plugin := range c.Plugins {
+		card := pluginCard{Plugin: plugin, Tools: c.ToolsOf(plugin)}
+		if plugin.Process != nil {
+			status := plugin.Process.Status()
+			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
+		}
+		page.Plugins = append(page.Plugins, card)
+		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return err == plugin.Err }) //nolint:errorlint // the very one that its card shows
+	}
+	service := d.live.Models(c.Config)
+	var providersErr, usageErr error
+	page.Providers, providersErr = service.Providers()
+	page.Usage, usageErr = service.Usage(r.Context(), usageDays)
+	slices.Reverse(page.Usage)
+	page.Errors = slices.DeleteFunc(append(page.Errors, providersErr, usageErr), func(err error) bool { return err == nil })
+	d.renderOwn(w, r, frame{Title: pluginsTitle, Description: pluginsDescription}, "plugins.html", page)
+}
+
+func (d *dashboard) switchPlugin(r *http.Request, form url.Values, _ kernel.Caller) (*proto.PageResult, error) {
+	name, state := form.Get("plugin"), form.Get("action")
+	if state != "on" && state != "off" {
+		return nil, fmt.Errorf("the page %s has no action %q", pluginsTitle, state)
+	}
+	if err := d.live.Switch(r.Context(), name, state == "on"); err != nil {
+		return nil, err
+	}
+	_, err := register.SyncAll(r.Context(), d.live.Kernel, d.config)
+	d.live.Refresh(r.Context())
+	notice := name + " is " + state + "."
+	if err != nil {
+		notice += " Some registered hooks could not be brought up to date: " + err.Error()
+	}
+	return &proto.PageResult{Notice: []byte(notice)}, nil
+}

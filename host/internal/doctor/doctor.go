@@ -1,0 +1,226 @@
+// Package doctor finds what is wrong with an installation. It uses no network,
+// and mends nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/hooks"
+	"plugdeck/host/internal/jobs"
+	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/register"
+	"plugdeck/host/internal/supervisor"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/mask"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels. Only Wrong fails the command.
+const (
+	OK    Level = "ok"
+	Note  Level = "note"
+	Wrong Level = "wrong"
+)
+
+// Finding is one line of the report.
+type Finding struct {
+	Level   Level  `json:"level"`
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+type report struct {
+	*kernel.Kernel
+	findings []Finding
+}
+
+func (r *report) add(level Level, subject, format string, args ...any) {
+	r.findings = append(r.findings, Finding{level, subject, mask.Text(fmt.Sprintf(format, args...))})
+}
+
+// Examine runs every check. config is the file that --config named, or empty.
+func Examine(ctx context.Context, k *kernel.Kernel, config string) []Finding {
+	r := &report{Kernel: k}
+	c, err := k.Load(ctx, kernel.Loading{Wait: supervisor.StartTimeout + time.Second})
+	if err != nil {
+		r.add(Wrong, "configuration", "%v", err)
+	} else if _, err := os.Stat(k.UserFile); err != nil {
+		r.add(OK, "configuration", "the defaults, since there is no %s", k.UserFile)
+	} else {
+		r.add(OK, "configuration", "%s", k.UserFile)
+	}
+	r.data(ctx)
+	if c != nil {
+		r.plugins(ctx, c)
+		r.registration(ctx, config)
+		r.providers(c)
+	}
+	r.background(ctx)
+	return r.findings
+}
+
+func (r *report) data(ctx context.Context) {
+	err := os.MkdirAll(r.DataDir, 0o700)
+	if err == nil {
+		err = canWrite(r.DataDir)
+	}
+	if err != nil {
+		r.add(Wrong, "data", "%s cannot be written (%v): make room, mend its rights, or set PLUGDECK_DATA_DIR", r.DataDir, err)
+		return
+	}
+	if info, err := os.Stat(r.DataDir); err == nil && info.Mode().Perm()&0o077 != 0 {
+		r.add(Note, "data", "others can list %s, though not read what is in it: chmod 700 it", r.DataDir)
+	}
+	if err := r.Store.Check(ctx); err != nil {
+		r.add(Wrong, "data", "%v", err)
+	} else {
+		r.add(OK, "data", "%s", r.DataDir)
+	}
+}
+
+func canWrite(dir string) error {
+	probe, err := os.CreateTemp(dir, ".probe")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(probe.Name())
+	_, err = probe.Write(make([]byte, 64<<10))
+	return errors.Join(err, probe.Close())
+}
+
+// plugins starts each one, since a cached manifest proves only that it once ran.
+func (r *report) plugins(ctx context.Context, c *catalog.Catalog) {
+	faults := make([]error, len(c.Plugins))
+	var starting sync.WaitGroup
+	for i, plugin := range c.Plugins {
+		if faults[i] = plugin.Err; plugin.Config.On() && plugin.Err == nil {
+			starting.Go(func() { _, faults[i] = plugin.Process.Describe(ctx) })
+		}
+	}
+	starting.Wait()
+	for i, plugin := range c.Plugins {
+		switch {
+		case !plugin.Config.On():
+			r.add(OK, plugin.Name, "switched off")
+		case faults[i] != nil:
+			r.add(Wrong, plugin.Name, "%v", faults[i])
+		default:
+			r.add(OK, plugin.Name, "starts, and has %d tools", len(c.ToolsOf(plugin)))
+			r.grants(plugin)
+		}
+	}
+	for _, problem := range c.Problems {
+		if !slices.Contains(faults, problem) {
+			r.add(Wrong, "tools", "%v", problem)
+		}
+	}
+	for _, tool := range c.Tools {
+		if err := schemaFault(tool.Declared); err != nil {
+			r.add(Wrong, tool.Plugin.Name, "%v", err)
+		}
+	}
+}
+
+func (r *report) grants(plugin *catalog.Plugin) {
+	for _, name := range plugin.Manifest.GetEnv() {
+		if !slices.Contains(plugin.Config.Env, name) {
+			r.add(Note, plugin.Name, "it wants the variable %s: to grant it, add it to plugins.%s.env", name, plugin.Name)
+		}
+	}
+	if plugin.Manifest.GetModels() && !plugin.Config.Models {
+		r.add(Note, plugin.Name, "it wants the model service: to grant it, set plugins.%s.models to true", plugin.Name)
+	}
+}
+
+func (r *report) registration(ctx context.Context, config string) {
+	const subject = "Claude Code"
+	before := len(r.findings)
+	for _, scope := range claude.Scopes() {
+		place := register.Place{Kernel: r.Kernel, Scope: scope, Config: config, DryRun: true}
+		server, registered, err := place.Entry()
+		if err != nil {
+			r.add(Wrong, subject, "%v", err)
+		}
+		if !registered {
+			continue
+		}
+		stale, err := place.SyncHooks(ctx)
+		_, missing := exec.LookPath(server.Command)
+		switch {
+		case err != nil:
+			r.add(Wrong, subject, "%v", err)
+		case len(stale) > 0:
+			r.add(Wrong, subject, "the hooks in %s are not those that the plugins want: run plugdeck register --scope %s", stale[0].Path, scope)
+		case missing != nil && scope == claude.Project:
+			r.add(Note, subject, "the project scope finds plugdeck on the PATH, and it is not on this one: add the folder of %s", r.Executable)
+		case missing != nil:
+			r.add(Wrong, subject, "the %s scope runs %s, which is gone: run plugdeck register --scope %[1]s", scope, server.Command)
+		default:
+			r.add(OK, subject, "registered in the %s scope", scope)
+		}
+	}
+	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
+		r.add(Note, subject, "not registered for this project: run plugdeck setup")
+	}
+}
+
+func (r *report) providers(c *catalog.Catalog) {
+	providers, err := r.Models(c.Config).Providers()
+	if err != nil {
+		r.add(Wrong, "models", "%v", err)
+		return
+	}
+	var ready []string
+	for _, p := range providers {
+		if _, configured := c.Config.Models.Providers[p.Name]; p.Ready {
+			ready = append(ready, fmt.Sprintf("%s (%s)", p.Name, p.Detail))
+		} else if configured {
+			r.add(Note, "models", "%s is not ready: %s", p.Name, p.Detail)
+		}
+	}
+	if len(ready) == 0 {
+		r.add(Note, "models", "no provider is set up, so whatever needs a model is idle: see plugdeck key list")
+	} else {
+		r.add(OK, "models", "%s", strings.Join(ready, ", "))
+	}
+}
+
+// background reports failures that nobody was there to see. They are past, so they are only notes.
+func (r *report) background(ctx context.Context) {
+	const recent = 24 * time.Hour
+	for _, job := range jobs.All(r.JobsDir()) {
+		status, err := job.Status(ctx)
+		subject := "job " + status.Plugin + " " + status.Name
+		switch here := status.Dir != "" && r.At(status.Dir).Project == r.Project; {
+		case err != nil:
+			r.add(Note, "jobs", "%v", err)
+		case status.Error != "" && (here || time.Since(status.Finished) < recent):
+			r.add(Note, subject, "failed in %s at %s: %s\n%s", status.Dir, status.Finished.Format(time.DateTime), status.Error, tail(job.Log()))
+		case here && status.Active:
+			r.add(OK, subject, "is at work, and logs to %s", job.Log())
+		case here:
+			r.add(OK, subject, "last ran at %s, and logs to %s", status.Finished.Format(time.DateTime), job.Log())
+		}
+	}
+	if info, err := os.Stat(hooks.Log(r.Kernel)); err == nil && time.Since(info.ModTime()) < recent {
+		r.add(Note, "hooks", "one failed in the last day.\n%s", tail(hooks.Log(r.Kernel)))
+	}
+}
+
+func tail(path string) string {
+	const shown = 5
+	content, _ := os.ReadFile(path)
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	return "The end of " + path + ":\n  " + strings.Join(lines[max(0, len(lines)-shown):], "\n  ")
+}

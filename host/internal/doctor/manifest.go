@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"plugdeck/proto"
+	"plugdeck/proto/schema"
+)
+
+// maxDescription is where Claude Code cuts a description or the instructions.
+const maxDescription = 4096
+
+// ManifestFaults lists all that a host would refuse in a manifest, at once or on first use.
+func ManifestFaults(manifest *proto.Manifest) []error {
+	faults := manifest.Faults()
+	seen := map[string]bool{}
+	for _, tool := range manifest.GetTools() {
+		if err := tool.Fault(); err != nil {
+			faults = append(faults, err)
+		} else if err := schemaFault(tool); err != nil {
+			faults = append(faults, err)
+		}
+		if seen[tool.GetName()] {
+			faults = append(faults, fmt.Errorf("two tools are named %q", tool.GetName()))
+		}
+		seen[tool.GetName()] = true
+	}
+	if options := manifest.GetOptionsSchema(); len(options) > 0 {
+		if _, err := schema.Compile(options); err != nil {
+			faults = append(faults, fmt.Errorf("the options: %w", err))
+		}
+	}
+	return faults
+}
+
+func schemaFault(tool *proto.Tool) error {
+	_, err := schema.Compile(tool.GetInputSchema())
+	if err == nil {
+		err = mcp.ValidateParamHeaderAnnotations(new(mcp.NewToolWithRawSchema(tool.GetName(), "", tool.GetInputSchema())))
+	}
+	if err != nil {
+		return fmt.Errorf("the input of %s: %w", tool.GetName(), err)
+	}
+	return nil
+}
+
+// ManifestAdvice lists what works, but badly.
+func ManifestAdvice(manifest *proto.Manifest) []string {
+	var advice []string
+	for _, tool := range manifest.GetTools() {
+		switch size := proto.Characters([]byte(tool.GetDescription())); {
+		case size == 0:
+			advice = append(advice, tool.GetName()+" has no description, so a model will not know when to call it")
+		case size > maxDescription:
+			advice = append(advice, fmt.Sprintf("Claude Code cuts the description of %s at %d characters", tool.GetName(), maxDescription))
+		}
+		if tool.GetReadOnly() && tool.GetDestructive() {
+			advice = append(advice, tool.GetName()+" cannot be both read-only and destructive")
+		}
+	}
+	return advice
+}

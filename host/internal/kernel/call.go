@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/proto"
+	"plugdeck/sdk/mask"
+)
+
+// The front doors, as plugins are told them.
+const (
+	DoorMCP       = "mcp"
+	DoorCommand   = "command"
+	DoorDashboard = "dashboard"
+	DoorHook      = "hook"
+	DoorJob       = "job"
+)
+
+// maxError is the length in bytes of the longest error that is passed on whole.
+const maxError = 20_000
+
+// Errors of [Caller.Ask].
+var (
+	ErrDeclined    = errors.New("declined")
+	ErrNobodyToAsk = errors.New("nobody to ask")
+)
+
+// Progress is how far a call is.
+type Progress struct {
+	Done, Total float64
+	Message     string
+}
+
+// Caller is the front door that a call came through.
+type Caller struct {
+	Door string
+	// Meta is an MCP request's _meta.
+	Meta []byte
+	// WantText asks for a result that a person can read.
+	WantText bool
+	// Progress, if set, is called at most ten times a second.
+	Progress func(Progress)
+	// Ask, if set, puts a question to a person. It returns nil only for an explicit yes, or for an answer.
+	Ask func(ctx context.Context, kind proto.Question_Kind, message string) (string, error)
+	// Command repeats the call in a terminal, for when nobody can be asked.
+	Command func() string
+}
+
+// CallTool checks the input, runs the tool, and returns its result with secrets masked.
+func (k *Kernel) CallTool(ctx context.Context, c *catalog.Catalog, tool *catalog.Tool, input []byte, caller Caller) (*proto.ToolResult, error) {
+	input, err := tool.Check(input)
+	if err != nil {
+		return nil, masked(err.Error())
+	}
+	caller.Command = func() string { return tool.CommandLine(input) }
+	call := &proto.ToolCall{Name: tool.Declared.GetName(), Input: input, WantText: caller.WantText}
+	outcome, err := k.Invoke(ctx, c, tool.Plugin, &proto.Invocation{Target: &proto.Invocation_Tool{Tool: call}}, caller)
+	if err != nil {
+		return nil, err
+	}
+	result := outcome.GetTool()
+	if document := bytes.TrimSpace(result.GetJson()); !bytes.HasPrefix(document, []byte("{")) || !json.Valid(document) {
+		return nil, fmt.Errorf("the result of %s is not a JSON object. That is a fault in the plugin %s: tell its author", tool.Name, tool.Plugin.Name)
+	}
+	result.Json = mask.JSON(bytes.ToValidUTF8(result.GetJson(), []byte("\uFFFD")))
+	for _, span := range result.GetText() {
+		span.Text = []byte(mask.Text(string(span.GetText())))
+	}
+	return result, nil
+}
+
+// Invoke runs any handler of a plugin; invocation needs only its target. The
+// handler's error comes back as an error, masked.
+func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin, invocation *proto.Invocation, caller Caller) (*proto.Outcome, error) {
+	if err := plugin.Usable(); err != nil {
+		return nil, masked(err.Error())
+	}
+	invocation.Door, invocation.Meta, invocation.Options = caller.Door, caller.Meta, plugin.Options
+	invocation.Project, invocation.Dir, invocation.DataDir = []byte(k.Project), []byte(k.Dir), []byte(k.PluginDir(plugin.Name))
+	outcome, err := plugin.Process.Call(ctx, invocation, &services{kernel: k, config: c.Config, plugin: plugin, caller: caller})
+	if err != nil {
+		return nil, err
+	}
+	if failure, failed := outcome.GetBody().(*proto.Outcome_Error); failed {
+		return nil, masked(string(failure.Error))
+	}
+	return outcome, nil
+}
+
+func masked(message string) error {
+	if message = mask.Text(message); len(message) > maxError {
+		message = message[:maxError] + "…"
+	}
+	return errors.New(strings.ToValidUTF8(message, "\uFFFD"))
+}

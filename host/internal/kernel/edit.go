@@ -1,0 +1,48 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"plugdeck/host/internal/config"
+	"plugdeck/sdk/edit"
+)
+
+// Change is a new value for a key of the user's file. A nil Value deletes the key.
+type Change struct {
+	Path  []string
+	Value any
+}
+
+// Config reads the configuration without asking any plugin, so options go unchecked.
+func (k *Kernel) Config() (*config.Config, error) { return config.Parse(k.readFiles(), os.Environ()) }
+
+// Switch turns a plugin on or off in the user's file.
+func (k *Kernel) Switch(ctx context.Context, name string, on bool) error {
+	cfg, err := k.Everywhere().Config()
+	if err != nil {
+		return err
+	}
+	if _, known := cfg.Plugins[name]; !known {
+		return cfg.Unknown(name)
+	}
+	return k.EditConfig(ctx, Change{[]string{"plugins", name, "enabled"}, on})
+}
+
+// EditConfig changes the user's file in place, keeping its comments. It refuses
+// a change that would leave the file broken.
+func (k *Kernel) EditConfig(ctx context.Context, changes ...Change) error {
+	_, err := edit.Update(ctx, k.UserFile, 0o600, func(old []byte) ([]byte, error) {
+		content := string(old)
+		for _, change := range changes {
+			var err error
+			if content, err = config.Set(content, change.Value, change.Path...); err != nil {
+				return nil, fmt.Errorf("%s: %w", k.UserFile, err)
+			}
+		}
+		_, err := config.Parse(config.Files{User: config.File{Path: k.UserFile, Content: content}}, nil)
+		return []byte(content), err
+	})
+	return err
+}

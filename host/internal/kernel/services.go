@@ -1,0 +1,91 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/config"
+	"plugdeck/proto"
+	"plugdeck/sdk/mask"
+)
+
+const progressEvery = 100 * time.Millisecond
+
+// services is the host as one call sees it. The plugin is fixed by the call,
+// and no request can name another, so a plugin reaches only what is its own.
+type services struct {
+	kernel *Kernel
+	config *config.Config
+	plugin *catalog.Plugin
+	caller Caller
+
+	asking       sync.Mutex
+	lastProgress time.Time
+	burst        int
+}
+
+// Progress lets the first few reports through, and the last, and thins out the rest.
+func (s *services) Progress(p *proto.Progress) {
+	const firstFew = 10
+	finished := p.GetTotal() > 0 && p.GetDone() >= p.GetTotal()
+	if s.caller.Progress == nil || !finished && s.burst >= firstFew && time.Since(s.lastProgress) < progressEvery {
+		return
+	}
+	s.burst++
+	s.lastProgress = time.Now()
+	s.caller.Progress(Progress{p.GetDone(), p.GetTotal(), text(p.GetMessage())})
+}
+
+func text(data []byte) string { return strings.ToValidUTF8(mask.Text(string(data)), "\uFFFD") }
+
+func (s *services) Serve(ctx context.Context, request *proto.Request, partial func(*proto.Reply)) (*proto.Reply, error) {
+	switch body := request.GetBody().(type) {
+	case *proto.Request_Question:
+		typed, err := s.ask(ctx, body.Question)
+		return &proto.Reply{Body: &proto.Reply_Typed{Typed: []byte(typed)}}, err
+	case *proto.Request_StartJob:
+		return nil, s.kernel.startJob(ctx, s.plugin, body.StartJob)
+	case *proto.Request_JobStatus:
+		status, err := s.kernel.jobStatus(ctx, s.plugin, body.JobStatus)
+		return &proto.Reply{Body: &proto.Reply_JobStatus{JobStatus: status}}, err
+	case *proto.Request_Providers, *proto.Request_Completion, *proto.Request_UsageDays:
+		return s.models(ctx, request, partial)
+	default:
+		return s.kernel.Store.Bucket(s.plugin.Name).Serve(ctx, request)
+	}
+}
+
+func (s *services) ask(ctx context.Context, question *proto.Question) (string, error) {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	typed, err := "", ErrNobodyToAsk
+	if s.caller.Ask != nil {
+		typed, err = s.caller.Ask(ctx, question.GetKind(), text(question.GetMessage()))
+	}
+	switch {
+	case errors.Is(err, ErrDeclined):
+		return "", proto.Fail(proto.Failure_KIND_DECLINED, "the user did not agree, so nothing was done")
+	case errors.Is(err, ErrNobodyToAsk):
+		message := "this needs a person's approval and nobody can be asked here, so nothing was done"
+		if s.caller.Command != nil {
+			message += fmt.Sprintf(". The user can run this in a terminal, in %s:\n  %s", s.kernel.Dir, s.caller.Command())
+		}
+		return "", proto.Fail(proto.Failure_KIND_NOBODY_TO_ASK, message)
+	}
+	return typed, err
+}
+
+func (s *services) models(ctx context.Context, request *proto.Request, partial func(*proto.Reply)) (*proto.Reply, error) {
+	if !s.plugin.Config.Models {
+		return nil, fmt.Errorf("the plugin %s may not use models: set %s to true in %s", s.plugin.Name, config.Key(s.plugin.Name, "models"), s.kernel.UserFile)
+	}
+	if s.caller.Door == DoorHook && request.GetCompletion() != nil {
+		return nil, errors.New("a hook may not call a model, since the user is waiting: start a job")
+	}
+	return s.kernel.Models(s.config).Serve(ctx, s.plugin.Name, request, partial)
+}

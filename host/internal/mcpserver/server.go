@@ -1,0 +1,97 @@
+// Package mcpserver offers the catalog over MCP, in every revision from
+// 2024-11-05 to 2026-07-28.
+package mcpserver
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/kernel"
+)
+
+// workers is the most that mcp-go allows. Its default of five would let five slow calls block a fast one.
+const workers = 100
+
+// Server is the MCP front door.
+type Server struct {
+	live *kernel.Live
+	mcp  *server.MCPServer
+	// listed is the tool list that clients were last given.
+	listed []byte
+	// parked holds the calls that wait for a modern client to come back with an answer.
+	parked sync.Map
+}
+
+// New returns a server that follows the live catalog.
+func New(live *kernel.Live) *Server {
+	s := &Server{live: live}
+	hooks := &server.Hooks{}
+	hooks.AddAfterInitialize(func(_ context.Context, _ any, _ *mcp.InitializeRequest, result *mcp.InitializeResult) {
+		result.Instructions = live.Catalog().Instructions()
+	})
+	hooks.AddAfterDiscover(func(_ context.Context, _ any, _ *mcp.DiscoverRequest, result *mcp.DiscoverResult) {
+		result.Instructions = live.Catalog().Instructions()
+	})
+	s.mcp = server.NewMCPServer("plugdeck", kernel.Version,
+		server.WithToolCapabilities(true), server.WithElicitation(), server.WithRecovery(), server.WithHooks(hooks))
+	live.OnChange(s.publish)
+	return s
+}
+
+// publish tells clients of the new list, unless it is the old one.
+func (s *Server) publish(c *catalog.Catalog) {
+	var tools []server.ServerTool
+	var listed []byte
+	for _, tool := range c.Tools {
+		if tool.Declared.GetPeopleOnly() {
+			continue
+		}
+		described := Describe(tool)
+		if err := mcp.ValidateParamHeaderAnnotations(&described); err != nil { // SetTools would panic
+			s.live.Log.Error("a tool was refused", "plugin", tool.Plugin.Name, "tool", tool.Name, "error", err)
+			continue
+		}
+		encoded, _ := json.Marshal(described) // the catalog has checked the schema
+		listed = append(listed, encoded...)
+		tools = append(tools, server.ServerTool{Tool: described, Handler: s.handle})
+	}
+	if !bytes.Equal(listed, s.listed) {
+		s.listed = listed
+		s.mcp.SetTools(tools...)
+	}
+}
+
+// Describe returns a tool as clients see it.
+func Describe(tool *catalog.Tool) mcp.Tool {
+	d := tool.Declared
+	described := mcp.NewToolWithRawSchema(tool.Name, d.GetDescription(), d.GetInputSchema())
+	described.Annotations = mcp.ToolAnnotation{
+		ReadOnlyHint: new(d.GetReadOnly()), DestructiveHint: new(d.GetDestructive()),
+		IdempotentHint: new(d.GetIdempotent() || d.GetReadOnly()), OpenWorldHint: new(d.GetOpenWorld()),
+	}
+	if tool.AlwaysLoad {
+		described.Meta = &mcp.Meta{AdditionalFields: map[string]any{"anthropic/alwaysLoad": true}}
+	}
+	return described
+}
+
+// ServeStdio serves one client until in or ctx ends.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	stdio := server.NewStdioServer(s.mcp)
+	server.WithWorkerPoolSize(workers)(stdio)
+	server.WithQueueSize(10 * workers)(stdio)
+	stdio.SetErrorLogger(s.live.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}))
+	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}

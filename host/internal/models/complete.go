@@ -1,0 +1,233 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"plugdeck/host/internal/config"
+	"plugdeck/proto"
+	"plugdeck/proto/schema"
+	"plugdeck/sdk/mask"
+)
+
+const (
+	// MaxPrompt is the size in bytes of the largest prompt, about twice the largest context.
+	MaxPrompt = 8 << 20
+	// maxRetries bounds the repeats of a request that failed for a passing reason.
+	maxRetries   = 2
+	firstBackoff = 400 * time.Millisecond
+	// maxRetryAfter is the longest wait that a provider can ask for and get.
+	maxRetryAfter = time.Minute
+	// likelyAnswer is how many tokens are held for an answer that has no limit.
+	likelyAnswer = 4000
+)
+
+// completion is one request of a plugin, over all its attempts.
+type completion struct {
+	service *Service
+	plugin  string
+	request request
+	price   *config.Price
+	answer  *proto.Answer
+	onText  func(string)
+}
+
+// Complete asks a model. With an error, the answer, if not nil, holds what had arrived.
+func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Completion, onText func(string)) (*proto.Answer, error) {
+	providers, err := s.Providers()
+	if err != nil {
+		return nil, err
+	}
+	provider, model, err := choose(providers, asked.GetProvider(), asked.GetCheap())
+	if err != nil {
+		return nil, err
+	}
+	hide := hider(providers)
+	c := &completion{
+		service: s, plugin: plugin, price: s.price(model), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
+		request: request{provider: provider, model: model, temperature: asked.Temperature, limit: asked.GetMaxTokens(), withUsage: true},
+	}
+	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout, fmt.Errorf("%s had not finished after %s: ask for less, or raise models.timeout", provider.Name, s.config.Timeout))
+	defer cancel()
+	if len(asked.GetSchema()) > 0 {
+		err = c.askForJSON(ctx, asked.GetSchema(), hide)
+	} else {
+		err = c.ask(ctx)
+	}
+	if err != nil {
+		err = errors.New(hide(err.Error())) // providers quote the key that they refuse
+	}
+	return c.answer, err
+}
+
+// hider masks secrets, and with them our own keys, whatever their shape.
+func hider(providers []Provider) func(string) string {
+	const shortest = 8 // below this it is a dummy, such as "test"
+	var pairs []string
+	for _, provider := range providers {
+		if len(provider.key) >= shortest {
+			pairs = append(pairs, provider.key, mask.Marker)
+		}
+	}
+	keys := strings.NewReplacer(pairs...)
+	return func(text string) string { return mask.Text(keys.Replace(text)) }
+}
+
+// outgoing drops empty messages, which go-openai would send with no content at all.
+func outgoing(messages []*proto.Completion_Message, hide func(string) string) ([]openai.ChatCompletionMessage, error) {
+	var sent []openai.ChatCompletionMessage
+	size := 0
+	for _, message := range messages {
+		if size += len(message.GetContent()); size > MaxPrompt {
+			return nil, fmt.Errorf("the prompt is larger than the limit of %d bytes: send less", MaxPrompt)
+		}
+		if content := string(message.GetContent()); strings.TrimSpace(content) != "" {
+			sent = append(sent, openai.ChatCompletionMessage{Role: cmp.Or(message.GetRole(), openai.ChatMessageRoleUser), Content: hide(content)})
+		}
+	}
+	if len(sent) == 0 {
+		return nil, errors.New("the prompt is empty")
+	}
+	return sent, nil
+}
+
+// ask repeats a request only while none of its text has been passed on.
+func (c *completion) ask(ctx context.Context) error {
+	for retries := 0; ; {
+		err := c.attempt(ctx)
+		var failed *failure
+		if !errors.As(err, &failed) {
+			return err
+		}
+		if len(c.answer.GetText()) == 0 {
+			if note := c.request.withdraw(failed); note != "" {
+				c.note(note)
+				continue
+			}
+			if failed.passing() && retries < maxRetries && pause(ctx, cmp.Or(failed.retryAfter, backoff(retries))) {
+				retries++
+				continue
+			}
+		}
+		return errors.New(failed.explain(c.request.provider, c.request.model))
+	}
+}
+
+func backoff(retries int) time.Duration {
+	return firstBackoff<<retries + rand.N(firstBackoff/2)
+}
+
+// pause reports whether it waited. It does not when the wait would be too long.
+func pause(ctx context.Context, wait time.Duration) bool {
+	if deadline, ok := ctx.Deadline(); wait > maxRetryAfter || ok && time.Until(deadline) < wait {
+		return false
+	}
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (c *completion) note(text string) {
+	c.answer.Notes = append(c.answer.Notes, strings.ToValidUTF8(text, "\uFFFD"))
+}
+
+// attempt sends the request once, inside the budget.
+func (c *completion) attempt(ctx context.Context) error {
+	estimate := int64(0)
+	for _, message := range c.request.messages {
+		estimate += tokensIn(len(message.Content))
+	}
+	held, err := c.service.reserve(ctx, worth(c.price, estimate, 0), worth(c.price, estimate, int64(cmp.Or(c.request.limit, likelyAnswer))))
+	if err != nil {
+		return err
+	}
+	got, err := c.request.send(ctx, c.service.config.IdleTimeout, c.onText)
+	c.answer.Text, c.answer.Truncated = []byte(got.text.String()), got.finish == "length"
+	if settling := c.service.settle(ctx, held, c.account(got, estimate)); settling != nil {
+		c.note("This call is not in the ledger: " + settling.Error())
+	}
+	return err
+}
+
+// account adds what an attempt used to the answer, and returns it for the ledger.
+func (c *completion) account(got *reply, estimate int64) Row {
+	used := Row{Plugin: c.plugin, Model: c.request.model, Calls: 1}
+	switch reported := got.usage; {
+	case reported.Prompt+reported.Completion > 0:
+		// Gemini counts its thinking only in the total.
+		used.InputTokens, used.OutputTokens = reported.Prompt, max(reported.Completion, reported.Total-reported.Prompt)
+		if estimate > 1000 && reported.Prompt > 0 && reported.Prompt < estimate/2 {
+			c.note(fmt.Sprintf("%s read %d tokens of a prompt of about %d, so it may have cut the prompt short: give the model a larger context.", c.request.provider.Name, reported.Prompt, estimate))
+		}
+	case got.text.Len()+got.thought > 0:
+		used.InputTokens, used.OutputTokens = estimate, tokensIn(got.text.Len()+got.thought)
+		c.note(c.request.provider.Name + " reported no usage, so the token counts are estimates.")
+	default:
+		return Row{}
+	}
+	if used.CostUSD = got.usage.Cost; (used.CostUSD == nil || *used.CostUSD <= 0) && c.price != nil {
+		used.CostUSD = new(worth(c.price, used.InputTokens, used.OutputTokens).USD)
+	}
+	c.answer.InputTokens += used.InputTokens
+	c.answer.OutputTokens += used.OutputTokens
+	if used.CostUSD != nil {
+		c.answer.CostUsd = new(c.answer.GetCostUsd() + *used.CostUSD)
+	}
+	return used
+}
+
+func tokensIn(bytes int) int64 { return int64(bytes+3) / 4 }
+
+// askForJSON leaves bare JSON that satisfies the schema in the answer. A model that gets it wrong is told once.
+func (c *completion) askForJSON(ctx context.Context, source []byte, hide func(string) string) error {
+	compiled, err := schema.Compile(source)
+	if err != nil {
+		return err
+	}
+	c.request.wantJSON(source)
+	for corrected := false; ; corrected = true {
+		if err := c.ask(ctx); err != nil {
+			return err
+		}
+		text := string(c.answer.GetText())
+		document := bareJSON(text)
+		fault := compiled.Check([]byte(document))
+		switch {
+		case fault == nil:
+			c.answer.Text = []byte(document)
+			return nil
+		case c.answer.GetTruncated():
+			return fmt.Errorf("%s reached the length limit before its JSON was whole: ask for less", c.request.provider.Name)
+		case corrected:
+			return fmt.Errorf("%s twice gave JSON of the wrong shape (%w): try a stronger model", c.request.provider.Name, fault)
+		}
+		c.onText = func(string) {}
+		c.request.messages = append(c.request.messages,
+			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: hide(text)},
+			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: hide("That does not satisfy the schema: " + fault.Error() + ". Answer again, with the JSON object only.")})
+	}
+}
+
+// bareJSON strips the thinking, the code fence and the chatter that models put around an object.
+func bareJSON(text string) string {
+	if thought, rest, found := strings.Cut(text, "</think>"); found && !strings.HasPrefix(strings.TrimSpace(thought), "{") {
+		text = rest
+	}
+	if start, end := strings.Index(text, "{"), strings.LastIndex(text, "}"); start >= 0 && end > start {
+		return text[start : end+1]
+	}
+	return text
+}

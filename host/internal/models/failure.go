@@ -1,0 +1,167 @@
+package models
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const maxWords = 600
+
+// kind is a class of failure. Each has its own remedy.
+type kind int
+
+const (
+	other kind = iota
+	badKey
+	noCredit
+	noModel
+	rateLimit
+	tooLong
+	refused
+	overloaded
+	offline
+	dropped
+	notAnAPI
+	cut
+	empty
+	onlyThought
+	filtered
+)
+
+// failure is a provider's fault.
+type failure struct {
+	// known is set where the kind needs no reading of the words.
+	known kind
+	// status is the HTTP status, or the code of an error inside a 200, or 0.
+	status int
+	// words are the provider's own, and labels are its code, type and parameter.
+	words, labels string
+	retryAfter    time.Duration
+}
+
+func (f *failure) Error() string { return f.words }
+
+// readFailure reads an error body of any of the shapes that providers send.
+func readFailure(status int, body []byte) *failure {
+	f := &failure{status: status, words: string(body)}
+	if gjson.ValidBytes(body) {
+		fault := gjson.ParseBytes(body)
+		for _, inner := range []string{"0", "error"} { // Gemini wraps it in an array
+			if next := fault.Get(inner); next.Exists() && fault.Type == gjson.JSON {
+				fault = next
+			}
+		}
+		f.words = cmp.Or(fault.Str, fault.Get("message").String(), fault.Get("detail").String(), fault.Raw)
+		if cause := fault.Get("metadata.raw").String(); cause != "" { // OpenRouter's message says only that there was one
+			f.words += ": " + cause
+		}
+		f.labels = fault.Get("[code,type,status,param]").Raw
+		if code := cmp.Or(fault.Get("status_code").Int(), fault.Get("code").Int()); status == 0 && code >= 400 && code < 600 {
+			f.status = int(code)
+		}
+	}
+	if f.words = strings.Join(strings.Fields(f.words), " "); len(f.words) > maxWords {
+		f.words = f.words[:strings.LastIndex(f.words[:maxWords], " ")+1] + "…" // whole words, since half a key is not masked
+	}
+	return f
+}
+
+func unreachable(err error) *failure {
+	f := &failure{known: dropped, words: err.Error()}
+	var request *url.Error
+	if errors.As(err, &request) {
+		f.words = request.Err.Error()
+	}
+	var dial *net.OpError
+	if errors.As(err, &dial) && dial.Op == "dial" || strings.Contains(f.words, "tls: ") {
+		f.known = offline
+	}
+	return f
+}
+
+func (f *failure) mentions(phrases ...string) bool {
+	text := strings.ToLower(f.words + " " + f.labels)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func (f *failure) kind() kind {
+	switch {
+	case f.known != other:
+		return f.known
+	case f.status == http.StatusPaymentRequired || f.mentions("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_"):
+		return noCredit
+	case f.status == http.StatusUnauthorized || f.mentions("api key not valid", "invalid_api_key", "invalid api key", "api_key_invalid", "authentication_error"):
+		return badKey
+	case f.status == http.StatusTooManyRequests || f.mentions("rate_limit"):
+		return rateLimit
+	case f.status == http.StatusRequestEntityTooLarge || f.mentions("context length", "context_length", "context size", "context_size", "context window", "prompt is too long", "input token count"):
+		return tooLong
+	case f.status == http.StatusNotFound || f.status == http.StatusGone || f.mentions("model_not_found", "model not exist", "not a valid model", "decommissioned"):
+		return noModel
+	case f.status >= http.StatusInternalServerError || f.status == http.StatusRequestTimeout || f.mentions("overloaded", "server_error"):
+		return overloaded
+	case f.status == http.StatusForbidden:
+		return badKey
+	case f.status >= http.StatusMultipleChoices && f.status < http.StatusBadRequest:
+		return notAnAPI
+	}
+	return refused
+}
+
+// passing reports whether the same request may well succeed in a moment.
+func (f *failure) passing() bool {
+	return slices.Contains([]kind{rateLimit, overloaded, dropped, cut, empty}, f.kind())
+}
+
+// explain says what happened, in the provider's words too, and what to change.
+func (f *failure) explain(p Provider, model string) string {
+	setting := "models.providers." + p.Name
+	var what, remedy string
+	switch f.kind() {
+	case badKey:
+		what, remedy = "refused the key ("+p.Detail+")", "Correct the key: a variable comes before one saved with plugdeck key set "+p.Name
+	case noCredit:
+		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
+	case noModel:
+		what, remedy = "does not have the model "+model+", which may be retired", fmt.Sprintf("Set %s.model (or cheap_model) to a current one, or ask for %s:MODEL", setting, p.Name)
+	case rateLimit:
+		what, remedy = "hit its rate limit", "Try again later"
+		if f.retryAfter > 0 {
+			remedy = "Try again in " + f.retryAfter.Round(time.Second).String()
+		}
+	case tooLong:
+		what, remedy = "says that the prompt is too long for "+model, "Send less, or use a model with a larger context"
+	case overloaded:
+		what, remedy = "has a fault of its own", "Try again later, or use another provider"
+	case offline, dropped:
+		what, remedy = "could not be reached at "+p.BaseURL, "Check the network, that the server is running, and "+setting+".base_url"
+	case notAnAPI:
+		what, remedy = "did not answer as a chat API does", "Check "+setting+".base_url"
+	case cut:
+		what, remedy = "broke off: its stream was cut before the answer ended", "Try again"
+	case empty:
+		what, remedy = "gave an empty answer", "Try again, or use another model"
+	case onlyThought:
+		what, remedy = "gave an empty answer: it spent its whole length limit on reasoning", "Allow more tokens, or use another model"
+	case filtered:
+		what, remedy = "declined to answer", "Reword the prompt, or use another provider"
+	default:
+		what, remedy = "refused the request", "Change what it names, or use another model"
+	}
+	if f.status != 0 {
+		what += fmt.Sprintf(" (status %d)", f.status)
+	}
+	if f.words != "" {
+		what += `: "` + f.words + `"`
+	}
+	return p.Name + " " + what + ". " + remedy
+}

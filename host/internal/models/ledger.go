@@ -1,0 +1,181 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"plugdeck/host/internal/config"
+	"plugdeck/proto"
+)
+
+// Row is what one plugin used of one model on one day.
+type Row struct {
+	Day          string `json:"day"`
+	Plugin       string `json:"plugin"`
+	Model        string `json:"model"`
+	Calls        int64  `json:"calls"`
+	InputTokens  int64  `json:"input_tokens"`
+	OutputTokens int64  `json:"output_tokens"`
+	// CostUSD is nil when the price is unknown.
+	CostUSD *float64 `json:"cost_usd"`
+}
+
+// Cost returns the cost as people read it.
+func (r Row) Cost() string {
+	if r.CostUSD == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("$%.4f", *r.CostUSD)
+}
+
+// amount is money where the price is known, and tokens where it is not.
+type amount struct {
+	USD    float64 `json:"usd,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+}
+
+func worth(price *config.Price, input, output int64) amount {
+	if price == nil {
+		return amount{Tokens: input + output}
+	}
+	return amount{USD: (price.Input*float64(input) + price.Output*float64(output)) / 1e6}
+}
+
+// day is one entry of the ledger, under its local date.
+type day struct {
+	Rows []Row `json:"rows"`
+	// Held is set aside for calls in flight, so that windows cannot all spend
+	// the same last dollar. What a killed host held stays held for the day.
+	Held map[string]amount `json:"held,omitempty"`
+}
+
+func (d *day) committed() amount {
+	var sum amount
+	for _, row := range d.Rows {
+		if row.CostUSD != nil {
+			sum.USD += *row.CostUSD
+		} else {
+			sum.Tokens += row.InputTokens + row.OutputTokens
+		}
+	}
+	for _, held := range d.Held {
+		sum.USD, sum.Tokens = sum.USD+held.USD, sum.Tokens+held.Tokens
+	}
+	return sum
+}
+
+func (d *day) add(used Row) {
+	for i, row := range d.Rows {
+		if row.Plugin != used.Plugin || row.Model != used.Model || (row.CostUSD == nil) != (used.CostUSD == nil) {
+			continue
+		}
+		row.Calls, row.InputTokens, row.OutputTokens = row.Calls+used.Calls, row.InputTokens+used.InputTokens, row.OutputTokens+used.OutputTokens
+		if row.CostUSD != nil {
+			row.CostUSD = new(*row.CostUSD + *used.CostUSD)
+		}
+		d.Rows[i] = row
+		return
+	}
+	d.Rows = append(d.Rows, used)
+}
+
+func readDay(entry *proto.Entry) (day, error) {
+	d := day{Held: map[string]amount{}}
+	if entry == nil {
+		return d, nil
+	}
+	if err := json.Unmarshal(entry.GetValue(), &d); err != nil {
+		return d, fmt.Errorf("the ledger's entry for %s is damaged: %w", entry.GetKey(), err)
+	}
+	return d, nil
+}
+
+func (s *Service) updateDay(ctx context.Context, date string, change func(*day) error) error {
+	for {
+		found, err := s.ledger.Get(ctx, []byte(date))
+		if err != nil {
+			return err
+		}
+		var entry *proto.Entry
+		if len(found.GetEntries()) > 0 {
+			entry = found.GetEntries()[0]
+		}
+		d, err := readDay(entry)
+		if err == nil {
+			err = change(&d)
+		}
+		if err != nil {
+			return err
+		}
+		value, err := json.Marshal(d)
+		if err != nil {
+			return err
+		}
+		err = s.ledger.Apply(ctx, &proto.Batch{
+			Conditions: []*proto.Batch_Condition{{Key: []byte(date), Value: entry.GetValue()}},
+			Writes:     []*proto.Batch_Write{{Key: []byte(date), Value: value}},
+		})
+		if conflict := (*proto.Failure)(nil); !errors.As(err, &conflict) {
+			return err
+		}
+	}
+}
+
+// hold is a place in one day's budget.
+type hold struct{ date, id string }
+
+// reserve refuses a call whose prompt alone would pass the limit, and otherwise holds what it is likely to use.
+func (s *Service) reserve(ctx context.Context, prompt, likely amount) (hold, error) {
+	h := hold{time.Now().Format(time.DateOnly), rand.Text()}
+	return h, s.updateDay(ctx, h.date, func(d *day) error {
+		used := d.committed()
+		if likely.USD > 0 && used.USD+prompt.USD >= s.config.DailyLimitUSD {
+			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, prompt.USD)
+		}
+		if likely.Tokens > 0 && used.Tokens+prompt.Tokens >= s.config.DailyLimitTokens {
+			return fmt.Errorf("the daily limit of %d tokens for models of unknown price would be passed (%d are used or in flight): raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
+		}
+		d.Held[h.id] = likely
+		return nil
+	})
+}
+
+// settle turns a hold into what was really used, even if the call was cancelled.
+func (s *Service) settle(ctx context.Context, h hold, used Row) error {
+	return s.updateDay(context.WithoutCancel(ctx), h.date, func(d *day) error {
+		delete(d.Held, h.id)
+		if used.Day = h.date; used.Calls > 0 {
+			d.add(used)
+		}
+		return nil
+	})
+}
+
+// Usage returns the ledger for the last days, today included, oldest first.
+func (s *Service) Usage(ctx context.Context, days int) ([]Row, error) {
+	rows := []Row{}
+	scan := &proto.Scan{After: []byte(time.Now().AddDate(0, 0, -min(days, 100_000)).Format(time.DateOnly))}
+	for {
+		page, err := s.ledger.Scan(ctx, scan)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range page.GetEntries() {
+			d, err := readDay(entry)
+			if err != nil {
+				return nil, err
+			}
+			slices.SortFunc(d.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.Model, b.Model)) })
+			rows, scan.After = append(rows, d.Rows...), entry.GetKey()
+		}
+		if !page.GetMore() {
+			return rows, nil
+		}
+	}
+}

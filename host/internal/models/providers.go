@@ -1,0 +1,165 @@
+package models
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"plugdeck/host/internal/config"
+)
+
+// The two names that providers have for the limit on an answer.
+const (
+	maxTokens           = "max_tokens"
+	maxCompletionTokens = "max_completion_tokens"
+)
+
+// Provider is an endpoint, with the configuration laid over its preset.
+type Provider struct {
+	Name string
+	config.Provider
+	// variables may hold its key. The first that is set wins.
+	variables []string
+	// limitField is its name for the limit on an answer. The other name may be silently ignored.
+	limitField string
+	// objectOnly says that it refuses a JSON schema, and takes plain JSON mode.
+	objectOnly bool
+
+	key string
+	// Ready says that it has a key, or needs none.
+	Ready bool
+	// Detail says where its key came from, or what it lacks.
+	Detail string
+}
+
+func presets() []Provider {
+	preset := func(name, display, url, model, cheap string, variables ...string) Provider {
+		return Provider{Name: name, Provider: config.Provider{DisplayName: display, BaseURL: url, Model: model, CheapModel: cheap}, variables: variables}
+	}
+	openai := preset("openai", "OpenAI", "https://api.openai.com/v1", "gpt-6.1-sol", "gpt-6-luna", "CLAUDE_COMMAND_OPENAI_API_KEY", "OPENAI_API_KEY")
+	openai.limitField = maxCompletionTokens
+	deepseek := preset("deepseek", "DeepSeek", "https://api.deepseek.com/v1", "deepseek-v4-pro", "deepseek-flash", "DEEPSEEK_API_KEY")
+	deepseek.objectOnly = true
+	return []Provider{
+		openai,
+		preset("anthropic", "Anthropic", "https://api.anthropic.com/v1", "claude-sonnet-5-5", "claude-haiku-5-5", "CLAUDE_COMMAND_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"),
+		preset("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-4-argon", "gemini-3.8-flash", "GEMINI_API_KEY"),
+		preset("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "openai/gpt-6.1-sol", "deepseek/deepseek-v3.2", "OPENROUTER_API_KEY"),
+		deepseek,
+		preset("sdkrouter", "SDKRouter", "https://llm.sdkrouter.com/v1", "@smart", "deepseek/deepseek-v3.2", "SDKROUTER_API_KEY"),
+	}
+}
+
+// listPrices are those of January 2027. DeepSeek's are its peak prices, so that the daily limit errs on the safe side.
+func listPrices() map[string]config.Price {
+	return map[string]config.Price{
+		"gpt-6.1-sol":       {Input: 2, Output: 10},
+		"gpt-6-luna":        {Input: 0.10, Output: 0.50},
+		"claude-sonnet-5-5": {Input: 2, Output: 10},
+		"claude-haiku-5-5":  {Input: 0.10, Output: 0.50},
+		"gemini-4-argon":    {Input: 4, Output: 20},
+		"gemini-3.8-flash":  {Input: 1.50, Output: 7.50},
+		"deepseek-v4-pro":   {Input: 1.32, Output: 3.96},
+		"deepseek-flash":    {Input: 0.30, Output: 1.20},
+		"deepseek-v3.2":     {Input: 0.26, Output: 0.80},
+	}
+}
+
+// price returns nil if it is unknown. A router's vendor/model has the price of model.
+func (s *Service) price(model string) *config.Price {
+	for _, prices := range []map[string]config.Price{s.config.Prices, listPrices()} {
+		for _, name := range []string{model, model[strings.LastIndex(model, "/")+1:]} {
+			if price, ok := prices[name]; ok {
+				return &price
+			}
+		}
+	}
+	return nil
+}
+
+// Providers returns the presets, then the user's own, ready or not.
+func (s *Service) Providers() ([]Provider, error) {
+	saved, err := s.keys.read()
+	if err != nil {
+		return nil, err
+	}
+	providers := presets()
+	for _, name := range slices.Sorted(maps.Keys(s.config.Providers)) {
+		if !slices.ContainsFunc(providers, func(p Provider) bool { return p.Name == name }) {
+			providers = append(providers, Provider{Name: name})
+		}
+	}
+	for i := range providers {
+		p := &providers[i]
+		p.configure(s.config.Providers[p.Name])
+		p.findKey(saved[p.Name])
+	}
+	return providers, nil
+}
+
+func (p *Provider) configure(set config.Provider) {
+	if p.Name == "ollama" {
+		p.BaseURL, p.DisplayName = "http://localhost:11434/v1", "Ollama"
+	}
+	if set.BaseURL != "" && set.Model != "" { // the preset's cheap model may not be there
+		p.CheapModel = ""
+	}
+	p.BaseURL = strings.TrimRight(cmp.Or(set.BaseURL, p.BaseURL), "/")
+	p.Model = cmp.Or(set.Model, p.Model)
+	p.CheapModel = cmp.Or(set.CheapModel, p.CheapModel, p.Model)
+	p.DisplayName = cmp.Or(set.DisplayName, p.DisplayName, p.Name)
+	p.limitField = cmp.Or(p.limitField, maxTokens)
+	if set.APIKeyEnv != "" {
+		p.variables = []string{set.APIKeyEnv}
+	}
+}
+
+func (p *Provider) findKey(saved string) {
+	if p.BaseURL == "" {
+		p.Detail = fmt.Sprintf("set models.providers.%s.base_url", p.Name)
+		return
+	}
+	for _, variable := range p.variables {
+		if p.key = strings.TrimSpace(os.Getenv(variable)); p.key != "" {
+			p.Ready, p.Detail = true, "key from "+variable
+			return
+		}
+	}
+	switch {
+	case saved != "":
+		p.key, p.Ready, p.Detail = saved, true, "saved key"
+	case len(p.variables) == 0:
+		p.Ready, p.Detail = true, "no key needed"
+	default:
+		p.Detail = fmt.Sprintf("set %s, or run plugdeck key set %s", p.variables[len(p.variables)-1], p.Name)
+	}
+}
+
+// choose reads "provider" or "provider:model". An empty choice is the first provider that is ready.
+func choose(providers []Provider, choice string, cheap bool) (p Provider, model string, err error) {
+	name, model, _ := strings.Cut(strings.TrimSpace(choice), ":")
+	i := slices.IndexFunc(providers, func(p Provider) bool { return strings.EqualFold(p.Name, name) || name == "" && p.Ready })
+	if i < 0 && name == "" {
+		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, run plugdeck key set PROVIDER, or name an endpoint under models.providers")
+	}
+	if i < 0 {
+		var names []string
+		for _, known := range providers {
+			names = append(names, known.Name)
+		}
+		return p, "", fmt.Errorf("there is no provider named %q (known: %s): add it under models.providers", name, strings.Join(names, ", "))
+	}
+	if p = providers[i]; !p.Ready {
+		return p, "", fmt.Errorf("%s is not set up: %s", p.Name, p.Detail)
+	}
+	if model == "" && cheap {
+		model = p.CheapModel
+	}
+	if model = cmp.Or(model, p.Model); model == "" {
+		return p, "", fmt.Errorf("%s has no model: set models.providers.%[1]s.model, or ask for %[1]s:MODEL", p.Name)
+	}
+	return p, model, nil
+}

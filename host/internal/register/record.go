@@ -1,0 +1,102 @@
+package register
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"plugdeck/proto"
+	"plugdeck/proto/store"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
+)
+
+// noFile is the depth of a path in a file that did not exist.
+const noFile = -1
+
+// record is what a place looked like before it was first registered. The files
+// stay the truth about whether it is registered now.
+type record struct {
+	Scope   claude.Scope `json:"scope"`
+	Project string       `json:"project"`
+	// Servers and Hooks are how many keys of the path to our entries existed.
+	Servers int `json:"servers"`
+	Hooks   int `json:"hooks"`
+}
+
+func (p Place) records() store.Bucket { return p.Kernel.Store.Bucket(".registered") }
+func (p Place) key() []byte           { return []byte(p.settings().Path + " " + string(p.Scope)) }
+
+func depth(file claude.File, path []string) int {
+	document, _ := file.Read() // it has just been read without fault
+	if document == nil {
+		return noFile
+	}
+	for i := range path {
+		if found, _ := edit.GetJSON(document, new(json.RawMessage), path[:i+1]...); !found {
+			return i
+		}
+	}
+	return len(path)
+}
+
+// remember keeps the first record, which a second register must not replace.
+func (p Place) remember(ctx context.Context) error {
+	value, err := json.Marshal(record{p.Scope, p.Kernel.Project, depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})})
+	if err != nil {
+		return err
+	}
+	err = p.records().Apply(ctx, &proto.Batch{
+		Conditions: []*proto.Batch_Condition{{Key: p.key()}},
+		Writes:     []*proto.Batch_Write{{Key: p.key(), Value: value}},
+	})
+	if conflict := (*proto.Failure)(nil); errors.As(err, &conflict) {
+		return nil
+	}
+	return err
+}
+
+// recall takes every key to be someone else's when there is no record, so that leaving never depends on the store.
+func (p Place) recall(ctx context.Context) record {
+	before := record{Servers: len(p.servers().At()), Hooks: 1}
+	if found, err := p.records().Get(ctx, p.key()); err == nil && len(found.GetEntries()) == 1 {
+		_ = json.Unmarshal(found.GetEntries()[0].GetValue(), &before)
+	}
+	return before
+}
+
+func (p Place) forget(ctx context.Context) error {
+	if found, err := p.records().Get(ctx, p.key()); err != nil || len(found.GetEntries()) == 0 {
+		return nil
+	}
+	return p.records().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: p.key()}}})
+}
+
+// prune follows an edit. It deletes the objects on path that we made and that are now empty.
+func prune(old, edited []byte, err error, path []string, existed int) ([]byte, error) {
+	for n := len(path); err == nil && n > max(existed, 0) && !slices.Equal(old, edited); n-- {
+		var object map[string]json.RawMessage
+		if found, _ := edit.GetJSON(edited, &object, path[:n]...); !found || len(object) > 0 {
+			break
+		}
+		edited, err = edit.DeleteJSON(edited, path[:n]...)
+	}
+	return edited, err
+}
+
+// removeIfEmpty deletes a file that we made and nobody has added to, and then its folder if that is an empty .claude.
+func removeIfEmpty(file claude.File, existed int) {
+	var object map[string]json.RawMessage
+	document, _ := file.Read()
+	if existed != noFile || json.Unmarshal(document, &object) != nil || len(object) > 0 {
+		return
+	}
+	if info, err := os.Lstat(file.Path); err == nil && info.Mode().IsRegular() && os.Remove(file.Path) == nil && filepath.Base(filepath.Dir(file.Path)) == ".claude" {
+		if info, err := os.Lstat(filepath.Dir(file.Path)); err == nil && info.IsDir() {
+			_ = os.Remove(filepath.Dir(file.Path)) // it fails, as it should, unless the folder is empty
+		}
+	}
+}
