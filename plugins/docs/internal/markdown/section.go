@@ -23,7 +23,7 @@ func Sections(content string) []Section {
 	sections := []Section{{}}
 	add := func(level int, heading string, start, body int) {
 		sections[len(sections)-1].End = start
-		sections = append(sections, Section{Level: level, Heading: headingText(heading), Start: start, Body: body})
+		sections = append(sections, Section{Level: level, Heading: HeadingText(heading), Start: start, Body: body})
 	}
 	var fence Fence
 	var comment, inBlock bool
@@ -91,7 +91,8 @@ func trimClosingHashes(text string) string {
 	return text
 }
 
-func headingText(source string) string {
+// HeadingText returns a heading as plain text on one line, without its id.
+func HeadingText(source string) string {
 	return strings.Join(strings.Fields(Plain(TrimID(strings.TrimSpace(source)))), " ")
 }
 
@@ -119,7 +120,7 @@ func Slug(heading string) string {
 
 // Extract returns every section that has this heading or anchor, each with its subsections.
 func Extract(content, heading string) (text string, found bool) {
-	sections, wanted := Sections(content), headingText(heading)
+	sections, wanted := Sections(content), HeadingText(heading)
 	unmarked := strings.TrimLeft(wanted, "# ")
 	// The exact heading comes first, since C, C# and C++ share an anchor.
 	for _, matches := range []func(string) bool{
