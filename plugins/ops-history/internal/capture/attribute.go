@@ -1,0 +1,177 @@
+package capture
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/plugins/ops-history/internal/version"
+)
+
+const (
+	// longestCommand is more than the client lets a command run. A command that
+	// is refused gets no second hook, so one that is open for longer is not running.
+	longestCommand = 15 * time.Minute
+	// slack covers the time that a hook takes to start.
+	slack = 5 * time.Second
+)
+
+// attribute decides whose the scan's deltas are. A scan shows only that a file
+// changed between two moments, so a delta goes to every command that was running,
+// with a doubt where that is more than one session's.
+func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) error {
+	if err := sc.subtractKnown(ctx, tx); err != nil {
+		return err
+	}
+	open, err := selectRecords(ctx, tx, `ended = 0 AND root = ? AND tool = ?`, sc.root, transcript.Bash)
+	if err != nil {
+		return err
+	}
+	claimed, staying := false, false
+	for _, command := range open {
+		if command.Reported != 0 && command.Reported <= sc.began {
+			claimed = true
+			if err := sc.finish(ctx, tx, command); err != nil {
+				return err
+			}
+			continue
+		}
+		// An agent that starts a command is not still waiting for its last one.
+		superseded := opening != nil && opening.Session == command.Session && opening.Agent == command.Agent
+		claimed = claimed || !superseded && sc.began-command.Started < longestCommand.Microseconds()
+		staying = true
+	}
+	if len(sc.deltas) > 0 && !claimed {
+		outside := Record{
+			ID: NewID(Outside), Root: sc.root, Tool: Outside, Cwd: sc.root, Subject: "Changed outside any recorded operation",
+			Started: sc.began - 1, Ended: sc.began, Watched: true, Changes: merge(sc.deltas),
+		}
+		if err := outside.save(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if !staying {
+		_, err := tx.ExecContext(ctx, `DELETE FROM deltas WHERE root = ?`, sc.root)
+		return err
+	}
+	for _, d := range sc.deltas {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?)`, sc.root, d.time, d.Path, d.Before, d.After, d.Doubt, d.changed); err != nil {
+			return err
+		}
+	}
+	return touch(ctx, tx, merge(sc.deltas))
+}
+
+// subtractKnown takes out of the deltas what edits and rollbacks have recorded
+// as their own, and what plugdeck writes in a project.
+func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
+	if len(sc.deltas) == 0 {
+		return nil
+	}
+	known := map[string][]version.Change{}
+	if err := rows.Each(ctx, tx, changeFields, func(c version.Change) error {
+		known[c.Path] = append(known[c.Path], c)
+		return nil
+	}, `SELECT path, before, after, doubt FROM captures JOIN changes ON capture = id
+		WHERE ended >= ? AND tool NOT IN (?, ?) ORDER BY ended`, sc.previous, transcript.Bash, Outside); err != nil {
+		return err
+	}
+	var rest []delta
+	for _, d := range sc.deltas {
+		if d.After.Kind != version.Absent && ours(strings.TrimPrefix(d.Path, sc.root+"/")) {
+			continue
+		}
+		explained := false
+		for _, step := range known[d.Path] {
+			// The last scan may have seen an edit before its hook had recorded it.
+			if !resembles(d.Before, step.Before) && resembles(d.Before, step.After) {
+				continue
+			}
+			if !resembles(d.Before, step.Before) {
+				part := d
+				part.After, part.changed = step.Before, 0
+				rest = append(rest, part)
+			}
+			d.Before, explained = step.After, true
+		}
+		if !explained || !resembles(d.Before, d.After) {
+			rest = append(rest, d)
+		}
+	}
+	sc.deltas = rest
+	return nil
+}
+
+// ours reports whether plugdeck writes the file by itself, at any time.
+func ours(name string) bool {
+	return strings.HasPrefix(name+"/", ".claude/.sidecar/") || name == ".claude/project-map.md"
+}
+
+// finish gives a command the deltas since it began.
+func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command Record) error {
+	deltas, err := rows.All(ctx, tx, func(d *delta) []any { return append(changeFields(&d.Change), &d.time, &d.changed) },
+		`SELECT path, before, after, doubt, time, changed FROM deltas WHERE root = ? AND time > ? ORDER BY time, rowid`, sc.root, command.Started)
+	if err != nil {
+		return err
+	}
+	deltas = append(deltas, sc.deltas...)
+	others, err := selectRecords(ctx, tx, `(ended > ?1 OR ended = 0 AND started > ?2) AND root = ?3 AND tool = ?4 AND session != ?5 AND watched`,
+		command.Started, sc.began-longestCommand.Microseconds(), sc.root, transcript.Bash, command.Session)
+	if err != nil {
+		return err
+	}
+	for i := range deltas {
+		if d := &deltas[i]; d.Doubt == "" {
+			d.Doubt = doubt(*d, command, others)
+		}
+	}
+	command.Ended, command.Changes = sc.began, merge(deltas)
+	if len(others) > 0 && len(command.Changes) > 0 {
+		command.note(fmt.Sprintf("%s, of another window's session %s, ran at the same time and may have made some of these changes.", others[0].ID, others[0].Session))
+	}
+	if late := time.Duration(sc.began-command.Reported) * time.Microsecond; late > slack {
+		command.note(fmt.Sprintf("The hook missed its deadline, and the project was looked at %s after the command ended.", late.Round(time.Second)))
+	}
+	command.note(sc.notes()...)
+	return command.save(ctx, tx)
+}
+
+func doubt(d delta, command Record, others []Record) string {
+	for _, other := range others {
+		// What changes during a short command is its work, rather than that of a longer one around it.
+		around := other.Started < command.Started && (other.Reported == 0 || other.Reported > command.Reported)
+		if !around && other.Started < d.time && (other.Ended == 0 || d.time <= other.Ended) {
+			return "it changed while " + other.ID + ", a command of another window, was running too"
+		}
+	}
+	// The hook before a command runs before the user is asked to allow it.
+	if command.Duration >= 0 && command.Started < d.changed && d.changed < command.Reported-command.Duration-slack.Microseconds() {
+		return "it changed while the command was waiting for permission"
+	}
+	return ""
+}
+
+// merge turns deltas in time order into one change for each path that differs.
+func merge(deltas []delta) []version.Change {
+	var changes []version.Change
+	index := map[string]int{}
+	for _, d := range deltas {
+		i, seen := index[d.Path]
+		if !seen {
+			index[d.Path], changes = len(changes), append(changes, d.Change)
+			continue
+		}
+		if !resembles(changes[i].After, d.Before) {
+			d.Doubt = "another operation changed it meanwhile"
+		}
+		if changes[i].After = d.After; d.Doubt != "" {
+			changes[i].Doubt = d.Doubt
+		}
+	}
+	return slices.DeleteFunc(changes, func(c version.Change) bool { return c.Before == c.After && c.Before.Complete() })
+}

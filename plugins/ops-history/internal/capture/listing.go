@@ -1,0 +1,92 @@
+package capture
+
+import (
+	"encoding/binary"
+	"errors"
+	"io/fs"
+
+	"plugdeck/plugins/ops-history/internal/version"
+)
+
+// entry is one name in a folder. The times, in nanoseconds, and the inode tell
+// without reading a file that it has not changed.
+type entry struct {
+	name string
+	version.State
+	modified, changed int64
+	inode             uint64
+	// recent says that it changed so shortly before it was read that a second
+	// change could have left the same times.
+	recent bool
+}
+
+func (e *entry) sameStat(other *entry) bool {
+	return e.Kind == other.Kind && e.Mode == other.Mode && e.Size == other.Size &&
+		e.modified == other.modified && e.changed == other.changed && e.inode == other.inode
+}
+
+// A listing is a folder's entries in name order. Each is this many bytes, then its name.
+const entrySize = 1 + 1 + 2 + 4 + 8 + 8 + 8 + 8 + len(version.Hash{})
+
+var errListing = errors.New("a stored folder listing is damaged")
+
+func encodeListing(entries []entry) []byte {
+	order := binary.LittleEndian
+	out := make([]byte, 0, len(entries)*(entrySize+16))
+	for i := range entries {
+		e := &entries[i]
+		out = append(out, byte(e.Kind), 0)
+		if e.recent {
+			out[len(out)-1] = 1
+		}
+		out = order.AppendUint16(out, uint16(len(e.name)))
+		out = order.AppendUint32(out, uint32(e.Mode))
+		for _, n := range [...]uint64{uint64(e.Size), uint64(e.modified), uint64(e.changed), e.inode} {
+			out = order.AppendUint64(out, n)
+		}
+		out = append(append(out, e.Hash[:]...), e.name...)
+	}
+	return out
+}
+
+func decodeListing(data []byte) ([]entry, error) {
+	order := binary.LittleEndian
+	entries := make([]entry, 0, len(data)/(entrySize+8))
+	for len(data) > 0 {
+		if len(data) < entrySize {
+			return nil, errListing
+		}
+		end := entrySize + int(order.Uint16(data[2:]))
+		if len(data) < end {
+			return nil, errListing
+		}
+		entries = append(entries, entry{
+			name: string(data[entrySize:end]),
+			State: version.State{
+				Kind: version.Kind(data[0]), Mode: fs.FileMode(order.Uint32(data[4:])),
+				Size: int64(order.Uint64(data[8:])), Hash: version.Hash(data[40:entrySize]),
+			},
+			modified: int64(order.Uint64(data[16:])), changed: int64(order.Uint64(data[24:])),
+			inode: order.Uint64(data[32:]), recent: data[1] == 1,
+		})
+		data = data[end:]
+	}
+	return entries, nil
+}
+
+// pair visits the names of two listings in order. A side that lacks the name is nil.
+func pair(old, current []entry, visit func(old, current *entry)) {
+	for len(old) > 0 || len(current) > 0 {
+		switch {
+		case len(current) == 0 || len(old) > 0 && old[0].name < current[0].name:
+			visit(&old[0], nil)
+			old = old[1:]
+		case len(old) == 0 || current[0].name < old[0].name:
+			visit(nil, &current[0])
+			current = current[1:]
+		default:
+			visit(&old[0], &current[0])
+			old, current = old[1:], current[1:]
+		}
+	}
+}

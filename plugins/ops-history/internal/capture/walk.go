@@ -1,0 +1,225 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+var errTooLarge = errors.New("the project has too many files")
+
+func workers() int {
+	return min(runtime.GOMAXPROCS(0), 8)
+}
+
+// folder is a folder whose listing has to be stored again.
+type folder struct {
+	path         string
+	old, current []entry
+	// baseline says that it is seen for the first time but is not new, so its
+	// files were not created.
+	baseline bool
+}
+
+// unread is a file whose content is needed.
+type unread struct {
+	path  string
+	entry *entry
+	// known is its hash at the last scan, if it had one.
+	known version.Hash
+	// backlog says that it has not changed, and only waits for its first reading.
+	backlog bool
+}
+
+// walker compares a project with its stored listings, by stat alone. Paths are
+// relative to the root, which is ".".
+type walker struct {
+	root   string
+	limits Limits
+	stored map[string][]byte
+	// skip holds the absolute paths of folders that are not part of the project.
+	skip  []string
+	began int64
+	group errgroup.Group
+
+	mu      sync.Mutex
+	folders []*folder
+	unread  []unread
+	// count is how many entries were seen, and covered the bytes of those that have been read.
+	count   int
+	covered int64
+	// ignored, large and closed are what is not covered: folders, files, and folders that cannot be listed.
+	ignored, large, closed []string
+}
+
+func (w *walker) walk(ctx context.Context) error {
+	w.group.SetLimit(workers())
+	_, known := w.stored["."]
+	w.group.Go(func() error { return w.visit(ctx, ".", project.NewIgnore(w.root), !known) })
+	return w.group.Wait()
+}
+
+func (w *walker) visit(ctx context.Context, dir string, ignore *project.Ignore, baseline bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	current, err := list(path.Join(w.root, dir))
+	if err != nil {
+		if dir == "." && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			w.add(&w.closed, dir) // its stored listing stays as it is
+			return nil
+		}
+	}
+	stored, known := w.stored[dir]
+	old, err := decodeListing(stored)
+	if err != nil {
+		return err
+	}
+	if dir != "." && slices.ContainsFunc(current, func(e entry) bool { return e.name == ".gitignore" }) {
+		ignore = ignore.Enter(dir)
+	}
+	var wanted []unread
+	var below []func() error
+	var covered int64
+	pair(old, current, func(was, e *entry) {
+		if e == nil || e.Kind == version.Opaque {
+			return
+		}
+		if e.Kind != version.Folder {
+			if file, ok := w.file(dir, ignore, was, e); ok {
+				wanted = append(wanted, file)
+			} else if e.Read() {
+				covered += e.Size
+			}
+			return
+		}
+		name := path.Join(dir, e.name)
+		if ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
+			e.State = version.State{Kind: version.Opaque, Mode: fs.ModeDir}
+			w.add(&w.ignored, name)
+			return
+		}
+		_, listed := w.stored[name]
+		existed := was != nil && (was.Kind == version.Folder || was.Mode.IsDir())
+		below = append(below, func() error { return w.visit(ctx, name, ignore, !listed && (baseline || existed)) })
+	})
+
+	w.mu.Lock()
+	w.count, w.covered, w.unread = w.count+len(current), w.covered+covered, append(w.unread, wanted...)
+	if !known || len(wanted) > 0 || !slices.Equal(old, current) {
+		w.folders = append(w.folders, &folder{path: dir, old: old, current: current, baseline: baseline})
+	}
+	tooLarge := w.count > w.limits.Files
+	w.mu.Unlock()
+	if tooLarge {
+		return errTooLarge
+	}
+	for _, visit := range below {
+		if !w.group.TryGo(visit) {
+			if err := visit(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// file gives e the hash that it had if it has not changed, and says whether it has to be read.
+func (w *walker) file(dir string, ignore *project.Ignore, was, e *entry) (unread, bool) {
+	same := was != nil && was.sameStat(e)
+	if same && was.Read() && !was.recent {
+		e.Hash = was.Hash
+		return unread{}, false
+	}
+	file := unread{path: path.Join(dir, e.name), entry: e, backlog: same && !was.Read()}
+	if e.Size > w.limits.FileSize || e.Size > w.limits.IgnoredFileSize && ignore.Match(file.path, false) {
+		w.add(&w.large, file.path)
+		return unread{}, false
+	}
+	if was != nil {
+		file.known = was.Hash
+	}
+	if same {
+		e.Hash = was.Hash // in case there is no time to read it again
+	}
+	e.recent = e.changed > w.began*1000-tick(e)
+	return file, true
+}
+
+// tick is more than the step of the clock that stamped e, in nanoseconds.
+func tick(e *entry) int64 {
+	if e.changed%int64(10*time.Millisecond) == 0 {
+		return int64(2 * time.Second)
+	}
+	return int64(50 * time.Millisecond)
+}
+
+func (w *walker) add(list *[]string, name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	*list = append(*list, name)
+}
+
+// list stats a folder's entries through its descriptor, which spares the kernel the path.
+func list(dir string) ([]entry, error) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	file := os.NewFile(uintptr(fd), dir)
+	defer file.Close()
+	names, err := file.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	entries := make([]entry, 0, len(names))
+	var stat unix.Stat_t
+	for _, name := range names {
+		if err := unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, &fs.PathError{Op: "stat", Path: path.Join(dir, name), Err: err}
+		}
+		entries = append(entries, newEntry(name, &stat))
+	}
+	return entries, nil
+}
+
+func newEntry(name string, stat *unix.Stat_t) entry {
+	mode := fs.FileMode(stat.Mode) & fs.ModePerm
+	for bit, flag := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if stat.Mode&(unix.S_ISVTX<<bit) != 0 {
+			mode |= flag
+		}
+	}
+	e := entry{name: name, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), inode: stat.Ino}
+	switch kind := stat.Mode & unix.S_IFMT; {
+	case name == ".git":
+		return entry{name: name, State: version.State{Kind: version.Opaque, Mode: fs.ModeDir}}
+	case kind == unix.S_IFREG:
+		e.State = version.State{Kind: version.File, Mode: mode, Size: stat.Size}
+	case kind == unix.S_IFLNK:
+		e.State = version.State{Kind: version.Link, Size: stat.Size}
+	case kind == unix.S_IFDIR:
+		return entry{name: name, State: version.State{Kind: version.Folder, Mode: mode}}
+	default:
+		return entry{name: name, State: version.State{Kind: version.Opaque}}
+	}
+	return e
+}

@@ -1,0 +1,160 @@
+// Package diff makes and reads unified diffs.
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"plugdeck/sdk/mask"
+)
+
+// None is the name of the side on which a file does not exist.
+const None = "/dev/null"
+
+// maxText is the size of the largest text that is compared line by line.
+const maxText = 4 << 20
+
+// Hunk is a run of changed lines with their context, as the client records it.
+// Each line starts with a space, - or +, and has no newline.
+type Hunk struct {
+	OldStart int      `json:"oldStart"`
+	OldLines int      `json:"oldLines"`
+	NewStart int      `json:"newStart"`
+	NewLines int      `json:"newLines"`
+	Lines    []string `json:"lines"`
+}
+
+const noNewline = `\ No newline at end of file`
+
+// Binary reports whether content cannot be shown as text.
+func Binary(content string) bool {
+	return strings.Contains(content, "\x00") || !utf8.ValidString(content)
+}
+
+// Unified compares two contents, and returns "" if they are equal. The lines come
+// from the masked texts: a hunk alone may lack what marks its lines as secret.
+func Unified(oldName, newName, before, after string) string {
+	switch {
+	case before == after:
+		return ""
+	case Binary(before) || Binary(after):
+		return fmt.Sprintf("Binary files %s and %s differ\n", oldName, newName)
+	case max(len(before), len(after)) > maxText:
+		return fmt.Sprintf("Files %s and %s differ, and are over %d MB\n", oldName, newName, maxText>>20)
+	}
+	return Format(oldName, newName, compare(before, after, mask.Text(before), mask.Text(after)))
+}
+
+// Hunks compares two texts.
+func Hunks(before, after string) []Hunk {
+	return compare(before, after, before, after)
+}
+
+// compare takes the hunks' places from the first pair of texts, and their lines from the second.
+func compare(before, after, shownBefore, shownAfter string) []Hunk {
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines) // its own edits are always consistent
+	oldLines, newLines := strings.SplitAfter(shownBefore, "\n"), strings.SplitAfter(shownAfter, "\n")
+	var hunks []Hunk
+	shift := 0
+	for _, found := range unified.Hunks {
+		hunk := Hunk{OldStart: found.FromLine, NewStart: found.FromLine + shift}
+		for _, line := range found.Lines {
+			var text string
+			switch line.Kind {
+			case udiff.Insert:
+				text = "+" + newLines[hunk.NewStart+hunk.NewLines-1]
+				hunk.NewLines++
+			case udiff.Delete:
+				text = "-" + oldLines[hunk.OldStart+hunk.OldLines-1]
+				hunk.OldLines++
+			default:
+				text = " " + oldLines[hunk.OldStart+hunk.OldLines-1]
+				hunk.OldLines++
+				hunk.NewLines++
+			}
+			text, ended := strings.CutSuffix(text, "\n")
+			if hunk.Lines = append(hunk.Lines, text); !ended {
+				hunk.Lines = append(hunk.Lines, noNewline)
+			}
+		}
+		shift += hunk.NewLines - hunk.OldLines
+		hunks = append(hunks, hunk)
+	}
+	return hunks
+}
+
+// Format writes hunks as a unified diff, or returns "" if there are none.
+func Format(oldName, newName string, hunks []Hunk) string {
+	if len(hunks) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "--- %s\n+++ %s\n", oldName, newName)
+	for _, hunk := range hunks {
+		fmt.Fprintf(&out, "@@ -%s +%s @@\n", span(hunk.OldStart, hunk.OldLines), span(hunk.NewStart, hunk.NewLines))
+		for _, line := range hunk.Lines {
+			out.WriteString(line)
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// span follows diff, which places an empty side at the line before it.
+func span(start, lines int) string {
+	if lines == 0 {
+		start = max(start-1, 0)
+	}
+	return fmt.Sprintf("%d,%d", start, lines)
+}
+
+// Sides returns the text that the hunk takes out and the text that it puts in, context included.
+func (h Hunk) Sides() (before, after string) {
+	var old, updated strings.Builder
+	for i, line := range h.Lines {
+		if line == "" {
+			line = " "
+		}
+		text := line[1:]
+		if i+1 == len(h.Lines) || !strings.HasPrefix(h.Lines[i+1], `\`) {
+			text += "\n"
+		}
+		if line[0] == ' ' || line[0] == '-' {
+			old.WriteString(text)
+		}
+		if line[0] == ' ' || line[0] == '+' {
+			updated.WriteString(text)
+		}
+	}
+	return old.String(), updated.String()
+}
+
+// Revert returns text as it was before the hunks. It fails unless each hunk's
+// result stands at exactly the recorded place.
+func Revert(text string, hunks []Hunk) (string, bool) {
+	lines := slices.Collect(strings.Lines(text))
+	var out strings.Builder
+	done := 0
+	for _, hunk := range hunks {
+		before, after := hunk.Sides()
+		start := max(hunk.NewStart, 1) - 1
+		if start < done || start > len(lines) || hunk.NewLines < 0 || hunk.NewLines > len(lines)-start {
+			return "", false
+		}
+		end := start + hunk.NewLines
+		// Old clients leave out the mark of a missing final newline.
+		if found := strings.Join(lines[start:end], ""); end == len(lines) && found+"\n" == after {
+			before = strings.TrimSuffix(before, "\n")
+		} else if found != after {
+			return "", false
+		}
+		out.WriteString(strings.Join(lines[done:start], ""))
+		out.WriteString(before)
+		done = end
+	}
+	return out.String() + strings.Join(lines[done:], ""), true
+}

@@ -1,0 +1,60 @@
+package history
+
+import (
+	"context"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/transcript"
+)
+
+// Import adds the captures that were finished since the last import.
+func (x *Index) Import(ctx context.Context, store *capture.Store) error {
+	for {
+		var mark capture.Mark
+		if err := x.db.QueryRowContext(ctx, `SELECT store, seq FROM mark`).Scan(&mark.Store, &mark.Seq); err != nil {
+			return err
+		}
+		records, next, err := store.Since(ctx, mark)
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		if err := x.add(ctx, func(w *writer) {
+			for _, record := range records {
+				w.capture(record)
+			}
+			w.exec(`UPDATE mark SET store = ?, seq = ?`, next.Store, next.Seq)
+		}); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *writer) capture(r capture.Record) {
+	op := &Operation{Session: r.Session, Project: r.Root, Head: r.Head.Commit, Hooked: true, Watched: r.Watched, Notes: r.Notes}
+	op.ID, op.Call = r.ID, transcript.NewCall(r.Tool, r.Input, r.Cwd)
+	op.Time, op.At, op.Agent, op.Branch = r.Started, r.Started, r.Agent, r.Head.Branch
+	if op.Subject == "" {
+		op.Subject = r.Subject
+	}
+	switch {
+	case r.Failed:
+		op.Outcome = transcript.Failure(r.Response)
+	case r.Response != "":
+		op.Outcome = transcript.Success(r.Response)
+	default:
+		op.Status = transcript.OK
+	}
+	op.Ended = r.Ended
+	op.Settle()
+	changes := make([]Change, len(r.Changes))
+	for i, change := range r.Changes {
+		changes[i] = Change{Change: change, Kind: change.Type(), Evidence: Captured}
+	}
+	if !w.operation(op, packDetail(&op.Operation), changes) || r.Session == "" {
+		return
+	}
+	w.session(r.Session, r.Root, r.Cwd, r.Started, r.Ended)
+	if op.Status == transcript.Background {
+		w.endTasks(r.Session)
+	}
+}

@@ -1,0 +1,253 @@
+package history
+
+import (
+	"context"
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
+)
+
+// Scope is the part of the history that a query sees.
+type Scope struct {
+	// Session, if set, is the one session.
+	Session string
+	// Projects, unless nil, are the only projects.
+	Projects []string
+}
+
+// where is a condition on operations, as o.
+type where struct {
+	sql  string
+	args []any
+}
+
+func (w where) and(condition string, args ...any) where {
+	return where{sql: w.sql + " AND " + condition, args: append(w.args[:len(w.args):len(w.args)], args...)}
+}
+
+func (w where) in(column string, values []string) where {
+	args := make([]any, len(values))
+	for i, value := range values {
+		args[i] = value
+	}
+	return w.and(column+" IN ("+strings.TrimPrefix(strings.Repeat(", ?", len(values)), ", ")+")", args...)
+}
+
+func (s Scope) where() where {
+	w := where{sql: "o.tool != ''"}
+	column := "o.project"
+	if s.Session != "" {
+		// The plus keeps SQLite from preferring the project's index to the session's.
+		w, column = w.and("o.n IN (SELECT n FROM operations WHERE session = ? UNION ALL SELECT n FROM copies WHERE session = ?)", s.Session, s.Session), "+o.project"
+	}
+	if s.Projects != nil {
+		w = w.in(column, s.Projects)
+	}
+	return w
+}
+
+// Key is a row's place in a list, which runs from the newest. The zero Key is before them all.
+type Key struct {
+	Time     int64
+	ID, Path string
+}
+
+const selectOperations = `SELECT ` + operationColumns + `, n FROM operations o WHERE `
+
+func (x *Index) operations(ctx context.Context, w where, rest string, args ...any) ([]Operation, error) {
+	return rows.All(ctx, x.db, (*Operation).fields, selectOperations+w.sql+" "+rest, append(w.args, args...)...)
+}
+
+func (x *Index) operation(ctx context.Context, w where, order string) (*Operation, error) {
+	return rows.First(ctx, x.db, (*Operation).fields, selectOperations+w.sql+" "+order, w.args...)
+}
+
+func (x *Index) count(ctx context.Context, from string, w where) (n int, err error) {
+	err = x.db.QueryRowContext(ctx, `SELECT count(*) FROM `+from+` WHERE `+w.sql, w.args...).Scan(&n)
+	return n, err
+}
+
+// Find returns the operation with an id, or nil.
+func (x *Index) Find(ctx context.Context, scope Scope, id string) (*Operation, error) {
+	return x.operation(ctx, scope.where().and("o.id = ?", id), "")
+}
+
+func (x *Index) page(ctx context.Context, w where, after Key, limit int) ([]Operation, int, error) {
+	total, err := x.count(ctx, "operations o", w)
+	if err != nil {
+		return nil, 0, err
+	}
+	if after.ID != "" {
+		w = w.and("o.time <= ? AND (o.time, o.id) < (?, ?)", after.Time, after.Time, after.ID)
+	}
+	ops, err := x.operations(ctx, w, "ORDER BY time DESC, id DESC LIMIT ?", limit)
+	return ops, total, err
+}
+
+// Commands returns a page of shell commands, and how many there are in all.
+func (x *Index) Commands(ctx context.Context, scope Scope, after Key, limit int) ([]Operation, int, error) {
+	return x.page(ctx, scope.where().and("o.tool = ?", transcript.Bash), after, limit)
+}
+
+// Timeline is [Index.Commands] for commands together with whatever changed a file.
+func (x *Index) Timeline(ctx context.Context, scope Scope, after Key, limit int) ([]Operation, int, error) {
+	return x.page(ctx, scope.where().and("(o.tool = ? OR "+changedFile+")", transcript.Bash), after, limit)
+}
+
+const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND c.type != '')`
+
+// Step is one change with its operation.
+type Step struct {
+	Op Operation
+	Change
+}
+
+const (
+	// CROSS makes SQLite start from the operations, whose indexes have the order.
+	joined      = `operations o CROSS JOIN changes c USING (n)`
+	selectSteps = `SELECT ` + operationColumns + `, n, ` + changeColumns + ` FROM `
+)
+
+func (s *Step) fields() []any {
+	return append(s.Op.fields(), s.Change.fields()...)
+}
+
+func (x *Index) steps(ctx context.Context, from string, w where, rest string, args ...any) ([]Step, error) {
+	return rows.All(ctx, x.db, (*Step).fields, selectSteps+from+" WHERE "+w.sql+" "+rest, append(w.args, args...)...)
+}
+
+// ChangeQuery selects file changes.
+type ChangeQuery struct {
+	Scope
+	// Pattern, if it has text, picks the files.
+	Pattern Pattern
+	// From and To, unless 0, leave out what ran at or before the one and at or after the other.
+	From, To int64
+	// Outside takes in what no operation changed.
+	Outside bool
+	After   Key
+	Limit   int
+}
+
+// FileChanges returns a page of file changes, and how many there are in all.
+func (x *Index) FileChanges(ctx context.Context, q ChangeQuery) ([]Step, int, error) {
+	w := q.where().and("c.type != ''")
+	if !q.Outside {
+		w = w.and("o.tool != ?", capture.Outside)
+	}
+	if q.Pattern.Text != "" {
+		w = w.and("matches(c.path, ?, ?)", q.Pattern.Text, q.Pattern.Absolute)
+	}
+	if q.To != 0 {
+		w = w.and("o.at > ? AND o.at < ?", q.From, q.To)
+	}
+	total, err := x.count(ctx, `changes c JOIN operations o USING (n)`, w)
+	if err != nil {
+		return nil, 0, err
+	}
+	if after := q.After; after.ID != "" {
+		w = w.and("o.time <= ? AND ((o.time, o.id) < (?, ?) OR o.id = ? AND c.path > ?)", after.Time, after.Time, after.ID, after.ID, after.Path)
+	}
+	steps, err := x.steps(ctx, joined, w, "ORDER BY time DESC, id DESC, path LIMIT ?", q.Limit)
+	return steps, total, err
+}
+
+// Changes returns what an operation changed, folders included, by path.
+func (x *Index) Changes(ctx context.Context, op *Operation) ([]Change, error) {
+	return rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? ORDER BY path`, op.N)
+}
+
+// Files returns the first few files that an operation changed, and how many it changed.
+func (x *Index) Files(ctx context.Context, op *Operation, limit int) ([]Change, int, error) {
+	total, err := x.count(ctx, "changes", where{sql: "n = ? AND type != ''", args: []any{op.N}})
+	if err != nil || total == 0 {
+		return nil, 0, err
+	}
+	files, err := rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? AND type != '' ORDER BY path LIMIT ?`, op.N, limit)
+	return files, total, err
+}
+
+// PathHistory returns every change of the given names for one file, oldest first.
+func (x *Index) PathHistory(ctx context.Context, scope Scope, paths ...string) ([]Step, error) {
+	return x.steps(ctx, `changes c CROSS JOIN operations o USING (n)`, scope.where().in("c.path", paths), "ORDER BY at, n")
+}
+
+// Since returns the commands and changes from an operation's place on, oldest first.
+// n is 0 to start from a time.
+func (x *Index) Since(ctx context.Context, scope Scope, at, n int64) ([]Operation, error) {
+	w := scope.where().and("(o.at, o.n) >= (?, ?) AND (o.tool = ? OR EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n))", at, n, transcript.Bash)
+	return x.operations(ctx, w, "ORDER BY at, n")
+}
+
+// OutsideSince returns the changes that no operation made, from a time on, newest first.
+func (x *Index) OutsideSince(ctx context.Context, projects []string, time int64, limit int) ([]Operation, error) {
+	w := Scope{Projects: projects}.where().and("o.tool = ? AND o.time >= ? AND "+changedFile, capture.Outside, time)
+	return x.operations(ctx, w, "ORDER BY time DESC LIMIT ?", limit)
+}
+
+// LastChanges returns the agent's latest operations that changed a file, newest first.
+func (x *Index) LastChanges(ctx context.Context, scope Scope, limit int) ([]Operation, error) {
+	w := scope.where().and("o.tool NOT IN (?, ?) AND "+changedFile, capture.Outside, capture.Rollback)
+	return x.operations(ctx, w, "ORDER BY at DESC, n DESC LIMIT ?", limit)
+}
+
+// RolledBackSince reports whether a later rollback changed any of the operation's files.
+func (x *Index) RolledBackSince(ctx context.Context, op *Operation) (bool, error) {
+	n, err := x.count(ctx, "changes own CROSS JOIN changes c ON c.path = own.path CROSS JOIN operations o ON o.n = c.n",
+		where{sql: "own.n = ? AND own.type != '' AND o.tool = ? AND o.at > ?", args: []any{op.N, capture.Rollback, op.At}})
+	return n > 0, err
+}
+
+// Repeated reports whether more than one session has the operation.
+func (x *Index) Repeated(ctx context.Context, op *Operation) (bool, error) {
+	n, err := x.count(ctx, "copies", where{sql: "n = ?", args: []any{op.N}})
+	return n > 0, err
+}
+
+// LastFailure returns the latest command that failed, or nil.
+func (x *Index) LastFailure(ctx context.Context, scope Scope) (*Operation, error) {
+	return x.operation(ctx, scope.where().and("o.tool = ? AND o.status = ?", transcript.Bash, transcript.Failed), "ORDER BY at DESC, n DESC")
+}
+
+// LastPass returns the latest run before op of the same command in the same folder that exited 0, or nil.
+func (x *Index) LastPass(ctx context.Context, op *Operation) (*Operation, error) {
+	w := Scope{Projects: []string{op.Project}}.where().and(
+		"o.tool = ? AND o.exit_code = 0 AND o.cwd = ? AND trim(o.subject, ' '||char(9, 10, 13)) = ? AND (o.at, o.n) < (?, ?)",
+		transcript.Bash, op.Cwd, strings.Trim(op.Subject, " \t\n\r"), op.At, op.N)
+	return x.operation(ctx, w, "ORDER BY at DESC, n DESC")
+}
+
+// Backup is one of the client's own copies of a file.
+type Backup struct {
+	transcript.Backup
+	Session string
+}
+
+// Backups returns the client's copies of a file from between two times, newest first.
+func (x *Index) Backups(ctx context.Context, from, to int64, paths ...string) ([]Backup, error) {
+	w := where{sql: "time BETWEEN ? AND ?", args: []any{from, to}}.in("path", paths)
+	return rows.All(ctx, x.db, func(b *Backup) []any { return []any{&b.Path, &b.Time, &b.Name, &b.Session} },
+		`SELECT path, time, name, session FROM backups WHERE `+w.sql+` ORDER BY time DESC`, w.args...)
+}
+
+// Damage returns how many lines of the scope's transcripts could not be read whole.
+func (x *Index) Damage(ctx context.Context, scope Scope) (lines int, err error) {
+	w := where{sql: "damaged > 0"}
+	if scope.Session != "" {
+		w = w.and("session = ?", scope.Session)
+	}
+	if scope.Projects != nil {
+		w = w.in("project", scope.Projects)
+	}
+	err = x.db.QueryRowContext(ctx, `SELECT ifnull(sum(damaged), 0) FROM sources LEFT JOIN sessions ON id = session WHERE `+w.sql, w.args...).Scan(&lines)
+	return lines, err
+}
+
+// Unwatched returns how many commands ran between two times with no capture of their changes.
+func (x *Index) Unwatched(ctx context.Context, scope Scope, from, to int64) (int, error) {
+	watched, _ := (&Operation{Watched: true}).flags().Value()
+	return x.count(ctx, "operations o", scope.where().and("o.tool = ? AND o.status != ? AND o.at > ? AND o.at < ? AND o.flags & ? = 0",
+		transcript.Bash, transcript.Refused, from, to, watched))
+}

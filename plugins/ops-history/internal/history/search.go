@@ -1,0 +1,131 @@
+package history
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/sdk/mask"
+)
+
+// searchedText is how much of a command, of its error and of its paths can be found.
+const searchedText = 16 << 10
+
+// MakeSearchable fills the full-text index for some projects, or for all. The
+// text is masked first, so that a search cannot confirm a guess at a secret.
+func (x *Index) MakeSearchable(ctx context.Context, projects []string) error {
+	type row struct {
+		Operation
+		prompt, paths string
+	}
+	w := where{sql: "searchable = 0 AND tool != ''"}
+	if projects != nil {
+		w = w.in("project", projects)
+	}
+	const from = `operations o INDEXED BY operations_unsearchable`
+	for {
+		if left, err := rows.First(ctx, x.db, rows.Value[int64], `SELECT n FROM `+from+` WHERE `+w.sql, w.args...); left == nil {
+			return err
+		}
+		if err := x.add(ctx, func(out *writer) {
+			var batch []row
+			batch, out.err = rows.All(ctx, out.tx, func(r *row) []any { return append(r.fields(), &r.prompt, &r.paths) },
+				`SELECT `+operationColumns+`, n, `+promptOf+`,
+				ifnull((SELECT group_concat(path, ' ') FROM changes c WHERE c.n = o.n AND path != subject AND type != ''), '')
+				FROM `+from+` WHERE `+w.sql+` LIMIT 500`, w.args...)
+			var prompt, masked string
+			for _, r := range batch {
+				if r.Status != transcript.OK && out.err == nil {
+					out.err = load(ctx, out.tx, &r.Operation)
+				}
+				if r.prompt != prompt {
+					prompt, masked = r.prompt, mask.Text(r.prompt)
+				}
+				out.exec(`REPLACE INTO search (rowid, subject, failure, prompt) VALUES (?, ?, ?, ?)`,
+					r.N, ends(mask.Text(r.Subject))+" "+ends(r.paths), ends(mask.Text(r.Text)), masked)
+				out.exec(`UPDATE operations SET searchable = 1 WHERE n = ?`, r.N)
+			}
+		}); err != nil {
+			return err
+		}
+	}
+}
+
+// ends keeps the start and the end of a long text, where errors are.
+func ends(text string) string {
+	if len(text) <= searchedText {
+		return text
+	}
+	return text[:searchedText/2] + " " + text[len(text)-searchedText/2:]
+}
+
+// SearchQuery selects operations. Empty fields select everything.
+type SearchQuery struct {
+	Scope
+	Words string
+	// Tool is compared without regard to case.
+	Tool   string
+	Status *transcript.Status
+	// From and To, unless 0, bound the time.
+	From, To      int64
+	Offset, Limit int
+}
+
+// Search returns a page of the operations that have all the words or, if none
+// has, any of them. The best come first, and without words the newest.
+func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, total int, err error) {
+	w := q.where()
+	if q.Tool != "" {
+		w = w.and("o.tool = ? COLLATE NOCASE", q.Tool)
+	}
+	if q.Status != nil {
+		w = w.and("o.status = ?", string(*q.Status))
+	}
+	if q.From != 0 {
+		w = w.and("o.time >= ?", q.From)
+	}
+	if q.To != 0 {
+		w = w.and("o.time <= ?", q.To)
+	}
+	const newest = "time DESC, id DESC LIMIT ? OFFSET ?"
+	terms := phrases(q.Words)
+	if strings.TrimSpace(q.Words) == "" {
+		if total, err = x.count(ctx, "operations o", w); err == nil {
+			ops, err = x.operations(ctx, w, "ORDER BY "+newest, q.Limit, q.Offset)
+		}
+		return ops, total, err
+	}
+	if len(terms) == 0 {
+		return nil, 0, nil
+	}
+	if err := x.MakeSearchable(ctx, q.Projects); err != nil {
+		return nil, 0, err
+	}
+	const from = `(SELECT rowid AS n, bm25(search, 8, 4, 1) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
+	for _, operator := range []string{" AND ", " OR "} {
+		found := where{sql: w.sql, args: append([]any{strings.Join(terms, operator)}, w.args...)}
+		if total, err = x.count(ctx, from, found); err != nil {
+			return nil, 0, err
+		}
+		if total > 0 {
+			ops, err = rows.All(ctx, x.db, (*Operation).fields,
+				`SELECT `+operationColumns+`, n FROM `+from+` WHERE `+found.sql+` ORDER BY score, `+newest, append(found.args, q.Limit, q.Offset)...)
+			break
+		}
+	}
+	return ops, total, err
+}
+
+// phrases quotes each word, so that nothing in it is FTS5 syntax. Its last part may be a prefix.
+func phrases(words string) []string {
+	var terms []string
+	for word := range strings.FieldsSeq(words) {
+		parts := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
+		if len(parts) > 0 {
+			terms = append(terms, `"`+strings.Join(parts, " ")+`"*`)
+		}
+	}
+	return terms
+}

@@ -1,0 +1,249 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/sdk/project"
+)
+
+// transactionTime is how long one transaction goes on taking batches.
+const transactionTime = 150 * time.Millisecond
+
+// source is a transcript with how much of it is indexed.
+type source struct {
+	transcript.File
+	folder string
+	from   transcript.Position
+}
+
+// parsed is a batch with what can be worked out before its turn to be written.
+type parsed struct {
+	*transcript.Batch
+	folder, project string
+	details         [][]byte
+}
+
+// Progress hears how many transcripts of how many have been read.
+type Progress func(done, total int)
+
+// Sync indexes what is new in the transcripts of some projects, or of all if
+// projects is nil. It returns the transcripts that it may not read.
+func (x *Index) Sync(ctx context.Context, projects []string, progress Progress) (unreadable []string, err error) {
+	if projects == nil {
+		// Whoever comes second waits, and then finds nothing left to do.
+		unlock, err := x.lock(ctx, ".all", time.Hour)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	sessions, subagents, err := x.pending(ctx, projects)
+	if err != nil {
+		return nil, err
+	}
+	done := 0
+	// A subagent belongs to its session's project, so sessions go first.
+	for _, sources := range [][]source{sessions, subagents} {
+		if len(sources) == 0 {
+			continue
+		}
+		denied, err := x.index(ctx, sources, func() {
+			if done++; progress != nil {
+				progress(done, len(sessions)+len(subagents))
+			}
+		})
+		if unreadable = append(unreadable, denied...); err != nil {
+			return nil, err
+		}
+	}
+	return unreadable, nil
+}
+
+// pending returns the transcripts that differ from when they were last read.
+func (x *Index) pending(ctx context.Context, projects []string) (sessions, subagents []source, err error) {
+	folders, err := transcript.Folders()
+	if err != nil {
+		return nil, nil, fmt.Errorf("list Claude Code's transcripts: %w", err)
+	}
+	finder := finder{index: x, projects: projects, roots: map[string]string{}}
+	for _, folder := range folders {
+		files := finder.files(folder)
+		if len(files) == 0 {
+			continue
+		}
+		known := map[string]source{}
+		if err := rows.Each(ctx, x.db, func(s *source) []any {
+			return []any{&s.Path, &s.Size, &s.Modified, &s.from.Offset, &s.from.Tail, &s.from.Session, &s.from.Cwd, &s.from.Born, &s.from.Latest, &s.from.Damaged}
+		}, func(s source) error {
+			known[s.Path] = s
+			return nil
+		}, `SELECT path, size, modified, offset, tail, session, cwd, born, latest, damaged FROM sources WHERE folder = ?`, folder); err != nil {
+			return nil, nil, err
+		}
+		for _, file := range files {
+			was := known[file.Path]
+			switch next := (source{File: file, folder: folder, from: was.from}); {
+			case was.Size == file.Size && was.Modified == file.Modified, file.Size == 0:
+			case file.Subagent:
+				subagents = append(subagents, next)
+			default:
+				sessions = append(sessions, next)
+			}
+		}
+	}
+	return sessions, subagents, nil
+}
+
+// finder picks the transcripts of some projects by their first working directory.
+type finder struct {
+	index    *Index
+	projects []string
+	roots    map[string]string
+	reader   *transcript.Reader
+}
+
+func (f *finder) files(folder string) []transcript.File {
+	if f.projects == nil {
+		return transcript.Files(folder)
+	}
+	likely := folder == os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME") ||
+		slices.ContainsFunc(f.projects, func(root string) bool { return strings.HasPrefix(folder, transcript.FolderPrefix(root)) })
+	// A folder of another name is ours only if the name came about some other way,
+	// as through a link. Its first session tells, and is asked once.
+	if cwd, asked := f.index.cwds.Load(folder); !likely && asked && !f.ours(cwd.(string)) {
+		return nil
+	}
+	files := transcript.Files(folder)
+	wanted := map[string]bool{}
+	for _, file := range files {
+		if file.Subagent {
+			continue
+		}
+		cwd := f.cwd(file)
+		if wanted[file.Session] = cwd != "" && f.ours(cwd); !likely && cwd != "" {
+			f.index.cwds.Store(folder, cwd)
+			if likely = wanted[file.Session]; !likely {
+				return nil
+			}
+		}
+	}
+	return slices.DeleteFunc(files, func(file transcript.File) bool {
+		if keep, known := wanted[file.Session]; known {
+			return !keep
+		}
+		return !f.ours(f.cwd(file))
+	})
+}
+
+func (f *finder) cwd(file transcript.File) string {
+	if cwd, known := f.index.cwds.Load(file.Path); known {
+		return cwd.(string)
+	}
+	if f.reader == nil {
+		f.reader = transcript.NewReader()
+	}
+	cwd := f.reader.FirstCwd(file.Path)
+	if cwd != "" {
+		f.index.cwds.Store(file.Path, cwd)
+	}
+	return cwd
+}
+
+func (f *finder) ours(cwd string) bool {
+	return slices.Contains(f.projects, rootOf(f.roots, cwd))
+}
+
+// rootOf returns the project around a recorded directory, which may be another machine's.
+func rootOf(cache map[string]string, cwd string) string {
+	root, known := cache[cwd]
+	if !known {
+		if root = cwd; filepath.IsAbs(cwd) {
+			root = project.Root(cwd)
+		}
+		cache[cwd] = root
+	}
+	return root
+}
+
+// index parses several sources at once, and writes their batches in order.
+func (x *Index) index(ctx context.Context, sources []source, finished func()) (unreadable []string, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	queue, batches, denied := make(chan source, len(sources)), make(chan *parsed, 4), make(chan string, len(sources))
+	for _, s := range sources {
+		queue <- s
+	}
+	close(queue)
+	group.Go(func() error {
+		defer close(batches)
+		readers, ctx := errgroup.WithContext(ctx)
+		for range min(runtime.GOMAXPROCS(0), 4, len(sources)) {
+			readers.Go(func() error { return parse(ctx, queue, batches, denied) })
+		}
+		return readers.Wait()
+	})
+	group.Go(func() error {
+		for first := range batches {
+			if err := x.add(ctx, func(w *writer) {
+				timeUp := time.After(transactionTime)
+				for b := first; b != nil && w.err == nil; {
+					if w.batch(b); b.Last {
+						finished()
+					}
+					select {
+					case b = <-batches:
+					case <-timeUp:
+						return
+					}
+				}
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err = group.Wait()
+	close(denied)
+	for path := range denied {
+		unreadable = append(unreadable, path)
+	}
+	return unreadable, err
+}
+
+func parse(ctx context.Context, queue <-chan source, batches chan<- *parsed, denied chan<- string) error {
+	reader, roots := transcript.NewReader(), map[string]string{}
+	for s := range queue {
+		err := reader.Read(ctx, s.File, s.from, func(batch *transcript.Batch) error {
+			b := &parsed{Batch: batch, folder: s.folder, project: rootOf(roots, batch.Cwd)}
+			for _, op := range batch.Operations {
+				op.Settle()
+				b.details = append(b.details, packDetail(op))
+			}
+			select {
+			case batches <- b:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			denied <- s.Path
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return err
+		}
+	}
+	return nil
+}

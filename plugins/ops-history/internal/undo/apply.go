@@ -1,0 +1,153 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// Apply carries out a plan that is not blocked, as a new operation of a session,
+// and returns its id. Both versions of every file, and then a journal, are on
+// disk before the first file is touched: see [Engine.Recover].
+func (e *Engine) Apply(ctx context.Context, plan *Plan, session, subject string) (string, error) {
+	root := plan.Roots[0]
+	unlock, err := e.Store.Lock(ctx, root)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if err := e.keep(ctx, plan); err != nil {
+		return "", fmt.Errorf("nothing was changed: %w", err)
+	}
+	record := &capture.Record{
+		ID: capture.NewID(capture.Rollback), Tool: capture.Rollback, Root: root, Cwd: root, Session: session, Subject: subject,
+		Started: time.Now().UnixMicro(), Watched: true, Head: capture.ReadHead(ctx, root), Changes: plan.Changes(),
+	}
+	if err := e.Store.Save(ctx, record); err != nil {
+		return "", fmt.Errorf("nothing was changed: %w", err)
+	}
+	// From here on, stopping half way would be worse than finishing.
+	return record.ID, e.finish(context.WithoutCancel(ctx), record, record.Changes)
+}
+
+func (e *Engine) keep(ctx context.Context, plan *Plan) error {
+	keeper := e.Store.Keeper()
+	for _, f := range plan.Files {
+		if !f.Writes() {
+			continue
+		}
+		state, content, err := version.ObserveIn(f.Root, f.Path, e.FileSize)
+		if err != nil {
+			return err
+		}
+		if state != f.Current {
+			return changedMeanwhile(f.Path)
+		}
+		if err = keeper.Keep(ctx, state, content); err == nil && f.Target.Text != nil {
+			err = keeper.Keep(ctx, f.Target.State, []byte(*f.Target.Text))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return keeper.Flush(ctx)
+}
+
+func changedMeanwhile(path string) error {
+	return fmt.Errorf("%s has just changed: preview the rollback again", path)
+}
+
+// finish makes the changes that are still to do and ends the record. If it
+// cannot, it takes back all of the record's changes and discards it.
+func (e *Engine) finish(ctx context.Context, record *capture.Record, todo []version.Change) error {
+	w := &writer{store: e.Store, roots: project.Worktrees(record.Root), id: record.ID}
+	defer w.close()
+	failure := w.write(ctx, todo)
+	if failure == nil {
+		ended := *record
+		ended.Ended = time.Now().UnixMicro()
+		if failure = e.Store.Save(ctx, &ended); failure == nil {
+			return nil
+		}
+	}
+	var inverse []version.Change
+	for _, change := range record.Changes {
+		inverse = append(inverse, change.Inverse())
+	}
+	back, _ := w.remaining(inverse)
+	if err := w.write(ctx, back); err != nil {
+		return fmt.Errorf("the rollback stopped half way (%w) and could not be taken back (%w). "+
+			"Every version is kept: mend the cause, and the next call of this plugin finishes it", failure, err)
+	}
+	return errors.Join(fmt.Errorf("nothing was changed: %w", failure), e.Store.Discard(ctx, record.ID))
+}
+
+// Recover deals with rollbacks whose process died. One that had touched no file
+// is dropped, and any other is finished.
+func (e *Engine) Recover(ctx context.Context) error {
+	records, err := e.Store.Unfinished(ctx)
+	for _, record := range records {
+		err = errors.Join(err, e.recover(ctx, record.Root, record.ID))
+	}
+	return err
+}
+
+func (e *Engine) recover(ctx context.Context, root, id string) error {
+	unlock, err := e.Store.Lock(ctx, root)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	records, err := e.Store.Unfinished(ctx) // its process may only have been slow
+	i := slices.IndexFunc(records, func(r capture.Record) bool { return r.ID == id })
+	if i < 0 {
+		return err
+	}
+	ctx, record := context.WithoutCancel(ctx), &records[i]
+	w := &writer{store: e.Store, roots: project.Worktrees(root), id: id}
+	defer w.close()
+	w.removeStaged(record.Changes)
+	todo, foreign := w.remaining(record.Changes)
+	planned := map[version.Change]bool{}
+	for _, change := range record.Changes {
+		planned[change] = true
+	}
+	if len(todo)+len(foreign) == len(planned) && !slices.ContainsFunc(todo, func(c version.Change) bool { return !planned[c] }) {
+		return e.Store.Discard(ctx, id)
+	}
+	record.Notes = "The rollback was interrupted, and was finished later.\n"
+	if len(foreign) > 0 {
+		record.Notes += "Left alone, having been changed meanwhile: " + capture.Some(foreign) + ".\n"
+		record.Changes = slices.DeleteFunc(record.Changes, func(c version.Change) bool { return slices.Contains(foreign, c.Path) })
+	}
+	if err := e.finish(ctx, record, todo); err != nil {
+		return fmt.Errorf("finish the interrupted %s: %w", id, err)
+	}
+	return nil
+}
+
+// remaining returns what is left to do of changes that were begun, starting from
+// what is on disk, and the paths that someone else has changed.
+func (w *writer) remaining(changes []version.Change) (todo []version.Change, foreign []string) {
+	for _, change := range changes {
+		state, _, err := version.ObserveIn(capture.Holder(w.roots, change.Path), change.Path, math.MaxInt32)
+		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
+		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
+		switch {
+		case err == nil && state == change.After:
+		case err == nil && (state == change.Before || folder && (state.Kind == version.Folder || state.Kind == version.Absent)):
+			change.Before = state
+			todo = append(todo, change)
+		default:
+			foreign = append(foreign, change.Path)
+		}
+	}
+	return todo, foreign
+}

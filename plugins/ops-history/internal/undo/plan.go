@@ -1,0 +1,330 @@
+// Package undo takes operations back: every file byte for byte, or none of them.
+package undo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/past"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// Action is what a rollback does to a path.
+type Action string
+
+// The actions.
+const (
+	Restore Action = "restore"
+	Create  Action = "create"
+	Delete  Action = "delete"
+	// Unchanged is for a file that is already as it was.
+	Unchanged Action = "unchanged"
+	// Skip leaves a file that was not covered, or that force cannot restore.
+	Skip Action = "skip"
+	// Blocked stops the whole rollback.
+	Blocked Action = "blocked"
+)
+
+// Request says what to take back.
+type Request struct {
+	// Operations are oldest first.
+	Operations []history.Operation
+	// Pattern, if it has text, picks the files.
+	Pattern history.Pattern
+	// Roots are the folders that may be written in, the project first.
+	Roots []string
+	// Force overwrites later changes, and leaves out what cannot be restored.
+	Force bool
+}
+
+// File is the plan for one path.
+type File struct {
+	Path   string
+	Action Action
+	// Reason is why it is blocked or skipped, or what force overrides.
+	Reason string
+	// Forceable says that force would restore a blocked file.
+	Forceable bool
+	Evidence  string
+	Current   version.State
+	Target    past.Version
+	// Root is the project or worktree that holds it, or empty.
+	Root string
+}
+
+// Writes reports whether the rollback changes the path.
+func (f *File) Writes() bool {
+	return f.Action == Restore || f.Action == Create || f.Action == Delete
+}
+
+// IsFolder reports whether only a folder is made, removed or given its mode.
+func (f *File) IsFolder() bool {
+	return f.Writes() && !f.Current.HasContent() && !f.Target.HasContent()
+}
+
+// Plan is what a rollback would do.
+type Plan struct {
+	Request
+	// Files are in the order of their paths.
+	Files []*File
+	// Blocker, if set, stops the rollback whatever its files say.
+	Blocker string
+	Notes   []string
+}
+
+// Blocked reports whether anything stops the rollback.
+func (p *Plan) Blocked() bool {
+	return p.Blocker != "" || slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action == Blocked })
+}
+
+// Changes returns what the plan writes.
+func (p *Plan) Changes() []version.Change {
+	var changes []version.Change
+	for _, f := range p.Files {
+		if f.Writes() {
+			changes = append(changes, version.Change{Path: f.Path, Before: f.Current, After: f.Target.State})
+		}
+	}
+	return changes
+}
+
+// Engine plans and applies rollbacks.
+type Engine struct {
+	past.Reader
+}
+
+// Plan compares the disk with what the operations left. It changes nothing.
+func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
+	plan := &Plan{Request: request}
+	steps, err := e.steps(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var partly []string
+	for _, path := range slices.Sorted(maps.Keys(steps)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: capture.Holder(request.Roots, path)}
+		rewound, err := e.decide(ctx, file, steps[path], request.Force)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if rewound.Partly && file.Writes() {
+			partly = append(partly, path)
+		}
+		plan.Files = append(plan.Files, file)
+	}
+	if len(partly) > 0 {
+		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
+	}
+	plan.fitFolders()
+	plan.checkHead(ctx, steps)
+	return plan, e.addGaps(ctx, plan)
+}
+
+// steps returns the selected changes of each path, oldest first.
+func (e *Engine) steps(ctx context.Context, request Request) (map[string][]history.Step, error) {
+	all := map[string][]history.Step{}
+	picked := map[string]bool{}
+	for _, op := range request.Operations {
+		changes, err := e.Index.Changes(ctx, &op)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			path := Place(change)
+			all[path] = append(all[path], history.Step{Op: op, Change: change})
+			if request.Pattern.Text == "" || request.Pattern.Names(path) || request.Pattern.Names(change.Path) {
+				picked[path] = true
+			}
+		}
+	}
+	// A file takes the folders above it along.
+	for _, path := range slices.Collect(maps.Keys(picked)) {
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir) && !picked[dir]; dir = filepath.Dir(dir) {
+			picked[dir] = all[dir] != nil
+		}
+	}
+	maps.DeleteFunc(all, func(path string, _ []history.Step) bool { return !picked[path] })
+	return all, nil
+}
+
+// Place returns where a change happened. A capture has the real path; the client
+// records the one that it was given, and writes through links.
+func Place(change history.Change) string {
+	switch {
+	case change.Evidence == history.Captured || !filepath.IsAbs(change.Path):
+		return change.Path
+	case change.Kind == version.Update && change.Evidence == history.Recorded:
+		return project.Resolve(change.Path)
+	default:
+		return filepath.Join(project.Resolve(filepath.Dir(change.Path)), filepath.Base(change.Path))
+	}
+}
+
+// Disk returns the file at path, below root, as it is now.
+func (e *Engine) Disk(root, path string) (past.Version, error) {
+	state, content, err := version.ObserveIn(root, path, e.FileSize)
+	disk := past.Version{State: state}
+	if state.Read() {
+		disk.Text = new(string(content))
+	}
+	return disk, err
+}
+
+func (e *Engine) decide(ctx context.Context, file *File, steps []history.Step, force bool) (past.Rewound, error) {
+	refuse := func(reason string) {
+		if file.Action, file.Reason = Blocked, reason; force {
+			file.Action = Skip
+		}
+	}
+	if file.Root == "" {
+		refuse("it lies outside the project")
+		return past.Rewound{}, nil
+	}
+	if slices.ContainsFunc(strings.Split(file.Path[len(file.Root):], "/"), func(name string) bool { return strings.EqualFold(name, ".git") }) {
+		refuse("it is one of git's own files")
+		return past.Rewound{}, nil
+	}
+	disk, err := e.Disk(file.Root, file.Path)
+	if err != nil {
+		refuse(fmt.Sprintf("it cannot be read (%v)", err))
+		return past.Rewound{}, nil
+	}
+	rewound, err := e.Rewind(ctx, disk, steps)
+	if err != nil {
+		return rewound, err
+	}
+	file.Current, file.Target = disk.State, rewound.Version
+	// Where there was no time to read what a command left, the file's age has to tell.
+	if last := steps[len(steps)-1]; last.After.HasContent() && !last.After.Read() && rewound.Conflict == "" {
+		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
+			rewound.Conflict = "it has changed since " + last.Op.ID
+		}
+	}
+	onlyFolders := !disk.HasContent() && !slices.ContainsFunc(steps, func(step history.Step) bool { return step.Kind != "" })
+	switch target := rewound.Version; {
+	case target.Doubt == "" && target.Complete() && target.State == disk.State, onlyFolders && rewound.Conflict != "":
+		file.Action = Unchanged
+	case target.Kind == version.Unknown || target.Doubt != "":
+		reason := "its earlier bytes cannot be proved: " + target.Doubt
+		if rewound.Conflict != "" {
+			reason = rewound.Conflict + ", and " + reason
+		}
+		refuse(reason)
+	case !target.Complete():
+		file.Action, file.Reason = Skip, "not covered: its earlier content was not captured"
+	case !disk.Complete():
+		file.Action, file.Reason = Skip, "not covered: what is there now is over the size limit or no file, so it could not be kept"
+	default:
+		if _, err := e.Content(ctx, target); errors.Is(err, capture.ErrGone) {
+			refuse("its earlier bytes cannot be proved: " + err.Error())
+			break
+		} else if err != nil {
+			return rewound, err
+		}
+		file.Action, file.Reason = actionFor(disk.State, target.State), rewound.Conflict
+		if rewound.Conflict != "" && !force {
+			file.Action, file.Forceable = Blocked, true
+		}
+	}
+	if onlyFolders && !file.Writes() {
+		file.Action = ""
+	}
+	return rewound, nil
+}
+
+func actionFor(current, target version.State) Action {
+	switch {
+	case target.Kind == version.Absent:
+		return Delete
+	case current.Kind == version.Absent:
+		return Create
+	default:
+		return Restore
+	}
+}
+
+// checkHead compares git's HEAD with where it stood before the operations.
+func (p *Plan) checkHead(ctx context.Context, steps map[string][]history.Step) {
+	ops := map[int64]history.Operation{}
+	for _, list := range steps {
+		for _, step := range list {
+			ops[step.Op.N] = step.Op
+		}
+	}
+	heads := map[string]capture.Head{}
+	var moved string
+	for _, op := range slices.SortedFunc(maps.Values(ops), func(a, b history.Operation) int { return cmp.Compare(b.At, a.At) }) {
+		if _, known := heads[op.Project]; !known && slices.Contains(p.Roots, op.Project) {
+			heads[op.Project] = capture.ReadHead(ctx, op.Project)
+		}
+		now := heads[op.Project]
+		if op.Branch != "" && now.Branch != "" && op.Branch != now.Branch {
+			p.Blocker = fmt.Sprintf("git was on the branch %s before %s and is now on %s: switch back first", op.Branch, op.ID, now.Branch)
+		}
+		if op.Head != "" && now.Commit != "" && op.Head != now.Commit {
+			moved = fmt.Sprintf("git's HEAD has moved from %s to %s. Only working files change: HEAD and the index stay as they are.", op.Head, now.Commit)
+		}
+	}
+	if moved != "" {
+		p.Notes = append(p.Notes, moved)
+	}
+	if p.Force && p.Blocker != "" {
+		p.Notes, p.Blocker = append(p.Notes, "Forced, although "+strings.TrimSuffix(p.Blocker, ": switch back first")+"."), ""
+	}
+}
+
+// addGaps says once what the operations' captures did not cover, and what else changed meanwhile.
+func (e *Engine) addGaps(ctx context.Context, p *Plan) error {
+	var order []string
+	ids := map[string][]string{}
+	for _, op := range p.Operations {
+		if !op.Watched {
+			if err := e.Index.Load(ctx, &op); err != nil {
+				return err
+			}
+		}
+		gaps, err := e.Index.Gaps(ctx, &op)
+		if err != nil {
+			return err
+		}
+		for _, gap := range gaps {
+			if ids[gap] == nil {
+				order = append(order, gap)
+			}
+			ids[gap] = append(ids[gap], op.ID)
+		}
+	}
+	for _, gap := range order {
+		if len(p.Operations) > 1 && len(ids[gap]) == 1 {
+			gap += " (" + ids[gap][0] + ")"
+		} else if len(p.Operations) > 1 {
+			gap += fmt.Sprintf(" (%s and %d more)", ids[gap][0], len(ids[gap])-1)
+		}
+		p.Notes = append(p.Notes, gap)
+	}
+	if len(p.Operations) == 0 {
+		return nil
+	}
+	outside, err := e.Index.OutsideSince(ctx, p.Roots, p.Operations[0].At+1, 5)
+	var found []string
+	for _, op := range outside {
+		found = append(found, op.ID)
+	}
+	if len(found) > 0 {
+		p.Notes = append(p.Notes, "Files have also changed outside any recorded operation, which is not taken back: see "+strings.Join(found, ", ")+".")
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package version
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Observe returns what stands at path, following no link at its end. A file of
+// more than limit bytes is not read.
+func Observe(path string, limit int64) (State, []byte, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return State{Kind: Absent}, nil, nil
+	case err != nil:
+		return State{}, nil, err
+	case info.IsDir():
+		return State{Kind: Folder, Mode: info.Mode() & ModeBits}, nil, nil
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		return Of(Link, 0, []byte(target)), []byte(target), err
+	case !info.Mode().IsRegular():
+		return State{Kind: Opaque}, nil, nil
+	}
+	unread := State{Kind: File, Mode: info.Mode() & ModeBits, Size: info.Size()}
+	if info.Size() > limit {
+		return unread, nil, nil
+	}
+	// The flags keep a link or a pipe that has just taken the file's place from being followed or hanging.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return unread, nil, err
+	}
+	defer file.Close()
+	content := make([]byte, info.Size()+1)
+	n, err := io.ReadFull(file, content)
+	if err == nil {
+		err = errors.New(path + " is being written")
+	}
+	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return unread, nil, err
+	}
+	return Of(File, info.Mode(), content[:n]), content[:n], nil
+}
+
+// ObserveIn is [Observe] for a path below root. Nothing stands below a link or a
+// file, so a path that leads through one is absent.
+func ObserveIn(root, path string, limit int64) (State, []byte, error) {
+	if Obstacle(root, path) != "" {
+		return State{Kind: Absent}, nil, nil
+	}
+	return Observe(path, limit)
+}
+
+// Obstacle returns the link or file between root and path, or "".
+func Obstacle(root, path string) string {
+	found := ""
+	for dir := filepath.Dir(path); len(dir) > len(root); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			found = dir
+		}
+	}
+	return found
+}

@@ -1,0 +1,129 @@
+// Package version describes what stands at a path at one moment.
+package version
+
+import (
+	"crypto/sha256"
+	"database/sql/driver"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+)
+
+// Kind is what stands at a path. The values are stored.
+type Kind byte
+
+// The kinds.
+const (
+	// Unknown is the zero value: nobody looked.
+	Unknown Kind = 0
+	Absent  Kind = '-'
+	File    Kind = 'f'
+	// Link is a symbolic link, whose content is its target.
+	Link   Kind = 'l'
+	Folder Kind = 'd'
+	// Opaque is what is never looked into: an ignored folder, .git, a socket.
+	Opaque Kind = 'o'
+)
+
+// ModeBits are the bits of a mode that are captured and restored.
+const ModeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// Hash is the SHA-256 of a content.
+type Hash [sha256.Size]byte
+
+// State is one version of a path. Equal states are the same version.
+type State struct {
+	Kind Kind
+	Mode fs.FileMode
+	Size int64
+	// Hash is zero for a file that was not read.
+	Hash Hash
+}
+
+// Of returns the state of a file or a link with this content.
+func Of(kind Kind, mode fs.FileMode, content []byte) State {
+	return State{Kind: kind, Mode: mode & ModeBits, Size: int64(len(content)), Hash: sha256.Sum256(content)}
+}
+
+// HasContent reports whether the state is a file or a link.
+func (s State) HasContent() bool {
+	return s.Kind == File || s.Kind == Link
+}
+
+// Read reports whether the state names its content.
+func (s State) Read() bool {
+	return s.Hash != Hash{}
+}
+
+// Complete reports whether the state says all that is needed to make it again.
+func (s State) Complete() bool {
+	return s.Kind == Absent || s.Kind == Folder || s.HasContent() && s.Read()
+}
+
+// Value implements [driver.Valuer].
+func (s State) Value() (driver.Value, error) {
+	if s.Kind == Unknown {
+		return "", nil
+	}
+	text := fmt.Sprintf("%c %o %d", s.Kind, uint32(s.Mode), s.Size)
+	if s.Read() {
+		text += " " + hex.EncodeToString(s.Hash[:])
+	}
+	return text, nil
+}
+
+// Scan implements [database/sql.Scanner].
+func (s *State) Scan(value any) error {
+	text, _ := value.(string)
+	if *s = (State{}); text == "" {
+		return nil
+	}
+	fields := append(strings.Fields(text), "", "", "", "")
+	mode, modeErr := strconv.ParseUint(fields[1], 8, 32)
+	size, sizeErr := strconv.ParseInt(fields[2], 10, 64)
+	hash, hashErr := hex.DecodeString(fields[3])
+	if len(fields[0]) != 1 || modeErr != nil || sizeErr != nil || hashErr != nil || len(hash) != 0 && len(hash) != sha256.Size {
+		return fmt.Errorf("the stored file state %q is damaged", text)
+	}
+	s.Kind, s.Mode, s.Size = Kind(fields[0][0]), fs.FileMode(mode), size
+	copy(s.Hash[:], hash)
+	return nil
+}
+
+// The types of a change.
+const (
+	Create = "create"
+	Update = "update"
+	Delete = "delete"
+)
+
+// Change is a path going from one state to another.
+type Change struct {
+	// Path is absolute.
+	Path          string
+	Before, After State
+	// Doubt, if set, says why the change may be someone else's.
+	Doubt string
+}
+
+// Type says what happened to the file, or returns "" if no file was involved.
+func (c Change) Type() string {
+	switch before, after := c.Before.HasContent(), c.After.HasContent(); {
+	case before && after:
+		return Update
+	case before:
+		return Delete
+	case after:
+		return Create
+	default:
+		return ""
+	}
+}
+
+// Inverse returns the change that takes c back.
+func (c Change) Inverse() Change {
+	c.Before, c.After = c.After, c.Before
+	return c
+}
