@@ -48,14 +48,27 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 		if content, err = section(name, document, in.Section); err != nil {
 			return GetResult{}, err
 		}
+	} else if !paged(call, in.Cursor) {
+		result.FrontMatter = document.FrontMatter
 	} else if in.Cursor == "" {
 		var rest string
 		if result.FrontMatter, rest = sdk.Cut(document.FrontMatter, 3000); rest != "" {
 			result.FrontMatter += "…"
 		}
 	}
-	result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
+	if result.Content = content; paged(call, in.Cursor) {
+		result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
+	}
 	return result, err
+}
+
+// paged reports whether a result comes in pages. A command prints it whole.
+func paged(call *sdk.Call, cursor string) bool { return call.Door == sdk.DoorMCP || cursor != "" }
+
+func printNext(t *sdk.Text, next string) {
+	if next != "" {
+		t.Styled(sdk.Dim, "\nMore follows: pass --cursor %s\n", next)
+	}
 }
 
 func section(name string, document source.Document, heading string) (string, error) {
@@ -150,4 +163,5 @@ func (r GetResult) Print(t *sdk.Text) {
 		t.Styled(sdk.Dim, "---\n%s\n---\n\n", r.FrontMatter)
 	}
 	t.Printf("%s", r.Content)
+	printNext(t, r.Next)
 }

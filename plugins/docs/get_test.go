@@ -28,6 +28,9 @@ func TestGetPagesALongDocumentWhole(t *testing.T) {
 	if got.String() != content {
 		t.Errorf("got %d bytes of %d", got.Len(), len(content))
 	}
+	if text, _, err := host.Command("docs_get", docs.GetInput{Path: "d/a.md"}); err != nil || text != content {
+		t.Errorf("the command printed %d bytes of %d: %v", len(text), len(content), err)
+	}
 	wantError(t, host, "docs_get", docs.GetInput{Path: "d/a.md", Cursor: "x"}, "cursor")
 }
 

@@ -21,8 +21,6 @@ type ListInput struct {
 type ListResult struct {
 	Sources []Listing `json:"sources"`
 	Next    string    `json:"next,omitempty"`
-
-	continued bool
 }
 
 // Listing is a source and its files.
@@ -55,13 +53,17 @@ func (s *service) list(ctx context.Context, call *sdk.Call, in ListInput) (ListR
 	if err != nil {
 		return ListResult{}, err
 	}
+	if !paged(call, in.Cursor) {
+		distribute(listings, files)
+		return ListResult{Sources: listings}, nil
+	}
 	page, _, err := sdk.Paginate(files, in.Cursor, 0)
 	if err != nil {
 		return ListResult{}, err
 	}
 	page, next, err := sdk.Paginate(files, in.Cursor, sdk.Fit(page, sdk.PageSize-sdk.Size(listings)))
 	distribute(listings, page)
-	return ListResult{Sources: listings, Next: next, continued: in.Cursor != ""}, err
+	return ListResult{Sources: listings, Next: next}, err
 }
 
 // survey returns the chosen sources without their files, and all the files in order.
@@ -102,13 +104,9 @@ func distribute(listings []Listing, files []File) {
 // Print shows each source with its files.
 func (r ListResult) Print(t *sdk.Text) {
 	for _, l := range r.Sources {
-		if !r.continued {
-			l.printSummary(t)
-		}
+		l.printSummary(t)
 	}
-	if !r.continued {
-		t.Printf("\n")
-	}
+	t.Printf("\n")
 	for _, l := range r.Sources {
 		printSkipped(t, l.Skipped)
 		for _, file := range l.Files {
@@ -116,6 +114,7 @@ func (r ListResult) Print(t *sdk.Text) {
 			t.Styled(sdk.Dim, "  %s\n", file.Title)
 		}
 	}
+	printNext(t, r.Next)
 }
 
 func (l Listing) printSummary(t *sdk.Text) {

@@ -3,6 +3,9 @@
 package docs
 
 import (
+	"html/template"
+	"sync"
+
 	manual "plugdeck/docs"
 	"plugdeck/plugins/docs/internal/library"
 	"plugdeck/sdk"
@@ -11,11 +14,12 @@ import (
 // service holds what the handlers share.
 type service struct {
 	library *library.Library
+	browser func() *template.Template
 }
 
 // Plugin returns the plugin's manifest.
 func Plugin() sdk.Plugin {
-	s := &service{library: library.New(manual.Pages())}
+	s := &service{library: library.New(manual.Pages()), browser: sync.OnceValue(parseBrowser)}
 	return sdk.Plugin{
 		Name:         "docs",
 		Version:      "0.1.0",
@@ -24,6 +28,9 @@ func Plugin() sdk.Plugin {
 		Options:      Options{},
 		Setup:        setup,
 		Close:        s.library.Close,
+		Pages: []sdk.Page{{
+			Name: "browser", Title: "Docs Browser", Description: "Search and read the documentation that Claude can search.", Show: s.browse,
+		}},
 		Tools: []sdk.Tool{{
 			Name: "docs_search",
 			Description: "Search the project's Markdown, the user's documentation sources and the plugdeck manual, offline. " +

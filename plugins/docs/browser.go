@@ -1,0 +1,193 @@
+package docs
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
+
+	"plugdeck/plugins/docs/internal/library"
+	"plugdeck/plugins/docs/internal/markdown"
+	"plugdeck/plugins/docs/internal/render"
+	"plugdeck/sdk"
+)
+
+const (
+	filesPerPage = 50
+	hitsPerPage  = 20
+	// maxQuery is the limit in SearchInput's tag, which the page does not pass through.
+	maxQuery = 2000
+	// maxShown is how many characters of a document are rendered.
+	maxShown = 1_000_000
+)
+
+//go:embed browser.html
+var browserHTML string
+
+// browser is what the Docs Browser shows: hits if there is a query and files if
+// not, with a document beside them if one is open.
+type browser struct {
+	Query, Source, Path string
+	Sources             []library.Source
+	Errors              []string
+
+	Search *SearchResult
+
+	Listings []Listing
+	// Files is one page of Total, from the First to the Last, counting from 1.
+	Files              []File
+	First, Last, Total int
+	Previous, Next     string
+
+	Document *GetResult
+	HTML     template.HTML
+	Outline  []markdown.Section
+	// Cut says that HTML stops short, and Untitled that it does not start with the title.
+	Cut, Untitled bool
+}
+
+func (s *service) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
+	b := browser{Query: query.Get("q"), Source: query.Get("source"), Path: query.Get("path")}
+	var err error
+	if b.Sources, err = chooseSources(call, ""); err != nil {
+		return "", err
+	}
+	if b.Path != "" {
+		b.report(s.open(ctx, call, &b))
+	}
+	if strings.TrimSpace(b.Query) != "" {
+		b.report(s.typeahead(ctx, call, &b))
+	} else {
+		page, _ := strconv.Atoi(query.Get("page")) // anything else means the default
+		b.report(s.turn(ctx, call, &b, page))
+	}
+	var out strings.Builder
+	err = s.browser().Execute(&out, &b)
+	return template.HTML(out.String()), err
+}
+
+func parseBrowser() *template.Template {
+	return template.Must(template.New("browser").Funcs(template.FuncMap{
+		"anchor": render.Anchor,
+		"count":  func(n int, noun string) string { return english.Plural(n, noun, "") },
+	}).Parse(browserHTML))
+}
+
+func (b *browser) report(err error) {
+	if err != nil && !slices.Contains(b.Errors, err.Error()) {
+		b.Errors = append(b.Errors, err.Error())
+	}
+}
+
+// Link returns the address of this view with a document open, or with none.
+func (b *browser) Link(document string) string { return "?" + b.values(document).Encode() }
+
+func (b *browser) values(document string) url.Values {
+	values := url.Values{}
+	for name, value := range map[string]string{"q": b.Query, "source": b.Source, "path": document} {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	return values
+}
+
+// Pieces splits a hit's text at the query's words.
+func (b *browser) Pieces(text string) []piece { return b.Search.pieces(text) }
+
+var lastWord = regexp.MustCompile(`[\pL\d_]{2,}$`)
+
+// typeahead searches. A last word that no document has is taken as unfinished.
+func (s *service) typeahead(ctx context.Context, call *sdk.Call, b *browser) error {
+	if utf8.RuneCountInString(b.Query) > maxQuery {
+		return fmt.Errorf("a query has at most %d characters: shorten it", maxQuery)
+	}
+	input := SearchInput{Query: b.Query, Source: b.Source, Limit: hitsPerPage}
+	if word := lastWord.FindString(b.Query); word != "" {
+		if alone, err := s.search(ctx, call, SearchInput{Query: word, Source: b.Source, Limit: 1}); err == nil && len(alone.Results) == 0 {
+			input.Query += "*"
+		}
+	}
+	result, err := s.search(ctx, call, input)
+	if err != nil {
+		return err
+	}
+	b.Search = &result
+	for _, problem := range result.Problems {
+		b.Errors = append(b.Errors, "Not searched: "+problem.Source+": "+problem.Error)
+	}
+	return nil
+}
+
+// turn shows a page of the files. The default is the page of the open document.
+func (s *service) turn(ctx context.Context, call *sdk.Call, b *browser, page int) error {
+	listings, files, err := s.survey(ctx, call, b.Source)
+	if err != nil {
+		return err
+	}
+	if page < 1 {
+		page = 1 + max(0, slices.IndexFunc(files, func(f File) bool { return f.Path == b.Path }))/filesPerPage
+	}
+	page = min(page, 1+max(0, len(files)-1)/filesPerPage)
+	start := (page - 1) * filesPerPage
+	b.Listings, b.First, b.Last, b.Total = listings, start+1, min(start+filesPerPage, len(files)), len(files)
+	b.Files = files[start:b.Last]
+	link := func(page int) string {
+		values := b.values(b.Path)
+		values.Set("page", strconv.Itoa(page))
+		return "?" + values.Encode()
+	}
+	if page > 1 {
+		b.Previous = link(page - 1)
+	}
+	if b.Last < b.Total {
+		b.Next = link(page + 1)
+	}
+	return nil
+}
+
+func (s *service) open(ctx context.Context, call *sdk.Call, b *browser) error {
+	document, err := s.get(ctx, call, GetInput{Path: b.Path})
+	if err != nil {
+		return err
+	}
+	from, _, _ := strings.Cut(document.Path, "/")
+	_, files, err := s.survey(ctx, call, from)
+	if err != nil {
+		return err
+	}
+	exists := map[string]bool{}
+	for _, file := range files {
+		exists[file.Path] = file.Reason == ""
+	}
+	content := markdown.Shorten(document.Content, maxShown)
+	b.Path, b.Document, b.Cut = document.Path, &document, content != document.Content
+	sections := markdown.Sections(content)[1:]
+	if len(sections) == 0 || sections[0].Heading != document.Title && sections[0].Level > 1 {
+		b.Untitled = true
+	}
+	b.Outline = slices.DeleteFunc(sections, func(s markdown.Section) bool { return s.Level != 2 })
+	b.HTML, err = render.HTML(content, func(target string) string {
+		base := path.Dir(document.Path)
+		if path.IsAbs(target) {
+			base = from
+		}
+		// Documentation sites link to a page without its extension, or to its folder.
+		for _, ending := range []string{"", ".md", ".mdx", "/index.md", "/index.mdx", "/README.md", "/page.mdx"} {
+			if name := path.Join(base, target) + ending; exists[name] {
+				return b.Link(name)
+			}
+		}
+		return ""
+	})
+	return err
+}
