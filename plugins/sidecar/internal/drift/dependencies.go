@@ -1,0 +1,188 @@
+package drift
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/plugins/sidecar/internal/mention"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+var (
+	stackWords  = lazy.Regexp(`(?i)\b(dependenc(y|ies)|librar(y|ies)|tech(nology|nical)? stack|technologies|stack|frameworks?|crates)\b`)
+	usesWords   = lazy.Regexp(`(?i)\b(uses?|using|via|with|powered by|built on|depends on|librar(y|ies)|framework|packages?|crates?)\b`)
+	packageName = lazy.Regexp(`^(@[\w.-]+/)?[A-Za-z][\w.-]{2,}(/[\w.-]+)*$`)
+	anyName     = lazy.Regexp(`(@[\w.-]+/)?[A-Za-z][\w./-]*\w`)
+	majorSuffix = lazy.Regexp(`/v\d+$`)
+)
+
+// canonical is the form in which package managers and people agree on a name.
+func canonical(name string) string {
+	return strings.ReplaceAll(strings.ToLower(majorSuffix().ReplaceAllString(name, "")), "_", "-")
+}
+
+// goesBy reports whether people call a dependency name: in full, by its last element or by its scope.
+func goesBy(dependency, name string) bool {
+	dependency = canonical(dependency)
+	return dependency == name || path.Base(dependency) == name || strings.HasSuffix(dependency, "/"+name)
+}
+
+// declared reports whether a manifest has the name, or one of its family, such as name-core or @name/core.
+func (c *checker) declared(name string) bool {
+	related := func(dependency string) bool {
+		return dependency != "" && (repo.IndexWord(canonical(dependency), name) >= 0 || strings.HasPrefix(name, canonical(dependency)+"/"))
+	}
+	for _, m := range c.Manifests {
+		if related(m.Name) || m.Open && m.Kind != manifest.Make && m.Kind != manifest.Just && m.Kind != manifest.Task && m.Dir() == "." {
+			return true
+		}
+		for dependency := range m.Dependencies {
+			if related(dependency) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// dependencies reports libraries that the text says are used, and that a manifest has dropped.
+func (c *checker) dependencies(file *guide.File) {
+	for _, block := range file.Blocks {
+		if block.Fenced || underHistory(block) {
+			continue
+		}
+		listed := len(block.Headings) > 0 && stackWords().MatchString(block.Headings[len(block.Headings)-1]) || block.Item && stackWords().MatchString(block.Lead)
+		for _, span := range block.Spans {
+			at := func(from, to int) ref {
+				text := span.Text[from:to]
+				return ref{mention.Mention{Text: text, Name: canonical(text), Start: span.Start + from, Block: block}, file}
+			}
+			if span.Kind == markdown.Code && packageName().MatchString(span.Text) {
+				if r := at(0, len(span.Text)); listed || usesWords().MatchString(r.wording()) {
+					c.dependency(r, listed)
+				}
+			} else if span.Kind == markdown.Prose && listed {
+				for _, m := range anyName().FindAllStringIndex(span.Text, -1) {
+					// In prose, a name is what stands out: in bold, with a capital, or with a hyphen.
+					if r := at(m[0], m[1]); strings.HasSuffix(span.Text[:m[0]], "**") || isExported(r.Text) || strings.ContainsAny(r.Text, "-_@") {
+						c.dependency(r, listed)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (c *checker) dependency(r ref, listed bool) {
+	if len(r.Name) < 3 || c.declared(r.Name) || c.somewhere(r.Name) {
+		return
+	}
+	last, was := c.lastDropped(func(d dropped) bool { return !d.Target && d.Name != string(d.Kind) && goesBy(d.Name, r.Name) })
+	if !was || r.disowned() && !c.predates(r, last.commit) {
+		return
+	}
+	// It may be a tool that is now installed another way, or a word with another sense.
+	spellings := []string{last.Name, strings.ReplaceAll(last.Name, "-", "_")}
+	if !listed || r.Text != strings.ToLower(r.Text) {
+		spellings = append(spellings, r.Text)
+	}
+	c.after(func() {
+		used := slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] == repo.InCode })
+		if !used || listed && r.Text == last.Name && c.predates(r, last.commit) {
+			c.stale(r, "dependency", r.Text+" is no longer a dependency", last.Name+" was "+in("removed from "+last.file, last.commit), "")
+		}
+	}, spellings...)
+}
+
+var (
+	versionClaim = lazy.Regexp("([A-Za-z@][\\w@/.-]*)[*`]*(?::?[*]* +(?:version:? +)?\\(?|@)`?(?:>= ?|≥ ?|[v^~])?(\\d+(?:\\.\\d+){0,2})(\\+|\\.x)?")
+	versionAside = lazy.Regexp(`(?i)\b(since|introduced|added|from|before|until|after|features?|syntax|compatib\w+|tested|ci|matrix|e\.g|recommended|supports?)\b`)
+	firstNumber  = lazy.Regexp(`\d+(\.\d+)*`)
+	runtimes     = map[string]manifest.Kind{"go": manifest.Go, "golang": manifest.Go, "node": manifest.Node, "node.js": manifest.Node, "nodejs": manifest.Node,
+		"python": manifest.Python, "rust": manifest.Rust, "msrv": manifest.Rust}
+)
+
+// versions reports a version of a language or a library that every manifest has moved past.
+func (c *checker) versions(file *guide.File) {
+	for _, block := range file.Blocks {
+		if block.Fenced || underHistory(block) {
+			continue
+		}
+		text := file.Source[block.Start:block.End]
+		for _, m := range versionClaim().FindAllStringSubmatchIndex(text, -1) {
+			r := ref{mention.Mention{Text: text[m[0]:m[1]], Name: canonical(text[m[2]:m[3]]), Start: block.Start + m[0], Block: block}, file}
+			if r.disowned() || versionAside().MatchString(r.wording()) {
+				continue
+			}
+			c.version(r, text[m[4]:m[5]], m[6] >= 0 && text[m[6]] == '+' || strings.ContainsAny(r.Text, ">≥"))
+		}
+	}
+}
+
+func (c *checker) version(r ref, claimed string, orLater bool) {
+	kind, isRuntime := runtimes[r.Name]
+	if orLater && !isRuntime {
+		return // still true
+	}
+	var file, current string
+	for _, m := range c.Manifests {
+		versions := map[string]string{r.Name: m.Runtime}
+		if !isRuntime {
+			versions = m.Dependencies
+		} else if m.Kind != kind || !repo.Below(r.file.Base, m.Dir()) {
+			continue
+		}
+		for name, version := range versions {
+			if name = canonical(name); name != r.Name && name+".js" != r.Name && (m.Kind != manifest.Go || path.Base(name) != r.Name) || !firstNumber().MatchString(version) {
+				continue
+			}
+			if !behind(claimed, version, isRuntime && kind != manifest.Node) {
+				return
+			}
+			if file == "" || file == m.File && version < current {
+				file, current = m.File, version
+			}
+		}
+	}
+	if file == "" {
+		return
+	}
+	evidence := fmt.Sprintf("%s has %s", file, current)
+	last, was := c.lastDropped(func(d dropped) bool {
+		same := goesBy(d.Name, strings.TrimSuffix(r.Name, ".js")) || isRuntime && d.Name == string(kind)
+		return same && firstNumber().MatchString(d.Version) && !behind(claimed, d.Version, isRuntime && kind != manifest.Node)
+	})
+	if was {
+		evidence += ", since " + last.commit.String()
+	}
+	if was || isRuntime || strings.ContainsAny(r.Text[len(r.Name):], "v.@") || slices.ContainsFunc(r.Block.Headings, stackWords().MatchString) {
+		c.stale(r, "version", fmt.Sprintf("the text says %s %s, and the project asks for %s", r.Name, claimed, current), evidence, "")
+	}
+}
+
+// behind reports whether claimed is of an earlier series than the lowest that constraint allows.
+// A series is a major version, or a minor one where the major is 0 or byMinor is set.
+func behind(claimed, constraint string, byMinor bool) bool {
+	series := func(version string) (numbers []int) {
+		for part := range strings.SplitSeq(firstNumber().FindString(version), ".") {
+			number, _ := strconv.Atoi(part) // an absurdly long one counts as the largest
+			numbers = append(numbers, number)
+		}
+		return numbers
+	}
+	if strings.HasPrefix(constraint, "<") || strings.HasPrefix(constraint, "!") {
+		return false
+	}
+	ours, theirs, length := series(claimed), series(constraint), 1
+	if byMinor || ours[0] == 0 {
+		length = min(2, len(ours), len(theirs))
+	}
+	return slices.Compare(ours[:length], theirs[:length]) < 0
+}

@@ -1,0 +1,233 @@
+// Package drift checks instruction files against the project, without a model.
+//
+// Most names that a document holds and the project lacks are not faults: they
+// are examples, other people's files, or things to be made. So a finding needs
+// evidence. The best is history: the thing was there when the line was written.
+// Without that, the text must plainly claim that it is there now.
+package drift
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/mention"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// IgnoreMarker, in a comment on a line or by itself on the line above, exempts that line.
+const IgnoreMarker = "sidecar:ignore"
+
+// Project is what the checks look at.
+type Project struct {
+	Tree      *repo.Tree
+	Manifests []*manifest.Manifest
+	Files     []*guide.File
+	ClaudeDir string
+}
+
+// Load reads the instruction files and manifests of a tree.
+func Load(tree *repo.Tree, layout guide.Layout) *Project {
+	return &Project{tree, manifest.Load(tree), guide.Find(tree, layout), layout.ClaudeDir}
+}
+
+// File returns the instruction file whose real place is name, or nil.
+func (p *Project) File(name string) *guide.File {
+	if i := slices.IndexFunc(p.Files, func(f *guide.File) bool { return f.Path == name }); i >= 0 {
+		return p.Files[i]
+	}
+	return nil
+}
+
+// Check returns the findings in all instruction files and in how they load.
+func (p *Project) Check(ctx context.Context, now time.Time) ([]finding.Finding, error) {
+	c := newChecker(ctx, p)
+	c.references(p.Files)
+	c.loading()
+	c.hooks()
+	c.plans(now)
+	return c.result()
+}
+
+// CheckFiles returns the stale references in files, which need not be on disk.
+func (p *Project) CheckFiles(ctx context.Context, files ...*guide.File) ([]finding.Finding, error) {
+	c := newChecker(ctx, p)
+	c.references(files)
+	return c.result()
+}
+
+// checker is one run of the checks. History is read only when a check asks.
+type checker struct {
+	*Project
+	ctx      context.Context
+	removals func() *repo.Removals
+	dropped  func() []dropped
+	found    []finding.Finding
+
+	// A check that has to know whether the code holds a phrase asks for it and
+	// leaves the rest for later, so that one search serves them all.
+	phrases  []string
+	later    []func()
+	presence map[string]repo.Presence
+	vanished []vanishing
+}
+
+func newChecker(ctx context.Context, p *Project) *checker {
+	c := &checker{Project: p, ctx: ctx}
+	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
+	c.dropped = sync.OnceValue(c.readDropped)
+	return c
+}
+
+// ref is a mention in its file.
+type ref struct {
+	mention.Mention
+	file *guide.File
+}
+
+func (r ref) line() string { return strings.TrimSpace(r.file.Line(r.file.LineAt(r.Start))) }
+
+func (c *checker) references(files []*guide.File) {
+	for _, file := range files {
+		if file.Kind == guide.Plan && !unfinished(file) {
+			continue // a record of the past
+		}
+		for _, m := range file.Mentions {
+			r := ref{m, file}
+			if c.ctx.Err() != nil || underHistory(m.Block) {
+				continue
+			}
+			switch m.Kind {
+			case mention.Path:
+				c.path(r)
+			case mention.Link:
+				c.link(r)
+			case mention.Import:
+				c.imported(r)
+			case mention.Target:
+				c.target(r)
+			case mention.Crate:
+				c.crate(r)
+			case mention.Symbol:
+				c.symbol(r)
+			case mention.Test:
+				c.test(r)
+			case mention.Argument:
+				c.argument(r)
+			}
+		}
+		if file.Standing() {
+			c.dependencies(file)
+			c.versions(file)
+		}
+	}
+	c.presence = c.Tree.Search(c.ctx, c.phrases)
+	for _, finish := range c.later {
+		finish()
+	}
+	c.traceVanished()
+}
+
+// after runs finish once c.presence knows the phrases.
+func (c *checker) after(finish func(), phrases ...string) {
+	c.phrases, c.later = append(c.phrases, phrases...), append(c.later, finish)
+}
+
+// stale reports a reference. replacement is empty unless it is certain.
+func (c *checker) stale(r ref, check, message, evidence, replacement string) {
+	f := finding.Finding{Category: finding.Staleness, Severity: finding.Medium, Check: check, Message: message, Evidence: evidence, Replacement: replacement}
+	switch {
+	case r.file.Kind == guide.Plan || check == "lines" || check == "anchor":
+		f.Severity = finding.Low
+	case r.file.Standing() && (r.Setting == mention.InCommand || replacement != ""):
+		f.Severity = finding.High
+	}
+	c.reportAt(r, f)
+}
+
+func (c *checker) reportAt(r ref, f finding.Finding) {
+	f.File, f.Line, f.Reference = r.file.Path, r.file.LineAt(r.Start), r.Text
+	if f.Replacement != "" {
+		f.Edits = []finding.Edit{{Start: r.Start, End: r.Start + len(r.Text), Text: f.Replacement}}
+	}
+	above := strings.TrimSpace(r.file.Line(f.Line - 1))
+	if !strings.Contains(r.line(), IgnoreMarker) && (!strings.Contains(above, IgnoreMarker) || !strings.HasPrefix(above, "<!--")) {
+		c.report(f)
+	}
+}
+
+func (c *checker) report(f finding.Finding) {
+	if f.ID == "" {
+		f.ID = finding.NewID(string(f.Category), f.File, f.Reference)
+	}
+	c.found = append(c.found, f)
+}
+
+// result makes one finding of the occurrences of a reference in a file.
+func (c *checker) result() ([]finding.Finding, error) {
+	finding.Sort(c.found)
+	var merged []finding.Finding
+	at := map[string]int{}
+	for _, f := range c.found {
+		i, seen := at[f.ID]
+		if !seen {
+			at[f.ID], merged = len(merged), append(merged, f)
+			continue
+		}
+		merged[i].Line = min(merged[i].Line, f.Line)
+		for _, edit := range f.Edits {
+			if !slices.ContainsFunc(merged[i].Edits, func(e finding.Edit) bool { return e.Start == edit.Start }) {
+				merged[i].Edits = append(merged[i].Edits, edit)
+			}
+		}
+	}
+	finding.Sort(merged)
+	return merged, c.ctx.Err()
+}
+
+// formerNames are the names under which a file's text may be in history.
+func formerNames(file *guide.File) []string {
+	names := append([]string{file.Path}, file.Names...)
+	if file.Kind == guide.Memory {
+		names = append(names, path.Join(file.Base, "CLAUDE.md"), path.Join(file.Base, "AGENTS.md"))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// predates reports whether the line of r was already written when a commit was made.
+func (c *checker) predates(r ref, commit repo.Commit) bool {
+	for _, name := range formerNames(r.file) {
+		if strings.Contains(c.Tree.Git.Show(c.ctx, commit.Before(), name), r.line()) {
+			return true
+		}
+	}
+	return false
+}
+
+// born returns the commit at which r's file first held its text. For text that
+// was never committed, that is the last commit before the file was saved.
+func (c *checker) born(r ref) (repo.Commit, bool) {
+	for _, change := range slices.Backward(c.additions(r.file)) {
+		if repo.IndexWord(change.Line, r.Text) >= 0 {
+			return change.Commit, true
+		}
+	}
+	if info, err := c.Tree.Stat(r.file.Path); err == nil {
+		return c.Tree.Git.AsOf(c.ctx, info.ModTime())
+	}
+	return repo.Commit{}, false
+}
+
+func (c *checker) additions(file *guide.File) []repo.Change {
+	return c.Tree.Git.Added(c.ctx, formerNames(file)...)
+}
+
+// in reads "deleted in COMMIT" well for both kinds of commit.
+func in(verb string, commit repo.Commit) string { return verb + " in " + commit.String() }

@@ -1,0 +1,224 @@
+package drift
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/plugins/sidecar/internal/mention"
+	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk/claude"
+)
+
+const (
+	// maxLines is the length above which the client's manual says that instructions are followed less.
+	maxLines = 200
+	// planPatience is how long an unfinished plan may lie untouched.
+	planPatience = 30 * 24 * time.Hour
+)
+
+// misloads reports a fault of a whole file, or of the text in it that reference gives.
+func (c *checker) misloads(file *guide.File, severity finding.Severity, check, reference, message, evidence string) {
+	f := finding.Finding{Category: finding.Configuration, Severity: severity, Check: check, Message: message, Evidence: evidence}
+	f.ID = finding.NewID(check, file.Path, reference)
+	r := ref{mention.Mention{Text: reference, Start: max(0, strings.Index(file.Source, reference))}, file}
+	if reference == "" {
+		r.Text = file.Path
+	}
+	c.reportAt(r, f)
+}
+
+// loading reports files that Claude Code loads wrongly, dearly or not at all.
+func (c *checker) loading() {
+	for i, cost := range guide.Costs(c.Files) {
+		file := c.Files[i]
+		switch {
+		case file.Err != nil:
+			c.misloads(file, finding.High, "unreadable", "", file.Path+" is not loaded", file.Err.Error())
+			continue
+		case strings.Contains(file.Source, "\x00"):
+			c.misloads(file, finding.High, "unreadable", "", file.Path+" is not UTF-8 text: save it as UTF-8", "it holds NUL bytes, as UTF-16 does")
+			continue
+		case cost.Loads == guide.Always && cost.Lines > maxLines:
+			c.misloads(file, finding.Low, "size", "", fmt.Sprintf("%s is over %d lines: move what few tasks need into rules with paths, or skills", file.Path, maxLines),
+				fmt.Sprintf("its %d lines cost about %d tokens in every session", cost.Lines, cost.Tokens))
+		}
+		c.hidden(file)
+		c.header(file)
+	}
+}
+
+func (c *checker) hidden(file *guide.File) {
+	hider := file.HiddenBy(c.Files)
+	if hider == nil || slices.Equal(strings.Fields(markdown.Loaded(hider.Source)), strings.Fields(markdown.Loaded(file.Source))) {
+		return
+	}
+	name := file.Named("AGENTS.md")
+	f := finding.Finding{
+		ID: finding.NewID("hidden", file.Path), Category: finding.Configuration, Severity: finding.Medium, Check: "hidden", File: hider.Path, Line: 1, Reference: name,
+		Message:  fmt.Sprintf("%s hides %s from Claude Code: import it with @%s", hider.Path, name, relative(path.Dir(hider.Path), name)),
+		Evidence: "AGENTS.md loads only where no CLAUDE.md or CLAUDE.local.md is in or above the working directory",
+	}
+	if hider.Base != file.Base {
+		if slices.ContainsFunc(c.Files, func(other *guide.File) bool { return other != file && strings.Contains(other.Source, name) }) {
+			return // readers are sent there
+		}
+		f.File, f.Severity = file.Path, finding.Low
+		f.Message = fmt.Sprintf("%s hides %s from Claude Code: put a CLAUDE.md beside it that says @AGENTS.md", hider.Path, name)
+	} else {
+		end := "\n"
+		if strings.Contains(hider.Source, "\r\n") {
+			end = "\r\n"
+		}
+		text := end + "@" + relative(path.Dir(hider.Path), name) + end
+		if hider.Source != "" && !strings.HasSuffix(hider.Source, "\n") {
+			text = end + text
+		}
+		f.Edits = []finding.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}
+	}
+	if holder := c.File(f.File); !strings.Contains(holder.Line(1), IgnoreMarker) {
+		c.report(f)
+	}
+}
+
+func (c *checker) header(file *guide.File) {
+	switch header := file.Header; {
+	case file.HeaderErr != nil:
+		// The client forgives a stray colon in a description, so this proves nothing.
+	case file.Kind == guide.Rule:
+		for _, glob := range header.Paths {
+			c.glob(file, glob)
+		}
+	case file.Kind == guide.Agent && file.Front != "" && (header.Name == "" || header.Description == ""):
+		c.misloads(file, finding.Medium, "header", "", file.Path+" is not loaded as an agent", "its front matter needs both name and description")
+	case file.Kind == guide.Skill && len([]rune(header.Description+header.WhenToUse)) > guide.MaxDescription:
+		c.misloads(file, finding.Low, "header", "", "the description of "+file.Path+" is cut short",
+			fmt.Sprintf("Claude Code lists %d characters of description and when_to_use", guide.MaxDescription))
+	}
+}
+
+func (c *checker) glob(file *guide.File, glob string) {
+	pattern := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), "/")
+	if pattern == "" || pattern[0] == '!' {
+		return
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		c.misloads(file, finding.Medium, "glob", glob, "the rule never loads for "+glob, "that is not a valid glob")
+		return
+	}
+	fixed, _ := doublestar.SplitPattern(pattern)
+	if pattern += "{,/**}"; !strings.Contains(glob, "/") {
+		pattern = "**/" + pattern
+	}
+	matches := func(name string) bool {
+		return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, file.Base+"/"))
+	}
+	if fixed = path.Join(file.Base, fixed); slices.ContainsFunc(c.Tree.Under(file.Base), matches) || fixed != "." && c.Tree.Ignored(fixed) || c.Tree.Ignored(path.Join(file.Base, glob)) {
+		return
+	}
+	evidence := "no file in the project matches it"
+	if commit, removed := c.removals().Last[fixed]; removed && !c.Tree.Exists(fixed) {
+		evidence = fixed + " was " + in("removed", commit)
+	}
+	c.misloads(file, finding.Medium, "glob", glob, "the rule never loads for "+glob, evidence)
+}
+
+var (
+	projectVariable = lazy.Regexp(`^\$\{?CLAUDE_PROJECT_DIR\}?/`)
+	commandWord     = lazy.Regexp(`(?:"[^"]*"|'[^']*'|[^\s"';])+`)
+	interpreter     = lazy.Set("bash sh zsh node python python3 bun deno tsx npx uv uvx run ruby perl pwsh env exec")
+)
+
+// hooks reports hooks whose script is in the project no more.
+func (c *checker) hooks() {
+	for _, name := range []string{"settings.json", "settings.local.json"} {
+		name = path.Join(c.ClaudeDir, name)
+		source, err := c.Tree.Read(name)
+		if err != nil {
+			continue
+		}
+		f := finding.Finding{Category: finding.Configuration, Severity: finding.High, Check: "hook", File: name, Line: 1, Reference: name}
+		hooks, err := claude.Hooks([]byte(source))
+		if err != nil {
+			f.Message, f.Evidence = name+" does not parse, so its settings and hooks are lost", err.Error()
+			c.report(f)
+		}
+		for _, hook := range hooks {
+			if script := hookScript(hook); script != "" && !c.Tree.Exists(script) && !c.Tree.Ignored(script) {
+				f.Line, f.Reference = 1+strings.Count(source[:max(0, strings.Index(source, script))], "\n"), script
+				f.Message, f.Evidence = fmt.Sprintf("the %s hook runs %s, which does not exist", hook.Event, script), "there is no "+script
+				if commit, removed := c.removals().Last[script]; removed {
+					f.Evidence = script + " was " + in("removed", commit)
+				}
+				c.report(f)
+			}
+		}
+	}
+}
+
+// hookScript returns the project's file that a hook runs, or nothing.
+func hookScript(hook claude.Hook) string {
+	words := append([]string{hook.Command}, hook.Args...)
+	if hook.Args == nil {
+		words = commandWord().FindAllString(hook.Command, -1)
+	}
+	for _, word := range words {
+		word = projectVariable().ReplaceAllString(strings.NewReplacer(`"`, "", "'", "").Replace(word), "./")
+		if interpreter(word) || strings.HasPrefix(word, "-") {
+			continue
+		}
+		if script := path.Clean(word); (strings.Contains(word, "/") || repo.IsCode(word)) && !strings.ContainsAny(word, "$~*=@:") && !path.IsAbs(script) && !strings.HasPrefix(script, "..") {
+			return script
+		}
+		break
+	}
+	return ""
+}
+
+var (
+	openStep   = lazy.Regexp(`(?m)^\s*(?:[-*+]|\d+\.) \[ \] +(.*\S)`)
+	planStatus = lazy.Regexp(`(?im)^\W*status\W+(\w[\w -]*)`)
+	doneWords  = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
+	doneFolder = lazy.Set("done completed archive archived")
+)
+
+// unfinished reports whether a plan has open steps or says that it is under way.
+func unfinished(plan *guide.File) bool {
+	status := planStatus().FindStringSubmatch(plan.Source)
+	if repo.Within(plan.Path, doneFolder) || status != nil && doneWords().MatchString(status[1]) {
+		return false
+	}
+	return status != nil || openStep().MatchString(plan.Source)
+}
+
+func (c *checker) plans(now time.Time) {
+	for _, plan := range c.Files {
+		if plan.Kind != guide.Plan || !unfinished(plan) {
+			continue
+		}
+		info, err := c.Tree.Stat(plan.Path)
+		if err != nil {
+			continue
+		}
+		// A checkout gives every file today's date, so an unchanged file goes by its commit.
+		touched := info.ModTime()
+		if commits := c.Tree.Git.Recent(c.ctx, 1, plan.Path); len(commits) > 0 && c.Tree.Git.Show(c.ctx, "HEAD", plan.Path) == plan.Source {
+			touched = commits[0].Time
+		}
+		if now.Sub(touched) > planPatience {
+			c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, finding.Finding{
+				Category: finding.AbandonedPlan, Severity: finding.Low, Check: "plan",
+				Message:  plan.Path + " looks abandoned: finish it, mark it done or delete it",
+				Evidence: fmt.Sprintf("it has %d open steps and was last changed on %s", len(openStep().FindAllString(plan.Source, -1)), touched.UTC().Format(time.DateOnly)),
+			})
+		}
+	}
+}

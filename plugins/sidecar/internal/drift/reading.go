@@ -1,0 +1,108 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/plugins/sidecar/internal/mention"
+)
+
+// These read the words around a reference, to tell whether the writer claims that it exists.
+var (
+	sentenceEnd = lazy.Regexp(`[^.\s]{2}[.!?]\s+|\|\s*\n`)
+	backticked  = lazy.Regexp("`[^`\n]*`")
+
+	pastWords = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|no longer|former(ly)?|previous(ly)?|legacy|old|deprecated|obsolete|renamed|` +
+		`replace[sd]|supersede[sd]|moved|migrated|used to|was|were|gone|(not|n't) exist|there (is|are) no|reintroduce|recreate)\b`)
+	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|❌|✗)[^.;:—]{0,45}$`)
+	supposedWords = lazy.Regexp(`(?i)\b(e\.g|eg|i\.e|examples?|for instance|such as|like|say|suppose|if|when|unless|optional(ly)?|may|might|could|would|will|` +
+		`creat\w+|add(s|ing)?|new|generat\w+|writ(e|es|ten|ing)|output\w*|sav\w+|stor(es?|ed)|produc\w+|emit\w*|cop(y|ied)|nam(e|ed|ing)|` +
+		`conventions?|patterns?|templates?|planned|proposed|future|todo|upstream|external|third-party|users?|your|their|downstream|consumers?)\b`)
+	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
+	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
+	historyHeading  = lazy.Regexp(`(?i)\b(changelog|release notes|(version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
+
+	wordInName      = lazy.Regexp(`[A-Z]+[a-z]*|[a-z]+`)
+	placeholderWord = lazy.Set(`foo bar baz qux xxx xx xyz abc yyy nnn yyyy my your some something example sample dummy placeholder new
+		name path to specific particular feature function method class module component file filename thing whatever myapp myproject mymodule
+		camel snake pascal kebab case`)
+)
+
+// around returns the sentence before and after r. In a code block that is the
+// line, after what introduces the block.
+func (r ref) around() (before, after string) {
+	source, end := r.file.Source, r.Start+len(r.Text)
+	if r.Start < r.Block.Start || end > r.Block.End {
+		return "", "" // a link whose address is defined elsewhere
+	}
+	before, after = source[max(r.Block.Start, r.Start-400):r.Start], source[end:min(r.Block.End, end+400)]
+	if r.Block.Fenced {
+		after, _, _ = strings.Cut(after, "\n")
+		lines := strings.Split(before, "\n")
+		if n := len(lines); n > 1 && strings.IndexAny(strings.TrimSpace(lines[n-2]), "#/") == 0 {
+			return lines[n-2] + " " + lines[n-1], after // with the comment above it
+		}
+		return lines[len(lines)-1], after
+	}
+	if ends := sentenceEnd().FindAllStringIndex(before, -1); ends != nil {
+		before = before[ends[len(ends)-1][1]:]
+	}
+	if stop := sentenceEnd().FindStringIndex(after); stop != nil {
+		after = after[:stop[1]]
+	}
+	return before, after
+}
+
+// wording returns the sentence of r without its code, whose words are not the writer's.
+func (r ref) wording() string {
+	before, after := r.around()
+	return backticked().ReplaceAllString(before+" "+after, " ")
+}
+
+// lead returns the last line of what introduces r's block.
+func (r ref) lead() string {
+	lead := strings.TrimSpace(r.Block.Lead)
+	return backticked().ReplaceAllString(lead[strings.LastIndexByte(lead, '\n')+1:], " ")
+}
+
+// disowned reports whether the text says that r is gone, or is not to be used.
+func (r ref) disowned() bool {
+	before, _ := r.around()
+	heading := ""
+	if n := len(r.Block.Headings); n > 0 {
+		heading = r.Block.Headings[n-1]
+	}
+	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+heading) || deniedBefore().MatchString(backticked().ReplaceAllString(before, "x"))
+}
+
+// supposed reports whether r may be an example, or something to be made.
+func (r ref) supposed() bool {
+	wording := r.wording()
+	if r.Setting == mention.InDiagram {
+		wording = "" // the remark describes the file
+	}
+	return supposedWords().MatchString(wording+" "+r.lead()) ||
+		slices.ContainsFunc(r.Block.Headings[min(1, len(r.Block.Headings)):], supposedHeading().MatchString)
+}
+
+// pointedTo reports whether the text sends the reader to r.
+func (r ref) pointedTo() bool {
+	before, _ := r.around()
+	return pointsBefore().MatchString(before)
+}
+
+// claimed reports whether the text plainly says that r is in the project.
+func (r ref) claimed() bool {
+	return r.file.Standing() && !placeholder(r.Name) && !r.disowned() && (r.pointedTo() || !r.supposed())
+}
+
+func placeholder(name string) bool {
+	return slices.ContainsFunc(wordInName().FindAllString(name, -1), func(word string) bool { return placeholderWord(strings.ToLower(word)) })
+}
+
+// underHistory reports whether a block is part of a record of past changes.
+func underHistory(block *markdown.Block) bool {
+	return slices.ContainsFunc(block.Headings, historyHeading().MatchString)
+}

@@ -1,0 +1,282 @@
+package drift
+
+import (
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/mention"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// maxTraces is the most revisions that one run searches for vanished names.
+const maxTraces = 60
+
+// vanishing is a phrase that the code lacks, to be looked for in history.
+type vanishing struct {
+	ref
+	check, phrase string
+	// otherwise is the evidence that stands without history, if there is any.
+	otherwise string
+}
+
+func (c *checker) symbol(r ref) {
+	parts := mention.Parts(r.Name)
+	last := parts[len(parts)-1]
+	if r.Setting == mention.InSample && definedIn(r.file, last) {
+		return
+	}
+	phrases := append([]string{r.Name}, parts...)
+	if len(parts) > 1 {
+		phrases = append(phrases, definitions(parts[len(parts)-2])...)
+	}
+	c.after(func() {
+		if c.presence[r.Name] == repo.InCode || c.Tree.Listed(r.Name) || len(c.Tree.Stems(r.Name)) > 0 {
+			return
+		}
+		v := vanishing{ref: r, check: "symbol"}
+		if i := slices.IndexFunc(parts, func(part string) bool {
+			return c.presence[part] != repo.InCode && mention.IsIdentifier(part) && len(c.Tree.Stems(part))+len(c.Tree.Ending(part)) == 0
+		}); i >= 0 && (r.Setting != mention.InSample || !definedIn(r.file, parts[i]) && (i > 0 || len(parts) == 1 || isExported(parts[i]))) {
+			v.phrase = parts[i]
+		}
+		if owner := c.lacking(r, parts); owner != "" {
+			v.otherwise = fmt.Sprintf("%s has no %s", owner, last)
+			if v.phrase == "" {
+				v.phrase = r.Name
+			}
+		}
+		if v.phrase != "" {
+			c.vanished = append(c.vanished, v)
+		}
+	}, phrases...)
+}
+
+func definitions(name string) []string {
+	return []string{"class " + name, "struct " + name, "enum " + name, "trait " + name, "interface " + name}
+}
+
+func isExported(name string) bool { return name[0] >= 'A' && name[0] <= 'Z' }
+
+// definedIn reports whether a document's own examples define name.
+func definedIn(file *guide.File, name string) bool {
+	quoted := regexp.QuoteMeta(name)
+	return regexp.MustCompile(`\b(func|def|fn|function|class|struct|enum|trait|interface|type|const|let|var|mod)\s+(\([^)]*\)\s*)?` + quoted + `\b|(?m)^\s*` + quoted + `\s*:?=[^=]`).MatchString(file.Source)
+}
+
+// standardPackage are Go's own packages whose names projects often reuse.
+var standardPackage = lazy.Set(`bytes context crypto debug driver embed errors exec filepath flag fmt format fs hash http io json log maps math net
+	os parser path plugin rand reflect regexp runtime signal slices slog sort sql strings sync template testing time token types url user`)
+
+// lacking names the project's package, module, type or file to which r plainly
+// gives a member that it does not have.
+func (c *checker) lacking(r ref, parts []string) string {
+	last := parts[len(parts)-1]
+	if !r.file.Standing() || r.disowned() || placeholder(last) && r.supposed() {
+		return ""
+	}
+	if len(parts) == 1 {
+		return c.homeOf(r)
+	}
+	owner := parts[len(parts)-2]
+	if len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) && !definedIn(r.file, owner) {
+		if dir := c.goPackageWithout(owner, last); dir != "" {
+			return "the package " + dir
+		}
+	}
+	if c.presence[last] != repo.Absent || !mention.IsIdentifier(last) || r.Setting != mention.InSample && r.supposed() || placeholder(last) {
+		return ""
+	}
+	if isExported(owner) && slices.ContainsFunc(definitions(owner), func(phrase string) bool { return c.presence[phrase] == repo.InCode }) {
+		return owner
+	}
+	for _, file := range append(c.Tree.Stems(owner), c.Tree.Stems(owner+"/mod")...) {
+		if path.Ext(file) == ".rs" && strings.Contains(r.Name, "::") && parts[0] != "std" && !c.imports(parts[0]) {
+			return file
+		}
+	}
+	return ""
+}
+
+// homeOf returns the source file that r's sentence puts it in, if no file holds r.
+func (c *checker) homeOf(r ref) string {
+	if c.presence[r.Name] != repo.Absent || r.Setting != mention.InCode || !r.claimed() {
+		return ""
+	}
+	for _, m := range r.file.Mentions {
+		if m.Kind == mention.Path && repo.IsCode(m.Name) && r.file.LineAt(m.Start) == r.file.LineAt(r.Start) {
+			if files := c.Tree.Ending(suffix(ref{m, r.file})); len(files) == 1 {
+				return files[0]
+			}
+		}
+	}
+	return ""
+}
+
+// imports reports whether a dependency goes by this name.
+func (c *checker) imports(name string) bool {
+	for _, m := range c.Manifests {
+		for dependency := range m.Dependencies {
+			if slices.Contains(strings.Split(strings.ReplaceAll(dependency, "-", "_"), "/"), name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// goPackageWithout returns a Go package called name, unless one of them uses the identifier.
+func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
+	for _, dir := range c.Tree.Ending(name) {
+		for _, file := range c.Tree.Under(dir) {
+			if path.Ext(file) != ".go" || path.Dir(file) != dir {
+				continue
+			}
+			source, err := c.Tree.Read(file)
+			if lacking = dir; err != nil || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
+				return ""
+			}
+		}
+	}
+	return lacking
+}
+
+// usesIdentifier passes over comments, strings and other packages' names.
+func usesIdentifier(source, identifier string) bool {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), nil, 0)
+	for previous := token.ILLEGAL; previous != token.EOF; {
+		_, kind, text := s.Scan()
+		if kind == token.IDENT && text == identifier && previous != token.PERIOD {
+			return true
+		}
+		previous = kind
+	}
+	return false
+}
+
+// test checks a test filter, which matches any name that holds it.
+func (c *checker) test(r ref) {
+	c.after(func() {
+		if c.presence[r.Name] == repo.InCode || c.anyTestHolds(r.Name) {
+			return
+		}
+		v := vanishing{ref: r, check: "test", phrase: r.Name}
+		if r.claimed() && len(wordInName().FindAllString(r.Name, -1)) > 3 {
+			v.otherwise = "no source file holds it"
+		}
+		c.vanished = append(c.vanished, v)
+	}, r.Name)
+}
+
+func (c *checker) anyTestHolds(name string) bool {
+	return slices.ContainsFunc(c.Tree.Files, func(file string) bool {
+		if !strings.HasSuffix(file, "_test.go") && path.Ext(file) != ".rs" {
+			return false
+		}
+		source, _ := c.Tree.Read(file) // an unreadable file holds no test
+		return strings.Contains(source, name) || strings.Contains(file, name)
+	})
+}
+
+// argument checks a subcommand or flag of one of the project's own programs,
+// and a flag that stands by itself. Parsers derive them from names in any case.
+func (c *checker) argument(r ref) {
+	if r.Program != "" && !c.ownProgram(r.Program) {
+		return
+	}
+	words := strings.Split(strings.TrimLeft(r.Name, "-"), "-")
+	title := ""
+	for _, word := range words {
+		title += strings.ToUpper(word[:min(1, len(word))]) + word[min(1, len(word)):]
+	}
+	spellings := []string{strings.Join(words, "-"), strings.Join(words, "_"), title, words[0] + title[len(words[0]):]}
+	if words[0] == "no" && len(words) > 1 {
+		spellings = append(spellings, strings.Join(words[1:], "-"), strings.Join(words[1:], "_"))
+	}
+	c.after(func() {
+		if !slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] == repo.InCode }) {
+			c.vanished = append(c.vanished, vanishing{ref: r, check: "argument", phrase: spellings[0]})
+		}
+	}, spellings...)
+}
+
+func (c *checker) ownProgram(name string) bool {
+	for _, m := range c.Manifests {
+		if slices.Contains(m.Executables, name) || path.Base(m.Name) == name {
+			return true
+		}
+	}
+	return len(c.Tree.Ending("cmd/"+name)) > 0
+}
+
+// traceVanished reports the phrases that the code held when they were written
+// down, or holds in HEAD, with the commit that took them out.
+func (c *checker) traceVanished() {
+	type search struct {
+		phrases []string
+		holders map[string][]string
+	}
+	searches, written := map[string]*search{}, make([]string, len(c.vanished))
+	for i, v := range c.vanished {
+		if commit, ok := c.born(v.ref); ok {
+			written[i] = commit.Hash
+		}
+		for _, revision := range []string{"HEAD", written[i]} {
+			if searches[revision] == nil && len(searches) < maxTraces && revision != "" {
+				searches[revision] = &search{}
+			}
+			if s := searches[revision]; s != nil && !slices.Contains(s.phrases, v.phrase) {
+				s.phrases = append(s.phrases, v.phrase)
+			}
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(4)
+	for revision, s := range searches {
+		group.Go(func() error {
+			s.holders = c.Tree.Git.Holders(c.ctx, revision, s.phrases)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	for i, v := range c.vanished {
+		var last repo.Commit
+		holders := slices.DeleteFunc(slices.Clone(searches["HEAD"].holders[v.phrase]), c.stillHolds(v.phrase))
+		if s := searches[written[i]]; s != nil && len(searches["HEAD"].holders[v.phrase]) == 0 && len(s.holders[v.phrase]) > 0 {
+			var found bool
+			if last, found = c.Tree.Git.Dropper(c.ctx, written[i], v.phrase, s.holders[v.phrase]); found {
+				holders = s.holders[v.phrase]
+			}
+		}
+		if len(holders) > 0 && (v.file.Kind != guide.Plan && !v.disowned() || c.predates(v.ref, last) && !pastWords().MatchString(v.wording())) {
+			c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[0], last), "")
+		} else if v.otherwise != "" {
+			c.stale(v.ref, v.check, v.Text+" is not in the code", v.otherwise, "")
+		}
+	}
+}
+
+// stillHolds is true of a file that has the phrase where the search does not look, as past its size limit.
+func (c *checker) stillHolds(phrase string) func(file string) bool {
+	return func(file string) bool {
+		source, err := c.Tree.Read(file)
+		if err != nil {
+			return c.Tree.Exists(file)
+		}
+		for line := range strings.Lines(source) {
+			if repo.IndexWord(line, phrase) >= 0 && !repo.IsComment(line) {
+				return true
+			}
+		}
+		return false
+	}
+}

@@ -1,0 +1,66 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/model"
+	"plugdeck/plugins/sidecar/internal/starter"
+)
+
+// Init is what writing the first instructions did.
+type Init struct {
+	Created []string `json:"created"`
+	// Kept are the files that were there, and stay as they are.
+	Kept  []string    `json:"kept"`
+	Spent model.Spent `json:"spent,omitzero"`
+}
+
+// existing returns those of the names, at the root or in .claude, that are there.
+func (k *Keeper) existing(names ...string) (found []string) {
+	for _, name := range names {
+		for _, place := range []string{name, path.Join(k.claudeDir, name)} {
+			if k.exists(place) {
+				found = append(found, place)
+			}
+		}
+	}
+	return found
+}
+
+// Init writes CLAUDE.md, and rules if there is a model, unless the project has a CLAUDE.md.
+func (k *Keeper) Init(ctx context.Context, noModel bool) (result Init, err error) {
+	unlock, err := k.lock(ctx, "init")
+	if err != nil {
+		return result, err
+	}
+	defer unlock()
+	if result.Kept = k.existing(starter.Main); result.Kept != nil {
+		return result, nil
+	}
+	p, err := k.Project(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer p.Tree.Close()
+	client, files := k.model(ctx, noModel || len(p.Tree.Files) == 0), []starter.File{starter.Minimal(p)}
+	if client != nil {
+		k.call.Progress(0, 0, "reading the project")
+		if files, err = starter.Generate(ctx, client, p); err != nil {
+			return result, k.failed(ctx, "init", client, fmt.Errorf("nothing was written; try again, or pass no_model for a minimal CLAUDE.md: %w", err))
+		}
+	}
+	result.Spent = client.Spent()
+	for _, file := range files {
+		if created, err := k.create(ctx, file.Path, file.Content); err != nil {
+			return result, k.failed(ctx, "init", client, err)
+		} else if created {
+			result.Created = append(result.Created, file.Path)
+		} else {
+			result.Kept = append(result.Kept, file.Path)
+		}
+	}
+	return result, k.commit(ctx, Activity{Action: "init", Detail: "wrote " + strings.Join(result.Created, ", "), Spent: result.Spent}, nil)
+}

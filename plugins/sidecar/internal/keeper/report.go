@@ -1,0 +1,72 @@
+package keeper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+)
+
+// reportMark ends the reviews that we write, to tell them from cmdop-claude's.
+const reportMark = "<!-- plugdeck sidecar review, format 1 -->"
+
+// writeReport writes review.md, and the day's file in history/. The last review of a day stands.
+func (k *Keeper) writeReport(ctx context.Context, review Review) error {
+	text, day := review.markdown(), review.Time.Format(time.DateOnly)
+	if err := k.makeOwn(ctx); err != nil {
+		return err
+	}
+	for _, name := range []string{k.own("review.md"), k.own("history", day+".md")} {
+		old, err := k.read(name)
+		if err != nil {
+			return err
+		}
+		if old != nil && !strings.Contains(string(old), reportMark) {
+			if _, err := k.create(ctx, k.own("history", "earlier-"+digest(string(old))[:8]+".md"), string(old)); err != nil {
+				return err
+			}
+		}
+		if err := k.write(ctx, name, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Review) markdown() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Sidecar Review -- %s\n\n", r.Time.Format(time.RFC3339))
+	marks := map[finding.Severity]string{finding.High: "!", finding.Medium: "?", finding.Low: "~"}
+	for _, section := range []struct {
+		category finding.Category
+		title    string
+	}{
+		{finding.Staleness, "Staleness"}, {finding.Contradiction, "Contradictions"}, {finding.Gap, "Missing Documentation"},
+		{finding.AbandonedPlan, "Abandoned Plans"}, {finding.Configuration, "Configuration"},
+	} {
+		heading := "## " + section.title + "\n\n"
+		for _, f := range r.Findings {
+			if f.Category == section.category {
+				fmt.Fprintf(&out, "%s- [%s] %s\n  Files: %s:%d\n  Evidence: %s\n  (id: %s)\n\n", heading, marks[f.Severity], f.Message, f.File, f.Line, f.Evidence, f.ID)
+				heading = ""
+			}
+		}
+	}
+	if len(r.Findings) == 0 {
+		out.WriteString("No findings.\n\n")
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&out, "> %s\n\n", cut(note, 1000))
+	}
+	if len(r.Files) > 0 {
+		out.WriteString("## Context\n\n| File | Loads | Lines | Tokens | At each start |\n|---|---|---|---|---|\n")
+	}
+	for _, c := range r.Files {
+		fmt.Fprintf(&out, "| %s | %s | %d | %d | %d |\n", c.File, c.Loads, c.Lines, c.Tokens, c.StartTokens)
+	}
+	fmt.Fprintf(&out, "\n---\nModel: %s | Tokens: %d\n%s\n", cmp.Or(r.Spent.Model, "none"), r.Spent.Tokens, reportMark)
+	return out.String()
+}

@@ -1,0 +1,215 @@
+package keeper
+
+import (
+	"context"
+	_ "embed" // for the Makefile
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar/internal/legacy"
+	"plugdeck/plugins/sidecar/internal/starter"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
+)
+
+//go:embed makefile.mk
+var makefile string
+
+// setup is one run of the set-up step.
+type setup struct {
+	*Keeper
+	dryRun bool
+	result sdk.SetupResult
+}
+
+// Setup switches the hooks on for this project, writes what is missing and takes over from cmdop-claude.
+func (k *Keeper) Setup(ctx context.Context, dryRun bool) (sdk.SetupResult, error) {
+	s := &setup{Keeper: k, dryRun: dryRun}
+	for _, step := range []func(context.Context) error{s.files, s.plansDirectory, s.suppressed, s.apiKey, s.instructions} {
+		if err := step(ctx); err != nil {
+			return s.result, err
+		}
+	}
+	for _, file := range legacy.Hooks(k.root) {
+		s.note("cmdop-claude's hooks are still in %s: remove them, or both tools will review and inject tasks.", file)
+	}
+	if current, err := k.state(ctx); dryRun || err != nil || current.Enabled {
+		return s.result, err
+	}
+	return s.result, k.commit(ctx, Activity{Action: "setup", Detail: "hooks switched on"}, func(s *state) { s.Enabled = true })
+}
+
+func (s *setup) note(format string, args ...any) {
+	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *setup) wrote(name string) {
+	s.result.Wrote = append(s.result.Wrote, filepath.Join(s.root, name))
+}
+
+func (s *setup) files(ctx context.Context) error {
+	up := strings.Repeat("/..", strings.Count(s.claudeDir, "/")+1)[1:]
+	for _, file := range []starter.File{
+		{Path: s.own(".gitignore"), Content: ignoreAll},
+		{Path: path.Join(s.claudeDir, "Makefile"), Content: strings.ReplaceAll(makefile, "ROOT", up)},
+	} {
+		if s.exists(file.Path) {
+			continue
+		}
+		if s.wrote(file.Path); !s.dryRun {
+			if _, err := s.create(ctx, file.Path, file.Content); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// plansDirectory keeps plans in the project, for this user, unless any scope has chosen a place.
+func (s *setup) plansDirectory(ctx context.Context) error {
+	const key = "plansDirectory"
+	for _, scope := range claude.Scopes() {
+		file, found := claude.Settings(scope, s.root), false
+		document, err := file.Read()
+		if err == nil && document != nil {
+			found, err = edit.GetJSON(document, new(string), key)
+		}
+		if err != nil {
+			s.note("%s was not set, since %s cannot be read: %v", key, file.Path, err)
+		}
+		if found || err != nil {
+			return nil
+		}
+	}
+	file := claude.Settings(claude.Local, s.root)
+	if s.result.Wrote = append(s.result.Wrote, file.Path); s.dryRun {
+		return nil
+	}
+	_, err := file.Update(ctx, func(old []byte) ([]byte, error) { return edit.SetJSON(old, path.Join(s.claudeDir, "plans"), key) })
+	return err
+}
+
+// once runs step unless it has been done, by the record under key. step reports whether there was anything to do.
+func (s *setup) once(ctx context.Context, key string, step func() (bool, error)) error {
+	if done, err := load[bool](ctx, s.Keeper, key); done || err != nil {
+		return err
+	}
+	if done, err := step(); !done || err != nil || s.dryRun {
+		return err
+	}
+	return s.save(ctx, key, true)
+}
+
+// apiKey proposes the key in cmdop.json, and with it the provider that the user chose there.
+func (s *setup) apiKey(ctx context.Context) error {
+	err := s.once(ctx, "imported/key", func() (bool, error) {
+		key, err := legacy.ReadKey()
+		if err != nil {
+			s.note("No key was copied: %v", err)
+		}
+		if key.Secret == "" {
+			return false, nil
+		}
+		s.result.Keys = map[string]string{key.Provider: key.Secret}
+		if s.options.Provider == "" {
+			if s.result.Options = map[string]any{"provider": key.Provider}; key.Model != "" {
+				s.result.Options["model"] = key.Model
+			}
+		}
+		return true, nil
+	})
+	if s.result.Keys == nil && s.options.Provider == "" && s.model(ctx, false) == nil {
+		s.note("sidecar checks references without a model. To have one look for contradictions too, save a key with `plugdeck key set PROVIDER` and set plugins.sidecar.options.provider.")
+	}
+	return err
+}
+
+// instructions runs init in a project that has none. Its failure does not fail the set-up.
+func (s *setup) instructions(ctx context.Context) error {
+	if s.existing(starter.Main, "AGENTS.md", "CLAUDE.local.md") != nil || s.exists(path.Join(s.claudeDir, "rules")) {
+		return nil
+	}
+	if s.result.Keys != nil && s.model(ctx, false) == nil {
+		s.note("The project has no instructions. Now that there is a key, run `plugdeck sidecar init` to write them.")
+		return nil
+	}
+	if s.dryRun {
+		s.wrote(starter.Main)
+		return nil
+	}
+	result, err := s.Init(ctx, false)
+	if err != nil {
+		s.note("`plugdeck sidecar init` failed: %v", err)
+	}
+	for _, name := range result.Created {
+		s.wrote(name)
+	}
+	return ctx.Err()
+}
+
+// suppressed carries over the entries of suppressed.json. Each keeps its old
+// task out of prompts, and silences the findings of ours that its text describes.
+func (s *setup) suppressed(ctx context.Context) error {
+	name := s.own("suppressed.json")
+	document, err := s.read(name)
+	if err != nil || document == nil {
+		return err
+	}
+	return s.once(ctx, s.key("imported"), func() (bool, error) {
+		old, err := legacy.Suppressed(document, s.now)
+		if err != nil {
+			s.note("%s was not imported: %v", name, err)
+		}
+		if len(old) == 0 {
+			return false, nil
+		}
+		items, findings, err := s.itemsAndFindings(ctx)
+		if err != nil {
+			return false, err
+		}
+		silenced, matched := maps.Clone(old), 0
+		for id, until := range old {
+			described := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return !legacy.Describes(items[id], f) })
+			for _, f := range described {
+				silenced[f.ID] = until
+			}
+			matched += min(1, len(described))
+		}
+		if s.note("%d of the %d entries in %s match a finding, which stays silenced.", matched, len(old), name); s.dryRun {
+			return true, nil
+		}
+		return true, s.commit(ctx, Activity{}, func(s *state) { maps.Copy(s.Silenced, silenced) })
+	})
+}
+
+// itemsAndFindings returns the text of cmdop-claude's review items by id, and our own findings.
+func (s *setup) itemsAndFindings(ctx context.Context) (map[string]string, []finding.Finding, error) {
+	p, err := s.Project(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer p.Tree.Close()
+	items, reviews := map[string]string{}, []string{s.own("review.md")}
+	history, _ := fs.ReadDir(p.Tree.FS(), s.own("history")) // there may be none
+	for _, entry := range history {
+		reviews = append(reviews, s.own("history", entry.Name()))
+	}
+	for _, name := range reviews {
+		text, _ := p.Tree.Read(name) // an unreadable review matches nothing
+		maps.Copy(items, legacy.Items(text))
+	}
+	all, _, err := s.Tasks("")
+	for _, task := range all {
+		items[task.SourceItemID] += task.Description + " " + strings.Join(task.ContextFiles, " ")
+	}
+	findings, checkErr := p.Check(ctx, s.now)
+	return items, findings, errors.Join(err, checkErr)
+}

@@ -1,0 +1,276 @@
+// Package markdown splits a document into the pieces that can name something,
+// each with its place in the file's own bytes, so that it can be replaced there.
+package markdown
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"plugdeck/plugins/sidecar/internal/lazy"
+)
+
+// BOM is the byte-order mark that some editors put first.
+const BOM = "\ufeff"
+
+// Kind is how a span is marked up.
+type Kind int
+
+// The kinds of span.
+const (
+	Prose Kind = iota
+	Code       // between backticks
+	Link       // the destination of a link or an image
+	Line       // a line of a code block
+)
+
+// Span is a piece of the source: Text is Source[Start:Start+len(Text)].
+type Span struct {
+	Kind  Kind
+	Text  string
+	Start int
+}
+
+// Block is a paragraph, a heading or a code block.
+type Block struct {
+	// Start and End bound its lines.
+	Start, End int
+	Fenced     bool
+	// Language is the first word after a fence, in lower case.
+	Language string
+	// Item says that the block opens a list item.
+	Item bool
+	// Headings are those that it stands under, outermost first.
+	Headings []string
+	// Lead introduces it: the paragraph before a list or a code block, and the
+	// items that it is nested in.
+	Lead  string
+	Spans []Span
+}
+
+// Document is a parsed file.
+type Document struct {
+	Source string
+	// Front is the YAML front matter, without its dashes.
+	Front    string
+	Headings []string
+	Blocks   []*Block
+
+	lineStarts []int
+}
+
+var (
+	frontMatter = lazy.Regexp(`(?s)\A(?:\x{feff})?\s*---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\z)`)
+	comment     = lazy.Regexp(`(?ms)^[ \t]*<!--.*?-->`)
+)
+
+// Split returns where the front matter of source starts and ends, and where the
+// body starts. All are 0 if there is none.
+func Split(source string) (start, end, body int) {
+	m := frontMatter().FindStringSubmatchIndex(source)
+	switch {
+	case m == nil:
+		return 0, 0, 0
+	case m[2] < 0:
+		return 0, 0, m[1]
+	}
+	return m[2], m[3], m[1]
+}
+
+// Loaded returns source as Claude Code loads it: without front matter and block comments.
+func Loaded(source string) string {
+	_, _, body := Split(source)
+	return comment().ReplaceAllString(strings.TrimPrefix(source[body:], BOM), "")
+}
+
+// Parse never fails: any text is Markdown.
+func Parse(source string) *Document {
+	start, end, body := Split(source)
+	d := &Document{Source: source, Front: source[start:end], lineStarts: []int{0}}
+	for i := range len(source) {
+		if source[i] == '\n' {
+			d.lineStarts = append(d.lineStarts, i+1)
+		}
+	}
+	if body == 0 && strings.HasPrefix(source, BOM) {
+		body = len(BOM)
+	}
+	// What the client does not load becomes blank lines, which keeps every offset.
+	visible := []byte(source)
+	blank(visible[:body])
+	for _, m := range comment().FindAllIndex(visible, -1) {
+		blank(visible[m[0]:m[1]])
+	}
+	w := walker{doc: d}
+	w.children(newParser().Parse(text.NewReader(visible)), "")
+	return d
+}
+
+func blank(text []byte) {
+	for i := range text {
+		text[i] = '\n'
+	}
+}
+
+// newParser has no HTML blocks: instructions wrap Markdown in tags such as <rules>.
+func newParser() parser.Parser {
+	html := parser.NewHTMLBlockParser()
+	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == html })
+	return parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
+}
+
+// LineAt returns the number, from 1, of the line that holds offset.
+func (d *Document) LineAt(offset int) int {
+	return sort.SearchInts(d.lineStarts, offset+1)
+}
+
+// Line returns the text of a line, without its end.
+func (d *Document) Line(number int) string {
+	if number < 1 || number > len(d.lineStarts) {
+		return ""
+	}
+	line, _, _ := strings.Cut(d.Source[d.lineStarts[number-1]:], "\n")
+	return strings.TrimPrefix(strings.TrimSuffix(line, "\r"), BOM)
+}
+
+type walker struct {
+	doc    *Document
+	levels [7]string
+}
+
+func (w *walker) children(parent ast.Node, lead string) {
+	before := ""
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Heading:
+			clear(w.levels[node.Level:])
+			if b := w.block(node, lead); b != nil {
+				w.levels[node.Level] = strings.TrimSpace(w.doc.Source[b.Start:b.End])
+				w.doc.Headings = append(w.doc.Headings, w.levels[node.Level])
+				w.inline(node, b)
+			}
+			before = ""
+		case *ast.Paragraph, *ast.TextBlock:
+			if b := w.block(node, lead); b != nil {
+				b.Item = parent.Kind() == ast.KindListItem && node.PreviousSibling() == nil
+				before = w.doc.Source[b.Start:b.End] + "\n"
+				w.inline(node, b)
+			}
+		case *ast.FencedCodeBlock, *ast.CodeBlock:
+			w.code(node, lead+before)
+		default:
+			w.children(node, lead+before)
+		}
+	}
+}
+
+func (w *walker) block(node ast.Node, lead string) *Block {
+	lines := node.Lines()
+	if lines.Len() == 0 {
+		return nil
+	}
+	b := &Block{Start: lines.At(0).Start, End: lines.At(lines.Len() - 1).Stop, Lead: lead}
+	for _, heading := range w.levels {
+		if heading != "" {
+			b.Headings = append(b.Headings, heading)
+		}
+	}
+	w.doc.Blocks = append(w.doc.Blocks, b)
+	return b
+}
+
+func (w *walker) code(node ast.Node, lead string) {
+	b := w.block(node, lead)
+	if b == nil {
+		return
+	}
+	b.Fenced = true
+	if fence, ok := node.(*ast.FencedCodeBlock); ok && fence.Info != nil {
+		if words := strings.Fields(w.doc.Source[fence.Info.Segment.Start:fence.Info.Segment.Stop]); len(words) > 0 {
+			b.Language = strings.ToLower(words[0])
+		}
+	}
+	for i := range node.Lines().Len() {
+		line := node.Lines().At(i)
+		if text := strings.TrimRight(w.doc.Source[line.Start:line.Stop], " \t\r\n"); text != "" && !strings.HasPrefix(text, "<!--") && line.Stop-line.Start > 1 {
+			b.Spans = append(b.Spans, Span{Line, text, line.Start})
+		}
+	}
+}
+
+// inline takes prose from the source rather than from the parser's text nodes,
+// which lose the underscores of __init__.py.
+func (w *walker) inline(node ast.Node, b *Block) {
+	source, done := w.doc.Source, b.Start
+	skip := func(start, end int) {
+		if start > done {
+			b.Spans = append(b.Spans, Span{Prose, source[done:start], done})
+		}
+		done = max(done, end)
+	}
+	_ = ast.Walk(node, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // the callback returns no error
+		var destination string
+		switch n := n.(type) {
+		case *ast.CodeSpan:
+			if start, end, ok := extent(n); ok && entering {
+				skip(start, end)
+				b.Spans = append(b.Spans, Span{Code, source[start:end], start})
+			}
+			return ast.WalkSkipChildren, nil
+		case *ast.RawHTML:
+			if start, end := n.Segments.At(0).Start, n.Segments.At(n.Segments.Len()-1).Stop; entering && strings.HasPrefix(source[start:], "<!--") {
+				skip(start, end)
+			}
+			return ast.WalkContinue, nil
+		case *ast.Link:
+			destination = string(n.Destination)
+		case *ast.Image:
+			destination = string(n.Destination)
+		}
+		start, end, labelled := 0, 0, false
+		if destination != "" {
+			start, end, labelled = extent(n)
+		}
+		switch {
+		case destination == "":
+		case strings.Contains(destination, "://"):
+			// The label of a link to another site names something there.
+			if labelled && entering {
+				skip(start, end)
+			}
+			return ast.WalkSkipChildren, nil
+		case !entering:
+			from := min(max(done, end), b.End)
+			if i := strings.Index(source[from:b.End], destination); i >= 0 {
+				skip(from+i, from+i+len(destination))
+				b.Spans = append(b.Spans, Span{Link, destination, from + i})
+			} else if i := strings.Index(source, "]: "+destination); i >= 0 {
+				b.Spans = append(b.Spans, Span{Link, destination, i + len("]: ")})
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	skip(b.End, b.End)
+}
+
+// extent returns the bounds of the text inside node.
+func extent(node ast.Node) (start, end int, ok bool) {
+	if t, isText := node.(*ast.Text); isText {
+		return t.Segment.Start, t.Segment.Stop, true
+	}
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		if s, e, found := extent(child); found {
+			if !ok {
+				start = s
+			}
+			end, ok = e, true
+		}
+	}
+	return start, end, ok && start < end
+}

@@ -1,0 +1,240 @@
+// Package mention finds what a document seems to name: paths, links, imports,
+// commands and symbols. It goes by form alone; package drift asks the project.
+package mention
+
+import (
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
+)
+
+// Kind is what a mention names.
+type Kind int
+
+// The kinds of mention.
+const (
+	Path Kind = iota
+	Link
+	Import
+	Target // a script, a make target, a recipe or a task
+	Crate  // cargo's -p
+	Symbol
+	Test
+	Argument // the subcommand or a flag of some program
+)
+
+// Setting is where a mention stands.
+type Setting int
+
+// The settings.
+const (
+	InProse Setting = iota
+	InCode          // between backticks
+	InCommand
+	InDiagram
+	InSample // in a block of source code or of anything else
+)
+
+// Mention is one occurrence of a name.
+type Mention struct {
+	Kind    Kind
+	Setting Setting
+	// Text is as written, and stands at Start.
+	Text  string
+	Start int
+	Block *markdown.Block
+	// Name is the path, target or symbol in Text.
+	Name string
+	// Dir is the folder that a diagram, a cd or a flag puts it in.
+	Dir string
+
+	// Partial says that Name is only the folder before a wildcard or a placeholder.
+	Partial bool
+	// FirstLine and LastLine are the lines that a path cites.
+	FirstLine, LastLine int
+	// Anchor is what follows a link's #.
+	Anchor string
+
+	// Program runs a target or takes an argument.
+	Program string
+	// Package is the workspace member that a target is run in.
+	Package string
+	// Loose says that the program would also run an installed executable of that name.
+	Loose bool
+}
+
+// Find returns the mentions of a document, in order.
+func Find(doc *markdown.Document) []Mention {
+	f := &finder{}
+	for _, f.block = range doc.Blocks {
+		f.dir = ""
+		if f.block.Fenced {
+			f.fence()
+			continue
+		}
+		for _, span := range f.block.Spans {
+			switch whole := (word{span.Text, span.Start}); span.Kind {
+			case markdown.Link:
+				f.link(whole)
+			case markdown.Code:
+				f.code(whole)
+			default:
+				f.prose(whole)
+			}
+		}
+	}
+	return f.found
+}
+
+type finder struct {
+	block *markdown.Block
+	// dir is where the commands so far have gone with cd.
+	dir   string
+	found []Mention
+}
+
+// word is text with its offset in the source.
+type word struct {
+	text  string
+	start int
+}
+
+func (w word) slice(from, to int) word { return word{w.text[from:to], w.start + from} }
+
+func (w word) trim(left, right string) word {
+	rest := strings.TrimLeft(w.text, left)
+	return word{strings.TrimRight(rest, right), w.start + len(w.text) - len(rest)}
+}
+
+func (w word) all(matches [][]int) (words []word) {
+	for _, m := range matches {
+		words = append(words, w.slice(m[0], m[1]))
+	}
+	return words
+}
+
+var (
+	field       = lazy.Regexp(`[^\s|"“”—→]+`)
+	sampleField = lazy.Regexp("[^\\s|\"'`,;=()]+")
+)
+
+func (f *finder) add(w word, m Mention) {
+	m.Text, m.Start, m.Block = w.text, w.start, f.block
+	f.found = append(f.found, m)
+}
+
+func (f *finder) fence() {
+	switch language := f.block.Language; {
+	case len(f.block.Spans) == 0, f.diagram():
+	case shellLanguage(language):
+		for _, span := range f.block.Spans {
+			if !f.command(word{span.Text, span.Start}) {
+				f.sample(word{span.Text, span.Start})
+			}
+		}
+	default:
+		for _, span := range f.block.Spans {
+			if line := (word{span.Text, span.Start}); !plainLanguage(language) || !startsCommand(line.text) || !f.command(line) {
+				f.sample(line)
+			}
+		}
+	}
+}
+
+func (f *finder) code(w word) {
+	w = w.trim(" ", " ")
+	if !strings.ContainsAny(w.text, " \n") {
+		f.path(w.trim(`"'`, `"'`), InCode, "")
+		f.symbol(w, InCode)
+	} else if !f.symbol(w, InCode) && !f.command(w) {
+		f.path(w, InCode, "") // a name with spaces
+		f.sample(w)
+	}
+}
+
+var importable = lazy.Regexp(`^@((?:~|\.{1,2})?/\S+|\S+\.(?i:md|mdc|mdx|markdown|txt|json|ya?ml|toml)(?:#\S*)?|README|[\w./-]+\.(?:go|py|rs|tsx?))$`)
+
+func (f *finder) prose(span word) {
+	for _, w := range span.all(field().FindAllStringIndex(span.text, -1)) {
+		w = w.trim(`*('[`, `*)'].,;:!?(`)
+		if len(w.text) > 2 && w.text[0] == '_' && w.text[1] != '_' && strings.HasSuffix(w.text, "_") {
+			w = w.slice(1, len(w.text)-1)
+		}
+		if match := importable().FindStringSubmatch(w.text); match != nil {
+			name, _, _ := strings.Cut(match[1], "#")
+			f.add(w, Mention{Kind: Import, Name: name})
+		} else if f.path(w, InProse, ""); strings.HasPrefix(span.text[w.start-span.start+len(w.text):], "()") {
+			f.symbol(w, InProse)
+		}
+	}
+}
+
+// sample takes paths and used symbols from a line of source code.
+func (f *finder) sample(line word) {
+	for _, w := range line.all(sampleField().FindAllStringIndex(line.text, -1)) {
+		if w = w.trim("[", ".:]"); strings.Contains(w.text, "/") || plainLanguage(f.block.Language) {
+			f.path(w, InSample, "")
+		}
+	}
+	f.usedSymbols(line)
+}
+
+func (f *finder) link(w word) {
+	target, err := url.Parse(w.text)
+	if err == nil && target.Scheme == "" && target.Host == "" && !strings.ContainsAny(target.Path, "{}<>$*~") {
+		m := Mention{Kind: Link, Name: target.Path, Anchor: target.Fragment}
+		if match := citation().FindStringSubmatch(w.text); match != nil {
+			m.Anchor = ""
+			m.FirstLine, m.LastLine = lines(match)
+		}
+		f.add(w, m)
+	}
+}
+
+var (
+	citation  = lazy.Regexp(`(?::L?|#L)(\d{1,7})(?:[-–]L?(\d{1,7})|:\d+)?$`)
+	member    = lazy.Regexp(`^(.+\.[a-z]{1,5})(?:::?|#)([A-Za-z_][\w:.-]*)(?:\(\))?$`)
+	pathChars = lazy.Regexp(`^[\pL\pM\pN_./@+\[\]() -]+$`)
+	wildcard  = lazy.Regexp(`[*?{<$]|\.\.\.|…`)
+	extension = lazy.Regexp(`[^/.]\.[A-Za-z][A-Za-z0-9]{0,9}$`)
+)
+
+// HasExtension reports whether name ends like a file's.
+func HasExtension(name string) bool { return extension().MatchString(name) }
+
+func lines(match []string) (first, last int) {
+	first, _ = strconv.Atoi(match[1]) // at most seven digits
+	last, _ = strconv.Atoi(match[2])  // 0 if absent
+	return first, max(first, last)
+}
+
+// path adds w if it has the form of a path in the project.
+func (f *finder) path(w word, setting Setting, dir string) {
+	if len(w.text) > 300 || strings.Contains(w.text, "://") {
+		return
+	}
+	m := Mention{Kind: Path, Setting: setting, Name: w.text, Dir: dir}
+	if match := citation().FindStringSubmatch(w.text); match != nil {
+		m.Name = strings.TrimSuffix(w.text, match[0])
+		m.FirstLine, m.LastLine = lines(match)
+	} else if match := member().FindStringSubmatch(w.text); match != nil {
+		m.Name = match[1]
+		if last := strings.LastIndexAny(w.text, ":#.") + 1; IsIdentifier(w.text[last:]) {
+			defer f.add(w.slice(last, len(w.text)), Mention{Kind: Symbol, Setting: setting, Name: w.text[last:]})
+		}
+		w = w.slice(0, len(m.Name))
+	}
+	if at := wildcard().FindStringIndex(m.Name); at != nil {
+		m.Name, m.Partial = m.Name[:strings.LastIndexByte(m.Name[:at[0]], '/')+1], true
+	}
+	named := strings.Contains(m.Name, "/") || HasExtension(m.Name) || setting == InDiagram || setting == InCode && wellKnownFile(m.Name)
+	if clean := path.Clean(m.Name); named && pathChars().MatchString(m.Name) && strings.Trim(clean, "./") != "" && !strings.Contains(m.Name, "//") {
+		f.add(w, m)
+	}
+}
+
+var wellKnownFile = lazy.Set("Makefile Dockerfile justfile Justfile Procfile Gemfile Rakefile Vagrantfile Jenkinsfile .eslintrc .prettierrc .babelrc .nvmrc .flake8")

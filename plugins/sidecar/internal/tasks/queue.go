@@ -1,0 +1,198 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/sdk/edit"
+)
+
+// maxFile is the size of the largest task file that is read.
+const maxFile = 1 << 20
+
+// Queue is a folder of tasks. Readers need no lock. Whoever creates tasks must
+// keep other windows out meanwhile.
+type Queue struct {
+	Dir string
+	// Last is the highest number ever given, so that a deleted task's id is not given again.
+	Last int
+}
+
+// files returns the entries that are named like tasks.
+func (q *Queue) files() ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(q.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return !strings.EqualFold(filepath.Ext(entry.Name()), ".md") || number(idOf(entry)) == 0
+	}), err
+}
+
+func idOf(entry fs.DirEntry) string {
+	return strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))
+}
+
+func (q *Queue) read(entry fs.DirEntry) (Task, error) {
+	if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return Task{}, fmt.Errorf("%s is not a regular file of at most %d MiB", entry.Name(), maxFile>>20)
+	}
+	source, err := os.ReadFile(filepath.Join(q.Dir, entry.Name()))
+	if err != nil {
+		return Task{}, err
+	}
+	return Parse(idOf(entry), string(source))
+}
+
+// List returns the tasks, the most urgent first, and what is wrong with each file that cannot be read.
+func (q *Queue) List() (tasks []Task, problems []string, err error) {
+	entries, err := q.files()
+	for _, entry := range entries {
+		if task, err := q.read(entry); err != nil {
+			problems = append(problems, err.Error())
+		} else {
+			tasks = append(tasks, task)
+		}
+	}
+	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Or(a.rank()-b.rank(), number(a.ID)-number(b.ID)) })
+	return tasks, problems, err
+}
+
+func (q *Queue) find(id string) (fs.DirEntry, error) {
+	entries, err := q.files()
+	i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return idOf(entry) == id })
+	if i < 0 {
+		i = slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return number(idOf(entry)) == number(id) })
+	}
+	if i < 0 {
+		return nil, cmp.Or(err, fmt.Errorf("there is no task %q: sidecar_tasks lists them", id))
+	}
+	return entries[i], nil
+}
+
+// Get returns one task.
+func (q *Queue) Get(id string) (Task, error) {
+	entry, err := q.find(id)
+	if err != nil {
+		return Task{}, err
+	}
+	return q.read(entry)
+}
+
+// Create gives task the next id and writes it as pending. It never replaces a file.
+func (q *Queue) Create(ctx context.Context, task Task, now time.Time) (Task, error) {
+	entries, err := q.files()
+	for _, entry := range entries {
+		q.Last = max(q.Last, number(idOf(entry)))
+	}
+	for created := false; !created && err == nil; {
+		q.Last++
+		task.ID, task.Status, task.CreatedAt = fmt.Sprintf("T-%03d", q.Last), Pending, stamp(now)
+		if number(task.ID) == 0 {
+			return Task{}, fmt.Errorf("the ids have run out: renumber the highest task in %s", q.Dir)
+		}
+		created, err = edit.Update(ctx, filepath.Join(q.Dir, task.ID+".md"), 0o644, func(old []byte) ([]byte, error) {
+			if old != nil {
+				return old, nil
+			}
+			return task.encode()
+		})
+	}
+	return task, err
+}
+
+// SetStatus changes a task's status as a person would.
+func (q *Queue) SetStatus(ctx context.Context, id string, status Status, now time.Time) (Task, error) {
+	if err := status.check(); err != nil {
+		return Task{}, err
+	}
+	return q.change(ctx, id, status, "", now, func(Task) bool { return true })
+}
+
+// change sets the status if the task, as it is under the lock, passes when.
+func (q *Queue) change(ctx context.Context, id string, status Status, closedBy string, now time.Time, when func(Task) bool) (task Task, err error) {
+	entry, err := q.find(id)
+	if err == nil {
+		_, err = q.read(entry) // refuses a link
+	}
+	if err != nil {
+		return Task{}, err
+	}
+	_, err = edit.Update(ctx, filepath.Join(q.Dir, entry.Name()), 0o644, func(old []byte) ([]byte, error) {
+		if task, err = Parse(idOf(entry), string(old)); err != nil || !when(task) || task.Status == status && task.ClosedBy == closedBy {
+			return old, err
+		}
+		completed := ""
+		if status == Completed {
+			completed = "'" + stamp(now) + "'"
+		}
+		source := set(set(set(string(old), "status", string(status)), "completed_at", completed), "closed_by", closedBy)
+		before := task
+		if task, err = Parse(task.ID, source); err != nil || task.Status != status || task.Title != before.Title || task.Description != before.Description {
+			return nil, errors.New("its front matter is not one key to a line: change the status by hand")
+		}
+		return []byte(source), nil
+	})
+	return task, err
+}
+
+// Outcome is what a review did to the queue.
+type Outcome struct {
+	Created  []string `json:"tasks_created"`
+	Closed   []string `json:"tasks_closed"`
+	Reopened []string `json:"tasks_reopened"`
+}
+
+const closedByReview = "review"
+
+// Sync makes a task for each finding that never had one and is not silenced,
+// closes the tasks whose finding has gone, and opens those again whose finding
+// is back. made maps findings to tasks, deleted ones too; Sync adds to it.
+func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced func(id string) bool, made map[string]string, now time.Time) (out Outcome, err error) {
+	tasks, _, err := q.List()
+	if err != nil {
+		return out, err
+	}
+	for _, task := range tasks {
+		if task.Check == "" {
+			continue
+		}
+		made[task.SourceItemID] = task.ID
+		closedItself := func(t Task) bool { return t.Status == Completed && t.ClosedBy == closedByReview }
+		switch stands := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.ID == task.SourceItemID }); {
+		case !stands && task.Status.Open():
+			_, err = q.change(ctx, task.ID, Completed, closedByReview, now, func(t Task) bool { return t.Status.Open() })
+			out.Closed = append(out.Closed, task.ID)
+		case stands && closedItself(task):
+			_, err = q.change(ctx, task.ID, Pending, "", now, closedItself)
+			out.Reopened = append(out.Reopened, task.ID)
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	for _, f := range findings {
+		if made[f.ID] != "" || silenced(f.ID) {
+			continue
+		}
+		task, err := q.Create(ctx, Task{
+			Title:       finding.OneLine(f.File+": "+f.Message, 160),
+			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, finding.OneLine(f.Reference, 500), f.Message, f.Evidence),
+			Priority:    string(f.Severity), Source: Review, SourceItemID: f.ID, Check: f.Check, ContextFiles: Files{f.File},
+		}, now)
+		if err != nil {
+			return out, err
+		}
+		made[f.ID], out.Created = task.ID, append(out.Created, task.ID)
+	}
+	return out, nil
+}
