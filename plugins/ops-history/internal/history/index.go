@@ -81,7 +81,7 @@ func Open(ctx context.Context, dir string) (*Index, error) {
 	if err := registerMatch(); err != nil {
 		return nil, err
 	}
-	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"cache_size(-16000)", "wal_autocheckpoint(8000)", "journal_size_limit(4000000)"}}
+	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(-16000)", "wal_autocheckpoint(8000)", "journal_size_limit(4000000)"}}
 	path := filepath.Join(dir, FileName)
 	db, err := format.Open(ctx, path)
 	if err != nil {

@@ -5,8 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	"github.com/tidwall/gjson"
+	"slices"
 )
 
 const (
@@ -109,26 +108,32 @@ func (c *stringCutter) append(dst, src []byte) []byte {
 	return dst
 }
 
-// records returns the whole JSON objects of a line, in order, and whether
+// records visits the whole JSON objects of a line, in order, and reports whether
 // anything else was on it. A writer that was killed leaves half a record, and
 // the next one is appended to the same line.
-func records(text []byte) (whole [][]byte, damaged bool) {
+func (o *outline) records(text []byte, visit func(value)) (damaged bool) {
 	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if len(text) == 0 {
-		return nil, false
+	if record, ok := o.parse(text); ok && record.kind() == '{' {
+		visit(record)
+		return false
 	}
-	if text[0] == '{' && gjson.ValidBytes(text) {
-		return [][]byte{text}, false
-	}
+	var whole [][]byte
 	for len(text) > 0 {
 		start := lastObject(text)
-		// The session id tells a record from an object inside the torn one.
-		if start < 0 || !gjson.ValidBytes(text[start:]) || !gjson.GetBytes(text[start:], "sessionId").Exists() {
-			return whole, true
+		if start < 0 {
+			break
 		}
-		whole, text = append([][]byte{text[start:]}, whole...), bytes.TrimSpace(text[:start])
+		// The session id tells a record from an object inside the torn one.
+		if record, ok := o.parse(text[start:]); !ok || record.get("sessionId").kind() == 0 {
+			break
+		}
+		whole, text = append(whole, text[start:]), bytes.TrimSpace(text[:start])
 	}
-	return whole, false
+	for _, text := range slices.Backward(whole) {
+		record, _ := o.parse(text)
+		visit(record)
+	}
+	return len(text) > 0
 }
 
 // lastObject returns where the object that ends text begins, or -1.

@@ -48,36 +48,21 @@ type Outcome struct {
 
 // Success reads the JSON detail of a call that did not fail.
 func Success(result string) Outcome {
-	o := Outcome{Status: OK, ExitCode: new(0), Result: result}
-	var stdout, stderr, meaning string
-	var noOld, noOriginal bool
-	gjson.Parse(result).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "stdout":
-			stdout = value.Str
-		case "stderr":
-			stderr = value.Str
-		case "returnCodeInterpretation":
-			meaning = value.Str
-		case "backgroundTaskId":
-			o.Task = value.Str
-		case "interrupted":
-			if value.Bool() {
-				o.Status = Interrupted
-			}
-		case "type":
-			o.Created = value.Str == "create"
-		case "oldString":
-			noOld = value.Raw == `""`
-		case "originalFile", "originalFileContents":
-			noOriginal = value.Raw == `""`
-		case "edits":
-			noOld = value.Get("0.old_string").Raw == `""`
-		}
-		return true
-	})
-	o.Created = o.Created || noOld && noOriginal
-	o.Summary = cmp.Or(firstLine(stdout), firstLine(stderr), meaning)
+	return success(parse(result))
+}
+
+func success(result value) Outcome {
+	o := Outcome{Status: OK, ExitCode: new(0), Result: string(result.raw()), Task: result.get("backgroundTaskId").str()}
+	meaning := result.get("returnCodeInterpretation").str()
+	o.Summary = cmp.Or(firstLine(result.get("stdout").start(2*maxSummary)), firstLine(result.get("stderr").start(2*maxSummary)), meaning)
+	o.Created = result.get("type").is("create") || result.get("oldString").is("") && result.get("originalFile").is("")
+	for _, first := range result.get("edits").children() {
+		o.Created = first.get("old_string").is("") && result.get("originalFileContents").is("")
+		break
+	}
+	if result.get("interrupted").kind() == 't' {
+		o.Status = Interrupted
+	}
 	if o.Task != "" {
 		o.Status = Background
 	}

@@ -13,7 +13,8 @@ const batchSize = 2 << 20
 
 // Reader reads transcripts one after another, reusing its buffers.
 type Reader struct {
-	lines lineReader
+	lines   lineReader
+	outline outline
 }
 
 // NewReader returns a Reader.
@@ -33,7 +34,7 @@ func (r *Reader) Read(ctx context.Context, file File, from Position, emit func(*
 		from = Position{Session: file.Session}
 	}
 	r.lines.in.Reset(io.NewSectionReader(in, from.Offset, max(file.Size-from.Offset, 0)))
-	p := newParser(&Batch{File: file, Position: from})
+	p := newParser(&Batch{File: file, Position: from}, &r.outline)
 	for start := from.Offset; ; {
 		l, err := r.lines.next()
 		if err != nil {
@@ -58,7 +59,7 @@ func (r *Reader) Read(ctx context.Context, file File, from Position, emit func(*
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p, start = newParser(next), next.Offset
+		p, start = newParser(next, &r.outline), next.Offset
 	}
 }
 
@@ -76,7 +77,7 @@ func (r *Reader) FirstCwd(path string) string {
 	}
 	defer in.Close()
 	r.lines.in.Reset(in)
-	p := newParser(new(Batch))
+	p := newParser(new(Batch), &r.outline)
 	for p.Cwd == "" {
 		l, err := r.lines.next()
 		if p.line(l); err != nil || !l.complete {

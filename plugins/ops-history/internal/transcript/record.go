@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 const (
@@ -17,56 +15,19 @@ const (
 	maxSubject = 4096
 )
 
-// record is the part of a line that matters here.
+// record is one line's object.
 type record struct {
-	kind, session, cwd, agent, branch, client string
-	time                                      int64
-	sidechain, generated, shortened           bool
-	message, result, decision, attachment     gjson.Result
-	content, snapshot, trackingPath, backup   gjson.Result
+	value
+	// shortened says that its long strings were cut.
+	shortened bool
 }
 
-func parseRecord(text []byte) (r record) {
-	gjson.ParseBytes(text).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "type":
-			r.kind = value.Str
-		case "sessionId":
-			r.session = value.Str
-		case "cwd":
-			r.cwd = value.Str
-		case "agentId":
-			r.agent = value.Str
-		case "gitBranch":
-			r.branch = value.Str
-		case "version":
-			r.client = value.Str
-		case "timestamp":
-			r.time = parseTime(value.Str)
-		case "isSidechain":
-			r.sidechain = value.Bool()
-		case "isMeta", "isCompactSummary":
-			r.generated = r.generated || value.Bool()
-		case "message":
-			r.message = value
-		case "toolUseResult":
-			r.result = value
-		case "permissionDecision":
-			r.decision = value
-		case "attachment":
-			r.attachment = value
-		case "content":
-			r.content = value
-		case "snapshot":
-			r.snapshot = value
-		case "trackingPath":
-			r.trackingPath = value
-		case "backup":
-			r.backup = value
-		}
-		return true
-	})
-	return r
+func (r record) time() int64 {
+	return parseTime(r.get("timestamp").str())
+}
+
+func (r record) flag(key string) bool {
+	return r.get(key).kind() == 't'
 }
 
 func parseTime(text string) int64 {
@@ -80,12 +41,13 @@ func parseTime(text string) int64 {
 // parser fills one batch.
 type parser struct {
 	*Batch
+	outline *outline
 	byID    map[string]*Operation
 	backups map[Backup]bool
 }
 
-func newParser(batch *Batch) *parser {
-	return &parser{Batch: batch, byID: map[string]*Operation{}, backups: map[Backup]bool{}}
+func newParser(batch *Batch, o *outline) *parser {
+	return &parser{Batch: batch, outline: o, byID: map[string]*Operation{}, backups: map[Backup]bool{}}
 }
 
 func (p *parser) line(l line) (damaged bool) {
@@ -93,46 +55,40 @@ func (p *parser) line(l line) (damaged bool) {
 		// Progress records only repeat others, and are the ones that grow this long.
 		return !bytes.Contains(l.text[:4096], []byte(`"type":"progress"`))
 	}
-	whole, damaged := records(l.text)
-	for _, text := range whole {
-		r := parseRecord(text)
-		r.shortened = l.shortened
-		p.record(&r)
-	}
-	return damaged
+	return p.outline.records(l.text, func(v value) { p.record(record{value: v, shortened: l.shortened}) })
 }
 
-func (p *parser) record(r *record) {
+func (p *parser) record(r record) {
 	if p.Session == "" {
-		p.Session = strings.Clone(r.session)
+		p.Session = r.get("sessionId").str()
 	}
 	if p.Cwd == "" {
-		p.Cwd = strings.Clone(r.cwd)
+		p.Cwd = r.get("cwd").str()
 	}
-	p.Born = cmp.Or(p.Born, r.time)
-	switch r.kind {
-	case "assistant":
-		r.message.Get("content").ForEach(func(_, block gjson.Result) bool {
-			if block.Get("type").Str == "tool_use" {
+	if p.Born == 0 {
+		p.Born = r.time()
+	}
+	switch kind := r.get("type"); {
+	case kind.is("assistant"):
+		for _, block := range r.get("message").get("content").children() {
+			if block.get("type").is("tool_use") {
 				p.call(r, block)
 			}
-			return true
-		})
-	case "user":
-		p.user(r)
-	case "attachment":
-		if r.attachment.Get("type").Str == "queued_command" {
-			p.notification(r, textOf(r.attachment.Get("prompt")))
 		}
-	case "queue-operation":
-		p.notification(r, r.content.Str)
-	case "file-history-snapshot":
-		r.snapshot.Get("trackedFileBackups").ForEach(func(path, backup gjson.Result) bool {
-			p.backup(path.Str, backup)
-			return true
-		})
-	case "file-history-delta":
-		p.backup(r.trackingPath.Str, r.backup)
+	case kind.is("user"):
+		p.user(r)
+	case kind.is("attachment"):
+		if attachment := r.get("attachment"); attachment.get("type").is("queued_command") {
+			p.notification(r, textOf(attachment.get("prompt")))
+		}
+	case kind.is("queue-operation"):
+		p.notification(r, r.get("content").str())
+	case kind.is("file-history-snapshot"):
+		for path, backup := range r.get("snapshot").get("trackedFileBackups").children() {
+			p.backup(unescape(path), backup)
+		}
+	case kind.is("file-history-delta"):
+		p.backup(r.get("trackingPath").str(), r.get("backup"))
 	}
 }
 
@@ -145,8 +101,8 @@ func (p *parser) operation(id string) *Operation {
 	return op
 }
 
-func (p *parser) call(r *record, block gjson.Result) {
-	id, tool := block.Get("id").Str, block.Get("name").Str
+func (p *parser) call(r record, block value) {
+	id, tool := block.get("id").str(), block.get("name").str()
 	if id == "" || tool == "" {
 		return
 	}
@@ -154,32 +110,46 @@ func (p *parser) call(r *record, block gjson.Result) {
 	if op.Tool != "" {
 		return
 	}
-	p.Latest = max(p.Latest, r.time)
-	op.Call = NewCall(tool, block.Get("input").Raw, cmp.Or(r.cwd, p.Cwd))
-	op.Time, op.At, op.Branch, op.Client, op.Shortened = cmp.Or(r.time, p.Latest), p.Latest, r.branch, r.client, r.shortened
-	if r.sidechain || p.File.Subagent {
-		op.Agent = cmp.Or(r.agent, "subagent")
+	time := r.time()
+	p.Latest = max(p.Latest, time)
+	op.Call = newCall(tool, block.get("input"), cmp.Or(r.get("cwd").str(), p.Cwd))
+	op.Time, op.At, op.Shortened = cmp.Or(time, p.Latest), p.Latest, r.shortened
+	op.Branch, op.Client = r.get("gitBranch").str(), r.get("version").str()
+	if r.flag("isSidechain") || p.File.Subagent {
+		op.Agent = cmp.Or(r.get("agentId").str(), "subagent")
 	}
 }
 
 // NewCall describes a call from its JSON input.
 func NewCall(tool, input, cwd string) Call {
+	return newCall(tool, parse(input), cwd)
+}
+
+// parse returns the value of a JSON text, or an absent one.
+func parse(text string) value {
+	if v, ok := new(outline).parse([]byte(text)); ok {
+		return v
+	}
+	return value{}
+}
+
+func newCall(tool string, input value, cwd string) Call {
 	call := Call{Tool: tool, Cwd: cwd}
 	if tool == Bash || Edits(tool) {
-		call.Input = input
+		call.Input = string(input.raw())
 	}
 	if tool == Bash {
-		call.Subject = gjson.Get(input, "command").Str
+		call.Subject = input.get("command").str()
 		return call
 	}
 	for _, key := range []string{"file_path", "notebook_path"} {
-		if path := gjson.Get(input, key).Str; path != "" {
+		if path := input.get(key).str(); path != "" {
 			call.Subject = Absolute(path, cwd)
 			return call
 		}
 	}
 	for _, key := range []string{"pattern", "url", "query", "description", "skill", "path"} {
-		if call.Subject = truncate(gjson.Get(input, key).Str, maxSubject); call.Subject != "" {
+		if call.Subject = truncate(input.get(key).str(), maxSubject); call.Subject != "" {
 			break
 		}
 	}
@@ -198,81 +168,77 @@ func Absolute(path, cwd string) string {
 	}
 }
 
-func (p *parser) user(r *record) {
-	content := r.message.Get("content")
-	var results []gjson.Result
-	if content.IsArray() {
-		content.ForEach(func(_, block gjson.Result) bool {
-			if block.Get("type").Str == "tool_result" {
-				results = append(results, block)
-			}
-			return true
-		})
+func (p *parser) user(r record) {
+	content, detail := r.get("message").get("content"), r.get("toolUseResult")
+	var results []value
+	for _, block := range content.children() {
+		if block.get("type").is("tool_result") {
+			results = append(results, block)
+		}
 	}
 	if len(results) > 1 {
-		r.result = gjson.Result{} // there is no telling whose it is
+		detail = value{} // there is no telling whose it is
 	}
 	for _, block := range results {
-		p.result(r, block)
+		p.result(r, block, detail)
 	}
 	if len(results) > 0 {
 		return
 	}
 	text := textOf(content)
 	p.notification(r, text)
-	if text = typed(text); text != "" && !r.sidechain && !r.generated && !p.File.Subagent {
-		p.Prompts = append(p.Prompts, Prompt{Time: r.time, Text: truncate(text, maxPrompt)})
+	if text = typed(text); text != "" && !r.flag("isSidechain") && !r.flag("isMeta") && !r.flag("isCompactSummary") && !p.File.Subagent {
+		p.Prompts = append(p.Prompts, Prompt{Time: r.time(), Text: truncate(text, maxPrompt)})
 	}
 }
 
-func (p *parser) result(r *record, block gjson.Result) {
-	id := block.Get("tool_use_id").Str
+func (p *parser) result(r record, block, detail value) {
+	id := block.get("tool_use_id").str()
 	if id == "" {
 		return
 	}
 	op := p.operation(id)
-	if op.Status != Unknown && (op.Result != "" || !r.result.IsObject()) {
+	if op.Status != Unknown && (op.Result != "" || detail.kind() != '{') {
 		return
 	}
-	failed := block.Get("is_error").Bool()
 	if op.Tool == "" || strings.HasSuffix(op.Tool, "Output") {
-		p.polled(r)
+		p.polled(r, detail)
 	}
 	switch {
-	case failed:
-		op.Outcome = Failure(textOf(block.Get("content")))
-		if r.decision.Get("decision").Str == "reject" {
+	case block.get("is_error").kind() == 't':
+		op.Outcome = Failure(textOf(block.get("content")))
+		if r.get("permissionDecision").get("decision").is("reject") {
 			op.Status = Refused
 		}
 	case op.Tool != "" && op.Tool != Bash && !Edits(op.Tool):
 		op.Outcome = Outcome{Status: OK}
-	case r.result.IsObject():
-		op.Outcome = Success(r.result.Raw)
+	case detail.kind() == '{':
+		op.Outcome = success(detail)
 	default:
-		op.Outcome = plainSuccess(textOf(block.Get("content")))
+		op.Outcome = plainSuccess(textOf(block.get("content")))
 	}
-	op.Ended, op.Partial = r.time, r.shortened
+	op.Ended, op.Partial = r.time(), r.shortened
 }
 
 // polled notes the exit code in a result of BashOutput or TaskOutput.
-func (p *parser) polled(r *record) {
-	state, task := r.result, r.result.Get("shellId").Str
+func (p *parser) polled(r record, state value) {
+	task := state.get("shellId").str()
 	if task == "" {
-		state = r.result.Get("task")
-		task = state.Get("task_id").Str
+		state = state.get("task")
+		task = state.get("task_id").str()
 	}
-	if code := state.Get("exitCode"); task != "" && code.Type == gjson.Number {
-		p.Endings = append(p.Endings, Ending{Task: task, Time: r.time, ExitCode: new(int(code.Int()))})
+	if code, err := strconv.Atoi(string(state.get("exitCode").raw())); task != "" && err == nil {
+		p.Endings = append(p.Endings, Ending{Task: task, Time: r.time(), ExitCode: &code})
 	}
 }
 
 var finalCode = regexp.MustCompile(`exit code:? (-?\d+)\)?\.?$`)
 
-func (p *parser) notification(r *record, text string) {
+func (p *parser) notification(r record, text string) {
 	if !strings.HasPrefix(text, "<task-notification>") && !strings.HasPrefix(text, "<bash-notification>") {
 		return
 	}
-	ending := Ending{ID: tagged(text, "tool-use-id"), Task: cmp.Or(tagged(text, "task-id"), tagged(text, "shell-id")), Time: r.time}
+	ending := Ending{ID: tagged(text, "tool-use-id"), Task: cmp.Or(tagged(text, "task-id"), tagged(text, "shell-id")), Time: r.time()}
 	if match := finalCode.FindStringSubmatch(tagged(text, "summary")); match != nil {
 		if code, err := strconv.Atoi(match[1]); err == nil {
 			ending.ExitCode = &code
@@ -283,9 +249,9 @@ func (p *parser) notification(r *record, text string) {
 	}
 }
 
-func (p *parser) backup(path string, value gjson.Result) {
-	backup := Backup{Path: path, Time: parseTime(value.Get("backupTime").Str), Name: value.Get("backupFileName").Str}
-	if parent := value.Get("realParentDir").Str; parent != "" {
+func (p *parser) backup(path string, entry value) {
+	backup := Backup{Path: path, Time: parseTime(entry.get("backupTime").str()), Name: entry.get("backupFileName").str()}
+	if parent := entry.get("realParentDir").str(); parent != "" {
 		backup.Path = filepath.Join(parent, filepath.Base(path))
 	}
 	if path != "" && backup.Time != 0 && !p.backups[backup] {
@@ -294,13 +260,15 @@ func (p *parser) backup(path string, value gjson.Result) {
 }
 
 // textOf joins the text of a message's content, which is a string or blocks.
-func textOf(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
+func textOf(content value) string {
+	if content.kind() != '[' {
+		return content.str()
 	}
 	var parts []string
-	for _, text := range content.Get("#.text").Array() {
-		parts = append(parts, text.Str)
+	for _, block := range content.children() {
+		if text := block.get("text"); text.kind() == '"' {
+			parts = append(parts, text.str())
+		}
 	}
 	return strings.Join(parts, "\n")
 }
