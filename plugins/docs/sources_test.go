@@ -40,6 +40,8 @@ func TestABadSourceIsNamedAndTheOthersAnswer(t *testing.T) {
 		{"junk", dir + "/junk.db", "is damaged"},
 		{"page", dir + "/a.md", "name its folder"},
 		{"foreign", database(t, "CREATE TABLE docs (x)"), "not a docs index"},
+		{"endless", database(t, `PRAGMA application_id = 0x70646478; PRAGMA user_version = 1;
+			CREATE VIEW state AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n`), "not a docs index"},
 		{"a/b", dir, "no slash"},
 		{"D", dir, "two sources have this name"},
 	}

@@ -86,14 +86,16 @@ func OpenShipped(ctx context.Context, path string) (*Index, error) {
 }
 
 func identify(ctx context.Context, db *sql.DB, path string) error {
-	var application, version int
-	if err := db.QueryRowContext(ctx, "SELECT * FROM pragma_application_id, pragma_user_version").Scan(&application, &version); err != nil {
+	var application, version, views int
+	if err := db.QueryRowContext(ctx, "SELECT *, (SELECT count(*) FROM sqlite_schema WHERE type = 'view') FROM pragma_application_id, pragma_user_version").
+		Scan(&application, &version, &views); err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
-	if application == applicationID {
-		if version > Version {
-			return fmt.Errorf("%s has format %d and this build reads up to %d: upgrade plugdeck", path, version, Version)
-		}
+	if application == applicationID && version > Version {
+		return fmt.Errorf("%s has format %d and this build reads up to %d: upgrade plugdeck", path, version, Version)
+	}
+	// The file may be a stranger's, and a view in a table's place could run for ever.
+	if application == applicationID && views == 0 {
 		return nil
 	}
 	if theirs, err := source.IsCmdop(ctx, db); err != nil {

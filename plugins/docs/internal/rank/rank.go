@@ -59,7 +59,7 @@ func NewStatistics(q query.Query) Statistics {
 
 // Add pools another collection's statistics for the same query.
 func (s *Statistics) Add(other Statistics) {
-	s.Documents += other.Documents
+	s.Documents += max(0, other.Documents) // a shipped index can claim anything
 	s.Sections += other.Sections
 	for field := range s.Words {
 		s.Words[field] += other.Words[field]
