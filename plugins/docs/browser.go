@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
@@ -28,6 +29,8 @@ const (
 	maxQuery = 2000
 	// maxShown is how many characters of a document are rendered.
 	maxShown = 1_000_000
+	// indexingSlice is how long one request indexes before it shows the progress and asks again.
+	indexingSlice = time.Second
 )
 
 //go:embed browser.html
@@ -39,6 +42,9 @@ type browser struct {
 	Query, Source, Path string
 	Sources             []library.Source
 	Errors              []string
+
+	// Indexing, if set, is shown in place of all that follows.
+	Indexing *library.Progress
 
 	Search *SearchResult
 
@@ -61,18 +67,24 @@ func (s *service) browse(ctx context.Context, call *sdk.Call, query url.Values) 
 	if b.Sources, err = chooseSources(call, ""); err != nil {
 		return "", err
 	}
-	if b.Path != "" {
-		b.report(s.open(ctx, call, &b))
-	}
-	if strings.TrimSpace(b.Query) != "" {
-		b.report(s.typeahead(ctx, call, &b))
-	} else {
-		page, _ := strconv.Atoi(query.Get("page")) // anything else means the default
-		b.report(s.turn(ctx, call, &b, page))
+	if b.Indexing = s.library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice)); b.Indexing == nil {
+		s.fill(ctx, call, &b, query.Get("page"))
 	}
 	var out strings.Builder
 	err = s.browser().Execute(&out, &b)
 	return template.HTML(out.String()), err
+}
+
+func (s *service) fill(ctx context.Context, call *sdk.Call, b *browser, page string) {
+	if b.Path != "" {
+		b.report(s.open(ctx, call, b))
+	}
+	if strings.TrimSpace(b.Query) != "" {
+		b.report(s.typeahead(ctx, call, b))
+		return
+	}
+	number, _ := strconv.Atoi(page) // anything else means the default
+	b.report(s.turn(ctx, call, b, number))
 }
 
 func parseBrowser() *template.Template {

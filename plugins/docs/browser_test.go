@@ -5,7 +5,29 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 )
+
+func TestBrowserShowsProgressUntilIndexingIsDone(t *testing.T) {
+	host, dir := start(t, nil)
+	search(host, "d", "otter")
+	write(t, dir, corpus(300))
+	// Another window's indexing uses up the first request's time.
+	lock := flock.New(cache(t, host) + ".update")
+	check(t, lock.Lock())
+	defer time.AfterFunc(2*time.Second, func() { _ = lock.Close() }).Stop()
+	host, _ = window(host)
+	html, err := host.Show("browser", nil)
+	check(t, err)
+	wantText(t, html, "Indexing d", "of 300 files", "data-poll")
+	await(t, "the end of polling", func() bool {
+		html, err = host.Show("browser", nil)
+		return err != nil || !strings.Contains(html, "data-poll")
+	})
+	wantText(t, html, "300 documents")
+}
 
 func TestBrowser(t *testing.T) {
 	files := pages{
@@ -28,7 +50,7 @@ func TestBrowser(t *testing.T) {
 		"q=what+do+walr":                    {"<mark>Walruses</mark> eat clams", "q=what&#43;do&#43;walr#doc-feeding", "Not searched: gone"},
 		"q=zyzzyva":                         {"No results"},
 		"q=" + strings.Repeat("x", 2001):    {"at most 2000"},
-		"path=d/guide/a.mdx":                {"<h2>Seals</h2>", `id="doc-feeding"`, `<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
+		"path=d/guide/a.mdx":                {"<h1>Seals</h1>", `id="doc-feeding"`, `<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
 		"path=d/../secret.md":               {"not inside a source"},
 		"q=hostile+<script>":                {"&lt;script&gt;a()"},
 		"path=d/%3Cimg+src%3Dx%3E%26%22.md": {"hostile <code>&lt;img"},

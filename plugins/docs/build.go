@@ -62,7 +62,10 @@ func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, err
 		return BuildResult{}, err
 	}
 	defer x.Close()
-	if _, err := x.Update(ctx, listing, func(done, total int) { call.Progress(float64(done), float64(total), "Indexing") }); err != nil {
+	if _, err := x.Update(ctx, listing, func(done, total int) bool {
+		call.Progress(float64(done), float64(total), "Indexing")
+		return true
+	}); err != nil {
 		return BuildResult{}, err
 	}
 	result := BuildResult{Output: output}

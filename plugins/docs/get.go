@@ -44,13 +44,14 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 		return GetResult{}, err
 	}
 	result, content := GetResult{Path: name, Title: document.Title}, document.Content
-	if in.Section != "" {
+	switch {
+	case in.Section != "":
 		if content, err = section(name, document, in.Section); err != nil {
 			return GetResult{}, err
 		}
-	} else if !paged(call, in.Cursor) {
+	case !paged(call, in.Cursor):
 		result.FrontMatter = document.FrontMatter
-	} else if in.Cursor == "" {
+	case in.Cursor == "":
 		var rest string
 		if result.FrontMatter, rest = sdk.Cut(document.FrontMatter, 3000); rest != "" {
 			result.FrontMatter += "…"

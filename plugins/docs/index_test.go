@@ -81,10 +81,10 @@ func TestAnUpdatedIndexAnswersAsANewOneDoes(t *testing.T) {
 func TestARestartReadsOnlyWhatChanged(t *testing.T) {
 	host, dir := start(t, pages{"a.md": "otter", "b.md": "heron", "c.md": "stoat"})
 	// A file that has only just been written is read again until its stamp settles.
-	read := func() (total float64) {
+	read := func() (total int) {
 		other, closeOther := window(host)
 		defer closeOther()
-		other.OnProgress = func(_, all float64, _ string) { total = all }
+		other.OnProgress = func(_, _ float64, _ string) { total++ }
 		search(other, "d", "otter")
 		return total
 	}

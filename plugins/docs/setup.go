@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
@@ -31,11 +29,8 @@ func (d *docsPath) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*fields)(d))
 }
 
-// setup proposes cmdop-claude's sources as ours, unless the user has some.
+// setup proposes cmdop-claude's sources as ours. The host keeps any that the user has set.
 func setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sdk.SetupResult, error) {
-	if options, err := sdk.Options[Options](call); err != nil || len(options.Sources) > 0 {
-		return sdk.SetupResult{}, err
-	}
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return sdk.SetupResult{}, err
@@ -52,10 +47,7 @@ func setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sdk.SetupResu
 			return sdk.SetupResult{Notes: []string{fmt.Sprintf("No docsPaths were copied from %s: %v. Mend it and run setup again.", file, err)}}, nil
 		}
 		if sources := adopt(paths, call.Project); len(sources) > 0 {
-			return sdk.SetupResult{
-				Options: map[string]any{"sources": sources},
-				Notes:   []string{fmt.Sprintf("Found %s in %s.", english.Plural(len(sources), "documentation source", ""), file)},
-			}, nil
+			return sdk.SetupResult{Options: map[string]any{"sources": sources}}, nil
 		}
 	}
 	return sdk.SetupResult{}, nil

@@ -37,9 +37,4 @@ func TestSetupProposesCmdopSources(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
-
-	addSource(host, "mine", t.TempDir())
-	if result := run(); len(result.Options)+len(result.Notes) > 0 {
-		t.Errorf("with sources already set: %+v", result)
-	}
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 // work a killed process loses.
 const batchSize = 8 << 20
 
+// ErrPaused means that an update stopped as it was asked to. The next one goes on from there.
+var ErrPaused = errors.New("indexing is unfinished")
+
 // row is what the index holds of a file.
 type row struct {
 	id            int64
@@ -26,7 +30,10 @@ type row struct {
 
 // Update brings the index in step with a listing, and reports whether it had
 // to. It waits for another process's update, and finishes one that was cut short.
-func (x *Index) Update(ctx context.Context, listing source.Listing, progress func(done, total int)) (changed bool, err error) {
+//
+// progress hears how many of the files are up to date. If it returns false
+// before the end, what is done is kept and the error is [ErrPaused].
+func (x *Index) Update(ctx context.Context, listing source.Listing, progress func(done, total int) bool) (changed bool, err error) {
 	fingerprint := listing.Fingerprint()
 	if state, err := x.State(ctx); err != nil || state.Fingerprint == fingerprint {
 		return false, err
@@ -62,12 +69,15 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 	records := make(chan *record, 8)
 	group.Go(func() error {
 		r := reader{listing: listing}
-		for i, file := range stale {
+		for len(stale) > 0 {
 			select {
-			case records <- r.read(ctx, file, old[file.Path]):
-				progress(i+1, len(stale))
+			case records <- r.read(ctx, stale[0], old[stale[0].Path]):
 			case <-ctx.Done():
 				return ctx.Err()
+			}
+			if stale = stale[1:]; !progress(len(files)-len(stale), len(files)) && len(stale) > 0 {
+				fingerprint = "" // the writer reads it after the close
+				break
 			}
 		}
 		close(records)
@@ -76,7 +86,7 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 	group.Go(func() error {
 		for gone, done := rows, false; !done; gone = nil {
 			if err := sqlite.Transact(ctx, x.db, func(tx *sql.Tx) (err error) {
-				done, err = writeBatch(ctx, tx, gone, records, fingerprint)
+				done, err = writeBatch(ctx, tx, gone, records, &fingerprint)
 				return err
 			}); err != nil {
 				return fmt.Errorf("write the index %s: %w", x.path, err)
@@ -84,7 +94,10 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 		}
 		return nil
 	})
-	return true, group.Wait()
+	if err := group.Wait(); err != nil || len(stale) == 0 {
+		return true, err
+	}
+	return true, ErrPaused
 }
 
 func (x *Index) rows(ctx context.Context) (map[string]row, error) {
@@ -98,7 +111,7 @@ func (x *Index) rows(ctx context.Context) (map[string]row, error) {
 
 // writeBatch removes what is gone and writes records until the batch is full.
 // The fingerprint is stored only with the last of them.
-func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-chan *record, fingerprint string) (done bool, err error) {
+func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-chan *record, fingerprint *string) (done bool, err error) {
 	w := writer{tx: tx, prepared: map[string]*sql.Stmt{}}
 	w.exec("UPDATE state SET fingerprint = ''")
 	for _, r := range gone {
@@ -112,7 +125,7 @@ func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-
 			if !more {
 				w.exec(`UPDATE state SET (fingerprint, indexed, documents, sections, path_words, title_words, heading_words, body_words) =
 					(SELECT ?, unixepoch(), count(*), total(sections), total(path_words), total(title_words), total(heading_words), total(body_words)
-					FROM files WHERE skipped = '')`, fingerprint)
+					FROM files WHERE skipped = '')`, *fingerprint)
 				return true, w.err
 			}
 			w.write(rec)

@@ -124,11 +124,37 @@ func (sh *shelf) close() {
 // Use brings a source's index up to date and lends it to do. If a cache turns
 // out to be damaged, it is rebuilt and do runs again.
 func (l *Library) Use(ctx context.Context, call *sdk.Call, s Source, do func(*index.Index) error) error {
-	return l.use(ctx, call, s, true, do)
+	return l.use(ctx, call, s, &visit{}, do)
 }
 
-// use is Use, with the choice not to look at a source that the same call has just looked at.
-func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, look bool, do func(*index.Index) error) error {
+// Progress is how far a source's indexing is.
+type Progress struct {
+	Source      string
+	Done, Total int
+}
+
+// Prepare indexes the sources until the deadline. It returns nil if nothing is
+// left to do. A source's error is left for its next use to report.
+func (l *Library) Prepare(ctx context.Context, call *sdk.Call, sources []Source, deadline time.Time) *Progress {
+	for _, s := range sources {
+		v := &visit{deadline: deadline}
+		if err := l.use(ctx, call, s, v, func(*index.Index) error { return nil }); errors.Is(err, index.ErrPaused) {
+			return &v.progress
+		}
+	}
+	return nil
+}
+
+// visit is how one use treats its source.
+type visit struct {
+	// again says that the same call has just looked at the source.
+	again bool
+	// deadline, if set, is when indexing pauses, and progress how far it got.
+	deadline time.Time
+	progress Progress
+}
+
+func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, v *visit, do func(*index.Index) error) error {
 	if s.Fault != nil {
 		return s.Fault
 	}
@@ -140,8 +166,8 @@ func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, look bool, 
 		return ctx.Err()
 	}
 	attempt := func() error {
-		if sh.index == nil || look && time.Now().After(sh.trusted) {
-			if err := l.refresh(ctx, call, s, sh); err != nil {
+		if sh.index == nil || !v.again && time.Now().After(sh.trusted) {
+			if err := l.refresh(ctx, call, s, sh, v); err != nil {
 				return err
 			}
 		}
@@ -160,7 +186,7 @@ func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, look bool, 
 	return attempt()
 }
 
-func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *shelf) error {
+func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *shelf, v *visit) error {
 	if sh.index != nil && sh.index.Replaced() {
 		sh.close()
 	}
@@ -180,8 +206,10 @@ func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *she
 	if err := sh.openCache(ctx, call); err != nil {
 		return err
 	}
-	changed, err := sh.index.Update(ctx, listing, func(done, total int) {
+	changed, err := sh.index.Update(ctx, listing, func(done, total int) bool {
+		v.progress = Progress{Source: s.Name, Done: done, Total: total}
 		call.Progress(float64(done), float64(total), "Indexing "+s.Name)
+		return v.deadline.IsZero() || time.Now().Before(v.deadline)
 	})
 	if err != nil {
 		return err

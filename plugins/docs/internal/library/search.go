@@ -35,16 +35,16 @@ type Answer struct {
 // Search ranks the documents of several sources as one collection. q must have a word.
 func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, q query.Query, limit int) Answer {
 	answer := Answer{Failures: make([]error, len(sources))}
-	each := func(look bool, do func(Source, *index.Index) error) {
+	each := func(v visit, do func(Source, *index.Index) error) {
 		for i, s := range sources {
 			if answer.Failures[i] == nil {
-				answer.Failures[i] = l.use(ctx, call, s, look, func(x *index.Index) error { return do(s, x) })
+				answer.Failures[i] = l.use(ctx, call, s, &v, func(x *index.Index) error { return do(s, x) })
 			}
 		}
 	}
 
 	pooled, promising := rank.NewStatistics(q), map[string]bool{}
-	each(true, func(s Source, x *index.Index) error {
+	each(visit{}, func(s Source, x *index.Index) error {
 		stats, err := x.Statistics(ctx, q)
 		if err == nil {
 			pooled.Add(stats)
@@ -55,7 +55,7 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 	answer.Scorer = rank.NewScorer(q, pooled)
 
 	var ranked []Hit
-	each(false, func(s Source, x *index.Index) error {
+	each(visit{again: true}, func(s Source, x *index.Index) error {
 		if !promising[s.Name] {
 			return nil
 		}
@@ -74,7 +74,7 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 	})
 	ranked = ranked[:min(limit, len(ranked))]
 
-	each(false, func(s Source, x *index.Index) error {
+	each(visit{again: true}, func(s Source, x *index.Index) error {
 		for i := range ranked {
 			if ranked[i].Source == s.Name {
 				if err := describe(ctx, x, answer.Scorer, &ranked[i]); err != nil {

@@ -66,9 +66,10 @@ func nameByte(c byte) bool {
 // quotedLength returns the length of the one-line string that text starts with, or 0.
 func quotedLength(text string) int {
 	for at := 1; at < len(text) && text[at] != '\n'; at++ {
-		if text[at] == '\\' {
+		switch text[at] {
+		case '\\':
 			at++
-		} else if text[at] == text[0] {
+		case text[0]:
 			return at + 1
 		}
 	}

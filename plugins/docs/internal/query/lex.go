@@ -35,12 +35,13 @@ func (i item) operand() bool {
 // text, so that the parser meets no error.
 func lex(text string) []item {
 	text = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, `\_`, "_").Replace(text)
+	question := strings.HasSuffix(strings.TrimSpace(text), "?")
 	var items []item
 	for text != "" {
 		before, after, _ := strings.Cut(text, `"`)
 		phrase, rest, closed := strings.Cut(after, `"`)
 		if !closed {
-			return demote(appendBare(items, text))
+			return demote(appendBare(items, text), question)
 		}
 		if strings.HasPrefix(rest, "*") {
 			phrase += "*"
@@ -50,7 +51,7 @@ func lex(text string) []item {
 			items = append(items, item{quoted, phrase})
 		}
 	}
-	return demote(items)
+	return demote(items, question)
 }
 
 func appendBare(items []item, text string) []item {
@@ -80,16 +81,22 @@ func appendBare(items []item, text string) []item {
 	return items
 }
 
-// demote turns an operator that lacks an operand into a word, as in "NOT NULL"
-// and "IF NOT EXISTS". Brackets group only in a query with an operator.
-func demote(items []item) []item {
+// stock reports whether "NOT word" is a stock phrase of SQL or HTTP.
+func stock(word string) bool {
+	return slices.Contains([]string{"NULL", "EXISTS", "LIKE", "BETWEEN", "FOUND", "ALLOWED"}, strings.TrimRight(word, ".,;:"))
+}
+
+// demote turns an operator into a word if it lacks an operand. So it does a NOT
+// that would exclude the very word that is wanted: one in a stock phrase, or
+// the stress in a question. Brackets group only in a query with an operator.
+func demote(items []item, question bool) []item {
 	for i := range items {
 		if !items[i].operator() {
 			continue
 		}
 		left := i > 0 && (items[i-1].operand() || items[i-1].kind == closing)
 		right := i+1 < len(items) && (items[i+1].operand() || items[i+1].kind == opening)
-		if !left || !right {
+		if !left || !right || items[i].kind == opNot && (question || stock(items[i+1].text)) {
 			items[i] = item{bare, strings.ToLower(items[i].text)}
 		}
 	}

@@ -44,6 +44,8 @@ func cases() map[string]string {
 		"x y NOT z NOT w":              "((x OR y) NOT (z OR w))",
 		"x AND NOT y":                  "(x NOT y)",
 		"x and y":                      "(x OR y)",
+		"404 NOT FOUND":                "(404 OR found)",
+		"Why is x NOT saved?":          "(x OR save)",
 		"NOT x":                        "x",
 		"DROP TABLE IF NOT EXISTS":     "(drop OR tabl OR exist)",
 		"Should I use LIMIT OR FETCH?": "((use OR limit) OR fetch)",

@@ -125,6 +125,9 @@ func excerpt(text string, start int) string {
 	}
 	separator := ""
 	for word := range strings.FieldsSeq(text[start:]) {
+		if len(word) > 2 && strings.Trim(word, "|-:") == "" { // a rule, or a table's
+			continue
+		}
 		if room := snippetSize - out.Len(); len(word) > room {
 			if room > snippetLead { // a long run without spaces, as Chinese is
 				out.WriteString(separator + word[:runeStart(word, room)])

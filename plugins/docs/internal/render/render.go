@@ -62,9 +62,8 @@ func (n *nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	}
 }
 
-// heading renders a level down, since the page has its own <h1>.
 func (n *nodes) heading(w util.BufWriter, source []byte, node ast.Node, entering bool) {
-	level := min(node.(*ast.Heading).Level+1, 6)
+	level := node.(*ast.Heading).Level
 	if !entering {
 		fmt.Fprintf(w, "</h%d>\n", level)
 		return

@@ -13,7 +13,7 @@ func TestHTML(t *testing.T) {
 		return ""
 	}
 	for source, want := range map[string]string{
-		"# A `b`\n# A b":                      "<h2 id=\"doc-a-b\">A <code>b</code></h2>\n<h2 id=\"doc-a-b-1\">A b</h2>",
+		"# A `b`\n# A b":                      "<h1 id=\"doc-a-b\">A <code>b</code></h1>\n<h1 id=\"doc-a-b-1\">A b</h1>",
 		"[a](b.md#c) [d](#e) [f](g.png)":      `<p><a href="?path=b.md#doc-c">a</a> <a href="#doc-e">d</a> f</p>`,
 		"[a](https://example.com/?b&c)":       `<p><a href="https://example.com/?b&amp;c" rel="noreferrer" target="_blank">a</a></p>`,
 		"[a](JavaScript:b) [c](//d/e.md)":     "<p>a c</p>",
