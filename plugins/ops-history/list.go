@@ -144,6 +144,10 @@ func command(op *history.Operation) Command {
 	}
 }
 
+func operationCursor(ops []history.Operation) func(int) string {
+	return func(i int) string { return encodeKey(history.Key{Time: ops[i].Time, ID: ops[i].ID}) }
+}
+
 func (v *view) listBashHistory(ctx context.Context, in BashHistoryInput) (out BashHistory, err error) {
 	after, err := decodeKey(in.Cursor)
 	if err != nil {
@@ -155,7 +159,7 @@ func (v *view) listBashHistory(ctx context.Context, in BashHistoryInput) (out Ba
 	}
 	ops, total, err := v.Index.Commands(ctx, scope, after, in.Limit+1)
 	listing.Limit, listing.TotalCount = in.Limit, total
-	commands := fill(v, &listing, ops, sdk.PageSize, command, func(i int) string { return encodeKey(history.Key{Time: ops[i].Time, ID: ops[i].ID}) })
+	commands := fill(v, &listing, ops, sdk.PageSize, command, operationCursor(ops))
 	return BashHistory{Commands: commands, Listing: listing}, err
 }
 

@@ -50,6 +50,7 @@ func Plugin() sdk.Plugin {
 			{Name: snapshotJob, Handler: s.snapshot},
 			{Name: indexJob, Global: true, Debounce: 30 * time.Second, Deadline: time.Hour, Handler: s.maintain},
 		},
+		Pages: []sdk.Page{historyPage(s)},
 		Close: s.close,
 	}
 }

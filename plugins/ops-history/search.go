@@ -54,12 +54,25 @@ func match(op *history.Operation) Match {
 }
 
 func (v *view) searchOperations(ctx context.Context, in SearchInput) (out SearchResult, err error) {
+	ops, cursor, err := v.runSearch(ctx, in, &out.Listing)
+	out.root = v.call.Project
+	out.Operations = fill(v, &out.Listing, ops, sdk.PageSize, func(op *history.Operation) Match {
+		row := match(op)
+		prompt, promptErr := v.Index.Prompt(ctx, op)
+		row.Prompt, err = short(prompt, 160), errors.Join(err, promptErr)
+		return row
+	}, cursor)
+	return out, err
+}
+
+// runSearch returns what [fill] needs for a page of matches.
+func (v *view) runSearch(ctx context.Context, in SearchInput, listing *Listing) (ops []history.Operation, cursor func(int) string, err error) {
 	query := history.SearchQuery{Words: in.Query, Tool: strings.TrimSpace(in.Tool), Limit: in.Limit + 1}
 	if query.From, query.To, err = parsePeriod(in.Since, in.Until); err != nil {
-		return out, err
+		return nil, nil, err
 	}
 	if query.Offset, err = decodeOffset(in.Cursor); err != nil {
-		return out, err
+		return nil, nil, err
 	}
 	if in.Status == "unknown" {
 		query.Status = new(transcript.Unknown)
@@ -69,18 +82,12 @@ func (v *view) searchOperations(ctx context.Context, in SearchInput) (out Search
 	if in.Where == (Where{}) {
 		in.Scope = ScopeProject
 	}
-	if query.Scope, out.Listing, err = v.scope(ctx, in.Where); err != nil {
-		return out, err
+	if query.Scope, *listing, err = v.scope(ctx, in.Where); err != nil {
+		return nil, nil, err
 	}
-	ops, total, err := v.Index.Search(ctx, query)
-	out.Limit, out.TotalCount, out.root = in.Limit, total, v.call.Project
-	out.Operations = fill(v, &out.Listing, ops, sdk.PageSize, func(op *history.Operation) Match {
-		row := match(op)
-		prompt, promptErr := v.Index.Prompt(ctx, op)
-		row.Prompt, err = short(prompt, 160), errors.Join(err, promptErr)
-		return row
-	}, func(i int) string { return strconv.Itoa(query.Offset + i + 1) })
-	return out, err
+	listing.Limit = in.Limit
+	ops, listing.TotalCount, err = v.Index.Search(ctx, query)
+	return ops, func(i int) string { return strconv.Itoa(query.Offset + i + 1) }, err
 }
 
 // ExplainInput is the input of explainFailure.
