@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"strings"
 
 	"plugdeck/proto"
 )
@@ -39,6 +40,15 @@ type ActionResult struct {
 	// HTML, if set, is shown in the form's target, and the page stays as it
 	// is. It suits a preview.
 	HTML template.HTML
+}
+
+// Render runs a template, which is what keeps the text in data from becoming markup.
+func Render(t *template.Template, data any) (template.HTML, error) {
+	var html strings.Builder
+	if err := t.Execute(&html, data); err != nil {
+		return "", err
+	}
+	return template.HTML(html.String()), nil
 }
 
 func (p *Page) invoke(ctx context.Context, call *Call, request *proto.PageCall) (*proto.PageResult, error) {

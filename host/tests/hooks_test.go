@@ -1,0 +1,94 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"plugdeck/host/internal/rig"
+)
+
+func added(t *testing.T, result rig.Result) (context, notice string) {
+	t.Helper()
+	if result.Status != 0 || result.Stdout != "" && !gjson.Valid(result.Stdout) {
+		t.Fatalf("the hook gave %+v", result)
+	}
+	return gjson.Get(result.Stdout, "hookSpecificOutput.additionalContext").Str, gjson.Get(result.Stdout, "systemMessage").Str
+}
+
+func TestAHookStartsOnlyThePluginsThatWantTheEvent(t *testing.T) {
+	m := withFixture(t, "")
+	m.Configure("%s  counted: {path: %s}\n", builtInOff, script(m, "counted", `echo start >> "$HOME/starts"; exec `+rig.Bin(t)+"/fixture"))
+	m.Must("doctor")
+	_ = os.Remove(m.Home + "/starts")
+	for event, fields := range map[string]string{"Stop": "", "PostToolUse": `"tool_name":"NotebookEdit"`, "PreToolUse": `"tool_name":"Edit"`} {
+		if result := m.Hook(event, fields); result != (rig.Result{}) || m.Read(m.Home+"/starts") != "" {
+			t.Errorf("%s gave %+v", event, result)
+		}
+	}
+	if _, notice := added(t, m.Hook("PostToolUse", `"tool_name":"Edit"`)); notice != "saw Edit" {
+		t.Errorf("the notice is %q", notice)
+	}
+}
+
+func TestContextsAreMergedWithinTheCap(t *testing.T) {
+	m := withFixture(t, "  second: {path: fixture, prefix: b_}\n")
+	m.Must("doctor")
+	if context, _ := added(t, m.Hook("UserPromptSubmit", `"prompt":"x"`)); context != "heard x in my projèct\n\nheard x in my projèct" {
+		t.Errorf("the context is %q", context)
+	}
+	context, _ := added(t, m.Hook("UserPromptSubmit", `"prompt":"`+strings.Repeat("y", 9000)+`"`))
+	if size := len([]rune(context)); size > 10_000 || size < 9_990 || strings.Count(context, "heard") != 2 {
+		t.Errorf("the context has %d characters", size)
+	}
+}
+
+func TestAHookNeverFails(t *testing.T) {
+	m := withFixture(t, "    models: true\nhook_timeout: 2s\n")
+	m.Must("doctor")
+	for prompt, want := range map[string]string{"hang": "did not finish", "crash": "exit status 2", "model": "may not call a model"} {
+		result := m.Hook("UserPromptSubmit", `"prompt":"`+prompt+`"`)
+		added(t, result)
+		contains(t, result.Stderr, want)
+	}
+	contains(t, m.Must("doctor"), "note  hooks", "exit status 2")
+	for _, input := range []string{"", "garbage", "[]", `{"hook_event_name":7}`, `{"hook_event_name":"Stop","cwd":"/no/such/folder"}`} {
+		added(t, m.Run(input, "hook", "--no-such-flag"))
+	}
+	m.Env = nil
+	added(t, m.Hook("Stop", ""))
+}
+
+func TestHooksUseTheLastGoodConfigurationAndSaySoOnce(t *testing.T) {
+	m := withFixture(t, "")
+	m.Must("doctor")
+	for range 2 {
+		m.Configure("plugins: [")
+		for i, told := range []bool{true, false} {
+			context, notice := added(t, m.Hook("UserPromptSubmit", `"prompt":"x"`))
+			if context == "" || strings.Contains(notice, "config.yaml") != told {
+				t.Errorf("hook %d gave the context %q and the notice %q", i, context, notice)
+			}
+		}
+		m.Configure("%s", fixtureOnly)
+		m.Hook("Stop", "")
+	}
+}
+
+func TestHooksInTwoScopesActOnce(t *testing.T) {
+	m := withFixture(t, "")
+	m.Must("doctor")
+	for range 3 { // the same prompt again is another event
+		var hooks sync.WaitGroup
+		for _, scope := range []string{"local", "user"} {
+			hooks.Go(func() { m.Hook("UserPromptSubmit", `"prompt":"go on"`, "--scope", scope) })
+		}
+		hooks.Wait()
+	}
+	if got := rig.Call[map[string]string](m, "scan", "{}")["prompts"]; got != "3" {
+		t.Errorf("three events were handled %s times", got)
+	}
+}
