@@ -15,7 +15,7 @@ import (
 )
 
 func TestGetPagesALongDocumentWhole(t *testing.T) {
-	content := "# Long\n\n" + strings.Repeat("A \"quoted\" line, 中文 and 🙂.\n", 6000)
+	content := "# Long\n\n" + strings.Repeat("A \"quoted\" line, 中文 and 🙂.\n", 30_000)
 	host, _ := start(t, pages{"a.md": content})
 	var got strings.Builder
 	for input := (docs.GetInput{Path: "d/a.md"}); ; {

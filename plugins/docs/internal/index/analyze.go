@@ -22,6 +22,8 @@ type record struct {
 	digest string
 	// same says that only the stamp has changed.
 	same bool
+	// written is closed when the writer is done with the record.
+	written chan struct{}
 
 	stream   rank.Stream
 	columns  [rank.Fields]strings.Builder
@@ -39,7 +41,7 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context, file source.File, old row) *record {
-	rec := &record{File: file, id: old.id}
+	rec := &record{File: file, id: old.id, written: make(chan struct{})}
 	if file.Skipped != "" {
 		return rec
 	}

@@ -19,6 +19,9 @@ import (
 // work a killed process loses.
 const batchSize = 8 << 20
 
+// largeRecord is the size of text from which a record is handled alone.
+const largeRecord = 1 << 20
+
 // ErrPaused means that an update stopped as it was asked to. The next one goes on from there.
 var ErrPaused = errors.New("indexing is unfinished")
 
@@ -70,10 +73,8 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 	group.Go(func() error {
 		r := reader{listing: listing}
 		for len(stale) > 0 {
-			select {
-			case records <- r.read(ctx, stale[0], old[stale[0].Path]):
-			case <-ctx.Done():
-				return ctx.Err()
+			if err := send(ctx, records, r.read(ctx, stale[0], old[stale[0].Path])); err != nil {
+				return err
 			}
 			if stale = stale[1:]; !progress(len(files)-len(stale), len(files)) && len(stale) > 0 {
 				fingerprint = "" // the writer reads it after the close
@@ -98,6 +99,25 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 		return true, err
 	}
 	return true, ErrPaused
+}
+
+// send queues a record. It waits for a large one to be written, so that memory
+// never holds several.
+func send(ctx context.Context, records chan<- *record, rec *record) error {
+	select {
+	case records <- rec:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if len(rec.Content) < largeRecord {
+		return nil
+	}
+	select {
+	case <-rec.written:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (x *Index) rows(ctx context.Context) (map[string]row, error) {
@@ -129,6 +149,7 @@ func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-
 				return true, w.err
 			}
 			w.write(rec)
+			close(rec.written)
 			size += len(rec.Content) + 256
 		}
 	}
