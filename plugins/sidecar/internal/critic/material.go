@@ -2,6 +2,7 @@ package critic
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -115,8 +116,12 @@ func manifests(p *drift.Project) string {
 			continue
 		}
 		var lines []string
+		names := append(slices.Collect(maps.Keys(m.Dependencies)), m.Runtime)
+		for _, target := range m.Targets {
+			names = append(names, target+":", `"`+target+`"`)
+		}
 		for _, line := range model.Lines(source) {
-			if (manifest.ParseLine(m.File, line) != nil || strings.Contains(line, "dependencies = [")) && !strings.HasSuffix(line, "// indirect") {
+			if slices.ContainsFunc(names, func(name string) bool { return repo.IndexWord(line, name) >= 0 }) && !strings.HasSuffix(line, "// indirect") {
 				lines = append(lines, finding.OneLine(line, 120))
 			}
 		}

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -16,11 +17,13 @@ import (
 )
 
 var (
-	stackWords  = lazy.Regexp(`(?i)\b(dependenc(y|ies)|librar(y|ies)|tech(nology|nical)? stack|technologies|stack|frameworks?|crates)\b`)
-	usesWords   = lazy.Regexp(`(?i)\b(uses?|using|via|with|powered by|built on|depends on|librar(y|ies)|framework|packages?|crates?)\b`)
-	packageName = lazy.Regexp(`^(@[\w.-]+/)?[A-Za-z][\w.-]{2,}(/[\w.-]+)*$`)
-	anyName     = lazy.Regexp(`(@[\w.-]+/)?[A-Za-z][\w./-]*\w`)
-	majorSuffix = lazy.Regexp(`/v\d+$`)
+	stackWords      = lazy.Regexp(`(?i)\b(dependenc(y|ies)|librar(y|ies)|tech(nology|nical)? stack|technologies|stack|frameworks?|crates)\b`)
+	dependencyWords = lazy.Regexp(`(?i)\b(dependencies|libraries)\b`)
+	usesWords       = lazy.Regexp(`(?i)\b(uses?|using|via|with|powered by|built on|depends on|librar(y|ies)|framework|packages?|crates?)\b`)
+	packageName     = lazy.Regexp(`^(@[\w.-]+/)?[A-Za-z][\w.-]{2,}(/[\w.-]+)*$`)
+	anyName         = lazy.Regexp(`(@[\w.-]+/)?[A-Za-z][\w./-]*\w`)
+	testFolder      = lazy.Set("test tests testdata fixtures __fixtures__ templates template")
+	majorSuffix     = lazy.Regexp(`/v\d+$`)
 )
 
 // canonical is the form in which package managers and people agree on a name.
@@ -40,7 +43,7 @@ func (c *checker) declared(name string) bool {
 		return dependency != "" && (repo.IndexWord(canonical(dependency), name) >= 0 || strings.HasPrefix(name, canonical(dependency)+"/"))
 	}
 	for _, m := range c.Manifests {
-		if related(m.Name) || m.Open && m.Kind != manifest.Make && m.Kind != manifest.Just && m.Kind != manifest.Task && m.Dir() == "." {
+		if related(m.Name) || m.Broken && !repo.Within(m.File, testFolder) {
 			return true
 		}
 		for dependency := range m.Dependencies {
@@ -84,28 +87,57 @@ func (c *checker) dependency(r ref, listed bool) {
 	if len(r.Name) < 3 || c.declared(r.Name) || c.somewhere(r.Name) {
 		return
 	}
-	last, was := c.lastDropped(func(d dropped) bool { return !d.Target && d.Name != string(d.Kind) && goesBy(d.Name, r.Name) })
-	if !was || r.disowned() && !c.predates(r, last.commit) {
+	var name string
+	then, since := c.declaredThen(r, func(m *manifest.Manifest) bool {
+		for _, name = range slices.Sorted(maps.Keys(m.Dependencies)) {
+			if goesBy(name, r.Name) && !repo.Within(m.File, testFolder) {
+				return true
+			}
+		}
+		return false
+	})
+	if then == nil {
+		c.neverDeclared(r, listed)
 		return
 	}
+	last := c.Tree.Git.Dropper(c.ctx, since, name, then.File)
 	// It may be a tool that is now installed another way, or a word with another sense.
-	spellings := []string{last.Name, strings.ReplaceAll(last.Name, "-", "_")}
+	spellings := []string{name, strings.ReplaceAll(name, "-", "_")}
 	if !listed || r.Text != strings.ToLower(r.Text) {
 		spellings = append(spellings, r.Text)
 	}
 	c.after(func() {
 		used := slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] == repo.InCode })
-		if !used || listed && r.Text == last.Name && c.predates(r, last.commit) {
-			c.stale(r, "dependency", r.Text+" is no longer a dependency", last.Name+" was "+in("removed from "+last.file, last.commit), "")
+		if stood := c.predates(r, last); !used && (stood || !r.disowned()) || listed && stood && r.Text == name {
+			c.stale(r, "dependency", r.Text+" is no longer a dependency", name+" was "+in("removed from "+then.File, last), "")
+		}
+	}, spellings...)
+}
+
+// neverDeclared reports the name that opens an item in a list of dependencies, if no file at all knows it.
+func (c *checker) neverDeclared(r ref, listed bool) {
+	opens := r.Block.Item && strings.Trim(r.file.Source[r.Block.Start:r.Start], "*`") == "" && r.Start > r.Block.Start
+	_, after := r.around()
+	alone := strings.HasPrefix(after, "`") || strings.HasPrefix(after, "*")
+	if !listed || !opens || !alone || r.Text != strings.ToLower(r.Text) || len(c.Manifests) == 0 || !r.claimed() ||
+		!dependencyWords().MatchString(r.lead()+" "+r.heading()) {
+		return
+	}
+	spellings := []string{r.Text, strings.ReplaceAll(r.Text, "-", "_"), path.Base(r.Text)}
+	c.after(func() {
+		if !slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] != repo.Absent }) {
+			c.stale(r, "dependency", r.Text+" is not a dependency", "no manifest declares it, and no source file names it", "")
 		}
 	}, spellings...)
 }
 
 var (
-	versionClaim = lazy.Regexp("([A-Za-z@][\\w@/.-]*)[*`]*(?::?[*]* +(?:version:? +)?\\(?|@)`?(?:>= ?|≥ ?|[v^~])?(\\d+(?:\\.\\d+){0,2})(\\+|\\.x)?")
+	versionClaim = lazy.Regexp("([A-Za-z@][\\w@/.-]*)[*`]*(?::?[*]* +(?:version:? +|\\(v)?|@)`?(?:>= ?|≥ ?|[v^~])?(\\d+(?:\\.\\d+){0,2})(\\+|\\.x)?")
 	versionAside = lazy.Regexp(`(?i)\b(since|introduced|added|from|before|until|after|features?|syntax|compatib\w+|tested|ci|matrix|e\.g|recommended|supports?)\b`)
-	firstNumber  = lazy.Regexp(`\d+(\.\d+)*`)
-	runtimes     = map[string]manifest.Kind{"go": manifest.Go, "golang": manifest.Go, "node": manifest.Node, "node.js": manifest.Node, "nodejs": manifest.Node,
+	// quantity follows a number that counts something.
+	quantity    = lazy.Regexp(`^(\w|%|[-–,]\d| (times|tests?|files?|seconds?|ms|[KMG]B)\b)`)
+	firstNumber = lazy.Regexp(`\d+(\.\d+)*`)
+	runtimes    = map[string]manifest.Kind{"go": manifest.Go, "golang": manifest.Go, "node": manifest.Node, "node.js": manifest.Node, "nodejs": manifest.Node,
 		"python": manifest.Python, "rust": manifest.Rust, "msrv": manifest.Rust}
 )
 
@@ -118,7 +150,7 @@ func (c *checker) versions(file *guide.File) {
 		text := file.Source[block.Start:block.End]
 		for _, m := range versionClaim().FindAllStringSubmatchIndex(text, -1) {
 			r := ref{mention.Mention{Text: text[m[0]:m[1]], Name: canonical(text[m[2]:m[3]]), Start: block.Start + m[0], Block: block}, file}
-			if r.disowned() || versionAside().MatchString(r.wording()) {
+			if quantity().MatchString(text[m[1]:]) || r.disowned() || versionAside().MatchString(r.wording()) {
 				continue
 			}
 			c.version(r, text[m[4]:m[5]], m[6] >= 0 && text[m[6]] == '+' || strings.ContainsAny(r.Text, ">≥"))
@@ -131,7 +163,7 @@ func (c *checker) version(r ref, claimed string, orLater bool) {
 	if orLater && !isRuntime {
 		return // still true
 	}
-	var file, current string
+	var file, dependency, current string
 	for _, m := range c.Manifests {
 		versions := map[string]string{r.Name: m.Runtime}
 		if !isRuntime {
@@ -139,31 +171,31 @@ func (c *checker) version(r ref, claimed string, orLater bool) {
 		} else if m.Kind != kind || !repo.Below(r.file.Base, m.Dir()) {
 			continue
 		}
-		for name, version := range versions {
-			if name = canonical(name); name != r.Name && name+".js" != r.Name && (m.Kind != manifest.Go || path.Base(name) != r.Name) || !firstNumber().MatchString(version) {
+		for declared, version := range versions {
+			if name := canonical(declared); name != r.Name && name+".js" != r.Name && (m.Kind != manifest.Go || path.Base(name) != r.Name) || !firstNumber().MatchString(version) {
 				continue
 			}
 			if !behind(claimed, version, isRuntime && kind != manifest.Node) {
 				return
 			}
 			if file == "" || file == m.File && version < current {
-				file, current = m.File, version
+				file, dependency, current = m.File, declared, version
 			}
 		}
 	}
 	if file == "" {
 		return
 	}
-	evidence := fmt.Sprintf("%s has %s", file, current)
-	last, was := c.lastDropped(func(d dropped) bool {
-		same := goesBy(d.Name, strings.TrimSuffix(r.Name, ".js")) || isRuntime && d.Name == string(kind)
-		return same && firstNumber().MatchString(d.Version) && !behind(claimed, d.Version, isRuntime && kind != manifest.Node)
-	})
-	if was {
-		evidence += ", since " + last.commit.String()
+	plain := isRuntime || strings.ContainsAny(r.Text[min(len(r.Name), len(r.Text)):], "v.@") || stackWords().MatchString(r.heading()+" "+r.lead())
+	if !plain { // a bare number is a version if it was the right one when written
+		then, _ := c.declaredThen(r, func(m *manifest.Manifest) bool {
+			was := firstNumber().FindString(m.Dependencies[dependency])
+			return m.File == file && strings.HasPrefix(was+".", claimed+".")
+		})
+		plain = then != nil
 	}
-	if was || isRuntime || strings.ContainsAny(r.Text[len(r.Name):], "v.@") || slices.ContainsFunc(r.Block.Headings, stackWords().MatchString) {
-		c.stale(r, "version", fmt.Sprintf("the text says %s %s, and the project asks for %s", r.Name, claimed, current), evidence, "")
+	if plain {
+		c.stale(r, "version", fmt.Sprintf("the text says %s %s, and the project asks for %s", r.Name, claimed, current), file+" has "+current, "")
 	}
 }
 

@@ -67,8 +67,10 @@ type checker struct {
 	*Project
 	ctx      context.Context
 	removals func() *repo.Removals
-	dropped  func() []dropped
-	found    []finding.Finding
+	// earlier and added hold what history has been asked so far.
+	earlier map[string][]*manifest.Manifest
+	added   map[*guide.File][]repo.Addition
+	found   []finding.Finding
 
 	// A check that has to know whether the code holds a phrase asks for it and
 	// leaves the rest for later, so that one search serves them all.
@@ -79,9 +81,8 @@ type checker struct {
 }
 
 func newChecker(ctx context.Context, p *Project) *checker {
-	c := &checker{Project: p, ctx: ctx}
+	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}, added: map[*guide.File][]repo.Addition{}}
 	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
-	c.dropped = sync.OnceValue(c.readDropped)
 	return c
 }
 
@@ -193,12 +194,13 @@ func (c *checker) result() ([]finding.Finding, error) {
 
 // formerNames are the names under which a file's text may be in history.
 func formerNames(file *guide.File) []string {
-	names := append([]string{file.Path}, file.Names...)
+	names := slices.Clone(file.Names)
 	if file.Kind == guide.Memory {
 		names = append(names, path.Join(file.Base, "CLAUDE.md"), path.Join(file.Base, "AGENTS.md"))
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	others := slices.DeleteFunc(names, func(name string) bool { return name == file.Path })
+	slices.Sort(others)
+	return append([]string{file.Path}, slices.Compact(others)...)
 }
 
 // predates reports whether the line of r was already written when a commit was made.
@@ -214,9 +216,12 @@ func (c *checker) predates(r ref, commit repo.Commit) bool {
 // born returns the commit at which r's file first held its text. For text that
 // was never committed, that is the last commit before the file was saved.
 func (c *checker) born(r ref) (repo.Commit, bool) {
-	for _, change := range slices.Backward(c.additions(r.file)) {
-		if repo.IndexWord(change.Line, r.Text) >= 0 {
-			return change.Commit, true
+	if _, asked := c.added[r.file]; !asked {
+		c.added[r.file] = c.Tree.Git.Additions(c.ctx, formerNames(r.file)...)
+	}
+	for _, addition := range c.added[r.file] {
+		if repo.IndexWord(addition.Text, r.Text) >= 0 {
+			return addition.Commit, true
 		}
 	}
 	if info, err := c.Tree.Stat(r.file.Path); err == nil {
@@ -225,8 +230,21 @@ func (c *checker) born(r ref) (repo.Commit, bool) {
 	return repo.Commit{}, false
 }
 
-func (c *checker) additions(file *guide.File) []repo.Change {
-	return c.Tree.Git.Added(c.ctx, formerNames(file)...)
+// declaredThen returns a manifest that passed test when r was written, or does in HEAD, and that revision.
+func (c *checker) declaredThen(r ref, test func(*manifest.Manifest) bool) (*manifest.Manifest, string) {
+	revisions := []string{"HEAD"}
+	if written, ok := c.born(r); ok {
+		revisions = append(revisions, written.Hash)
+	}
+	for _, revision := range revisions {
+		if _, read := c.earlier[revision]; !read && len(c.earlier) < maxTraces {
+			c.earlier[revision] = manifest.LoadAt(c.ctx, c.Tree.Git, revision)
+		}
+		if i := slices.IndexFunc(c.earlier[revision], test); i >= 0 {
+			return c.earlier[revision][i], revision
+		}
+	}
+	return nil, ""
 }
 
 // in reads "deleted in COMMIT" well for both kinds of commit.

@@ -97,7 +97,7 @@ func (c *checker) path(r ref) {
 	matches, ignored := c.Tree.Ending(name), slices.ContainsFunc(places, c.Tree.Ignored)
 	if i := slices.IndexFunc(places, c.removed); i >= 0 && !ignored {
 		// A bare name is as good as ever after a move, and a word with a slash may be prose.
-		exact := strings.Contains(name, "/") || r.Dir != "" || !c.somewhere(name)
+		exact := strings.Contains(name, "/") || r.Dir != "" || !c.somewhere(name) && !r.illustrative()
 		if exact && c.predates(r, c.removals().Last[places[i]]) {
 			c.gone(r, places[i])
 			return
@@ -143,7 +143,7 @@ func (c *checker) ignoredNearby(r ref, name string) bool {
 // missing judges a path that is nowhere in the project.
 func (c *checker) missing(r ref, name string, places []string) {
 	var former string
-	if i := slices.IndexFunc(places, c.removed); i >= 0 {
+	if i := slices.IndexFunc(places, c.removed); i >= 0 && (strings.Contains(path.Join(r.Dir, name), "/") || !mention.HasExtension(name)) {
 		former = places[i]
 	} else if ending := c.removals().Ending(name); len(ending) > 0 && !path.IsAbs(r.Name) && (mention.HasExtension(name) || r.Setting == mention.InDiagram || r.Setting == mention.InCode) {
 		former = ending[0]
@@ -153,7 +153,9 @@ func (c *checker) missing(r ref, name string, places []string) {
 	case r.Setting == mention.InDiagram && !c.drawsProject(r):
 	case former == "":
 		c.neverThere(r, name, places)
-	case c.Tree.Ignored(former):
+	case c.Tree.Ignored(former), !nested && r.illustrative():
+	case !nested && !source && !r.file.Standing() && !slices.Contains(places, former):
+		// A skill's "spec.json" is any file of that name.
 	case c.predates(r, c.removals().Last[former]) && (nested || source || r.Setting == mention.InDiagram):
 		c.gone(r, former)
 	case r.disowned(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && !nested, !r.file.Standing() && r.supposed():
@@ -219,7 +221,7 @@ func (c *checker) drawsProject(r ref) bool {
 		}
 		places := ref{m, r.file}.places()
 		there := slices.ContainsFunc(places, c.Tree.Listed) || len(c.Tree.Ending(suffix(ref{pathMention(path.Join(m.Dir, m.Name)), r.file}))) > 0
-		if !there && m.Dir != "" && path.Join(m.Dir, m.Name) == r.Dir {
+		if !there && (m.Dir != "" || slices.ContainsFunc(places, c.removed)) && path.Join(m.Dir, m.Name) == r.Dir {
 			return false
 		}
 		if entries++; there || slices.ContainsFunc(places, c.removed) {
@@ -256,6 +258,8 @@ func respell(r ref, former, now string) string {
 		return ""
 	case kept:
 		now = lead + inner
+	case r.Kind == mention.Path && r.Name == path.Base(former) && r.Setting != mention.InCommand:
+		now = path.Base(now)
 	case r.Kind == mention.Link || r.Kind == mention.Import:
 		now = relative(path.Dir(r.file.Path), now)
 	case r.Setting == mention.InCommand && base != "":

@@ -19,7 +19,9 @@ var (
 	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|❌|✗)[^.;:—]{0,45}$`)
 	supposedWords = lazy.Regexp(`(?i)\b(e\.g|eg|i\.e|examples?|for instance|such as|like|say|suppose|if|when|unless|optional(ly)?|may|might|could|would|will|` +
 		`creat\w+|add(s|ing)?|new|generat\w+|writ(e|es|ten|ing)|output\w*|sav\w+|stor(es?|ed)|produc\w+|emit\w*|cop(y|ied)|nam(e|ed|ing)|` +
-		`conventions?|patterns?|templates?|planned|proposed|future|todo|upstream|external|third-party|users?|your|their|downstream|consumers?)\b`)
+		`conventions?|patterns?|templates?|planned|proposed|future|todo|upstream|external|third-party|users?|your|their|downstream|consumers?|repo(sitory)?)\b`)
+	illustrates     = lazy.Regexp(`(?i)\b(e\.g|eg|examples?|such as|like|create|named?)\b[^;]{0,80}$`)
+	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$`)
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
 	historyHeading  = lazy.Regexp(`(?i)\b(changelog|release notes|(version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
@@ -67,14 +69,18 @@ func (r ref) lead() string {
 	return backticked().ReplaceAllString(lead[strings.LastIndexByte(lead, '\n')+1:], " ")
 }
 
+// heading returns the nearest heading above r.
+func (r ref) heading() string {
+	if n := len(r.Block.Headings); n > 0 {
+		return r.Block.Headings[n-1]
+	}
+	return ""
+}
+
 // disowned reports whether the text says that r is gone, or is not to be used.
 func (r ref) disowned() bool {
 	before, _ := r.around()
-	heading := ""
-	if n := len(r.Block.Headings); n > 0 {
-		heading = r.Block.Headings[n-1]
-	}
-	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+heading) || deniedBefore().MatchString(backticked().ReplaceAllString(before, "x"))
+	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+r.heading()) || deniedBefore().MatchString(backticked().ReplaceAllString(before, "x"))
 }
 
 // supposed reports whether r may be an example, or something to be made.
@@ -85,6 +91,12 @@ func (r ref) supposed() bool {
 	}
 	return supposedWords().MatchString(wording+" "+r.lead()) ||
 		slices.ContainsFunc(r.Block.Headings[min(1, len(r.Block.Headings)):], supposedHeading().MatchString)
+}
+
+// illustrative reports whether r is plainly given as an example of a name.
+func (r ref) illustrative() bool {
+	before, _ := r.around()
+	return r.Setting != mention.InDiagram && illustrates().MatchString(backticked().ReplaceAllString(before, "x"))
 }
 
 // pointedTo reports whether the text sends the reader to r.
@@ -99,7 +111,7 @@ func (r ref) claimed() bool {
 }
 
 func placeholder(name string) bool {
-	return slices.ContainsFunc(wordInName().FindAllString(name, -1), func(word string) bool { return placeholderWord(strings.ToLower(word)) })
+	return numbered().MatchString(name) || slices.ContainsFunc(wordInName().FindAllString(name, -1), func(word string) bool { return placeholderWord(strings.ToLower(word)) })
 }
 
 // underHistory reports whether a block is part of a record of past changes.

@@ -9,24 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
-
-// maxTraces is the most revisions that one run searches for vanished names.
-const maxTraces = 60
-
-// vanishing is a phrase that the code lacks, to be looked for in history.
-type vanishing struct {
-	ref
-	check, phrase string
-	// otherwise is the evidence that stands without history, if there is any.
-	otherwise string
-}
 
 func (c *checker) symbol(r ref) {
 	parts := mention.Parts(r.Name)
@@ -112,7 +99,7 @@ func (c *checker) homeOf(r ref) string {
 		return ""
 	}
 	for _, m := range r.file.Mentions {
-		if m.Kind == mention.Path && repo.IsCode(m.Name) && r.file.LineAt(m.Start) == r.file.LineAt(r.Start) {
+		if m.Kind == mention.Path && repo.IsCode(m.Name) && m.Block == r.Block && max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40 {
 			if files := c.Tree.Ending(suffix(ref{m, r.file})); len(files) == 1 {
 				return files[0]
 			}
@@ -216,67 +203,4 @@ func (c *checker) ownProgram(name string) bool {
 		}
 	}
 	return len(c.Tree.Ending("cmd/"+name)) > 0
-}
-
-// traceVanished reports the phrases that the code held when they were written
-// down, or holds in HEAD, with the commit that took them out.
-func (c *checker) traceVanished() {
-	type search struct {
-		phrases []string
-		holders map[string][]string
-	}
-	searches, written := map[string]*search{}, make([]string, len(c.vanished))
-	for i, v := range c.vanished {
-		if commit, ok := c.born(v.ref); ok {
-			written[i] = commit.Hash
-		}
-		for _, revision := range []string{"HEAD", written[i]} {
-			if searches[revision] == nil && len(searches) < maxTraces && revision != "" {
-				searches[revision] = &search{}
-			}
-			if s := searches[revision]; s != nil && !slices.Contains(s.phrases, v.phrase) {
-				s.phrases = append(s.phrases, v.phrase)
-			}
-		}
-	}
-	var group errgroup.Group
-	group.SetLimit(4)
-	for revision, s := range searches {
-		group.Go(func() error {
-			s.holders = c.Tree.Git.Holders(c.ctx, revision, s.phrases)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
-	for i, v := range c.vanished {
-		var last repo.Commit
-		holders := slices.DeleteFunc(slices.Clone(searches["HEAD"].holders[v.phrase]), c.stillHolds(v.phrase))
-		if s := searches[written[i]]; s != nil && len(searches["HEAD"].holders[v.phrase]) == 0 && len(s.holders[v.phrase]) > 0 {
-			var found bool
-			if last, found = c.Tree.Git.Dropper(c.ctx, written[i], v.phrase, s.holders[v.phrase]); found {
-				holders = s.holders[v.phrase]
-			}
-		}
-		if len(holders) > 0 && (v.file.Kind != guide.Plan && !v.disowned() || c.predates(v.ref, last) && !pastWords().MatchString(v.wording())) {
-			c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[0], last), "")
-		} else if v.otherwise != "" {
-			c.stale(v.ref, v.check, v.Text+" is not in the code", v.otherwise, "")
-		}
-	}
-}
-
-// stillHolds is true of a file that has the phrase where the search does not look, as past its size limit.
-func (c *checker) stillHolds(phrase string) func(file string) bool {
-	return func(file string) bool {
-		source, err := c.Tree.Read(file)
-		if err != nil {
-			return c.Tree.Exists(file)
-		}
-		for line := range strings.Lines(source) {
-			if repo.IndexWord(line, phrase) >= 0 && !repo.IsComment(line) {
-				return true
-			}
-		}
-		return false
-	}
 }

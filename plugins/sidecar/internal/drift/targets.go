@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -11,32 +12,6 @@ import (
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
-
-// dropped is a line that a commit took from a manifest.
-type dropped struct {
-	manifest.Entry
-	file   string
-	commit repo.Commit
-}
-
-// readDropped returns them newest first.
-func (c *checker) readDropped() (all []dropped) {
-	for change := range c.Tree.Git.Changes(c.ctx, manifest.Pathspecs()...) {
-		if !change.Added && !repo.Within(change.File, repo.Vendored) {
-			for _, entry := range manifest.ParseLine(change.File, change.Line) {
-				all = append(all, dropped{entry, change.File, change.Commit})
-			}
-		}
-	}
-	return all
-}
-
-func (c *checker) lastDropped(match func(dropped) bool) (dropped, bool) {
-	if i := slices.IndexFunc(c.dropped(), match); i >= 0 {
-		return c.dropped()[i], true
-	}
-	return dropped{}, false
-}
 
 // runners returns the manifests in which r's program may find its target: the
 // one that r names, or else all, since a reader would look in the packages too.
@@ -66,21 +41,25 @@ func (c *checker) target(r ref) {
 		if slices.Contains(m.Targets, r.Name) || r.Loose && (installed || slices.Contains(m.Executables, r.Name)) {
 			return
 		}
-		open = open || m.Open
+		open = open || m.Open || m.Broken
 	}
 	if r.Dir != "" && !slices.ContainsFunc(ref{pathMention(r.Dir), r.file}.places(), c.Tree.Listed) {
 		return // it runs in some other project
 	}
 	message := fmt.Sprintf("%s names no %s", r.Text, noun)
-	last, was := c.lastDropped(func(d dropped) bool { return d.Target && d.Kind == kind && d.Name == r.Name })
-	if was && open && slices.ContainsFunc(runners, func(m *manifest.Manifest) bool { return m.Open && m.Kind == manifest.Node }) {
-		return // a manifest in mid-edit may still have it
+	then, since := c.declaredThen(r, func(m *manifest.Manifest) bool { return m.Kind == kind && slices.Contains(m.Targets, r.Name) })
+	var last repo.Commit
+	if then != nil {
+		if slices.ContainsFunc(runners, func(m *manifest.Manifest) bool { return m.File == then.File && m.Broken }) {
+			return // a manifest in mid-edit may still have it
+		}
+		last = c.Tree.Git.Dropper(c.ctx, since, r.Name, then.File)
 	}
 	switch sure := !open && len(runners) > 0 && (!r.Loose || strings.Contains(r.Name, ":")); {
-	case was && (c.predates(r, last.commit) || r.file.Kind != guide.Plan && !r.disowned()):
-		c.stale(r, "target", message, fmt.Sprintf("%s was %s", r.Name, in("removed from "+last.file, last.commit)), "")
+	case then != nil && (c.predates(r, last) || r.file.Kind != guide.Plan && !r.disowned()):
+		c.stale(r, "target", message, r.Name+" was "+in("removed from "+then.File, last), "")
 	case sure && r.file.Standing() && !placeholder(r.Name) && !r.disowned():
-		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, finding.OneLine(strings.Join(append(runners[0].Targets, "and no other"), ", "), 300)), "")
+		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, cmp.Or(finding.OneLine(strings.Join(runners[0].Targets, ", "), 300), "none")), "")
 	}
 }
 
@@ -88,7 +67,7 @@ func (c *checker) crate(r ref) {
 	crates := c.runners(r, manifest.Rust)
 	known := slices.ContainsFunc(crates, func(m *manifest.Manifest) bool {
 		_, used := m.Dependencies[r.Name]
-		return m.Name == r.Name || used || m.Open
+		return m.Name == r.Name || used || m.Broken
 	})
 	if len(crates) > 0 && !known && r.file.Standing() && !placeholder(r.Name) && !strings.Contains(r.Name, "crate") && !r.disowned() {
 		c.stale(r, "target", "there is no crate "+r.Name, "no Cargo.toml names it", "")

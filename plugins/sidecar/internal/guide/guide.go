@@ -109,7 +109,7 @@ func NewFile(name string, kind Kind, base, source string) *File {
 }
 
 // specimen folders hold instructions that are about some other project.
-var specimen = lazy.Set("testdata fixtures __fixtures__ test-fixtures templates template worktrees")
+var specimen = lazy.Set("testdata fixtures __fixtures__ test-fixtures templates template worktrees skills")
 
 type finder struct {
 	tree   *repo.Tree

@@ -4,6 +4,7 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"path"
@@ -43,19 +44,16 @@ type Manifest struct {
 	Dependencies map[string]string
 	// Targets are its scripts, targets, recipes or tasks.
 	Targets []string
-	// Open says that it may have more targets or dependencies than could be read.
+	// Open says that it may have more targets, by a pattern or from another file.
 	Open bool
+	// Broken says that it could not be read or does not parse, so it may declare anything.
+	Broken bool
 	// Executables are the commands that it installs.
 	Executables []string
 }
 
 // Dir returns the manifest's folder.
 func (m *Manifest) Dir() string { return path.Dir(m.File) }
-
-// Pathspecs match every manifest, for git.
-func Pathspecs() []string {
-	return []string{"*package.json", "*go.mod", "*Cargo.toml", "*pyproject.toml", "*requirements*.txt", "*[Mm]akefile", "*.mk", "*[Jj]ustfile", "*.just", "*[Tt]askfile.y*ml"}
-}
 
 // KindOf returns the kind of manifest that a file is, or nothing.
 func KindOf(file string) Kind {
@@ -82,18 +80,32 @@ func KindOf(file string) Kind {
 // Load reads the manifests outside vendored folders, the shallowest first.
 func Load(tree *repo.Tree) (all []*Manifest) {
 	for _, file := range tree.Files {
-		if KindOf(file) != "" && !repo.Within(file, repo.Vendored) {
+		if wanted(file) {
 			text, err := tree.Read(file)
 			m := Parse(file, text)
-			m.Open = m.Open || err != nil
+			m.Broken = m.Broken || err != nil
 			all = append(all, m)
 		}
 	}
+	return shallowFirst(all)
+}
+
+// LoadAt reads the manifests as they were at a revision.
+func LoadAt(ctx context.Context, git *repo.Git, revision string) (all []*Manifest) {
+	for file, text := range git.Files(ctx, revision, wanted) {
+		all = append(all, Parse(file, text))
+	}
+	return shallowFirst(all)
+}
+
+func wanted(file string) bool { return KindOf(file) != "" && !repo.Within(file, repo.Vendored) }
+
+func shallowFirst(all []*Manifest) []*Manifest {
 	slices.SortStableFunc(all, func(a, b *Manifest) int { return strings.Count(a.File, "/") - strings.Count(b.File, "/") })
 	return all
 }
 
-// Parse reads one manifest. One that does not parse is Open.
+// Parse reads one manifest. One that does not parse is Broken.
 func Parse(file, text string) *Manifest {
 	m := &Manifest{File: file, Kind: KindOf(file), Dependencies: map[string]string{}}
 	text = strings.ReplaceAll(strings.TrimPrefix(text, markdown.BOM), "\r\n", "\n")
@@ -114,7 +126,7 @@ func Parse(file, text string) *Manifest {
 	case Task:
 		err = m.taskfile(text)
 	}
-	m.Open = m.Open || err != nil
+	m.Broken = m.Broken || err != nil
 	slices.Sort(m.Targets)
 	m.Targets = slices.Compact(m.Targets)
 	return m

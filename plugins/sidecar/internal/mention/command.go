@@ -17,6 +17,8 @@ var (
 	wrapper      = lazy.Set("$ > sudo time env exec nice")
 	// maker are the programs whose arguments need not exist yet.
 	maker = lazy.Set("mkdir touch rm rmdir cp mv ln tee echo printf git gh curl wget docker tar unzip export")
+	// installs are the subcommands whose arguments are other people's packages.
+	installs = lazy.Set("install i add get")
 	// builtin are the package managers' own commands, which are not scripts.
 	builtin = lazy.Set(`access add approve-builds audit bin cache catalog ci clean-install completion config constraints create dedupe deploy
 		dlx doctor env exec explain fetch fund global help i import info init install install-test it licenses link list ll ln login logout ls
@@ -87,7 +89,7 @@ func (f *finder) simple(words []word) bool {
 	default:
 		f.arguments(path.Base(program), args)
 	}
-	if !maker(program) {
+	if !maker(program) && !slices.ContainsFunc(args[:min(len(args), 2)], func(w word) bool { return installs(w.text) }) {
 		f.paths(words)
 	}
 	return true

@@ -58,10 +58,15 @@ func newGit(root string) *Git {
 // run asks each question once. git may neither fetch, nor run the repository's
 // helpers, nor follow the settings that change its output.
 func (g *Git) run(ctx context.Context, args ...string) (output string, complete bool) {
+	return g.feed(ctx, "", args...)
+}
+
+// feed is run with text on standard input.
+func (g *Git) feed(ctx context.Context, input string, args ...string) (output string, complete bool) {
 	if !g.present {
 		return "", false
 	}
-	key := strings.Join(args, "\x00")
+	key := strings.Join(args, "\x00") + "\x00" + input
 	g.mu.Lock()
 	answer := g.answers[key]
 	if answer == nil {
@@ -70,12 +75,12 @@ func (g *Git) run(ctx context.Context, args ...string) (output string, complete 
 			defer cancel()
 			var settings []string
 			for _, setting := range []string{"core.fsmonitor=false", "core.quotePath=false", "protocol.allow=never", "color.ui=false",
-				"log.showSignature=false", "log.follow=false", "log.showRoot=true", "diff.noprefix=true", "diff.autoRefreshIndex=false",
+				"log.showSignature=false", "log.follow=false", "log.showRoot=true",
 				"grep.lineNumber=false", "grep.column=false", "submodule.recurse=false"} {
 				settings = append(settings, "-c", setting)
 			}
 			command := exec.CommandContext(ctx, "git", append(settings, args...)...)
-			command.Dir = g.root
+			command.Dir, command.Stdin = g.root, strings.NewReader(input)
 			command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
 				"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
 			output, err := command.Output()
@@ -145,6 +150,42 @@ func (g *Git) AsOf(ctx context.Context, when time.Time) (Commit, bool) {
 func (g *Git) Show(ctx context.Context, revision, file string) string {
 	output, _ := g.run(ctx, "cat-file", "blob", revision+":"+file)
 	return output
+}
+
+type object struct{ name, id string }
+
+func (g *Git) objects(ctx context.Context, revision string) iter.Seq[object] {
+	output, _ := g.run(ctx, "ls-tree", "-r", "-z", revision)
+	return func(yield func(object) bool) {
+		for entry := range strings.SplitSeq(output, "\x00") {
+			if details, name, ok := strings.Cut(entry, "\t"); ok && !yield(object{name, details[strings.LastIndexByte(details, ' ')+1:]}) {
+				return
+			}
+		}
+	}
+}
+
+// Files yields the name and content of each wanted file of a revision.
+func (g *Git) Files(ctx context.Context, revision string, wanted func(name string) bool) iter.Seq2[string, string] {
+	var names, ids []string
+	for o := range g.objects(ctx, revision) {
+		if wanted(o.name) {
+			names, ids = append(names, o.name), append(ids, o.id+"\n")
+		}
+	}
+	return func(yield func(string, string) bool) {
+		output, _ := g.feed(ctx, strings.Join(ids, ""), "cat-file", "--batch=%(objectsize)")
+		for _, name := range names {
+			var header string
+			header, output, _ = strings.Cut(output, "\n")
+			if size, err := strconv.Atoi(header); err == nil && size < len(output) {
+				if !yield(name, output[:size]) {
+					return
+				}
+				output = output[size+1:]
+			}
+		}
+	}
 }
 
 func literal(files []string) (pathspecs []string) {

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -31,22 +30,21 @@ func (t *Tree) Removals(ctx context.Context) *Removals {
 			r.Last[name], r.order[name] = commit, len(r.order)
 		}
 	}
-	head, _ := t.Git.run(ctx, "ls-tree", "-r", "-z", "HEAD")
-	var missing, objects []string
-	for entry := range strings.SplitSeq(head, "\x00") {
-		if details, name, ok := strings.Cut(entry, "\t"); ok && !t.Exists(name) {
-			missing, objects = append(missing, name), append(objects, details[strings.LastIndexByte(details, ' ')+1:])
+	var missing []object
+	for o := range t.Git.objects(ctx, "HEAD") {
+		if !t.Exists(o.name) {
+			missing = append(missing, o)
 		}
 	}
-	for i, name := range missing {
+	for _, o := range missing {
 		// A partial clone leaves out a file whose content it lacks. Nobody deleted that.
-		if len(missing) <= 20 {
-			if _, held := t.Git.run(ctx, "cat-file", "-e", objects[i]); !held {
-				r.Unfetched = append(r.Unfetched, name)
+		if len(missing) <= 50 {
+			if _, held := t.Git.run(ctx, "cat-file", "-e", o.id); !held {
+				r.Unfetched = append(r.Unfetched, o.name)
 				continue
 			}
 		}
-		add(name, Commit{})
+		add(o.name, Commit{})
 	}
 	for commit, body := range t.Git.log(ctx, "--diff-filter=D", "--name-only", "-z") {
 		for name := range strings.SplitSeq(body, "\x00") {
@@ -73,7 +71,7 @@ func (t *Tree) Successor(ctx context.Context, r *Removals, name string) (string,
 	return "", false
 }
 
-// renamed returns the new name of a file, or the folder that most files of a folder went to.
+// renamed returns the new name of a file, or the folder that nearly all files of a folder went to.
 func (t *Tree) renamed(ctx context.Context, commit Commit, name string) string {
 	args := []string{"diff-index", "--cached", "HEAD"}
 	if commit.Hash != "" {
@@ -99,7 +97,7 @@ func (t *Tree) renamed(ctx context.Context, commit Commit, name string) string {
 		}
 	}
 	for folder, count := range votes {
-		if 2*count > files {
+		if 5*count >= 4*files {
 			return folder
 		}
 	}
@@ -127,87 +125,70 @@ func (t *Tree) movedByHand(ctx context.Context, name string) (found string) {
 	return found
 }
 
-// Change is a line that a commit added to a file or took from it.
-type Change struct {
+// Addition is the lines that a commit added to a document.
+type Addition struct {
 	Commit Commit
-	File   string
-	Added  bool
-	Line   string
+	Text   string
 }
 
-// Changes yields the changed lines of the files that pathspecs match, newest
-// first, starting with those not yet committed.
-func (g *Git) Changes(ctx context.Context, pathspecs ...string) iter.Seq[Change] {
-	return func(yield func(Change) bool) {
-		pending, _ := g.run(ctx, append([]string{"diff-index", "-p", "-U0", "--no-prefix", "--no-ext-diff", "--no-textconv", "HEAD", "--"}, pathspecs...)...)
-		if !changedLines(Commit{}, pending, yield) {
-			return
-		}
-		for commit, patch := range g.log(ctx, append([]string{"-p", "-U0", "--no-prefix", "--"}, pathspecs...)...) {
-			if !changedLines(commit, patch, yield) {
-				return
+// Additions returns what commits have added to a document under any of its
+// names, and under those that the first had before, oldest first.
+func (g *Git) Additions(ctx context.Context, names ...string) (all []Addition) {
+	read := func(args ...string) {
+		for commit, patch := range g.log(ctx, append([]string{"-p", "-U0"}, args...)...) {
+			var added strings.Builder
+			for line := range strings.Lines(patch) {
+				if line[0] == '+' && !strings.HasPrefix(line, "+++ ") {
+					added.WriteString(line[1:])
+				}
 			}
+			all = append(all, Addition{commit, added.String()})
 		}
 	}
-}
-
-func changedLines(commit Commit, patch string, yield func(Change) bool) bool {
-	file, inHunk := "", false
-	for line := range strings.Lines(patch) {
-		line = strings.TrimRight(line, "\t\r\n")
-		switch {
-		case strings.HasPrefix(line, "diff "):
-			inHunk = false
-		case strings.HasPrefix(line, "@@"):
-			inHunk = true
-		case line == "" || line[0] != '+' && line[0] != '-':
-		case inHunk:
-			if !yield(Change{commit, file, line[0] == '+', line[1:]}) {
-				return false
-			}
-		case len(line) > 4 && line[4:] != "/dev/null":
-			file = line[4:]
-		}
+	read(append([]string{"--"}, literal(names)...)...)
+	if len(all) > 0 {
+		read(append([]string{"--follow", all[len(all)-1].Commit.Hash, "--"}, literal(names[:1])...)...)
 	}
-	return true
+	slices.Reverse(all)
+	return all
 }
 
-// Added returns the lines that commits have added to files, newest first.
-func (g *Git) Added(ctx context.Context, files ...string) (added []Change) {
-	for change := range g.Changes(ctx, literal(files)...) {
-		if change.Added && change.Commit.Hash != "" {
-			added = append(added, change)
-		}
-	}
-	return added
-}
+// Holder is a line of code that holds a phrase.
+type Holder struct{ File, Line string }
 
-// Holders returns, for each phrase, the files whose code held it at a revision.
-func (g *Git) Holders(ctx context.Context, revision string, phrases []string) map[string][]string {
+// Holders returns, for each phrase, the lines of code that held it at a revision.
+func (g *Git) Holders(ctx context.Context, revision string, phrases []string) map[string][]Holder {
 	args := []string{"grep", "-I", "-F", "-z", "--no-color", "--no-textconv"}
 	for _, phrase := range phrases {
 		args = append(args, "-e", phrase)
 	}
 	output, _ := g.run(ctx, append(args, revision, "--", ":!*.md", ":!*.lock")...)
-	holders := map[string][]string{}
+	holders := map[string][]Holder{}
 	for match := range strings.Lines(output) {
 		file, line, _ := strings.Cut(strings.TrimPrefix(match, revision+":"), "\x00")
 		if !Searched(file) || IsComment(line) {
 			continue
 		}
 		for _, phrase := range phrases {
-			if IndexWord(line, phrase) >= 0 && !slices.Contains(holders[phrase], file) {
-				holders[phrase] = append(holders[phrase], file)
+			if IndexWord(line, phrase) >= 0 {
+				holders[phrase] = append(holders[phrase], Holder{file, line})
 			}
 		}
 	}
 	return holders
 }
 
-// Dropper returns the last commit after a revision that changed how often files hold phrase.
-func (g *Git) Dropper(ctx context.Context, since, phrase string, files []string) (Commit, bool) {
-	for commit := range g.log(ctx, append([]string{"-n", "1", "-S" + phrase, since + "..HEAD", "--"}, literal(files[:min(len(files), 50)])...)...) {
-		return commit, true
+// Changed reports whether the working tree may differ from HEAD in a file that Search reads.
+func (g *Git) Changed(ctx context.Context) bool {
+	output, _ := g.run(ctx, "diff-index", "--name-only", "-z", "HEAD")
+	return slices.ContainsFunc(strings.Split(output, "\x00"), func(name string) bool { return name != "" && Searched(name) })
+}
+
+// Dropper returns the last commit after a revision that changed how often a file
+// holds phrase. If there is none, the change is not yet committed.
+func (g *Git) Dropper(ctx context.Context, since, phrase string, files ...string) Commit {
+	for commit := range g.log(ctx, append([]string{"-n", "1", "-S" + phrase, since + "..HEAD", "--"}, literal(files)...)...) {
+		return commit
 	}
-	return Commit{}, false
+	return Commit{}
 }

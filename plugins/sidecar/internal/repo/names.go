@@ -78,7 +78,7 @@ var Vendored = lazy.Set("vendor vendored third_party third-party thirdparty node
 var (
 	codeExtension = lazy.Set(`.go .ts .tsx .mts .cts .js .jsx .mjs .cjs .py .pyi .rs .rb .java .kt .kts .swift .c .h .cc .cpp .hpp .cs
 		.php .scala .ex .exs .dart .lua .zig .vue .svelte .astro .sh .bash .zsh .fish .nu .ps1 .sql .proto`)
-	proseExtension  = lazy.Set(".md .mdx .mdc .markdown .rst .adoc")
+	proseExtension  = lazy.Set(".md .mdx .mdc .markdown .rst .adoc .cursorrules .windsurfrules .clinerules")
 	binaryExtension = lazy.Set(`.png .jpg .jpeg .gif .webp .ico .icns .svg .pdf .zip .gz .tgz .zst .wasm .woff .woff2 .ttf .otf .mp3 .mp4
 		.mov .wav .db .sqlite .bin .exe .dll .so .dylib .a .jar .class .pyc .map .lockb`)
 	lockFile  = lazy.Set("package-lock.json pnpm-lock.yaml npm-shrinkwrap.json go.sum go.work.sum")

@@ -1,0 +1,123 @@
+package drift
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// maxTraces is the most revisions that one run searches, for symbols and again for manifests.
+const maxTraces = 60
+
+// vanishing is a phrase that the code lacks, to be looked for in history.
+type vanishing struct {
+	ref
+	check, phrase string
+	// otherwise is the evidence that stands without history, if there is any.
+	otherwise string
+}
+
+// traceVanished reports the phrases that the project defined when they were
+// written down, or defines in HEAD, with the commit that took them out.
+func (c *checker) traceVanished() {
+	type search struct {
+		phrases []string
+		holders map[string][]repo.Holder
+	}
+	searches, revisions := map[string]*search{}, make([][]string, len(c.vanished))
+	for i, v := range c.vanished {
+		if c.Tree.Git.Changed(c.ctx) {
+			revisions[i] = []string{"HEAD"}
+		}
+		if written, ok := c.born(v.ref); ok {
+			revisions[i] = append(revisions[i], written.Hash)
+		}
+		for _, revision := range revisions[i] {
+			if searches[revision] == nil && len(searches) < maxTraces {
+				searches[revision] = &search{}
+			}
+			if s := searches[revision]; s != nil && !slices.Contains(s.phrases, v.phrase) {
+				s.phrases = append(s.phrases, v.phrase)
+			}
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(4)
+	for revision, s := range searches {
+		group.Go(func() error {
+			s.holders = c.Tree.Git.Holders(c.ctx, revision, s.phrases)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	for i, v := range c.vanished {
+		reported := slices.ContainsFunc(revisions[i], func(revision string) bool {
+			return searches[revision] != nil && c.reportVanished(v, revision, searches[revision].holders[v.phrase])
+		})
+		if !reported && v.otherwise != "" {
+			c.stale(v.ref, v.check, v.Text+" is not in the code", v.otherwise, "")
+		}
+	}
+}
+
+func (c *checker) reportVanished(v vanishing, revision string, holders []repo.Holder) bool {
+	if len(holders) == 0 {
+		return false
+	}
+	defining := defines(v.phrase)
+	i := slices.IndexFunc(holders, func(h repo.Holder) bool {
+		// A flag that stands by itself may be one that the project passed to another program.
+		return defining(h) && (v.check != "argument" || v.Program != "" || flagParser().MatchString(h.Line))
+	})
+	if i < 0 || slices.ContainsFunc(holders, func(h repo.Holder) bool { return c.stillHolds(h.File, v.phrase) }) {
+		return false
+	}
+	last := c.Tree.Git.Dropper(c.ctx, revision, v.phrase, holders[i].File)
+	if last.Hash == "" && revision != "HEAD" {
+		return false // it never reached this branch
+	}
+	meant := v.file.Standing() || !v.supposed()
+	if v.disowned() || v.file.Kind == guide.Plan {
+		meant = meant && c.predates(v.ref, last) && !pastWords().MatchString(v.wording())
+	}
+	if meant {
+		c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[i].File, last), "")
+	}
+	return meant
+}
+
+var flagParser = lazy.Regexp(`(?i)option|add_argument|flag|#\[(arg|clap)`)
+
+var testFile = lazy.Regexp(`(?i)(^|[/_.-])(tests?|specs?|snap|fixtures?|examples?)([/_.-]|$)`)
+
+// defines tells the project's own names from those of a library that it no longer
+// happens to use: a line declares the name, or outside tests quotes or sets it.
+func defines(phrase string) func(repo.Holder) bool {
+	name := regexp.QuoteMeta(phrase)
+	declared := regexp.MustCompile(`\b(func|def|fn|function\*?|class|struct|enum|trait|interface|type|const|let|var|static|mod|macro_rules!)\s+(\([^)]*\)\s*)?` + name + `\b`)
+	set := regexp.MustCompile(`["'\x60.-]` + name + `["'\x60]|^\s*((pub(\(\w+\))?|public|private|protected|readonly|static|async|export)\s+|self\.|this\.)*` +
+		name + `(\??\s*[:=]|\s+[\w*\[]|,?\s*$|\s*\{|(<.*>)?\((.*[{(,]\s*$|\s*$|.*\)\s*[:\w(*\[]))`)
+	return func(h repo.Holder) bool {
+		return declared.MatchString(h.Line) || !testFile().MatchString(h.File) && set.MatchString(h.Line)
+	}
+}
+
+// stillHolds reports whether a file has the phrase where the search does not look, as past its size limit.
+func (c *checker) stillHolds(file, phrase string) bool {
+	source, err := c.Tree.Read(file)
+	if err != nil {
+		return c.Tree.Exists(file) || c.unfetched(file)
+	}
+	for line := range strings.Lines(source) {
+		if repo.IndexWord(line, phrase) >= 0 && !repo.IsComment(line) {
+			return true
+		}
+	}
+	return false
+}
