@@ -107,7 +107,7 @@ func (c *checker) dependency(r ref, listed bool) {
 		spellings = append(spellings, r.Text)
 	}
 	c.after(func() {
-		used := slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] == repo.InCode })
+		used := c.anyInCode(spellings)
 		if stood := c.predates(r, last); !used && (stood || !r.disowned()) || listed && stood && r.Text == name {
 			c.stale(r, "dependency", r.Text+" is no longer a dependency", name+" was "+in("removed from "+then.File, last), "")
 		}
@@ -186,7 +186,8 @@ func (c *checker) version(r ref, claimed string, orLater bool) {
 	if file == "" {
 		return
 	}
-	plain := isRuntime || strings.ContainsAny(r.Text[min(len(r.Name), len(r.Text)):], "v.@") || stackWords().MatchString(r.heading()+" "+r.lead())
+	plain := isRuntime || strings.ContainsAny(r.Text[min(len(r.Name), len(r.Text)):], "v.@") ||
+		len(r.line()) < 200 && stackWords().MatchString(r.heading()+" "+r.lead())
 	if !plain { // a bare number is a version if it was the right one when written
 		then, _ := c.declaredThen(r, func(m *manifest.Manifest) bool {
 			was := firstNumber().FindString(m.Dependencies[dependency])

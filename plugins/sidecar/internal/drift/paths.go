@@ -99,7 +99,9 @@ func (c *checker) path(r ref) {
 		// A bare name is as good as ever after a move, and a word with a slash may be prose.
 		exact := strings.Contains(name, "/") || r.Dir != "" || !c.somewhere(name) && !r.illustrative()
 		if exact && c.predates(r, c.removals().Last[places[i]]) {
-			c.gone(r, places[i])
+			if r.Setting != mention.InDiagram || c.drawsProject(r) {
+				c.gone(r, places[i])
+			}
 			return
 		}
 	}
@@ -221,7 +223,8 @@ func (c *checker) drawsProject(r ref) bool {
 		}
 		places := ref{m, r.file}.places()
 		there := slices.ContainsFunc(places, c.Tree.Listed) || len(c.Tree.Ending(suffix(ref{pathMention(path.Join(m.Dir, m.Name)), r.file}))) > 0
-		if !there && (m.Dir != "" || slices.ContainsFunc(places, c.removed)) && path.Join(m.Dir, m.Name) == r.Dir {
+		missing := !there && m.Dir != "" || !slices.ContainsFunc(places, c.Tree.Listed) && slices.ContainsFunc(places, c.removed)
+		if missing && path.Join(m.Dir, m.Name) == r.Dir {
 			return false
 		}
 		if entries++; there || slices.ContainsFunc(places, c.removed) {

@@ -174,33 +174,3 @@ func (c *checker) anyTestHolds(name string) bool {
 	})
 }
 
-// argument checks a subcommand or flag of one of the project's own programs,
-// and a flag that stands by itself. Parsers derive them from names in any case.
-func (c *checker) argument(r ref) {
-	if r.Program != "" && !c.ownProgram(r.Program) {
-		return
-	}
-	words := strings.Split(strings.TrimLeft(r.Name, "-"), "-")
-	title := ""
-	for _, word := range words {
-		title += strings.ToUpper(word[:min(1, len(word))]) + word[min(1, len(word)):]
-	}
-	spellings := []string{strings.Join(words, "-"), strings.Join(words, "_"), title, words[0] + title[len(words[0]):]}
-	if words[0] == "no" && len(words) > 1 {
-		spellings = append(spellings, strings.Join(words[1:], "-"), strings.Join(words[1:], "_"))
-	}
-	c.after(func() {
-		if !slices.ContainsFunc(spellings, func(spelling string) bool { return c.presence[spelling] == repo.InCode }) {
-			c.vanished = append(c.vanished, vanishing{ref: r, check: "argument", phrase: spellings[0]})
-		}
-	}, spellings...)
-}
-
-func (c *checker) ownProgram(name string) bool {
-	for _, m := range c.Manifests {
-		if slices.Contains(m.Executables, name) || path.Base(m.Name) == name {
-			return true
-		}
-	}
-	return len(c.Tree.Ending("cmd/"+name)) > 0
-}

@@ -72,8 +72,11 @@ func (c *checker) reportVanished(v vanishing, revision string, holders []repo.Ho
 	}
 	defining := defines(v.phrase)
 	i := slices.IndexFunc(holders, func(h repo.Holder) bool {
+		if v.check != "argument" {
+			return defining(h)
+		}
 		// A flag that stands by itself may be one that the project passed to another program.
-		return defining(h) && (v.check != "argument" || v.Program != "" || flagParser().MatchString(h.Line))
+		return repo.IsCode(h.File) && !testFile().MatchString(h.File) && (v.Program != "" || flagParser().MatchString(h.Line))
 	})
 	if i < 0 || slices.ContainsFunc(holders, func(h repo.Holder) bool { return c.stillHolds(h.File, v.phrase) }) {
 		return false
@@ -82,10 +85,7 @@ func (c *checker) reportVanished(v vanishing, revision string, holders []repo.Ho
 	if last.Hash == "" && revision != "HEAD" {
 		return false // it never reached this branch
 	}
-	meant := v.file.Standing() || !v.supposed()
-	if v.disowned() || v.file.Kind == guide.Plan {
-		meant = meant && c.predates(v.ref, last) && !pastWords().MatchString(v.wording())
-	}
+	meant := !v.disowned() && (v.file.Standing() || !v.supposed()) && (v.file.Kind != guide.Plan || c.predates(v.ref, last))
 	if meant {
 		c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[i].File, last), "")
 	}

@@ -40,7 +40,7 @@ func (f *finder) symbol(w word, setting Setting) bool {
 	}
 	name := w.slice(match[2], match[3])
 	parts := Parts(name.text)
-	if len(parts) > 1 && fileExtension(parts[len(parts)-1]) || len(parts) == 1 && !IsIdentifier(name.text) {
+	if strings.HasPrefix(w.text, "*_") || len(parts) > 1 && fileExtension(parts[len(parts)-1]) || len(parts) == 1 && !IsIdentifier(name.text) {
 		return true
 	}
 	f.add(name, Mention{Kind: Symbol, Setting: setting, Name: name.text})

@@ -71,7 +71,7 @@ func (t *Tree) Successor(ctx context.Context, r *Removals, name string) (string,
 	return "", false
 }
 
-// renamed returns the new name of a file, or the folder that nearly all files of a folder went to.
+// renamed returns the new name of a file, or the one folder that a folder's files went to.
 func (t *Tree) renamed(ctx context.Context, commit Commit, name string) string {
 	args := []string{"diff-index", "--cached", "HEAD"}
 	if commit.Hash != "" {
@@ -94,10 +94,12 @@ func (t *Tree) renamed(ctx context.Context, commit Commit, name string) string {
 		files++
 		if folder, same := strings.CutSuffix(to, from[len(name):]); same && status != "D" {
 			votes[folder]++
+		} else if status != "D" && path.Base(to) == path.Base(from) {
+			return "" // the folder was taken apart
 		}
 	}
 	for folder, count := range votes {
-		if 5*count >= 4*files {
+		if len(votes) == 1 && 3*count >= 2*files {
 			return folder
 		}
 	}
