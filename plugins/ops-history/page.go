@@ -17,7 +17,6 @@ import (
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk"
-	"plugdeck/sdk/mask"
 )
 
 const (
@@ -270,10 +269,13 @@ type diffLine struct {
 }
 
 // diffLines masks first, since the host cannot see a secret that markup splits.
-func diffLines(unified string) []diffLine {
+func diffLines(root, unified string) []diffLine {
+	if unified == "" {
+		return nil
+	}
 	var lines []diffLine
 	inHunk := false
-	all := strings.Split(strings.TrimSuffix(short(mask.Text(unified), shownText), "\n"), "\n")
+	all := strings.Split(strings.TrimSuffix(short(unified, shownText), "\n"), "\n")
 	for i, text := range all {
 		line := diffLine{Text: strings.TrimSuffix(text, "\r")}
 		switch {
@@ -281,12 +283,15 @@ func diffLines(unified string) []diffLine {
 			line.Class, inHunk = "hunk", true
 		case strings.HasPrefix(text, "--- ") && i+2 < len(all) && strings.HasPrefix(all[i+1], "+++ ") && strings.HasPrefix(all[i+2], "@@"):
 			line.Class, inHunk = "file", false
-		case !inHunk:
-			line.Class = "file"
+		case !inHunk, text != "" && !strings.ContainsAny(text[:1], `+- \`):
+			line.Class, inHunk = "file", false
 		case strings.HasPrefix(text, "+"):
 			line.Class = "add"
 		case strings.HasPrefix(text, "-"):
 			line.Class = "del"
+		}
+		if line.Class == "file" {
+			line.Text = strings.ReplaceAll(line.Text, root+"/", "")
 		}
 		lines = append(lines, line)
 	}

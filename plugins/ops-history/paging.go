@@ -122,9 +122,6 @@ func head(text string, size int) string {
 
 // short masks text, and cuts it to about size characters.
 func short(text string, size int) string {
-	if len(text) <= size/6 { // the most that JSON can make of a byte
-		return text
-	}
 	first, rest := sdk.Cut(text, size)
 	if rest != "" {
 		return first + "…"

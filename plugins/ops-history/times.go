@@ -26,7 +26,7 @@ func (t Timestamp) Local() string {
 	return parsed.Local().Format(time.DateTime)
 }
 
-var age = regexp.MustCompile(`^(\d{1,4}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?: ago)?$`)
+var age = regexp.MustCompile(`^(\d{1,4}) ?([smhdw]|(?:sec|second|min|minute|hour|day|week)s?)(?: ago)?$`)
 
 // parseTime reads a time, a local time, a day or an age, and returns the first
 // and the last microsecond that it stands for. Empty text gives zeros.
@@ -34,7 +34,7 @@ func parseTime(name, text string, now time.Time) (first, last int64, err error) 
 	if text = strings.TrimSpace(text); text == "" {
 		return 0, 0, nil
 	}
-	if match := age.FindStringSubmatch(strings.ToLower(text)); match != nil && !strings.HasPrefix(strings.TrimLeft(strings.ToLower(text), "0123456789 "), "ms") {
+	if match := age.FindStringSubmatch(strings.ToLower(text)); match != nil {
 		count, _ := strconv.ParseInt(match[1], 10, 64) // it is four digits at most
 		seconds := map[byte]int64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400}[match[2][0]]
 		first = max(now.UnixMicro()-count*seconds*1e6, 1)

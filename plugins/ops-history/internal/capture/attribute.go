@@ -49,7 +49,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 	if len(sc.deltas) > 0 && !claimed {
 		outside := Record{
 			ID: NewID(Outside), Root: sc.root, Tool: Outside, Cwd: sc.root, Subject: "Changed outside any recorded operation",
-			Started: sc.began - 1, Ended: sc.began, Watched: true, Changes: merge(sc.deltas),
+			Started: sc.ended - 1, Ended: sc.ended, Watched: true, Changes: merge(sc.deltas),
 		}
 		if err := outside.save(ctx, tx); err != nil {
 			return err
@@ -73,11 +73,15 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 	if len(sc.deltas) == 0 {
 		return nil
 	}
-	known := map[string][]version.Change{}
-	if err := rows.Each(ctx, tx, changeFields, func(c version.Change) error {
-		known[c.Path] = append(known[c.Path], c)
+	type step struct {
+		version.Change
+		started int64
+	}
+	known := map[string][]step{}
+	if err := rows.Each(ctx, tx, func(s *step) []any { return append(changeFields(&s.Change), &s.started) }, func(s step) error {
+		known[s.Path] = append(known[s.Path], s)
 		return nil
-	}, `SELECT path, before, after, doubt FROM captures JOIN changes ON capture = id
+	}, `SELECT path, before, after, doubt, started FROM captures JOIN changes ON capture = id
 		WHERE ended >= ? AND tool NOT IN (?, ?) ORDER BY ended`, sc.previous, transcript.Bash, Outside); err != nil {
 		return err
 	}
@@ -88,11 +92,8 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 		}
 		explained := false
 		for _, step := range known[d.Path] {
-			// The last scan may have seen an edit before its hook had recorded it.
-			if !resembles(d.Before, step.Before) && resembles(d.Before, step.After) {
-				continue
-			}
-			if !resembles(d.Before, step.Before) {
+			// The last scan may have seen some or all of an edit that had begun by then.
+			if !resembles(d.Before, step.Before) && step.started > sc.previousEnd {
 				part := d
 				part.After, part.changed = step.Before, 0
 				rest = append(rest, part)
@@ -130,7 +131,7 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command Record) error {
 			d.Doubt = doubt(*d, command, others)
 		}
 	}
-	command.Ended, command.Changes = sc.began, merge(deltas)
+	command.Ended, command.Changes = sc.ended, merge(deltas)
 	if len(others) > 0 && len(command.Changes) > 0 {
 		command.note(fmt.Sprintf("%s, of another window's session %s, ran at the same time and may have made some of these changes.", others[0].ID, others[0].Session))
 	}

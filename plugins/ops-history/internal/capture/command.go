@@ -132,7 +132,7 @@ func (s *Store) look(ctx context.Context, root string, limits Limits, until func
 		if known, err := selectRecords(ctx, tx, `id = ?`, opening.ID); err != nil || len(known) > 0 {
 			return err
 		}
-		if opening.Started = sc.began; sc.waiting > 0 {
+		if opening.Started = sc.ended; sc.waiting > 0 {
 			opening.note(fmt.Sprintf("Not covered: %d files had not been read when the command began.", sc.waiting))
 		}
 		return opening.save(ctx, tx)

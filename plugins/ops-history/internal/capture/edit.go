@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
@@ -25,7 +27,7 @@ func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path
 	edit.Root, edit.Started, edit.Watched, edit.Head = root, now(), true, ReadHead(ctx, root)
 	state, content, err := version.Observe(path, limits.FileSize)
 	if err != nil {
-		return err
+		return nil //nolint:nilerr // the client cannot read it either, and a record without a capture says enough
 	}
 	edit.Changes = []version.Change{{Path: path, Before: state}}
 	for dir := filepath.Dir(path); state.Kind == version.Absent && len(dir) > len(root); dir = filepath.Dir(dir) {
@@ -61,12 +63,13 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 	for i := range record.Changes {
 		change := &record.Changes[i]
 		var content []byte
-		if change.After, content, err = version.Observe(change.Path, limits.FileSize); err != nil {
-			return err
-		}
+		change.After, content, _ = version.Observe(change.Path, limits.FileSize) // the state then says that it was not read
 		contents = append(contents, s.pack(change.After, content))
+		if change.After.Kind == version.File && !edit.Failed && s.overtaken(ctx, change.Before, edit) {
+			change.Doubt = "it changed while the edit was waiting for permission"
+		}
 		if !change.Before.Complete() || !change.After.Complete() {
-			record.note(fmt.Sprintf("Not covered, being over the size limit: %s.", change.Path))
+			record.note(fmt.Sprintf("Not covered, being over the size limit or unreadable: %s.", change.Path))
 		}
 	}
 	if edit.Failed {
@@ -86,16 +89,30 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 	})
 }
 
+// overtaken reports whether the client edited something other than what the
+// first hook saw. That hook runs before the user is asked, and they may go on typing.
+func (s *Store) overtaken(ctx context.Context, before version.State, edit Record) bool {
+	op := transcript.Operation{Call: transcript.Call{Tool: edit.Tool}, Outcome: transcript.Outcome{Result: edit.Response}}
+	edited := op.Detail().Before
+	content, err := s.Content(ctx, before)
+	if edited == nil || err != nil || diff.Binary(string(content)) {
+		return false
+	}
+	plain := strings.NewReplacer("\r", "", "\ufeff", "")
+	return plain.Replace(*edited) != plain.Replace(string(content))
+}
+
 // reclaim takes the edit's change away from scans that ran during it and saw it first.
 func (r *Record) reclaim(ctx context.Context, tx *sql.Tx) error {
+	justNow := r.Ended - slack.Microseconds() // such a scan may have seen the file half written
 	for _, c := range r.Changes {
-		if err := rows.Run(ctx, tx,
-			rows.Do(`DELETE FROM deltas WHERE root = ? AND time > ? AND path = ? AND before = ? AND after = ?`, r.Root, r.Started, c.Path, c.Before, c.After),
-		); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM deltas WHERE root = ? AND time > ? AND path = ? AND (before = ? AND after = ? OR time > ? AND after LIKE 'f%')`,
+			r.Root, r.Started, c.Path, c.Before, c.After, justNow); err != nil {
 			return err
 		}
-		rivals, err := selectRecords(ctx, tx, `ended > ? AND tool IN (?, ?) AND EXISTS (SELECT 1 FROM changes WHERE capture = id AND path = ? AND before = ? AND after = ?)`,
-			r.Started, transcript.Bash, Outside, c.Path, c.Before, c.After)
+		rivals, err := selectRecords(ctx, tx, `ended > ? AND tool IN (?, ?) AND EXISTS (
+			SELECT 1 FROM changes WHERE capture = id AND path = ? AND (before = ? AND after = ? OR ended > ? AND after LIKE 'f%'))`,
+			r.Started, transcript.Bash, Outside, c.Path, c.Before, c.After, justNow)
 		if err != nil {
 			return err
 		}

@@ -137,7 +137,7 @@ type Selection struct {
 }
 
 // Forget deletes the selected records and every version that nothing else names,
-// and gives the space back. If whole is set, the project's listing goes too.
+// and gives the space back. If whole is set, the projects' listings go too.
 func (s *Store) Forget(ctx context.Context, sel Selection, ids []string, whole bool) error {
 	list, _ := json.Marshal(ids) // strings always encode
 	const selected = `SELECT id FROM captures WHERE id IN (SELECT value FROM json_each(?5))
@@ -150,11 +150,7 @@ func (s *Store) Forget(ctx context.Context, sel Selection, ids []string, whole b
 	}); err != nil {
 		return err
 	}
-	root := ""
-	if whole {
-		root = sel.Root
-	}
-	if err := s.sweep(ctx, `root = ?`, root, `true`, func(stored) bool { return true }); err != nil {
+	if err := s.sweep(ctx, fmt.Sprintf(`%t AND ? IN ('', root)`, whole), sel.Root, `true`, func(stored) bool { return true }); err != nil {
 		return err
 	}
 	return rows.Compact(ctx, s.db)

@@ -38,9 +38,11 @@ type delta struct {
 // scan is one comparison of a project with how it was last seen.
 type scan struct {
 	*walker
-	// previous is when the last scan began, or 0.
-	previous int64
-	deltas   []delta
+	// ended is when it had read the files. It is the time of what it found.
+	ended int64
+	// previous and previousEnd are when the last scan began and ended, or 0.
+	previous, previousEnd int64
+	deltas                []delta
 	// dropped are folders that are no longer listed, and lost those of them that were never captured.
 	dropped, lost []string
 	// waiting is how many files there was no time to read, and skipped how many could not be read or kept.
@@ -53,7 +55,7 @@ type scan struct {
 func (s *Store) scan(ctx context.Context, root string, limits Limits, until func() time.Time, backlog bool) (*scan, error) {
 	sc := &scan{walker: &walker{root: root, limits: limits, stored: map[string][]byte{}}}
 	var tooLarge int64
-	err := s.db.QueryRowContext(ctx, `SELECT scanned, too_large FROM projects WHERE root = ?`, root).Scan(&sc.previous, &tooLarge)
+	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large FROM projects WHERE root = ?`, root).Scan(&sc.previous, &sc.previousEnd, &tooLarge)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return nil, err
 	}
@@ -71,11 +73,11 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, until func
 		return nil, err
 	}
 	sc.skip = append(project.Worktrees(root)[1:], project.Resolve(path.Join(s.dir, "..", ".."))) // plugdeck's data folder
-	sc.began = max(now(), sc.previous+1)
+	sc.began = max(now(), sc.previousEnd+1)
 	if err := sc.walk(ctx); errors.Is(err, errTooLarge) {
 		return nil, errors.Join(err, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 			return rows.Run(ctx, tx, rows.Do(`DELETE FROM folders WHERE root = ?`, root),
-				rows.Do(`REPLACE INTO projects VALUES (?, ?, ?)`, root, sc.began, limits.Files))
+				rows.Do(`REPLACE INTO projects VALUES (?, ?, ?, ?)`, root, sc.began, sc.began, limits.Files))
 		}))
 	} else if err != nil {
 		return nil, err
@@ -83,6 +85,7 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, until func
 	if err := s.read(ctx, sc, until(), backlog); err != nil {
 		return nil, err
 	}
+	sc.ended = max(now(), sc.began+1)
 	return sc, sc.compare()
 }
 
@@ -162,7 +165,7 @@ func (sc *scan) compare() (err error) {
 		if !differs(was, e) {
 			return
 		}
-		found := delta{Change: version.Change{Path: path.Join(sc.root, name), Before: before, After: after}, time: sc.began}
+		found := delta{Change: version.Change{Path: path.Join(sc.root, name), Before: before, After: after}, time: sc.ended}
 		if after.HasContent() {
 			if found.changed = e.changed / 1000; !before.HasContent() {
 				arrived[len(sc.deltas)] = e
@@ -225,7 +228,7 @@ func resembles(a, b version.State) bool {
 }
 
 func (sc *scan) commit(ctx context.Context, tx *sql.Tx) error {
-	statements := []rows.Statement{rows.Do(`REPLACE INTO projects VALUES (?, ?, 0)`, sc.root, sc.began)}
+	statements := []rows.Statement{rows.Do(`REPLACE INTO projects VALUES (?, ?, ?, 0)`, sc.root, sc.began, sc.ended)}
 	for _, dir := range sc.dropped {
 		statements = append(statements, rows.Do(`DELETE FROM folders WHERE root = ? AND path = ?`, sc.root, dir))
 	}

@@ -30,7 +30,8 @@ INSERT INTO counter VALUES (lower(hex(randomblob(8))), 0);
 CREATE TABLE versions (n INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, stored INTEGER NOT NULL, used INTEGER NOT NULL);
 CREATE TABLE contents (n INTEGER PRIMARY KEY, data BLOB NOT NULL);
 
-CREATE TABLE projects (root TEXT PRIMARY KEY, scanned INTEGER NOT NULL, too_large INTEGER NOT NULL DEFAULT 0);
+-- The last scan began at scanned. too_large is the limit that the project broke, or 0.
+CREATE TABLE projects (root TEXT PRIMARY KEY, scanned INTEGER NOT NULL, finished INTEGER NOT NULL, too_large INTEGER NOT NULL);
 CREATE TABLE folders (root TEXT NOT NULL, path TEXT NOT NULL, listing BLOB NOT NULL, UNIQUE (root, path));
 CREATE TABLE sessions (id TEXT PRIMARY KEY, root TEXT NOT NULL, time INTEGER NOT NULL);
 

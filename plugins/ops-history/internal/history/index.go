@@ -72,8 +72,8 @@ CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
 type Index struct {
 	db   *sql.DB
 	path string
-	// cwds caches the first working directory of transcripts, by path.
-	cwds sync.Map
+	// origins caches a transcript.Origin by a transcript's path, or by its folder's name.
+	origins sync.Map
 }
 
 // Open opens the index in dir, creating it if need be.

@@ -5,18 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
-	"plugdeck/sdk/project"
 )
 
 // transactionTime is how long one transaction goes on taking batches.
@@ -105,77 +100,6 @@ func (x *Index) pending(ctx context.Context, projects []string) (sessions, subag
 		}
 	}
 	return sessions, subagents, nil
-}
-
-// finder picks the transcripts of some projects by their first working directory.
-type finder struct {
-	index    *Index
-	projects []string
-	roots    map[string]string
-	reader   *transcript.Reader
-}
-
-func (f *finder) files(folder string) []transcript.File {
-	if f.projects == nil {
-		return transcript.Files(folder)
-	}
-	likely := folder == os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME") ||
-		slices.ContainsFunc(f.projects, func(root string) bool { return strings.HasPrefix(folder, transcript.FolderPrefix(root)) })
-	// A folder of another name is ours only if the name came about some other way,
-	// as through a link. Its first session tells, and is asked once.
-	if cwd, asked := f.index.cwds.Load(folder); !likely && asked && !f.ours(cwd.(string)) {
-		return nil
-	}
-	files := transcript.Files(folder)
-	wanted := map[string]bool{}
-	for _, file := range files {
-		if file.Subagent {
-			continue
-		}
-		cwd := f.cwd(file)
-		if wanted[file.Session] = cwd != "" && f.ours(cwd); !likely && cwd != "" {
-			f.index.cwds.Store(folder, cwd)
-			if likely = wanted[file.Session]; !likely {
-				return nil
-			}
-		}
-	}
-	return slices.DeleteFunc(files, func(file transcript.File) bool {
-		if keep, known := wanted[file.Session]; known {
-			return !keep
-		}
-		return !f.ours(f.cwd(file))
-	})
-}
-
-func (f *finder) cwd(file transcript.File) string {
-	if cwd, known := f.index.cwds.Load(file.Path); known {
-		return cwd.(string)
-	}
-	if f.reader == nil {
-		f.reader = transcript.NewReader()
-	}
-	cwd := f.reader.FirstCwd(file.Path)
-	if cwd != "" {
-		f.index.cwds.Store(file.Path, cwd)
-	}
-	return cwd
-}
-
-func (f *finder) ours(cwd string) bool {
-	return slices.Contains(f.projects, rootOf(f.roots, cwd))
-}
-
-// rootOf returns the project around a recorded directory, which may be another machine's.
-func rootOf(cache map[string]string, cwd string) string {
-	root, known := cache[cwd]
-	if !known {
-		if root = cwd; filepath.IsAbs(cwd) {
-			root = project.Root(cwd)
-		}
-		cache[cwd] = root
-	}
-	return root
 }
 
 // index parses several sources at once, and writes their batches in order.

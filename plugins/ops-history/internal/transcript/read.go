@@ -69,11 +69,16 @@ func tail(in io.ReaderAt, offset int64) uint32 {
 	return crc32.ChecksumIEEE(last[:n])
 }
 
-// FirstCwd returns the first working directory in a transcript, or "".
-func (r *Reader) FirstCwd(path string) string {
+// Origin is what a transcript's first records say. Either part may be empty.
+type Origin struct {
+	Session, Cwd string
+}
+
+// Origin reads a transcript up to its first working directory.
+func (r *Reader) Origin(path string) Origin {
 	in, err := os.Open(path)
 	if err != nil {
-		return ""
+		return Origin{}
 	}
 	defer in.Close()
 	r.lines.in.Reset(in)
@@ -84,5 +89,5 @@ func (r *Reader) FirstCwd(path string) string {
 			break
 		}
 	}
-	return p.Cwd
+	return Origin{Session: p.Session, Cwd: p.Cwd}
 }

@@ -1,0 +1,263 @@
+package opshistory_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	ops "plugdeck/plugins/ops-history"
+	"plugdeck/sdk"
+	"plugdeck/sdk/sdktest"
+)
+
+func TestShellChangesOfEveryKindAreListedAndUndone(t *testing.T) {
+	for script, want := range map[string][]string{
+		"rm -r dir":                                            {"delete dir/deep/b", "delete dir/é a"},
+		"mv dir/deep moved":                                    {"delete dir/deep/b", "create moved/b"},
+		"sed s/red/tan/ text > t && mv t text":                 {"update text"},
+		"cat > made <<EOF\nhere\nEOF\nexit 3":                  {"create made"},
+		"chmod 600 run; chmod 700 dir":                         {"update run"},
+		"ln -sf run link":                                      {"update link"},
+		"rm link; echo text > link":                            {"update link"},
+		"rm text; mkdir text; echo x > text/inner":             {"delete text", "create text/inner"},
+		"rm -r dir; ln -s empty dir":                           {"create dir", "delete dir/deep/b", "delete dir/é a"},
+		"rmdir empty; mkdir -p new/er":                         nil,
+		": > .env":                                             {"update .env"},
+		"rm nested/file":                                       {"delete nested/file"},
+		"touch text; cp text t; mv t text":                     nil,
+		"cp -p text t; echo RED > text; touch -r t text; rm t": {"update text"},
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			w.sh(`mkdir -p dir/deep empty nested/.git; echo a > "dir/é a"; printf '\0\377' > dir/deep/b; echo red > text; echo x > nested/file
+				echo run > run; chmod 755 run; ln -s text link; echo .env > .gitignore; echo A=1 > .env`)
+			before := w.tree()
+			id := w.bash(script)
+			after := w.tree()
+			w.equal("the changes", w.changes(nil), want)
+			if want == nil && !strings.Contains(script, "mkdir") {
+				w.blocked(ops.Target{ID: id}, "nothing that can be taken back")
+				return
+			}
+			done := w.rollBack(ops.Target{ID: id})
+			w.equal("after the rollback", w.tree(), before)
+			w.rollBack(ops.Target{ID: done.RollbackID})
+			w.equal("after the redo", w.tree(), after)
+		})
+	}
+}
+
+func TestWhatIsNotCoveredIsSaidAndBlocksNothing(t *testing.T) {
+	w := newWorld(t)
+	w.Options = `{"max_file_mb":1,"max_ignored_kb":1}`
+	w.Write(".gitignore", "build/\ncache/\n*.log\n")
+	for name, size := range map[string]int{"build/a": 1, "cache/a": 1, "big.bin": 2 << 20, "big.log": 2000, "small": 1} {
+		w.Write(name, strings.Repeat("x", size))
+	}
+	id := w.bash("rm -r build small big.log; echo y >> cache/a; mv big.bin moved.bin")
+	w.contains(w.show(id).Notes, "never captured: build.", "ignored or another worktree: cache.", "size limit: moved.bin.")
+	done := w.rollBack(ops.Target{ID: id})
+	actions := map[string]string{}
+	for _, file := range done.Files {
+		actions[file.FilePath[len(w.Project)+1:]] = file.Action
+	}
+	w.equal("the actions", actions, map[string]string{"small": "create", "big.log": "skip", "big.bin": "skip", "moved.bin": "skip"})
+	w.contains(done.Notes, "never captured: build.")
+	w.equal("the only copy of the large file", len(w.read("moved.bin")), 2<<20)
+}
+
+func TestChangingWhatIsIgnoredCreatesAndDeletesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".gitignore", "\ufeffvendor/\r\n")
+	w.Write("vendor/lib/a", "a")
+	w.Write("src/b", "b")
+	before := w.tree()
+	id := w.bash("echo src/ > .gitignore")
+	w.equal("the changes", w.changes(nil), []string{"update .gitignore"})
+	w.rollBack(ops.Target{ID: id})
+	w.bash("true")
+	w.equal("the files", w.tree(), before)
+	w.equal("outside changes", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
+}
+
+// aged waits until what was written is older than the step of the file system's clock.
+func aged() {
+	time.Sleep(60 * time.Millisecond)
+}
+
+func TestAFileMovedInFromAnIgnoredFolderIsNotDeleted(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".gitignore", "data/\n")
+	w.Write("data/only-copy", "x")
+	aged()
+	w.blocked(ops.Target{ID: w.bash("mv data kept")}, "kept/only-copy: it was moved here from a place that is not captured")
+}
+
+func TestAnEditIsCapturedEvenIfGitIgnoresItAndThroughALink(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".gitignore", "build/\n")
+	w.Write("build/real", "one\r\n")
+	w.sh("ln -s build/real link; chmod 640 build/real")
+	before := w.tree()
+	first := w.write("link", "two\n")
+	w.write("new/deep/file", "x")
+	w.equal("the changes", w.changes(nil), []string{"create new/deep/file", "update build/real"})
+	w.rollBack(ops.Target{Since: first})
+	w.equal("the files", w.tree(), before)
+}
+
+func TestACommandIsNotBlamedForOthers(t *testing.T) {
+	w := newWorld(t)
+	other := w.window("other")
+	w.Write("undone", "before")
+	undone := other.write("undone", "after")
+
+	long := w.beginBash("long")
+	w.Write("own", "x")
+	other.write("edited", "x")
+	other.rollBack(ops.Target{ID: undone})
+	w.Write(".claude/.sidecar/review.md", "x")
+	w.Write(".claude/project-map.md", "x")
+	slow := other.begin("Write", `{"file_path":"slow"}`)
+	w.Write("slow", "x")
+	w.end(long)
+	w.changes(nil)
+	other.end(slow)
+	w.equal("the command's changes", w.changes(`{"session":"main"}`), []string{"create own"})
+}
+
+func TestCommandsOfTwoWindowsThatOverlapSaySo(t *testing.T) {
+	w := newWorld(t)
+	other := w.window("other")
+	long := w.beginBash("long")
+	w.Write("own", "x")
+	short := other.bash("echo x > theirs")
+	id := w.end(long)
+
+	w.contains(w.show(id).Notes, short, "another window")
+	w.contains(w.show(short).Notes, id)
+	w.blocked(ops.Target{ID: id}, "theirs: it changed while "+short)
+	w.rollBack(ops.Target{ID: id, FilePath: "own"})
+	w.rollBack(ops.Target{ID: short})
+	w.equal("what is left", len(w.tree()), 1)
+}
+
+func TestWhatTheUserEditsDuringAPermissionPromptIsTheirs(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "a")
+	event := w.beginBash("make")
+	aged()
+	w.Write("f", "the user's")
+	w.sql("captures.db", `UPDATE captures SET reported = ?, duration = 1000`, time.Now().Add(10*time.Second).UnixMicro())
+	w.sql("captures.db", `UPDATE projects SET finished = (SELECT reported FROM captures)`)
+	w.bash("true")
+	w.blocked(ops.Target{ID: event.ToolUseID}, "waiting for permission")
+
+	edit := w.begin("Edit", `{"file_path":"f"}`)
+	w.Write("f", "the user's, later, edited")
+	edit.ToolResponse = []byte(`{"originalFile":"the user's, later"}`)
+	w.blocked(ops.Target{ID: w.end(edit)}, "while the edit was waiting for permission")
+}
+
+func TestChangesFromOutsideAreReportedAndCanBeUndone(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "committed")
+	w.commit()
+	first := w.bash("echo x > other")
+	w.write("f", "uncommitted")
+	w.beginBash("a command that is refused, and so has no second hook")
+	w.sh("git stash -q")
+	w.bash("true")
+
+	list := sdktest.Must[ops.FileChanges](w.Host, "listFileChanges", nil)
+	outside := sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).Operations[0].ID
+	w.equal("the agent's changes", list.TotalCount, 2)
+	w.contains(list.Warning, outside)
+	w.contains(w.preview(ops.Target{Since: first}).Notes, outside)
+	w.rollBack(ops.Target{ID: outside})
+	w.equal("the file", w.read("f"), "uncommitted")
+}
+
+func TestACommandWithoutItsFirstHookSaysSo(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "kept")
+	w.hook(sdk.Event{Name: "SessionStart", SessionID: w.session})
+	w.must(w.RunJobs())
+	w.sh("rm f")
+	id := w.end(sdk.Event{SessionID: w.session, ToolName: "Bash", ToolUseID: "missed", ToolInput: []byte(`{"command":"rm f"}`)})
+	w.blocked(ops.Target{ID: id}, "missed its deadline", "outside_")
+	w.equal("the file", sdktest.Must[ops.FileVersion](w.Host, "showFileVersion", `{"filePath":"f","id":"missed"}`).Content, "kept")
+}
+
+func TestABackgroundCommandIsNotCoveredAndMayExplainOthers(t *testing.T) {
+	w := newWorld(t)
+	event := w.beginBash("watch")
+	event.ToolResponse = []byte(`{"stdout":"","backgroundTaskId":"b1"}`)
+	id := w.end(event)
+	w.contains(w.show(id).Notes, "still running in the background")
+	w.contains(w.show(w.bash("echo x > f")).Notes, id+" was running in the background")
+}
+
+func TestCaptureFollowsTheSessionsProject(t *testing.T) {
+	w := newWorld(t)
+	root := w.Project
+	w.Write("top", "x")
+	w.Write("sub/inner", "x")
+	w.bash("cd sub")
+	w.Project = w.path("sub")
+	id := w.bash("rm ../top")
+	w.Project = root
+	w.rollBack(ops.Target{ID: id})
+	w.equal("the file", w.read("top"), "x")
+}
+
+func TestWorktreesAreCapturedApartAndRestoredByAbsolutePath(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "committed")
+	w.commit()
+	w.sh("git worktree add -q .worktrees/x")
+	tree := w.window("tree")
+	tree.Project = w.path(".worktrees/x")
+	long := w.beginBash("long")
+	id := tree.bash("echo tree > f")
+	w.end(long)
+	w.write("f", "main")
+	w.equal("the changes", w.changes(nil), []string{"update f", "update .worktrees/x/f"})
+	w.rollBack(ops.Target{ID: id})
+	w.equal("the files", []string{w.read("f"), tree.read("f")}, []string{"main", "committed"})
+}
+
+func TestSomeProjectsAreNotCaptured(t *testing.T) {
+	for options, note := range map[string]string{`{"max_files":2}`: "more than 2 files", `{"capture":false}`: "", "": ""} {
+		w := newWorld(t)
+		if w.Options = options; options == "" {
+			w.Options, w.Project = nil, w.Home
+		}
+		w.sh("touch a b c")
+		id := w.bash("rm a")
+		w.equal("the changes", w.changes(nil), []string(nil))
+		if note != "" {
+			w.contains(w.show(id).Notes, note)
+		}
+	}
+}
+
+func TestHooksWriteNothingInTheProjectAndActOnce(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "a")
+	w.commit()
+	const state = "ls -lR --full-time . 2>/dev/null || ls -lRT .; ls -a .git; cat .git/index | cksum"
+	before := w.sh(state)
+	event := w.beginBash("x")
+	w.equal("the project", w.sh(state), before)
+	w.Write("f", "b")
+	w.hook(event)
+	w.end(event)
+	w.Write("f", "c")
+	w.end(event)
+	w.contains(w.show(event.ToolUseID).Diff.Unified, "-a\n", "+b\n")
+	info, err := os.Stat(w.DataDir + "/captures.db")
+	w.must(err)
+	w.equal("the store's mode", info.Mode().String(), "-rw-------")
+}
