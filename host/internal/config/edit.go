@@ -14,8 +14,8 @@ import (
 // Set returns a configuration file with value at path; a nil value deletes the
 // key. Only the lines of that entry change.
 func Set(content string, value any, path ...string) (string, error) {
-	if !utf8.ValidString(content) {
-		return "", errors.New("it is not UTF-8, so it cannot be edited in place")
+	if !utf8.ValidString(content) || strings.ContainsAny(strings.ReplaceAll(content, "\r\n", ""), "\r\u0085\u2028\u2029") {
+		return "", errors.New("it is not UTF-8 with LF or CRLF line ends, so it cannot be edited in place")
 	}
 	want, err := parseFile(File{Content: content})
 	if err != nil {
@@ -159,6 +159,8 @@ func setNode(node, value *yaml.Node, path []string) *yaml.Node {
 	}
 	i := find(node, path[0])
 	switch {
+	case i >= 0 && value == nil && len(path) > 1 && node.Content[i+1].Kind != yaml.MappingNode:
+		return node
 	case i < 0 && value == nil:
 		return node
 	case i < 0:

@@ -66,7 +66,7 @@ func Parse(files Files, environ []string) (*Config, error) {
 		if strings.Contains(plugin.Path, "/") {
 			plugin.Path = Absolute(filepath.Dir(files.User.Path), plugin.Path)
 		}
-		plugin.OffInProject = !project.Plugins[name].on()
+		plugin.OffInProject = !project.Plugins[name].on() && !plugin.On()
 		plugin.ProjectOptions, plugin.VariableOptions = project.Plugins[name].Options, options[name]
 		config.Plugins[name] = plugin
 	}

@@ -1,0 +1,88 @@
+package mask
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// made is a made-up secret. In the cases, § stands for it.
+const made = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+var secret = []string{
+	"ghp_§", "sk-ant-api03-§", "+xoxb-§", "AIza§", "eyJhbGciOi§.eyJzdWIi§.§",
+	"API_TOKEN=§", "export DB_PASSWORD='§'", `{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`,
+	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "run --api-key §", "https://example.com/?access_token=§&a=1",
+	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
+}
+
+var harmless = []string{
+	"API_TOKEN=${API_TOKEN}", "token := os.Getenv(\"TOKEN\")", "password: string", "MAX_TOKENS=4096", "key = cacheKey(name)", `"next_token": "§"`,
+	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>", "the sk-learn-compatible-estimator class", "Reset your password: click here",
+	"toolu_01§", "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
+}
+
+func fill(text string) string { return strings.ReplaceAll(text, "§", made) }
+
+func TestSecretsAreMaskedAndTheRestIsLeft(t *testing.T) {
+	for _, text := range secret {
+		if got := Text(fill(text)); strings.Contains(got, made[:8]) || !strings.Contains(got, Marker) {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	for _, text := range harmless {
+		if got := Text(fill(text)); got != fill(text) {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func document(random *rand.Rand) string {
+	all := append(secret[:len(secret):len(secret)], harmless...)
+	var lines []string
+	for _, i := range random.Perm(len(all))[:1+random.IntN(8)] {
+		lines = append(lines, fill(all[i]))
+	}
+	return strings.Join(lines, []string{"\n", "\r\n", "\n\n"}[random.IntN(3)])
+}
+
+func TestJSONIsMaskedAsItsStringsWouldBe(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	for range 300 {
+		text := document(random)
+		encoded, _ := json.Marshal(map[string]string{"text": text, "password": "hunter22"})
+		var got map[string]string
+		if err := json.Unmarshal(JSON(encoded), &got); err != nil || got["text"] != Text(text) || got["password"] != Marker {
+			t.Fatalf("%q became %q (%v)", text, got, err)
+		}
+	}
+}
+
+func TestRestoreNeverSavesAMarker(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 14))
+	for range 300 {
+		original := document(random)
+		if got, err := Restore("new first line\n"+Text(original), original); err != nil || got != "new first line\n"+original {
+			t.Fatalf("%q came back as %q (%v)", original, got, err)
+		}
+	}
+	if got, err := Restore("OTHER_TOKEN="+Marker, fill("API_TOKEN=§")); err == nil {
+		t.Errorf("a changed line came back as %q", got)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, seed := range append(secret[:len(secret):len(secret)], harmless...) {
+		f.Add(fill(seed))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		once := Text(text)
+		if strings.Count(once, "\n") != strings.Count(text, "\n") || Text(once) != once {
+			t.Errorf("%q became %q, and then %q", text, once, Text(once))
+		}
+		if json.Valid([]byte(text)) && !json.Valid(JSON([]byte(text))) {
+			t.Errorf("%s became %s", text, JSON([]byte(text)))
+		}
+	})
+}
