@@ -91,10 +91,17 @@ func (l optionLayer) layOver(merged map[string]any, root *shape) error {
 		if !l.trusted && (property == nil || !property.Safe) && (root.Properties[name] != nil || !root.closed()) {
 			return fmt.Errorf("%s belongs in your own file: a project's cannot set it", name)
 		}
-		var err error
-		if merged[name], err = l.conform(l.values[key], property); err != nil {
+		value, err := l.conform(l.values[key], property)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		// A project adds to the user's list, and cannot empty it.
+		if more, isList := value.([]any); isList && !l.trusted {
+			if own, _ := merged[name].([]any); len(own) > 0 {
+				value = append(own, more...)
+			}
+		}
+		merged[name] = value
 	}
 	return nil
 }
