@@ -100,7 +100,7 @@ func (t *Tool) Fault() error {
 	for name := range schema.Properties {
 		// Claude Code silently drops a tool that has such a property.
 		if !madeOf(name, 64, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") {
-			return fmt.Errorf("the argument name %q of %s is invalid: use letters, digits, -, _ and .", name, t.GetName())
+			return fmt.Errorf("the argument name %q of %s is invalid: use letters, digits, dots, - and _", name, t.GetName())
 		}
 	}
 	mentioned := slices.Clone(t.GetCommand().GetArgs())

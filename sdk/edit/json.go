@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Append, as the last key of a path, stands for a new element at the end of an array.
+// Append stands, as the last key of a path, for a new element at the end of an array.
 const Append = "-"
 
 const bom = "\ufeff"

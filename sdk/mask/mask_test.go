@@ -3,6 +3,7 @@ package mask
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -39,7 +40,7 @@ func TestSecretsAreMaskedAndTheRestIsLeft(t *testing.T) {
 }
 
 func document(random *rand.Rand) string {
-	all := append(secret[:len(secret):len(secret)], harmless...)
+	all := slices.Concat(secret, harmless)
 	var lines []string
 	for _, i := range random.Perm(len(all))[:1+random.IntN(8)] {
 		lines = append(lines, fill(all[i]))
@@ -73,7 +74,7 @@ func TestRestoreNeverSavesAMarker(t *testing.T) {
 }
 
 func FuzzText(f *testing.F) {
-	for _, seed := range append(secret[:len(secret):len(secret)], harmless...) {
+	for _, seed := range slices.Concat(secret, harmless) {
 		f.Add(fill(seed))
 	}
 	f.Fuzz(func(t *testing.T, text string) {

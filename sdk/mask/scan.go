@@ -137,7 +137,7 @@ func inCommand(text string, start, end int) (span, bool) {
 	command := text[max(0, start-200):start]
 	command = command[strings.LastIndexAny(command, "|;&")+1:]
 	isArgument := func(c byte) bool { return c > ' ' && strings.IndexByte("\"'`;|&", c) < 0 }
-	from := -1
+	var from int
 	switch {
 	case (word == "-u" || word == "--user") && strings.Contains(command, "curl "):
 		from = skip(text, end, func(c byte) bool { return strings.IndexByte(" =\"'", c) >= 0 })
@@ -163,7 +163,8 @@ func assigned(text string, start, end int) (span, bool) {
 	at = skip(text, at, isBlank)
 	operator := text[at:skip(text, at, func(c byte) bool { return c == ':' || c == '=' || c == '>' })]
 	isFlag := strings.HasPrefix(name, "--") && tight
-	if !(operator == "=" || operator == ":" || operator == ":=" || operator == "=>" || operator == "" && isFlag && at > end) {
+	assigns := operator == "=" || operator == ":" || operator == ":=" || operator == "=>" || operator == "" && isFlag && at > end
+	if !assigns {
 		return span{}, false
 	}
 	k := kindOf(name)

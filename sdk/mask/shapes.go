@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // prefixes begin the keys of well-known services.
 var prefixes = [...]string{
@@ -62,15 +65,15 @@ func kindOf(name string) kind {
 	_, qualifier := lastWord(before)
 	switch last {
 	case "pass", "pwd":
-		if qualifier == "" || strings.Contains(" first second next last single one two multi render should must tests test all old ", " "+qualifier+" ") {
+		if qualifier == "" || among(qualifier, "first second next last single one two multi render should must tests test all old") {
 			return ordinary
 		}
 		return password
 	case "key":
-		if strings.Contains(" api secret private access signing encryption master license auth app admin service role account client consumer subscription session deploy webhook ", " "+qualifier+" ") {
+		if among(qualifier, "api secret private access signing encryption master license auth app admin service role account client consumer subscription session deploy webhook") {
 			return token
 		}
-		if qualifier != "" && name == strings.ToUpper(name) && !strings.Contains(" public publishable primary foreign cache sort partition storage ", " "+qualifier+" ") {
+		if qualifier != "" && name == strings.ToUpper(name) && !among(qualifier, "public publishable primary foreign cache sort partition storage") {
 			return token
 		}
 		return ordinary
@@ -84,11 +87,13 @@ func kindOf(name string) kind {
 	switch {
 	case strings.HasSuffix(last, "password"), strings.HasSuffix(last, "passwd"), last == "passphrase", strings.HasSuffix(last, "secret"):
 		return password
-	case strings.HasSuffix(last, "token") && !strings.Contains(" next page continuation cancellation cancel progress ", " "+qualifier+" "):
+	case strings.HasSuffix(last, "token") && !among(qualifier, "next page continuation cancellation cancel progress"):
 		return token
 	}
 	return ordinary
 }
+
+func among(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
 
 // lastWord splits off the last word of snake_case, kebab-case or camelCase, in lower case.
 func lastWord(name string) (before, word string) {

@@ -98,7 +98,7 @@ func (l optionLayer) layOver(merged map[string]any, root *shape) error {
 		// A project adds to the user's list, and cannot empty it.
 		if more, isList := value.([]any); isList && !l.trusted {
 			if own, _ := merged[name].([]any); len(own) > 0 {
-				value = append(own, more...)
+				value = slices.Concat(own, more)
 			}
 		}
 		merged[name] = value

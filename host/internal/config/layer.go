@@ -52,7 +52,7 @@ func parseNode(content string) (*yaml.Node, error) {
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document starts, and only one is read: remove the ---", document.Line)
 		case node.Kind != yaml.MappingNode:
-			return nil, fmt.Errorf("line %d: expected keys, such as plugins:", node.Line)
+			return nil, fmt.Errorf("line %d: expected keys, such as plugins or models", node.Line)
 		default:
 			root = node
 		}
