@@ -143,6 +143,50 @@ func TestCommandsOfTwoWindowsThatOverlapSaySo(t *testing.T) {
 	w.equal("what is left", len(w.tree()), 1)
 }
 
+func TestAgentsOfOneSessionThatOverlapRollBackTogether(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo 1 > early; echo 1 > late")
+	before := w.tree()
+	long := sdk.Event{Name: "PreToolUse", SessionID: w.session, AgentID: "sub", ToolName: "Bash", ToolUseID: "long", ToolInput: []byte(`{"command":"long"}`)}
+	w.hook(long)
+	w.Write("early", "by the long one")
+	short := w.bash("echo 2 > early; echo 2 > late; echo 2 > only")
+	w.write("late", "by an edit")
+	w.Write("late", "by the long one")
+	w.end(long)
+	w.contains(w.show(short).Notes, "long, of another agent")
+	w.equal("the changes of a file that one command made", w.changes(`{"filePath":"only"}`), []string{"create only"})
+	w.rollBack(ops.Target{Since: "long"})
+	w.equal("the files", w.tree(), before)
+}
+
+func TestAnInterruptedCommandIsCapturedOnceItsTranscriptSaysSo(t *testing.T) {
+	for _, goesOn := range []bool{false, true} {
+		w := newWorld(t)
+		w.Write("f", "kept")
+		id := w.beginBash("rm f; sleep 100").ToolUseID
+		w.sh("rm f")
+		l := w.log(w.session)
+		l.extra = `"timestamp":` + quote(time.Now()) + ","
+		l.raw(l.callRecord(id, "Bash", `{"command":"rm f; sleep 100"}`) + l.resultRecord(id, "[Request interrupted by user for tool use]", `"Error"`))
+		if goesOn {
+			w.bash("touch later")
+		}
+		shown := w.show(id)
+		w.equal("the command", []any{shown.Status, shown.FileCount}, []any{"interrupted", 1})
+		w.equal("outside changes", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
+		w.rollBack(ops.Target{ID: id})
+		w.equal("the file", w.read("f"), "kept")
+	}
+}
+
+func TestAProjectThatWasRemovedWholeComesBack(t *testing.T) {
+	w := newWorld(t)
+	w.Write("dir/f", "x")
+	w.rollBack(ops.Target{ID: w.bash(`rm -r "$PWD"`)})
+	w.equal("the file", w.read("dir/f"), "x")
+}
+
 func TestWhatTheUserEditsDuringAPermissionPromptIsTheirs(t *testing.T) {
 	w := newWorld(t)
 	w.Write("f", "a")
@@ -150,7 +194,7 @@ func TestWhatTheUserEditsDuringAPermissionPromptIsTheirs(t *testing.T) {
 	aged()
 	w.Write("f", "the user's")
 	w.sql("captures.db", `UPDATE captures SET reported = ?, duration = 1000`, time.Now().Add(10*time.Second).UnixMicro())
-	w.sql("captures.db", `UPDATE projects SET finished = (SELECT reported FROM captures)`)
+	w.sql("captures.db", `UPDATE projects SET finished = (SELECT reported FROM captures)`) // so that the clock is past it
 	w.bash("true")
 	w.blocked(ops.Target{ID: event.ToolUseID}, "waiting for permission")
 

@@ -62,13 +62,13 @@ func (s *service) capture(ctx context.Context, call *sdk.Call, event sdk.Event) 
 	if err != nil || !options.Capture {
 		return false, err
 	}
-	if err := engine.Recover(ctx); err != nil {
-		call.Log.Warn("an interrupted rollback is not finished", "error", err)
-	}
 	store, limits := engine.Store, options.limits()
 	record, path := newRecord(event)
 	if record.Root, err = store.SessionRoot(ctx, event.SessionID, call.Project); err != nil {
 		return false, err
+	}
+	if err := engine.Recover(ctx, record.Root); err != nil {
+		call.Log.Warn("an interrupted rollback is not finished", "error", err)
 	}
 	switch before := event.Name == "PreToolUse"; {
 	case event.ToolName == transcript.Bash && before:
@@ -128,7 +128,7 @@ func (s *service) snapshot(ctx context.Context, call *sdk.Call) error {
 	if err != nil || !options.Capture || project.Scannable(call.Project) != nil {
 		return err
 	}
-	if err := engine.Recover(ctx); err != nil {
+	if err := engine.Recover(ctx, call.Project); err != nil {
 		return err
 	}
 	return engine.Store.Snapshot(ctx, options.limits(), call.Project)
@@ -138,7 +138,9 @@ func (s *service) snapshot(ctx context.Context, call *sdk.Call) error {
 func (s *service) maintain(ctx context.Context, call *sdk.Call) error {
 	_, err := within(ctx, s, call, func(v *view) (struct{}, error) {
 		// Pruning does not wait on the rest, since it may be what frees the disk.
-		return struct{}{}, errors.Join(v.refresh(ctx, nil), v.Store.Prune(ctx, v.options.limits()), v.Index.MakeSearchable(ctx, nil))
+		indexing := v.refresh(ctx, nil)
+		imported, err := v.Index.Imported(ctx)
+		return struct{}{}, errors.Join(indexing, err, v.Store.Prune(ctx, v.options.limits(), imported), v.Index.MakeSearchable(ctx, nil))
 	})
 	return err
 }

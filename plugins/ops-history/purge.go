@@ -52,7 +52,7 @@ func (v *view) purgeHistory(ctx context.Context, in PurgeInput) (out Purged, err
 	}
 	// The captures go first: the history is what names them, should this have to be run again.
 	captures := capture.Selection{Root: selection.Project, Session: selection.Session, From: selection.From, To: selection.To}
-	if err := v.Store.Forget(ctx, captures, ids, in.Session == "" && in.Since == "" && in.Until == ""); err != nil {
+	if err := v.Store.Forget(ctx, v.options.limits(), captures, ids, in.Session == "" && in.Since == "" && in.Until == ""); err != nil {
 		return out, err
 	}
 	return out, v.Index.Purge(ctx, selection)

@@ -10,6 +10,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
+	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/sdk"
 	"plugdeck/sdk/project"
@@ -75,7 +76,7 @@ func (s *service) view(ctx context.Context, call *sdk.Call) (*view, error) {
 	if call.Door == sdk.DoorMCP && !options.AllProjects {
 		v.visible = v.own
 	}
-	if v.stuck = engine.Recover(ctx); v.stuck != nil {
+	if v.stuck = engine.Recover(ctx, ""); v.stuck != nil {
 		v.warn("%v.", v.stuck)
 	}
 	return v, nil
@@ -124,7 +125,36 @@ func (v *view) refresh(ctx context.Context, projects []string) error {
 	if len(unreadable) > 0 {
 		v.warn("These transcripts may not be read: %s.", capture.Some(unreadable))
 	}
+	if err := v.closeCommands(ctx, projects); err != nil {
+		return err
+	}
 	return v.Index.Import(ctx, v.Store)
+}
+
+// closeCommands does the work of the second hook for commands that the transcript
+// shows to have ended without one, as an interrupted or a refused command does.
+func (v *view) closeCommands(ctx context.Context, projects []string) error {
+	open, err := v.Store.OpenCommands(ctx)
+	if err != nil {
+		return err
+	}
+	for _, command := range open {
+		op, err := v.Index.Find(ctx, history.Scope{Projects: projects}, command.ID)
+		switch {
+		case op == nil || op.Status == transcript.Unknown:
+		case op.Status == transcript.Refused:
+			err = v.Store.Discard(ctx, command.ID)
+		default:
+			command.Reported = max(op.Ended, command.Started)
+			if _, err := v.Store.AfterCommand(ctx, v.options.limits(), command); err != nil {
+				v.warn("What %s changed could not be captured: %v.", command.ID, err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // search runs a lookup in the caller's project and then, if it finds nothing or

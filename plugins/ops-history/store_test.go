@@ -118,6 +118,16 @@ func TestPurgeNeedsASelectionAndAllLeavesNoFileBehind(t *testing.T) {
 	w.lacks(w.sh("cat '"+w.DataDir+"'/*.db*"), "zebra")
 }
 
+func TestAPurgedEditDoesNotComeBackAsAnOutsideChange(t *testing.T) {
+	w := newWorld(t)
+	other := w.window("other")
+	other.bash("true")
+	w.write("f", "x")
+	w.purge(ops.PurgeInput{Session: "main"})
+	other.bash("true")
+	w.equal("what has the file", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
+}
+
 func TestEightWindowsLoseNothing(t *testing.T) {
 	w := newWorld(t)
 	for n := range 20 {

@@ -1,8 +1,10 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,10 +37,10 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 	claimed, staying := false, false
 	for _, command := range open {
 		if command.Reported != 0 && command.Reported <= sc.began {
-			claimed = true
-			if err := sc.finish(ctx, tx, command); err != nil {
+			if err := sc.finish(ctx, tx, &command); err != nil {
 				return err
 			}
+			claimed = claimed || command.Ended == sc.ended
 			continue
 		}
 		// An agent that starts a command is not still waiting for its last one.
@@ -113,48 +115,83 @@ func ours(name string) bool {
 	return strings.HasPrefix(name+"/", ".claude/.sidecar/") || name == ".claude/project-map.md"
 }
 
-// finish gives a command the deltas since it began.
-func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command Record) error {
+// finish gives a command the deltas of its time.
+func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
+	// If its end is learnt late, a later command's first scan has already seen all of its work.
+	if err := tx.QueryRowContext(ctx, `SELECT ifnull(min(started), ?1) FROM captures WHERE (ended > ?2 OR ended = 0) AND started > ?2 AND root = ?3 AND tool = ?4 AND watched`,
+		sc.ended, command.Reported+slack.Microseconds(), sc.root, transcript.Bash).Scan(&command.Ended); err != nil {
+		return err
+	}
 	deltas, err := rows.All(ctx, tx, func(d *delta) []any { return append(changeFields(&d.Change), &d.time, &d.changed) },
 		`SELECT path, before, after, doubt, time, changed FROM deltas WHERE root = ? AND time > ? ORDER BY time, rowid`, sc.root, command.Started)
 	if err != nil {
 		return err
 	}
-	deltas = append(deltas, sc.deltas...)
-	others, err := selectRecords(ctx, tx, `(ended > ?1 OR ended = 0 AND started > ?2) AND root = ?3 AND tool = ?4 AND session != ?5 AND watched`,
-		command.Started, sc.began-longestCommand.Microseconds(), sc.root, transcript.Bash, command.Session)
+	others, err := selectRecords(ctx, tx, `(ended > ?1 OR ended = 0 AND started > ?2) AND started < ?3 AND root = ?4 AND tool = ?5 AND id != ?6 AND watched`,
+		command.Started, sc.began-longestCommand.Microseconds(), command.Ended, sc.root, transcript.Bash, command.ID)
 	if err != nil {
 		return err
 	}
+	// Within a session the command that ends first takes a change, so that it is undone once.
+	deltas = slices.DeleteFunc(append(deltas, sc.deltas...), func(d delta) bool {
+		return d.time > command.Ended || slices.ContainsFunc(others, func(other Record) bool {
+			return other.Session == command.Session && other.Ended != 0 && other.covers(d)
+		})
+	})
 	for i := range deltas {
-		if d := &deltas[i]; d.Doubt == "" {
-			d.Doubt = doubt(*d, command, others)
-		}
+		deltas[i].Doubt = cmp.Or(deltas[i].Doubt, doubt(deltas[i], command, others))
 	}
-	command.Ended, command.Changes = sc.ended, merge(deltas)
-	if len(others) > 0 && len(command.Changes) > 0 {
-		command.note(fmt.Sprintf("%s, of another window's session %s, ran at the same time and may have made some of these changes.", others[0].ID, others[0].Session))
+	if command.Changes = merge(deltas); len(command.Changes) > 0 {
+		command.noteOverlap(others)
 	}
-	if late := time.Duration(sc.began-command.Reported) * time.Microsecond; late > slack {
-		command.note(fmt.Sprintf("The hook missed its deadline, and the project was looked at %s after the command ended.", late.Round(time.Second)))
+	if late := time.Duration(command.Ended-command.Reported) * time.Microsecond; late > slack {
+		command.note(fmt.Sprintf("The hook after the command did not run or missed its deadline, and the project was looked at %s later.", late.Round(time.Second)))
+	}
+	if _, listed := sc.stored["."]; !listed {
+		command.Watched = false
+		command.note("Not captured: the project's listing was purged while the command ran.")
 	}
 	command.note(sc.notes()...)
-	return command.save(ctx, tx)
+	// What was taken for an outside change meanwhile turns out to be the command's.
+	outside, err := selectRecords(ctx, tx, `ended > ? AND ended <= ? AND root = ? AND tool = ?`, command.Started, command.Ended, sc.root, Outside)
+	for i := 0; i < len(outside) && err == nil; i++ {
+		err = outside[i].save(ctx, tx)
+	}
+	return errors.Join(err, command.save(ctx, tx))
 }
 
-func doubt(d delta, command Record, others []Record) string {
+// covers reports whether the scan that found d came while the command was running.
+func (r *Record) covers(d delta) bool {
+	return r.Started < d.time && (r.Ended == 0 || d.time <= r.Ended)
+}
+
+func (r *Record) noteOverlap(others []Record) {
+	const text = "%s, of %s, ran at the same time and may have made some of these changes."
+	if i := slices.IndexFunc(others, func(other Record) bool { return other.Session != r.Session }); i >= 0 {
+		r.note(fmt.Sprintf(text, others[i].ID, "another window's session "+others[i].Session))
+	}
+	if i := slices.IndexFunc(others, func(other Record) bool { return other.Session == r.Session && other.Agent != r.Agent }); i >= 0 {
+		r.note(fmt.Sprintf(text, others[i].ID, "another agent in this session"))
+	}
+}
+
+func doubt(d delta, command *Record, others []Record) string {
 	for _, other := range others {
 		// What changes during a short command is its work, rather than that of a longer one around it.
 		around := other.Started < command.Started && (other.Reported == 0 || other.Reported > command.Reported)
-		if !around && other.Started < d.time && (other.Ended == 0 || d.time <= other.Ended) {
+		if other.Session != command.Session && !around && other.covers(d) {
 			return "it changed while " + other.ID + ", a command of another window, was running too"
 		}
 	}
+	switch {
 	// The hook before a command runs before the user is asked to allow it.
-	if command.Duration >= 0 && command.Started < d.changed && d.changed < command.Reported-command.Duration-slack.Microseconds() {
+	case command.Duration >= 0 && command.Started < d.changed && d.changed < command.Reported-command.Duration-slack.Microseconds():
 		return "it changed while the command was waiting for permission"
+	case d.changed > command.Reported+slack.Microseconds():
+		return "it changed after the command had ended"
+	default:
+		return ""
 	}
-	return ""
 }
 
 // merge turns deltas in time order into one change for each path that differs.

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )
@@ -54,15 +56,15 @@ func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record
 // [Store.BeforeCommand]. If it runs out of time, the next scan does.
 func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record) (more bool, err error) {
 	opened, err := selectRecords(ctx, s.db, `id = ?`, command.ID)
-	if err != nil || len(opened) > 0 && opened[0].Reported != 0 {
+	if err != nil || len(opened) > 0 && opened[0].Ended != 0 {
 		return false, err
 	}
-	command.Reported = now()
+	command.Reported = cmp.Or(command.Reported, now())
 	if len(opened) == 0 {
 		return s.unwatched(ctx, limits, command)
 	}
-	if _, err := s.db.ExecContext(ctx, `UPDATE captures SET reported = ?, duration = ?, failed = ?, response = ?, notes = notes || ? WHERE id = ?`,
-		command.Reported, command.Duration, command.Failed, command.Response, command.Notes, command.ID); err != nil {
+	if _, err := s.db.ExecContext(ctx, `UPDATE captures SET reported = ?, duration = ?, failed = ?, response = ? WHERE id = ? AND reported = 0`,
+		command.Reported, command.Duration, command.Failed, command.Response, command.ID); err != nil {
 		return false, err
 	}
 	more, err = s.look(ctx, opened[0].Root, limits, hookTime(ctx), false, nil)
@@ -70,6 +72,11 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 		return s.unwatched(ctx, limits, command)
 	}
 	return more, err
+}
+
+// OpenCommands returns the commands whose first hook ran and whose second has not finished.
+func (s *Store) OpenCommands(ctx context.Context) ([]Record, error) {
+	return selectRecords(ctx, s.db, `ended = 0 AND tool = ? ORDER BY started`, transcript.Bash)
 }
 
 // unwatched records a command whose changes are not known. They are recorded as

@@ -27,13 +27,15 @@ type stored struct {
 // Prune deletes the versions that no operation has named for limits.Keep, and
 // then the oldest until the rest fit in limits.StoreSize. The files of a project
 // as last seen are kept while the project is in use, since the next command may destroy them.
-func (s *Store) Prune(ctx context.Context, limits Limits) error {
+// Records of that age go too, if the history has imported them.
+func (s *Store) Prune(ctx context.Context, limits Limits, imported Mark) error {
+	const spent = `SELECT id FROM captures, counter WHERE ended BETWEEN 1 AND ?1 AND store = ?2 AND captures.seq <= ?3 OR ended = 0 AND started < ?4 AND tool != ?5`
 	cutoff := now() - limits.Keep.Microseconds()
 	stale := now() - abandoned.Microseconds()
 	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		return rows.Run(ctx, tx,
-			rows.Do(`DELETE FROM changes WHERE capture IN (SELECT id FROM captures WHERE ended = 0 AND started < ? AND tool != ?)`, stale, Rollback),
-			rows.Do(`DELETE FROM captures WHERE ended = 0 AND started < ? AND tool != ?`, stale, Rollback),
+			rows.Do(`DELETE FROM changes WHERE capture IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
+			rows.Do(`DELETE FROM captures WHERE id IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
 			rows.Do(`DELETE FROM deltas WHERE time < ?`, stale),
 			rows.Do(`DELETE FROM sessions WHERE time < ?`, cutoff))
 	}); err != nil {
@@ -138,10 +140,19 @@ type Selection struct {
 
 // Forget deletes the selected records and every version that nothing else names,
 // and gives the space back. If whole is set, the projects' listings go too.
-func (s *Store) Forget(ctx context.Context, sel Selection, ids []string, whole bool) error {
+func (s *Store) Forget(ctx context.Context, limits Limits, sel Selection, ids []string, whole bool) error {
 	list, _ := json.Marshal(ids) // strings always encode
 	const selected = `SELECT id FROM captures WHERE id IN (SELECT value FROM json_each(?5))
 		OR ?1 IN ('', root) AND ?2 IN ('', session) AND started BETWEEN ?3 AND ?4 AND ended = 0 AND tool != '` + Rollback + `'`
+	// The next scan would find an edit's change again, with no record left to explain it.
+	unseen, err := rows.All(ctx, s.db, rows.Value[string], `SELECT DISTINCT root FROM captures JOIN projects USING (root)
+		WHERE id IN (SELECT value FROM json_each(?)) AND ended > finished AND NOT ?`, string(list), whole)
+	for i := 0; i < len(unseen) && err == nil; i++ {
+		err = s.Snapshot(ctx, limits, unseen[i])
+	}
+	if err != nil {
+		return err
+	}
 	args := []any{sel.Root, sel.Session, sel.From, sel.To, string(list)}
 	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		return rows.Run(ctx, tx, rows.Do(`DELETE FROM changes WHERE capture IN (`+selected+`)`, args...),

@@ -72,7 +72,8 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, until func
 	}, `SELECT path, listing FROM folders WHERE root = ?`, root); err != nil {
 		return nil, err
 	}
-	sc.skip = append(project.Worktrees(root)[1:], project.Resolve(path.Join(s.dir, "..", ".."))) // plugdeck's data folder
+	dataFolder := project.Resolve(path.Join(s.dir, "..", "..")) // all of plugdeck's, which may lie in the project
+	sc.skip = slices.Concat(project.Worktrees(root)[1:], []string{dataFolder})
 	sc.began = max(now(), sc.previousEnd+1)
 	if err := sc.walk(ctx); errors.Is(err, errTooLarge) {
 		return nil, errors.Join(err, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {

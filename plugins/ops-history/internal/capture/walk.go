@@ -65,7 +65,7 @@ type walker struct {
 }
 
 func (w *walker) walk(ctx context.Context) error {
-	w.group.SetLimit(workers())
+	w.group.SetLimit(16 * workers()) // a folder is quick, so many must be queued to keep every core busy
 	_, known := w.stored["."]
 	w.group.Go(func() error { return w.visit(ctx, ".", project.NewIgnore(w.root), !known) })
 	return w.group.Wait()

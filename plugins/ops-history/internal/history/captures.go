@@ -7,11 +7,17 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 
+// Imported returns how far the captures have been imported.
+func (x *Index) Imported(ctx context.Context) (mark capture.Mark, err error) {
+	err = x.db.QueryRowContext(ctx, `SELECT store, seq FROM mark`).Scan(&mark.Store, &mark.Seq)
+	return mark, err
+}
+
 // Import adds the captures that were finished since the last import.
 func (x *Index) Import(ctx context.Context, store *capture.Store) error {
 	for {
-		var mark capture.Mark
-		if err := x.db.QueryRowContext(ctx, `SELECT store, seq FROM mark`).Scan(&mark.Store, &mark.Seq); err != nil {
+		mark, err := x.Imported(ctx)
+		if err != nil {
 			return err
 		}
 		records, next, err := store.Since(ctx, mark)
@@ -41,7 +47,7 @@ func (w *writer) capture(r capture.Record) {
 		op.Outcome = transcript.Failure(r.Response)
 	case r.Response != "":
 		op.Outcome = transcript.Success(r.Response)
-	default:
+	case r.Tool != transcript.Bash:
 		op.Status = transcript.OK
 	}
 	op.Ended = r.Ended

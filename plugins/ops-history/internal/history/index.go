@@ -43,7 +43,7 @@ CREATE TABLE operations (
 	searchable INTEGER NOT NULL DEFAULT 0, cwd TEXT NOT NULL, agent TEXT NOT NULL, branch TEXT NOT NULL, head TEXT NOT NULL,
 	client TEXT NOT NULL, subject TEXT NOT NULL, summary TEXT NOT NULL, notes TEXT NOT NULL);
 CREATE INDEX operations_by_time ON operations (time, tool);
-CREATE INDEX operations_by_session ON operations (session, at);
+CREATE INDEX operations_by_session ON operations (session, time);
 CREATE INDEX operations_by_project ON operations (project, tool, time);
 CREATE INDEX operations_tasks ON operations (session, task) WHERE task != '';
 CREATE INDEX operations_unsearchable ON operations (project) WHERE searchable = 0;
@@ -74,6 +74,8 @@ type Index struct {
 	path string
 	// origins caches a transcript.Origin by a transcript's path, or by its folder's name.
 	origins sync.Map
+	// indexed caches, by folder, the transcripts that were last found to be wholly indexed.
+	indexed sync.Map
 }
 
 // Open opens the index in dir, creating it if need be.
@@ -81,7 +83,7 @@ func Open(ctx context.Context, dir string) (*Index, error) {
 	if err := registerMatch(); err != nil {
 		return nil, err
 	}
-	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(-16000)", "wal_autocheckpoint(8000)", "journal_size_limit(4000000)"}}
+	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(600)", "wal_autocheckpoint(6000)", "journal_size_limit(4000000)"}}
 	path := filepath.Join(dir, FileName)
 	db, err := format.Open(ctx, path)
 	if err != nil {

@@ -15,6 +15,17 @@ type Scope struct {
 	Session string
 	// Projects, unless nil, are the only projects.
 	Projects []string
+	// unforked says that the session repeats no other's operations.
+	unforked bool
+}
+
+// narrow lets a list of one session be read straight off its index, if it is no fork.
+func (x *Index) narrow(ctx context.Context, scope Scope) Scope {
+	if scope.Session != "" {
+		copied, err := rows.First(ctx, x.db, rows.Value[int64], `SELECT n FROM copies WHERE session = ?`, scope.Session)
+		scope.unforked = copied == nil && err == nil // the query that follows meets the same error
+	}
+	return scope
 }
 
 // where is a condition on operations, as o.
@@ -38,8 +49,10 @@ func (w where) in(column string, values []string) where {
 func (s Scope) where() where {
 	w := where{sql: "o.tool != ''"}
 	column := "o.project"
-	if s.Session != "" {
-		// The plus keeps SQLite from preferring the project's index to the session's.
+	// The plus keeps SQLite from preferring the project's index to the session's.
+	if s.unforked {
+		w, column = w.and("o.session = ?", s.Session), "+o.project"
+	} else if s.Session != "" {
 		w, column = w.and("o.n IN (SELECT n FROM operations WHERE session = ? UNION ALL SELECT n FROM copies WHERE session = ?)", s.Session, s.Session), "+o.project"
 	}
 	if s.Projects != nil {
@@ -88,12 +101,12 @@ func (x *Index) page(ctx context.Context, w where, after Key, limit int) ([]Oper
 
 // Commands returns a page of shell commands, and how many there are in all.
 func (x *Index) Commands(ctx context.Context, scope Scope, after Key, limit int) ([]Operation, int, error) {
-	return x.page(ctx, scope.where().and("o.tool = ?", transcript.Bash), after, limit)
+	return x.page(ctx, x.narrow(ctx, scope).where().and("o.tool = ?", transcript.Bash), after, limit)
 }
 
 // Timeline is [Index.Commands] for commands together with whatever changed a file.
 func (x *Index) Timeline(ctx context.Context, scope Scope, after Key, limit int) ([]Operation, int, error) {
-	return x.page(ctx, scope.where().and("(o.tool = ? OR "+changedFile+")", transcript.Bash), after, limit)
+	return x.page(ctx, x.narrow(ctx, scope).where().and("(o.tool = ? OR "+changedFile+")", transcript.Bash), after, limit)
 }
 
 const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND c.type != '')`
@@ -133,7 +146,7 @@ type ChangeQuery struct {
 
 // FileChanges returns a page of file changes, and how many there are in all.
 func (x *Index) FileChanges(ctx context.Context, q ChangeQuery) ([]Step, int, error) {
-	w := q.where().and("c.type != ''")
+	w := x.narrow(ctx, q.Scope).where().and("c.type != ''")
 	if !q.Outside {
 		w = w.and("o.tool != ?", capture.Outside)
 	}

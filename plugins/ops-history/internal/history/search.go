@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/mask"
@@ -76,7 +77,7 @@ type SearchQuery struct {
 // Search returns a page of the operations that have all the words or, if none
 // has, any of them. The best come first, and without words the newest.
 func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, total int, err error) {
-	w := q.where()
+	w := q.where().and("(o.tool != ? OR "+changedFile+")", capture.Outside)
 	if q.Tool != "" {
 		w = w.and("o.tool = ? COLLATE NOCASE", q.Tool)
 	}

@@ -55,7 +55,7 @@ func (x *Index) Sessions(ctx context.Context, scope Scope, after Key, limit int)
 	sessions, err := rows.All(ctx, x.db, (*Session).fields, selectSessions+w.sql+` ORDER BY ended DESC, id DESC LIMIT ?`, append(w.args, limit)...)
 	for i := 0; i < len(sessions) && err == nil; i++ {
 		s := &sessions[i]
-		own := Scope{Session: s.ID, Projects: scope.Projects}.where()
+		own := x.narrow(ctx, Scope{Session: s.ID, Projects: scope.Projects}).where()
 		err = x.db.QueryRowContext(ctx, `SELECT ifnull((SELECT text FROM prompts WHERE session = ? ORDER BY time LIMIT 1), ''),
 			ifnull(sum((SELECT count(*) FROM changes c WHERE c.n = o.n AND c.type != '')), 0),
 			count(*) FILTER (WHERE tool = 'Bash'), count(*) FILTER (WHERE status = 'failed')

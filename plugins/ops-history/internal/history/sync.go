@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -76,9 +77,10 @@ func (x *Index) pending(ctx context.Context, projects []string) (sessions, subag
 	finder := finder{index: x, projects: projects, roots: map[string]string{}}
 	for _, folder := range folders {
 		files := finder.files(folder)
-		if len(files) == 0 {
+		if indexed, ok := x.indexed.Load(folder); len(files) == 0 || ok && slices.Equal(files, indexed.([]transcript.File)) {
 			continue
 		}
+		waiting := len(sessions) + len(subagents)
 		known := map[string]source{}
 		if err := rows.Each(ctx, x.db, func(s *source) []any {
 			return []any{&s.Path, &s.Size, &s.Modified, &s.from.Offset, &s.from.Tail, &s.from.Session, &s.from.Cwd, &s.from.Born, &s.from.Latest, &s.from.Damaged}
@@ -97,6 +99,9 @@ func (x *Index) pending(ctx context.Context, projects []string) (sessions, subag
 			default:
 				sessions = append(sessions, next)
 			}
+		}
+		if len(sessions)+len(subagents) == waiting {
+			x.indexed.Store(folder, files)
 		}
 	}
 	return sessions, subagents, nil

@@ -35,12 +35,12 @@ func TestAReversalIsExactOrRefused(t *testing.T) {
 			d.Replacements = []transcript.Replacement{step}
 			tried[name]++
 			got, outcome := unreplace(&d, after)
-			if outcome == proved && got != before {
+			switch {
+			case outcome == proved && got != before:
 				t.Fatalf("%s: %+v on %q was reversed to %q", name, step, before, got)
-			}
-			if outcome == proved {
+			case outcome == proved:
 				exact[name]++
-			} else if outcome == differs {
+			case outcome == differs:
 				t.Fatalf("%s: %+v on %q is said not to have left %q", name, step, before, after)
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
@@ -169,12 +168,13 @@ func (r *Reader) backup(ctx context.Context, step *history.Step) (v Version, fre
 	if latest.Name == "" {
 		return Version{State: version.State{Kind: version.Absent}}, fresh, err
 	}
-	path := transcript.BackupPath(latest.Session, latest.Name)
-	if info, statErr := os.Lstat(path); statErr != nil || !info.Mode().IsRegular() {
-		return v, false, err // the client prunes them
+	// A fork names the same backup in a folder of its own, and the client prunes either.
+	for _, named := range backups {
+		if named.Backup == latest.Backup {
+			if state, content, _ := version.Observe(transcript.BackupPath(named.Session, named.Name), r.FileSize); state.Kind == version.File && state.Read() {
+				return Of(state.Mode, string(content)), fresh, err
+			}
+		}
 	}
-	if state, content, readErr := version.Observe(path, r.FileSize); readErr == nil && state.Read() {
-		v = Of(state.Mode, string(content))
-	}
-	return v, fresh, err
+	return v, false, err
 }

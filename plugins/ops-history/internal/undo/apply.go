@@ -89,12 +89,14 @@ func (e *Engine) finish(ctx context.Context, record *capture.Record, todo []vers
 	return errors.Join(fmt.Errorf("nothing was changed: %w", failure), e.Store.Discard(ctx, record.ID))
 }
 
-// Recover deals with rollbacks whose process died. One that had touched no file
-// is dropped, and any other is finished.
-func (e *Engine) Recover(ctx context.Context) error {
+// Recover deals with the rollbacks whose process died, in one project or, if root
+// is empty, in all. One that had touched no file is dropped, and any other is finished.
+func (e *Engine) Recover(ctx context.Context, root string) error {
 	records, err := e.Store.Unfinished(ctx)
 	for _, record := range records {
-		err = errors.Join(err, e.recover(ctx, record.Root, record.ID))
+		if root == "" || root == record.Root {
+			err = errors.Join(err, e.recover(ctx, record.Root, record.ID))
+		}
 	}
 	return err
 }

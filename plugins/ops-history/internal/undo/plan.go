@@ -2,7 +2,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,7 +142,7 @@ func (e *Engine) steps(ctx context.Context, request Request) (map[string][]histo
 			return nil, err
 		}
 		for _, change := range changes {
-			path := Place(change)
+			path := place(change)
 			all[path] = append(all[path], history.Step{Op: op, Change: change})
 			if request.Pattern.Text == "" || request.Pattern.Names(path) || request.Pattern.Names(change.Path) {
 				picked[path] = true
@@ -160,9 +159,23 @@ func (e *Engine) steps(ctx context.Context, request Request) (map[string][]histo
 	return all, nil
 }
 
-// Place returns where a change happened. A capture has the real path; the client
+// chain puts a file's steps in the order that leads to its last state. Of
+// operations that overlapped, the one that began first may have changed it last.
+func chain(steps []history.Step, last version.State) {
+	for end := len(steps) - 1; end > 0 && last.Complete(); end-- {
+		for i := end - 1; i >= 0 && steps[end].After != last; i-- {
+			if step := steps[i]; step.After == last && step.Op.Ended > steps[end].Op.At {
+				copy(steps[i:], steps[i+1:end+1])
+				steps[end] = step
+			}
+		}
+		last = steps[end].Before
+	}
+}
+
+// place returns where a change happened. A capture has the real path; the client
 // records the one that it was given, and writes through links.
-func Place(change history.Change) string {
+func place(change history.Change) string {
 	switch {
 	case change.Evidence == history.Captured || !filepath.IsAbs(change.Path):
 		return change.Path
@@ -202,6 +215,7 @@ func (e *Engine) decide(ctx context.Context, file *File, steps []history.Step, f
 		refuse(fmt.Sprintf("it cannot be read (%v)", err))
 		return past.Rewound{}, nil
 	}
+	chain(steps, disk.State)
 	rewound, err := e.Rewind(ctx, disk, steps)
 	if err != nil {
 		return rewound, err
@@ -254,77 +268,4 @@ func actionFor(current, target version.State) Action {
 	default:
 		return Restore
 	}
-}
-
-// checkHead compares git's HEAD with where it stood before the operations.
-func (p *Plan) checkHead(ctx context.Context, steps map[string][]history.Step) {
-	ops := map[int64]history.Operation{}
-	for _, list := range steps {
-		for _, step := range list {
-			ops[step.Op.N] = step.Op
-		}
-	}
-	heads := map[string]capture.Head{}
-	var moved string
-	for _, op := range slices.SortedFunc(maps.Values(ops), func(a, b history.Operation) int { return cmp.Compare(b.At, a.At) }) {
-		if _, known := heads[op.Project]; !known && slices.Contains(p.Roots, op.Project) {
-			heads[op.Project] = capture.ReadHead(ctx, op.Project)
-		}
-		now := heads[op.Project]
-		if op.Branch != "" && now.Branch != "" && op.Branch != now.Branch {
-			p.Blocker = fmt.Sprintf("git was on the branch %s before %s and is now on %s: switch back first", op.Branch, op.ID, now.Branch)
-		}
-		if op.Head != "" && now.Commit != "" && op.Head != now.Commit {
-			moved = fmt.Sprintf("git's HEAD has moved from %s to %s. Only working files change: HEAD and the index stay as they are.", op.Head, now.Commit)
-		}
-	}
-	if moved != "" {
-		p.Notes = append(p.Notes, moved)
-	}
-	if p.Force && p.Blocker != "" {
-		p.Notes, p.Blocker = append(p.Notes, "Forced, although "+strings.TrimSuffix(p.Blocker, ": switch back first")+"."), ""
-	}
-}
-
-// addGaps says once what the operations' captures did not cover, and what else changed meanwhile.
-func (e *Engine) addGaps(ctx context.Context, p *Plan) error {
-	var order []string
-	ids := map[string][]string{}
-	for _, op := range p.Operations {
-		if !op.Watched {
-			if err := e.Index.Load(ctx, &op); err != nil {
-				return err
-			}
-		}
-		gaps, err := e.Index.Gaps(ctx, &op)
-		if err != nil {
-			return err
-		}
-		for _, gap := range gaps {
-			if ids[gap] == nil {
-				order = append(order, gap)
-			}
-			ids[gap] = append(ids[gap], op.ID)
-		}
-	}
-	for _, gap := range order {
-		if len(p.Operations) > 1 && len(ids[gap]) == 1 {
-			gap += " (" + ids[gap][0] + ")"
-		} else if len(p.Operations) > 1 {
-			gap += fmt.Sprintf(" (%s and %d more)", ids[gap][0], len(ids[gap])-1)
-		}
-		p.Notes = append(p.Notes, gap)
-	}
-	if len(p.Operations) == 0 {
-		return nil
-	}
-	outside, err := e.Index.OutsideSince(ctx, p.Roots, p.Operations[0].At+1, 5)
-	var found []string
-	for _, op := range outside {
-		found = append(found, op.ID)
-	}
-	if len(found) > 0 {
-		p.Notes = append(p.Notes, "Files have also changed outside any recorded operation, which is not taken back: see "+strings.Join(found, ", ")+".")
-	}
-	return err
 }

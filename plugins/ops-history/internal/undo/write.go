@@ -46,6 +46,7 @@ func (w *writer) place(change version.Change) (*step, error) {
 		return nil, fmt.Errorf("%s is no longer inside the project", change.Path)
 	}
 	if w.open[dir] == nil {
+		_ = os.Mkdir(dir, 0o755) // a command may have removed the project's own folder
 		root, err := os.OpenRoot(dir)
 		if err != nil {
 			return nil, err
