@@ -77,7 +77,7 @@ func opening(source string) string {
 	doc := markdown.Parse(mask.Text(source))
 	for _, block := range doc.Blocks[:min(len(doc.Blocks), 20)] {
 		raw := strings.TrimSpace(doc.Source[block.Start:block.End])
-		text := decoration().ReplaceAllString(raw, "")
+		text := decoration().ReplaceAllString(strings.ReplaceAll(raw, "<br", " <br"), "")
 		if !block.Fenced && !block.Item && !slices.Contains(doc.Headings, raw) && len(strings.Fields(text)) >= 4 && !strings.Contains(text, "|") && !strings.HasPrefix(text, "!") {
 			return text
 		}

@@ -21,7 +21,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-// IgnoreMarker, in a comment on a line or by itself on the line above, exempts that line.
+// IgnoreMarker exempts a line, from a comment on it or on the line above.
 const IgnoreMarker = "sidecar:ignore"
 
 // Project is what the checks look at.

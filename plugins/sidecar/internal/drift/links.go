@@ -142,7 +142,7 @@ func (c *checker) imported(r ref) {
 	case !inside:
 		f.Severity, f.Message = finding.Low, r.Text+" is outside the project, so it loads only for those who have it and approve it"
 		f.Evidence = "Claude Code asks before it follows an import out of the working directory"
-	case c.Tree.Exists(target) && r.file.Hops >= guide.MaxHops:
+	case c.Tree.Exists(target) && r.file.Hops >= guide.MaxHops && c.File(target) == nil:
 		f.Message, f.Evidence = r.Text+" is never loaded", fmt.Sprintf("Claude Code follows %d imports in a row, and this is one more", guide.MaxHops)
 	case c.Tree.Exists(target), c.Tree.Ignored(target), !repo.IsProse(target) && !c.removed(target) && !c.somewhere(suffix(r)):
 		return

@@ -51,14 +51,19 @@ func (c *checker) loading() {
 			c.misloads(file, finding.Low, "size", "", fmt.Sprintf("%s is over %d lines: move what few tasks need into rules with paths, or skills", file.Path, maxLines),
 				fmt.Sprintf("its %d lines cost about %d tokens in every session", cost.Lines, cost.Tokens))
 		}
+		if name := file.Miscased(); name != "" {
+			c.misloads(file, finding.Medium, "case", "", file.Path+" loads only on a disk that ignores case: rename it", "Claude Code looks for "+name)
+		}
 		c.hidden(file)
 		c.header(file)
 	}
 }
 
+func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+
 func (c *checker) hidden(file *guide.File) {
 	hider := file.HiddenBy(c.Files)
-	if hider == nil || slices.Equal(strings.Fields(markdown.Loaded(hider.Source)), strings.Fields(markdown.Loaded(file.Source))) {
+	if hider == nil || sameWords(markdown.Loaded(hider.Source), markdown.Loaded(file.Source)) {
 		return
 	}
 	name := file.Named("AGENTS.md")
@@ -184,7 +189,7 @@ func hookScript(hook claude.Hook) string {
 }
 
 var (
-	openStep   = lazy.Regexp(`(?m)^\s*(?:[-*+]|\d+\.) \[ \] +(.*\S)`)
+	openStep   = lazy.Regexp(`(?m)^[\s\x{feff}]*(?:[-*+]|\d+\.) \[ \] +(.*\S)`)
 	planStatus = lazy.Regexp(`(?im)^\W*status\W+(\w[\w -]*)`)
 	doneWords  = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
 	doneFolder = lazy.Set("done completed archive archived")
@@ -210,7 +215,7 @@ func (c *checker) plans(now time.Time) {
 		}
 		// A checkout gives every file today's date, so an unchanged file goes by its commit.
 		touched := info.ModTime()
-		if commits := c.Tree.Git.Recent(c.ctx, 1, plan.Path); len(commits) > 0 && c.Tree.Git.Show(c.ctx, "HEAD", plan.Path) == plan.Source {
+		if commits := c.Tree.Git.Recent(c.ctx, 1, plan.Path); len(commits) > 0 && sameWords(c.Tree.Git.Show(c.ctx, "HEAD", plan.Path), plan.Source) {
 			touched = commits[0].Time
 		}
 		if now.Sub(touched) > planPatience {

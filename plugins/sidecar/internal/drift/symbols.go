@@ -18,15 +18,13 @@ import (
 func (c *checker) symbol(r ref) {
 	parts := mention.Parts(r.Name)
 	last := parts[len(parts)-1]
-	if r.Setting == mention.InSample && definedIn(r.file, last) {
-		return
-	}
 	phrases := append([]string{r.Name}, parts...)
 	if len(parts) > 1 {
 		phrases = append(phrases, definitions(parts[len(parts)-2])...)
 	}
 	c.after(func() {
-		if c.presence[r.Name] == repo.InCode || c.Tree.Listed(r.Name) || len(c.Tree.Stems(r.Name)) > 0 {
+		if c.presence[r.Name] == repo.InCode || c.Tree.Listed(r.Name) || len(c.Tree.Stems(r.Name)) > 0 ||
+			r.Setting == mention.InSample && definedIn(r.file, last) {
 			return
 		}
 		v := vanishing{ref: r, check: "symbol"}
@@ -173,4 +171,3 @@ func (c *checker) anyTestHolds(name string) bool {
 		return strings.Contains(source, name) || strings.Contains(file, name)
 	})
 }
-

@@ -47,7 +47,10 @@ func (c *checker) target(r ref) {
 		return // it runs in some other project
 	}
 	message := fmt.Sprintf("%s names no %s", r.Text, noun)
-	then, since := c.declaredThen(r, func(m *manifest.Manifest) bool { return m.Kind == kind && slices.Contains(m.Targets, r.Name) })
+	then, since := c.declaredThen(r, func(m *manifest.Manifest) bool {
+		meant := len(runners) != 1 || r.Package == "" || m.File == runners[0].File
+		return meant && m.Kind == kind && slices.Contains(m.Targets, r.Name)
+	})
 	var last repo.Commit
 	if then != nil {
 		if slices.ContainsFunc(runners, func(m *manifest.Manifest) bool { return m.File == then.File && m.Broken }) {

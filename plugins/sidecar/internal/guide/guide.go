@@ -92,9 +92,9 @@ func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
 // Standing reports whether the file describes the project as it is, rather than some piece of work.
 func (f *File) Standing() bool { return f.Kind == Memory || f.Kind == Imported || f.Kind == Rule }
 
-// Named returns the name of f that has this last element, or nothing.
+// Named returns the name of f that has this last element, in any case, or nothing.
 func (f *File) Named(base string) string {
-	if i := slices.IndexFunc(f.Names, func(name string) bool { return path.Base(name) == base }); i >= 0 {
+	if i := slices.IndexFunc(f.Names, func(name string) bool { return strings.EqualFold(path.Base(name), base) }); i >= 0 {
 		return f.Names[i]
 	}
 	return ""
@@ -122,9 +122,15 @@ type finder struct {
 func Find(tree *repo.Tree, layout Layout) []*File {
 	f := &finder{tree: tree, layout: layout, byPath: map[string]*File{}}
 	var names []string
-	for _, name := range []string{"CLAUDE.md", "AGENTS.md", "CLAUDE.local.md"} {
-		f.add(name, Memory, ".")
-		f.add(path.Join(layout.ClaudeDir, name), Memory, ".")
+	for _, name := range memoryNames() {
+		for _, dir := range []string{".", layout.ClaudeDir} {
+			entries, _ := fs.ReadDir(tree.FS(), dir) // .claude may not be there
+			for _, entry := range entries {
+				if strings.EqualFold(entry.Name(), name) {
+					f.add(path.Join(dir, entry.Name()), Memory, ".")
+				}
+			}
+		}
 		if names = append(names, tree.Ending(name)...); tree.Ignored("folder/" + name) {
 			for _, dir := range tree.Dirs {
 				names = append(names, path.Join(dir, name))
@@ -154,10 +160,22 @@ func Find(tree *repo.Tree, layout Layout) []*File {
 			}
 		}
 	}
-	for i := 0; i < len(f.files); i++ { // the list grows
-		f.follow(f.files[i])
+	for next := 0; next != len(f.files); next++ { // the list grows
+		f.follow(f.files[next])
 	}
 	return f.files
+}
+
+func memoryNames() []string { return []string{"CLAUDE.md", "AGENTS.md", "CLAUDE.local.md"} }
+
+// Miscased returns the name that f should have, if all its own differ from that in case.
+func (f *File) Miscased() string {
+	for _, name := range memoryNames() {
+		if f.Kind == Memory && f.Named(name) != "" && !slices.ContainsFunc(f.Names, func(own string) bool { return path.Base(own) == name }) {
+			return name
+		}
+	}
+	return ""
 }
 
 func foreign(name string) bool {
@@ -194,7 +212,8 @@ func (f *finder) add(name string, kind Kind, base string) *File {
 		return nil
 	}
 	place, inside := f.tree.Real(name)
-	if !inside || repo.Sensitive(place) || matchesAny(f.layout.Exclude, name) || matchesAny(f.layout.Exclude, place) {
+	// A link may lead to code or to credentials, which must be neither mended nor sent to a model.
+	if !inside || !repo.IsProse(place) || repo.Sensitive(place) || matchesAny(f.layout.Exclude, name) || matchesAny(f.layout.Exclude, place) {
 		return nil
 	}
 	if known := f.byPath[place]; known != nil {

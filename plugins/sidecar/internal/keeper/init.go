@@ -3,7 +3,10 @@ package keeper
 import (
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"plugdeck/plugins/sidecar/internal/model"
@@ -18,12 +21,13 @@ type Init struct {
 	Spent model.Spent `json:"spent,omitzero"`
 }
 
-// existing returns those of the names, at the root or in .claude, that are there.
+// existing returns the files at the root or in .claude that have one of the names, in any case.
 func (k *Keeper) existing(names ...string) (found []string) {
-	for _, name := range names {
-		for _, place := range []string{name, path.Join(k.claudeDir, name)} {
-			if k.exists(place) {
-				found = append(found, place)
+	for _, dir := range []string{".", k.claudeDir} {
+		entries, _ := os.ReadDir(filepath.Join(k.root, dir)) // .claude may not be there
+		for _, entry := range entries {
+			if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, entry.Name()) }) {
+				found = append(found, path.Join(dir, entry.Name()))
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/legacy"
+	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/starter"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
@@ -33,7 +34,7 @@ type setup struct {
 // Setup switches the hooks on for this project, writes what is missing and takes over from cmdop-claude.
 func (k *Keeper) Setup(ctx context.Context, dryRun bool) (sdk.SetupResult, error) {
 	s := &setup{Keeper: k, dryRun: dryRun}
-	for _, step := range []func(context.Context) error{s.files, s.plansDirectory, s.suppressed, s.apiKey, s.instructions} {
+	for _, step := range []func(context.Context) error{s.files, s.plansDirectory, s.suppressed, s.importKey, s.offerModel, s.instructions} {
 		if err := step(ctx); err != nil {
 			return s.result, err
 		}
@@ -108,9 +109,9 @@ func (s *setup) once(ctx context.Context, key string, step func() (bool, error))
 	return s.save(ctx, key, true)
 }
 
-// apiKey proposes the key in cmdop.json, and with it the provider that the user chose there.
-func (s *setup) apiKey(ctx context.Context) error {
-	err := s.once(ctx, "imported/key", func() (bool, error) {
+// importKey proposes the key in cmdop.json, and with it the provider that the user chose there.
+func (s *setup) importKey(ctx context.Context) error {
+	return s.once(ctx, "imported/key", func() (bool, error) {
 		key, err := legacy.ReadKey()
 		if err != nil {
 			s.note("No key was copied: %v", err)
@@ -126,10 +127,43 @@ func (s *setup) apiKey(ctx context.Context) error {
 		}
 		return true, nil
 	})
-	if s.result.Keys == nil && s.options.Provider == "" && s.model(ctx, false) == nil {
-		s.note("sidecar checks references without a model. To have one look for contradictions too, save a key with `plugdeck key set PROVIDER` and set plugins.sidecar.options.provider.")
+}
+
+// offerModel asks a person at a terminal, once, to choose a provider and give its key.
+func (s *setup) offerModel(ctx context.Context) error {
+	if s.result.Options != nil || s.options.Provider != "" || s.model(ctx, false) != nil {
+		return nil
+	}
+	providers, _ := s.call.Models.Providers(ctx) // a plugin that is not granted models has none
+	err := s.once(ctx, "offered/model", func() (bool, error) { return !s.dryRun && providers != nil && s.chooseProvider(ctx, providers), nil })
+	if s.result.Options == nil {
+		s.note("References are checked without a model. To have one look for contradictions too, save a key with `plugdeck key set PROVIDER` and set plugins.sidecar.options.provider.")
 	}
 	return err
+}
+
+// chooseProvider reports whether the person made a choice, be it none.
+func (s *setup) chooseProvider(ctx context.Context, providers []sdk.Provider) bool {
+	var names []string
+	for _, p := range providers {
+		names = append(names, p.Name)
+	}
+	answer, err := s.call.Ask(ctx, "sidecar can send your instructions and excerpts of your code to a model, to find contradictions.\n"+
+		"Name a provider ("+strings.Join(names, ", ")+"), or press Enter for none:")
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	i := slices.Index(names, answer)
+	if err != nil || i < 0 {
+		return err == nil && (answer == "" || answer == model.None) // the answer is not repeated: it may be a key
+	}
+	if s.result.Options = map[string]any{"provider": answer}; !providers[i].Ready {
+		key, _ := s.call.Ask(ctx, "Paste its key, which will show, or press Enter to give it later:") // no answer is no key
+		if key = strings.TrimSpace(key); key != "" {
+			s.result.Keys = map[string]string{answer: key}
+		} else {
+			s.note("Give it a key with `plugdeck key set %s`.", answer)
+		}
+	}
+	return true
 }
 
 // instructions runs init in a project that has none. Its failure does not fail the set-up.
@@ -137,8 +171,8 @@ func (s *setup) instructions(ctx context.Context) error {
 	if s.existing(starter.Main, "AGENTS.md", "CLAUDE.local.md") != nil || s.exists(path.Join(s.claudeDir, "rules")) {
 		return nil
 	}
-	if s.result.Keys != nil && s.model(ctx, false) == nil {
-		s.note("The project has no instructions. Now that there is a key, run `plugdeck sidecar init` to write them.")
+	if s.result.Options != nil || s.result.Keys != nil { // they take effect after this step
+		s.note("The project has no instructions. Now that there is a model, run `plugdeck sidecar init` to write them.")
 		return nil
 	}
 	if s.dryRun {

@@ -16,7 +16,7 @@ import (
 const (
 	// Router is the provider of cmdop-claude. Its key is for sidecar, so it counts as a choice.
 	Router = "sdkrouter"
-	// None, as the provider, keeps sidecar from any model.
+	// None is the provider that keeps sidecar from any model.
 	None = "none"
 )
 

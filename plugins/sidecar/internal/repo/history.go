@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -173,7 +174,7 @@ func (g *Git) Holders(ctx context.Context, revision string, phrases []string) ma
 		}
 		for _, phrase := range phrases {
 			if IndexWord(line, phrase) >= 0 {
-				holders[phrase] = append(holders[phrase], Holder{file, line})
+				holders[phrase] = append(holders[phrase], Holder{file, strings.TrimPrefix(line, "\ufeff")})
 			}
 		}
 	}
@@ -188,9 +189,12 @@ func (g *Git) Changed(ctx context.Context) bool {
 
 // Dropper returns the last commit after a revision that changed how often a file
 // holds phrase. If there is none, the change is not yet committed.
-func (g *Git) Dropper(ctx context.Context, since, phrase string, files ...string) Commit {
-	for commit := range g.log(ctx, append([]string{"-n", "1", "-S" + phrase, since + "..HEAD", "--"}, literal(files)...)...) {
-		return commit
+func (g *Git) Dropper(ctx context.Context, since, phrase, file string) Commit {
+	// The count stays the same when a comment takes the place of the code.
+	for _, search := range []string{"-S" + phrase, "-G" + regexp.QuoteMeta(phrase)} {
+		for commit := range g.log(ctx, "-n", "1", search, since+"..HEAD", "--", ":(literal)"+file) {
+			return commit
+		}
 	}
 	return Commit{}
 }

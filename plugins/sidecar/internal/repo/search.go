@@ -139,7 +139,7 @@ func IndexWord(text, phrase string) int {
 
 // IsComment reports whether a line that starts like this is a comment.
 func IsComment(line string) bool {
-	line = strings.TrimLeft(line, " \t")
+	line = strings.TrimLeft(line, " \t\ufeff")
 	for _, mark := range [...]string{"//", "# ", "* ", "/*", "-- "} {
 		if strings.HasPrefix(line, mark) {
 			return true

@@ -184,8 +184,12 @@ func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced f
 		if made[f.ID] != "" || silenced(f.ID) {
 			continue
 		}
+		title := f.Message
+		if !strings.HasPrefix(title, f.File+" ") {
+			title = f.File + ": " + title
+		}
 		task, err := q.Create(ctx, Task{
-			Title:       finding.OneLine(f.File+": "+f.Message, 160),
+			Title:       finding.OneLine(title, 160),
 			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, finding.OneLine(f.Reference, 500), f.Message, f.Evidence),
 			Priority:    string(f.Severity), Source: Review, SourceItemID: f.ID, Check: f.Check, ContextFiles: Files{f.File},
 		}, now)

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -109,6 +110,8 @@ func (t Task) Validate() error {
 		return errors.New("a task needs a title")
 	case strings.Contains(all, "\x00"):
 		return errors.New("a task cannot hold a NUL character")
+	case strings.ContainsFunc(strings.Join(t.ContextFiles, ""), func(r rune) bool { return !unicode.IsGraphic(r) }):
+		return errors.New("a context file's name cannot hold a tab or a line break")
 	case len(all) > maxFile/8:
 		return fmt.Errorf("a task holds at most %d KiB: put the rest in a file and name that", maxFile/8>>10)
 	}
