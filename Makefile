@@ -27,7 +27,7 @@ e2e:
 	scripts/e2e
 
 soak:
-	go test -tags soak -count=1 -timeout 15m -v ./host/soak
+	go test -tags soak -count=1 -timeout 15m -v $(shell unshare -rm true 2>/dev/null && echo "-exec 'unshare -rm env SOAK_MAY_MOUNT=1'") ./host/soak
 
 bench:
 	go test -p 1 -run '^$$' -bench . -timeout 30m ./...

@@ -85,6 +85,8 @@ type Question_Kind int32
 const (
 	Question_KIND_CONFIRM Question_Kind = 0
 	Question_KIND_TEXT    Question_Kind = 1
+	// Text that is not shown as it is typed.
+	Question_KIND_SECRET Question_Kind = 2
 )
 
 // Enum value maps for Question_Kind.
@@ -92,10 +94,12 @@ var (
 	Question_Kind_name = map[int32]string{
 		0: "KIND_CONFIRM",
 		1: "KIND_TEXT",
+		2: "KIND_SECRET",
 	}
 	Question_Kind_value = map[string]int32{
 		"KIND_CONFIRM": 0,
 		"KIND_TEXT":    1,
+		"KIND_SECRET":  2,
 	}
 )
 
@@ -3578,13 +3582,14 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x05Lease\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x16\n" +
 	"\x06holder\x18\x02 \x01(\tR\x06holder\x12\x15\n" +
-	"\x06ttl_ms\x18\x03 \x01(\x03R\x05ttlMs\"}\n" +
+	"\x06ttl_ms\x18\x03 \x01(\x03R\x05ttlMs\"\x8e\x01\n" +
 	"\bQuestion\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.plugdeck.v1.Question.KindR\x04kind\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\fR\amessage\"'\n" +
+	"\amessage\x18\x02 \x01(\fR\amessage\"8\n" +
 	"\x04Kind\x12\x10\n" +
 	"\fKIND_CONFIRM\x10\x00\x12\r\n" +
-	"\tKIND_TEXT\x10\x01\"Z\n" +
+	"\tKIND_TEXT\x10\x01\x12\x0f\n" +
+	"\vKIND_SECRET\x10\x02\"Z\n" +
 	"\tJobStatus\x12\x16\n" +
 	"\x06active\x18\x01 \x01(\bR\x06active\x12\x1f\n" +
 	"\vfinished_ms\x18\x02 \x01(\x03R\n" +

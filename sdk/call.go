@@ -112,6 +112,11 @@ func (c *Call) Ask(ctx context.Context, prompt string) (string, error) {
 	return c.question(ctx, proto.Question_KIND_TEXT, prompt)
 }
 
+// AskSecret is Ask, without showing what is typed.
+func (c *Call) AskSecret(ctx context.Context, prompt string) (string, error) {
+	return c.question(ctx, proto.Question_KIND_SECRET, prompt)
+}
+
 func (c *Call) question(ctx context.Context, kind proto.Question_Kind, message string) (string, error) {
 	reply, err := c.link.ask(ctx, &proto.Request{Body: &proto.Request_Question{
 		Question: &proto.Question{Kind: kind, Message: []byte(message)},

@@ -54,7 +54,7 @@ type Host struct {
 
 	// Confirm answers Call.Confirm. If it is nil, nobody can be asked.
 	Confirm func(message string) bool
-	// Ask answers Call.Ask. If it is nil, nobody can be asked.
+	// Ask answers Call.Ask and Call.AskSecret. If it is nil, nobody can be asked.
 	Ask func(prompt string) string
 	// OnProgress, if set, hears Call.Progress.
 	OnProgress func(done, total float64, message string)

@@ -121,6 +121,8 @@ func (t *Terminal) Ask(ctx context.Context, kind proto.Question_Kind, message st
 	t.Clear()
 	if message = strings.TrimRight(message, " \n"); confirming {
 		message += "\nGo ahead? [y/N]"
+	} else if kind == proto.Question_KIND_SECRET {
+		return ReadSecret(ctx, Harmless(message)+" ")
 	}
 	fmt.Fprint(os.Stderr, Harmless(message), " ")
 	line, err := t.readLine(ctx)
