@@ -86,7 +86,7 @@ func TestMapPaysOnlyForChangedFolders(t *testing.T) {
 
 func TestInitWithoutAModel(t *testing.T) {
 	b := newBench(t, "package.json", `{"name": "shop", "description": "Sells things.", "scripts": {"test": "x", "odd": "y"}}`, "pnpm-lock.yaml", "",
-		"src/a.ts", "", "AGENTS.md", "Shared.\n", "src/AGENTS.md", "Nested.\n")
+		"src/a.ts", "", "docs/README.md", "For all of it see `docs/lost.md`.\n", "AGENTS.md", "Shared.\n", "src/AGENTS.md", "Nested.\n")
 	sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
 	want := "@AGENTS.md\n\n# shop\n\nSells things.\n\n## Commands\n\n- `pnpm run test`\n\n## Layout\n\n- `src/`\n\n" +
 		"## More instructions\n\n- Before working in `src/`, read `src/AGENTS.md`.\n"

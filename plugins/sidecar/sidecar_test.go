@@ -220,3 +220,9 @@ func TestLongResultsArePaged(t *testing.T) {
 		t.Errorf("%d tasks, next %q", page.Total, page.Next)
 	}
 }
+
+func TestABrokenManifestIsNamed(t *testing.T) {
+	result := newBench(t, "CLAUDE.md", "Run `npm run test`.\n", "package.json", `{"scripts": {"test": "x",}}`).scan()
+	equal(t, "findings", result.Total, 0)
+	wantText(t, strings.Join(result.Notes, "\n"), "package.json does not parse", "history is missing")
+}

@@ -28,7 +28,10 @@ var (
 
 // canonical is the form in which package managers and people agree on a name.
 func canonical(name string) string {
-	return strings.ReplaceAll(strings.ToLower(majorSuffix().ReplaceAllString(name, "")), "_", "-")
+	if strings.Contains(name, "/v") {
+		name = majorSuffix().ReplaceAllString(name, "")
+	}
+	return strings.ReplaceAll(strings.ToLower(name), "_", "-")
 }
 
 // goesBy reports whether people call a dependency name: in full, by its last element or by its scope.
@@ -37,13 +40,16 @@ func goesBy(dependency, name string) bool {
 	return dependency == name || path.Base(dependency) == name || strings.HasSuffix(dependency, "/"+name)
 }
 
-// declared reports whether a manifest has the name, or one of its family, such as name-core or @name/core.
-func (c *checker) declared(name string) bool {
+// Unreadable reports whether a manifest is broken, and is not a test's or a template's, which may be so on purpose.
+func Unreadable(m *manifest.Manifest) bool { return m.Broken && !repo.Within(m.File, testFolder) }
+
+// isDeclared reports whether a manifest has the name, or one of its family, such as name-core or @name/core.
+func (c *checker) isDeclared(name string) bool {
 	related := func(dependency string) bool {
 		return dependency != "" && (repo.IndexWord(canonical(dependency), name) >= 0 || strings.HasPrefix(name, canonical(dependency)+"/"))
 	}
 	for _, m := range c.Manifests {
-		if related(m.Name) || m.Broken && !repo.Within(m.File, testFolder) {
+		if related(m.Name) || Unreadable(m) {
 			return true
 		}
 		for dependency := range m.Dependencies {

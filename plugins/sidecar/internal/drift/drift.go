@@ -16,6 +16,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -69,8 +70,12 @@ type checker struct {
 	removals func() *repo.Removals
 	// earlier and added hold what history has been asked so far.
 	earlier map[string][]*manifest.Manifest
-	added   map[*guide.File][]repo.Addition
-	found   []finding.Finding
+	added   func(*guide.File) []repo.Addition
+	// These remember their answers too.
+	anchors  func(file string) map[string]bool
+	examples func(*guide.File) map[string]bool
+	declared func(name string) bool
+	found    []finding.Finding
 
 	// A check that has to know whether the code holds a phrase asks for it and
 	// leaves the rest for later, so that one search serves them all.
@@ -81,8 +86,10 @@ type checker struct {
 }
 
 func newChecker(ctx context.Context, p *Project) *checker {
-	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}, added: map[*guide.File][]repo.Addition{}}
+	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}}
 	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
+	c.added = lazy.Memo(func(file *guide.File) []repo.Addition { return p.Tree.Git.Additions(ctx, formerNames(file)...) })
+	c.anchors, c.examples, c.declared = lazy.Memo(c.readAnchors), lazy.Memo(exampleNames), lazy.Memo(c.isDeclared)
 	return c
 }
 
@@ -130,7 +137,9 @@ func (c *checker) references(files []*guide.File) {
 	}
 	c.presence = c.Tree.Search(c.ctx, c.phrases)
 	for _, finish := range c.later {
-		finish()
+		if c.ctx.Err() == nil {
+			finish()
+		}
 	}
 	c.traceVanished()
 }
@@ -216,10 +225,7 @@ func (c *checker) predates(r ref, commit repo.Commit) bool {
 // born returns the commit at which r's file first held its text. For text that
 // was never committed, that is the last commit before the file was saved.
 func (c *checker) born(r ref) (repo.Commit, bool) {
-	if _, asked := c.added[r.file]; !asked {
-		c.added[r.file] = c.Tree.Git.Additions(c.ctx, formerNames(r.file)...)
-	}
-	for _, addition := range c.added[r.file] {
+	for _, addition := range c.added(r.file) {
 		if repo.IndexWord(addition.Text, r.Text) >= 0 {
 			return addition.Commit, true
 		}

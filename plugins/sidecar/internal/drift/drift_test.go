@@ -2,7 +2,6 @@ package drift_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -203,8 +202,17 @@ func TestCosts(t *testing.T) {
 func FuzzCheck(f *testing.F) {
 	files, _ := filepath.Glob("testdata/*.txtar")
 	for _, file := range files {
-		seed, _ := os.ReadFile(file)
-		f.Add(string(seed))
+		archive, err := txtar.ParseFile(file)
+		if err != nil {
+			f.Fatal(err)
+		}
+		for _, section := range archive.Files {
+			for paragraph := range strings.SplitSeq(string(section.Data), "\n\n") {
+				if repo.IsProse(section.Name) && len(paragraph) < 400 {
+					f.Add(paragraph)
+				}
+			}
+		}
 	}
 	p := sample.New(f)
 	p.Write("src/a.go", "package a\n", "docs/a.md", "# A\n", "package.json", `{"bin":{"tool":"x"},"dependencies":{"react":"19.0.0"}}`, "Makefile", "all:\n")

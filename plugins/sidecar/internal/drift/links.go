@@ -41,35 +41,48 @@ func (c *checker) link(r ref) {
 	}
 }
 
-var linkAddress = lazy.Regexp(`\]\([^)]*\)`)
+var linkAddress = lazy.Regexp(`\]\([^)]*\)|</?[a-z]+(\s[^>]*)?>`)
 
-// anchor compares letters and digits only, since every site makes its slugs differently.
 func (c *checker) anchor(r ref, file string) {
-	if r.Anchor == "" || !repo.IsProse(file) || r.file.Kind == guide.Plan {
+	if r.Anchor == "" || !repo.IsProse(file) || r.file.Kind == guide.Plan || r.Anchor == "top" || r.Anchor == "readme" {
 		return
 	}
-	letters := func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, text)
-	}
-	source, err := c.Tree.Read(file)
-	if err != nil || strings.Contains(source, `"`+r.Anchor+`"`) || strings.Contains(source, "{#"+r.Anchor) || r.Anchor == "top" || r.Anchor == "readme" {
-		return
-	}
-	if !slices.ContainsFunc(markdown.Parse(source).Headings, func(heading string) bool {
-		return letters(linkAddress().ReplaceAllString(heading, "")) == letters(r.Anchor)
-	}) {
+	if known := c.anchors(file); known != nil && !known[letters(r.Anchor)] {
 		c.stale(r, "anchor", "the link to "+r.Text+" leads to no heading", fmt.Sprintf("%s has no heading for #%s", file, r.Anchor), "")
 	}
 }
 
+var namedAnchor = lazy.Regexp(`(?:id|name)=["']([^"']+)|\{#([^}]+)`)
+
+// readAnchors returns the letters of a document's headings and ids, or nil if it cannot be read.
+func (c *checker) readAnchors(file string) map[string]bool {
+	source, err := c.Tree.Read(file)
+	if err != nil {
+		return nil
+	}
+	known := map[string]bool{}
+	for _, heading := range markdown.Parse(source).Headings {
+		known[letters(linkAddress().ReplaceAllString(heading, ""))] = true
+	}
+	for _, match := range namedAnchor().FindAllStringSubmatch(source, -1) {
+		known[letters(match[1]+match[2])] = true
+	}
+	return known
+}
+
+// letters is all that is compared, since every site makes its slugs differently.
+func letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
 // lines checks the lines that r cites in a file that exists.
 func (c *checker) lines(r ref, file string) {
-	if r.FirstLine == 0 || r.file.Kind == guide.Plan || !r.file.Standing() && r.supposed() {
+	if r.FirstLine == 0 || r.file.Kind == guide.Plan || !r.file.Standing() && (r.Block.Fenced || r.supposed()) {
 		return
 	}
 	source, err := c.Tree.Read(file)

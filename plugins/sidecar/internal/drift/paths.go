@@ -259,10 +259,10 @@ func respell(r ref, former, now string) string {
 		return ""
 	case r.Setting == mention.InDiagram && (!kept || strings.Count(inner, "/") != strings.Count(name, "/")):
 		return ""
+	case r.Kind == mention.Path && r.Name == path.Base(former) && r.Setting != mention.InCommand && path.Base(now) != r.Name:
+		now = path.Base(now)
 	case kept:
 		now = lead + inner
-	case r.Kind == mention.Path && r.Name == path.Base(former) && r.Setting != mention.InCommand:
-		now = path.Base(now)
 	case r.Kind == mention.Link || r.Kind == mention.Import:
 		now = relative(path.Dir(r.file.Path), now)
 	case r.Setting == mention.InCommand && base != "":

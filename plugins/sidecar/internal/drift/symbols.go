@@ -5,7 +5,6 @@ import (
 	"go/scanner"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +23,13 @@ func (c *checker) symbol(r ref) {
 	}
 	c.after(func() {
 		if c.presence[r.Name] == repo.InCode || c.Tree.Listed(r.Name) || len(c.Tree.Stems(r.Name)) > 0 ||
-			r.Setting == mention.InSample && definedIn(r.file, last) {
+			r.Setting == mention.InSample && c.examples(r.file)[last] {
 			return
 		}
 		v := vanishing{ref: r, check: "symbol"}
 		if i := slices.IndexFunc(parts, func(part string) bool {
 			return c.presence[part] != repo.InCode && mention.IsIdentifier(part) && len(c.Tree.Stems(part))+len(c.Tree.Ending(part)) == 0
-		}); i >= 0 && (r.Setting != mention.InSample || !definedIn(r.file, parts[i]) && (i > 0 || len(parts) == 1 || isExported(parts[i]))) {
+		}); i >= 0 && (r.Setting != mention.InSample || !c.examples(r.file)[parts[i]] && (i > 0 || len(parts) == 1 || isExported(parts[i]))) {
 			v.phrase = parts[i]
 		}
 		if owner := c.lacking(r, parts); owner != "" {
@@ -51,10 +50,22 @@ func definitions(name string) []string {
 
 func isExported(name string) bool { return name[0] >= 'A' && name[0] <= 'Z' }
 
-// definedIn reports whether a document's own examples define name.
-func definedIn(file *guide.File, name string) bool {
-	quoted := regexp.QuoteMeta(name)
-	return regexp.MustCompile(`\b(func|def|fn|function|class|struct|enum|trait|interface|type|const|let|var|mod)\s+(\([^)]*\)\s*)?` + quoted + `\b|(?m)^\s*` + quoted + `\s*:?=[^=]`).MatchString(file.Source)
+// declares precedes the name in a declaration, in most languages.
+const declares = `\b(?:func|def|fn|function\*?|class|struct|enum|trait|interface|type|const|let|var|static|mod|macro_rules!)\s+(?:\([^)]*\)\s*)?`
+
+var exampleDefinition = lazy.Regexp(declares + `(\w+)|(?m)^[ \t]*(\w+)\s*:?=[^=]`)
+
+// exampleNames returns the names that a document's own examples define.
+func exampleNames(file *guide.File) map[string]bool {
+	names := map[string]bool{}
+	for _, block := range file.Blocks {
+		if block.Fenced {
+			for _, match := range exampleDefinition().FindAllStringSubmatch(file.Source[block.Start:block.End], -1) {
+				names[match[1]+match[2]] = true
+			}
+		}
+	}
+	return names
 }
 
 // standardPackage are Go's own packages whose names projects often reuse.
@@ -72,7 +83,7 @@ func (c *checker) lacking(r ref, parts []string) string {
 		return c.homeOf(r)
 	}
 	owner := parts[len(parts)-2]
-	if len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) && !definedIn(r.file, owner) {
+	if len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) && !c.examples(r.file)[owner] {
 		if dir := c.goPackageWithout(owner, last); dir != "" {
 			return "the package " + dir
 		}

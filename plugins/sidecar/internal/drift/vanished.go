@@ -100,7 +100,7 @@ var testFile = lazy.Regexp(`(?i)(^|[/_.-])(tests?|specs?|snap|fixtures?|examples
 // happens to use: a line declares the name, or outside tests quotes or sets it.
 func defines(phrase string) func(repo.Holder) bool {
 	name := regexp.QuoteMeta(phrase)
-	declared := regexp.MustCompile(`\b(func|def|fn|function\*?|class|struct|enum|trait|interface|type|const|let|var|static|mod|macro_rules!)\s+(\([^)]*\)\s*)?` + name + `\b`)
+	declared := regexp.MustCompile(declares + name + `\b`)
 	set := regexp.MustCompile(`["'\x60.-]` + name + `["'\x60]|^\s*((pub(\(\w+\))?|public|private|protected|readonly|static|async|export)\s+|self\.|this\.)*` +
 		name + `(\??\s*[:=]|\s+[\w*\[]|,?\s*$|\s*\{|(<.*>)?\((.*[{(,]\s*$|\s*$|.*\)\s*[:\w(*\[]))`)
 	return func(h repo.Holder) bool {

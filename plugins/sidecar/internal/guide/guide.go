@@ -108,8 +108,8 @@ func NewFile(name string, kind Kind, base, source string) *File {
 	return f
 }
 
-// specimen folders hold instructions that are about some other project.
-var specimen = lazy.Set("testdata fixtures __fixtures__ test-fixtures templates template worktrees skills")
+// specimen folders hold instructions that are about some other project or time.
+var specimen = lazy.Set("testdata fixtures __fixtures__ test-fixtures templates template worktrees skills archive archived")
 
 type finder struct {
 	tree   *repo.Tree

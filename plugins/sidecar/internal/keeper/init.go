@@ -49,12 +49,16 @@ func (k *Keeper) Init(ctx context.Context, noModel bool) (result Init, err error
 		return result, err
 	}
 	defer p.Tree.Close()
-	client, files := k.model(ctx, noModel || len(p.Tree.Files) == 0), []starter.File{starter.Minimal(p)}
-	if client != nil {
-		k.call.Progress(0, 0, "reading the project")
-		if files, err = starter.Generate(ctx, client, p); err != nil {
-			return result, k.failed(ctx, "init", client, fmt.Errorf("nothing was written; try again, or pass no_model for a minimal CLAUDE.md: %w", err))
-		}
+	client := k.model(ctx, noModel || len(p.Tree.Files) == 0)
+	var files []starter.File
+	k.call.Progress(0, 0, "reading the project")
+	if client == nil {
+		files, err = starter.Minimal(ctx, p)
+	} else if files, err = starter.Generate(ctx, client, p); err != nil {
+		err = fmt.Errorf("nothing was written; try again, or pass no_model for a minimal CLAUDE.md: %w", err)
+	}
+	if err != nil {
+		return result, k.failed(ctx, "init", client, err)
 	}
 	result.Spent = client.Spent()
 	for _, file := range files {

@@ -123,14 +123,20 @@ func (k *Keeper) review(ctx context.Context, client *model.Client, mended string
 	return review, outcome, k.writeReport(ctx, review)
 }
 
+// noteLimits says what kept the checks from seeing everything.
 func (r *Review) noteLimits(ctx context.Context, p *drift.Project) {
-	switch {
-	case len(p.Files) == 0:
+	if len(p.Files) == 0 {
 		r.Notes = append(r.Notes, "The project has no instruction files: sidecar_init writes the first.")
-	case len(p.Files) >= guide.MaxFiles:
+		return
+	}
+	if len(p.Files) >= guide.MaxFiles {
 		r.Notes = append(r.Notes, fmt.Sprintf("Only the first %d instruction files were read: leave some out with the exclude option.", guide.MaxFiles))
-	case !p.Tree.Git.Deep(ctx):
-		r.Notes = append(r.Notes, "Git history is missing or shallow, so fewer stale references can be proved.")
+	}
+	if !p.Tree.Git.Deep(ctx) {
+		r.Notes = append(r.Notes, "Git history is missing or shallow, or took too long to read, so fewer stale references can be proved.")
+	}
+	if i := slices.IndexFunc(p.Manifests, drift.Unreadable); i >= 0 {
+		r.Notes = append(r.Notes, p.Manifests[i].File+" does not parse, so scripts and dependencies are not fully checked.")
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package lazy puts off work that would otherwise run at start-up. The plugin
+// Package lazy puts off work until it is needed, and does it once. The plugin
 // starts on every prompt, and the prompt hook needs none of it.
 package lazy
 
@@ -23,4 +23,17 @@ func Set(words string) func(string) bool {
 		return set
 	})
 	return func(word string) bool { return set()[word] }
+}
+
+// Memo remembers what compute returns for each key. It is for one goroutine.
+func Memo[K comparable, V any](compute func(K) V) func(K) V {
+	known := map[K]V{}
+	return func(key K) V {
+		value, ok := known[key]
+		if !ok {
+			value = compute(key)
+			known[key] = value
+		}
+		return value
+	}
 }

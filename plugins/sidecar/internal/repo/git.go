@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"plugdeck/sdk/project"
@@ -23,6 +24,8 @@ const gitTimeout = 20 * time.Second
 type Git struct {
 	root    string
 	present bool
+	// late says that some command ran out of time.
+	late atomic.Bool
 
 	mu      sync.Mutex
 	answers map[string]func() (string, bool)
@@ -84,6 +87,7 @@ func (g *Git) feed(ctx context.Context, input string, args ...string) (output st
 			command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
 				"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
 			output, err := command.Output()
+			g.late.CompareAndSwap(false, ctx.Err() != nil)
 			return string(output), err == nil
 		})
 		g.answers[key] = answer
@@ -124,10 +128,10 @@ func (g *Git) index(ctx context.Context) (files []staged) {
 	return files
 }
 
-// Deep reports whether the project has its whole history.
+// Deep reports whether the project has its whole history, and all that was asked of it was read.
 func (g *Git) Deep(ctx context.Context) bool {
 	output, ok := g.run(ctx, "rev-parse", "--is-shallow-repository", "HEAD")
-	return ok && strings.HasPrefix(output, "false")
+	return ok && strings.HasPrefix(output, "false") && !g.late.Load()
 }
 
 // Recent returns the latest commits that changed one of files, or anything if none is given.

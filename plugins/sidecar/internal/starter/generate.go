@@ -157,6 +157,9 @@ func vet(ctx context.Context, p *drift.Project, name, text string) (vetted strin
 			}
 		}
 		if len(bad) == 0 {
+			if strings.Count("\n"+text, "\n```")%2 == 1 { // it would swallow what follows
+				text += "```\n"
+			}
 			return text, cites, nil
 		}
 		text = without(text, func(number int, _ string) bool { return bad[number] })

@@ -4,6 +4,7 @@ package starter
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"plugdeck/plugins/sidecar/internal/atlas"
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/manifest"
-	"plugdeck/sdk/mask"
 )
 
 // Main is the file that a draft starts with.
@@ -25,7 +25,7 @@ type File struct {
 }
 
 // Minimal drafts a CLAUDE.md from the manifests.
-func Minimal(p *drift.Project) File {
+func Minimal(ctx context.Context, p *drift.Project) ([]File, error) {
 	m := atlas.Survey(p.Tree, p.Manifests, p.ClaudeDir, 1, 10)
 	name := filepath.Base(p.Tree.Root)
 	for _, own := range slices.Backward(p.Manifests) {
@@ -46,9 +46,8 @@ func Minimal(p *drift.Project) File {
 	for _, f := range m.Folders[1:] {
 		text += strings.TrimSuffix(fmt.Sprintf("- `%s/`: %s", f.Path, f.Hint), ": ") + "\n"
 	}
-	return File{Main, withAgents(p, without(text, func(_ int, line string) bool {
-		return strings.Contains(line, mask.Marker) || strings.Contains(line, " @")
-	}))}
+	text, _, err := vet(ctx, p, Main, text) // a README can be stale too
+	return []File{{Main, withAgents(p, text)}}, err
 }
 
 // commands returns how to build, test and lint: by the root's own targets, or else by the language's tool.
