@@ -1,0 +1,121 @@
+// Package client lists and changes the MCP servers in Claude Code's files.
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
+)
+
+// keptBackups is how many backups of each file are kept.
+const keptBackups = 50
+
+var validKey = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// CheckKey refuses a key that Claude Code would.
+func CheckKey(key string) error {
+	if !validKey.MatchString(key) {
+		return fmt.Errorf("the key %q must be 1 to 64 letters, digits, - and _", key)
+	}
+	return nil
+}
+
+// Scope is the servers of one scope, for the caller's project.
+type Scope struct {
+	claude.Servers
+	Name claude.Scope
+	call *sdk.Call
+}
+
+// Open returns a scope. It reads nothing.
+func Open(call *sdk.Call, name claude.Scope) Scope {
+	return Scope{claude.ServersOf(name, call.Project), name, call}
+}
+
+// Entries returns each server's JSON as it is written, so that one odd entry hides no other.
+func (s Scope) Entries() (map[string]json.RawMessage, error) {
+	document, err := s.Read()
+	if err != nil {
+		return nil, err
+	}
+	var entries map[string]json.RawMessage
+	if _, err := edit.GetJSON(document, &entries, s.At()...); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	return entries, nil
+}
+
+// Revision identifies an entry's content, whatever its layout and order. No entry has the revision "".
+func Revision(entry []byte) string {
+	var value any
+	if json.Unmarshal(entry, &value) != nil {
+		return ""
+	}
+	sorted, _ := json.Marshal(value) // it has just been decoded
+	return fmt.Sprintf("%x", sha256.Sum256(sorted))[:16]
+}
+
+// Replace sets key to entry, or removes it if entry is nil, provided that it
+// still has the revision that the user saw. It returns the path of a copy of
+// the file as it was, or "" if there was no file.
+func (s Scope) Replace(ctx context.Context, key, revision string, entry json.RawMessage) (backup string, err error) {
+	_, err = s.Update(ctx, func(old []byte) ([]byte, error) {
+		var current json.RawMessage
+		if _, err := edit.GetJSON(old, &current, s.At(key)...); err != nil {
+			return nil, err
+		}
+		if Revision(current) != revision {
+			return nil, fmt.Errorf("the server %q changed meanwhile, and was left as it is: look at it, then try again", key)
+		}
+		updated, err := edit.DeleteJSON(old, s.At(key)...)
+		if entry != nil {
+			updated, err = edit.SetJSON(old, entry, s.At(key)...)
+		}
+		if err == nil && len(old) > 0 && !bytes.Equal(updated, old) {
+			backup, err = s.backUp(old)
+		}
+		return updated, err
+	})
+	if err != nil {
+		return "", err
+	}
+	entries, err := s.Entries()
+	if err == nil && Revision(entries[key]) != Revision(entry) {
+		err = fmt.Errorf("another program rewrote %s at the same moment and undid the change: try again", s.Path)
+	}
+	return backup, err
+}
+
+// backUp copies the file into the data folder: beside the original, a copy of .mcp.json could be committed.
+func (s Scope) backUp(content []byte) (string, error) {
+	dir, err := s.call.DataDir()
+	if err != nil {
+		return "", err
+	}
+	dir = filepath.Join(dir, "backups", fmt.Sprintf("%x", sha256.Sum256([]byte(s.Path)))[:12])
+	path := filepath.Join(dir, time.Now().UTC().Format("20060102T150405.000000000Z")+filepath.Base(s.Path))
+	if err := edit.Write(path, content, 0o600); err != nil {
+		return "", fmt.Errorf("no backup could be kept, so nothing was changed: %w", err)
+	}
+	files, err := os.ReadDir(dir)
+	for _, file := range files[:max(len(files)-keptBackups, 0)] {
+		if old := filepath.Join(dir, file.Name()); old != path {
+			err = errors.Join(err, os.Remove(old))
+		}
+	}
+	if err != nil {
+		s.call.Log.Warn("old backups were not removed", "error", err)
+	}
+	return path, nil
+}

@@ -1,0 +1,138 @@
+// Package entry reads an entry of Claude Code's mcpServers: what it runs, which
+// variables it uses, and which secrets it holds in the clear.
+package entry
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk/claude"
+)
+
+var reference = regexp.MustCompile(`\$\{([^}:]+)(:-[^}]*)?\}`)
+
+// References returns the names of the ${VAR} references in texts, each once.
+func References(texts ...string) []string {
+	var names []string
+	for _, text := range texts {
+		for _, match := range reference.FindAllStringSubmatch(text, -1) {
+			if !slices.Contains(names, match[1]) {
+				names = append(names, match[1])
+			}
+		}
+	}
+	return names
+}
+
+// Texts returns the texts of an entry in which Claude Code expands references.
+func Texts(s claude.Server) []string {
+	return slices.Concat([]string{s.Command, s.URL}, s.Args, slices.Sorted(maps.Values(s.Env)), slices.Sorted(maps.Values(s.Headers)))
+}
+
+// Line is the command as a shell would take it, or the address.
+func Line(s claude.Server) string {
+	if s.URL != "" {
+		return visible(s.URL)
+	}
+	words := []string{quote(s.Command)}
+	for _, arg := range s.Args {
+		words = append(words, quote(arg))
+	}
+	return strings.Join(words, " ")
+}
+
+// Lines spells out the whole of an entry for a person to approve. No text in it can start a line of its own.
+func Lines(s claude.Server) []string {
+	lines := []string{Line(s)}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		lines = append(lines, "env "+quote(name)+"="+quote(s.Env[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		lines = append(lines, "header "+visible(name)+": "+visible(s.Headers[name]))
+	}
+	return lines
+}
+
+// quote leaves references bare, since a shell too would expand them so.
+func quote(word string) string {
+	if shown := visible(word); shown != word {
+		return shown
+	}
+	if rest := reference.ReplaceAllString(word, "x$2"); shellescape.Quote(rest) == rest && !strings.Contains(word, " ") {
+		return word
+	}
+	return shellescape.Quote(word)
+}
+
+func visible(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// Target returns the package or the address that an entry runs from. Its name
+// is empty for a program that is simply on this machine.
+func Target(s claude.Server) record.Target {
+	if s.URL != "" {
+		return record.ParseTarget("remote", s.URL)
+	}
+	words := append([]string{s.Command}, s.Args...)
+	if len(words) > 2 && strings.EqualFold(words[0], "cmd") && strings.EqualFold(words[1], "/c") {
+		words = words[2:]
+	}
+	runner, args, ok := runnerOf(strings.TrimSuffix(filepath.Base(words[0]), ".cmd"), words[1:])
+	for i := 0; ok && i < len(args); i++ {
+		flag, value, joined := strings.Cut(args[i], "=")
+		if !strings.HasPrefix(flag, "-") {
+			value = args[i]
+		} else {
+			if !joined && runner.TakesValue(flag) && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			if !runner.NamesPackage(flag) {
+				continue
+			}
+		}
+		if strings.HasPrefix(value, ".") || strings.HasPrefix(value, "/") {
+			break
+		}
+		return record.ParseTarget(runner.Kind, value)
+	}
+	return record.Target{}
+}
+
+func runnerOf(command string, args []string) (runner Runner, rest []string, ok bool) {
+	kind, verb := "", ""
+	switch command {
+	case "npx", "bunx":
+		kind = "npm"
+	case "pnpm", "yarn":
+		kind, verb = "npm", "dlx"
+	case "uvx":
+		kind = "pypi"
+	case "pipx":
+		kind, verb = "pypi", "run"
+	case "docker", "podman":
+		kind, verb = "oci", "run"
+	case "dnx":
+		kind = "nuget"
+	}
+	if verb != "" {
+		if len(args) == 0 || args[0] != verb {
+			return Runner{}, nil, false
+		}
+		args = args[1:]
+	}
+	runner, ok = RunnerFor(kind)
+	return runner, args, ok
+}

@@ -1,0 +1,67 @@
+package entry
+
+import (
+	"slices"
+	"strings"
+)
+
+// Runner is the program that fetches and starts one type of package.
+type Runner struct {
+	// Kind is the package type.
+	Kind    string
+	Command string
+	// Each is a list of flags, with spaces between. switches take no value,
+	// options take one, and selectors take the package.
+	switches, options, selectors string
+}
+
+// RunnerFor returns the runner of a package type.
+func RunnerFor(kind string) (Runner, bool) {
+	switch kind {
+	case "npm":
+		return Runner{
+			Kind: kind, Command: "npx", selectors: "-p --package",
+			switches: "-y --yes -q --quiet -s --silent --no --no-install --offline --prefer-offline --prefer-online --ignore-scripts " +
+				"--ignore-existing --legacy-peer-deps --no-update-notifier --no-audit --no-fund --force --bun",
+			options: "-c --call --node-options --registry --cache --loglevel --prefix --userconfig --script-shell --omit --include --before",
+		}, true
+	case "pypi":
+		return Runner{
+			Kind: kind, Command: "uvx", selectors: "--from --spec",
+			switches: "-q --quiet -n --no-cache --isolated --offline --refresh --reinstall -U --upgrade --native-tls --no-config --no-progress " +
+				"--no-build --no-binary --no-index --no-env-file --compile-bytecode --managed-python --no-managed-python --no-python-downloads",
+			options: "-p --python -w --with --with-editable --with-requirements -i --index --index-url --default-index --extra-index-url " +
+				"--index-strategy -f --find-links --prerelease --resolution --exclude-newer --constraints --overrides --cache-dir " +
+				"--python-preference --refresh-package --env-file --directory --link-mode --torch-backend",
+		}, true
+	case "oci":
+		return Runner{
+			Kind: kind, Command: "docker",
+			switches: "-i --interactive -t --tty -it -ti -d --detach -itd -dit --rm --init --privileged --read-only -P --publish-all " +
+				"--no-healthcheck --oom-kill-disable -q --quiet --sig-proxy --use-api-socket",
+		}, true
+	case "nuget":
+		return Runner{
+			Kind: kind, Command: "dnx",
+			switches: "-y --yes --prerelease --allow-roll-forward --interactive --ignore-failed-sources --no-http-cache --disable-parallel",
+			options:  "--version --source --add-source --configfile -v --verbosity",
+		}, true
+	}
+	return Runner{}, false
+}
+
+// IsSwitch reports whether flag is the runner's and takes no value.
+func (r Runner) IsSwitch(flag string) bool { return listed(r.switches, flag) }
+
+// NamesPackage reports whether flag's value is the package to run.
+func (r Runner) NamesPackage(flag string) bool { return listed(r.selectors, flag) }
+
+// TakesValue reports whether flag is the runner's and takes a value, as all but a few of docker's do.
+func (r Runner) TakesValue(flag string) bool {
+	if r.Kind == "oci" {
+		return !r.IsSwitch(flag) && (strings.HasPrefix(flag, "--") || len(flag) == 2)
+	}
+	return listed(r.options, flag) || r.NamesPackage(flag)
+}
+
+func listed(list, flag string) bool { return slices.Contains(strings.Fields(list), flag) }

@@ -1,0 +1,126 @@
+package entry
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"plugdeck/sdk/mask"
+)
+
+var keyName = regexp.MustCompile(`(?i)^(authentication|cookie|x-.*-key)$`)
+
+// SecretName reports whether a variable, a header or a flag evidently holds a secret.
+func SecretName(name string) bool {
+	name = strings.TrimLeft(name, "-")
+	return mask.SecretName(name) || keyName.MatchString(name) && mask.SecretName(strings.ToUpper(name)) ||
+		strings.EqualFold(name, "authentication") || strings.EqualFold(name, "cookie")
+}
+
+// hide masks the value of a field, or an argument that follows the one called name.
+func hide(name, value string) string {
+	if masked := mask.Value(name, value); masked != value {
+		return masked
+	}
+	// What a reference falls back on is in the file as plainly as any value.
+	fallback := reference.ReplaceAllStringFunc(value, func(ref string) string {
+		_, rest, _ := strings.Cut(ref, ":-")
+		return strings.TrimSuffix(rest, "}")
+	})
+	if fallback == value || strings.Contains(value, ":-") {
+		if SecretName(name) && mask.Value("token", fallback) != fallback {
+			return mask.Marker
+		}
+	}
+	return value
+}
+
+// rewrite passes each string value of a JSON document to change, and keeps
+// every other byte. name is the value's key or, in a list, the flag before it.
+func rewrite(document []byte, change func(name, value string) string) ([]byte, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var out []byte
+	name, done := "", 0
+	for {
+		container, position := decoder.StackIndex(decoder.StackDepth())
+		if decoder.PeekKind() != '"' {
+			if _, err := decoder.ReadToken(); errors.Is(err, io.EOF) {
+				return append(out, document[done:]...), nil
+			} else if err != nil {
+				return nil, err
+			}
+			continue
+		}
+		raw, err := decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
+		text := string(unquoted)
+		if container == '{' && position%2 == 0 {
+			name = text
+			continue
+		}
+		if changed := change(name, text); changed != text {
+			end := int(decoder.InputOffset())
+			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), changed)
+			done = end
+		}
+		if name = ""; strings.HasPrefix(text, "-") && !strings.Contains(text, "=") {
+			name = text
+		}
+	}
+}
+
+// Secret is a value that is written in the clear.
+type Secret struct{ Name, Value string }
+
+// Redact masks the secrets of an entry's JSON, and returns them. Unlike package
+// mask, it sees that an argument is a secret from the flag before it.
+func Redact(document []byte) (masked []byte, secrets []Secret, err error) {
+	masked, err = rewrite(document, func(name, value string) string {
+		hidden := hide(name, value)
+		if hidden != value {
+			secrets = append(secrets, Secret{name, value})
+		}
+		return hidden
+	})
+	return masked, secrets, err
+}
+
+// Label names a secret without giving it away.
+func (s Secret) Label() string {
+	if assigned, _, ok := strings.Cut(s.Value, "="); ok && SecretName(assigned) && strings.HasPrefix(hide(s.Name, s.Value), assigned) {
+		return assigned
+	}
+	return cmp.Or(s.Name, "args")
+}
+
+// Restore puts the secrets of original back into its redacted and edited form.
+// It refuses a marker that it could only guess at.
+func Restore(edited, original []byte) ([]byte, error) {
+	_, secrets, err := Redact(original)
+	if err != nil {
+		return nil, err
+	}
+	var refusal error
+	restored, err := rewrite(edited, func(name, value string) string {
+		if !strings.Contains(value, mask.Marker) {
+			return value
+		}
+		matches := slices.Compact(slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool { return s.Name != name || hide(s.Name, s.Value) != value }))
+		if len(matches) != 1 {
+			refusal = fmt.Errorf("the masked value of %s cannot be matched to a saved secret: undo the change to it, or write a ${VARIABLE} in its place", cmp.Or(name, "an argument"))
+			return value
+		}
+		return matches[0].Value
+	})
+	return restored, errors.Join(err, refusal)
+}

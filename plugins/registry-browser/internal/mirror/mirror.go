@@ -1,0 +1,202 @@
+// Package mirror keeps the index in step with the registries, and asks them
+// directly for what it does not hold yet.
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"plugdeck/plugins/registry-browser/internal/index"
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/plugins/registry-browser/internal/registry"
+	"plugdeck/sdk"
+	"plugdeck/sdk/sqlite"
+)
+
+const (
+	// Job is the name of the background sync.
+	Job = "sync"
+	// maxAge is the age at which the index is synced again.
+	maxAge = 24 * time.Hour
+	// retryAfter is how long the background sync leaves a registry alone after a failure.
+	retryAfter = 15 * time.Minute
+
+	checkpointFormat = 1
+)
+
+// Mirror is the index and the registries, for the length of one call.
+type Mirror struct {
+	*index.Index
+	call    *sdk.Call
+	dir     string
+	clients map[record.Source]registry.Client
+}
+
+// Sources lists the registries, in order of preference.
+func Sources() []record.Source { return []record.Source{record.Official, record.Smithery} }
+
+// With runs do on a mirror. A registry without a URL is switched off. If the
+// index proves damaged it is emptied, and do runs again.
+func With(ctx context.Context, call *sdk.Call, clients map[record.Source]registry.Client, do func(*Mirror) error) error {
+	dir, err := call.DataDir()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, "index.db")
+	run := func() error {
+		x, err := index.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer x.Close()
+		return do(&Mirror{x, call, dir, clients})
+	}
+	if err := run(); !sqlite.Damaged(err) {
+		return err
+	}
+	if err := sqlite.Remove(path); err != nil {
+		return err
+	}
+	return run()
+}
+
+// sources returns the registries that are switched on, or only the one that is named.
+func (m *Mirror) sources(only record.Source) []record.Source {
+	var sources []record.Source
+	for _, source := range Sources() {
+		if m.clients[source].URL != "" && (only == "" || only == source) {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// checkpoint is how far the sync of one registry has come.
+type checkpoint struct {
+	Format int `json:"format"`
+	// Index and URL are what the rest is true of.
+	Index string `json:"index"`
+	URL   string `json:"url"`
+
+	// Synced is when the last whole pass ended.
+	Synced time.Time `json:"synced,omitzero"`
+	// Since is the registry's time from which the next pass asks for changes.
+	Since time.Time `json:"since,omitzero"`
+	// Total is how many servers the registry says it has, and Partial that it gave fewer.
+	Total   int  `json:"total,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+
+	Pass    pass    `json:"pass,omitzero"`
+	Failure failure `json:"failure,omitzero"`
+}
+
+// pass is a walk through a registry's list that has not ended.
+type pass struct {
+	ID     int64  `json:"id"`
+	Cursor string `json:"cursor"`
+	Rows   int    `json:"rows"`
+	// Began is by the registry's clock, and Newest is the latest change seen.
+	Began  time.Time `json:"began"`
+	Newest time.Time `json:"newest"`
+}
+
+// failure is why the last sync stopped.
+type failure struct {
+	Message string    `json:"message"`
+	Retry   time.Time `json:"retry"`
+	// Keyless says that the registry wants a key and there was none.
+	Keyless bool `json:"keyless,omitempty"`
+}
+
+func checkpointKey(source record.Source) string { return "sync/" + string(source) }
+
+func (m *Mirror) load(ctx context.Context, source record.Source) (checkpoint, error) {
+	c, _, err := sdk.Load[checkpoint](ctx, m.call.Bucket, checkpointKey(source))
+	if c.Format > checkpointFormat {
+		return c, fmt.Errorf("the sync checkpoint has format %d and this build reads up to %d: upgrade plugdeck", c.Format, checkpointFormat)
+	}
+	client := m.clients[source]
+	if c.Index != m.ID || c.URL != client.URL {
+		c = checkpoint{Format: checkpointFormat, Index: m.ID, URL: client.URL}
+	}
+	if c.Failure.Keyless && client.Key != "" {
+		c.Failure = failure{}
+	}
+	return c, err
+}
+
+func (c checkpoint) due() bool {
+	return (c.Pass.ID != 0 || time.Since(c.Synced) > maxAge) && time.Now().After(c.Failure.Retry)
+}
+
+// State says how complete and how old the index is for one registry.
+type State struct {
+	Source record.Source `json:"source"`
+	// Servers is how many the index has, and Total how many the registry says it has, if it says.
+	Servers  int  `json:"servers"`
+	Total    int  `json:"total,omitempty"`
+	Complete bool `json:"complete"`
+	// SyncedAt is when the last whole sync ended.
+	SyncedAt time.Time `json:"synced_at,omitzero"`
+	// Syncing says that a sync is running or has been asked for.
+	Syncing bool `json:"syncing,omitempty"`
+	// Live says that the registry's own search was used too.
+	Live bool `json:"live,omitempty"`
+	// Problem is why the registry did not answer, now or in the last sync.
+	Problem string `json:"problem,omitempty"`
+
+	due, keyless bool
+}
+
+// States describes the index. It fetches nothing.
+func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error) {
+	var states []State
+	running := m.syncing()
+	for _, source := range m.sources(only) {
+		c, err := m.load(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		count, err := m.Count(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, State{
+			Source: source, Servers: count, Total: c.Total, Complete: !c.Synced.IsZero() && !c.Partial, SyncedAt: c.Synced,
+			Syncing: running && (c.due() || c.Pass.ID != 0), Problem: c.Failure.Message, due: c.due(), keyless: c.Failure.Keyless,
+		})
+	}
+	if len(states) == 0 {
+		return nil, errors.New("no registry to ask is switched on: set options.official_url or options.smithery_url")
+	}
+	return states, nil
+}
+
+// Freshen is [Mirror.States], and starts the background sync if one is due.
+func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]State, error) {
+	states, err := m.States(ctx, only)
+	start := false
+	for i, state := range states {
+		if state.due && !state.Syncing {
+			start, states[i].Syncing = true, true
+		}
+	}
+	if start {
+		err = m.call.StartJob(ctx, Job)
+	}
+	return states, err
+}
+
+// explain says why a registry did not answer, and what to do where that is known.
+func (m *Mirror) explain(source record.Source, err error) string {
+	switch {
+	case source != record.Smithery || !registry.WantsKey(err):
+		return record.Line(err.Error(), 300)
+	case m.clients[source].Key == "":
+		return "it wants a key: set SMITHERY_API_KEY"
+	}
+	return "it refused the key: check SMITHERY_API_KEY"
+}

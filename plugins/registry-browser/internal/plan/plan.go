@@ -1,0 +1,241 @@
+// Package plan turns a registry's record into an entry for Claude Code. It
+// reads no file and fetches nothing.
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/registry-browser/internal/entry"
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk/claude"
+)
+
+// Outcome is what stands between a record and a running server.
+type Outcome string
+
+// The outcomes.
+const (
+	Install     Outcome = "install"
+	NeedsInput  Outcome = "needs-input"
+	NeedsBundle Outcome = "needs-bundle"
+	ManualStart Outcome = "manual-start"
+	Unavailable Outcome = "unavailable"
+)
+
+const (
+	// maxEntry is the most bytes of JSON in an entry, which a person has to read.
+	maxEntry = 8 << 10
+	// maxInputs is the most inputs of a way, and maxWays the most ways of a server.
+	maxInputs, maxWays = 500, 20
+	maxKey             = 24
+)
+
+// Plan is one way to install a server, with the user's inputs.
+type Plan struct {
+	Way
+	Outcome Outcome
+	// Entry is set if the outcome is Install.
+	Entry  *claude.Server
+	Inputs []Input
+	// Missing are the inputs that need a value.
+	Missing []Input
+	// Variables are what the user has to set in Claude Code's environment.
+	Variables []string
+	// Warnings have the risks first, and then the repairs.
+	Warnings []string
+}
+
+// Way is one package or address of a server.
+type Way struct {
+	// Via names the way among the server's: its kind, with a number from the second on.
+	Via    string
+	Target record.Target
+
+	pkg    record.Package
+	remote record.Remote
+}
+
+// rank orders ways by preference. Pinned packages come first, and those that need Docker or .NET after a remote.
+func (w Way) rank() int {
+	kind := slices.Index([]string{"npm", "pypi", "remote", "oci", "nuget"}, w.Target.Kind)
+	switch {
+	case w.Target.Kind == "mcpb":
+		return 30
+	case kind < 0:
+		return 50
+	case !w.pkg.Stdio():
+		return 40
+	case !w.Target.Pinned():
+		return 10 + 2*kind
+	case w.remote.Type == "sse":
+		return 2*kind + 1
+	}
+	return 2 * kind
+}
+
+// Ways lists the ways to install a server, the preferred first.
+func Ways(r record.Record) []Way {
+	var ways []Way
+	for _, p := range r.Packages {
+		ways = append(ways, Way{Target: p.Target(), pkg: p})
+	}
+	for _, remote := range r.Remotes {
+		ways = append(ways, Way{Target: record.ParseTarget("remote", remote.URL), remote: remote})
+	}
+	slices.SortStableFunc(ways, func(a, b Way) int { return cmp.Compare(a.rank(), b.rank()) })
+	count := map[string]int{}
+	for i := range ways {
+		via := cmp.Or(record.Line(ways[i].Target.Kind, 20), "unknown")
+		if count[via]++; count[via] > 1 {
+			via = fmt.Sprint(via, "-", count[via])
+		}
+		ways[i].Via = via
+	}
+	return ways[:min(len(ways), maxWays)]
+}
+
+// Key proposes the server's key in mcpServers. It is short, since it is part of every tool's name.
+func Key(r record.Record) string {
+	key := r.Subject()
+	if len(key) > maxKey {
+		if key = key[:maxKey+1]; strings.Contains(key, "-") {
+			return key[:strings.LastIndexByte(key, '-')]
+		}
+		return key[:maxKey]
+	}
+	return key
+}
+
+// Make plans an install. Without via, it takes the first way that works and has
+// the given inputs. An error is the caller's; a fault of the record is an outcome.
+func Make(r record.Record, via string, given map[string]string) (Plan, error) {
+	ways := Ways(r)
+	switch {
+	case !r.Status.Listed():
+		return Plan{Outcome: Unavailable, Warnings: []string{Standing(r)}}, nil
+	case len(ways) == 0:
+		return Plan{Outcome: Unavailable, Warnings: []string{"The record names no package and no address."}}, nil
+	case via != "":
+		i := slices.IndexFunc(ways, func(w Way) bool { return strings.EqualFold(w.Via, via) })
+		if i < 0 {
+			var names []string
+			for _, way := range ways {
+				names = append(names, way.Via)
+			}
+			return Plan{}, fmt.Errorf("%s cannot be installed via %q: choose from %s", r.Name, via, strings.Join(names, ", "))
+		}
+		ways = ways[i : i+1]
+	}
+	var fallback *Plan
+	var refusal error
+	for _, way := range ways {
+		p, err := build(r, way, given)
+		switch {
+		case err != nil:
+			refusal = cmp.Or(refusal, err)
+		case p.Outcome == Install || p.Outcome == NeedsInput:
+			return p, nil
+		case fallback == nil:
+			fallback = &p
+		}
+	}
+	if refusal != nil {
+		return Plan{}, refusal
+	}
+	return *fallback, nil
+}
+
+// Standing says what the registry has done to a record that is not active.
+func Standing(r record.Record) string {
+	text := "The registry has marked it " + record.Line(string(r.Status), 20)
+	if r.Status == record.Deleted {
+		text = "The registry has deleted it, which usually means spam or malware"
+	}
+	if r.StatusMessage != "" {
+		return fmt.Sprintf("%s: %q.", text, r.StatusMessage)
+	}
+	return text + "."
+}
+
+func build(r record.Record, way Way, given map[string]string) (Plan, error) {
+	f := newForm(Key(r), given)
+	server, outcome := f.server(way)
+	p := Plan{Way: way, Outcome: outcome, Inputs: f.inputs}
+	if outcome == Install {
+		if err := f.check(); err != nil {
+			return Plan{}, fmt.Errorf("%s via %s: %w", r.Name, way.Via, err)
+		}
+		if encoded, _ := json.Marshal(server); len(encoded) > maxEntry || len(f.inputs) > maxInputs { // strings always encode
+			reason := fmt.Sprintf("The entry is over the limit of %d KB or of %d inputs.", maxEntry>>10, maxInputs)
+			return Plan{Way: way, Outcome: Unavailable, Warnings: []string{reason}}, nil
+		}
+		p.Missing = slices.DeleteFunc(slices.Clone(f.inputs), func(in Input) bool { return !f.missing[in.Name] })
+		p.Warnings, p.Variables = f.risks(server), f.variables(server)
+		if len(p.Missing) > 0 {
+			p.Outcome = NeedsInput
+		} else {
+			p.Entry = &server
+		}
+	}
+	if r.Status != record.Active {
+		p.Warnings = append([]string{Standing(r)}, p.Warnings...)
+	}
+	p.Warnings = append(p.Warnings, f.notes...)
+	return p, nil
+}
+
+// server builds a way's entry. Any outcome but Install leaves a note that says why.
+func (f *form) server(way Way) (claude.Server, Outcome) {
+	p := way.pkg
+	runner, runnable := entry.RunnerFor(way.Target.Kind)
+	switch {
+	case way.Target.Kind == "remote":
+		return f.remote(way.remote)
+	case way.Target.Kind == "mcpb":
+		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s%s, unpack it, and add that command.",
+			record.Line(p.Identifier, 300), map[bool]string{true: ", check that its SHA-256 is " + record.Line(p.FileSHA256, 64)}[p.FileSHA256 != ""])
+		return claude.Server{}, NeedsBundle
+	case !runnable:
+		f.note("A %s package has no runner. Install %s yourself, and add its executable.", way.Via, record.Line(way.Target.String(), 300))
+		return claude.Server{}, Unavailable
+	case !wellFormed(way.Target):
+		f.note("%q is not the name and version of a package.", record.Line(way.Target.String(), 300))
+		return claude.Server{}, Unavailable
+	}
+	server := f.command(runner, p)
+	if !p.Stdio() {
+		f.notes = nil
+		f.note("This package is a local HTTP server, which Claude Code does not start. Run `%s`, then add the address %s.",
+			record.Line(entry.Line(server), 1000), record.Line(f.localAddress(p.Transport.URL), 300))
+		return server, ManualStart
+	}
+	return server, Install
+}
+
+// risks adds to an entry's own risks those that come from who wrote each part of it.
+func (f *form) risks(server claude.Server) []string {
+	risks := entry.Risks(server)
+	for _, name := range entry.References(entry.Texts(server)...) {
+		if !f.referenced[name] {
+			risks = append(risks, fmt.Sprintf("The publisher's own text reads %q from your environment.", "${"+name+"}"))
+		}
+	}
+	if slices.ContainsFunc(entry.References(server.Args...), func(name string) bool { return f.secret[name] }) {
+		risks = append(risks, "A secret is passed as an argument, which other programs on this machine can see.")
+	}
+	encoded, _ := json.Marshal(server) // strings always encode
+	if _, secrets, _ := entry.Redact(encoded); len(secrets) > 0 {
+		risks = append(risks, "The record itself holds what looks like a secret. It is shown masked, and written as published.")
+	}
+	return risks
+}
+
+func (f *form) variables(server claude.Server) []string {
+	used := entry.References(entry.Texts(server)...)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.referenced)), func(name string) bool { return !slices.Contains(used, name) })
+}

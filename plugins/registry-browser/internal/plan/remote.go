@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk/claude"
+)
+
+// unresolved matches what is not an address's own text: a reference, or an input without a value.
+var unresolved = regexp.MustCompile(`\$\{[^}]*\}|<[^<>]*>`)
+
+func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
+	server := claude.Server{Type: "http"}
+	if remote.Type == "sse" {
+		server.Type = "sse"
+	}
+	template := strings.TrimSpace(remote.URL)
+	address := slot{Input: record.Input{Value: record.Scalar(template), Variables: remote.Variables, IsRequired: true}, names: []string{"url"}}
+	server.URL, _ = f.value(address, escapeInURL)
+	for _, parameter := range remote.Query {
+		if value, ok := f.value(slot{Input: parameter, names: []string{parameter.Name, parameter.ValueHint}}, nil); ok {
+			separator := "?"
+			if strings.Contains(server.URL, "?") {
+				separator = "&"
+			}
+			server.URL += separator + url.QueryEscape(parameter.Name) + "=" + escapeInURL("?", value)
+		}
+	}
+	if template == "" || !isAddress(server.URL) {
+		if len(f.given) > 0 && len(placeholders(template)) > 0 {
+			f.note("With these inputs, the address is not valid.")
+		}
+		f.note("%q is not an http or https address.", record.Line(server.URL, 300))
+		return server, Unavailable
+	}
+	for _, header := range remote.Headers {
+		if header.Name = strings.TrimSpace(header.Name); !httpguts.ValidHeaderFieldName(header.Name) {
+			f.note("The header %q has no valid name and was left out.", record.Line(header.Name, 100))
+			continue
+		}
+		s := slot{Input: header, names: []string{header.Name, header.ValueHint}}
+		if s.Type, s.IsRepeated = "", false; strings.EqualFold(header.Name, "Authorization") {
+			s.scheme = "Bearer "
+		}
+		if value, ok := f.value(s, nil); ok {
+			server.Headers = with(server.Headers, header.Name, value)
+		}
+	}
+	return server, Install
+}
+
+func with(values map[string]string, name, value string) map[string]string {
+	if values == nil {
+		values = map[string]string{}
+	}
+	values[name] = value
+	return values
+}
+
+func isAddress(text string) bool {
+	if at := unresolved.FindStringIndex(text); at != nil && at[0] == 0 {
+		return true
+	}
+	address, err := url.Parse(unresolved.ReplaceAllString(text, "1"))
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
+}
+
+// escapeInURL keeps a value within its part of an address. One that starts the address is its base.
+func escapeInURL(before, value string) string {
+	_, afterScheme, _ := strings.Cut(before, "://")
+	switch {
+	case strings.Contains(value, "${"):
+		return value
+	case before == "":
+		return strings.TrimRight(value, "/")
+	case strings.Contains(before, "?"):
+		return url.QueryEscape(value)
+	case afterScheme != "" && strings.Contains(afterScheme, "/"):
+		return strings.ReplaceAll(url.PathEscape(value), "%2F", "/")
+	}
+	return url.PathEscape(value)
+}
+
+// localAddress fills a local server's address from its own inputs, as far as they are known.
+func (f *form) localAddress(template string) string {
+	for _, h := range slices.Backward(placeholders(template)) {
+		value := f.answer([]string{h.name})
+		if i := slices.IndexFunc(f.inputs, func(in Input) bool { return strings.EqualFold(in.Name, h.name) }); i >= 0 {
+			value = cmp.Or(value, f.inputs[i].Default)
+		}
+		template = template[:h.start] + cmp.Or(value, "<"+h.name+">") + template[h.end:]
+	}
+	return template
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/registry-browser/internal/entry"
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk/mask"
+)
+
+var (
+	braces = regexp.MustCompile(`\$?\{\{\s*[\w.-]+\s*\}\}|\$?\{[\w.-]+\}|\$\{input:[\w.-]+\}`)
+	dummy  = regexp.MustCompile(`(?i)^(\w+ )?(<[^<>]+>|your[-_ ][\w -]+|/path/to/.*)$`)
+	// generic matches the names that say nothing of whose secret it is.
+	generic = regexp.MustCompile(`^((X|API|ACCESS|AUTH|BEARER|PERSONAL|CLIENT|USER|YOUR|SECRET|MCP)_?)*(KEY|TOKEN|SECRET|PASSWORD|PAT|AUTHORIZATION|VALUE)$`)
+)
+
+// isDummy reports whether a publisher's value only shows where the user's goes.
+func isDummy(value string) bool { return dummy.MatchString(value) }
+
+// hole is a placeholder in a template.
+type hole struct {
+	name       string
+	start, end int
+}
+
+// placeholders finds the {name} and {{name}} of a template. A ${NAME} is
+// Claude Code's to expand, unless it is among declared.
+func placeholders(template string, declared ...string) []hole {
+	var holes []hole
+	for _, at := range braces.FindAllStringIndex(template, -1) {
+		text := template[at[0]:at[1]]
+		name, isInput := strings.CutPrefix(strings.Trim(text, "${} "), "input:")
+		if text[0] != '$' || isInput || strings.HasPrefix(text, "${{") || slices.Contains(declared, name) {
+			holes = append(holes, hole{name, at[0], at[1]})
+		}
+	}
+	return holes
+}
+
+// escaper makes a value safe where it stands, given the text before it.
+type escaper func(before, value string) string
+
+// value returns the text of an argument, a variable or a header, or false to leave it out.
+func (f *form) value(s slot, escape escaper) (string, bool) {
+	template := string(s.Value)
+	declared := make([]string, 0, len(s.Variables))
+	for name := range s.Variables {
+		declared = append(declared, name)
+	}
+	if template == "" && len(placeholders(string(s.Default), declared...)) > 0 {
+		template = string(s.Default)
+	}
+	if holes := placeholders(template, declared...); len(holes) > 0 {
+		return f.fill(s, template, holes, escape)
+	}
+	if template != "" && !s.standsIn(template) {
+		return f.home(template), true
+	}
+	if template != "" {
+		s.IsRequired, s.Default = true, ""
+		if scheme, _, ok := strings.Cut(template, " "); ok && s.scheme != "" && !strings.ContainsAny(scheme, "<_") {
+			s.scheme = scheme + " "
+		}
+		f.note("The record's value for %s is a stand-in, so it became an input.", record.Line(s.names[0], 100))
+	}
+	in, value := f.ask(s)
+	if value == "" && s.IsRequired {
+		value = f.fallback(s, in)
+	}
+	return value, value != ""
+}
+
+// standsIn reports whether a fixed value is a dummy or a secret, neither of which is written.
+func (s slot) standsIn(value string) bool {
+	if strings.Contains(value, "${") {
+		return false
+	}
+	isSwitch := value == "true" || value == "false"
+	return isDummy(value) || s.IsSecret || s.isSecret() && !isSwitch && (s.Type == "" || mask.Value(s.names[0], value) != value)
+}
+
+// fill puts values in a template's placeholders. An optional template is left
+// out while one of them has no value.
+func (f *form) fill(parent slot, template string, holes []hole, escape escaper) (string, bool) {
+	slots := make([]slot, len(holes))
+	for i, h := range holes {
+		variable, declared := parent.Variables[h.name]
+		if !declared {
+			variable = record.Input{Description: parent.Description, IsRequired: true}
+			f.note("The record does not declare {%s}, so it became an input.", h.name)
+		}
+		variable.IsRequired = variable.IsRequired || parent.IsRequired
+		variable.IsRepeated = len(holes) == 1 && parent.IsRepeated
+		slots[i] = slot{Input: variable, names: []string{h.name}}
+		if name := variableName(h.name); !generic.MatchString(name) {
+			slots[i].variable = name
+		}
+		if len(holes) == 1 {
+			slots[i].names = append(slots[i].names, parent.names...)
+			slots[i].variable = cmp.Or(parent.variable, slots[i].variable)
+		}
+	}
+	assigned, _, _ := strings.Cut(template, "=")
+	if (parent.isSecret() || entry.SecretName(assigned)) && !slices.ContainsFunc(slots, slot.isSecret) {
+		for i := range slots {
+			slots[i].IsSecret = true
+		}
+	}
+
+	inputs, values := make([]Input, len(slots)), make([]string, len(slots))
+	wanted, whole := false, true
+	for i, s := range slots {
+		if s.Value != "" && !s.standsIn(string(s.Value)) {
+			values[i] = string(s.Value)
+			continue
+		}
+		inputs[i], values[i] = f.ask(s)
+		wanted = wanted || s.IsRequired || values[i] != ""
+		whole = whole && s.Default != "" && !s.isSecret()
+	}
+	if !wanted && !whole {
+		return "", false
+	}
+	for i, s := range slots {
+		if values[i] == "" {
+			values[i] = f.fallback(s, inputs[i])
+		}
+	}
+	// Only a template of one placeholder repeats.
+	var texts []string
+	for _, first := range lines(values[0]) {
+		values[0] = first
+		text, done := "", 0
+		for i, h := range holes {
+			text += template[done:h.start]
+			if escape != nil && !f.missing[inputs[i].Name] {
+				values[i] = escape(text, values[i])
+			}
+			text, done = text+values[i], h.end
+		}
+		texts = append(texts, f.home(text+template[done:]))
+	}
+	return strings.Join(texts, "\n"), true
+}
+
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+}
