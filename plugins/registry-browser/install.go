@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"plugdeck/plugins/registry-browser/internal/client"
@@ -57,19 +58,24 @@ type InstallResult struct {
 }
 
 func install(ctx context.Context, call *sdk.Call, in InstallInput) (InstallResult, error) {
-	if in.Key != "" {
-		if err := client.CheckKey(in.Key); err != nil {
-			return InstallResult{}, err
-		}
-	}
 	// The index can be a day old, and a server can have been deleted as malware since.
 	found, err := lookUp(ctx, call, in.Name, in.Source, in.Apply)
 	if err != nil {
 		return InstallResult{}, err
 	}
-	p, err := plan.Make(found.Record, in.Via, in.Inputs)
+	return found.install(ctx, call, in)
+}
+
+// install plans, and applies the plan if it is asked to and a person agrees.
+func (c candidate) install(ctx context.Context, call *sdk.Call, in InstallInput) (InstallResult, error) {
+	if in.Key != "" {
+		if err := client.CheckKey(in.Key); err != nil {
+			return InstallResult{}, err
+		}
+	}
+	p, err := plan.Make(c.Record, in.Via, in.Inputs)
 	if err == nil && p.Outcome == plan.NeedsInput && call.Door == sdk.DoorCommand {
-		p, err = askForInputs(ctx, call, found.Record, p, in.Inputs)
+		p, err = askForInputs(ctx, call, c.Record, p, in.Inputs)
 	}
 	if err != nil {
 		return InstallResult{}, err
@@ -80,13 +86,13 @@ func install(ctx context.Context, call *sdk.Call, in InstallInput) (InstallResul
 		return InstallResult{}, err
 	}
 	result := InstallResult{
-		Outcome: p.Outcome, Name: found.Name, Version: found.Version, Via: p.Via, Key: in.Key, Scope: in.Scope, File: scope.Path,
+		Outcome: p.Outcome, Name: c.Name, Version: c.Version, Via: p.Via, Key: in.Key, Scope: in.Scope, File: scope.Path,
 		Entry: p.Entry, Missing: p.Missing[:sdk.Fit(p.Missing, 12_000)], Variables: p.Variables,
 	}
 	if result.Key == "" {
-		result.Key = chooseKey(found.Record, p, entries)
+		result.Key = chooseKey(c.Record, p, entries)
 	}
-	warnings := append(found.cautions, p.Warnings...)
+	warnings := append(c.cautions, p.Warnings...)
 	if p.Entry == nil {
 		if result.Warnings, result.Note = brief(warnings), "Nothing can be written."; p.Outcome == plan.NeedsInput {
 			result.Note = "Give the missing inputs."
@@ -105,7 +111,7 @@ func install(ctx context.Context, call *sdk.Call, in InstallInput) (InstallResul
 	result.Applied = client.Revision(old) == client.Revision(written)
 	if old != nil && !result.Applied {
 		result.Replaces = summary(old)
-		warnings = append([]string{fmt.Sprintf("Replaces the whole entry that %q has now: %s", result.Key, result.Replaces)}, warnings...)
+		warnings = append([]string{fmt.Sprintf("Replaces the whole entry that %q has now: %s%s", result.Key, result.Replaces, lost(old, *p.Entry))}, warnings...)
 	}
 	warnings = append(warnings, clashes(call, in.Scope, result.Key)...)
 	result.Warnings = brief(warnings)
@@ -115,12 +121,12 @@ func install(ctx context.Context, call *sdk.Call, in InstallInput) (InstallResul
 	case !in.Apply:
 		result.Note = "Nothing is written until you apply this plan."
 	default:
-		heading := fmt.Sprintf("Install %s as %q in %s scope (%s)?", strings.TrimSpace(found.Name+" "+found.Version), result.Key, in.Scope, scope.Path)
+		heading := fmt.Sprintf("Install %s as %q in %s scope (%s)?", strings.TrimSpace(c.Name+" "+c.Version), result.Key, in.Scope, scope.Path)
 		if err := call.Confirm(ctx, question(heading, *p.Entry, warnings, p.Variables)); err != nil {
 			return InstallResult{}, err
 		}
 		// A receipt without its entry is ignored, so it goes first.
-		if err := scope.SaveReceipt(ctx, result.Key, entry.Target(*p.Entry), found.Record); err != nil {
+		if err := scope.SaveReceipt(ctx, result.Key, entry.Target(*p.Entry), c.Record); err != nil {
 			return InstallResult{}, err
 		}
 		if result.Backup, err = scope.Replace(ctx, result.Key, client.Revision(old), written); err != nil {
@@ -192,6 +198,18 @@ func summary(written []byte) string {
 		return record.Line(entry.Line(server), 1000)
 	}
 	return record.Line(string(masked), 200)
+}
+
+// lost names the variables and headers of an entry that its replacement lacks or changes.
+func lost(old json.RawMessage, next claude.Server) string {
+	was := decode(old)
+	maps.DeleteFunc(was.Env, func(name, value string) bool { return next.Env[name] == value })
+	maps.DeleteFunc(was.Headers, func(name, value string) bool { return next.Headers[name] == value })
+	names := append(slices.Sorted(maps.Keys(was.Env)), slices.Sorted(maps.Keys(was.Headers))...)
+	if len(names) == 0 {
+		return ""
+	}
+	return " (its values of " + record.Line(strings.Join(names, ", "), 500) + " go with it)"
 }
 
 // clashes says which other scopes have the key, and which of the two Claude Code uses.

@@ -38,7 +38,8 @@ type Installed struct {
 	Scope claude.Scope `json:"scope"`
 	// Runs is its command or address.
 	Runs string `json:"runs"`
-	// Name and Source are those of its record, if it has one.
+	// Name, Source and Via are those of its record, if it has one.
+	Via    string `json:"via,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Source string `json:"source,omitempty"`
 	// Version is its package's.
@@ -73,7 +74,7 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 				}
 				result.Servers = append(result.Servers, Installed{
 					Key: key, Scope: name, Runs: summary(entries[key]), Name: report.Record.Name, Source: string(report.Record.Source),
-					Version: record.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+					Via: report.Via, Version: record.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
 				})
 				if first[key] == "" {
 					first[key] = name

@@ -33,6 +33,7 @@ func Plugin() sdk.Plugin {
 		Options:      Options{OfficialURL: registry.OfficialURL, SmitheryURL: registry.SmitheryURL},
 		Env:          []string{"SMITHERY_API_KEY", "CLAUDE_CP_SMITHERY_API_KEY"},
 		Jobs:         []sdk.Job{{Name: mirror.Job, Global: true, Deadline: 2 * time.Hour, Handler: syncInBackground}},
+		Pages:        pages(),
 		Tools: []sdk.Tool{{
 			Name:        "registry_search",
 			Description: "Search the Official MCP Registry and Smithery for MCP servers. Also says how complete and how old the local index is.",

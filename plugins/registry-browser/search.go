@@ -89,7 +89,7 @@ func search(ctx context.Context, call *sdk.Call, in SearchInput) (SearchResult, 
 			result.Servers = result.Servers[:sdk.Fit(result.Servers, sdk.PageSize)]
 			return result, nil
 		}
-		if err := allFailed(states); err != nil && !slices.ContainsFunc(states, func(s IndexState) bool { return s.Servers > 0 }) {
+		if err := allFailed(states); err != nil && !slices.ContainsFunc(states, func(s IndexState) bool { return s.Servers > 0 || s.Live }) {
 			return result, fmt.Errorf("the index is empty and %w: mend that, then search again", err)
 		}
 		result.Note = "Nothing matches. Try other words."

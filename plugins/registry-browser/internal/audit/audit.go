@@ -45,7 +45,9 @@ type Report struct {
 	Target record.Target
 	// Record is the zero one if no registry is known to list the server.
 	Record record.Record
-	Flags  []Flag
+	// Via is the record's way that the entry uses, if it still has it.
+	Via   string
+	Flags []Flag
 }
 
 func (r *Report) flag(kind Kind, format string, args ...any) {
@@ -98,6 +100,10 @@ func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client
 		return err
 	}
 	r.Record = found[0]
+	ways := plan.Ways(r.Record)
+	if i := slices.IndexFunc(ways, func(way plan.Way) bool { return way.Target.ID() == r.Target.ID() }); i >= 0 {
+		r.Via = ways[i].Via
+	}
 	withdrawn, err := x.Withdrawn(ctx, r.Record.Name)
 	// A remote runs whatever its publisher serves today, so only a package has a version of its own to withdraw.
 	withdrawn = slices.DeleteFunc(withdrawn, func(old record.Record) bool {

@@ -1,9 +1,13 @@
 package entry
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// dockerFamily matches the options of docker run that come in families.
+var dockerFamily = regexp.MustCompile(`^--(blkio|cpu|cpuset|device|dns|health|memory|network)(-|$)`)
 
 // Runner is the program that fetches and starts one type of package.
 type Runner struct {
@@ -39,6 +43,11 @@ func RunnerFor(kind string) (Runner, bool) {
 			Kind: kind, Command: "docker",
 			switches: "-i --interactive -t --tty -it -ti -d --detach -itd -dit --rm --init --privileged --read-only -P --publish-all " +
 				"--no-healthcheck --oom-kill-disable -q --quiet --sig-proxy --use-api-socket",
+			options: "-a --attach --add-host --annotation --cap-add --cap-drop --cgroup-parent --cgroupns --cidfile -c --cpus --device --domainname " +
+				"--entrypoint -e --env --env-file --expose --gpus --group-add -h --hostname --ip --ip6 --ipc --isolation -l --label --label-file " +
+				"--link --log-driver --log-opt --mac-address -m --mount --name --net --oom-score-adj --pid --pids-limit --platform -p --publish " +
+				"--pull --restart --runtime --security-opt --shm-size --stop-signal --stop-timeout --storage-opt --sysctl --tmpfs --ulimit " +
+				"-u --user --userns --uts -v --volume --volume-driver --volumes-from -w --workdir",
 		}, true
 	case "nuget":
 		return Runner{
@@ -56,12 +65,9 @@ func (r Runner) IsSwitch(flag string) bool { return listed(r.switches, flag) }
 // NamesPackage reports whether flag's value is the package to run.
 func (r Runner) NamesPackage(flag string) bool { return listed(r.selectors, flag) }
 
-// TakesValue reports whether flag is the runner's and takes a value, as all but a few of docker's do.
+// TakesValue reports whether flag is the runner's and takes a value.
 func (r Runner) TakesValue(flag string) bool {
-	if r.Kind == "oci" {
-		return !r.IsSwitch(flag) && (strings.HasPrefix(flag, "--") || len(flag) == 2)
-	}
-	return listed(r.options, flag) || r.NamesPackage(flag)
+	return listed(r.options, flag) || r.NamesPackage(flag) || r.Kind == "oci" && dockerFamily.MatchString(flag)
 }
 
 func listed(list, flag string) bool { return slices.Contains(strings.Fields(list), flag) }

@@ -69,7 +69,6 @@ func isWholeName(query, name string) bool {
 // a verified namespace that r's own, or its name, is at most a letter away from.
 func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, error) {
 	c := cardOf(r)
-	namespace, _, _ := strings.Cut(r.Name, "/")
 	others, err := records(ctx, x.db, selectRecords+"WHERE subject = ? AND listed ORDER BY place LIMIT 100", c.subject)
 	if err != nil {
 		return nil, err
@@ -96,7 +95,8 @@ func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, erro
 	}
 	var names []string
 	for _, other := range others {
-		samePublisher := other.Name == r.Name || strings.HasPrefix(other.Name, namespace+"/") || other.Source != r.Source && other.Publisher().Owner == c.owner && c.verified
+		p := other.Publisher()
+		samePublisher := p.Owner == c.owner && (p.Domain == r.Publisher().Domain || other.Source != r.Source && c.verified)
 		if !samePublisher && !slices.Contains(names, other.Name) && len(names) < 3 {
 			names = append(names, other.Name)
 		}

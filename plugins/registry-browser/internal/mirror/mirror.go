@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"plugdeck/plugins/registry-browser/internal/index"
@@ -178,16 +179,27 @@ func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error
 // Freshen is [Mirror.States], and starts the background sync if one is due.
 func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]State, error) {
 	states, err := m.States(ctx, only)
-	start := false
-	for i, state := range states {
-		if state.due && !state.Syncing {
-			start, states[i].Syncing = true, true
-		}
+	waiting := func(state State) bool { return state.due && !state.Syncing }
+	if !slices.ContainsFunc(states, waiting) {
+		return states, err
 	}
-	if start {
+	// A sync that met a full disk could not say so in its checkpoint.
+	last, err := m.call.JobStatus(ctx, Job)
+	if err == nil {
 		err = m.call.StartJob(ctx, Job)
 	}
-	return states, err
+	for i := range states {
+		state := &states[i]
+		if !waiting(*state) {
+			continue
+		}
+		if state.Syncing = err == nil; err != nil {
+			state.Problem = "no sync could be started: " + record.Line(err.Error(), 300)
+		} else if last.Error != "" {
+			state.Problem = "the last sync failed: " + record.Line(last.Error, 300)
+		}
+	}
+	return states, nil
 }
 
 // explain says why a registry did not answer, and what to do where that is known.

@@ -197,8 +197,10 @@ func (f *form) server(way Way) (claude.Server, Outcome) {
 	case way.Target.Kind == "remote":
 		return f.remote(way.remote)
 	case way.Target.Kind == "mcpb":
-		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s%s, unpack it, and add that command.",
-			record.Line(p.Identifier, 300), map[bool]string{true: ", check that its SHA-256 is " + record.Line(p.FileSHA256, 64)}[p.FileSHA256 != ""])
+		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s, unpack it, and add that command.", record.Line(p.Identifier, 300))
+		if p.FileSHA256 != "" {
+			f.note("Check that its SHA-256 is %s.", record.Line(p.FileSHA256, 64))
+		}
 		return claude.Server{}, NeedsBundle
 	case !runnable:
 		f.note("A %s package has no runner. Install %s yourself, and add its executable.", way.Via, record.Line(way.Target.String(), 300))

@@ -34,9 +34,6 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 		}
 	}
 	if template == "" || !isAddress(server.URL) {
-		if len(f.given) > 0 && len(placeholders(template)) > 0 {
-			f.note("With these inputs, the address is not valid.")
-		}
 		f.note("%q is not an http or https address.", record.Line(server.URL, 300))
 		return server, Unavailable
 	}

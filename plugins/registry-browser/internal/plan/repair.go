@@ -128,9 +128,10 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 		case arg.Name == "--":
 			past = true
 		case past:
+			// This is a command line as it is typed, so a flag that hints at no value stands alone.
+			arg.bare = arg.bare || arg.Name != "" && arg.Value+arg.Default == "" && arg.ValueHint+arg.Format == "" && !arg.IsRequired && !entry.SecretName(arg.Name)
 			l.own = append(l.own, arg)
 		case arg.Name == "-m" && runner.Kind == "pypi":
-			// spread left the module apart unless it was this flag's value.
 			l.executable, past, arg.bare = "python", true, arg.Value == ""
 			l.own = append(l.own, arg)
 		case arg.Name == "" && isPackage(arg):
@@ -141,13 +142,13 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 			if selected = true; !isPackage(arg) {
 				f.drop(arg, "names another package")
 			}
-		case arg.Name == "" && runner.Kind == "oci":
+		case arg.Name == "" && runner.Kind == "oci" && len(l.own) == 0:
 			f.drop(arg, "would be taken for the image")
 		case arg.Name == "" && packageName.MatchString(word) && (selected || runner.Kind == "pypi" && strings.HasPrefix(word, target.Name)):
 			l.executable, past = word, true
 		case arg.Name == "":
-			l.own, past = append(l.own, arg), true
-		case runner.Kind == "oci":
+			l.own, past = append(l.own, arg), runner.Kind != "oci"
+		case runner.Kind == "oci" && (runner.IsSwitch(arg.Name) || runner.TakesValue(arg.Name)):
 			f.dockerOption(&l, arg, p)
 		case arg.Name == "-y" || arg.Name == "--yes" || arg.Name == "--version" && runner.Kind == "nuget":
 		case runner.TakesValue(arg.Name) && isBaseURL(word, p):
@@ -158,15 +159,14 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 			l.own = append(l.own, arg)
 		}
 	}
-	if l.executable != "python" && len(l.own) > 0 && runner.Kind != "oci" {
+	if l.executable != "python" && len(l.own) > 0 {
 		f.note("Arguments that the record gives to %s are the server's own, and follow the package.", runner.Command)
 	}
+	moved := slices.Clone(l.own)
 	for _, arg := range f.tidy(p.PackageArguments) {
-		doubled := arg.Value != "" && slices.ContainsFunc(l.own, func(a argument) bool { return a.Name == arg.Name && a.Value == arg.Value })
-		if doubled && len(args) > 0 && slices.ContainsFunc(args, func(a argument) bool { return a.Name == arg.Name && a.Value == arg.Value }) {
-			continue
+		if arg.String() == "" || !slices.ContainsFunc(moved, func(a argument) bool { return a.String() == arg.String() }) {
+			l.own = append(l.own, arg)
 		}
-		l.own = append(l.own, arg)
 	}
 	return l
 }

@@ -16,6 +16,8 @@ type Publisher struct {
 	Owner string
 	// Labels are the owner and any subdomains.
 	Labels string
+	// Domain is the owner with its suffix, or empty on Smithery.
+	Domain string
 	// Verified says that the namespace is a domain of its own, or that Smithery vouches for the server.
 	Verified bool
 }
@@ -25,7 +27,7 @@ func (r Record) Publisher() Publisher {
 	namespace, _, _ := strings.Cut(strings.ToLower(r.Name), "/")
 	if r.Source == Smithery {
 		namespace = strings.TrimPrefix(namespace, "@")
-		return Publisher{namespace, namespace, r.Vetted}
+		return Publisher{Owner: namespace, Labels: namespace, Verified: r.Vetted}
 	}
 	if strings.HasPrefix(r.Name, smitheryMirror) {
 		return Publisher{}
@@ -35,7 +37,8 @@ func (r Record) Publisher() Publisher {
 	domain := strings.Join(labels, ".")
 	suffix, icann := publicsuffix.PublicSuffix(domain)
 	own, below := strings.CutSuffix(domain, "."+suffix)
-	return Publisher{own[strings.LastIndexByte(own, '.')+1:], own, icann && below}
+	owner := own[strings.LastIndexByte(own, '.')+1:]
+	return Publisher{Owner: owner, Labels: own, Domain: owner + "." + suffix, Verified: icann && below}
 }
 
 // Short is the name without its namespace.
@@ -83,13 +86,18 @@ func (r Record) Targets() []Target {
 }
 
 // Identities lists marks that two records share only if they are one server.
+// They must run from all the same places: sharing one address would let a
+// record with a package of its own stand in for another publisher's.
 func (r Record) Identities() []string {
 	marks := []string{"name:" + strings.ToLower(r.Name)}
+	var places []string
 	for _, target := range r.Targets() {
-		// A templated address, such as {base}/mcp, is anybody's.
-		if !strings.Contains(target.Name, "{") {
-			marks = append(marks, target.ID())
-		}
+		places = append(places, target.ID())
+	}
+	slices.Sort(places)
+	// A templated address, such as {base}/mcp, is anybody's.
+	if all := strings.Join(slices.Compact(places), " "); all != "" && !strings.Contains(all, "{") {
+		marks = append(marks, all)
 	}
 	if mirrored, ok := strings.CutPrefix(r.Name, smitheryMirror); ok || r.Source == Smithery {
 		marks = append(marks, "smithery:"+strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(mirrored, "@"), "/", "-")))
