@@ -58,7 +58,7 @@ func Mapped(file string) bool {
 }
 
 // Survey picks at most limit folders, down to depth. A folder that holds only
-// one other is passed through, and the fuller folders win a place.
+// one other is passed through, and those with the most code win a place.
 func Survey(tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, depth, limit int) *Map {
 	byPath, weight := map[string]*Folder{".": {Path: "."}}, map[string]int{}
 	var folder func(dir string) *Folder
@@ -75,7 +75,9 @@ func Survey(tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, d
 			f := folder(path.Dir(file))
 			f.Files = append(f.Files, path.Base(file))
 			for dir := f.Path; dir != "."; dir = path.Dir(dir) {
-				weight[dir]++
+				if weight[dir]++; repo.IsCode(file) {
+					weight[dir] += 4
+				}
 			}
 		}
 	}

@@ -156,7 +156,7 @@ func (s *setup) chooseProvider(ctx context.Context, providers []sdk.Provider) bo
 		return err == nil && (answer == "" || answer == model.None) // the answer is not repeated: it may be a key
 	}
 	if s.result.Options = map[string]any{"provider": answer}; !providers[i].Ready {
-		key, _ := s.call.Ask(ctx, "Paste its key, which will show, or press Enter to give it later:") // no answer is no key
+		key, _ := s.call.AskSecret(ctx, "Paste its key, or press Enter to give it later:") // no answer is no key
 		if key = strings.TrimSpace(key); key != "" {
 			s.result.Keys = map[string]string{answer: key}
 		} else {
