@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -46,9 +47,16 @@ func fillTranscripts(w *world, sessions, turns, text int) (size int64) {
 	return size
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // peakHeap returns the most that the heap held while do ran, in MB.
 func peakHeap(do func()) float64 {
 	runtime.GC()
+	runtime.GC() // the second empties the pools
 	done := make(chan struct{})
 	go func() { defer close(done); do() }()
 	var peak uint64
@@ -72,11 +80,13 @@ func BenchmarkIndex(b *testing.B) {
 			b.SetBytes(fillTranscripts(w, megabytes, 26, 3000))
 			var heap float64
 			var fresh *world
+			busy := cpuTime()
 			for b.Loop() {
 				fresh = w.window("bench")
 				fresh.DataDir = b.TempDir()
 				heap = max(heap, peakHeap(func() { fresh.commands(`{"scope":"all","limit":1}`) }))
 			}
+			b.ReportMetric((cpuTime()-busy).Seconds()/float64(b.N), "cpu-s/op")
 			began := time.Now()
 			fresh.commands(`{"scope":"all","limit":20}`)
 			b.ReportMetric(time.Since(began).Seconds()*1000, "ms/repeat")

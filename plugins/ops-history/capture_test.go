@@ -18,6 +18,7 @@ func TestShellChangesOfEveryKindAreListedAndUndone(t *testing.T) {
 		"sed s/red/tan/ text > t && mv t text":                 {"update text"},
 		"cat > made <<EOF\nhere\nEOF\nexit 3":                  {"create made"},
 		"chmod 600 run; chmod 700 dir":                         {"update run"},
+		"rm dir/deep/b; chmod -R a-w dir":                      {"delete dir/deep/b", "update dir/é a"},
 		"ln -sf run link":                                      {"update link"},
 		"rm link; echo text > link":                            {"update link"},
 		"rm text; mkdir text; echo x > text/inner":             {"delete text", "create text/inner"},
@@ -32,6 +33,7 @@ func TestShellChangesOfEveryKindAreListedAndUndone(t *testing.T) {
 			w := newWorld(t)
 			w.sh(`mkdir -p dir/deep empty nested/.git; echo a > "dir/é a"; printf '\0\377' > dir/deep/b; echo red > text; echo x > nested/file
 				echo run > run; chmod 755 run; ln -s text link; echo .env > .gitignore; echo A=1 > .env`)
+			defer w.sh("chmod -R u+w .")
 			before := w.tree()
 			id := w.bash(script)
 			after := w.tree()

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
@@ -160,6 +162,18 @@ func TestEightWindowsLoseNothing(t *testing.T) {
 		w.rollBack(ops.Target{Since: fmt.Sprint("toolu_", 1000*(n+1)+1)})
 	}
 	w.equal("the project", w.sh("ls -A"), "shared\n")
+}
+
+func TestAProjectsQueryDoesNotWaitForTheOthers(t *testing.T) {
+	w := newWorld(t)
+	w.must(os.MkdirAll(w.DataDir, 0o700))
+	indexing := flock.New(filepath.Join(w.DataDir, "history.db.all"))
+	w.must(indexing.Lock())
+	defer indexing.Close()
+	w.logIn("/other", "other").bash("zebra", "")
+	w.log("s").bash("mine", "")
+	w.equal("the commands", w.commandTexts(`{"session":"s"}`), []string{"mine"})
+	w.lacks(w.sh("cat '"+w.DataDir+"'/*.db*"), "zebra")
 }
 
 func TestANewerOrDamagedStoreIsRefusedUntouched(t *testing.T) {

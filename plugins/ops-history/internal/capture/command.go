@@ -18,8 +18,8 @@ import (
 const (
 	// reserve is the part of a hook's time that is left for recording.
 	reserve = 900 * time.Millisecond
-	// slice is how long a snapshot reads before it lets hooks in.
-	slice = 400 * time.Millisecond
+	// slice is how long a snapshot reads before it stores its listing.
+	slice = 10 * time.Second
 )
 
 // SessionRoot returns the project to capture for a session whose hook ran in
@@ -99,10 +99,11 @@ func (s *Store) unwatched(ctx context.Context, limits Limits, command Record) (m
 	return more, err
 }
 
-// Snapshot reads whatever of a project has not been read, pausing for hooks.
+// Snapshot reads whatever of a project has not been read, giving way to hooks.
 func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error {
 	for {
-		more, err := s.look(ctx, root, limits, func() time.Time { return time.Now().Add(slice) }, true, nil)
+		began := time.Now()
+		more, err := s.look(ctx, root, limits, func() bool { return time.Since(began) > slice || s.wanted(root) }, true, nil)
 		if errors.Is(err, errTooLarge) {
 			return nil
 		} else if err != nil || !more {
@@ -112,23 +113,24 @@ func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error 
 	}
 }
 
-func hookTime(ctx context.Context) func() time.Time {
+// hookTime tells when a hook has to stop reading.
+func hookTime(ctx context.Context) func() bool {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		deadline = time.Now().Add(time.Minute)
 	}
-	return func() time.Time { return deadline.Add(-reserve) }
+	return func() bool { return time.Until(deadline) < reserve }
 }
 
 // look scans a project, and gives what changed to the commands that were
 // running. opening, if set, is a command that starts from this scan.
-func (s *Store) look(ctx context.Context, root string, limits Limits, until func() time.Time, backlog bool, opening *Record) (more bool, err error) {
+func (s *Store) look(ctx context.Context, root string, limits Limits, enough func() bool, backlog bool, opening *Record) (more bool, err error) {
 	unlock, err := s.Lock(ctx, root)
 	if err != nil {
 		return false, err
 	}
 	defer unlock()
-	sc, err := s.scan(ctx, root, limits, until, backlog)
+	sc, err := s.scan(ctx, root, limits, enough, backlog)
 	if err != nil {
 		return false, err
 	}

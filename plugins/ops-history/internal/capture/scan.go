@@ -49,10 +49,10 @@ type scan struct {
 	waiting, skipped int
 }
 
-// scan finds what changed. It reads files until the given time: changed ones
+// scan finds what changed. It reads files until enough says so: changed ones
 // first and then, if backlog is set, those that have never been read. The caller
 // holds the project's lock, and commits the scan.
-func (s *Store) scan(ctx context.Context, root string, limits Limits, until func() time.Time, backlog bool) (*scan, error) {
+func (s *Store) scan(ctx context.Context, root string, limits Limits, enough func() bool, backlog bool) (*scan, error) {
 	sc := &scan{walker: &walker{root: root, limits: limits, stored: map[string][]byte{}}}
 	var tooLarge int64
 	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large FROM projects WHERE root = ?`, root).Scan(&sc.previous, &sc.previousEnd, &tooLarge)
@@ -83,14 +83,14 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, until func
 	} else if err != nil {
 		return nil, err
 	}
-	if err := s.read(ctx, sc, until(), backlog); err != nil {
+	if err := s.read(ctx, sc, enough, backlog); err != nil {
 		return nil, err
 	}
 	sc.ended = max(now(), sc.began+1)
 	return sc, sc.compare()
 }
 
-func (s *Store) read(ctx context.Context, sc *scan, until time.Time, backlog bool) error {
+func (s *Store) read(ctx context.Context, sc *scan, enough func() bool, backlog bool) error {
 	queue := slices.DeleteFunc(sc.unread, func(file unread) bool { return file.backlog && !backlog })
 	// Small files come first: they are the most for the time, and the likeliest to be someone's work.
 	slices.SortFunc(queue, func(a, b unread) int {
@@ -111,7 +111,7 @@ func (s *Store) read(ctx context.Context, sc *scan, until time.Time, backlog boo
 		sc.covered += file.entry.Size
 		return false
 	})
-	for first := true; len(queue) > 0 && (first || time.Now().Before(until)); first = false {
+	for first := true; len(queue) > 0 && (first || !enough()); first = false {
 		n := 0
 		for size := int64(0); n < min(len(queue), chunkFiles) && size < chunkSize; n++ {
 			size += queue[n].entry.Size

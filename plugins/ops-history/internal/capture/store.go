@@ -89,23 +89,39 @@ func (s *Store) Close() error {
 // Lock keeps other processes from scanning or restoring the project at root.
 // The lock ends with its process, and unlock must be called otherwise.
 func (s *Store) Lock(ctx context.Context, root string) (unlock func(), err error) {
-	name := sha256.Sum256([]byte(root))
 	if err := os.MkdirAll(filepath.Join(s.dir, "locks"), 0o700); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	// Pruning takes this one exclusively, to see the listings at rest.
-	all, own := flock.New(s.pruneLock()), flock.New(filepath.Join(s.dir, "locks", fmt.Sprintf("%x", name[:8])))
+	all, own := flock.New(s.pruneLock()), flock.New(s.projectLock(root))
 	unlock = func() { _, _ = own.Close(), all.Close() }
-	if _, err = own.TryLockContext(ctx, 2*time.Millisecond); err == nil {
-		_, err = all.TryRLockContext(ctx, 2*time.Millisecond)
+	waiting := flock.New(s.projectLock(root) + ".wanted")
+	defer waiting.Close()
+	for _, take := range []func(context.Context, time.Duration) (bool, error){waiting.TryRLockContext, own.TryLockContext, all.TryRLockContext} {
+		if err == nil {
+			_, err = take(ctx, 2*time.Millisecond)
+		}
 	}
 	if err != nil {
 		unlock()
 		return nil, fmt.Errorf("another plugdeck process is busy with %s: try again: %w", root, err)
 	}
 	return unlock, nil
+}
+
+// wanted reports whether someone is waiting in [Store.Lock].
+func (s *Store) wanted(root string) bool {
+	probe := flock.New(s.projectLock(root) + ".wanted")
+	defer probe.Close()
+	free, _ := probe.TryLock()
+	return !free
+}
+
+func (s *Store) projectLock(root string) string {
+	name := sha256.Sum256([]byte(root))
+	return filepath.Join(s.dir, "locks", fmt.Sprintf("%x", name[:8]))
 }
 
 func (s *Store) pruneLock() string {

@@ -83,7 +83,7 @@ func Open(ctx context.Context, dir string) (*Index, error) {
 	if err := registerMatch(); err != nil {
 		return nil, err
 	}
-	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(600)", "wal_autocheckpoint(6000)", "journal_size_limit(4000000)"}}
+	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(1400)", "wal_autocheckpoint(6000)", "journal_size_limit(4000000)"}}
 	path := filepath.Join(dir, FileName)
 	db, err := format.Open(ctx, path)
 	if err != nil {
@@ -112,6 +112,14 @@ func (x *Index) write(ctx context.Context, do func(*sql.Tx) error) error {
 		return fmt.Errorf("write %s: %w", x.path, err)
 	}
 	return nil
+}
+
+// wanted reports whether another writer is waiting at the gate.
+func (x *Index) wanted() bool {
+	probe := flock.New(x.path + ".gate")
+	defer probe.Close()
+	free, _ := probe.TryLock()
+	return !free
 }
 
 func (x *Index) lock(ctx context.Context, suffix string, patience time.Duration) (unlock func(), err error) {

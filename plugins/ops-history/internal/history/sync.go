@@ -15,8 +15,9 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 
-// transactionTime is how long one transaction goes on taking batches.
-const transactionTime = 150 * time.Millisecond
+// transactionTime is how long one transaction goes on taking batches while no other
+// writer waits. Each commit rewrites much of the indexes, so few commits are best.
+const transactionTime = time.Second
 
 // source is a transcript with how much of it is indexed.
 type source struct {
@@ -131,8 +132,13 @@ func (x *Index) index(ctx context.Context, sources []source, finished func()) (u
 					if w.batch(b); b.Last {
 						finished()
 					}
+					if x.wanted() {
+						return
+					}
 					select {
 					case b = <-batches:
+					case <-time.After(transactionTime / 10): // a reader is in a long stretch with nothing to keep
+						return
 					case <-timeUp:
 						return
 					}
