@@ -150,7 +150,12 @@ func (f *form) declare(s slot) Input {
 		in.Name, s.variable = fmt.Sprint(name, "_", n), ""
 	}
 	if s.isSecret() {
-		in.Variable = cmp.Or(s.variable, f.madeUp(in.Name))
+		// Two secrets never share a variable.
+		base := cmp.Or(s.variable, f.madeUp(in.Name))
+		in.Variable = base
+		for n := 2; slices.ContainsFunc(f.inputs, func(other Input) bool { return other.Variable == in.Variable }); n++ {
+			in.Variable = fmt.Sprint(base, "_", n)
+		}
 	}
 	f.inputs = append(f.inputs, in)
 	return in

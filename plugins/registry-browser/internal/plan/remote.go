@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -22,6 +24,10 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 		server.Type = "sse"
 	}
 	template := strings.TrimSpace(remote.URL)
+	if template == "" {
+		f.note("The record's address is empty.")
+		return server, Unavailable
+	}
 	address := slot{Input: record.Input{Value: record.Scalar(template), Variables: remote.Variables, IsRequired: true}, names: []string{"url"}}
 	server.URL, _ = f.value(address, escapeInURL)
 	for _, parameter := range remote.Query {
@@ -33,9 +39,12 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 			server.URL += separator + url.QueryEscape(parameter.Name) + "=" + escapeInURL("?", value)
 		}
 	}
-	if template == "" || !isAddress(server.URL) {
-		f.note("%q is not an http or https address.", record.Line(server.URL, 300))
-		return server, Unavailable
+	if !isAddress(server.URL) {
+		if len(f.used) == 0 {
+			f.note("%q is not an http or https address.", record.Line(server.URL, 300))
+			return server, Unavailable
+		}
+		f.err = errors.Join(f.err, fmt.Errorf("with these inputs, %q is not an http or https address", record.Line(server.URL, 300)))
 	}
 	for _, header := range remote.Headers {
 		if header.Name = strings.TrimSpace(header.Name); !httpguts.ValidHeaderFieldName(header.Name) {
