@@ -16,7 +16,7 @@ plugins:
     path: plugdeck-docs
   missions:
     path: plugdeck-missions
-    env: [CONVERSATIONS_DIR, DEFAULT_TEMPERATURE]
+    env: [CONVERSATIONS_DIR, DEFAULT_TEMPERATURE, CLAUDE_CODE_SESSION_ID]
     models: true
   registry-browser:
     path: plugdeck-registry-browser

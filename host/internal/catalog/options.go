@@ -164,6 +164,13 @@ func (l optionLayer) conform(value any, s *shape) (_ any, err error) {
 		if s.Type == "boolean" && v != "" && yaml.Unmarshal([]byte(v), &truth) == nil {
 			return truth, nil
 		}
+		if s.Type == "array" && s.Items != nil && s.Items.Type == "string" { // a, b is a list too
+			list := []any{}
+			for element := range strings.FieldsFuncSeq(v, func(r rune) bool { return r == ',' }) {
+				list = append(list, strings.TrimSpace(element))
+			}
+			return l.conform(list, s)
+		}
 		if s.Format == "path" && v != "" {
 			return l.resolve(v)
 		}

@@ -1,0 +1,176 @@
+// Package lookup finds missions. The bucket holds an entry for each, in the
+// order of time, and the data folder a full-text index. Both follow the
+// archive's files on each use, so a mission that was killed, or written by
+// another program, is found like any other.
+package lookup
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/sdk"
+)
+
+// Entry is a mission in a list.
+type Entry struct {
+	archive.IndexLine
+	Status archive.Status `json:"status"`
+	Thread string         `json:"thread,omitempty"`
+}
+
+// Index is the index of one folder, for the length of one call.
+type Index struct {
+	folder archive.Folder
+	call   *sdk.Call
+	// prefix starts its keys in the bucket, and path is its full-text index.
+	prefix, path string
+	db           *sql.DB
+	// growing says that a mission was still running when it was indexed.
+	growing bool
+}
+
+// Use runs do on an index that is up to date. A damaged one is made again.
+func Use(ctx context.Context, call *sdk.Call, folder archive.Folder, do func(*Index) error) error {
+	dir, err := call.DataDir()
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%.6x", sha256.Sum256([]byte(folder)))
+	x := &Index{folder: folder, call: call, prefix: name + "/", path: filepath.Join(dir, name+".db")}
+	return x.use(ctx, do)
+}
+
+// Filter chooses missions.
+type Filter struct {
+	// Kind is empty for all.
+	Kind archive.Kind
+	// Text, if set, must occur, in any letter case.
+	Text string
+	// InAnswers looks in the answers too, and not only in the id, the subject and the prompt.
+	InAnswers bool
+}
+
+func (x *Index) entriesPrefix() string { return x.prefix + "m/" }
+
+// Find returns up to limit missions after cursor, newest first, and whether there are more.
+func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit int) (found []Entry, more bool, err error) {
+	filter.Text = fold(filter.Text)
+	if utf8.RuneCountInString(filter.Text) >= trigram {
+		found, err = x.search(ctx, filter, cursor, limit+1)
+	} else {
+		found, err = x.scan(ctx, filter, cursor, limit+1)
+	}
+	for i, entry := range found {
+		if entry.Status == archive.Running && !x.folder.Alive(entry.ID) {
+			if r, err := x.folder.Load(entry.ID); err == nil {
+				found[i].Status = r.Status
+			}
+		}
+	}
+	return found[:min(len(found), limit)], len(found) > limit, err
+}
+
+// Cursor returns the place just after an entry.
+func (e Entry) Cursor() string { return e.CreatedAt + "/" + string(e.Kind) + "/" + e.ID }
+
+// scan walks the bucket. Text that is too short for the full-text index is looked for in the files.
+func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit int) ([]Entry, error) {
+	span := sdk.Range{Prefix: x.entriesPrefix(), Reverse: true, Limit: max(min(limit, 1000), 100)}
+	if cursor != "" {
+		span.After = span.Prefix + cursor
+	}
+	var found []Entry
+	for stored, err := range x.call.Bucket.All(ctx, span) {
+		var entry Entry
+		if err == nil {
+			err = json.Unmarshal(stored.Value, &entry)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if filter.Kind != "" && entry.Kind != filter.Kind || filter.Text != "" && !x.holds(entry, filter) {
+			continue
+		}
+		if found = append(found, entry); len(found) == limit {
+			break
+		}
+	}
+	return found, nil
+}
+
+func (x *Index) holds(entry Entry, filter Filter) bool {
+	r, err := x.folder.Read(archive.File{Kind: entry.Kind, ID: entry.ID})
+	if err != nil {
+		return false
+	}
+	asked, answered := searchable(r)
+	return strings.Contains(asked, filter.Text) || filter.InAnswers && strings.Contains(answered, filter.Text)
+}
+
+func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit int) ([]Entry, error) {
+	phrase := `"` + strings.ReplaceAll(filter.Text, `"`, `""`) + `"`
+	if !filter.InAnswers {
+		phrase = "asked : " + phrase
+	}
+	rows, err := x.db.QueryContext(ctx, `SELECT place FROM files WHERE n IN (SELECT rowid FROM texts(?1))
+		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) ORDER BY place DESC LIMIT ?4`, phrase, filter.Kind, cursor, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var keys []string
+	for rows.Next() {
+		var place string
+		if err := rows.Scan(&place); err != nil {
+			return nil, err
+		}
+		keys = append(keys, x.entriesPrefix()+place)
+	}
+	if err := rows.Err(); err != nil || len(keys) == 0 {
+		return nil, err
+	}
+	stored, err := x.call.Bucket.GetMany(ctx, keys...)
+	found := make([]Entry, len(stored))
+	for i := range stored {
+		if err == nil {
+			err = json.Unmarshal(stored[i].Value, &found[i])
+		}
+	}
+	return found, err
+}
+
+// Count returns how many missions there are, and why any file was skipped.
+func (x *Index) Count(ctx context.Context) (missions int, skipped []string, err error) {
+	var reasons string
+	err = x.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE problem = ''), json_group_array(problem) FILTER (WHERE problem != '') FROM files`).Scan(&missions, &reasons)
+	if err == nil {
+		err = json.Unmarshal([]byte(reasons), &skipped)
+	}
+	slices.Sort(skipped)
+	return missions, skipped, err
+}
+
+// Rebuild reads every file again, and writes index.jsonl afresh.
+func (x *Index) Rebuild(ctx context.Context) error {
+	if err := x.sync(ctx, true); err != nil {
+		return err
+	}
+	return x.folder.RebuildIndex(ctx, func() (lines []archive.IndexLine, _ error) {
+		if err := x.sync(ctx, false); err != nil { // for missions that began meanwhile
+			return nil, err
+		}
+		entries, err := x.scan(ctx, Filter{}, "", -1)
+		for _, entry := range slices.Backward(entries) {
+			lines = append(lines, entry.IndexLine)
+		}
+		return lines, err
+	})
+}

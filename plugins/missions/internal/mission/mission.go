@@ -1,0 +1,192 @@
+// Package mission asks several providers at once, and keeps what they say.
+package mission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/plugins/missions/internal/attach"
+	"plugdeck/plugins/missions/internal/review"
+	"plugdeck/sdk"
+)
+
+// Plan is a mission that has been checked and not begun.
+type Plan struct {
+	// Record has the question, the kind, the providers and any thread to continue.
+	Record *archive.Record
+	// Providers says, for each in the record, what it is shown as and which model it uses.
+	Providers map[string]sdk.Provider
+	Sources   []attach.Source
+	Rounds    int
+	// Synthesize asks for a summary of the answers.
+	Synthesize bool
+	// Save is false for a mission that leaves nothing on disk.
+	Save bool
+	// Session is the caller's Claude Code session, if it is known.
+	Session string
+	Timeout time.Duration
+	// MaxHistory is how many bytes of a history are sent.
+	MaxHistory int
+}
+
+type run struct {
+	Plan
+	call     *sdk.Call
+	folder   archive.Folder
+	draft    *archive.Draft
+	progress *progress
+
+	// shared is a brainstorm's history. told is what each provider of a thread had been sent before.
+	shared []archive.Turn
+	told   sync.Map
+}
+
+// Run carries out the plan, and fills in its record. An error means that no
+// provider was asked. Whatever happens later is in the record.
+func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) error {
+	m := &run{Plan: plan, call: call, folder: folder, progress: newProgress(call, plan)}
+	r := plan.Record
+	if err := m.begin(ctx); err != nil {
+		return fmt.Errorf("no provider was asked, since the mission cannot be kept in %s: %w", folder, err)
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, plan.Timeout, fmt.Errorf("the mission's deadline of %s passed: raise the option timeout_seconds", plan.Timeout))
+	defer cancel()
+	speakers := r.Providers
+	for round := 1; round <= plan.Rounds && len(speakers) > 0; round++ {
+		speakers = m.round(limited, round, speakers)
+	}
+	if r.Kind == archive.Review {
+		r.Places, r.Unverified = review.Check(r.Providers, r.Results, m.reviewed())
+	}
+	status := r.Outcome()
+	if plan.Synthesize && status != archive.Failed && !m.synthesize(limited) {
+		status = archive.Partial
+	}
+	if ctx.Err() != nil && status != archive.Complete {
+		status = archive.Interrupted
+	}
+	if err := m.draft.Finish(status); err != nil {
+		r.Notes = append(r.Notes, "The mission was not saved whole, so keep what you need of this result: "+err.Error())
+	}
+	return nil
+}
+
+func (m *run) begin(ctx context.Context) (err error) {
+	r, damaged := m.Record, 0
+	if r.Kind == archive.Brainstorm {
+		if m.shared, damaged, err = m.folder.Conversation(r.Topic); err != nil {
+			return err
+		}
+	}
+	if m.draft = archive.Unsaved(r); m.Save {
+		if r.Kind == archive.Brainstorm {
+			r.ConversationFile = m.folder.ConversationFile(r.Topic)
+		}
+		models := map[string]string{}
+		for name, provider := range m.Providers {
+			models[name] = provider.Model
+		}
+		if m.draft, err = m.folder.Begin(ctx, r, models); err != nil {
+			return err
+		}
+	}
+	m.noteDamage(damaged)
+	return nil
+}
+
+func (m *run) noteDamage(lines int) {
+	if lines > 0 {
+		m.draft.Note("%d damaged lines of a history were passed over.", lines)
+	}
+}
+
+// round asks the speakers at once, and returns those that answered. In a
+// brainstorm they all see the history as it stood when the round began.
+func (m *run) round(ctx context.Context, round int, speakers []string) []string {
+	heading := "Response"
+	if m.Rounds > 1 {
+		heading = fmt.Sprint("Response, round ", round)
+	}
+	m.draft.Start(heading, speakers)
+	// What has arrived is kept even when the call is cancelled.
+	keeping := context.WithoutCancel(ctx)
+	opened := sync.OnceFunc(func() { m.share(keeping, m.opening(round)) })
+	said := make([]archive.Turn, len(speakers))
+	var asking sync.WaitGroup
+	for i, provider := range speakers {
+		asking.Go(func() {
+			var answer archive.Answer
+			messages, err := m.messages(provider, round)
+			if err == nil {
+				answer, err = m.ask(ctx, provider, provider, messages)
+			}
+			if m.draft.End(provider, answer, err); err != nil {
+				return
+			}
+			said[i] = archive.Turn{Role: "assistant_" + provider, Content: answer.Content, Model: answer.Model}
+			opened()
+			m.share(keeping, said[i])
+			m.confide(keeping, provider, answer)
+		})
+	}
+	asking.Wait()
+	m.shared = append(m.shared, m.opening(round))
+	m.shared = append(m.shared, slices.DeleteFunc(said, func(turn archive.Turn) bool { return turn.Role == "" })...)
+	return slices.DeleteFunc(slices.Clone(speakers), func(provider string) bool { return m.Record.Errors[provider] != "" })
+}
+
+// ask streams one answer into the stream file of that name, if there is one.
+func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.Message) (archive.Answer, error) {
+	got, err := m.call.Models.Complete(ctx, sdk.Prompt{
+		Provider: provider, Messages: messages, Temperature: m.Record.Temperature,
+		OnText: func(text string) {
+			m.draft.Write(stream, text)
+			m.progress.heard(stream, text)
+		},
+	})
+	if err != nil && ctx.Err() != nil {
+		if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
+			err = errors.New("the mission was cancelled")
+		}
+	}
+	m.progress.ended(stream, err)
+	return archive.Answer{
+		Content: got.Text, Model: got.Model, DisplayName: m.Providers[provider].DisplayName, Truncated: got.Truncated, Notes: got.Notes,
+		Usage: archive.Usage{InputTokens: got.InputTokens, OutputTokens: got.OutputTokens}, CostUSD: got.CostUSD,
+	}, err
+}
+
+func (m *run) share(ctx context.Context, turn archive.Turn) {
+	if m.Save && m.Record.Kind == archive.Brainstorm {
+		if err := m.folder.Converse(ctx, m.Record.Topic, turn); err != nil {
+			m.draft.Note("The topic's history could not be added to: %v", err)
+		}
+	}
+}
+
+func (m *run) confide(ctx context.Context, provider string, answer archive.Answer) {
+	if r := m.Record; m.Save && r.Thread != "" {
+		err := m.folder.Confide(ctx, r.Kind, r.Thread, provider,
+			archive.Turn{Session: m.Session, Role: "user", Content: m.question()},
+			archive.Turn{Session: m.Session, Role: "assistant", Content: answer.Content, Model: answer.Model})
+		if err != nil {
+			m.draft.Note("The thread could not be added to: %v", err)
+		}
+	}
+}
+
+// reviewed returns all the code that the providers have been shown.
+func (m *run) reviewed() []attach.Source {
+	sources := append([]attach.Source{{Name: pasted, Text: m.Record.Prompt}}, m.Sources...)
+	for _, provider := range m.Record.Providers {
+		if text, found := m.told.Load(provider); found {
+			sources = append(sources, attach.Source{Name: review.Earlier, Text: text.(string)})
+		}
+	}
+	return sources
+}
