@@ -4,8 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -160,5 +163,23 @@ func TestTheRealClientRunsAnInstalledServer(t *testing.T) {
 	s = runClaude(t, m, "use it", calling("mcp__everything__echo", `{"message": "otters"}`), calling("mcp__everything__get-env", "{}"))
 	if !strings.Contains(s.Results[0].Text, "Echo: otters") || gjson.Get(s.Results[1].Text, "EVERYTHING_TOKEN").Str != "from-the-environment" {
 		t.Errorf("the server answered %+v", s.Results)
+	}
+}
+
+func TestTheRealClientExpandsAnInstalledHeader(t *testing.T) {
+	var sent atomic.Value
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent.CompareAndSwap(nil, r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer remote.Close()
+	m, registry := withRegistry(t)
+	registry.Publish(fmt.Sprintf(`{"name":"com.example/tides","remotes":[{"type":"streamable-http","url":%q,
+		"headers":[{"name":"Authorization","value":"Bearer {tides_api_key}"}]}]}`, remote.URL))
+	m.Env = append(m.Env, "TIDES_API_KEY=from-the-environment")
+	m.Must("registry-browser", "install", "com.example/tides", "--scope", "project", "--apply", "--yes")
+	runClaude(t, m, "hello")
+	if sent.Load() != "Bearer from-the-environment" || strings.Contains(m.Read(".mcp.json"), "from-the-environment") {
+		t.Errorf("the client sent %q, from\n%s", sent.Load(), m.Read(".mcp.json"))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/mirror"
 	"plugdeck/plugins/registry-browser/internal/record"
@@ -32,7 +33,7 @@ type dashboard struct{ templates func() *template.Template }
 func pages() []sdk.Page {
 	d := dashboard{sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"describe": describe, "setThese": setThese, "indented": indented, "isLink": isLink,
+			"describe": describe, "setThese": setThese, "indented": indented, "isLink": isLink, "line": entry.Line,
 		}).ParseFS(templateFiles, "*.html"))
 	})}
 	return []sdk.Page{{

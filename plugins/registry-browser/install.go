@@ -92,7 +92,7 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in InstallInput)
 	if result.Key == "" {
 		result.Key = chooseKey(c.Record, p, entries)
 	}
-	warnings := append(c.cautions, p.Warnings...)
+	warnings := slices.Concat(c.cautions, p.Warnings)
 	if p.Entry == nil {
 		if result.Warnings, result.Note = brief(warnings), "Nothing can be written."; p.Outcome == plan.NeedsInput {
 			result.Note = "Give the missing inputs."

@@ -2,6 +2,7 @@ package registrybrowser
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -81,7 +82,9 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 				}
 			}
 		}
-		result.Index, err = m.States(ctx, "")
+		if result.Index, err = m.States(ctx, ""); errors.Is(err, mirror.ErrOff) {
+			return result, nil
+		}
 		used := slices.ContainsFunc(result.Index, func(state IndexState) bool { return state.Servers > 0 })
 		if err == nil && len(result.Servers) > 0 && (asked || used) {
 			result.Index, err = m.Freshen(ctx, "")

@@ -47,8 +47,10 @@ func TestInstalledAuditsServersAddedByOtherMeans(t *testing.T) {
 		"f":{"command":"mine","env":{"MY_TOKEN":"${MY_TOKEN:-SECRET}"}},
 		"g":{"type":"http","url":"https://example.com/?api_key=SECRET","headers":{"Authorization":"Bearer SECRET"}},
 		"h":{"command":"npx","args":["com-example-weather@2.0.0"],"env":{"MY_TOKEN":"${MY_TOKEN}","MAX_TOKENS":"100000000"}},
-		"i":{"command":["x"]}, "j":null}}`, "SECRET", secret))
-	w.wantFlags("a:unpinned b:updated c:deleted d:unpinned e:clear-secret f:clear-secret g:clear-secret h: i:invalid j:invalid")
+		"i":{"command":["x"]}, "j":null,
+		"k":{"command":"mine","env":{"API_KEY":"swordfish"}},
+		"l":{"command":"mine","args":["--token","--verbose","--auth","oauth"],"env":{"USE_TOKEN":"false","APP_SECRET":"/run/app"}}}}`, "SECRET", secret))
+	w.wantFlags("a:unpinned b:updated c:deleted d:unpinned e:clear-secret f:clear-secret g:clear-secret h: i:invalid j:invalid k:clear-secret l:")
 	removal := sdktest.Must[UninstallResult](w.Host, "registry_uninstall", UninstallInput{Key: "e", Apply: true})
 	if all := fmt.Sprint(w.installed(), removal, w.questions); strings.Contains(all, secret) {
 		t.Errorf("the secret shows in %s", all)
@@ -62,6 +64,14 @@ func TestAKeyThatWentToAnotherServerForgetsItsRecord(t *testing.T) {
 	if server := w.installed().Servers[0]; server.Name != "" {
 		t.Errorf("it is listed as %+v", server)
 	}
+}
+
+func TestInstalledNeedsNoRegistry(t *testing.T) {
+	w := newWorld(t)
+	w.Options = Options{OfficialURL: "off", SmitheryURL: "off"}
+	w.setState(theirs)
+	w.wantFlags("theirs:")
+	w.fails("registry_search", SearchInput{Query: "weather"}, "switched on")
 }
 
 func TestABrokenFileIsNamedAndTheOthersAreListed(t *testing.T) {

@@ -2,6 +2,7 @@ package registrybrowser
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,7 +91,7 @@ func (c candidate) show(via string) (ShowResult, error) {
 	chosen, err := plan.Make(c.Record, via, nil)
 	result := ShowResult{
 		Server: serverOf(c.Record), Repository: c.Repository, Website: c.Website, UpdatedAt: c.Updated,
-		Via: chosen.Via, Inputs: chosen.Inputs, Warnings: brief(append(c.cautions, chosen.Warnings...)), Note: untrusted,
+		Via: chosen.Via, Inputs: chosen.Inputs, Warnings: brief(slices.Concat(c.cautions, chosen.Warnings)), Note: untrusted,
 	}
 	result.Description = c.Description
 	for _, way := range plan.Ways(c.Record) {

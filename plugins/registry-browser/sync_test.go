@@ -158,15 +158,13 @@ func (w *world) stopHalfWay() {
 func TestSyncResumesAndMissesNoChangeMadeMeanwhile(t *testing.T) {
 	w := newWorld(t, many(250)...)
 	w.stopHalfWay()
-	if result := w.sync(); result.Servers != 250 || result.Fetched != 150 {
+	// One row that the sync has passed changes, and later one that it has yet to reach.
+	w.SetStatus("io.github.bulk/filler0000", "1.0.0", "deleted", "")
+	w.SetStatus("io.github.bulk/filler0200", "1.0.0", "deleted", "")
+	if result := w.sync(); result.Servers != 249 || result.Fetched != 150 {
 		t.Errorf("the resumed sync gave %+v", result)
 	}
-
-	w.Publish(many(250)[:150]...)
-	w.stopHalfWay()
-	w.SetStatus("io.github.bulk/filler0200", "1.0.0", "deleted", "")
-	w.sync()
-	if result := w.sync(); result.Servers != 249 {
+	if result := w.sync(); result.Servers != 248 {
 		t.Errorf("the sync gave %+v", result)
 	}
 }

@@ -47,6 +47,7 @@ func New(t testing.TB) *Registry {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.mu.Lock()
 		r.requests = append(r.requests, request.URL)
+		w.Header().Set("Date", r.clock.Format(http.TimeFormat))
 		intercept := r.intercept
 		r.mu.Unlock()
 		if intercept == nil || !intercept(w, request) {

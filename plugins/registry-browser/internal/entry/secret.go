@@ -15,29 +15,43 @@ import (
 	"plugdeck/sdk/mask"
 )
 
-var keyName = regexp.MustCompile(`(?i)^(authentication|cookie|x-.*-key)$`)
+var (
+	// These correct package mask, which is tuned for prose and code.
+	secretName = regexp.MustCompile(`(?i)^(authentication|cookie)$`)
+	plainName  = regexp.MustCompile(`(?i)(^|[-_])((project|space|issue|board|team|object|group|routing|host)[-_]?key|(use|enabled?|disabled?|require|skip|no)[-_].*auth)$`)
+	// sureName is the names whose value is a secret even when it reads like a word.
+	sureName = regexp.MustCompile(`(?i)(token|secret|password|api[-_]?key)$`)
+	setting  = regexp.MustCompile(`^(true|false|~/.*|\.{0,2}/.*\.\w{2,5})$`)
+)
 
 // SecretName reports whether a variable, a header or a flag evidently holds a secret.
 func SecretName(name string) bool {
 	name = strings.TrimLeft(name, "-")
-	return mask.SecretName(name) || keyName.MatchString(name) && mask.SecretName(strings.ToUpper(name)) ||
-		strings.EqualFold(name, "authentication") || strings.EqualFold(name, "cookie")
+	if strings.HasPrefix(strings.ToLower(name), "x-") {
+		name = strings.ToUpper(name)
+	}
+	return secretName.MatchString(name) || mask.SecretName(name) && !plainName.MatchString(name)
 }
+
+// IsSetting reports whether a value is a switch or a file's path, and so no secret whatever its name.
+func IsSetting(value string) bool { return setting.MatchString(value) }
 
 // hide masks the value of a field, or an argument that follows the one called name.
 func hide(name, value string) string {
-	if masked := mask.Value(name, value); masked != value {
+	if masked := mask.Value(name, value); masked != value || !SecretName(name) {
 		return masked
 	}
 	// What a reference falls back on is in the file as plainly as any value.
-	fallback := reference.ReplaceAllStringFunc(value, func(ref string) string {
-		_, rest, _ := strings.Cut(ref, ":-")
-		return strings.TrimSuffix(rest, "}")
-	})
-	if fallback == value || strings.Contains(value, ":-") {
-		if SecretName(name) && mask.Value("token", fallback) != fallback {
-			return mask.Marker
+	plain := value
+	if refs := reference.FindAllStringSubmatch(value, -1); refs != nil {
+		plain = ""
+		for _, ref := range refs {
+			plain += strings.TrimPrefix(ref[2], ":-")
 		}
+	}
+	sure := sureName.MatchString(name) && len(plain) >= 6 && !IsSetting(plain) && !strings.ContainsAny(plain[:1], "-$</") && plain != mask.Marker
+	if sure || mask.Value("token", plain) != plain {
+		return mask.Marker
 	}
 	return value
 }

@@ -70,7 +70,7 @@ func (m *Mirror) searchLive(ctx context.Context, source record.Source, text stri
 	for i := range found {
 		group.Go(func() (err error) {
 			part := parts[i]
-			if strings.Contains("io.github.", part) { // it would match most names by their prefix
+			if part == "git" || part == "github" { // it would match most names by their prefix
 				part = "/" + part
 			}
 			found[i], err = registry.Official{Client: m.clients[source]}.Search(ctx, part)

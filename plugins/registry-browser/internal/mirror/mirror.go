@@ -28,6 +28,9 @@ const (
 	checkpointFormat = 1
 )
 
+// ErrOff means that the registries that a call needs are switched off.
+var ErrOff = errors.New("no registry to ask is switched on: set options.official_url or options.smithery_url")
+
 // Mirror is the index and the registries, for the length of one call.
 type Mirror struct {
 	*index.Index
@@ -171,7 +174,7 @@ func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error
 		})
 	}
 	if len(states) == 0 {
-		return nil, errors.New("no registry to ask is switched on: set options.official_url or options.smithery_url")
+		return nil, ErrOff
 	}
 	return states, nil
 }

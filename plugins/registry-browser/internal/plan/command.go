@@ -42,6 +42,7 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 		f.note("The record suggests %q, and %s is used.", hint, runner.Command)
 	}
 	l := f.sort(runner, p)
+	target.Name = cmp.Or(l.withExtras, target.Name)
 	server := claude.Server{Type: "stdio", Command: runner.Command}
 	options := f.arguments(l.options)
 	server.Env = f.environment(append(slices.Clone(p.EnvironmentVariables), l.undeclared...))

@@ -195,7 +195,8 @@ func (f *form) ask(s slot) (in Input, value string) {
 	if in.Variable != "" {
 		value = bareVariable.ReplaceAllString(value, "$${$1}")
 	}
-	if in.Variable != "" && !reference.MatchString(value) || mask.Text(value) != value {
+	isSetting := !s.IsSecret && entry.IsSetting(value)
+	if in.Variable != "" && !reference.MatchString(value) && !isSetting || mask.Text(value) != value {
 		variable := cmp.Or(in.Variable, s.variable, f.madeUp(in.Name))
 		f.note("The value given for %s is a secret and is not written: put it in %s.", in.Name, variable)
 		return in, f.refer(s.scheme, variable)

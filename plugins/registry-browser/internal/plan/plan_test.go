@@ -114,6 +114,28 @@ func TestAGivenSecretIsNeverWritten(t *testing.T) {
 	})
 }
 
+func TestNoArgumentsChangeWhichPackageRuns(t *testing.T) {
+	word := rapid.SampledFrom(strings.Fields("run docker npx uvx -y -i --rm -e -v -p -m -- --from --package --python --with --network=host --odd odd demo demo@latest demo-cli other/image A {x} true"))
+	argument := rapid.Custom(func(t *rapid.T) record.Input {
+		optional := rapid.OneOf(rapid.Just(""), word)
+		return record.Input{
+			Type: rapid.SampledFrom([]string{"", "named", "positional"}).Draw(t, "type"), Name: optional.Draw(t, "name"),
+			Value: record.Scalar(optional.Draw(t, "value")), Default: record.Scalar(optional.Draw(t, "default")),
+			Format: rapid.SampledFrom([]string{"", "boolean"}).Draw(t, "format"), IsRequired: rapid.Bool().Draw(t, "required"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		pkg := record.Package{
+			RegistryType: rapid.SampledFrom([]string{"npm", "pypi", "oci", "nuget"}).Draw(t, "type"), Identifier: "demo", Version: "1.2.3",
+			RuntimeArguments: rapid.SliceOfN(argument, 0, 5).Draw(t, "arguments"),
+		}
+		p, err := Make(record.Record{Name: "a/b", Status: record.Active, Packages: []record.Package{pkg}}, "", nil)
+		if err != nil || p.Entry != nil && entry.Target(*p.Entry) != pkg.Target() {
+			t.Fatalf("the plan is %s", outline(p, err))
+		}
+	})
+}
+
 // FuzzMake holds that whatever a record says, its entry runs the package that
 // it declares, and nothing in it can add a line to the confirmation.
 func FuzzMake(f *testing.F) {

@@ -33,6 +33,8 @@ type layout struct {
 	options, own []argument
 	// executable is the package's program to run, where that is not its default.
 	executable string
+	// withExtras is a Python package's name with the extras that its arguments ask for, if they do.
+	withExtras string
 	// passed are the variables that docker is told to pass on, and undeclared those of them that the record does not describe.
 	passed     []string
 	undeclared []record.Input
@@ -100,7 +102,7 @@ func spread(runner entry.Runner, args []argument) []argument {
 	}
 	for i := 0; i+1 < len(words); i++ {
 		if flag, next := words[i], words[i+1]; runner.TakesValue(flag.Name) && flag.Value == "" && flag.Default == "" && next.Name == "" {
-			next.Name = flag.Name
+			next.Name, next.bare = flag.Name, false
 			words = slices.Replace(words, i, i+2, next)
 		}
 	}
@@ -124,6 +126,12 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 	selected, past := false, false
 	for i, arg := range args {
 		word := string(arg.Value)
+		if arg.Format == "boolean" && runner.TakesValue(arg.Name) {
+			arg.Format = "" // alone, it would take the package for its value
+		}
+		if spelt := record.ParseTarget(target.Kind, word).Name; isPackage(arg) && strings.Contains(spelt, "[") && packageName.MatchString(spelt) {
+			l.withExtras = spelt
+		}
 		switch {
 		case arg.Name == "--":
 			past = true
@@ -131,6 +139,8 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 			// This is a command line as it is typed, so a flag that hints at no value stands alone.
 			arg.bare = arg.bare || arg.Name != "" && arg.Value+arg.Default == "" && arg.ValueHint+arg.Format == "" && !arg.IsRequired && !entry.SecretName(arg.Name)
 			l.own = append(l.own, arg)
+		case arg.bare && runner.TakesValue(arg.Name):
+			f.drop(arg, "lacks its value")
 		case arg.Name == "-m" && runner.Kind == "pypi":
 			l.executable, past, arg.bare = "python", true, arg.Value == ""
 			l.own = append(l.own, arg)
@@ -138,7 +148,7 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 			f.note("The record names the package again among its arguments. The declared version is used.")
 			past = runner.Kind == "oci"
 		case arg.Name == "" && (word == runner.Command || word == p.RuntimeHint && word != "" || word == "run" && i < 2):
-		case runner.NamesPackage(arg.Name) && arg.Value != "":
+		case runner.NamesPackage(arg.Name):
 			if selected = true; !isPackage(arg) {
 				f.drop(arg, "names another package")
 			}

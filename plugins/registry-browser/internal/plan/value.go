@@ -79,8 +79,7 @@ func (s slot) standsIn(value string) bool {
 	if strings.Contains(value, "${") {
 		return false
 	}
-	isSwitch := value == "true" || value == "false"
-	return isDummy(value) || s.IsSecret || s.isSecret() && !isSwitch && (s.Type == "" || mask.Value(s.names[0], value) != value)
+	return isDummy(value) || s.IsSecret || s.isSecret() && !entry.IsSetting(value) && (s.Type == "" || mask.Value(s.names[0], value) != value)
 }
 
 // fill puts values in a template's placeholders. An optional template is left
