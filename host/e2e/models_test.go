@@ -15,7 +15,7 @@ import (
 func TestTheModelServiceAgainstARealServer(t *testing.T) {
 	m := rig.New(t)
 	m.Configure("plugins:\n  fixture: {path: fixture, models: true}\nmodels:\n  providers:\n    llama: {base_url: %s, model: tiny}\n", startLlama(t, m))
-	if refused := m.Run("", "call", "model", `{"text":"Hello"}`).Stderr; !strings.Contains(refused, "refused the key") {
+	if refused := m.Run("", "call", "model", `{"text":"Hello"}`).Stderr; !strings.Contains(refused, "wants a key") {
 		t.Errorf("without the key: %s", refused)
 	}
 	m.Run(llamaKey, "key", "set", "llama")

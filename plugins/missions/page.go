@@ -14,6 +14,7 @@ import (
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/lookup"
+	"plugdeck/plugins/missions/internal/review"
 	"plugdeck/sdk"
 )
 
@@ -29,7 +30,7 @@ var pageHTML string
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	tones := map[archive.Status]string{archive.Complete: "ok", archive.Running: "info", archive.Failed: "bad", archive.Partial: "warn", archive.Interrupted: "warn"}
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"spent": spent, "join": strings.Join, "contains": slices.Contains[[]string],
+		"spent": spent, "prose": review.Prose, "join": strings.Join, "contains": slices.Contains[[]string],
 		"tone":  func(s archive.Status) string { return tones[s] },
 		"shown": func(text string) string { return clip(text, maxShown) },
 		"when":  func(t time.Time) string { return t.Format("2006-01-02 15:04") },
@@ -103,6 +104,9 @@ func start(ctx context.Context, call *sdk.Call, form url.Values) (_ sdk.ActionRe
 	}
 	if common.Providers == "" {
 		return sdk.ActionResult{}, errors.New("tick at least one provider")
+	}
+	if blank(form.Get("prompt")) && form.Get("kind") != string(archive.Review) {
+		return sdk.ActionResult{}, errors.New("write a question or a topic first")
 	}
 	var result Result
 	switch prompt, thread := form.Get("prompt"), form.Get("thread"); archive.Kind(form.Get("kind")) {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -75,6 +76,11 @@ func Flag(property string) string {
 	return flag.String()
 }
 
+// ReservedFlag reports whether a property's flag would be one of the host's own.
+func ReservedFlag(property string) bool {
+	return slices.Contains([]string{"help", "yes", "config", "json"}, Flag(property))
+}
+
 // CommandLine returns the shell command that repeats a call.
 func (t *Tool) CommandLine(input []byte) string {
 	words := t.commandWords(gjson.ParseBytes(input).Map())
@@ -87,7 +93,7 @@ func (t *Tool) CommandLine(input []byte) string {
 // commandWords returns nil for a call that the tool's own command cannot plainly express.
 func (t *Tool) commandWords(values map[string]gjson.Result) []string {
 	command := t.Declared.GetCommand()
-	if command == nil {
+	if command == nil || values[command.GetStdin()].Str == "-" || slices.ContainsFunc(slices.Collect(maps.Keys(values)), ReservedFlag) {
 		return nil
 	}
 	words := []string{t.Plugin.Name, command.GetName()}
@@ -104,19 +110,27 @@ func (t *Tool) commandWords(values map[string]gjson.Result) []string {
 		}
 		delete(values, name)
 	}
-	var flags [][]string
-	for name, value := range values {
-		switch flag := "--" + Flag(name); {
-		case value.Type == gjson.JSON || value.Type == gjson.Null || slices.Contains(command.GetArgs(), name) || strings.HasPrefix(value.String(), "-"):
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		flag, value := "--"+Flag(name), values[name]
+		if slices.Contains(command.GetArgs(), name) {
 			return nil
-		case value.Type == gjson.True:
-			flags = append(flags, []string{flag})
-		case value.Type == gjson.False:
-			flags = append(flags, []string{flag + "=false"})
-		default:
-			flags = append(flags, []string{flag, value.String()})
+		}
+		for key, element := range value.ForEach { // a scalar is its own one element
+			text := element.String()
+			if value.IsObject() {
+				text = key.Str + "=" + text
+			}
+			switch {
+			case element.Type == gjson.JSON || element.Type == gjson.Null || strings.HasPrefix(text, "{") || strings.Contains(key.Str, "="):
+				return nil
+			case value.Type == gjson.True:
+				words = append(words, flag)
+			case value.Type == gjson.False || strings.HasPrefix(text, "-"):
+				words = append(words, flag+"="+text)
+			default:
+				words = append(words, flag, text)
+			}
 		}
 	}
-	slices.SortFunc(flags, slices.Compare)
-	return append(words, slices.Concat(flags...)...)
+	return words
 }

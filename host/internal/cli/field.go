@@ -51,7 +51,7 @@ func fieldsOf(schema []byte) []*field {
 // addFlag gives even a positional field a flag, a hidden one, since people try both.
 func (f *field) addFlag(command *cobra.Command, short string, positional bool) {
 	name := catalog.Flag(f.name)
-	if command.Flags().Lookup(name) != nil || slices.Contains([]string{"help", "yes", "config"}, name) {
+	if command.Flags().Lookup(name) != nil || catalog.ReservedFlag(f.name) {
 		name = "tool-" + name
 	}
 	if short == "h" || short == "y" || command.Flags().ShorthandLookup(short) != nil {

@@ -129,6 +129,9 @@ func (f *failure) explain(p Provider, model string) string {
 	switch f.kind() {
 	case badKey:
 		what, remedy = "refused the key ("+p.Detail+")", "Correct the key: a variable comes before one saved with plugdeck key set "+p.Name
+		if p.key == "" {
+			what, remedy = "wants a key, and has none", fmt.Sprintf("Run plugdeck key set %s, or set %s.api_key_env", p.Name, setting)
+		}
 	case noCredit:
 		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
 	case noModel:

@@ -239,6 +239,9 @@ document.addEventListener("keydown", (event) => {
 
 addEventListener("popstate", () => location.search !== shown && location.reload());
 
+// Leaving the page would stop an action that is still running.
+addEventListener("beforeunload", (event) => one(".working") && event.preventDefault());
+
 const address = new URL(location.href);
 if (address.searchParams.has("token")) {
   address.searchParams.delete("token");

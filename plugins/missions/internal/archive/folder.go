@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func (f Folder) Read(file File) (*Record, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// The folder may have moved, and a record cannot point outside it.
-	r.JSONFile, r.SummaryFile = path, f.summaryFile(r.ID)
+	r.JSONFile, r.SummaryFile = path, f.path("streams", filepath.Base(cmp.Or(r.SummaryFile, f.summaryFile(r.ID))))
 	for provider, stream := range r.StreamFiles {
 		r.StreamFiles[provider] = f.path("streams", filepath.Base(stream))
 	}

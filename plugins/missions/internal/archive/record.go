@@ -202,7 +202,7 @@ func parse(content []byte, name name, modified time.Time) (*Record, error) {
 // readOriginal picks out what claude-command wrote. Its versions and its kinds of mission differ in shape.
 func (r *Record) readOriginal(top gjson.Result) {
 	r.Prompt, r.Topic = cmp.Or(top.Get("mission_prompt").Str, top.Get("code").Str), top.Get("topic").Str
-	r.Context, r.Focus = top.Get("context").Str, top.Get("focus").Str
+	r.Context, r.Focus, r.SummaryFile = top.Get("context").Str, top.Get("focus").Str, top.Get("summary_file").Str
 	r.Results, r.Errors = map[string]Answer{}, map[string]string{}
 	for _, provider := range top.Get("target_providers").Array() {
 		r.Providers = append(r.Providers, provider.String())

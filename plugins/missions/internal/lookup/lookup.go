@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"plugdeck/plugins/missions/internal/archive"
@@ -24,6 +25,8 @@ type Entry struct {
 	archive.IndexLine
 	Status archive.Status `json:"status"`
 	Thread string         `json:"thread,omitempty"`
+	// UTC orders the missions, since the local times in their names can go backwards.
+	UTC time.Time `json:"utc"`
 }
 
 // Index is the index of one folder, for the length of one call.
@@ -79,7 +82,9 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 }
 
 // Cursor returns the place just after an entry.
-func (e Entry) Cursor() string { return e.CreatedAt + "/" + string(e.Kind) + "/" + e.ID }
+func (e Entry) Cursor() string {
+	return e.UTC.Format("20060102T150405.000000") + "/" + string(e.Kind) + "/" + e.ID
+}
 
 // scan walks the bucket. Text that is too short for the full-text index is looked for in the files.
 func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit int) ([]Entry, error) {

@@ -214,7 +214,7 @@ func (x *Index) apply(ctx context.Context, tx *sql.Tx, batch *sdk.Batch, c chang
 	} else if err != nil {
 		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error()).Scan(&n)
 	}
-	entry, stamp := Entry{r.IndexLine(), r.Status, r.Thread}, c.file.Stamp
+	entry, stamp := Entry{r.IndexLine(), r.Status, r.Thread, r.Created.UTC()}, c.file.Stamp
 	if r.Status == archive.Running && x.folder.Alive(r.ID) {
 		stamp = "" // its text grows in the stream files, so it is read again
 	}

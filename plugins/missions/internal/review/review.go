@@ -49,6 +49,16 @@ func claimsIn(provider, answer string) []claim {
 	return claims
 }
 
+// Prose returns the start of an answer, up to its block of findings.
+func Prose(answer string) string {
+	key := strings.LastIndex(answer, `"findings"`)
+	before, opens := strings.CutSuffix(strings.TrimRight(answer[:max(key, 0)], " \t\r\n"), "{")
+	if !opens {
+		return answer
+	}
+	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(before, " \t\r\n"), "```json"), " \t\r\n")
+}
+
 type line struct {
 	number int
 	text   string

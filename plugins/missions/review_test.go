@@ -1,0 +1,96 @@
+package missions
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"plugdeck/plugins/missions/internal/attach"
+)
+
+func places(r Result) string {
+	var lines []string
+	for _, place := range r.Findings {
+		lines = append(lines, fmt.Sprint(place.Where(), " ", place.Providers))
+	}
+	return fmt.Sprint(strings.Join(lines, "; "), "; unverified ", len(r.Unverified))
+}
+
+func TestFindingsAreCheckedAndGroupedByPlace(t *testing.T) {
+	p := newPanel(t)
+	p.Write("src/db.go", "\ufeffpackage db\r\n\r\nfunc f() {\r\n\trun(\"SELECT \" + name)\r\n\treturn nil\r\n}\r\nfunc g() {\r\n\treturn nil\r\n}\r\n")
+	p.says["a"] = "Prose.\n```json\n" + `{"findings":[
+		{"file":"db.go","line":99,"quote":"run(\"SELECT \"+name)","severity":"High","issue":"Injection"},
+		{"file":"src/db.go","line":7,"quote":"return nil","issue":"Swallowed"},
+		{"file":"src/db.go","line":2,"quote":"os.Exit(1)","issue":"Made up"},
+		{"quote":"","issue":"No quote"}]}` + "\n```"
+	p.says["b"] = `{"findings":[{"quote":"func f() {\n  run(\"SELECT \" + name)","issue":"Unescaped"}]}`
+	p.says["c"] = "It looks fine to me."
+	got := p.ask("review", `{"files":["src"],"focus":"security","providers":"a,b,c"}`)
+	if want := "src/db.go:3 [b a]; src/db.go:8 [a]; unverified 2"; places(got) != want || got.Results["c"].Content != p.says["c"] {
+		t.Errorf("got %s, want %s", places(got), want)
+	}
+	has(t, p.sent("a"), "security", "File src/db.go:")
+
+	if got := p.ask("review", `{"code":"And now?","providers":"b","thread":"`+got.Thread+`"}`); places(got) != "(earlier in the thread) [b]; unverified 0" {
+		t.Errorf("a later turn gave %s", places(got))
+	}
+}
+
+func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
+	p := newPanel(t)
+	has(t, p.refusal("review", `{"diff":"HEAD","providers":"a"}`), "not in git")
+	lines := strings.Repeat("same\n", 20)
+	p.Write("a é.txt", lines+"old line\n")
+	p.Write("local.conf", "before\n")
+	p.git("init", "-q")
+	p.git("add", "-A")
+	p.git("commit", "-qm", "First")
+	p.git("config", "diff.external", "touch ran")
+	has(t, p.refusal("review", `{"diff":"HEAD","providers":"a"}`), "has no changes")
+	p.Write("a é.txt", lines+"added\nnew line\n")
+	p.Write(".gitignore", "*.conf\n")
+	p.Write("local.conf", "private setting\n")
+
+	p.says["a"] = `{"findings":[{"quote":"+new line","issue":"Odd"}]}`
+	got := p.ask("review", `{"diff":"HEAD","providers":"a"}`)
+	if has(t, p.sent("a"), "-old line", "!private setting"); places(got) != "a é.txt:22 [a]; unverified 0" {
+		t.Errorf("got %s", places(got))
+	}
+	has(t, strings.Join(got.Notes, ""), "local.conf (ignored by git)")
+	for revisions, want := range map[string]string{"--output=x": "not a git range", "HEAD:local.conf": "not a git range", "nowhere": "git: ", "--staged": "has no changes"} {
+		has(t, p.refusal("review", `{"diff":"`+revisions+`","providers":"a"}`), want)
+	}
+	if _, err := os.Stat(p.Project + "/ran"); err == nil {
+		t.Error("the repository's diff program ran")
+	}
+}
+
+func TestOnlyTheProjectsOwnTextFilesAreAttached(t *testing.T) {
+	p := newPanel(t)
+	for name, content := range map[string]string{
+		".gitignore": ".env\nbuild/\n", ".env": "private-env", "build/x.go": "private-build", "app/[id]/a.go": "public-a ```", "app/b.go": "public-b",
+		"app/logo.go": "\x00private-binary", "big.txt": strings.Repeat("x", attach.MaxBytes+1), ".git/config": "private-git",
+	} {
+		p.Write(name, content)
+	}
+	outside := t.TempDir()
+	for link, to := range map[string]string{"app/out.go": outside + "/secret.go", "app/env.go": "../.env", "outdir": outside} {
+		if os.WriteFile(outside+"/secret.go", []byte("private-outside"), 0o600) != nil || os.Symlink(to, p.Project+"/"+link) != nil {
+			t.Fatal("set-up failed")
+		}
+	}
+	got := p.ask("query", `{"mission_prompt":"Hi","providers":"a","files":["**/*.go","app/[id]/a.go","`+p.Project+`/app/*.go"]}`)
+	if has(t, p.sent("a"), "``````\npublic-a ```\n``````", "!private"); strings.Count(p.sent("a"), "public-") != 2 {
+		t.Errorf("a was sent %s", p.sent("a"))
+	}
+	has(t, strings.Join(got.Notes, ""), "app/logo.go (not text)")
+	for pattern, want := range map[string]string{
+		".env": "git ignores", "app/env.go": "git ignores", ".git/config": "git ignores", "build/*": "matches no file", "missing.go": "matches no file",
+		"app/out.go": "outside the project", "outdir/*": "outside the project", "../*": "outside the project", outside: "outside the project",
+		"big.txt": "larger than the limit", "app/logo.go": "not text",
+	} {
+		has(t, p.refusal("query", `{"mission_prompt":"Hi","providers":"a","files":["`+pattern+`"]}`), want)
+	}
+}
