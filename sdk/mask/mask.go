@@ -88,11 +88,13 @@ func JSON(document []byte) []byte {
 		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
 		text := string(unquoted)
 		var masked string
-		if container == '{' && position%2 == 1 {
+		afterFlag := container == '[' && position > 0 && strings.HasPrefix(name, "--") && !strings.Contains(name, "=") && !strings.HasPrefix(text, "-")
+		if afterFlag || container == '{' && position%2 == 1 {
 			masked = Value(name, text)
 		} else {
-			name, masked = text, Text(text)
+			masked = Text(text)
 		}
+		name = text
 		if masked != text {
 			end := int(decoder.InputOffset())
 			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), masked)

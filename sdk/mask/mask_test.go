@@ -14,14 +14,14 @@ const made = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 var secret = []string{
 	"ghp_§", "sk-ant-api03-§", "+xoxb-§", "AIza§", "eyJhbGciOi§.eyJzdWIi§.§",
 	"API_TOKEN=§", "export DB_PASSWORD='§'", `{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`,
-	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "run --api-key §", "https://example.com/?access_token=§&a=1",
+	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "run --api-key §", "[\"--api-key\",\n  \"§\"]", "https://example.com/?access_token=§&a=1",
 	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
 }
 
 var harmless = []string{
 	"API_TOKEN=${API_TOKEN}", "token := os.Getenv(\"TOKEN\")", "password: string", "MAX_TOKENS=4096", "key = cacheKey(name)", `"next_token": "§"`,
 	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>", "the sk-learn-compatible-estimator class", "Reset your password: click here",
-	"toolu_01§", "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
+	"toolu_01§", `["--password", "--verbose"]`, "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
 }
 
 func fill(text string) string { return strings.ReplaceAll(text, "§", made) }
@@ -57,6 +57,13 @@ func TestJSONIsMaskedAsItsStringsWouldBe(t *testing.T) {
 		if err := json.Unmarshal(JSON(encoded), &got); err != nil || got["text"] != Text(text) || got["password"] != Marker {
 			t.Fatalf("%q became %q (%v)", text, got, err)
 		}
+	}
+}
+
+func TestAnArgumentIsKnownByTheFlagBeforeIt(t *testing.T) {
+	const list = `["--api-key","§","--id","§","--password","--quiet"]`
+	if got, want := string(JSON([]byte(fill(list)))), fill(strings.Replace(list, "§", Marker, 1)); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -155,7 +155,7 @@ func inCommand(text string, start, end int) (span, bool) {
 	return span{from, stop}, stop > from && !placeholder(text[from:stop])
 }
 
-// assigned finds the value in NAME=value, name: value, "name": "value" and --name value.
+// assigned finds the value in NAME=value, name: value, "name": "value", --name value and "--name", "value".
 func assigned(text string, start, end int) (span, bool) {
 	name := text[start:end]
 	at := skip(text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' || c == ']' })
@@ -164,7 +164,8 @@ func assigned(text string, start, end int) (span, bool) {
 	operator := text[at:skip(text, at, func(c byte) bool { return c == ':' || c == '=' || c == '>' })]
 	isFlag := strings.HasPrefix(name, "--") && tight
 	assigns := operator == "=" || operator == ":" || operator == ":=" || operator == "=>" || operator == "" && isFlag && at > end
-	if !assigns {
+	listed := strings.HasPrefix(name, "--") && !tight && strings.HasPrefix(text[at:], ",")
+	if !assigns && !listed {
 		return span{}, false
 	}
 	k := kindOf(name)
@@ -172,6 +173,12 @@ func assigned(text string, start, end int) (span, bool) {
 		return span{}, false
 	}
 	from := skip(text, at+len(operator), isBlank)
+	if listed {
+		from = skip(text, at+1, func(c byte) bool { return c <= ' ' })
+		if value := strings.TrimLeft(text[from:], `\"'`); len(value) == len(text[from:]) || strings.HasPrefix(value, "-") {
+			return span{}, false
+		}
+	}
 	form := bare
 	if tight && at == end && operator == "=" && from == at+1 && (isFlag || name == strings.ToUpper(name)) || operator == "" {
 		form = shell
