@@ -113,6 +113,11 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in InstallInput)
 		result.Replaces = summary(old)
 		warnings = append([]string{fmt.Sprintf("Replaces the whole entry that %q has now: %s%s", result.Key, result.Replaces, lost(old, *p.Entry))}, warnings...)
 	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if key != result.Key && entry.Target(decode(entries[key])).ID() == entry.Target(*p.Entry).ID() {
+			warnings = append(warnings, fmt.Sprintf("This scope already runs it as %q. Give that key to replace it instead.", key))
+		}
+	}
 	warnings = append(warnings, clashes(call, in.Scope, result.Key)...)
 	result.Warnings = brief(warnings)
 	switch {
@@ -158,7 +163,7 @@ func askForInputs(ctx context.Context, call *sdk.Call, r record.Record, p plan.P
 		if len(in.Choices) > 0 {
 			prompt += " [" + strings.Join(in.Choices, ", ") + "]"
 		}
-		answer, err := call.Ask(ctx, prompt)
+		answer, err := call.Ask(ctx, prompt+":")
 		if errors.Is(err, sdk.ErrNobodyToAsk) {
 			return p, nil
 		} else if err != nil {

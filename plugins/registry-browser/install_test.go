@@ -102,7 +102,7 @@ func TestAnExistingKeyIsNeverOverwrittenInSilence(t *testing.T) {
 		t.Errorf("a second install gave %+v", again)
 	}
 	w.install(InstallInput{Name: weather, Key: "weather", Apply: true})
-	wantIn(t, w.questions[1], `Replaces the whole entry that "weather" has now: mine --token '[REDACTED]' (its values of CITY go with it)`)
+	wantIn(t, w.questions[1], `Replaces the whole entry that "weather" has now: mine --token '[REDACTED]' (its values of CITY go with it)`, `already runs it as "weather-2"`)
 }
 
 func TestWhatChangesDuringTheQuestionIsKept(t *testing.T) {

@@ -40,9 +40,9 @@ type Installed struct {
 	// Runs is its command or address.
 	Runs string `json:"runs"`
 	// Name, Source and Via are those of its record, if it has one.
-	Via    string `json:"via,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Source string `json:"source,omitempty"`
+	Via    string `json:"via,omitempty"`
 	// Version is its package's.
 	Version string `json:"version,omitempty"`
 	// ShadowedBy is the scope whose server of the same key Claude Code uses instead.

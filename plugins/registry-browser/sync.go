@@ -66,8 +66,12 @@ func describe(state IndexState) string {
 	}
 	text += " " + english.PluralWord(max(state.Servers, state.Total), "server", "")
 	switch {
-	case state.Syncing:
+	case state.Syncing && state.Servers == 0:
+		text = "syncing"
+	case state.Syncing && state.SyncedAt.IsZero():
 		text += " so far, syncing"
+	case state.Syncing:
+		text += ", synced " + humanize.Time(state.SyncedAt) + ", syncing again"
 	case !state.SyncedAt.IsZero():
 		text += ", synced " + strings.Replace(humanize.Time(state.SyncedAt), "now", "just now", 1)
 	case state.Servers == 0:

@@ -113,7 +113,7 @@ func (w *walk) run(ctx context.Context) error {
 		w.fetched += len(page.Records)
 		w.Pass.Rows += len(page.Records)
 		w.Pass.Cursor, w.Total = page.Next, max(page.Total, 0)
-		w.progress(fmt.Sprintf("has sent %d records", w.Pass.Rows))
+		w.progress(fmt.Sprintf("records read: %d", w.Pass.Rows))
 		if page.Next == "" {
 			return w.finish(ctx)
 		}
