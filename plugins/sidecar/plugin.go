@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/pages"
 	"plugdeck/sdk"
 	"plugdeck/sdk/project"
 )
@@ -36,6 +37,7 @@ func Plugin() sdk.Plugin {
 				return err
 			})},
 		},
+		Pages:   pages.All(),
 		Setup:   setup,
 		Options: keeper.Defaults(),
 		Env:     []string{keeper.ModelVariable, keeper.ClaudeDirVariable},

@@ -97,7 +97,7 @@ func (c *checker) hidden(file *guide.File) {
 func (c *checker) header(file *guide.File) {
 	switch header := file.Header; {
 	case file.HeaderErr != nil:
-		// The client forgives a stray colon in a description, so this proves nothing.
+		// The client may forgive more than we do, so this proves nothing.
 	case file.Kind == guide.Rule:
 		for _, glob := range header.Paths {
 			c.glob(file, glob)

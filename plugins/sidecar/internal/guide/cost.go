@@ -76,7 +76,7 @@ func Costs(files []*File) []Cost {
 			cost.Loads = Never
 		case always[f]:
 			cost.Loads, cost.StartTokens = Always, cost.Tokens
-		case !f.Standing() && f.Base == ".":
+		case !f.Standing() && f.Base == "." && !f.Header.ByHand():
 			cost.StartTokens = tokens(min(len(f.Header.Description)+len(f.Header.WhenToUse), MaxDescription))
 		}
 		costs[i] = cost

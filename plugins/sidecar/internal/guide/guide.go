@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -71,6 +72,30 @@ type Header struct {
 	Name, Description, Status string
 	WhenToUse                 string `yaml:"when_to_use"`
 	Paths                     Globs
+	// Manual is "true" for a skill that only the user can start.
+	Manual string `yaml:"disable-model-invocation"`
+}
+
+// ByHand reports whether the model is told nothing of a skill until the user starts it.
+func (h Header) ByHand() bool { return strings.EqualFold(h.Manual, "true") }
+
+var headerLine = lazy.Regexp(`(?m)^([\w-]+):[ \t]+([^\s"'].*?)[ \t\r]*$`)
+
+// ReadHeader parses front matter as the client does, which forgives a value
+// that should have been quoted, such as a description with a colon.
+func ReadHeader(front string) (header Header, err error) {
+	if yaml.Unmarshal([]byte(front), &header) == nil {
+		return header, nil
+	}
+	front = headerLine().ReplaceAllStringFunc(front, func(line string) string {
+		if yaml.Unmarshal([]byte(line), new(Header)) == nil {
+			return line
+		}
+		parts := headerLine().FindStringSubmatch(line)
+		return parts[1] + ": " + strconv.Quote(parts[2])
+	})
+	err = yaml.Unmarshal([]byte(front), &header)
+	return header, err
 }
 
 // Globs is a list, or one string with commas.
@@ -104,7 +129,7 @@ func (f *File) Named(base string) string {
 func NewFile(name string, kind Kind, base, source string) *File {
 	f := &File{Document: markdown.Parse(source), Path: name, Names: []string{name}, Kind: kind, Base: base}
 	f.Mentions = mention.Find(f.Document)
-	f.HeaderErr = yaml.Unmarshal([]byte(f.Front), &f.Header)
+	f.Header, f.HeaderErr = ReadHeader(f.Front)
 	return f
 }
 

@@ -46,7 +46,23 @@ var errCleared = errors.New("the finding has gone")
 
 // Fix previews a change, or with apply makes the one last previewed. Without
 // a preview, apply works one out and makes it.
-func (k *Keeper) Fix(ctx context.Context, id string, apply bool) (fix Fix, err error) {
+func (k *Keeper) Fix(ctx context.Context, id string, apply bool) (Fix, error) {
+	return k.fixTask(ctx, id, apply, "")
+}
+
+// Seal names the change, for [Keeper.ApplySealed].
+func (f Fix) Seal() string { return digest(f.Diff) }
+
+// ApplySealed is Fix with apply, but makes no other change than the one with
+// that seal: another window may have previewed the task since.
+func (k *Keeper) ApplySealed(ctx context.Context, id, seal string) (Fix, error) {
+	if seal == "" {
+		return Fix{}, errors.New("preview the fix first")
+	}
+	return k.fixTask(ctx, id, true, seal)
+}
+
+func (k *Keeper) fixTask(ctx context.Context, id string, apply bool, seal string) (fix Fix, err error) {
 	unlock, err := k.lock(ctx, "fix")
 	if err != nil {
 		return fix, err
@@ -63,7 +79,7 @@ func (k *Keeper) Fix(ctx context.Context, id string, apply bool) (fix Fix, err e
 		return fix, fmt.Errorf("%s is %s: to fix it, set it to pending with sidecar_task_update", task.ID, task.Status)
 	}
 	client := k.model(ctx, false)
-	if fix, err = k.fix(ctx, client, queue, task, apply); err != nil {
+	if fix, err = k.fix(ctx, client, queue, task, apply, seal); err != nil {
 		return fix, k.failed(ctx, "fix", client, err)
 	}
 	fix.Spent = client.Spent()
@@ -74,7 +90,7 @@ func (k *Keeper) Fix(ctx context.Context, id string, apply bool) (fix Fix, err e
 	return fix, k.commit(ctx, Activity{Action: "fix", Detail: detail, Spent: fix.Spent}, nil)
 }
 
-func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Queue, task tasks.Task, apply bool) (Fix, error) {
+func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Queue, task tasks.Task, apply bool, seal string) (Fix, error) {
 	fix, key := Fix{TaskID: task.ID, Status: task.Status}, k.key("preview/"+task.ID)
 	p, err := k.Project(ctx)
 	if err != nil {
@@ -105,6 +121,8 @@ func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Que
 	fix.File, fix.Diff = file.Path, udiff.Unified("a/"+file.Path, "b/"+file.Path, mask.Text(file.Source), mask.Text(mended))
 	if !apply {
 		return fix, k.save(ctx, key, plan)
+	} else if seal != "" && seal != fix.Seal() {
+		return fix, fmt.Errorf("the fix for %s is no longer the one shown, so nothing was written: preview it again", task.ID)
 	}
 	if fix.Backup, err = k.backUp(ctx, file.Path, file.Source); err != nil {
 		return fix, err

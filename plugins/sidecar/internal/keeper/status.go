@@ -55,11 +55,7 @@ func (k *Keeper) Status(ctx context.Context) (Status, error) {
 	}
 	usage, _ := k.call.Models.Usage(ctx, 1) // a plugin that is not granted models has used none
 	for _, u := range usage {
-		spent := model.Spent{Calls: u.Calls, Tokens: u.InputTokens + u.OutputTokens, CostUSD: u.CostUSD}
-		if u.CostUSD == nil {
-			spent.UnpricedCalls = u.Calls
-		}
-		status.SpentToday.Add(spent)
+		status.SpentToday.Add(model.Used(u))
 	}
 	for _, job := range []string{ReviewJob, RecheckJob, MapJob} {
 		last, err := k.call.JobStatus(ctx, job)

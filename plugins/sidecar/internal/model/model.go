@@ -32,6 +32,15 @@ type Spent struct {
 	Model string `json:"model,omitempty"`
 }
 
+// Used returns a line of the host's ledger.
+func Used(u sdk.Usage) Spent {
+	spent := Spent{Calls: u.Calls, Tokens: u.InputTokens + u.OutputTokens, CostUSD: u.CostUSD}
+	if u.CostUSD == nil {
+		spent.UnpricedCalls = u.Calls
+	}
+	return spent
+}
+
 // Add adds more to s.
 func (s *Spent) Add(more Spent) {
 	s.Calls, s.Tokens, s.UnpricedCalls = s.Calls+more.Calls, s.Tokens+more.Tokens, s.UnpricedCalls+more.UnpricedCalls
@@ -45,6 +54,19 @@ func (s *Spent) Add(more Spent) {
 	if more.Model != "" {
 		s.Model = more.Model
 	}
+}
+
+// Dollars returns the cost alone.
+func (s Spent) Dollars() string {
+	switch {
+	case s.Calls == 0:
+		return "$0"
+	case s.CostUSD == nil:
+		return "unknown"
+	case s.UnpricedCalls > 0:
+		return fmt.Sprintf("≥ $%.4f", *s.CostUSD)
+	}
+	return fmt.Sprintf("$%.4f", *s.CostUSD)
 }
 
 func (s Spent) String() string {

@@ -1,0 +1,109 @@
+// Package draft takes a file through a browser's text area and back. The text
+// that goes out has no secrets, no byte-order mark and only \n for line ends;
+// the text that comes back gets all three again.
+package draft
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/sdk/mask"
+)
+
+// MaxFile is the size of the largest file that a page edits.
+const MaxFile = 1 << 20
+
+// Draft is a file as an editor shows it.
+type Draft struct {
+	Text string
+	// Revision names the content that Text was made from.
+	Revision string
+}
+
+// Open refuses content that a text area could not give back as it is.
+func Open(content []byte) (Draft, error) {
+	if err := Check(string(content)); err != nil {
+		return Draft{}, err
+	}
+	return Draft{Show(string(content)), Revision(content)}, nil
+}
+
+// Check says why text cannot be edited in a page.
+func Check(text string) error {
+	switch {
+	case len(text) > MaxFile:
+		return fmt.Errorf("it has %d KiB, and a page edits at most %d: use your own editor", (len(text)+1023)>>10, MaxFile>>10)
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
+		return errors.New("it is not UTF-8 text: save it as UTF-8 in your own editor")
+	}
+	return nil
+}
+
+// Revision is the same for a missing file and an empty one.
+func Revision(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Show returns text as a field shows it.
+func Show(text string) string { return mask.Text(plain(strings.TrimPrefix(text, markdown.BOM))) }
+
+func plain(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+// Merge returns original with the changes that edited makes to [Show] of it.
+// A line that was not changed keeps its bytes.
+func Merge(original, edited string) (string, error) {
+	if err := errors.Join(Check(original), Check(edited)); err != nil {
+		return "", err
+	}
+	body := strings.TrimPrefix(original, markdown.BOM)
+	before := plain(body)
+	after, err := mask.Restore(plain(edited), before)
+	if err != nil {
+		return "", err
+	}
+	if strings.Count(after, mask.Marker) > strings.Count(before, mask.Marker) {
+		return "", fmt.Errorf("%s only stands for a secret that is saved elsewhere: type the real value in its place", mask.Marker)
+	}
+	return original[:len(original)-len(body)] + withLineEnds(body, before, after), nil
+}
+
+// withLineEnds applies to body the changes from before, its plain form, to after.
+func withLineEnds(body, before, after string) string {
+	if body == before {
+		return after
+	}
+	end := "\n"
+	if 2*strings.Count(body, "\r\n") >= strings.Count(before, "\n") {
+		end = "\r\n"
+	}
+	done := 0 // of before; body is what is left
+	take := func(upTo int) (taken string) {
+		at := 0
+		for ; done < upTo; done, at = done+1, at+1 {
+			if strings.HasPrefix(body[at:], "\r\n") {
+				at++
+			}
+		}
+		taken, body = body[:at], body[at:]
+		return taken
+	}
+	var out strings.Builder
+	for _, change := range udiff.Lines(before, after) {
+		out.WriteString(take(change.Start) + strings.ReplaceAll(change.New, "\n", end))
+		take(change.End)
+	}
+	if merged := out.String() + body; plain(merged) == after {
+		return merged
+	}
+	return strings.ReplaceAll(after, "\n", end) // a lone \r came to stand before a \n
+}

@@ -1,0 +1,115 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"plugdeck/plugins/sidecar/internal/draft"
+	"plugdeck/plugins/sidecar/internal/settings"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/project"
+)
+
+func settingsPage() sdk.Page {
+	return sdk.Page{
+		Name: "settings", Title: "Settings & Security", Description: "Claude Code's three settings files, checked for broad permissions and secrets in the clear.",
+		Show: showSettings, Actions: map[string]sdk.Action{"compare": placed(compareSettings), "save": placed(saveSettings), "revoke": placed(revokeRule)},
+	}
+}
+
+func audit(call *sdk.Call, p place) []settings.Risk {
+	_, gitDir := project.GitDirs(call.Project)
+	return settings.Audit(p.document, p.Scope != claude.User && gitDir != "" && !project.NewIgnore(call.Project).Ignored(p.Path, false))
+}
+
+type scopeTab struct {
+	place
+	Risks []settings.Risk
+}
+
+type settingsView struct {
+	Tabs []scopeTab
+	scopeTab
+	Pager   pager
+	Known   settings.Known
+	Editor  editor
+	Missing bool
+	Backups string
+}
+
+func showSettings(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
+	var v settingsView
+	for _, scope := range scopes(call) {
+		p := readPlace(call, scope)
+		v.Tabs = append(v.Tabs, scopeTab{p, audit(call, p)})
+	}
+	chosen := slices.IndexFunc(v.Tabs, func(t scopeTab) bool { return string(t.Scope) == query.Get("scope") })
+	if chosen < 0 {
+		chosen = slices.IndexFunc(v.Tabs, func(t scopeTab) bool { return t.document != nil || t.Err != nil })
+	}
+	v.scopeTab = v.Tabs[max(chosen, 0)]
+	v.Risks, v.Pager = paged(v.Risks, query, "rows")
+	v.Known, _ = settings.Read(v.document) // the audit reports the fault
+	opened, err := draft.Open(v.document)
+	if v.Err, v.Missing = cmp.Or(v.Err, err), len(v.document) == 0; v.Missing {
+		opened.Text = "{\n}\n"
+	}
+	v.Editor = editor{opened, v.Path}
+	dir, err := backups(call)
+	if err != nil {
+		return "", err
+	}
+	v.Backups = short(call, dir)
+	return render("settings.html", v)
+}
+
+func compareSettings(_ context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
+	if err := draft.Check(form.Get("text")); err != nil {
+		return sdk.ActionResult{}, err
+	}
+	c, before := compare(p.document, form), audit(call, p)
+	var err error
+	if p.document, err = settings.Revise(p.document, form.Get("text")); err != nil {
+		c.Faults = append(c.Faults, err.Error())
+		return c.result()
+	}
+	for _, risk := range audit(call, p) {
+		if !slices.ContainsFunc(before, func(old settings.Risk) bool { return old.Subject == risk.Subject }) {
+			c.Warnings = append(c.Warnings, risk.Subject+": "+risk.Why)
+		}
+	}
+	return c.result()
+}
+
+func saveSettings(ctx context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
+	changed, err := save(ctx, call, p.file, form, func(old []byte) ([]byte, error) { return settings.Revise(old, form.Get("text")) })
+	return sdk.ActionResult{Notice: saved(changed, p.Path), Query: url.Values{"scope": {string(p.Scope)}}}, err
+}
+
+// revokeRule is posted by the editor's form, so that it can see an edit that showing the page again would lose.
+func revokeRule(ctx context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
+	if err := p.unchanged(form); err != nil {
+		return sdk.ActionResult{}, err
+	}
+	if form.Has("text") && form.Get("text") != draft.Show(string(p.document)) {
+		return sdk.ActionResult{}, errors.New("the editor has changes: save them first, or take the rule out there")
+	}
+	known, _ := settings.Read(p.document) // a fault elsewhere does not matter, and one of syntax leaves no rules
+	index, err := strconv.Atoi(form.Get("rule"))
+	if err != nil || index < 0 || index >= len(known.Permissions.Allow) {
+		return sdk.ActionResult{}, errors.New("that rule is no longer there")
+	}
+	rule := clip(300, known.Permissions.Allow[index])
+	if err := call.Confirm(ctx, fmt.Sprintf("Remove %s from the allowed rules of %s?\n\nA backup of the file is kept.", rule, p.Path)); err != nil {
+		return declined(err)
+	}
+	_, err = save(ctx, call, p.file, form, func(old []byte) ([]byte, error) { return settings.RemoveRule(old, index) })
+	return sdk.ActionResult{Notice: "Removed " + rule + "."}, err
+}

@@ -1,0 +1,219 @@
+package pages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/draft"
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/skills"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/project"
+)
+
+func skillsPage() sdk.Page {
+	return sdk.Page{
+		Name: "skills", Title: "Skill Studio", Description: "Instructions that Claude loads only when a task calls for them.",
+		Show: showSkills, Actions: map[string]sdk.Action{
+			"create": shelved(createSkill), "compare": shelved(compareSkill), "save": shelved(saveSkill),
+			"import": shelved(importSkills), "delete": shelved(deleteSkill), "restore": shelved(restoreSkill),
+		},
+	}
+}
+
+// shelves returns the project's, if there is a project, and the user's.
+func shelves(call *sdk.Call) (all []skills.Shelf) {
+	for _, scope := range scopes(call) {
+		if scope != claude.Local {
+			all = append(all, skills.ShelfOf(scope, call.Project))
+		}
+	}
+	return all
+}
+
+func shelved(act func(context.Context, *sdk.Call, skills.Shelf, url.Values) (sdk.ActionResult, error)) sdk.Action {
+	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
+		scope, err := scopeOf(call, form)
+		if err != nil {
+			return sdk.ActionResult{}, err
+		}
+		return act(ctx, call, skills.ShelfOf(scope, call.Project), form)
+	}
+}
+
+// binOf returns the folder for the deleted skills of one shelf.
+func binOf(call *sdk.Call, shelf skills.Shelf) (string, error) {
+	dir, err := backups(call)
+	return filepath.Join(dir, "skills-"+draft.Revision([]byte(shelf.Dir))[:12]), err
+}
+
+type skillCard struct {
+	skills.Skill
+	Cost guide.Cost
+}
+
+// Grave reports whether the skill does not work.
+func (c skillCard) Grave() bool { return len(c.Problems) > 0 && c.Problems[0].Grave }
+
+func cardOf(skill skills.Skill) skillCard {
+	return skillCard{skill, guide.Costs([]*guide.File{skill.File})[0]}
+}
+
+type deletedSkill struct {
+	skills.Deleted
+	Scope claude.Scope
+}
+
+type skillsView struct {
+	Search   string
+	Shelves  []skills.Shelf
+	Cards    []skillCard
+	Pager    pager
+	Deleted  []deletedSkill
+	Problems []string
+}
+
+type skillView struct {
+	skillCard
+	Path   string
+	Editor editor
+	Others []string
+}
+
+func showSkills(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
+	v := skillsView{Search: query.Get("q"), Shelves: shelves(call)}
+	if query.Has("new") {
+		return render("new skill", v)
+	} else if query.Has("import") {
+		return render("import skills", v)
+	}
+	for _, shelf := range v.Shelves {
+		if name := query.Get("name"); name != "" && query.Get("scope") == string(shelf.Scope) {
+			skill, err := shelf.Get(name)
+			if err == nil {
+				return showSkill(call, shelf, skill)
+			}
+			v.Problems = append(v.Problems, err.Error())
+		}
+		list, err := shelf.List()
+		if err != nil {
+			v.Problems = append(v.Problems, err.Error())
+		}
+		for _, skill := range list {
+			if matches(v.Search, skill.Name, skill.File.Header.Description) {
+				v.Cards = append(v.Cards, cardOf(skill))
+			}
+		}
+		bin, err := binOf(call, shelf)
+		if err != nil {
+			return "", err
+		}
+		for _, deleted := range skills.InBin(bin) {
+			v.Deleted = append(v.Deleted, deletedSkill{deleted, shelf.Scope})
+		}
+	}
+	slices.SortFunc(v.Deleted, func(a, b deletedSkill) int { return b.Time.Compare(a.Time) })
+	v.Deleted = v.Deleted[:min(len(v.Deleted), perPage)]
+	v.Cards, v.Pager = paged(v.Cards, query, "rows")
+	return render("skills.html", v)
+}
+
+func showSkill(call *sdk.Call, shelf skills.Shelf, skill skills.Skill) (template.HTML, error) {
+	opened, err := draft.Open([]byte(skill.File.Source))
+	if err != nil {
+		return "", err
+	}
+	return render("skill", skillView{cardOf(skill), short(call, filepath.Join(shelf.Dir, skill.Name)), editor{opened, skills.Main}, shelf.Others(skill.Name, 50)})
+}
+
+func createSkill(_ context.Context, _ *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	name := strings.TrimSpace(form.Get("name"))
+	return sdk.ActionResult{Notice: "Made the skill " + name + ".", Query: url.Values{"scope": {string(shelf.Scope)}, "name": {name}}},
+		shelf.Create(name, form.Get("description"), form.Get("instructions"))
+}
+
+func compareSkill(_ context.Context, _ *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	skill, err := shelf.Get(form.Get("name"))
+	if err == nil {
+		err = errors.Join(skill.File.Err, draft.Check(form.Get("text")))
+	}
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	c := compare([]byte(skill.File.Source), form)
+	if _, err := skills.Revise(skill.Name, skill.File.Source, form.Get("text")); err != nil {
+		c.Faults = append(c.Faults, err.Error())
+	}
+	for _, problem := range skills.Check(skill.Name, form.Get("text")) {
+		if !slices.Contains(c.Faults, problem.Text) {
+			c.Warnings = append(c.Warnings, problem.Text)
+		}
+	}
+	return c.result()
+}
+
+func saveSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	file, err := shelf.File(form.Get("name"))
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	changed, err := save(ctx, call, file, form, func(old []byte) ([]byte, error) {
+		revised, err := skills.Revise(form.Get("name"), string(old), form.Get("text"))
+		return []byte(revised), err
+	})
+	return sdk.ActionResult{Notice: saved(changed, form.Get("name"))}, err
+}
+
+func importSkills(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	dir := strings.Trim(form.Get("folder"), " \t\"'")
+	switch rest, fromHome := strings.CutPrefix(dir+"/", "~/"); {
+	case dir == "":
+		return sdk.ActionResult{}, errors.New("name the folder to import")
+	case fromHome:
+		dir = filepath.Join(os.Getenv("HOME"), rest)
+	case !filepath.IsAbs(dir):
+		dir = filepath.Join(call.Project, dir)
+	}
+	// The user may name any folder, but one that looks to be the project's must be so.
+	if dir = filepath.Clean(dir); project.Contains(call.Project, dir) && project.Scannable(call.Project) == nil {
+		if _, err := project.Inside(call.Project, dir); err != nil {
+			return sdk.ActionResult{}, fmt.Errorf("%w, through a symbolic link: to import it, give its real path", err)
+		}
+	}
+	call.Progress(0, 0, "copying")
+	names, err := shelf.Import(ctx, dir)
+	return sdk.ActionResult{Notice: "Imported " + clip(300, strings.Join(names, ", ")) + ".", Query: url.Values{}}, err
+}
+
+func deleteSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	skill, err := shelf.Get(form.Get("name"))
+	bin, binErr := binOf(call, shelf)
+	if err = errors.Join(err, binErr); err != nil {
+		return sdk.ActionResult{}, err
+	}
+	question := fmt.Sprintf("Delete the %s skill %s?\n\nIts folder is kept in %s, and this page can restore it.", shelf.Scope, skill.Name, short(call, bin))
+	if skill.Link != "" {
+		question = fmt.Sprintf("Delete the %s skill %s?\n\nOnly the link goes: %s stays as it is.", shelf.Scope, skill.Name, skill.Link)
+	}
+	if err := call.Confirm(ctx, question); err != nil {
+		return declined(err)
+	}
+	return sdk.ActionResult{Notice: "Deleted " + skill.Name + ".", Query: url.Values{}}, shelf.Delete(ctx, skill.Name, bin)
+}
+
+func restoreSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+	bin, err := binOf(call, shelf)
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	name, err := shelf.Restore(ctx, form.Get("deleted"), bin)
+	return sdk.ActionResult{Notice: "Restored " + name + "."}, err
+}

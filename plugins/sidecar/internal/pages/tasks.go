@@ -1,0 +1,127 @@
+package pages
+
+import (
+	"context"
+	"fmt"
+	"html/template"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/tasks"
+	"plugdeck/sdk"
+)
+
+// The limits of sidecar_task_create.
+const maxTitle, maxDescription, maxContextFiles = 300, 20_000, 50
+
+func tasksPage() sdk.Page {
+	return sdk.Page{
+		Name: "tasks", Title: "Task Queue", Description: "Each finding becomes a task, and Claude sees the top three pending ones before each prompt.",
+		Show: kept(showTasks), Actions: map[string]sdk.Action{
+			"create": keptAction(createTask), "status": keptAction(setStatus), "preview": keptAction(previewFix), "apply": keptAction(applyFix),
+		},
+	}
+}
+
+// taskRow is a task with the statuses that it can be given.
+type taskRow struct{ tasks.Task }
+
+// Statuses lists all of them.
+func (taskRow) Statuses() []tasks.Status {
+	return []tasks.Status{tasks.Pending, tasks.InProgress, tasks.Completed, tasks.Dismissed}
+}
+
+type tab struct {
+	Name  string
+	Count int
+}
+
+type tasksView struct {
+	// Tab is open, a status or all.
+	Tab, Priority, Search string
+	Tabs                  []tab
+	Priorities            []string
+	Rows                  []taskRow
+	Pager                 pager
+	Problems              []string
+	// Any says that the queue has some task.
+	Any bool
+}
+
+func showTasks(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Values) (template.HTML, error) {
+	all, problems, err := k.Tasks("")
+	if err != nil {
+		return "", err
+	}
+	v := tasksView{
+		Tab: "open", Priority: query.Get("only"), Search: query.Get("q"), Priorities: []string{"critical", "high", "medium", "low"},
+		Problems: problems[:min(len(problems), 20)], Any: len(all) > 0,
+	}
+	if id := query.Get("id"); id != "" {
+		if i := slices.IndexFunc(all, func(t tasks.Task) bool { return strings.EqualFold(t.ID, id) }); i >= 0 {
+			return render("task", taskRow{all[i]})
+		}
+		v.Problems = append(v.Problems, "There is no task "+clip(40, id)+": its file may have been deleted.")
+	} else if query.Has("new") {
+		return render("new task", v)
+	}
+	all = slices.DeleteFunc(all, func(t tasks.Task) bool {
+		return v.Priority != "" && t.Priority != v.Priority || !matches(v.Search, t.ID, t.Title, t.Description)
+	})
+	rows := map[string][]taskRow{}
+	for _, task := range all {
+		for _, name := range []string{string(task.Status), "all", map[bool]string{true: "open"}[task.Status.Open()]} {
+			rows[name] = append(rows[name], taskRow{task})
+		}
+	}
+	for _, name := range []string{"open", "pending", "in_progress", "completed", "dismissed", "all"} {
+		if v.Tabs = append(v.Tabs, tab{name, len(rows[name])}); name == query.Get("tab") {
+			v.Tab = name
+		}
+	}
+	v.Rows, v.Pager = paged(rows[v.Tab], query, "rows")
+	return render("tasks.html", v)
+}
+
+func createTask(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+	task := tasks.Task{Title: form.Get("title"), Description: form.Get("description"), Priority: form.Get("priority")}
+	for line := range strings.Lines(form.Get("files")) {
+		if name := strings.TrimSpace(line); name != "" {
+			task.ContextFiles = append(task.ContextFiles, name)
+		}
+	}
+	if utf8.RuneCountInString(task.Title) > maxTitle || utf8.RuneCountInString(task.Description) > maxDescription || len(task.ContextFiles) > maxContextFiles {
+		return sdk.ActionResult{}, fmt.Errorf("a task has at most %d characters of title, %s of description and %d files", maxTitle, number(maxDescription), maxContextFiles)
+	}
+	task, err := k.CreateTask(ctx, task)
+	return sdk.ActionResult{Notice: "Made " + task.ID + ".", Query: url.Values{}}, err
+}
+
+func setStatus(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+	task, err := k.UpdateTask(ctx, form.Get("id"), tasks.Status(form.Get("status")))
+	return sdk.ActionResult{Notice: fmt.Sprintf("%s is %s.", task.ID, strings.ReplaceAll(string(task.Status), "_", " "))}, err
+}
+
+type fixView struct {
+	keeper.Fix
+	Lines []diffLine
+}
+
+func previewFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+	fix, err := k.Fix(ctx, form.Get("id"), false)
+	if err != nil || fix.Diff == "" {
+		return sdk.ActionResult{Notice: fix.Note}, err
+	}
+	return fragment("fix", fixView{fix, diffLines(fix.Diff)})
+}
+
+func applyFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+	fix, err := k.ApplySealed(ctx, form.Get("id"), form.Get("seal"))
+	if fix.Applied {
+		fix.Note = fmt.Sprintf("Wrote %s; the backup is %s. %s", fix.File, fix.Backup, fix.Note)
+	}
+	return sdk.ActionResult{Notice: strings.TrimSpace(fix.Note)}, err
+}

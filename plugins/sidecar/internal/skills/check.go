@@ -1,0 +1,101 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"plugdeck/plugins/sidecar/internal/draft"
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
+)
+
+const (
+	maxName = 64
+	// maxLines is the length that the client's manual advises.
+	maxLines = 500
+)
+
+// Problem is something wrong with a skill. A grave one keeps it from working.
+type Problem struct {
+	Grave bool
+	Text  string
+}
+
+var goodName = lazy.Regexp(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+func checkName(name string) error {
+	if len(name) > maxName || !goodName().MatchString(name) {
+		return fmt.Errorf("a name has 1 to %d lower-case letters, digits and single hyphens, such as release-notes", maxName)
+	}
+	return nil
+}
+
+// Check returns the problems of source as the SKILL.md in the folder name, the grave ones first.
+func Check(name, source string) (problems []Problem) {
+	add := func(grave bool, format string, args ...any) {
+		problems = append(problems, Problem{grave, fmt.Sprintf(format, args...)})
+	}
+	start, end, body := markdown.Split(source)
+	header, err := guide.ReadHeader("\n" + source[start:end]) // so that an error counts the line of dashes
+	switch {
+	case body == 0:
+		add(true, "it has no front matter: begin with a name and a description between two lines of ---")
+	case err != nil:
+		add(true, "its front matter does not parse: %v", err)
+	case strings.TrimSpace(header.Description) == "":
+		add(true, "it has no description, which is how Claude knows when to use it")
+	}
+	if header.Name != "" && header.Name != name {
+		add(false, "its name, %s, is not that of its folder", header.Name)
+	} else if err := checkName(name); err != nil {
+		add(false, "%v", err)
+	}
+	if length := utf8.RuneCountInString(header.Description + header.WhenToUse); length > guide.MaxDescription {
+		add(false, "its description has %d characters, and Claude sees the first %d", length, guide.MaxDescription)
+	}
+	if lines := strings.Count(source, "\n"); lines > maxLines {
+		add(false, "it has %d lines: keep to %d, and move the rest into files that it links to", lines, maxLines)
+	}
+	if strings.TrimSpace(source[body:]) == "" {
+		add(false, "it has no instructions")
+	}
+	return problems
+}
+
+// Revise returns a skill's source with the changes of an editor. It refuses an
+// edit that breaks a working skill; a broken one can be mended in steps.
+func Revise(name, source, edited string) (string, error) {
+	revised, err := draft.Merge(source, edited)
+	if err == nil && firstGrave(Check(name, source)) == nil {
+		err = firstGrave(Check(name, revised))
+	}
+	return revised, err
+}
+
+func firstGrave(problems []Problem) error {
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Grave }); i >= 0 {
+		return errors.New(problems[i].Text)
+	}
+	return nil
+}
+
+func compose(name, description, instructions string) (string, error) {
+	description, instructions = strings.Join(strings.Fields(description), " "), strings.Trim(instructions, "\n")
+	if err := checkName(name); err != nil {
+		return "", err
+	}
+	if length := utf8.RuneCountInString(description); length == 0 || length > guide.MaxDescription {
+		return "", fmt.Errorf("a description has 1 to %d characters: say what the skill does, and when to use it", guide.MaxDescription)
+	}
+	front, err := yaml.Marshal(struct{ Name, Description string }{name, description})
+	if err != nil {
+		return "", err
+	}
+	return draft.Merge("", "---\n"+string(front)+"---\n\n"+instructions+"\n")
+}

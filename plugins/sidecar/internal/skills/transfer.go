@@ -1,0 +1,224 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"plugdeck/sdk/project"
+)
+
+// The limits of one import.
+const (
+	MaxImportFiles = 5000
+	MaxImportBytes = 100 << 20
+)
+
+// Import copies the skill in dir, or else every skill directly below it, and
+// returns their names. All are vetted before the first is copied.
+func (s Shelf) Import(ctx context.Context, dir string) (names []string, err error) {
+	sources, err := sourcesIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	var size tally
+	for _, source := range sources {
+		if _, err := s.vacant(filepath.Base(source)); err != nil {
+			return nil, err
+		}
+		if project.Contains(project.Resolve(source), project.Resolve(s.Dir)) {
+			return nil, fmt.Errorf("%s holds the skills folder itself: name a folder with one skill", source)
+		}
+		if err := size.vet(source); err != nil {
+			return nil, fmt.Errorf("nothing was imported: %s: %w", source, err)
+		}
+	}
+	for _, source := range sources {
+		name := filepath.Base(source)
+		if err := s.place(name, func(staged string) error { return copyTree(ctx, source, staged, false) }); err != nil {
+			return names, fmt.Errorf("import %s, after %d others: %w", name, len(names), err)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func sourcesIn(dir string) (sources []string, err error) {
+	isSkill := func(dir string) bool { _, err := os.Lstat(filepath.Join(dir, Main)); return err == nil }
+	if filepath.Base(dir) == Main {
+		dir = filepath.Dir(dir)
+	}
+	if isSkill(dir) {
+		return []string{dir}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("name a folder that holds %s: %w", Main, err)
+	}
+	for _, entry := range entries {
+		if below := filepath.Join(dir, entry.Name()); entry.IsDir() && entry.Name()[0] != '.' && isSkill(below) {
+			sources = append(sources, below)
+		}
+	}
+	if sources == nil {
+		return nil, fmt.Errorf("there is no %s in %s, nor in the folders directly below it", Main, dir)
+	}
+	return sources, nil
+}
+
+type tally struct{ files, bytes int64 }
+
+// vet refuses a folder that is too large, or whose copy would point outside itself.
+func (t *tally) vet(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() == ".git" {
+			return passOver(entry, err)
+		}
+		info, err := root.Stat(name) // follows a link only within the folder
+		if err != nil {
+			return fmt.Errorf("%s is a symbolic link to nothing within the skill: put the file itself there: %w", name, err)
+		}
+		if t.files, t.bytes = t.files+1, t.bytes+info.Size(); t.files > MaxImportFiles || t.bytes > MaxImportBytes {
+			return fmt.Errorf("an import has at most %d files and %d MB", MaxImportFiles, MaxImportBytes>>20)
+		}
+		return nil
+	})
+}
+
+func passOver(entry fs.DirEntry, err error) error {
+	if err == nil && entry.IsDir() {
+		return fs.SkipDir
+	}
+	return err
+}
+
+// copyTree copies a folder with its modes, and its links as links.
+func copyTree(ctx context.Context, from, to string, withGit bool) error {
+	root, err := os.OpenRoot(from)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err = errors.Join(err, ctx.Err()); err != nil || entry.Name() == ".git" && !withGit {
+			return passOver(entry, err)
+		}
+		info, err := entry.Info()
+		switch target := filepath.Join(to, name); {
+		case err != nil:
+			return err
+		case info.IsDir():
+			return os.Mkdir(target, info.Mode().Perm()|0o700)
+		case info.Mode().IsRegular():
+			return copyFile(root, name, target, info.Mode().Perm())
+		default:
+			link, err := root.Readlink(name)
+			if err != nil {
+				return fmt.Errorf("%s is not a file, a folder or a link: %w", name, err)
+			}
+			return os.Symlink(link, target)
+		}
+	})
+}
+
+func copyFile(root *os.Root, name, target string, perm fs.FileMode) error {
+	in, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Sync(), out.Close())
+}
+
+// move renames a folder or a link. Between disks, the original goes only once its copy is whole.
+func move(ctx context.Context, from, to string) error {
+	if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	link, err := os.Readlink(from)
+	if err == nil {
+		err = os.Symlink(link, to)
+	} else {
+		stage := filepath.Join(filepath.Dir(to), fmt.Sprint(".new-", time.Now().UnixNano()))
+		defer os.RemoveAll(stage)
+		if err = copyTree(ctx, from, stage, true); err == nil {
+			err = os.Rename(stage, to)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(from)
+}
+
+const binStamp = "20060102-150405.000000"
+
+// Deleted is a skill in a bin, at ID/Name.
+type Deleted struct {
+	ID, Name string
+	Time     time.Time
+}
+
+// Delete moves a skill, whole, into the folder bin. Of a link, it moves only the link.
+func (s Shelf) Delete(ctx context.Context, name, bin string) error {
+	if _, err := s.Get(name); err != nil {
+		return err
+	}
+	dir := filepath.Join(bin, time.Now().UTC().Format(binStamp))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return move(ctx, filepath.Join(s.Dir, name), filepath.Join(dir, name))
+}
+
+// InBin lists deleted skills, the latest first.
+func InBin(bin string) (deleted []Deleted) {
+	dirs, _ := os.ReadDir(bin) // the first deletion makes it
+	for _, dir := range slices.Backward(dirs) {
+		when, err := time.Parse(binStamp, dir.Name())
+		entries, _ := os.ReadDir(filepath.Join(bin, dir.Name()))
+		if err == nil && len(entries) == 1 && !strings.HasPrefix(entries[0].Name(), ".") {
+			deleted = append(deleted, Deleted{dir.Name(), entries[0].Name(), when})
+		}
+	}
+	return deleted
+}
+
+// Restore moves a skill back from bin, and returns its name.
+func (s Shelf) Restore(ctx context.Context, id, bin string) (string, error) {
+	deleted := InBin(bin)
+	i := slices.IndexFunc(deleted, func(d Deleted) bool { return d.ID == id })
+	if i < 0 {
+		return "", errors.New("that skill is no longer among the deleted ones")
+	}
+	name := deleted[i].Name
+	folder, err := s.vacant(name)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(project.Resolve(s.Dir), 0o755); err != nil {
+		return "", err
+	}
+	if err := move(ctx, filepath.Join(bin, id, name), folder); err != nil {
+		return "", err
+	}
+	return name, os.Remove(filepath.Join(bin, id))
+}
