@@ -114,7 +114,8 @@ func (w *workshop) edit() string {
 	if before.Status+after.Status+prompt.Status != 0 {
 		w.T.Errorf("a hook failed: %+v %+v %+v", before, after, prompt)
 	}
-	complaints := before.Stdout + before.Stderr + after.Stdout + after.Stderr
+	const fixtureSays = `{"systemMessage":"saw Write"}` + "\n"
+	complaints := before.Stdout + before.Stderr + strings.TrimPrefix(after.Stdout, fixtureSays) + after.Stderr
 	if complaints == "" && written == nil {
 		w.acknowledge(captures, name)
 	}

@@ -99,6 +99,7 @@ func TestEveryCommandOfTheHostIsDocumented(t *testing.T) {
 func TestEveryConfigurationExampleIsValid(t *testing.T) {
 	pages, m := manual(t), rig.New(t)
 	examples := 0
+	pages["configs/examples"] = "```yaml\nplugins:" + strings.SplitN(m.Read(rig.Source()+"/configs/examples/config.yaml"), "plugins:", 2)[1] + "```"
 	for path, page := range pages {
 		for _, example := range matches("(?s)```yaml\n((?:plugins|models):.*?)```", page) {
 			m.Configure("%s", example)

@@ -5,6 +5,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -51,9 +52,27 @@ func (f Format) Open(ctx context.Context, path string) (*sql.DB, error) {
 	if Damaged(err) {
 		return nil, fmt.Errorf("%s is damaged and was left as it is: restore it from a backup, or move it away to start afresh: %w", path, err)
 	} else if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, fmt.Errorf("open %s: %w", path, cmp.Or(diskFault(path, err), err))
 	}
 	return db, nil
+}
+
+// diskFault finds out why SQLite says only "disk I/O error" or "unable to open", by writing beside the file.
+func diskFault(path string, err error) error {
+	if code := codeOf(err); code != codes.SQLITE_IOERR && code != codes.SQLITE_CANTOPEN {
+		return nil
+	}
+	probe := path + ".probe"
+	defer os.Remove(probe)
+	return errors.Unwrap(os.WriteFile(probe, make([]byte, 64<<10), 0o600))
+}
+
+func codeOf(err error) int {
+	var failure *driver.Error
+	if !errors.As(err, &failure) {
+		return 0
+	}
+	return failure.Code() & 0xff
 }
 
 func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
@@ -137,11 +156,7 @@ func Transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
 // Damaged reports whether err says that the file is corrupt or no database.
 // Damage deep in a file shows only when a query reaches it.
 func Damaged(err error) bool {
-	var failure *driver.Error
-	if !errors.As(err, &failure) {
-		return false
-	}
-	code := failure.Code() & 0xff
+	code := codeOf(err)
 	return code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB
 }
 
