@@ -150,7 +150,7 @@ func (c *completion) attempt(ctx context.Context) error {
 	for _, message := range c.request.messages {
 		estimate += tokensIn(len(message.Content))
 	}
-	held, err := c.service.reserve(ctx, worth(c.price, estimate, 0), worth(c.price, estimate, int64(cmp.Or(c.request.limit, likelyAnswer))))
+	held, err := c.service.reserve(ctx, c.request.model, worth(c.price, estimate, 0), worth(c.price, estimate, int64(cmp.Or(c.request.limit, likelyAnswer))))
 	if err != nil {
 		return err
 	}

@@ -136,6 +136,9 @@ func (f *failure) explain(p Provider, model string) string {
 		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
 	case noModel:
 		what, remedy = "does not have the model "+model+", which may be retired", fmt.Sprintf("Set %s.model (or cheap_model) to a current one, or ask for %s:MODEL", setting, p.Name)
+		if f.status == http.StatusNotFound && !f.mentions("model", strings.ToLower(model)) { // a wrong path gives 404 too
+			what, remedy = "has no chat API at "+p.BaseURL+", or no model "+model, "Check "+setting+".base_url, which mostly ends in /v1, and "+setting+".model"
+		}
 	case rateLimit:
 		what, remedy = "hit its rate limit", "Try again later"
 		if f.retryAfter > 0 {

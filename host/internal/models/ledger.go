@@ -70,6 +70,11 @@ func (d *day) committed() amount {
 	return sum
 }
 
+// charged reports whether the model has cost money today. A router may say so of one that has no price here.
+func (d *day) charged(model string) bool {
+	return slices.ContainsFunc(d.Rows, func(row Row) bool { return row.Model == model && row.CostUSD != nil && *row.CostUSD > 0 })
+}
+
 func (d *day) add(used Row) {
 	for i, row := range d.Rows {
 		if row.Plugin != used.Plugin || row.Model != used.Model || (row.CostUSD == nil) != (used.CostUSD == nil) {
@@ -131,11 +136,11 @@ func (s *Service) updateDay(ctx context.Context, date string, change func(*day) 
 type hold struct{ date, id string }
 
 // reserve refuses a call whose prompt alone would pass the limit, and otherwise holds what it is likely to use.
-func (s *Service) reserve(ctx context.Context, prompt, likely amount) (hold, error) {
+func (s *Service) reserve(ctx context.Context, model string, prompt, likely amount) (hold, error) {
 	h := hold{time.Now().Format(time.DateOnly), rand.Text()}
 	return h, s.updateDay(ctx, h.date, func(d *day) error {
 		used := d.committed()
-		if likely.USD > 0 && used.USD+prompt.USD >= s.config.DailyLimitUSD {
+		if (likely.USD > 0 || d.charged(model)) && used.USD+prompt.USD >= s.config.DailyLimitUSD {
 			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, prompt.USD)
 		}
 		if likely.Tokens > 0 && used.Tokens+prompt.Tokens >= s.config.DailyLimitTokens {

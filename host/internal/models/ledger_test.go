@@ -49,6 +49,15 @@ func TestTheDailyLimitsHold(t *testing.T) {
 	}
 }
 
+func TestTheDailyLimitHoldsForACostThatOnlyTheRouterKnows(t *testing.T) {
+	m := newMock(t, responds(200, chunk("ok", "stop")+`data: {"usage":{"prompt_tokens":9,"completion_tokens":1,"cost":3}}`+"\n\n"+done))
+	m.must(&proto.Completion{Provider: "local:routed"})
+	m.must(&proto.Completion{Provider: "local:routed"})
+	_, err := m.ask(&proto.Completion{Provider: "local:routed"})
+	wantError(t, err, "models.daily_limit_usd", "$6.0000 is spent")
+	m.must(&proto.Completion{Provider: "ollama"}) // it has cost nothing
+}
+
 func TestWindowsCannotAllSpendTheLastDollar(t *testing.T) {
 	release := make(chan struct{})
 	m := newMock(t, func(w http.ResponseWriter, r *http.Request) { <-release; says("ok")(w, r) })

@@ -53,6 +53,7 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 		"no credit":           {refuses(402, "Top up"), 1, []string{"no credit", "Top up"}},
 		"no credit as a 429":  {responds(429, `{"error":{"message":"Quota","code":"insufficient_quota"}}`), 1, []string{"no credit"}},
 		"retired model":       {refuses(404, "No such model"), 1, []string{"gpt-6.1-sol", "No such model", "models.providers.openai.model"}},
+		"a wrong path":        {responds(404, "404 page not found"), 1, []string{"no chat API at http://", "models.providers.openai.base_url"}},
 		"rate limit":          {responds(429, `{"error":{"message":"Upstream","metadata":{"raw":"slow down"}}}`, "Retry-After", "0.01"), 3, []string{"rate limit", "slow down"}},
 		"a long Retry-After":  {responds(429, `{"error":"later"}`, "Retry-After", "3600"), 1, []string{"later", "Try again in 1h"}},
 		"overlong prompt":     {refuses(400, "The maximum context length is 8, less max_tokens"), 1, []string{"too long", "length is 8"}},
