@@ -65,6 +65,10 @@ func TestMistakesNameTheirKeyAndFile(t *testing.T) {
 		"models: {daily_limit_usd: .nan}":                 "must not be negative",
 		"models: {providers: {a: {base_url: localhost}}}": "must start with http",
 		"models: {providers: {a: {api_key_env: sk-abc}}}": "not the key",
+		"models: {daily_limit_usd: $5}":                   `models.daily_limit_usd: "$5" is not a plain number`,
+		"models: {prices: {m: {input: 1}}}":               "models.prices.m: a price needs both input and output",
+		"plugins: {docs: {env: A}}":                       "plugins.docs.env: expected a list",
+		"log_level: [warn]":                               "log_level: expected one value",
 		"a: 1\na: 2":                                      "line 2",
 		"plugins:\n\tdocs: {}":                            "line 2",
 		"- docs":                                          "line 1: expected keys",
@@ -73,6 +77,15 @@ func TestMistakesNameTheirKeyAndFile(t *testing.T) {
 		if _, err := Parse(user(content), nil); err == nil || !strings.HasPrefix(err.Error(), "/conf/config.yaml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestProvidersAreReadAsPeopleNameThem(t *testing.T) {
+	got := mustParse(t, user("models:\n  daily_limit_usd: '2'\n  providers:\n    ollama:\n    local: {model: 3.10}\n"),
+		"PLUGDECK_MODELS_PROVIDERS_OPENAI_MODEL=big", "PLUGDECK_MODELS_PROVIDERS_OPENAI_CHEAP_MODEL=small").Models
+	want := map[string]Provider{"ollama": {}, "local": {Model: "3.10"}, "openai": {Model: "big", CheapModel: "small"}}
+	if !reflect.DeepEqual(got.Providers, want) || got.DailyLimitUSD != 2 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,11 +64,15 @@ func yamlError(err error) error {
 	return errors.New(strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " "))
 }
 
-// normalise makes keys and dates plain text, and lower-cases the keys that are
-// ours. t is the type that node is meant for, or nil inside options.
+// normalise makes keys, dates and names that look like numbers plain text, and
+// lower-cases the keys that are ours. t is the type that node is meant for, or
+// nil inside options.
 func normalise(node *yaml.Node, t reflect.Type) {
-	if node.Tag == "!!timestamp" {
+	if node.Tag == "!!timestamp" || t == reflect.TypeFor[string]() && (node.Tag == "!!int" || node.Tag == "!!float") {
 		node.Tag = "!!str"
+	}
+	if node.Tag == "!!null" && t == reflect.TypeFor[Provider]() { // its name alone adds ollama
+		node.Kind, node.Tag = yaml.MappingNode, "!!map"
 	}
 	if node.Kind != yaml.MappingNode {
 		for _, element := range node.Content {
@@ -171,7 +176,9 @@ func decode(target any, layers ...layer) error {
 // convert reads values as people write them.
 func convert(_, to reflect.Type, value any) (any, error) {
 	text := fmt.Sprint(value)
-	switch _, isMap := value.(layer); {
+	keys, isMap := value.(layer)
+	_, isList := value.([]any)
+	switch {
 	case to == reflect.TypeFor[time.Duration]():
 		duration, err := time.ParseDuration(text)
 		if err != nil {
@@ -186,6 +193,20 @@ func convert(_, to reflect.Type, value any) (any, error) {
 		return truth, nil
 	case !isMap && (to.Kind() == reflect.Struct || to.Kind() == reflect.Map):
 		return nil, fmt.Errorf("expected keys below it, such as enabled: false, not %q", text)
+	case to == reflect.TypeFor[Price]() && (keys["input"] == nil || keys["output"] == nil):
+		return nil, errors.New("a price needs both input and output") // or one would pass for free
+	case to.Kind() == reflect.Float64 || to.Kind() == reflect.Int64:
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a plain number, such as 5 or 0.5", text)
+		}
+		return number, nil
+	case to.Kind() == reflect.String && (isMap || isList):
+		return nil, errors.New("expected one value: quote text that starts with [ or {")
+	case to.Kind() == reflect.String:
+		return text, nil
+	case to.Kind() == reflect.Slice && !isList:
+		return nil, errors.New("expected a list of names, such as [ONE, TWO]")
 	}
 	return value, nil
 }

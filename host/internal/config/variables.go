@@ -77,5 +77,12 @@ func keyPath(name string, value reflect.Value) (path []string, whole bool) {
 			return append([]string{key}, path...), whole
 		}
 	}
+	if value.Type() == reflect.TypeFor[map[string]Provider]() { // a preset is in no file
+		for _, key := range slices.Sorted(maps.Keys(fields(reflect.TypeFor[Provider]()))) { // cheap_model before model
+			if provider, ok := strings.CutSuffix(name, "_"+key); ok {
+				return []string{provider, key}, true
+			}
+		}
+	}
 	return nil, false
 }
