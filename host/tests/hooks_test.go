@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -60,6 +61,21 @@ func TestAHookNeverFails(t *testing.T) {
 	}
 	m.Env = nil
 	added(t, m.Hook("Stop", ""))
+}
+
+func TestAHookThatWaitsForItsInputCanBeStopped(t *testing.T) {
+	hook := withFixture(t, "").Command(rig.Bin(t)+"/plugdeck", "hook")
+	input, err := hook.StdinPipe()
+	if err != nil || hook.Start() != nil {
+		t.Fatal("the hook did not start")
+	}
+	_, _ = input.Write(make([]byte, 1<<20)) // more than a pipe holds, so it is reading
+	_ = hook.Process.Signal(os.Interrupt)
+	stuck := time.AfterFunc(20*time.Second, func() { _ = hook.Process.Kill() })
+	defer stuck.Stop()
+	if err := hook.Wait(); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestHooksUseTheLastGoodConfigurationAndSaySoOnce(t *testing.T) {

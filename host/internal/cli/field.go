@@ -43,6 +43,7 @@ func fieldsOf(schema []byte) []*field {
 	for name, described := range gjson.GetBytes(schema, "properties").ForEach {
 		f := &field{name: name.Str, required: slices.Contains(required, name.Str)}
 		_ = json.Unmarshal([]byte(described.Raw), &f.property) // it fills in all that fits
+		f.Enum = slices.DeleteFunc(f.Enum, func(choice string) bool { return choice == "" })
 		fields = append(fields, f)
 	}
 	return fields

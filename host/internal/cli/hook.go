@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"plugdeck/host/internal/config"
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/terminal"
 )
 
 // runHook goes around cobra, since not even a wrong flag or a panic may fail a
@@ -41,7 +43,15 @@ func handleHook(ctx context.Context, configFlag, scope string) {
 		return
 	}
 	defer k.Supervisor.Stop() // the user need not wait for the plugins to exit
-	output, err := hooks.Run(ctx, k, scope, os.Stdin)
+	reading, cancel := context.WithTimeout(ctx, config.MaxHookTimeout)
+	defer cancel()
+	var output hooks.Output
+	payload, err := terminal.ReadAll(reading, hooks.MaxPayload)
+	if err != nil {
+		err = fmt.Errorf("read the event: %w", err)
+	} else {
+		output, err = hooks.Run(ctx, k, scope, []byte(payload))
+	}
 	if err != nil {
 		warn(err)
 		hooks.Record(k, err)

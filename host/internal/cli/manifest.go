@@ -88,7 +88,9 @@ func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.To
 	for i, name := range declared.GetArgs() {
 		f := fields[slices.IndexFunc(fields, func(f *field) bool { return f.name == name })]
 		positional[i], command.Use = f, command.Use+" "+f.placeholder()
-		command.Long += fmt.Sprintf("\n\n%s: %s", strings.Trim(f.placeholder(), "[.]"), f.usage())
+		if f.usage() != "" {
+			command.Long += fmt.Sprintf("\n\n%s: %s", strings.Trim(f.placeholder(), "[.]"), f.usage())
+		}
 		if i == most-1 && f.Type == "array" {
 			most = math.MaxInt
 		}

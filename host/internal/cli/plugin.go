@@ -110,7 +110,7 @@ func (a *app) pluginRemove() *cobra.Command {
 		case entry.BuiltIn && (!*purge || entry.On()):
 			return fmt.Errorf("%s is built in: switch it off with plugdeck plugin disable %[1]s, after which --purge deletes its data", name)
 		case *purge:
-			if err := a.confirm(ctx, fmt.Sprintf("This deletes all that %s has stored, for every project. It cannot be undone.", name)); err != nil {
+			if err := a.confirm(ctx, fmt.Sprintf("This deletes the bucket and the data folder of %s, for every project. It cannot be undone.", name)); err != nil {
 				return err
 			}
 		}

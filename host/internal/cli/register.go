@@ -17,6 +17,7 @@ import (
 	"plugdeck/host/internal/register"
 	"plugdeck/proto"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/project"
 )
 
 // named returns the configuration file, if --config named it.
@@ -36,6 +37,9 @@ func (a *app) placeCommand(name, summary string, do func(context.Context, regist
 		place := register.Place{Kernel: k, Scope: claude.Scope(strings.ToLower(*scope)), Config: a.named(k), DryRun: *dryRun}
 		if !slices.Contains(claude.Scopes(), place.Scope) {
 			return fmt.Errorf("--scope must be local, project or user, not %q", *scope)
+		}
+		if place.Scope == claude.Project && project.Resolve(claude.Settings(claude.Project, k.Project).Path) == project.Resolve(claude.Settings(claude.User, k.Project).Path) {
+			return fmt.Errorf("the settings in %s are those of the user scope: run this in a project, or use --scope user", k.Project)
 		}
 		return do(ctx, place)
 	})

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -46,11 +45,11 @@ type Specific struct {
 	Context string `json:"additionalContext"`
 }
 
-// Run handles the event in `in`. scope is the one that this hook was registered
+// Run handles one event. scope is the one that this hook was registered
 // in. The output is of use even when there is an error.
-func Run(ctx context.Context, k *kernel.Kernel, scope string, in io.Reader) (Output, error) {
+func Run(ctx context.Context, k *kernel.Kernel, scope string, payload []byte) (Output, error) {
 	started := time.Now()
-	payload, e, err := read(in)
+	e, err := parse(payload)
 	if err != nil {
 		return Output{}, err
 	}
@@ -73,20 +72,14 @@ func Run(ctx context.Context, k *kernel.Kernel, scope string, in io.Reader) (Out
 	return merge(e.Name, notice, results), err
 }
 
-func read(in io.Reader) (payload []byte, e event, err error) {
-	if payload, err = io.ReadAll(io.LimitReader(in, MaxPayload+1)); err != nil {
-		return nil, e, err
-	}
-	if len(payload) > MaxPayload {
-		return nil, e, fmt.Errorf("the event is larger than the limit of %d bytes", MaxPayload)
-	}
+func parse(payload []byte) (e event, err error) {
 	if err := json.Unmarshal(payload, &e); err != nil {
-		return nil, e, fmt.Errorf("standard input is not an event from Claude Code: %w", err)
+		return e, fmt.Errorf("standard input is not an event from Claude Code: %w", err)
 	}
 	if e.Name == "" {
-		return nil, e, errors.New("the event has no hook_event_name")
+		return e, errors.New("the event has no hook_event_name")
 	}
-	return payload, e, nil
+	return e, nil
 }
 
 // dispatch runs the handlers that want the event, all at once, and returns their results in the catalog's order.

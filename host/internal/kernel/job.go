@@ -41,8 +41,8 @@ func (k *Kernel) startJob(ctx context.Context, plugin *catalog.Plugin, name stri
 	if err != nil {
 		return err
 	}
-	runner := exec.Command(k.Executable, "job", "--config", k.UserFile, plugin.Name, name, k.Dir)
-	runner.Env = append(os.Environ(), "PLUGDECK_DATA_DIR="+k.DataDir)
+	runner := exec.Command(k.Executable, "job", plugin.Name, name, k.Dir)
+	runner.Env = append(os.Environ(), "PLUGDECK_CONFIG="+k.UserFile, "PLUGDECK_DATA_DIR="+k.DataDir)
 	if err := job.Request(ctx, k.Dir, runner); err != nil {
 		return fmt.Errorf("start the job %s: %w", name, err)
 	}
