@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -89,6 +90,13 @@ func recon(ctx context.Context, call *sdk.Call, in ReconInput) (Result, error) {
 func reviewCode(ctx context.Context, call *sdk.Call, in ReviewInput) (Result, error) {
 	if blank(in.Code) && len(in.Files) == 0 && in.Diff == "" {
 		return Result{}, errors.New("there is nothing to review: give code, files or diff")
+	}
+	if name := strings.TrimSpace(in.Code); name != "" { // the models would be paid to review a name
+		for _, dir := range []string{call.Dir, call.Project, "/"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil && (dir == "/") == filepath.IsAbs(name) {
+				return Result{}, fmt.Errorf("code is the text to review, and %s is a path: give it in files", name)
+			}
+		}
 	}
 	return launch(ctx, call, &archive.Record{Kind: archive.Review, Prompt: in.Code, Focus: cmp.Or(in.Focus, "general"), Thread: in.Thread}, in.Common, 1)
 }

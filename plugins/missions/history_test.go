@@ -78,3 +78,14 @@ func TestALongHistoryLosesItsOldestTurns(t *testing.T) {
 		t.Errorf("a was sent %.80s", p.sent("a"))
 	}
 }
+
+func TestAThreadGoesOnFromAQuestionLargerThanTheHistory(t *testing.T) {
+	p := newPanel(t)
+	p.Options = `{"max_history_kb":1}`
+	first := p.ask("review", `{"code":"start `+strings.Repeat("é ", 1000)+`end","providers":"a"}`)
+	got := p.ask("review", `{"code":"And now?","providers":"a,b","thread":"`+first.Thread+`"}`)
+	has(t, p.sent("a"), "start é", "!é end", "The rest was left out", "assistant: said-by-a")
+	if has(t, strings.Join(got.Notes, ""), "max_history_kb", "b had not spoken", "!a had not"); len(first.Notes) > 0 {
+		t.Errorf("the first turn has the notes %q", first.Notes)
+	}
+}

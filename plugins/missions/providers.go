@@ -65,7 +65,7 @@ func chooseProviders(ctx context.Context, call *sdk.Call, list string) (names []
 }
 
 func nobodyReady(known []sdk.Provider, unready []string) error {
-	text := "no provider is set up: set OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY, run plugdeck key set PROVIDER, " +
+	text := "no provider was named, and none of the usual three has a key: set OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY, run plugdeck key set PROVIDER, " +
 		"or name an endpoint such as ollama under models.providers."
 	if len(unready) > 0 {
 		text = "none of these providers is set up.\n" + strings.Join(unready, "\n")

@@ -38,6 +38,25 @@ func TestFindingsAreCheckedAndGroupedByPlace(t *testing.T) {
 	}
 }
 
+func TestAPathIsNotReviewedAsCode(t *testing.T) {
+	p := newPanel(t)
+	for _, code := range []string{p.Write("src/a.go", "x"), "src/a.go", "src"} {
+		has(t, p.refusal("review", `{"code":"`+code+`","providers":"a"}`), "give it in files")
+	}
+	if p.ask("review", `{"files":["src"],"providers":"a"}`); len(p.Prompts()) != 1 {
+		t.Errorf("%d prompts were sent", len(p.Prompts()))
+	}
+	listed, _, _ := p.Command("claude_command_missions_list", `{}`)
+	has(t, listed, "src/a.go")
+}
+
+func TestAFileInUTF16IsText(t *testing.T) {
+	p := newPanel(t)
+	p.Write("a.ps1", "\xff\xfe\xe9\x00\r\x00\n\x00x\x00")
+	p.ask("review", `{"files":["a.ps1"],"providers":"a"}`)
+	has(t, p.sent("a"), "```\né\nx\n```")
+}
+
 func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 	p := newPanel(t)
 	has(t, p.refusal("review", `{"diff":"HEAD","providers":"a"}`), "not in git")
@@ -89,7 +108,7 @@ func TestOnlyTheProjectsOwnTextFilesAreAttached(t *testing.T) {
 	for pattern, want := range map[string]string{
 		".env": "git ignores", "app/env.go": "git ignores", ".git/config": "git ignores", "build/*": "matches no file", "missing.go": "matches no file",
 		"app/out.go": "outside the project", "outdir/*": "outside the project", "../*": "outside the project", outside: "outside the project",
-		"big.txt": "larger than the limit", "app/logo.go": "not text",
+		"big.txt": "larger than the limit", "app/logo.go": "not text", "": "is empty",
 	} {
 		has(t, p.refusal("query", `{"mission_prompt":"Hi","providers":"a","files":["`+pattern+`"]}`), want)
 	}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -83,7 +84,8 @@ func (r *Record) IndexLine() IndexLine {
 	const maxPrompt = 500
 	line := IndexLine{
 		ID: r.ID, Kind: r.Kind, Subject: r.Subject, Slug: nameOf(r.Kind, r.ID).slug, Timestamp: r.Timestamp, Providers: r.Providers,
-		Datetime: r.Created.Format("2006-01-02T15:04:05"), CreatedAt: r.Created.Format(isoLayout), Prompt: r.Question(),
+		Datetime: r.Created.Format("2006-01-02T15:04:05"), CreatedAt: r.Created.Format(isoLayout),
+		Prompt: cmp.Or(r.Question(), strings.Join(r.Attached, ", ")),
 	}
 	if len(line.Prompt) > maxPrompt {
 		line.Prompt = strings.ToValidUTF8(line.Prompt[:maxPrompt], "") + "…"

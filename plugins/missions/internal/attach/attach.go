@@ -5,6 +5,7 @@ package attach
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
@@ -81,7 +84,7 @@ func (s *Set) add(source Source) error {
 	if s.size += len(source.Text); s.size > MaxBytes || len(s.Sources) == MaxFiles {
 		return tooMuch(source.Name)
 	}
-	source.Text = mask.Text(strings.ToValidUTF8(strings.ReplaceAll(strings.TrimPrefix(source.Text, "\ufeff"), "\r\n", "\n"), "\uFFFD"))
+	source.Text = mask.Text(strings.ToValidUTF8(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\uFFFD"))
 	s.Sources = append(s.Sources, source)
 	return nil
 }
@@ -91,6 +94,9 @@ func tooMuch(name string) error {
 }
 
 func (s *Set) addPattern(ctx context.Context, dir, pattern string) error {
+	if strings.TrimSpace(pattern) == "" { // it would stand for the whole project
+		return errors.New("one name is empty: give a path or a glob")
+	}
 	for _, base := range slices.Compact([]string{dir, s.root}) {
 		path := pattern
 		if !filepath.IsAbs(path) {
@@ -180,6 +186,9 @@ func (s *Set) addFile(name string) (reason string, err error) {
 		return fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), nil
 	}
 	content, err := root.ReadFile(name)
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	}
 	if err != nil {
 		return "", err
 	}

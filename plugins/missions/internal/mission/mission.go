@@ -40,6 +40,8 @@ type run struct {
 	folder   archive.Folder
 	draft    *archive.Draft
 	progress *progress
+	// continued says that the thread is an earlier mission's.
+	continued bool
 
 	// shared is a brainstorm's history. told is what each provider of a thread had been sent before.
 	shared []archive.Turn
@@ -49,7 +51,7 @@ type run struct {
 // Run carries out the plan, and fills in its record. An error means that no
 // provider was asked. Whatever happens later is in the record.
 func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) error {
-	m := &run{Plan: plan, call: call, folder: folder, progress: newProgress(call, plan)}
+	m := &run{Plan: plan, call: call, folder: folder, progress: newProgress(call, plan), continued: plan.Record.Thread != ""}
 	r := plan.Record
 	if err := m.begin(ctx); err != nil {
 		return fmt.Errorf("no provider was asked, since the mission cannot be kept in %s: %w", folder, err)

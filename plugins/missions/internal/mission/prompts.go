@@ -57,14 +57,21 @@ func (m *run) opening(round int) archive.Turn {
 	return archive.Turn{Role: "system", Content: text}
 }
 
-// recent returns the end of a history that fits.
+// recent returns the end of a history that fits. A turn that could never fit,
+// such as a large review's code, is cut, or the answer to it would be lost too.
 func (m *run) recent(turns []archive.Turn) []archive.Turn {
 	size := 0
 	for i, turn := range slices.Backward(turns) {
-		if size += len(turn.Content); size > m.MaxHistory {
-			m.draft.Note("The oldest turns of the history were left out, to stay within the option max_history_kb.")
+		room := m.MaxHistory - size
+		if size += len(turn.Content); size <= m.MaxHistory {
+			continue
+		}
+		m.draft.Note("The oldest part of the history was left out, to stay within the option max_history_kb.")
+		if len(turn.Content) <= m.MaxHistory {
 			return turns[i+1:]
 		}
+		turn.Content = strings.ToValidUTF8(turn.Content[:room], "") + "\n[The rest was left out.]"
+		return slices.Concat([]archive.Turn{turn}, turns[i+1:])
 	}
 	return turns
 }
@@ -82,6 +89,9 @@ func (m *run) messages(provider string, round int) ([]sdk.Message, error) {
 		turns, damaged, err := m.folder.Private(r.Thread, provider)
 		if m.noteDamage(damaged); err != nil {
 			return nil, err
+		}
+		if len(turns) == 0 && m.continued {
+			m.draft.Note("%s had not spoken in this thread, so it was sent none of its history.", provider)
 		}
 		messages = append(messages, m.dialogue(provider, m.recent(turns))...)
 	}
