@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	shopKey      = "sk_" + "live_4eC39HqLyjWDarjtT1zdp7dc"
+	shopKey      = "sk_" + "live_7Qm2Xc9VbT4nLw8RzK3pYd6H"
 	shopGuide    = "# Shop\n\nRoutes live in `src/routes.go`.\nPrices are worked out in `src/billing/tax.go`.\nDeploy with `make deploy`.\n"
 	shopSkill    = "\ufeff---\r\nname: release-notes\r\ndescription: Writes release notes from the commits since the last tag. Use before a release.\r\n---\r\n\r\n# Release notes\r\n\r\n1. List the commits since the last tag.\r\n2. Group them by area.\r\n"
 	shopSettings = `{
@@ -160,9 +160,9 @@ func TestTaskQueueCreatesFiltersAndCompletes(t *testing.T) {
 	b.see("Made T-004.")
 	b.look("tasks")
 	b.fill("[name=q]", "REFUNDS")
-	b.until("one row", `document.querySelectorAll("tbody tr").length == 1`)
+	b.until("one row", `document.querySelectorAll("#rows li").length == 1`)
 	b.see("Explain <b>refunds</b>")
-	b.fill("#status-T-004", "completed")
+	b.clickIn("#rows li", "Complete")
 	b.see("T-004 is completed.")
 	if task := m.Read(".claude/.sidecar/tasks/T-004.md"); !strings.Contains(task, "status: completed") || !strings.Contains(task, "priority: critical") {
 		t.Errorf("the task is %s", task)

@@ -29,6 +29,14 @@ type Status struct {
 	Problems []string `json:"problems"`
 }
 
+// Provider names the provider that sidecar sends text to, if there is one.
+func (k *Keeper) Provider(ctx context.Context) string {
+	if client := k.model(ctx, false); client != nil {
+		return client.Provider
+	}
+	return ""
+}
+
 // Status reads stored state only.
 func (k *Keeper) Status(ctx context.Context) (Status, error) {
 	s, err := k.state(ctx)
@@ -45,13 +53,10 @@ func (k *Keeper) Status(ctx context.Context) (Status, error) {
 	}
 	status := Status{
 		Enabled: s.Enabled, LastRun: s.Reviewed, PendingItems: len(review.Findings), SuppressedItems: len(review.Silenced),
-		PendingTasks: len(pending), Spent: s.Spent, Problems: problems[:min(len(problems), 20)],
+		PendingTasks: len(pending), Provider: k.Provider(ctx), Spent: s.Spent, Problems: problems[:min(len(problems), 20)],
 	}
 	for _, cost := range review.Files {
 		status.StartTokens += cost.StartTokens
-	}
-	if client := k.model(ctx, false); client != nil {
-		status.Provider = client.Provider
 	}
 	usage, _ := k.call.Models.Usage(ctx, 1) // a plugin that is not granted models has used none
 	for _, u := range usage {

@@ -54,9 +54,10 @@ func instructions(ctx context.Context, call *sdk.Call, k *keeper.Keeper) (all []
 }
 
 type healthView struct {
-	Review keeper.Review
-	Score  health.Score
-	Rules  healthRules
+	Provider string
+	Review   keeper.Review
+	Score    health.Score
+	Rules    healthRules
 	// Bare says that the project has no instruction files.
 	Bare                       bool
 	StartTokens, Always, Risks int
@@ -79,7 +80,7 @@ func (v healthView) Tone() string {
 }
 
 func showHealth(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url.Values) (_ template.HTML, err error) {
-	v := healthView{Rules: healthRules{health.High, health.Medium, health.Low, health.MaxForFindings, health.FreeTokens, health.TokensPerPoint, health.MaxForContext}}
+	v := healthView{Provider: k.Provider(ctx), Rules: healthRules{health.High, health.Medium, health.Low, health.MaxForFindings, health.FreeTokens, health.TokensPerPoint, health.MaxForContext}}
 	if v.Review, err = lastReview(ctx, k); err != nil {
 		return "", err
 	}

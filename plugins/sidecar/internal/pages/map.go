@@ -24,12 +24,12 @@ func mapPage() sdk.Page {
 
 type mapView struct {
 	atlas.Outline
-	Exists       bool
-	Search, Text string
-	Shown        []atlas.Row
+	Exists                 bool
+	Provider, Search, Text string
+	Shown                  []atlas.Row
 }
 
-func showMap(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Values) (template.HTML, error) {
+func showMap(ctx context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Values) (template.HTML, error) {
 	text, err := k.MapText()
 	if err != nil && !errors.Is(err, keeper.ErrNoMap) {
 		return "", err
@@ -37,7 +37,7 @@ func showMap(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Values)
 	if len(text) > draft.MaxFile {
 		return "", fmt.Errorf("the map is larger than the %d KiB that this page shows: read it with `plugdeck sidecar map-view`", draft.MaxFile>>10)
 	}
-	v := mapView{Exists: err == nil, Search: query.Get("q"), Text: draft.Show(text)}
+	v := mapView{Provider: k.Provider(ctx), Exists: err == nil, Search: query.Get("q"), Text: draft.Show(text)}
 	v.Outline = atlas.Read(v.Text)
 	v.Shown = slices.DeleteFunc(slices.Clone(v.Rows), func(row atlas.Row) bool { return !matches(v.Search, row.Path, row.Annotation, row.Entry) })
 	return render("map.html", v)

@@ -8,7 +8,6 @@ import (
 	"html/template"
 	"net/url"
 	"slices"
-	"strconv"
 
 	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/plugins/sidecar/internal/settings"
@@ -101,12 +100,12 @@ func revokeRule(ctx context.Context, call *sdk.Call, p place, form url.Values) (
 	if form.Has("text") && form.Get("text") != draft.Show(string(p.document)) {
 		return sdk.ActionResult{}, errors.New("the editor has changes: save them first, or take the rule out there")
 	}
-	known, _ := settings.Read(p.document) // a fault elsewhere does not matter, and one of syntax leaves no rules
-	index, err := strconv.Atoi(form.Get("rule"))
-	if err != nil || index < 0 || index >= len(known.Permissions.Allow) {
-		return sdk.ActionResult{}, errors.New("that rule is no longer there")
+	index := form.Get("rule")
+	rule, err := settings.Rule(p.document, index)
+	if err != nil {
+		return sdk.ActionResult{}, err
 	}
-	rule := clip(300, known.Permissions.Allow[index])
+	rule = clip(300, rule)
 	if err := call.Confirm(ctx, fmt.Sprintf("Remove %s from the allowed rules of %s?\n\nA backup of the file is kept.", rule, p.Path)); err != nil {
 		return declined(err)
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/tasks"
 	"plugdeck/sdk"
 )
@@ -26,12 +28,32 @@ func tasksPage() sdk.Page {
 	}
 }
 
-// taskRow is a task with the statuses that it can be given.
-type taskRow struct{ tasks.Task }
+type taskRow struct {
+	tasks.Task
+	// Size is the class of its buttons.
+	Size string
+}
 
-// Statuses lists all of them.
-func (taskRow) Statuses() []tasks.Status {
-	return []tasks.Status{tasks.Pending, tasks.InProgress, tasks.Completed, tasks.Dismissed}
+type paragraph struct {
+	Label, Text string
+	Quoted      bool
+}
+
+var labelled = lazy.Regexp(`(?s)^\*\*([\w ]+:)\*\* (.*)`)
+
+// Paragraphs reads only the quotations and labels that a scan writes. Full
+// Markdown would take the underscores and stars out of paths and globs.
+func (t taskRow) Paragraphs() (all []paragraph) {
+	for text := range strings.SplitSeq(draft.Show(t.Description), "\n\n") {
+		if parts := labelled().FindStringSubmatch(text); parts != nil {
+			all = append(all, paragraph{Label: parts[1], Text: parts[2]})
+		} else if quote, ok := strings.CutPrefix(text, "> "); ok {
+			all = append(all, paragraph{Text: strings.ReplaceAll(quote, "\n> ", "\n"), Quoted: true})
+		} else if strings.TrimSpace(text) != "" && text != t.Title && !strings.HasSuffix(t.Title, ": "+text) {
+			all = append(all, paragraph{Text: text})
+		}
+	}
+	return all
 }
 
 type tab struct {
@@ -62,7 +84,7 @@ func showTasks(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Value
 	}
 	if id := query.Get("id"); id != "" {
 		if i := slices.IndexFunc(all, func(t tasks.Task) bool { return strings.EqualFold(t.ID, id) }); i >= 0 {
-			return render("task", taskRow{all[i]})
+			return render("task", taskRow{Task: all[i]})
 		}
 		v.Problems = append(v.Problems, "There is no task "+clip(40, id)+": its file may have been deleted.")
 	} else if query.Has("new") {
@@ -73,8 +95,12 @@ func showTasks(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Value
 	})
 	rows := map[string][]taskRow{}
 	for _, task := range all {
-		for _, name := range []string{string(task.Status), "all", map[bool]string{true: "open"}[task.Status.Open()]} {
-			rows[name] = append(rows[name], taskRow{task})
+		names := []string{string(task.Status), "all"}
+		if task.Status.Open() {
+			names = append(names, "open")
+		}
+		for _, name := range names {
+			rows[name] = append(rows[name], taskRow{task, "small"})
 		}
 	}
 	for _, name := range []string{"open", "pending", "in_progress", "completed", "dismissed", "all"} {

@@ -151,3 +151,5 @@ func everywhere(pattern string) bool {
 	dir := path.Clean(strings.TrimRight(pattern, "*/") + "/")
 	return pattern != "" && pattern[0] != '*' && (isAny(dir, "/", "~", "$HOME") || strings.HasPrefix(home+"/", dir+"/"))
 }
+
+func isAny(word string, words ...string) bool { return slices.Contains(words, word) }

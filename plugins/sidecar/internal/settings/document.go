@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/sdk/edit"
@@ -41,22 +38,35 @@ func Read(document []byte) (known Known, err error) {
 	return known, err
 }
 
-// Revise returns document with the changes of an editor, unless the client could not read that.
+// Revise returns document with the changes of an editor, unless they make it unreadable.
 func Revise(document []byte, edited string) ([]byte, error) {
 	text, err := draft.Merge(string(document), edited)
 	if err != nil || text == string(document) {
 		return document, err
 	}
-	if !strings.Contains(text, "{") {
+	var top json.RawMessage
+	if _, err := edit.GetJSON([]byte(text), &top); err != nil {
+		return nil, err
+	} else if len(top) == 0 || top[0] != '{' {
 		return nil, errors.New("settings are one JSON object: to have none, save {}")
+	}
+	if _, err := Read(document); err != nil {
+		return []byte(text), nil // it can be mended in steps
 	}
 	_, err = Read([]byte(text))
 	return []byte(text), err
 }
 
-// RemoveRule returns document without a rule of permissions.allow.
-func RemoveRule(document []byte, index int) ([]byte, error) {
-	return edit.DeleteJSON(document, "permissions", "allow", strconv.Itoa(index))
+// Rule returns a rule of permissions.allow, by its index in decimal.
+func Rule(document []byte, index string) (rule string, err error) {
+	found, err := edit.GetJSON(document, &rule, "permissions", "allow", index)
+	if err == nil && !found {
+		err = errors.New("permissions.allow has no such rule")
+	}
+	return rule, err
 }
 
-func isAny(word string, words ...string) bool { return slices.Contains(words, word) }
+// RemoveRule returns document without that rule.
+func RemoveRule(document []byte, index string) ([]byte, error) {
+	return edit.DeleteJSON(document, "permissions", "allow", index)
+}

@@ -33,8 +33,10 @@ type Hook struct {
 // ID is the hook's place, which holds only for one revision of its file.
 func (h Hook) ID() string { return fmt.Sprintf("%s/%d/%d", h.Event, h.Group, h.Index) }
 
-// Line is what the hook runs, with its arguments.
-func (h Hook) Line() string { return strings.Join(append([]string{h.Runs}, h.Args...), " ") }
+// Line is what the hook runs, with its arguments, masked.
+func (h Hook) Line() string {
+	return draft.Show(strings.TrimSpace(h.Runs + " " + strings.ReplaceAll(showArgs(h.Args), "\n", " ")))
+}
 
 // HookTypes are the types whose handler is one text.
 func HookTypes() []string { return []string{"command", "prompt", "agent", "http"} }
