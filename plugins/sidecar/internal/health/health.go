@@ -5,8 +5,10 @@ import "plugdeck/plugins/sidecar/internal/finding"
 
 // The rules of the score. Findings and context can together take all 100 points.
 const (
-	High, Medium, Low = 10, 4, 1
-	MaxForFindings    = 75
+	High           = 10
+	Medium         = 4
+	Low            = 1
+	MaxForFindings = 75
 	// FreeTokens is about one CLAUDE.md of the 200 lines that the client's manual advises.
 	FreeTokens     = 2500
 	TokensPerPoint = 400

@@ -19,7 +19,7 @@ func flagName(arg string) string {
 
 // flagged reports whether an argument is a secret by the flag before it, which masking line by line misses.
 func flagged(args []string, i int) bool {
-	return i > 0 && flagName(args[i-1]) != "" && mask.Value(flagName(args[i-1]), args[i]) == mask.Marker
+	return i > 0 && flagName(args[i-1]) != "" && !strings.HasPrefix(args[i], "-") && mask.Value(flagName(args[i-1]), args[i]) == mask.Marker
 }
 
 func showArgs(args []string) string {

@@ -78,7 +78,7 @@ func secrets(document []byte) (keys []string) {
 		value, name := token.String(), decoder.StackPointer().LastToken()
 		if strings.HasSuffix(name, "Helper") || strings.HasPrefix(name, "aws") && decoder.StackDepth() == 1 {
 			name = ""
-		} else if container == '[' && position > 0 {
+		} else if container == '[' && position > 0 && !strings.HasPrefix(value, "-") {
 			name = flagName(previous)
 		}
 		if previous = value; mask.Value(name, value) != value {
