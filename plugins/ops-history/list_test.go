@@ -61,6 +61,15 @@ func TestExitCodesAreKnownOrNull(t *testing.T) {
 	w.equal("the outcomes", got, want)
 }
 
+func TestASummaryIsTheFirstLineThatSaysSomething(t *testing.T) {
+	w := newWorld(t)
+	l := w.log("s")
+	l.bash("a", strings.Repeat("\n", 300)+" first \nsecond")
+	l.failure("b", "Exit code 1\n\nboom\nmore")
+	list := w.commands(nil).Commands
+	w.equal("the summaries", []string{list[1].Summary, list[0].Summary}, []string{"first", "boom"})
+}
+
 func TestOnlyEditsThatSucceededAreChanges(t *testing.T) {
 	w := newWorld(t)
 	l := w.log("s")

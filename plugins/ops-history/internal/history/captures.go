@@ -56,7 +56,7 @@ func (w *writer) capture(r capture.Record) {
 	for i, change := range r.Changes {
 		changes[i] = Change{Change: change, Kind: change.Type(), Evidence: Captured}
 	}
-	if !w.operation(op, packDetail(&op.Operation), changes) || r.Session == "" {
+	if !w.operation(op, w.pack(&op.Operation), changes) || r.Session == "" {
 		return
 	}
 	w.session(r.Session, r.Root, r.Cwd, r.Started, r.Ended)

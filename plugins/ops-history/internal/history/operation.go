@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
 	"encoding/binary"
@@ -99,17 +100,22 @@ func (f *flags) Scan(value any) error {
 	return nil
 }
 
-// packDetail compresses the input, the result and the text, each after its length.
-func packDetail(op *transcript.Operation) []byte {
-	size := len(op.Input) + len(op.Result) + len(op.Text)
-	if size == 0 {
+// packer packs details, and keeps its buffers from one to the next.
+type packer struct {
+	plain, packed []byte
+}
+
+// pack compresses the input, the result and the text, each after its length.
+func (p *packer) pack(op *transcript.Operation) []byte {
+	if op.Input == "" && op.Result == "" && op.Text == "" {
 		return nil
 	}
-	plain := make([]byte, 0, size+3*binary.MaxVarintLen32)
+	p.plain = p.plain[:0]
 	for _, part := range [...]string{op.Input, op.Result, op.Text} {
-		plain = append(binary.AppendUvarint(plain, uint64(len(part))), part...)
+		p.plain = append(binary.AppendUvarint(p.plain, uint64(len(part))), part...)
 	}
-	return s2.Encode(nil, plain)
+	p.packed = s2.Encode(p.packed[:cap(p.packed)], p.plain)
+	return bytes.Clone(p.packed)
 }
 
 func unpackDetail(op *transcript.Operation, data []byte) error {

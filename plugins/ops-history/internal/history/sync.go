@@ -158,13 +158,13 @@ func (x *Index) index(ctx context.Context, sources []source, finished func()) (u
 }
 
 func parse(ctx context.Context, queue <-chan source, batches chan<- *parsed, denied chan<- string) error {
-	reader, roots := transcript.NewReader(), map[string]string{}
+	reader, roots, details := transcript.NewReader(), map[string]string{}, new(packer)
 	for s := range queue {
 		err := reader.Read(ctx, s.File, s.from, func(batch *transcript.Batch) error {
 			b := &parsed{Batch: batch, folder: s.folder, project: rootOf(roots, batch.Cwd)}
 			for _, op := range batch.Operations {
 				op.Settle()
-				b.details = append(b.details, packDetail(op))
+				b.details = append(b.details, details.pack(op))
 			}
 			select {
 			case batches <- b:

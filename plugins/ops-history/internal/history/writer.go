@@ -12,6 +12,7 @@ import (
 // writer adds to the history in one transaction. It remembers its first error,
 // and does nothing after it.
 type writer struct {
+	packer
 	ctx        context.Context
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
@@ -100,7 +101,7 @@ func (w *writer) operation(op *Operation, detail []byte, captured []Change) bool
 		if op = w.merged(op); op == nil {
 			return false
 		}
-		if detail = packDetail(&op.Operation); isCapture || !op.Watched {
+		if detail = w.pack(&op.Operation); isCapture || !op.Watched {
 			w.exec(`DELETE FROM changes WHERE n = ?`, op.N)
 		}
 	}

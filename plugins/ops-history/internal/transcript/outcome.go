@@ -54,7 +54,7 @@ func Success(result string) Outcome {
 func success(result value) Outcome {
 	o := Outcome{Status: OK, ExitCode: new(0), Result: string(result.raw()), Task: result.get("backgroundTaskId").str()}
 	meaning := result.get("returnCodeInterpretation").str()
-	o.Summary = cmp.Or(firstLine(result.get("stdout").start(2*maxSummary)), firstLine(result.get("stderr").start(2*maxSummary)), meaning)
+	o.Summary = cmp.Or(summary(result.get("stdout")), summary(result.get("stderr")), meaning)
 	o.Created = result.get("type").is("create") || result.get("oldString").is("") && result.get("originalFile").is("")
 	for _, first := range result.get("edits").children() {
 		o.Created = first.get("old_string").is("") && result.get("originalFileContents").is("")
@@ -134,6 +134,15 @@ func (op *Operation) Settle() {
 	default:
 		op.Outcome = Outcome{Status: OK, Ended: op.Ended}
 	}
+}
+
+// summary is the first line of a string, of which it decodes little more than that.
+func summary(output value) string {
+	text := output.start(200)
+	if !strings.Contains(strings.TrimSpace(text), "\n") {
+		text = output.start(2 * maxSummary)
+	}
+	return firstLine(text)
 }
 
 func firstLine(text string) string {
