@@ -60,9 +60,21 @@ func listed(plan *undo.Plan) []*undo.File {
 			files = append(files, file)
 		}
 	}
-	rank := map[undo.Action]int{undo.Blocked: -2, undo.Skip: -1, undo.Unchanged: 1}
-	slices.SortStableFunc(files, func(a, b *undo.File) int { return rank[a.Action] - rank[b.Action] })
+	slices.SortStableFunc(files, func(a, b *undo.File) int { return urgency(b) - urgency(a) })
 	return files
+}
+
+func urgency(file *undo.File) int {
+	switch {
+	case file.Action == undo.Blocked, file.Writes() && file.Reason != "": // the second is what force overwrites
+		return 2
+	case file.Action == undo.Skip:
+		return 1
+	case file.Action == undo.Unchanged:
+		return -1
+	default:
+		return 0
+	}
 }
 
 func reasons(plan *undo.Plan, action undo.Action) []string {

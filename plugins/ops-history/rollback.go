@@ -10,6 +10,7 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/undo"
+	"plugdeck/sdk"
 	"plugdeck/sdk/project"
 )
 
@@ -236,7 +237,7 @@ func (v *view) apply(ctx context.Context, r *rollback, out Rollback, ask bool) (
 		return out, fmt.Errorf("there is nothing that can be taken back, so nothing was changed.\n%s", strings.Join(append(reasons(r.Plan, undo.Skip), out.Notes...), "\n"))
 	}
 	if ask {
-		if err := v.call.Confirm(ctx, question(r, out, !v.bounded())); err != nil {
+		if err := v.call.Confirm(ctx, question(r, out, v.call.Door == sdk.DoorCommand)); err != nil {
 			return out, err
 		}
 	}

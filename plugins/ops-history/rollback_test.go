@@ -91,6 +91,7 @@ func TestOneChangedFileBlocksAllUntilAPersonForcesIt(t *testing.T) {
 	last := w.bash("echo 3 >> b")
 	w.blocked(ops.Target{Since: first}, "something else changed it between "+first+" and "+last)
 	forced := ops.Target{Since: first, Force: true}
+	w.equal("the first file of a forced preview", w.preview(forced).Files[0].FilePath, w.path("b"))
 	w.blocked(forced, "nobody")
 	w.Confirm = func(string) bool { return false }
 	w.blocked(forced, "did not agree")
