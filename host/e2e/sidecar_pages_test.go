@@ -86,7 +86,7 @@ func TestSidecarPagesOfAnEmptyProject(t *testing.T) {
 	b := openDashboard(t, m)
 	for _, page := range [][2]string{
 		{"Skill Studio", "No skills yet"}, {"Hooks Manager", "No hooks yet"}, {"Sidecar Monitor", "No scan yet"}, {"Project Map", "no map yet"},
-		{"Task Queue", "No tasks"}, {"Settings & Security", "no such file yet"}, {"Trigger Graph", "Nothing to draw"}, {"Health Auditor", "no instructions yet"},
+		{"Task Queue", "No tasks"}, {"Settings & Security", "no settings yet"}, {"Trigger Graph", "Nothing to draw"}, {"Health Auditor", "no CLAUDE.md yet"},
 	} {
 		b.open(page[0])
 		b.see(page[1])

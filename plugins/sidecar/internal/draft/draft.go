@@ -13,6 +13,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/sdk/mask"
 )
@@ -114,6 +115,8 @@ func mixesSecrets(before, after string) bool {
 	return false
 }
 
+var lineEnd = lazy.Regexp(`\r\n?|\n`)
+
 // withLineEnds applies to body the changes from before, its plain form, to after.
 func withLineEnds(body, before, after string) string {
 	if body == before {
@@ -136,8 +139,17 @@ func withLineEnds(body, before, after string) string {
 	}
 	var out strings.Builder
 	for _, change := range udiff.Lines(before, after) {
-		out.WriteString(take(change.Start) + strings.ReplaceAll(change.New, "\n", end))
-		take(change.End)
+		out.WriteString(take(change.Start))
+		ends := lineEnd().FindAllString(take(change.End), -1) // a changed line keeps its own
+		for line := range strings.Lines(change.New) {
+			text, ended := strings.CutSuffix(line, "\n")
+			if out.WriteString(text); ended && len(ends) > 0 {
+				out.WriteString(ends[0])
+				ends = ends[1:]
+			} else if ended {
+				out.WriteString(end)
+			}
+		}
 	}
 	if merged := out.String() + body; plain(merged) == after {
 		return merged

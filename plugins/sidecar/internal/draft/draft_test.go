@@ -15,7 +15,7 @@ func TestMerge(t *testing.T) {
 	blocks := "url: a\nAPI_TOKEN=" + one + "\nurl: b\nAPI_TOKEN=" + two + "\n"
 	for _, c := range []struct{ name, original, edited, want, refusal string }{
 		{name: "mark and CRLF", original: "\ufeffa\r\nb\r\n", edited: "a\nnew\nb\n", want: "\ufeffa\r\nnew\r\nb\r\n"},
-		{name: "mixed line ends", original: "a\r\nb\nc\rd\n", edited: "a\nb\nc\nD\n", want: "a\r\nb\nc\rD\n"},
+		{name: "mixed line ends", original: "a\r\nb\nc\rd\n", edited: "A\nb\nC\nD\n", want: "A\r\nb\nC\rD\n"},
 		{name: "no last line end", original: "a\r\nb", edited: "A\nb", want: "A\r\nb"},
 		{name: "a secret stays", original: "x\r\nAPI_TOKEN=" + one + "\r\n", edited: "API_TOKEN=[REDACTED]\ny\n", want: "API_TOKEN=" + one + "\r\ny\r\n"},
 		{name: "a secret is replaced", original: "API_TOKEN=" + one, edited: "API_TOKEN=" + two, want: "API_TOKEN=" + two},

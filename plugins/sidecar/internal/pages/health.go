@@ -58,8 +58,8 @@ type healthView struct {
 	Review   keeper.Review
 	Score    health.Score
 	Rules    healthRules
-	// Bare says that the project has no instruction files.
-	Bare                       bool
+	// Bare says that the project has no instruction files, and Unguided that it has no CLAUDE.md or AGENTS.md.
+	Bare, Unguided             bool
 	StartTokens, Always, Risks int
 	Dearest                    instruction
 	Files                      []instruction
@@ -89,6 +89,7 @@ func showHealth(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url
 		return "", err
 	}
 	v.Bare = len(all) == 0 || all[0].Scope == claude.User
+	v.Unguided = !slices.ContainsFunc(all, func(f instruction) bool { return f.Scope == claude.Project && f.Kind == guide.Memory })
 	slices.SortStableFunc(all, func(a, b instruction) int { return b.StartTokens - a.StartTokens })
 	for i, file := range all {
 		if v.StartTokens += file.StartTokens; file.Loads == guide.Always {

@@ -76,3 +76,10 @@ func TestTheGraphSaysWhatLoadsWhen(t *testing.T) {
 		d.sees(d.show("graph", "q", search), want...)
 	}
 }
+
+func TestAProjectWithOnlySkillsIsOfferedAGuide(t *testing.T) {
+	d := newDesk(t, skillFile, skill, "go.mod", "module a\n")
+	d.sees(d.show("health"), "no CLAUDE.md yet", "No score yet")
+	d.post("health", "init")
+	d.sees(d.show("health"), "!no CLAUDE.md yet", "CLAUDE.md memory always")
+}

@@ -153,8 +153,8 @@ func (s Shelf) List() (skills []Skill, err error) {
 // Others names up to limit files that a skill has beside SKILL.md.
 func (s Shelf) Others(name string, limit int) (names []string) {
 	file, err := s.File(name)
-	if err != nil {
-		return nil
+	if err != nil || filepath.Dir(file.Path) != project.Resolve(filepath.Join(s.Dir, name)) {
+		return nil // only its own folder is known to be within bounds
 	}
 	_ = fs.WalkDir(os.DirFS(filepath.Dir(file.Path)), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read is left out
 		switch {
