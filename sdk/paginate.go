@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"plugdeck/proto"
@@ -71,6 +72,34 @@ func Cut(text string, size int) (first, rest string) {
 	first = head(text, size)
 	return first, text[len(first):]
 }
+
+// Clip is the first part that [Cut] gives, with an ellipsis if there is more.
+func Clip(text string, size int) string {
+	first, rest := Cut(text, size)
+	if rest == "" {
+		return first
+	}
+	return first + "…"
+}
+
+// OneLine puts text on one line of at most limit characters, without those that do not print.
+func OneLine(text string, limit int) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, text)
+	line := []rune(strings.Join(strings.Fields(visible), " "))
+	if len(line) > limit {
+		return strings.TrimSpace(string(line[:limit-1])) + "…"
+	}
+	return string(line)
+}
+
+// Paged reports whether the caller wants a page: a model always does, and
+// anyone else gets everything unless they pass a cursor.
+func (c *Call) Paged(cursor string) bool { return c.Door == DoorMCP || cursor != "" }
 
 func head(text string, size int) string {
 	for i, r := range text {

@@ -76,21 +76,3 @@ func (t *Text) Table(header []string, rows [][]string) {
 		style = Plain
 	}
 }
-
-// Diff adds a unified diff, in colour.
-func (t *Text) Diff(unified string) {
-	for line := range strings.Lines(mask.Text(unified)) {
-		style := Plain
-		switch {
-		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
-			style = Bold
-		case strings.HasPrefix(line, "@@"):
-			style = Cyan
-		case line[0] == '+':
-			style = Green
-		case line[0] == '-':
-			style = Red
-		}
-		t.Styled(style, "%s\n", strings.TrimSuffix(line, "\n"))
-	}
-}

@@ -70,9 +70,7 @@ func (s *service) browse(ctx context.Context, call *sdk.Call, query url.Values) 
 	if b.Indexing = s.library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice)); b.Indexing == nil {
 		s.fill(ctx, call, &b, query.Get("page"))
 	}
-	var out strings.Builder
-	err = s.browser().Execute(&out, &b)
-	return template.HTML(out.String()), err
+	return sdk.Render(s.browser(), &b)
 }
 
 func (s *service) fill(ctx context.Context, call *sdk.Call, b *browser, page string) {

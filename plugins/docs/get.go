@@ -49,7 +49,7 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 		if content, err = section(name, document, in.Section); err != nil {
 			return GetResult{}, err
 		}
-	case !paged(call, in.Cursor):
+	case !call.Paged(in.Cursor):
 		result.FrontMatter = document.FrontMatter
 	case in.Cursor == "":
 		var rest string
@@ -57,14 +57,11 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 			result.FrontMatter += "…"
 		}
 	}
-	if result.Content = content; paged(call, in.Cursor) {
+	if result.Content = content; call.Paged(in.Cursor) {
 		result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
 	}
 	return result, err
 }
-
-// paged reports whether a result comes in pages. A command prints it whole.
-func paged(call *sdk.Call, cursor string) bool { return call.Door == sdk.DoorMCP || cursor != "" }
 
 func printNext(t *sdk.Text, next string) {
 	if next != "" {

@@ -53,7 +53,7 @@ func (s *service) list(ctx context.Context, call *sdk.Call, in ListInput) (ListR
 	if err != nil {
 		return ListResult{}, err
 	}
-	if !paged(call, in.Cursor) {
+	if !call.Paged(in.Cursor) {
 		distribute(listings, files)
 		return ListResult{Sources: listings}, nil
 	}

@@ -3,8 +3,9 @@ package opshistory
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
@@ -52,7 +53,7 @@ func fileChange(step *history.Step) FileChange {
 	if transcript.Edits(op.Tool) {
 		row.Summary = op.Tool + " operation on " + step.Path
 	} else if op.Tool == transcript.Bash {
-		row.Summary = "Changed during: " + short(op.Subject, 120)
+		row.Summary = "Changed during: " + sdk.Clip(op.Subject, 120)
 	}
 	return row
 }
@@ -139,8 +140,8 @@ func statusOf(op *history.Operation) string {
 
 func command(op *history.Operation) Command {
 	return Command{
-		ID: op.ID, Timestamp: timestamp(op.Time), Command: short(op.Subject, 2000), ExitCode: op.ExitCode,
-		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: short(op.Summary, 200),
+		ID: op.ID, Timestamp: timestamp(op.Time), Command: sdk.Clip(op.Subject, 2000), ExitCode: op.ExitCode,
+		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: sdk.Clip(op.Summary, 200),
 	}
 }
 
@@ -191,7 +192,7 @@ type Session struct {
 func session(s *history.Session) Session {
 	return Session{
 		ID: s.ID, Project: s.Project, Started: timestamp(s.Started), LastActive: timestamp(s.Ended),
-		FirstPrompt: short(s.Prompt, 300), Changes: s.Changes, Commands: s.Commands, Failures: s.Failures,
+		FirstPrompt: sdk.Clip(s.Prompt, 300), Changes: s.Changes, Commands: s.Commands, Failures: s.Failures,
 	}
 }
 
@@ -218,10 +219,4 @@ func relative(root, path string) string {
 	return path
 }
 
-// plural gives a count with its noun.
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }

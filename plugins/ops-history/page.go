@@ -33,15 +33,13 @@ var pageSource string
 // pageTemplates is parsed on first use, since every hook starts this program.
 var pageTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"diff": diffLines, "relative": relative, "plural": plural, "outcome": outcome, "line": oneLine,
-		"base": filepath.Base, "tone": tone, "cut": func(text string) string { return short(text, shownText) },
+		"diff": shownDiff, "relative": relative, "plural": plural, "outcome": outcome, "line": oneLine,
+		"base": filepath.Base, "tone": tone, "cut": func(text string) string { return sdk.Clip(text, shownText) },
 	}).Parse(pageSource))
 })
 
 func render(name string, data any) (template.HTML, error) {
-	var out strings.Builder
-	err := pageTemplates().ExecuteTemplate(&out, name, data)
-	return template.HTML(out.String()), err
+	return sdk.Render(pageTemplates().Lookup(name), data)
 }
 
 func historyPage(s *service) sdk.Page {
@@ -138,7 +136,7 @@ func (v *view) fillPage(ctx context.Context, p *page) error {
 		e.MoreFiles = count - len(files)
 		prompt, err := v.Index.Prompt(ctx, &op)
 		if prompt != turn {
-			turn, e.Turn = prompt, short(prompt, 300)
+			turn, e.Turn = prompt, sdk.Clip(prompt, 300)
 		}
 		if err == nil && op.ID == p.Query.Get("op") {
 			e.Open = new(OperationDiff)
@@ -264,38 +262,9 @@ func (v *view) applyAction(ctx context.Context, form url.Values) (sdk.ActionResu
 	return sdk.ActionResult{Notice: fmt.Sprintf("Rolled back %s. Undo the rollback to redo.", plural(p.Writes, "file")), Query: query}, nil
 }
 
-type diffLine struct {
-	Class, Text string
-}
-
-// diffLines masks first, since the host cannot see a secret that markup splits.
-func diffLines(root, unified string) []diffLine {
-	if unified == "" {
-		return nil
-	}
-	var lines []diffLine
-	inHunk := false
-	all := strings.Split(strings.TrimSuffix(short(unified, shownText), "\n"), "\n")
-	for i, text := range all {
-		line := diffLine{Text: strings.TrimSuffix(text, "\r")}
-		switch {
-		case strings.HasPrefix(text, "@@"):
-			line.Class, inHunk = "hunk", true
-		case strings.HasPrefix(text, "--- ") && i+2 < len(all) && strings.HasPrefix(all[i+1], "+++ ") && strings.HasPrefix(all[i+2], "@@"):
-			line.Class, inHunk = "file", false
-		case !inHunk, text != "" && !strings.ContainsAny(text[:1], `+- \`):
-			line.Class, inHunk = "file", false
-		case strings.HasPrefix(text, "+"):
-			line.Class = "add"
-		case strings.HasPrefix(text, "-"):
-			line.Class = "del"
-		}
-		if line.Class == "file" {
-			line.Text = strings.ReplaceAll(line.Text, root+"/", "")
-		}
-		lines = append(lines, line)
-	}
-	return lines
+// shownDiff names files from the project's root.
+func shownDiff(root, unified string) template.HTML {
+	return sdk.DiffHTML(strings.NewReplacer("--- "+root+"/", "--- ", "+++ "+root+"/", "+++ ").Replace(sdk.Clip(unified, shownText)))
 }
 
 // tone is the stylesheet's colour for a status, a type of change or a rollback's action.

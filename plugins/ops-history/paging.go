@@ -15,7 +15,7 @@ import (
 )
 
 func badCursor(cursor string) error {
-	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", short(cursor, 100))
+	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", sdk.Clip(cursor, 100))
 }
 
 // A list's cursor is its last row's key, so new operations do not shift the pages.
@@ -120,19 +120,10 @@ func head(text string, size int) string {
 	}
 }
 
-// short masks text, and cuts it to about size characters.
-func short(text string, size int) string {
-	first, rest := sdk.Cut(text, size)
-	if rest != "" {
-		return first + "…"
-	}
-	return first
-}
-
 // someNotes keeps as many notes as fit beside a page.
 func someNotes(notes []string) []string {
 	for i := range notes {
-		notes[i] = short(notes[i], 600)
+		notes[i] = sdk.Clip(notes[i], 600)
 	}
 	if n := sdk.Fit(notes, 3000); n < len(notes) {
 		return append(notes[:n], fmt.Sprintf("%d more notes: showOperationDiff gives each operation's.", len(notes)-n))

@@ -38,7 +38,7 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (Rollback, 
 			if err != nil {
 				return out, err
 			}
-			row.Diff = short(row.Diff, each)
+			row.Diff = sdk.Clip(row.Diff, each)
 		}
 		if room -= sdk.Size(row) + 1; room < 0 && i > 0 {
 			out.Next = strconv.Itoa(offset + i)

@@ -9,7 +9,7 @@ import (
 
 // oneLine is the start of text's first line.
 func oneLine(text string, size int) string {
-	first, _, more := strings.Cut(strings.TrimRight(short(text, size), "\n"), "\n")
+	first, _, more := strings.Cut(strings.TrimRight(sdk.Clip(text, size), "\n"), "\n")
 	if more {
 		return first + " …"
 	}

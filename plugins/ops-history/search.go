@@ -49,7 +49,7 @@ type Match struct {
 func match(op *history.Operation) Match {
 	return Match{
 		ID: op.ID, Timestamp: timestamp(op.Time), Tool: op.Tool, Status: statusOf(op), ExitCode: op.ExitCode,
-		Subject: short(op.Subject, 500), Summary: short(op.Summary, 200), Session: op.Session,
+		Subject: sdk.Clip(op.Subject, 500), Summary: sdk.Clip(op.Summary, 200), Session: op.Session,
 	}
 }
 
@@ -59,7 +59,7 @@ func (v *view) searchOperations(ctx context.Context, in SearchInput) (out Search
 	out.Operations = fill(v, &out.Listing, ops, sdk.PageSize, func(op *history.Operation) Match {
 		row := match(op)
 		prompt, promptErr := v.Index.Prompt(ctx, op)
-		row.Prompt, err = short(prompt, 160), errors.Join(err, promptErr)
+		row.Prompt, err = sdk.Clip(prompt, 160), errors.Join(err, promptErr)
 		return row
 	}, cursor)
 	return out, err

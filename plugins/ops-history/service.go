@@ -109,7 +109,7 @@ func (v *view) warn(format string, args ...any) {
 }
 
 func (v *view) warning() string {
-	return short(strings.Join(v.warnings, " "), 1500)
+	return sdk.Clip(strings.Join(v.warnings, " "), 1500)
 }
 
 // refresh brings the history of some projects, or of all, up to date.

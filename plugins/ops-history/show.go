@@ -66,7 +66,7 @@ func output(op *history.Operation) (out Output, notes []string) {
 	d := op.Detail()
 	out = Output{Command: op.Subject, Stdout: d.Stdout, Stderr: d.Stderr, ExitCode: op.ExitCode}
 	if d.Meaning != "" {
-		notes = append(notes, "Claude Code read the exit code as: "+short(d.Meaning, 200))
+		notes = append(notes, "Claude Code read the exit code as: "+sdk.Clip(d.Meaning, 200))
 	}
 	if op.Partial || op.Shortened {
 		notes = append(notes, "The record was very long, and only its start was kept.")
@@ -183,7 +183,7 @@ func (v *view) showOperationDiff(ctx context.Context, in OperationDiffInput) (ou
 	if v.bounded() {
 		out.Files = out.Files[:sdk.Fit(out.Files, 8000)]
 	}
-	out.Prompt, out.Notes = short(out.Prompt, 300), someNotes(out.Notes)
+	out.Prompt, out.Notes = sdk.Clip(out.Prompt, 300), someNotes(out.Notes)
 	out.Next, err = v.pageTexts(in.Cursor, sdk.PageSize-sdk.Size(out.Files)-sdk.Size(out.Notes),
 		&diff.Unified, &diff.OldString, &diff.NewString, &bash.Command, &bash.Stdout, &bash.Stderr, &out.Error)
 	return out, err

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"plugdeck/sdk"
 )
 
 // Timestamp is a time as the transcripts write it: UTC, to the millisecond.
@@ -48,7 +50,7 @@ func parseTime(name, text string, now time.Time) (first, last int64, err error) 
 			return t.UnixMicro(), t.UnixMicro() + 999, nil // results give times to the millisecond
 		}
 	}
-	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, short(text, 100))
+	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, sdk.Clip(text, 100))
 }
 
 // parsePeriod reads since and until. Either may be empty, and is then 0.

@@ -16,7 +16,6 @@ import (
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/mirror"
-	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
@@ -106,7 +105,7 @@ func (v browserView) Inputs(required bool) []Input {
 }
 
 func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
-	v := browserView{Query: record.Line(query.Get("q"), 500), Source: query.Get("source")}
+	v := browserView{Query: sdk.OneLine(query.Get("q"), 500), Source: query.Get("source")}
 	var err error
 	if len(index.Keywords(v.Query)) > 0 {
 		var result SearchResult

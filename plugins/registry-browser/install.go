@@ -200,9 +200,9 @@ func decode(written []byte) claude.Server {
 func summary(written []byte) string {
 	masked, _, _ := entry.Redact(written) // it came from a file that parsed
 	if server := decode(masked); server.Command != "" || server.URL != "" {
-		return record.Line(entry.Line(server), 1000)
+		return sdk.OneLine(entry.Line(server), 1000)
 	}
-	return record.Line(string(masked), 200)
+	return sdk.OneLine(string(masked), 200)
 }
 
 // lost names the variables and headers of an entry that its replacement lacks or changes.
@@ -214,7 +214,7 @@ func lost(old json.RawMessage, next claude.Server) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " (its values of " + record.Line(strings.Join(names, ", "), 500) + " go with it)"
+	return " (its values of " + sdk.OneLine(strings.Join(names, ", "), 500) + " go with it)"
 }
 
 // clashes says which other scopes have the key, and which of the two Claude Code uses.

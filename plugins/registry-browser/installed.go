@@ -9,7 +9,6 @@ import (
 	"plugdeck/plugins/registry-browser/internal/audit"
 	"plugdeck/plugins/registry-browser/internal/client"
 	"plugdeck/plugins/registry-browser/internal/mirror"
-	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
@@ -52,7 +51,7 @@ type Installed struct {
 
 func installed(ctx context.Context, call *sdk.Call, in InstalledInput) (InstalledResult, error) {
 	result, err := listInstalled(ctx, call, true)
-	if err == nil && call.Door == sdk.DoorMCP {
+	if err == nil && call.Paged(in.Cursor) {
 		result.Servers, result.Next, err = sdk.Paginate(result.Servers, in.Cursor, 0)
 	}
 	return result, err
@@ -75,7 +74,7 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 				}
 				result.Servers = append(result.Servers, Installed{
 					Key: key, Scope: name, Runs: summary(entries[key]), Name: report.Record.Name, Source: string(report.Record.Source),
-					Via: report.Via, Version: record.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+					Via: report.Via, Version: sdk.OneLine(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
 				})
 				if first[key] == "" {
 					first[key] = name

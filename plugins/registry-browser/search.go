@@ -55,10 +55,10 @@ type Server struct {
 func serverOf(r record.Record) Server {
 	server := Server{
 		Name: r.Name, Source: string(r.Source), Version: r.Version, Title: r.Title,
-		Description: record.Line(r.Description, shortDescription), Runs: r.Runs(), Verified: r.Publisher().Verified,
+		Description: sdk.OneLine(r.Description, shortDescription), Runs: r.Runs(), Verified: r.Publisher().Verified,
 	}
 	if r.Status != record.Active {
-		server.Status = record.Line(string(r.Status), 20)
+		server.Status = sdk.OneLine(string(r.Status), 20)
 	}
 	return server
 }

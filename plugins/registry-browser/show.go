@@ -54,7 +54,7 @@ func show(ctx context.Context, call *sdk.Call, in ShowInput) (ShowResult, error)
 		return ShowResult{}, err
 	}
 	result, err := found.show(in.Via)
-	if err == nil && call.Door == sdk.DoorMCP {
+	if err == nil && call.Paged(in.Cursor) {
 		inputs := result.Inputs
 		result.Inputs = nil
 		page, _, _ := sdk.Paginate(inputs, in.Cursor, 0) // the second call reports a bad cursor
@@ -96,7 +96,7 @@ func (c candidate) show(via string) (ShowResult, error) {
 	result.Description = c.Description
 	for _, way := range plan.Ways(c.Record) {
 		p, _ := plan.Make(c.Record, way.Via, nil) // only a wrong way or input is an error
-		result.Ways = append(result.Ways, Way{way.Via, record.Line(way.Target.String(), 300), p.Outcome})
+		result.Ways = append(result.Ways, Way{way.Via, sdk.OneLine(way.Target.String(), 300), p.Outcome})
 	}
 	return result, err
 }
@@ -124,7 +124,7 @@ func printInputs(t *sdk.Text, inputs []Input) {
 		} else if len(in.Choices) > 0 {
 			value = strings.Join(in.Choices, "|")
 		}
-		rows = append(rows, []string{in.Name, map[bool]string{true: "required", false: "optional"}[in.Required], record.Line(value, 40), record.Line(in.Description, 80)})
+		rows = append(rows, []string{in.Name, map[bool]string{true: "required", false: "optional"}[in.Required], sdk.OneLine(value, 40), sdk.OneLine(in.Description, 80)})
 	}
 	if len(rows) > 0 {
 		t.Printf("\n")

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -49,7 +50,7 @@ type Host struct {
 	Door sdk.Door
 	// Meta is the request's _meta, in the same forms as Options.
 	Meta any
-	// Context, if set, is the context of calls. Cancel it to cancel them.
+	// Context, if set, is the context of calls. Cancel it to cancel them, or give it a deadline to give them one.
 	Context context.Context
 
 	// Confirm answers Call.Confirm. If it is nil, nobody can be asked.
@@ -191,6 +192,12 @@ func (h *Host) invoke(door sdk.Door, invocation *proto.Invocation) (*proto.Outco
 	ctx := h.Context
 	if ctx == nil {
 		ctx = h.t.Context()
+	}
+	if deadline, ok := ctx.Deadline(); ok { // as the host does, it waits a little longer than the handler is given
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline.Add(5*time.Second))
+		defer cancel()
+		invocation.DeadlineMs = deadline.UnixMilli()
 	}
 	outcome, err := proto.Call(ctx, h.client, invocation, services{h, door})
 	if failed, ok := outcome.GetBody().(*proto.Outcome_Error); ok {

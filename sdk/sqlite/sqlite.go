@@ -15,9 +15,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/gofrs/flock"
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"plugdeck/sdk/edit"
 )
 
 // Format is one kind of database.
@@ -35,13 +36,11 @@ type Format struct {
 // Open opens the database at path, creating or migrating it if need be.
 func (f Format) Open(ctx context.Context, path string) (*sql.DB, error) {
 	// SQLite's busy timeout does not cover switching a new file to WAL.
-	lock := flock.New(path + ".lock")
-	waiting, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	if _, err := lock.TryLockContext(waiting, 2*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
+	unlock, err := edit.Lock(ctx, path+".lock", 30*time.Second)
+	if err != nil {
+		return nil, err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	db, err := f.open(ctx, path)
 	if Damaged(err) && f.Cache {

@@ -14,8 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -100,7 +99,7 @@ func (x *Index) Close() error {
 // write runs do in a transaction. SQLite lets a busy writer begin again before a
 // waiting one wakes, so writers pass a gate, which the waiting one holds.
 func (x *Index) write(ctx context.Context, do func(*sql.Tx) error) error {
-	open, err := x.lock(ctx, ".gate", time.Minute)
+	open, err := edit.Lock(ctx, x.path+".gate", time.Minute)
 	if err != nil {
 		return err
 	}
@@ -115,19 +114,4 @@ func (x *Index) write(ctx context.Context, do func(*sql.Tx) error) error {
 }
 
 // wanted reports whether another writer is waiting at the gate.
-func (x *Index) wanted() bool {
-	probe := flock.New(x.path + ".gate")
-	defer probe.Close()
-	free, _ := probe.TryLock()
-	return !free
-}
-
-func (x *Index) lock(ctx context.Context, suffix string, patience time.Duration) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	lock := flock.New(x.path + suffix)
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("another plugdeck process is busy with %s: try again: %w", x.path, err)
-	}
-	return func() { _ = lock.Close() }, nil
-}
+func (x *Index) wanted() bool { return edit.Locked(x.path + ".gate") }

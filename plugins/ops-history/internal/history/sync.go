@@ -13,6 +13,7 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/sdk/edit"
 )
 
 // transactionTime is how long one transaction goes on taking batches while no other
@@ -41,7 +42,7 @@ type Progress func(done, total int)
 func (x *Index) Sync(ctx context.Context, projects []string, progress Progress) (unreadable []string, err error) {
 	if projects == nil {
 		// Whoever comes second waits, and then finds nothing left to do.
-		unlock, err := x.lock(ctx, ".all", time.Hour)
+		unlock, err := edit.Lock(ctx, x.path+".all", time.Hour)
 		if err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/plan"
 	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
 
@@ -51,7 +52,7 @@ type Report struct {
 }
 
 func (r *Report) flag(kind Kind, format string, args ...any) {
-	r.Flags = append(r.Flags, Flag{kind, record.Line(fmt.Sprintf(format, args...), 500)})
+	r.Flags = append(r.Flags, Flag{kind, sdk.OneLine(fmt.Sprintf(format, args...), 500)})
 }
 
 // Check audits the entry at key. It knows a server by its receipt or, if it was

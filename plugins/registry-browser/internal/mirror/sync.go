@@ -13,6 +13,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
 	"plugdeck/sdk"
+	"plugdeck/sdk/edit"
 )
 
 const (
@@ -25,12 +26,7 @@ const (
 // lock is held by the one process that syncs. Unlike a lease, it is free the moment that its holder is killed.
 func (m *Mirror) lock() *flock.Flock { return flock.New(filepath.Join(m.dir, "sync.lock")) }
 
-func (m *Mirror) syncing() bool {
-	lock := m.lock()
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
+func (m *Mirror) syncing() bool { return edit.Locked(m.lock().Path()) }
 
 // Sync brings the index up to date, after any sync that is running, and
 // returns how many rows it fetched. Unless forced, it passes over a registry

@@ -9,6 +9,7 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk"
 )
 
 var flagName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][\w.:-]*$`)
@@ -23,7 +24,7 @@ type argument struct {
 }
 
 func (a argument) String() string {
-	return record.Line(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
+	return sdk.OneLine(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
 }
 
 // layout is where a package's arguments belong. Publishers often write a whole
@@ -55,7 +56,7 @@ func (f *form) tidy(inputs []record.Input) []argument {
 			arg.Value, arg.joined, name = cmp.Or(in.Value, record.Scalar(name[at+1:])), name[at] == '=', name[:at]
 		}
 		if !flagName.MatchString(name) {
-			f.note("The argument %q has no valid name and was left out.", record.Line(name, 100))
+			f.note("The argument %q has no valid name and was left out.", sdk.OneLine(name, 100))
 			continue
 		}
 		if !strings.HasPrefix(name, "-") {

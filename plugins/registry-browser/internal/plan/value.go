@@ -8,6 +8,7 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -65,7 +66,7 @@ func (f *form) value(s slot, escape escaper) (string, bool) {
 		if scheme, _, ok := strings.Cut(template, " "); ok && s.scheme != "" && !strings.ContainsAny(scheme, "<_") {
 			s.scheme = scheme + " "
 		}
-		f.note("The record's value for %s is a stand-in, so it became an input.", record.Line(s.names[0], 100))
+		f.note("The record's value for %s is a stand-in, so it became an input.", sdk.OneLine(s.names[0], 100))
 	}
 	in, value := f.ask(s)
 	if value == "" && s.IsRequired {

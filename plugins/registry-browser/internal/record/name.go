@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/sdk"
+
 	"golang.org/x/net/publicsuffix"
 )
 
@@ -60,7 +62,7 @@ func (r Record) Subject() string {
 func (r Record) Runs() []string {
 	var kinds []string
 	for _, p := range r.Packages {
-		if kind := Line(p.RegistryType, 20); !slices.Contains(kinds, kind) {
+		if kind := sdk.OneLine(p.RegistryType, 20); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}

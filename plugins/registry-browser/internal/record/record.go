@@ -4,9 +4,7 @@ package record
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
-	"unicode"
 )
 
 // Source is a registry.
@@ -108,19 +106,4 @@ func (s *Scalar) UnmarshalJSON(data []byte) error {
 		*s = Scalar(data)
 	}
 	return nil
-}
-
-// Line puts text on one line of at most limit characters, without those that do not print.
-func Line(text string, limit int) string {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsPrint(r) {
-			return r
-		}
-		return -1
-	}, text)
-	line := []rune(strings.Join(strings.Fields(visible), " "))
-	if len(line) > limit {
-		return strings.TrimSpace(string(line[:limit-1])) + "…"
-	}
-	return string(line)
 }

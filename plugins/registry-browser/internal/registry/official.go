@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk"
 )
 
 var errNoList = errors.New("its reply has no list of servers")
@@ -135,10 +136,10 @@ func readOfficial(data []byte) (record.Record, bool) {
 	_ = decode(server.Repository, &repository)             // it is only shown
 	updated, _ := time.Parse(time.RFC3339, meta.UpdatedAt) // without it, the next sync just reaches further back
 	return record.Record{
-		Source: record.Official, Name: server.Name, Title: record.Line(string(server.Title), 100),
-		Description: record.Line(string(server.Description), maxDescription), Version: record.Line(string(server.Version), 100),
-		Repository: record.Line(repository.URL, 300), Website: record.Line(string(server.WebsiteURL), 300),
-		Status: cmp.Or(meta.Status, server.Status, record.Active), StatusMessage: record.Line(meta.StatusMessage, maxDescription),
+		Source: record.Official, Name: server.Name, Title: sdk.OneLine(string(server.Title), 100),
+		Description: sdk.OneLine(string(server.Description), maxDescription), Version: sdk.OneLine(string(server.Version), 100),
+		Repository: sdk.OneLine(repository.URL, 300), Website: sdk.OneLine(string(server.WebsiteURL), 300),
+		Status: cmp.Or(meta.Status, server.Status, record.Active), StatusMessage: sdk.OneLine(meta.StatusMessage, maxDescription),
 		Updated: updated, Superseded: meta.IsLatest != nil && !*meta.IsLatest,
 		Packages: readable[record.Package](server.Packages), Remotes: readable[record.Remote](server.Remotes),
 	}, true
@@ -157,5 +158,5 @@ func readable[T any](values []jsontext.Value) []T {
 }
 
 func validName(name string) bool {
-	return name != "" && name == record.Line(name, maxName) && !strings.Contains(name, " ")
+	return name != "" && name == sdk.OneLine(name, maxName) && !strings.Contains(name, " ")
 }
