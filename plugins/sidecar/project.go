@@ -47,7 +47,7 @@ type MapViewResult struct {
 }
 
 func viewMap(_ context.Context, call *sdk.Call, k *keeper.Keeper, in MapViewInput) (result MapViewResult, err error) {
-	if result.Map, err = k.MapText(); err == nil && (call.Door != sdk.DoorCommand || in.Cursor != "") {
+	if result.Map, err = k.MapText(); err == nil && call.Paged(in.Cursor) {
 		result.Map, result.Next, err = sdk.PaginateText(result.Map, in.Cursor)
 	}
 	return result, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/keeper"
 	"plugdeck/plugins/sidecar/internal/tasks"
 	"plugdeck/sdk"
@@ -34,7 +33,7 @@ func bounded(task Task) Task {
 	if first, rest := sdk.Cut(task.Description, 20_000); rest != "" {
 		task.Description = first + "\n[The rest is in " + task.ID + ".md.]"
 	}
-	task.Title = finding.OneLine(mask.Text(task.Title), 1000)
+	task.Title = sdk.OneLine(mask.Text(task.Title), 1000)
 	task.ContextFiles = task.ContextFiles[:sdk.Fit(task.ContextFiles, 5000)]
 	return task
 }

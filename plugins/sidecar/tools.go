@@ -1,8 +1,9 @@
 package sidecar
 
 import (
-	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"plugdeck/sdk"
 )
@@ -77,7 +78,7 @@ func tools() []sdk.Tool {
 
 // page is sdk.Paginate, except that a person at a terminal gets everything.
 func page[T any](call *sdk.Call, rows []T, cursor string) ([]T, string, error) {
-	if call.Door == sdk.DoorCommand && cursor == "" {
+	if !call.Paged(cursor) {
 		return rows, "", nil
 	}
 	return sdk.Paginate(rows, cursor, 0)
@@ -95,11 +96,6 @@ func printSpent(t *sdk.Text, spent Spent) {
 	}
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return english.Plural(n, noun, "") }
 
 func when(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }

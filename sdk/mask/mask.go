@@ -12,9 +12,7 @@ package mask
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -105,40 +103,4 @@ func JSON(document []byte) []byte {
 		return document
 	}
 	return append(out, document[done:]...)
-}
-
-// Restore is for saving text that a person edited in its masked form: it puts
-// back the secrets of original. It refuses when a line with a marker was
-// changed, since it could then only guess which secret belongs there.
-func Restore(edited, original string) (string, error) {
-	masked := Text(original)
-	if masked == original || !strings.Contains(edited, Marker) {
-		return edited, nil
-	}
-	// Indentation and a trailing comma change when neighbouring lines do.
-	core := func(line string) string { return strings.TrimSuffix(strings.TrimSpace(line), ",") }
-	clear, hidden := strings.Split(original, "\n"), map[string][]string{}
-	for i, line := range strings.Split(masked, "\n") {
-		if strings.Contains(line, Marker) {
-			hidden[core(line)] = append(hidden[core(line)], core(clear[i]))
-		}
-	}
-	lines, uses := strings.Split(edited, "\n"), map[string]int{}
-	for _, line := range lines {
-		uses[core(line)]++
-	}
-	seen := map[string]int{}
-	for i, line := range lines {
-		if !strings.Contains(line, Marker) {
-			continue
-		}
-		key := core(line)
-		candidates := hidden[key]
-		if distinct := len(slices.Compact(slices.Clone(candidates))); distinct == 0 || distinct > 1 && uses[key] != len(candidates) {
-			return "", fmt.Errorf("line %d holds a masked secret that cannot be matched to the saved one: undo the change to that line, or type the real value in place of the marker", i+1)
-		}
-		lines[i] = strings.Replace(line, key, candidates[seen[key]%len(candidates)], 1)
-		seen[key]++
-	}
-	return strings.Join(lines, "\n"), nil
 }

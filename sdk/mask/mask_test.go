@@ -75,8 +75,14 @@ func TestRestoreNeverSavesAMarker(t *testing.T) {
 			t.Fatalf("%q came back as %q (%v)", original, got, err)
 		}
 	}
-	if got, err := Restore("OTHER_TOKEN="+Marker, fill("API_TOKEN=§")); err == nil {
-		t.Errorf("a changed line came back as %q", got)
+	for edited, original := range map[string]string{
+		"OTHER_TOKEN=" + Marker:                           "API_TOKEN=§",
+		"API_TOKEN=" + Marker:                             "no secret",
+		"[b]\nTOKEN=" + Marker + "\n[a]\nTOKEN=" + Marker: "[a]\nTOKEN=§1\n[b]\nTOKEN=§2",
+	} {
+		if got, err := Restore(edited, fill(original)); err == nil {
+			t.Errorf("%q came back as %q", edited, got)
+		}
 	}
 }
 

@@ -239,8 +239,11 @@ document.addEventListener("keydown", (event) => {
 
 addEventListener("popstate", () => location.search !== shown && location.reload());
 
-// Leaving the page would stop an action that is still running.
-addEventListener("beforeunload", (event) => one(".working") && event.preventDefault());
+// Leaving the page would stop an action that is still running, or lose what was typed in a text area.
+addEventListener("beforeunload", (event) => {
+  const edited = [...document.querySelectorAll("form[method=post] textarea")].some((area) => area.value !== area.defaultValue);
+  if (edited || one(".working")) event.preventDefault();
+});
 
 const address = new URL(location.href);
 if (address.searchParams.has("token")) {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/model"
+	"plugdeck/sdk"
 )
 
 const (
@@ -62,7 +62,7 @@ func annotate(ctx context.Context, client *model.Client, folders []*Folder) erro
 		for _, dir := range f.Dirs[:min(len(f.Dirs), 5)] {
 			contents = append(contents, dir+"/")
 		}
-		fmt.Fprintf(&material, "%s|%s|%s\n", f.Path, finding.OneLine(strings.Join(contents, ","), 140), f.Hint)
+		fmt.Fprintf(&material, "%s|%s|%s\n", f.Path, sdk.OneLine(strings.Join(contents, ","), 140), f.Hint)
 	}
 	answer, err := model.Ask[struct {
 		Folders []struct {

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -29,8 +29,8 @@ var (
 
 // Sentence returns the first sentence of text, masked and on one line.
 func Sentence(text string) string {
-	text = finding.OneLine(mask.Text(text), 1000)
-	return finding.OneLine(cmp.Or(firstSentence().FindString(text), text), maxSentence)
+	text = sdk.OneLine(mask.Text(text), 1000)
+	return sdk.OneLine(cmp.Or(firstSentence().FindString(text), text), maxSentence)
 }
 
 // hint returns what a folder's manifest, package comment or README says of it.
@@ -98,7 +98,7 @@ func inventory(f *Folder) string {
 	case len(names) == 0:
 		return "Holds no source files."
 	case len(names) > 5:
-		return finding.OneLine(fmt.Sprintf("Holds %s and more.", strings.Join(names[:5], ", ")), maxSentence)
+		return sdk.OneLine(fmt.Sprintf("Holds %s and more.", strings.Join(names[:5], ", ")), maxSentence)
 	}
-	return finding.OneLine("Holds "+strings.Join(names, ", ")+".", maxSentence)
+	return sdk.OneLine("Holds "+strings.Join(names, ", ")+".", maxSentence)
 }

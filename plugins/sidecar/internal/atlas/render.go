@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/sdk"
 )
 
 // Heading opens every map.
@@ -30,7 +30,7 @@ func (m *Map) Render(stamp Stamp) string {
 		for len(above) > 0 && !strings.HasPrefix(f.Path, above[len(above)-1]) {
 			above = above[:len(above)-1]
 		}
-		fmt.Fprintf(&out, "%s- `%s/` — %s", strings.Repeat("  ", len(above)), finding.OneLine(f.Path, 500), f.Annotation)
+		fmt.Fprintf(&out, "%s- `%s/` — %s", strings.Repeat("  ", len(above)), sdk.OneLine(f.Path, 500), f.Annotation)
 		if f.Entry != "" {
 			fmt.Fprintf(&out, " **[entry: %s]**", f.Entry)
 		}
@@ -41,7 +41,7 @@ func (m *Map) Render(stamp Stamp) string {
 		out.WriteString("\n## Entry Points\n\n")
 	}
 	for _, file := range m.EntryPoints {
-		fmt.Fprintf(&out, "- `%s`\n", finding.OneLine(file, 500))
+		fmt.Fprintf(&out, "- `%s`\n", sdk.OneLine(file, 500))
 	}
 	fmt.Fprintf(&out, "\n---\nModel: %s | Tokens: %d\n", cmp.Or(stamp.Model, "none"), stamp.Tokens)
 	return out.String()

@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -103,7 +104,7 @@ func place(source string, r replacement) (finding.Edit, error) {
 		}
 		matches := pattern.FindAllStringIndex(source, 2)
 		if len(matches) != 1 {
-			return edit, fmt.Errorf("the text %q is not in the file exactly once", finding.OneLine(old, 80))
+			return edit, fmt.Errorf("the text %q is not in the file exactly once", sdk.OneLine(old, 80))
 		}
 		edit.Start, edit.End = matches[0][0], matches[0][1]
 	}

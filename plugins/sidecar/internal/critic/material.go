@@ -8,7 +8,6 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/atlas"
 	"plugdeck/plugins/sidecar/internal/drift"
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
@@ -16,6 +15,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -51,7 +51,7 @@ func Material(ctx context.Context, p *drift.Project) (material string, cut []str
 	out.WriteString(manifests(p))
 	var subjects []string
 	for _, commit := range p.Tree.Git.Recent(ctx, 10) {
-		subjects = append(subjects, finding.OneLine(mask.Text(commit.Subject), 72))
+		subjects = append(subjects, sdk.OneLine(mask.Text(commit.Subject), 72))
 	}
 	out.WriteString(model.Section("latest commits", subjects, 800))
 	return out.String(), cut
@@ -97,11 +97,11 @@ func excerpt(tree *repo.Tree, name string, symbols []string) string {
 	var first, second []string
 	for _, line := range model.Lines(source) {
 		if i := slices.IndexFunc(symbols, func(symbol string) bool { return repo.IndexWord(line, symbol) >= 0 }); i >= 0 && !repo.IsComment(line) {
-			first = append(first, finding.OneLine(line, 160))
+			first = append(first, sdk.OneLine(line, 160))
 			seen := symbols[i]
 			symbols = slices.DeleteFunc(symbols, func(symbol string) bool { return symbol == seen })
 		} else if len(source) < perExcerpt || !repo.IsCode(name) || declaration().MatchString(line) {
-			second = append(second, finding.OneLine(line, 160))
+			second = append(second, sdk.OneLine(line, 160))
 		}
 	}
 	return model.Section("excerpts: "+name, append(first, second...), perExcerpt)
@@ -122,7 +122,7 @@ func manifests(p *drift.Project) string {
 		}
 		for _, line := range model.Lines(source) {
 			if slices.ContainsFunc(names, func(name string) bool { return repo.IndexWord(line, name) >= 0 }) && !strings.HasSuffix(line, "// indirect") {
-				lines = append(lines, finding.OneLine(line, 120))
+				lines = append(lines, sdk.OneLine(line, 120))
 			}
 		}
 		out.WriteString(model.Section("excerpts: "+m.File, lines, allManifests*2/3))

@@ -12,6 +12,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/model"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -51,8 +52,8 @@ func Review(ctx context.Context, client *model.Client, p *drift.Project, materia
 	for _, c := range answer.Findings {
 		f := finding.Finding{
 			Category: finding.Category(c.Category), Severity: finding.Severity(c.Severity), Check: Check, File: path.Clean(c.File),
-			Reference: strings.TrimSpace(c.Quote), Message: finding.OneLine(c.Message, 400),
-			Proof: &finding.Quote{File: path.Clean(c.EvidenceFile), Text: finding.OneLine(c.Evidence, 400)},
+			Reference: strings.TrimSpace(c.Quote), Message: sdk.OneLine(c.Message, 400),
+			Proof: &finding.Quote{File: path.Clean(c.EvidenceFile), Text: sdk.OneLine(c.Evidence, 400)},
 		}
 		if f, ok := Confirm(p, f); !ok || f.Message == "" {
 			dropped++
@@ -78,8 +79,8 @@ func Confirm(p *drift.Project, f finding.Finding) (finding.Finding, bool) {
 	if f.Category == finding.Gap {
 		f.Line, f.Reference = 1, f.Proof.File
 	} else {
-		f.Line, f.Reference = locate(doc.Source, f.Reference), finding.OneLine(f.Reference, 1000)
-		id = finding.NewID(Check, f.File, finding.OneLine(doc.Line(f.Line), 1000))
+		f.Line, f.Reference = locate(doc.Source, f.Reference), sdk.OneLine(f.Reference, 1000)
+		id = finding.NewID(Check, f.File, sdk.OneLine(doc.Line(f.Line), 1000))
 	}
 	if f.ID == "" {
 		f.ID = id

@@ -72,47 +72,7 @@ func Merge(original, edited string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if after != plain(edited) && mixesSecrets(before, after) {
-		return "", errors.New("lines have moved around masked secrets that look alike, so those could be mixed up: move them in your own editor")
-	}
-	if strings.Count(after, mask.Marker) > strings.Count(before, mask.Marker) {
-		return "", fmt.Errorf("%s only stands for a secret that is saved elsewhere: type the real value in its place", mask.Marker)
-	}
 	return original[:len(original)-len(body)] + withLineEnds(body, before, after), nil
-}
-
-// mixesSecrets reports whether some line has moved past a secret that, masked,
-// looks like another. Such secrets are put back in their old order, so swapping
-// two blocks would give each the other's.
-func mixesSecrets(before, after string) bool {
-	core := func(line string) string { return strings.Trim(line, " \t,") }
-	lines, first, alike := strings.Split(before, "\n"), map[string]string{}, map[string]bool{}
-	for i, masked := range strings.Split(mask.Text(before), "\n") {
-		if other, seen := first[core(masked)]; !seen {
-			first[core(masked)] = core(lines[i])
-		} else if other != core(lines[i]) {
-			alike[other], alike[core(lines[i])] = true, true
-		}
-	}
-	// places counts the secrets above each line, or is -1 for a line that repeats.
-	places := func(text string) map[string]int {
-		places, above := map[string]int{}, 0
-		for line := range strings.SplitSeq(text, "\n") {
-			if _, repeats := places[core(line)]; alike[core(line)] {
-				above++
-			} else if places[core(line)] = above; repeats {
-				places[core(line)] = -1
-			}
-		}
-		return places
-	}
-	was, shown := places(before), places(after)
-	for line, place := range shown {
-		if old, stays := was[line]; stays && old >= 0 && place >= 0 && old != place {
-			return true
-		}
-	}
-	return false
 }
 
 var lineEnd = lazy.Regexp(`\r\n?|\n`)

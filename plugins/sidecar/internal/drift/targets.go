@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk"
 )
 
 // runners returns the manifests in which r's program may find its target: the
@@ -62,7 +62,7 @@ func (c *checker) target(r ref) {
 	case then != nil && (c.predates(r, last) || r.file.Kind != guide.Plan && !r.disowned()):
 		c.stale(r, "target", message, r.Name+" was "+in("removed from "+then.File, last), "")
 	case sure && r.file.Standing() && !placeholder(r.Name) && !r.disowned():
-		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, cmp.Or(finding.OneLine(strings.Join(runners[0].Targets, ", "), 300), "none")), "")
+		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, cmp.Or(sdk.OneLine(strings.Join(runners[0].Targets, ", "), 300), "none")), "")
 	}
 }
 

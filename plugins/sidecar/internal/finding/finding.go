@@ -87,15 +87,6 @@ func Sort(findings []Finding) {
 	})
 }
 
-// OneLine returns text on one line, cut to at most limit characters.
-func OneLine(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
-}
-
 // Apply returns source with the edits made. They must lie in it and not overlap.
 func Apply(source string, edits []Edit) (string, error) {
 	var out strings.Builder

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/model"
@@ -181,13 +179,7 @@ func (k *Keeper) lock(ctx context.Context, work string) (unlock func(), err erro
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	lock := flock.New(filepath.Join(dir, k.id+"."+work+".lock"))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("wait for another window's %s: %w", work, err)
-	}
-	return func() { _ = lock.Close() }, nil // closing releases it whatever happens
+	return edit.Lock(ctx, filepath.Join(dir, k.id+"."+work+".lock"), 5*time.Minute)
 }
 
 func digest(text string) string {

@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/tasks"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -192,7 +193,7 @@ func (r *Review) tidy() {
 }
 
 // cut masks text and then shortens it, onto one line.
-func cut(text string, limit int) string { return finding.OneLine(mask.Text(text), limit) }
+func cut(text string, limit int) string { return sdk.OneLine(mask.Text(text), limit) }
 
 // Acknowledge silences a finding, given by its id or its task's, for some days. 0 ends the silence.
 func (k *Keeper) Acknowledge(ctx context.Context, id string, days int) (findingID string, until time.Time, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html/template"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -88,7 +89,7 @@ func (e editor) Masked() bool { return strings.Contains(e.Text, mask.Marker) }
 
 // comparison is what saving an editor would do.
 type comparison struct {
-	Diff []diffLine
+	Diff template.HTML
 	// Stale says that the file has changed under the editor.
 	Stale bool
 	// Faults keep it from being saved, and Warnings do not.
@@ -97,7 +98,7 @@ type comparison struct {
 
 func compare(current []byte, form url.Values) comparison {
 	return comparison{
-		Diff:  diffLines(udiff.Unified("saved", "yours", draft.Show(string(current)), mask.Text(form.Get("text")))),
+		Diff:  sdk.DiffHTML(udiff.Unified("saved", "yours", draft.Show(string(current)), mask.Text(form.Get("text")))),
 		Stale: draft.Revision(current) != form.Get("revision"),
 	}
 }
@@ -107,20 +108,6 @@ func (c comparison) result() (sdk.ActionResult, error) { return fragment("compar
 func fragment(name string, view any) (sdk.ActionResult, error) {
 	html, err := render(name, view)
 	return sdk.ActionResult{HTML: html}, err
-}
-
-type diffLine struct{ Class, Text string }
-
-// diffLines takes the unified diff of one file, made from masked text.
-func diffLines(unified string) (lines []diffLine) {
-	for line := range strings.Lines(unified) {
-		class := map[byte]string{'+': "add", '-': "del", '@': "hunk"}[line[0]]
-		if len(lines) < 2 {
-			class = "file"
-		}
-		lines = append(lines, diffLine{class, strings.TrimRight(line, "\r\n")})
-	}
-	return lines
 }
 
 // saved words the end of a save.

@@ -15,7 +15,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/keeper"
 	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
@@ -141,7 +140,7 @@ func number(n any) string {
 }
 
 // clip masks first, since half a secret would not be known for one.
-func clip(limit int, text string) string { return finding.OneLine(mask.Text(text), limit) }
+func clip(limit int, text string) string { return sdk.OneLine(mask.Text(text), limit) }
 
 // title gives text a capital.
 func title(text string) string {

@@ -133,7 +133,7 @@ func setStatus(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.Acti
 
 type fixView struct {
 	keeper.Fix
-	Lines []diffLine
+	Lines template.HTML
 }
 
 func previewFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
@@ -141,7 +141,7 @@ func previewFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.Act
 	if err != nil || fix.Diff == "" {
 		return sdk.ActionResult{Notice: fix.Note}, err
 	}
-	return fragment("fix", fixView{fix, diffLines(fix.Diff)})
+	return fragment("fix", fixView{fix, sdk.DiffHTML(fix.Diff)})
 }
 
 func applyFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/sdk"
 	"plugdeck/sdk/edit"
 )
 
@@ -189,8 +190,8 @@ func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced f
 			title = f.File + ": " + title
 		}
 		task, err := q.Create(ctx, Task{
-			Title:       finding.OneLine(title, 160),
-			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, finding.OneLine(f.Reference, 500), f.Message, f.Evidence),
+			Title:       sdk.OneLine(title, 160),
+			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, sdk.OneLine(f.Reference, 500), f.Message, f.Evidence),
 			Priority:    string(f.Severity), Source: Review, SourceItemID: f.ID, Check: f.Check, ContextFiles: Files{f.File},
 		}, now)
 		if err != nil {

@@ -17,9 +17,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/sdk"
 )
 
 // format is the newest version of the file that we understand. A file without one has version 1.
@@ -140,7 +140,7 @@ func Parse(id, source string) (Task, error) {
 	t.ID = id
 	t.Description = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(source[body:], markdown.BOM), "\r\n", "\n"))
 	firstLine, _, _ := strings.Cut(t.Description, "\n")
-	t.Title = cmp.Or(t.Title, finding.OneLine(strings.TrimLeft(firstLine, "# "), 200))
+	t.Title = cmp.Or(t.Title, sdk.OneLine(strings.TrimLeft(firstLine, "# "), 200))
 	t.Priority, t.Source = cmp.Or(word(t.Priority), "medium"), cmp.Or(t.Source, Manual)
 	if t.Status = cmp.Or(Status(word(string(t.Status))), Pending); t.Status == "done" {
 		t.Status = Completed
