@@ -1,6 +1,7 @@
 package missions
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -185,4 +187,26 @@ func BenchmarkSearch(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestARebuildHidesNoMissionFromAnotherWindow(t *testing.T) {
+	p := newPanel(t)
+	p.ask("query", `{"mission_prompt":"Hi","providers":"a"}`)
+	if err := os.Chtimes(p.dir+"/queries", time.Time{}, time.Now().Add(-time.Hour)); err != nil { // so that the index passes for current
+		t.Fatal(err)
+	}
+	var windows sync.WaitGroup
+	for _, tool := range []string{"rebuild_index", "list", "list", "list"} {
+		window := p.Window(Plugin())
+		windows.Go(func() {
+			for range 40 {
+				got, err := sdktest.Call[struct{ Missions json.RawMessage }](window, "claude_command_missions_"+tool, nil)
+				if err != nil || string(got.Missions) == "[]" {
+					t.Errorf("%s gave %s (%v)", tool, got.Missions, err)
+					return
+				}
+			}
+		})
+	}
+	windows.Wait()
 }

@@ -62,7 +62,16 @@ func searchable(r *archive.Record) (asked, answered string) {
 	return fold(mask.Text(strings.Join(question, "\n"))), fold(mask.Text(strings.Join(said, "\n")))
 }
 
+// use holds the index's lock throughout. No call then reads an index that a
+// rebuild has emptied, or waits for this lock while it holds the folder's.
 func (x *Index) use(ctx context.Context, do func(*Index) error) (err error) {
+	lock := flock.New(x.path + ".use") // opening it takes .lock
+	defer lock.Close()
+	waiting, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("wait for another window to index the missions: %w", err)
+	}
 	for range 2 {
 		if x.db, err = textIndex.Open(ctx, x.path); err != nil {
 			return err
@@ -95,16 +104,6 @@ func (x *Index) state(ctx context.Context) (state, error) {
 }
 
 func (x *Index) sync(ctx context.Context, afresh bool) error {
-	if s, err := x.state(ctx); err != nil || !afresh && s.Epoch != "" && s.Stamp != "" && s.Stamp == x.folder.Stamp() {
-		return err
-	}
-	lock := flock.New(x.path + ".lock")
-	defer lock.Close()
-	waiting, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("wait for another window to index the missions: %w", err)
-	}
 	s, err := x.state(ctx)
 	if err == nil && (afresh || s.Epoch == "") {
 		s, err = x.wipe(ctx)
@@ -113,6 +112,9 @@ func (x *Index) sync(ctx context.Context, afresh bool) error {
 		return err
 	}
 	stamp := x.folder.Stamp()
+	if stamp != "" && stamp == s.Stamp {
+		return nil
+	}
 	if err = x.follow(ctx); x.growing {
 		stamp = ""
 	}
