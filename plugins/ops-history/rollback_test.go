@@ -154,6 +154,16 @@ func TestAFilterTakesWholeNamesAndATimeTakesOneSession(t *testing.T) {
 	w.equal("after the rest", left(), "early\ntheirs\n")
 }
 
+func TestAGlobDoesNotMatchTheFoldersAboveTheProject(t *testing.T) {
+	w := newWorld(t)
+	w.Write("app/kept", "x")
+	w.Project = w.path("app")
+	id := w.bash("mkdir app; touch app/inner outer")
+	w.equal("the changes", w.changes(`{"filePath":"app/**"}`), []string{"create app/inner"})
+	w.rollBack(ops.Target{ID: id, FilePath: "app/**"})
+	w.equal("what is left", w.sh("ls"), "kept\nouter\n")
+}
+
 func TestAFolderThatHoldsSomeoneElsesFileStays(t *testing.T) {
 	w := newWorld(t)
 	id := w.write("new/theirs", "x")

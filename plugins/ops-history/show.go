@@ -198,7 +198,7 @@ func (v *view) diffs(ctx context.Context, op *history.Operation, pattern history
 	var unified strings.Builder
 	left := 0
 	for _, change := range changes {
-		if change.Kind == "" || pattern.Text != "" && !pattern.Names(change.Path) {
+		if change.Kind == "" || pattern.Text != "" && !pattern.Names(op.Project, change.Path) {
 			continue
 		}
 		if out.Files = append(out.Files, changedFile(change)); unified.Len() > maxDiffs {

@@ -9,14 +9,15 @@ import (
 	sqlite "modernc.org/sqlite"
 )
 
-// registerMatch gives SQL the function matches(path, pattern, absolute). The
+// registerMatch gives SQL the function matches(project, path, pattern, absolute). The
 // driver keeps its functions for the whole process.
 var registerMatch = sync.OnceValue(func() error {
-	return sqlite.RegisterDeterministicScalarFunction("matches", 3, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		path, _ := args[0].(string)
-		text, _ := args[1].(string)
-		absolute, _ := args[2].(string)
-		return Pattern{Text: text, Absolute: absolute}.Contains(path), nil
+	return sqlite.RegisterDeterministicScalarFunction("matches", 4, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		project, _ := args[0].(string)
+		path, _ := args[1].(string)
+		text, _ := args[2].(string)
+		absolute, _ := args[3].(string)
+		return Pattern{Text: text, Absolute: absolute}.Contains(project, path), nil
 	})
 })
 
@@ -27,8 +28,9 @@ type Pattern struct {
 }
 
 // Names reports whether the pattern is path, a folder above it, or a glob that
-// matches it. A relative glob may begin at any folder.
-func (p Pattern) Names(path string) bool {
+// matches it. A relative glob may begin at any folder of the project, but not
+// above it: src/** is not the whole of a project that is kept in ~/src.
+func (p Pattern) Names(project, path string) bool {
 	path, text := slashes(path), slashes(p.Text)
 	if path == p.Absolute || path == text || strings.HasPrefix(path, p.Absolute+"/") {
 		return true
@@ -37,15 +39,15 @@ func (p Pattern) Names(path string) bool {
 		return false
 	}
 	if !strings.HasPrefix(text, "/") {
-		text, path = "**/"+strings.TrimPrefix(text, "./"), strings.TrimPrefix(path, "/")
+		text, path = "**/"+strings.TrimPrefix(text, "./"), strings.TrimPrefix(strings.TrimPrefix(path, slashes(project)+"/"), "/")
 	}
 	matched, _ := doublestar.Match(text, path) // what is no valid glob matches nothing as one
 	return matched
 }
 
 // Contains is [Pattern.Names], and also accepts any part of a path.
-func (p Pattern) Contains(path string) bool {
-	return strings.Contains(slashes(path), slashes(p.Text)) || p.Names(path)
+func (p Pattern) Contains(project, path string) bool {
+	return strings.Contains(slashes(path), slashes(p.Text)) || p.Names(project, path)
 }
 
 func slashes(path string) string {

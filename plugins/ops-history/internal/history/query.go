@@ -151,7 +151,7 @@ func (x *Index) FileChanges(ctx context.Context, q ChangeQuery) ([]Step, int, er
 		w = w.and("o.tool != ?", capture.Outside)
 	}
 	if q.Pattern.Text != "" {
-		w = w.and("matches(c.path, ?, ?)", q.Pattern.Text, q.Pattern.Absolute)
+		w = w.and("matches(o.project, c.path, ?, ?)", q.Pattern.Text, q.Pattern.Absolute)
 	}
 	if q.To != 0 {
 		w = w.and("o.at > ? AND o.at < ?", q.From, q.To)

@@ -144,7 +144,7 @@ func (e *Engine) steps(ctx context.Context, request Request) (map[string][]histo
 		for _, change := range changes {
 			path := place(change)
 			all[path] = append(all[path], history.Step{Op: op, Change: change})
-			if request.Pattern.Text == "" || request.Pattern.Names(path) || request.Pattern.Names(change.Path) {
+			if request.Pattern.Text == "" || request.Pattern.Names(op.Project, path) || request.Pattern.Names(op.Project, change.Path) {
 				picked[path] = true
 			}
 		}
