@@ -98,39 +98,6 @@ func (v *view) undoOperations(ctx context.Context, in Target) (out Rollback, err
 	return v.apply(ctx, r, out, true)
 }
 
-// planLast plans the rollback of the last change that has not been taken back,
-// so that each undo goes one step further.
-func (v *view) planLast(ctx context.Context, in Target) (*rollback, error) {
-	where := Where{Scope: ScopeProject}
-	if in.Session != "" {
-		where = Where{Session: in.Session}
-	}
-	scope, listing, err := v.scope(ctx, where)
-	if err != nil {
-		return nil, err
-	}
-	ops, err := v.Index.LastChanges(ctx, scope, 500)
-	if err != nil {
-		return nil, err
-	}
-	for _, op := range ops {
-		r, err := v.plan(ctx, Target{ID: op.ID, FilePath: in.FilePath})
-		if errors.Is(err, errNoMatch) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		undone, err := v.Index.RolledBackSince(ctx, &op)
-		if err != nil {
-			return nil, err
-		}
-		if !undone || !r.Blocked() && len(r.Changes()) > 0 {
-			return v.plan(ctx, Target{ID: op.ID, FilePath: in.FilePath, Force: in.Force})
-		}
-	}
-	return nil, fmt.Errorf("this %s has no recent change left to take back: give an id from `plugdeck ops-history changes`", listing.Scope)
-}
-
 var errNoMatch = errors.New("listFileChanges shows those that did")
 
 func (v *view) plan(ctx context.Context, in Target) (*rollback, error) {
@@ -145,6 +112,9 @@ func (v *view) plan(ctx context.Context, in Target) (*rollback, error) {
 	ops, root, err := v.selected(ctx, in, r)
 	if err != nil {
 		return nil, err
+	}
+	if in.FilePath != "" {
+		r.subject += subjectOnly + in.FilePath
 	}
 	// A model writes only in its own project, whatever it may see.
 	roots := v.own
@@ -173,16 +143,16 @@ func (v *view) selected(ctx context.Context, in Target, r *rollback) (ops []hist
 		if err != nil {
 			return nil, "", err
 		}
-		r.session, r.subject = op.Session, "Rollback of "+op.ID
+		r.session, r.subject = op.Session, subjectOf+op.ID
 		return []history.Operation{*op}, op.Project, nil
 	}
 	var scope history.Scope
 	from, _, timeErr := parseTime("since", in.Since, time.Now())
 	first := &history.Operation{}
-	if first.At, r.subject = from, "Rollback since "+string(timestamp(from)); timeErr == nil && from != 0 {
+	if first.At, r.subject = from, subjectSince+string(timestamp(from)); timeErr == nil && from != 0 {
 		scope, _, err = v.scope(ctx, Where{Scope: ScopeSession, Session: in.Session})
 	} else if first, err = v.find(ctx, in.Since); err == nil {
-		r.subject = "Rollback since " + first.ID
+		r.subject = subjectSince + first.ID
 		scope, err = v.sessionOf(ctx, first, in.Session)
 	} else if since := strings.TrimSpace(in.Since); since != "" && '0' <= since[0] && since[0] <= '9' {
 		err = timeErr
@@ -230,7 +200,7 @@ func (v *view) apply(ctx context.Context, r *rollback, out Rollback, ask bool) (
 		return out, blockedError(r.Plan)
 	}
 	if len(r.Changes()) == 0 {
-		if len(r.Files) > 0 && !slices.ContainsFunc(r.Files, func(f *undo.File) bool { return f.Action != undo.Unchanged }) {
+		if r.AsItWas() {
 			out.Notes = append(out.Notes, "Every file is already as it was.")
 			return out, nil
 		}

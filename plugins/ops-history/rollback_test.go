@@ -216,26 +216,6 @@ func TestALargeRollbackIsPreviewedInPages(t *testing.T) {
 	w.equal("the files", w.tree(), before)
 }
 
-func TestUndoAsksAndGoesOneStepFurtherEachTime(t *testing.T) {
-	w := newWorld(t)
-	w.Write("f", "1\n")
-	w.write("f", "2\n")
-	w.bash("echo 3 > f")
-	w.bash("ls")
-	_, _, err := w.Command("undoOperations", nil)
-	w.contains(err, "nobody")
-	var question string
-	w.Confirm = func(asked string) bool { question = asked; return true }
-	for _, want := range []string{"2\n", "1\n"} {
-		text, _, err := w.Command("undoOperations", nil)
-		w.must(err)
-		w.contains(question+text, "restore   f", "+"+want, "To redo: plugdeck ops-history undo rollback_")
-		w.equal("the file", w.read("f"), want)
-	}
-	_, _, err = w.Command("undoOperations", nil)
-	w.contains(err, "no recent change left")
-}
-
 func TestAVersionIsShownOrSavedExactly(t *testing.T) {
 	w := newWorld(t)
 	first := w.write("f", "\x00\xff"+token)

@@ -200,17 +200,10 @@ func (x *Index) OutsideSince(ctx context.Context, projects []string, time int64,
 	return x.operations(ctx, w, "ORDER BY time DESC LIMIT ?", limit)
 }
 
-// LastChanges returns the agent's latest operations that changed a file, newest first.
+// LastChanges returns the latest edits, commands and rollbacks that changed a file, newest first.
 func (x *Index) LastChanges(ctx context.Context, scope Scope, limit int) ([]Operation, error) {
-	w := scope.where().and("o.tool NOT IN (?, ?) AND "+changedFile, capture.Outside, capture.Rollback)
+	w := scope.where().and("o.tool != ? AND "+changedFile, capture.Outside)
 	return x.operations(ctx, w, "ORDER BY at DESC, n DESC LIMIT ?", limit)
-}
-
-// RolledBackSince reports whether a later rollback changed any of the operation's files.
-func (x *Index) RolledBackSince(ctx context.Context, op *Operation) (bool, error) {
-	n, err := x.count(ctx, "changes own CROSS JOIN changes c ON c.path = own.path CROSS JOIN operations o ON o.n = c.n",
-		where{sql: "own.n = ? AND own.type != '' AND o.tool = ? AND o.at > ?", args: []any{op.N, capture.Rollback, op.At}})
-	return n > 0, err
 }
 
 // Repeated reports whether more than one session has the operation.

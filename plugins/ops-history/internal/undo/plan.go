@@ -86,6 +86,11 @@ func (p *Plan) Blocked() bool {
 	return p.Blocker != "" || slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action == Blocked })
 }
 
+// AsItWas reports whether every file is already as it was.
+func (p *Plan) AsItWas() bool {
+	return len(p.Files) > 0 && !slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action != Unchanged })
+}
+
 // Changes returns what the plan writes.
 func (p *Plan) Changes() []version.Change {
 	var changes []version.Change
