@@ -307,3 +307,18 @@ func TestHooksWriteNothingInTheProjectAndActOnce(t *testing.T) {
 	w.must(err)
 	w.equal("the store's mode", info.Mode().String(), "-rw-------")
 }
+
+// It is hardest where the file system ignores letter case, as a Mac's does.
+func TestARenameByLetterCaseIsUndone(t *testing.T) {
+	for _, names := range [][2]string{{"Button.tsx", "button.tsx"}, {"Src", "src"}, {"Src/deep/É", "Src/deep/é"}} {
+		w := newWorld(t)
+		w.sh("mkdir -p Src/deep; echo a > Button.tsx; echo b > Src/b; echo c > Src/deep/É")
+		before := w.tree()
+		id := w.bash("mv " + names[0] + " t && mv t " + names[1])
+		after := w.tree()
+		done := w.rollBack(ops.Target{ID: id})
+		w.equal("after the rollback", w.tree(), before)
+		w.rollBack(ops.Target{ID: done.RollbackID})
+		w.equal("after the redo", w.tree(), after)
+	}
+}

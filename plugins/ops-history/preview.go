@@ -31,7 +31,7 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (Rollback, 
 		if file.IsFolder() {
 			row.FilePath += "/"
 		} else if file.Writes() || file.Forceable {
-			disk, err := v.Disk(file.Root, file.Path)
+			disk, err := v.Disk(r.Twins, file.Root, file.Path)
 			if err == nil {
 				row.Diff, err = v.Compare(ctx, file.Path, disk, file.Target)
 			}

@@ -119,7 +119,7 @@ func (v *view) fileVersion(ctx context.Context, in Moment) (out FileVersion, err
 	}
 	var disk past.Version
 	if path := project.Resolve(step.Path); capture.Holder(roots, path) != "" {
-		if disk, err = v.Disk(capture.Holder(roots, path), path); err != nil {
+		if disk, err = v.Disk(nil, capture.Holder(roots, path), path); err != nil {
 			disk = past.Version{} // the history may tell without it
 		}
 	}

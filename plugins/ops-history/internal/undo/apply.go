@@ -10,7 +10,6 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/version"
-	"plugdeck/sdk/project"
 )
 
 // Apply carries out a plan that is not blocked, as a new operation of a session,
@@ -43,7 +42,7 @@ func (e *Engine) keep(ctx context.Context, plan *Plan) error {
 		if !f.Writes() {
 			continue
 		}
-		state, content, err := version.ObserveIn(f.Root, f.Path, e.FileSize)
+		state, content, err := plan.Twins.Observe(f.Root, f.Path, e.FileSize)
 		if err != nil {
 			return err
 		}
@@ -67,7 +66,7 @@ func changedMeanwhile(path string) error {
 // finish makes the changes that are still to do and ends the record. If it
 // cannot, it takes back all of the record's changes and discards it.
 func (e *Engine) finish(ctx context.Context, record *capture.Record, todo []version.Change) error {
-	w := &writer{store: e.Store, roots: project.Worktrees(record.Root), id: record.ID}
+	w := newWriter(e.Store, record)
 	defer w.close()
 	failure := w.write(ctx, todo)
 	if failure == nil {
@@ -113,7 +112,7 @@ func (e *Engine) recover(ctx context.Context, root, id string) error {
 		return err
 	}
 	ctx, record := context.WithoutCancel(ctx), &records[i]
-	w := &writer{store: e.Store, roots: project.Worktrees(root), id: id}
+	w := newWriter(e.Store, record)
 	defer w.close()
 	w.removeStaged(record.Changes)
 	todo, foreign := w.remaining(record.Changes)
@@ -139,7 +138,7 @@ func (e *Engine) recover(ctx context.Context, root, id string) error {
 // what is on disk, and the paths that someone else has changed.
 func (w *writer) remaining(changes []version.Change) (todo []version.Change, foreign []string) {
 	for _, change := range changes {
-		state, _, err := version.ObserveIn(capture.Holder(w.roots, change.Path), change.Path, math.MaxInt32)
+		state, _, err := w.twins.Observe(capture.Holder(w.roots, change.Path), change.Path, math.MaxInt32)
 		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
 		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
 		switch {

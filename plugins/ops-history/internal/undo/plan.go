@@ -79,6 +79,7 @@ type Plan struct {
 	// Blocker, if set, stops the rollback whatever its files say.
 	Blocker string
 	Notes   []string
+	Twins   version.Twins
 }
 
 // Blocked reports whether anything stops the rollback.
@@ -115,12 +116,14 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 		return nil, err
 	}
 	var partly []string
-	for _, path := range slices.Sorted(maps.Keys(steps)) {
+	paths := slices.Sorted(maps.Keys(steps))
+	plan.Twins = version.TwinsOf(paths)
+	for _, path := range paths {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: capture.Holder(request.Roots, path)}
-		rewound, err := e.decide(ctx, file, steps[path], request.Force)
+		rewound, err := e.decide(ctx, plan, file, steps[path])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -192,8 +195,8 @@ func place(change history.Change) string {
 }
 
 // Disk returns the file at path, below root, as it is now.
-func (e *Engine) Disk(root, path string) (past.Version, error) {
-	state, content, err := version.ObserveIn(root, path, e.FileSize)
+func (e *Engine) Disk(twins version.Twins, root, path string) (past.Version, error) {
+	state, content, err := twins.Observe(root, path, e.FileSize)
 	disk := past.Version{State: state}
 	if state.Read() {
 		disk.Text = new(string(content))
@@ -201,9 +204,9 @@ func (e *Engine) Disk(root, path string) (past.Version, error) {
 	return disk, err
 }
 
-func (e *Engine) decide(ctx context.Context, file *File, steps []history.Step, force bool) (past.Rewound, error) {
+func (e *Engine) decide(ctx context.Context, plan *Plan, file *File, steps []history.Step) (past.Rewound, error) {
 	refuse := func(reason string) {
-		if file.Action, file.Reason = Blocked, reason; force {
+		if file.Action, file.Reason = Blocked, reason; plan.Force {
 			file.Action = Skip
 		}
 	}
@@ -215,7 +218,7 @@ func (e *Engine) decide(ctx context.Context, file *File, steps []history.Step, f
 		refuse("it is one of git's own files")
 		return past.Rewound{}, nil
 	}
-	disk, err := e.Disk(file.Root, file.Path)
+	disk, err := e.Disk(plan.Twins, file.Root, file.Path)
 	if err != nil {
 		refuse(fmt.Sprintf("it cannot be read (%v)", err))
 		return past.Rewound{}, nil
@@ -254,7 +257,7 @@ func (e *Engine) decide(ctx context.Context, file *File, steps []history.Step, f
 			return rewound, err
 		}
 		file.Action, file.Reason = actionFor(disk.State, target.State), rewound.Conflict
-		if rewound.Conflict != "" && !force {
+		if rewound.Conflict != "" && !plan.Force {
 			file.Action, file.Forceable = Blocked, true
 		}
 	}

@@ -15,21 +15,32 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
 )
 
 // writer changes files, only ever through an [os.Root] of the project.
 type writer struct {
 	store *capture.Store
 	roots []string
+	twins version.Twins
 	// id names the rollback, and so its temporary files.
 	id   string
 	open map[string]*os.Root
 }
 
+func newWriter(store *capture.Store, record *capture.Record) *writer {
+	var paths []string
+	for _, change := range record.Changes {
+		paths = append(paths, change.Path)
+	}
+	return &writer{store: store, roots: project.Worktrees(record.Root), twins: version.TwinsOf(paths), id: record.ID}
+}
+
 // step is a change with its place.
 type step struct {
 	version.Change
-	root *os.Root
+	root  *os.Root
+	twins version.Twins
 	// name and staged are relative to root. staged is the new content, if there is any.
 	name, staged string
 }
@@ -56,7 +67,7 @@ func (w *writer) place(change version.Change) (*step, error) {
 		}
 		w.open[dir] = root
 	}
-	return &step{Change: change, root: w.open[dir], name: change.Path[len(dir)+1:]}, nil
+	return &step{Change: change, root: w.open[dir], twins: w.twins, name: change.Path[len(dir)+1:]}, nil
 }
 
 func (w *writer) stagedName(path string) string {
@@ -131,7 +142,7 @@ func (w *writer) stage(ctx context.Context, s *step) error {
 	// The nearest folder that exists is on the same file system as the file will be.
 	dir := filepath.Dir(s.Path)
 	for ; len(dir) > len(s.root.Name()); dir = filepath.Dir(dir) {
-		if state, _, _ := version.ObserveIn(s.root.Name(), dir, 0); state.Kind == version.Folder {
+		if state, _, _ := s.twins.Observe(s.root.Name(), dir, 0); state.Kind == version.Folder {
 			break
 		}
 	}
@@ -160,7 +171,7 @@ func (w *writer) stage(ctx context.Context, s *step) error {
 
 // is reports whether the path is in a state, a folder's mode aside.
 func (s *step) is(want version.State) (bool, error) {
-	state, _, err := version.ObserveIn(s.root.Name(), s.Path, math.MaxInt32)
+	state, _, err := s.twins.Observe(s.root.Name(), s.Path, math.MaxInt32)
 	return state == want || state.Kind == version.Folder && want.Kind == version.Folder, err
 }
 

@@ -1,0 +1,43 @@
+package version
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Twins are paths that differ only by letter case or by how an accent is
+// encoded. A Mac's file system finds one file under all of them, so after
+// `mv Foo foo` it would seem that Foo is still there and that foo can go.
+type Twins map[string]bool
+
+// TwinsOf returns the twins among some paths.
+func TwinsOf(paths []string) Twins {
+	twins, first := Twins{}, map[string]string{}
+	for _, path := range paths {
+		key := strings.ToLower(norm.NFC.String(path))
+		if other, seen := first[key]; seen {
+			twins[path], twins[other] = true, true
+		}
+		first[key] = path
+	}
+	return twins
+}
+
+// Observe is [ObserveIn], except that a twin is absent unless its folders list it as it is spelt.
+func (t Twins) Observe(root, path string, limit int64) (State, []byte, error) {
+	state, content, err := ObserveIn(root, path, limit)
+	for at := path; t[path] && state.Kind != Absent && len(at) > len(root); at = filepath.Dir(at) {
+		entries, err := os.ReadDir(filepath.Dir(at))
+		if err != nil {
+			return State{}, nil, err
+		}
+		if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == filepath.Base(at) }) {
+			return State{Kind: Absent}, nil, nil
+		}
+	}
+	return state, content, err
+}
