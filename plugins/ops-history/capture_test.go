@@ -2,6 +2,7 @@ package opshistory_test
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -94,6 +95,37 @@ func TestAFileMovedInFromAnIgnoredFolderIsNotDeleted(t *testing.T) {
 	w.Write("data/only-copy", "x")
 	aged()
 	w.blocked(ops.Target{ID: w.bash("mv data kept")}, "kept/only-copy: it was moved here from a place that is not captured")
+}
+
+func TestAFileMovedInAloneIsNotDeletedButACopyIs(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo x > ~/moved; echo x > ~/copied; echo x > ~/linked; touch -t 200101010000 ~/copied")
+	if born, err := w.run("stat -c %W ~/moved"); err != nil || born == "0\n" || runtime.GOOS != "linux" {
+		t.Skip("this system does not tell when a file was made")
+	}
+	aged()
+	w.rollBack(ops.Target{ID: w.bash("cp -p ~/copied .; ln ~/linked .")})
+	w.equal("what is left", w.sh("ls"), "")
+	w.blocked(ops.Target{ID: w.bash("mv ~/moved .")}, "moved: it was moved here from a place that is not captured")
+}
+
+func TestWhatGitTracksInSpiteOfAPatternIsCaptured(t *testing.T) {
+	w := newWorld(t)
+	w.Options = `{"max_ignored_kb":1}`
+	w.Write(".gitignore", "lib/\n*.json\n")
+	tracked := "lib/deep/a lib/b big.json nested/lib/c"
+	w.sh(`mkdir -p lib/deep lib/dee nested/lib; touch lib/dee/untracked ` + tracked + `
+		(cd nested; git init -q .; git add lib); git init -q .; git add -f lib/deep lib/b big.json
+		for f in ` + tracked + `; do seq 1000 > $f; done`)
+	before := w.tree()
+	id := w.bash("git checkout -q -- .; cd nested; git checkout -q -- .")
+	w.equal("the changes", w.changes(nil), []string{"update big.json", "update lib/b", "update lib/deep/a", "update nested/lib/c"})
+	w.contains(w.rollBack(ops.Target{ID: id}).Notes, "another worktree: lib/dee.")
+	w.equal("the files", w.tree(), before)
+
+	w.bash("git rm -qrf --cached lib")
+	w.bash("git add -f lib")
+	w.equal("the changes after git lets go of a folder and takes it again", len(w.changes(nil)), 8)
 }
 
 func TestAnEditIsCapturedEvenIfGitIgnoresItAndThroughALink(t *testing.T) {

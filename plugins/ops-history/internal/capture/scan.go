@@ -182,7 +182,8 @@ func (sc *scan) compare() (err error) {
 	// Deleting such a file would not put it back where it came from.
 	for i, e := range arrived {
 		read, moved := left[e.inode]
-		if old := e.modified < sc.previous*1000-tick(e); moved && !read && old || !moved && e.changed < sc.previous*1000-tick(e) {
+		earlier := sc.previous*1000 - tick(e)
+		if moved && !read && e.modified < earlier || !moved && (e.changed < earlier || bornBefore(sc.deltas[i].Path, earlier)) {
 			sc.deltas[i].Doubt = "it was moved here from a place that is not captured"
 		}
 	}
