@@ -62,7 +62,8 @@ func summary(findings []finding.Finding) (lines []string) {
 //	! later             moves the clock on by two months
 //	! want              lists every finding, as summary does
 //
-// Each scenario is played again with its documents and manifests saved as on Windows.
+// Each scenario is played again with its documents and manifests saved as on Windows,
+// and with its documents' lines ended by carriage returns alone.
 func TestScenarios(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txtar")
 	for _, file := range files {
@@ -70,19 +71,20 @@ func TestScenarios(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Run(filepath.Base(file), func(t *testing.T) { play(t, archive, false) })
-		t.Run(filepath.Base(file)+"/windows", func(t *testing.T) { play(t, archive, true) })
+		t.Run(filepath.Base(file), func(t *testing.T) { play(t, archive, "\n") })
+		t.Run(filepath.Base(file)+"/windows", func(t *testing.T) { play(t, archive, "\r\n") })
+		t.Run(filepath.Base(file)+"/cr", func(t *testing.T) { play(t, archive, "\r") })
 	}
 }
 
-func play(t *testing.T, archive *txtar.Archive, windows bool) {
+func play(t *testing.T, archive *txtar.Archive, lineEnd string) {
 	p, now := sample.New(t), time.Now()
 	for _, section := range archive.Files {
 		content := string(section.Data)
 		switch step := strings.Fields(section.Name); {
 		case step[0] != "!":
-			if windows {
-				content = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
+			if lineEnd == "\r\n" || lineEnd == "\r" && repo.IsProse(section.Name) {
+				content = "\ufeff" + strings.ReplaceAll(content, "\n", lineEnd)
 			}
 			p.Write(section.Name, content)
 		case step[1] == "commit":

@@ -197,11 +197,12 @@ var (
 
 // unfinished reports whether a plan has open steps or says that it is under way.
 func unfinished(plan *guide.File) bool {
-	status := planStatus().FindStringSubmatch(plan.Source)
+	text := markdown.Feeds(plan.Source)
+	status := planStatus().FindStringSubmatch(text)
 	if repo.Within(plan.Path, doneFolder) || status != nil && doneWords().MatchString(status[1]) {
 		return false
 	}
-	return status != nil || openStep().MatchString(plan.Source)
+	return status != nil || openStep().MatchString(text)
 }
 
 func (c *checker) plans(now time.Time) {
@@ -222,7 +223,7 @@ func (c *checker) plans(now time.Time) {
 			c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, finding.Finding{
 				Category: finding.AbandonedPlan, Severity: finding.Low, Check: "plan",
 				Message:  plan.Path + " looks abandoned: finish it, mark it done or delete it",
-				Evidence: fmt.Sprintf("it has %d open steps and was last changed on %s", len(openStep().FindAllString(plan.Source, -1)), touched.UTC().Format(time.DateOnly)),
+				Evidence: fmt.Sprintf("it has %d open steps and was last changed on %s", len(openStep().FindAllString(markdown.Feeds(plan.Source), -1)), touched.UTC().Format(time.DateOnly)),
 			})
 		}
 	}

@@ -100,7 +100,7 @@ func (c *checker) path(r ref) {
 		exact := strings.Contains(name, "/") || r.Dir != "" || !c.somewhere(name) && !r.illustrative()
 		if exact && c.predates(r, c.removals().Last[places[i]]) {
 			if r.Setting != mention.InDiagram || c.drawsProject(r) {
-				c.gone(r, places[i])
+				c.goneUnlessMade(r, places[i])
 			}
 			return
 		}
@@ -108,7 +108,7 @@ func (c *checker) path(r ref) {
 	switch {
 	case len(matches) == 1:
 		c.lines(r, matches[0])
-	case c.somewhere(name), ignored, r.file.Kind == guide.Plan, c.ignoredNearby(r, name):
+	case c.somewhere(name), r.file.Kind == guide.Plan, (ignored || c.ignoredNearby(r, name)) && !c.removedNearby(r, name):
 	default:
 		c.missing(r, name, places)
 	}
@@ -118,6 +118,12 @@ func (c *checker) path(r ref) {
 func (c *checker) plainlyRemoved(r ref, places []string) bool {
 	i := slices.IndexFunc(places, c.removed)
 	return i >= 0 && strings.Contains(suffix(r), "/") && mention.HasExtension(r.Name) && c.predates(r, c.removals().Last[places[i]])
+}
+
+// removedNearby reports whether history had name in a folder that the text around r names:
+// under the heading cmd/, app/cli is not part of the ignored executable /app.
+func (c *checker) removedNearby(r ref, name string) bool {
+	return slices.ContainsFunc(c.nearby(r), func(dir string) bool { return c.removed(path.Join(dir, name)) && !c.Tree.Ignored(path.Join(dir, name)) })
 }
 
 func (c *checker) removed(place string) bool {
@@ -153,24 +159,69 @@ func (c *checker) missing(r ref, name string, places []string) {
 	nested, source := strings.Contains(name, "/"), repo.IsCode(name)
 	switch {
 	case r.Setting == mention.InDiagram && !c.drawsProject(r):
+	case former == "" && c.misspelt(r, places):
 	case former == "":
 		c.neverThere(r, name, places)
 	case c.Tree.Ignored(former), !nested && r.illustrative():
 	case !nested && !source && !r.file.Standing() && !slices.Contains(places, former):
 		// A skill's "spec.json" is any file of that name.
 	case c.predates(r, c.removals().Last[former]) && (nested || source || r.Setting == mention.InDiagram):
-		c.gone(r, former)
+		c.goneUnlessMade(r, former)
 	case r.disowned(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && !nested, !r.file.Standing() && r.supposed():
 	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
 		c.gone(r, former)
 	default:
 		// A name that the code still uses is of a file made or read at run time.
+		phrases := append(c.dataFolders(former), name)
 		c.after(func() {
-			if c.presence[name] != repo.InCode && (nested || mention.HasExtension(name) || c.predates(r, c.removals().Last[former])) {
+			if !c.anyInCode(phrases) && (nested || mention.HasExtension(name) || c.predates(r, c.removals().Last[former])) {
 				c.gone(r, former)
 			}
-		}, name)
+		}, phrases...)
 	}
+}
+
+// goneUnlessMade passes over a folder that the code still makes or reads, whose files were once committed.
+func (c *checker) goneUnlessMade(r ref, former string) {
+	folders := c.dataFolders(former)
+	c.after(func() {
+		if !c.anyInCode(folders) {
+			c.gone(r, former)
+		}
+	}, folders...)
+}
+
+// dataFolders returns a removed folder that never held source code, and its missing parents.
+// A name of one word is left out, since any code may hold that by chance.
+func (c *checker) dataFolders(former string) (folders []string) {
+	isFolder := false
+	for name := range c.removals().Last {
+		if name != former && repo.Below(name, former) {
+			if isFolder = true; repo.IsCode(name) {
+				return nil
+			}
+		}
+	}
+	for dir := former; isFolder && strings.Contains(dir, "/") && !c.Tree.Exists(dir); dir = path.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	return folders
+}
+
+// misspelt reports a YAML file that is there with the other extension, and says whether it did.
+func (c *checker) misspelt(r ref, places []string) bool {
+	other := map[string]string{".yml": ".yaml", ".yaml": ".yml"}[path.Ext(r.Name)]
+	i := slices.IndexFunc(places, func(place string) bool { return c.Tree.Listed(repo.Stem(place) + other) })
+	right := repo.Stem(r.Name) + other
+	if other == "" || i < 0 || !r.file.Standing() || r.disowned() || r.illustrative() || strings.Contains(r.file.Source, path.Base(right)) {
+		return false
+	}
+	c.after(func() {
+		if c.presence[path.Base(r.Name)] != repo.InCode {
+			c.stale(r, "path", r.Text+" does not exist", "there is "+repo.Stem(places[i])+other, strings.Replace(r.Text, r.Name, right, 1))
+		}
+	}, path.Base(r.Name))
+	return true
 }
 
 // neverThere judges a path of which history knows nothing.
@@ -257,10 +308,8 @@ func respell(r ref, former, now string) string {
 	switch {
 	case !ok || !whole || !plain || strings.ContainsAny(now, " ()") && !strings.ContainsAny(name, " ()"):
 		return ""
-	case r.Setting == mention.InDiagram && (!kept || strings.Count(inner, "/") != strings.Count(name, "/")):
+	case r.Setting == mention.InDiagram && r.Dir != "" && (!kept || strings.Count(inner, "/") != strings.Count(name, "/")):
 		return ""
-	case r.Kind == mention.Path && r.Name == path.Base(former) && r.Setting != mention.InCommand && path.Base(now) != r.Name:
-		now = path.Base(now)
 	case kept:
 		now = lead + inner
 	case r.Kind == mention.Link || r.Kind == mention.Import:

@@ -24,6 +24,8 @@ var (
 	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$`)
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
+	conditionBefore = lazy.Regexp(`(?i)(^|\b(in|on|with|under|as of))[\s*\x60]*$`)
+	conditionAfter  = lazy.Regexp(`(?i)^[*\x60]*[:,][*\s]+(do|don't|never|always|avoid|prefer|use|no|you|we|the|it|there)\b`)
 	historyHeading  = lazy.Regexp(`(?i)\b(changelog|release notes|(version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
 
 	wordInName      = lazy.Regexp(`[A-Z]+[a-z]*|[a-z]+`)
@@ -39,7 +41,7 @@ func (r ref) around() (before, after string) {
 	if r.Start < r.Block.Start || end > r.Block.End {
 		return "", "" // a link whose address is defined elsewhere
 	}
-	before, after = source[max(r.Block.Start, r.Start-400):r.Start], source[end:min(r.Block.End, end+400)]
+	before, after = markdown.Feeds(source[max(r.Block.Start, r.Start-400):r.Start]), markdown.Feeds(source[end:min(r.Block.End, end+400)])
 	if r.Block.Fenced {
 		after, _, _ = strings.Cut(after, "\n")
 		lines := strings.Split(before, "\n")
@@ -97,6 +99,12 @@ func (r ref) supposed() bool {
 func (r ref) illustrative() bool {
 	before, _ := r.around()
 	return r.Setting != mention.InDiagram && illustrates().MatchString(backticked().ReplaceAllString(before, "x"))
+}
+
+// condition reports whether r says when some advice holds, as in "Go 1.22+: do not copy loop variables".
+func (r ref) condition() bool {
+	before, after := r.around()
+	return conditionBefore().MatchString(before) && conditionAfter().MatchString(after)
 }
 
 // pointedTo reports whether the text sends the reader to r.

@@ -10,6 +10,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
@@ -60,7 +61,7 @@ func exampleNames(file *guide.File) map[string]bool {
 	names := map[string]bool{}
 	for _, block := range file.Blocks {
 		if block.Fenced {
-			for _, match := range exampleDefinition().FindAllStringSubmatch(file.Source[block.Start:block.End], -1) {
+			for _, match := range exampleDefinition().FindAllStringSubmatch(markdown.Feeds(file.Source[block.Start:block.End]), -1) {
 				names[match[1]+match[2]] = true
 			}
 		}
@@ -102,16 +103,19 @@ func (c *checker) lacking(r ref, parts []string) string {
 	return ""
 }
 
-// homeOf returns the source file that r's sentence puts it in, if no file holds r.
+// homeOf returns the source file that r's sentence or list item puts it in, if no file holds r.
 func (c *checker) homeOf(r ref) string {
 	if c.presence[r.Name] != repo.Absent || r.Setting != mention.InCode || !r.claimed() {
 		return ""
 	}
 	for _, m := range r.file.Mentions {
-		if m.Kind == mention.Path && repo.IsCode(m.Name) && m.Block == r.Block && max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40 {
-			if files := c.Tree.Ending(suffix(ref{m, r.file})); len(files) == 1 {
-				return files[0]
-			}
+		if m.Kind != mention.Path || !repo.IsCode(m.Name) || m.Block != r.Block {
+			continue
+		}
+		near := max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40
+		subject := r.Block.Item && strings.Trim(r.file.Source[r.Block.Start:m.Start], "*`") == ""
+		if files := c.Tree.Ending(suffix(ref{m, r.file})); (near || subject) && len(files) == 1 {
+			return files[0]
 		}
 	}
 	return ""

@@ -82,16 +82,24 @@ func Split(source string) (start, end, body int) {
 	return m[2], m[3], m[1]
 }
 
+// Feeds turns each carriage return that ends a line by itself into a line feed, which keeps every offset.
+func Feeds(source string) string {
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
+}
+
 // Loaded returns source as Claude Code loads it: without front matter and block comments.
 func Loaded(source string) string {
+	source = Feeds(source)
 	_, _, body := Split(source)
 	return comment().ReplaceAllString(strings.TrimPrefix(source[body:], BOM), "")
 }
 
 // Parse never fails: any text is Markdown.
 func Parse(source string) *Document {
+	d := &Document{Source: source, lineStarts: []int{0}}
+	source = Feeds(source)
 	start, end, body := Split(source)
-	d := &Document{Source: source, Front: source[start:end], lineStarts: []int{0}}
+	d.Front = source[start:end]
 	for i := range len(source) {
 		if source[i] == '\n' {
 			d.lineStarts = append(d.lineStarts, i+1)
@@ -135,8 +143,11 @@ func (d *Document) Line(number int) string {
 	if number < 1 || number > len(d.lineStarts) {
 		return ""
 	}
-	line, _, _ := strings.Cut(d.Source[d.lineStarts[number-1]:], "\n")
-	return strings.TrimPrefix(strings.TrimSuffix(line, "\r"), BOM)
+	line := d.Source[d.lineStarts[number-1]:]
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	return strings.TrimPrefix(line, BOM)
 }
 
 type walker struct {
@@ -159,7 +170,7 @@ func (w *walker) children(parent ast.Node, lead string) {
 		case *ast.Paragraph, *ast.TextBlock:
 			if b := w.block(node, lead); b != nil {
 				b.Item = parent.Kind() == ast.KindListItem && node.PreviousSibling() == nil
-				before = w.doc.Source[b.Start:b.End] + "\n"
+				before = Feeds(w.doc.Source[b.Start:b.End]) + "\n"
 				w.inline(node, b)
 			}
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
