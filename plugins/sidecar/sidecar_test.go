@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/sample"
@@ -225,4 +226,19 @@ func TestABrokenManifestIsNamed(t *testing.T) {
 	result := newBench(t, "CLAUDE.md", "Run `npm run test`.\n", "package.json", `{"scripts": {"test": "x",}}`).scan()
 	equal(t, "findings", result.Total, 0)
 	wantText(t, strings.Join(result.Notes, "\n"), "package.json does not parse", "history is missing")
+}
+
+func TestHistoryKeepsNinetyOfOurReviewsAndAllOthers(t *testing.T) {
+	b := renamed(t, oneRoute)
+	b.scan()
+	const dir = ".claude/.sidecar/history/"
+	ours := b.Read(".claude/.sidecar/review.md")
+	b.put(dir+"2019-01-01.md", "# A review by cmdop-claude\n", dir+"mine.md", ours)
+	for day := range 100 {
+		b.put(dir+time.Date(2020, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)+".md", ours)
+	}
+	b.scan()
+	kept, _ := os.ReadDir(b.Path(dir))
+	equal(t, "the number of files", len(kept), 92)
+	equal(t, "the oldest", kept[0].Name()+" "+kept[1].Name(), "2019-01-01.md 2020-01-12.md")
 }

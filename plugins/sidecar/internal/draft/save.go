@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"time"
 
 	"plugdeck/sdk/claude"
-	"plugdeck/sdk/edit"
 )
 
 // ErrChanged means that a file is no longer the one that the page showed.
@@ -26,8 +23,7 @@ func Save(ctx context.Context, file claude.File, revision, backups string, chang
 		if err != nil || len(old) == 0 || bytes.Equal(updated, old) {
 			return updated, err
 		}
-		name := fmt.Sprintf("%s-%s-%s-%s.bak", time.Now().UTC().Format("20060102-150405"), revision[:8], filepath.Base(filepath.Dir(file.Path)), filepath.Base(file.Path))
-		if err := edit.Write(filepath.Join(backups, name), old, 0o600); err != nil {
+		if _, err := BackUp(backups, file.Path, old); err != nil {
 			return nil, fmt.Errorf("it was left as it is, since no backup could be made: %w", err)
 		}
 		return updated, nil

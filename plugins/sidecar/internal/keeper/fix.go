@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"plugdeck/plugins/sidecar/internal/critic"
+	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
@@ -143,13 +143,12 @@ func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Que
 
 // backUp copies a file into .sidecar, for its owner alone: it may be a private one.
 func (k *Keeper) backUp(ctx context.Context, file, content string) (string, error) {
-	// The last extension keeps Claude Code from loading the copy.
-	name := k.own("backups", fmt.Sprintf("%s-%s-%s.bak", k.now.UTC().Format("20060102-150405"), digest(content)[:8], path.Base(file)))
-	place, err := k.place(name)
+	dir, err := k.place(k.own("backups"))
 	if err = errors.Join(err, k.makeOwn(ctx)); err != nil {
 		return "", err
 	}
-	return name, edit.Write(place, []byte(content), 0o600)
+	name, err := draft.BackUp(dir, filepath.Join(k.root, file), []byte(content))
+	return k.own("backups", name), err
 }
 
 // settle checks again after a fix. That closes a finding's task if the finding has gone.

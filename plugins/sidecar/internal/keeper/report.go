@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +36,26 @@ func (k *Keeper) writeReport(ctx context.Context, review Review) error {
 			return err
 		}
 	}
+	k.pruneHistory()
 	return nil
+}
+
+// keptReviews is how many days' reviews history/ keeps.
+const keptReviews = 90
+
+// pruneHistory drops the oldest of our own reviews. What it cannot drop now, it drops next time.
+func (k *Keeper) pruneHistory() {
+	entries, _ := os.ReadDir(filepath.Join(k.root, k.own("history")))
+	days := slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+		_, err := time.Parse(time.DateOnly+".md", entry.Name())
+		return err != nil
+	})
+	for _, day := range days[:max(len(days)-keptReviews, 0)] {
+		name := k.own("history", day.Name())
+		if text, _ := k.read(name); strings.HasSuffix(string(text), reportMark+"\n") {
+			_ = os.Remove(filepath.Join(k.root, name))
+		}
+	}
 }
 
 func (r Review) markdown() string {
