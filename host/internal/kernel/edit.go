@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 
 	"plugdeck/host/internal/config"
@@ -38,11 +38,11 @@ func (k *Kernel) EditConfig(ctx context.Context, changes ...Change) error {
 		for _, change := range changes {
 			var err error
 			if content, err = config.Set(content, change.Value, change.Path...); err != nil {
-				return nil, fmt.Errorf("%s: %w", k.UserFile, err)
+				return nil, err
 			}
 		}
 		_, err := config.Parse(config.Files{User: config.File{Path: k.UserFile, Content: content}}, nil)
-		return []byte(content), err
+		return []byte(content), errors.Unwrap(err) // Update names the file
 	})
 	return err
 }
