@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -44,4 +45,26 @@ func TestAKilledMissionKeepsWhatHadArrived(t *testing.T) {
 	contains(t, m.Must("missions", "query", "Again", "-p", "fast"), "complete: 1 of 1", "a whole answer", "cost unknown")
 	contains(t, m.Must("missions", "status"), "Asked by default: fast, slow", "claude-command: 2")
 	contains(t, m.Must("usage"), "missions", "unknown")
+}
+
+func TestAnInterruptedMissionShowsWhatItHasAndFails(t *testing.T) {
+	m, release := rig.New(t), make(chan struct{})
+	defer close(release)
+	m.Configure("models:\n  providers:\n    fast: {base_url: %q, model: m}\n    slow: {base_url: %q, model: m}\n",
+		rig.Provider(t, func(string) string { return "An answer" }), rig.Provider(t, func(string) string { <-release; return "" }))
+	var shown strings.Builder
+	query := m.Command(rig.Bin(t)+"/plugdeck", "missions", "query", "Hi", "-p", "fast,slow")
+	query.Stdout = &shown
+	if err := query.Start(); err != nil {
+		t.Fatal(err)
+	}
+	rig.Await(t, "the first answer", func() bool {
+		streams, _ := filepath.Glob(m.Home + "/claude-command/streams/*-fast.md")
+		return len(streams) == 1 && strings.Contains(m.Read(streams[0]), "**Complete**")
+	})
+	_ = query.Process.Signal(os.Interrupt)
+	if _ = query.Wait(); query.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %s", query.ProcessState)
+	}
+	contains(t, shown.String(), "interrupted", "An answer")
 }

@@ -133,6 +133,9 @@ func launch(ctx context.Context, call *sdk.Call, r *archive.Record, in Common, r
 	if len(r.Results) == 0 {
 		return Result{}, allFailed(r)
 	}
+	if r.Status == archive.Interrupted { // what had arrived is shown, and a script stops
+		call.SetExitStatus(1)
+	}
 	if call.Door != sdk.DoorMCP {
 		return resultOf(r), nil
 	}
