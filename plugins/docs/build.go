@@ -4,16 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/google/renameio/v2"
 
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/sdk"
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
 )
 
@@ -48,14 +52,11 @@ func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, err
 	}
 	defer listing.Close()
 
-	// The work is done beside the output, so that one rename puts it in place.
-	if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
+	scratch, unlock, err := workFolder(ctx, call)
+	if err != nil {
 		return BuildResult{}, err
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(output), ".plugdeck-build-")
-	if err != nil {
-		return BuildResult{}, fmt.Errorf("write %s: %w", output, err)
-	}
+	defer unlock()
 	defer os.RemoveAll(scratch)
 	x, err := index.Open(ctx, filepath.Join(scratch, "work.db"))
 	if err != nil {
@@ -89,6 +90,22 @@ func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, err
 	return result, nil
 }
 
+// workFolder returns an empty folder, which one build has at a time. It is in the
+// data folder, so that a build that is killed leaves nothing among the user's files.
+func workFolder(ctx context.Context, call *sdk.Call) (dir string, unlock func(), err error) {
+	if dir, err = call.DataDir(); err != nil {
+		return "", nil, err
+	}
+	dir = filepath.Join(dir, "build")
+	if unlock, err = edit.Lock(ctx, dir+".lock", time.Hour); err != nil {
+		return "", nil, err
+	}
+	if err = errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		unlock()
+	}
+	return dir, unlock, err
+}
+
 // replaceable refuses an output that holds anything but an index of ours.
 func replaceable(ctx context.Context, output string) error {
 	info, err := os.Stat(output)
@@ -120,17 +137,19 @@ func publish(ctx context.Context, x *index.Index, temporary, output string) (siz
 		return 0, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err == nil {
-		err = file.Sync()
+	dir := filepath.Dir(output)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return 0, err
 	}
-	if old, statErr := os.Stat(output); err == nil && statErr == nil {
-		err = file.Chmod(old.Mode())
-	}
+	pending, err := renameio.NewPendingFile(output, renameio.WithTempDir(dir), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), os.Rename(temporary, output)
+	defer func() { _ = pending.Cleanup() }() // does nothing after the rename
+	if size, err = io.Copy(pending.File, file); err != nil {
+		return 0, err
+	}
+	return size, pending.CloseAtomicallyReplace()
 }
 
 // Print says what was written.

@@ -85,6 +85,17 @@ func TestABuiltIndexAnswersAsItsFolderDoes(t *testing.T) {
 	awaitFound(t, host, "e", "otter rails", "new.md")
 }
 
+func TestABuildThatIsKilledLeavesNothingBehind(t *testing.T) {
+	host, dir := start(t, pages{"a.md": "otter"})
+	work := write(t, filepath.Join(host.DataDir, "build"), pages{"done.db": "what a killed build left"})
+	var during []os.DirEntry
+	host.OnProgress = func(float64, float64, string) { during, _ = os.ReadDir(host.Project) }
+	build(host, dir, "docs.db")
+	if _, err := os.Stat(work); err == nil || during == nil || len(during) > 0 {
+		t.Errorf("beside the output while indexing: %v; the work folder afterwards: %v", during, err)
+	}
+}
+
 // This also fails when the tokens or the stream change without a new format.
 func TestFormat1StillOpens(t *testing.T) {
 	const fixture = "testdata/format-1.db.gz"
