@@ -238,6 +238,20 @@ func TestWhatTheUserEditsDuringAPermissionPromptIsTheirs(t *testing.T) {
 	w.blocked(ops.Target{ID: w.end(edit)}, "while the edit was waiting for permission")
 }
 
+func TestAPermissionThatTheUserGrantsIsNotTheCommands(t *testing.T) {
+	const settings = ".claude/settings.local.json"
+	w := newWorld(t)
+	w.Write(settings, "{}")
+	event := w.beginBash("touch made")
+	w.Write(settings, `{"permissions":{"allow":["Bash(touch:*)"]}}`)
+	w.sh("touch made")
+	w.end(event)
+	w.bash("echo >> " + settings)
+	w.equal("the changes", w.changes(nil), []string{"update " + settings, "create made"})
+	outside := sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).Operations[0].ID
+	w.contains(w.show(outside).Diff.Unified, "Bash(touch:*)")
+}
+
 func TestChangesFromOutsideAreReportedAndCanBeUndone(t *testing.T) {
 	w := newWorld(t)
 	w.Write("f", "committed")

@@ -49,11 +49,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 		staying = true
 	}
 	if len(sc.deltas) > 0 && !claimed {
-		outside := Record{
-			ID: NewID(Outside), Root: sc.root, Tool: Outside, Cwd: sc.root, Subject: "Changed outside any recorded operation",
-			Started: sc.ended - 1, Ended: sc.ended, Watched: true, Changes: merge(sc.deltas),
-		}
-		if err := outside.save(ctx, tx); err != nil {
+		if err := sc.saveOutside(ctx, tx, sc.deltas); err != nil {
 			return err
 		}
 	}
@@ -67,6 +63,14 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 		}
 	}
 	return touch(ctx, tx, merge(sc.deltas))
+}
+
+func (sc *scan) saveOutside(ctx context.Context, tx *sql.Tx, deltas []delta) error {
+	outside := Record{
+		ID: NewID(Outside), Root: sc.root, Tool: Outside, Cwd: sc.root, Subject: "Changed outside any recorded operation",
+		Started: sc.ended - 1, Ended: sc.ended, Watched: true, Changes: merge(deltas),
+	}
+	return outside.save(ctx, tx)
 }
 
 // subtractKnown takes out of the deltas what edits and rollbacks have recorded
@@ -138,6 +142,11 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
 			return other.Session == command.Session && other.Ended != 0 && other.covers(d)
 		})
 	})
+	var grant []delta
+	if i := slices.IndexFunc(deltas, command.granted); i >= 0 {
+		grant = append(grant, deltas[i])
+		deltas = slices.Delete(deltas, i, i+1)
+	}
 	for i := range deltas {
 		deltas[i].Doubt = cmp.Or(deltas[i].Doubt, doubt(deltas[i], command, others))
 	}
@@ -157,7 +166,18 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
 	for i := 0; i < len(outside) && err == nil; i++ {
 		err = outside[i].save(ctx, tx)
 	}
+	if grant != nil && err == nil {
+		err = sc.saveOutside(ctx, tx, grant)
+	}
 	return errors.Join(err, command.save(ctx, tx))
+}
+
+// granted reports whether d is the client noting the user's "don't ask again".
+// That comes so shortly before the command that the time alone cannot tell.
+func (r *Record) granted(d delta) bool {
+	const name = "settings.local.json"
+	return strings.HasSuffix(d.Path, "/.claude/"+name) && !strings.Contains(r.Input, name) &&
+		d.After.Size > d.Before.Size && d.changed < r.Reported-r.Duration
 }
 
 // covers reports whether the scan that found d came while the command was running.
