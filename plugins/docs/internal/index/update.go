@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -114,6 +115,9 @@ func send(ctx context.Context, records chan<- *record, rec *record) error {
 	}
 	select {
 	case <-rec.written:
+		// Left to its own pace, the collector lets the next one pile on top of this.
+		*rec = record{}
+		debug.FreeOSMemory()
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -149,8 +153,8 @@ func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-
 				return true, w.err
 			}
 			w.write(rec)
-			close(rec.written)
 			size += len(rec.Content) + 256
+			close(rec.written)
 		}
 	}
 	return false, w.err
