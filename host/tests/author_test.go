@@ -31,6 +31,7 @@ func TestFromNothingToAToolInARunningHost(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	contains(t, m.Run("", "plugin", "new", "hello", "--sdk", rig.Source()).Stderr, "exists already")
+	contains(t, m.Run("", "plugin", "new", "docs", "--sdk", rig.Source()).Stderr, "is taken")
 }
 
 func TestAWholePluginIsOneFileOfThirtyLines(t *testing.T) {

@@ -81,7 +81,7 @@ func (l List) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, m := range l.Missions {
-		rows = append(rows, []string{m.ID, string(m.Status), strings.Join(m.Providers, ","), clip(m.Prompt, 60)})
+		rows = append(rows, []string{m.ID, string(m.Status), strings.Join(m.Providers, ","), sdk.Clip(m.Prompt, 60)})
 	}
 	if t.Table([]string{"ID", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)
@@ -123,7 +123,7 @@ func get(_ context.Context, call *sdk.Call, in GetInput) (Mission, error) {
 		}
 		out.Content = r.Said(r.Providers[i])
 	}
-	if call.Door == sdk.DoorMCP || in.Cursor != "" {
+	if call.Paged(in.Cursor) {
 		out.Content, out.Next, err = sdk.PaginateText(out.Content, in.Cursor)
 	}
 	return out, err

@@ -87,9 +87,9 @@ func fitted(r *archive.Record, budget int) Result {
 func shortened(r *archive.Record, budget int) Result {
 	const echo, maxError = 300, 1000
 	out := resultOf(r)
-	out.Prompt, out.Topic, out.Context = clip(out.Prompt, echo), clip(out.Topic, echo), clip(out.Context, echo)
+	out.Prompt, out.Topic, out.Context = sdk.Clip(out.Prompt, echo), sdk.Clip(out.Topic, echo), sdk.Clip(out.Context, echo)
 	for provider, cause := range out.Errors {
-		out.Errors[provider] = clip(cause, maxError)
+		out.Errors[provider] = sdk.Clip(cause, maxError)
 	}
 	if sdk.Size(out.Findings)+sdk.Size(out.Unverified) > budget/2 {
 		out.Findings, out.Unverified, out.Shortened = within(out.Findings, budget*2/5), within(out.Unverified, budget/10), true
@@ -112,7 +112,7 @@ func shortened(r *archive.Record, budget int) Result {
 	slices.SortFunc(texts, func(a, b *string) int { return len(*a) - len(*b) })
 	for i, text := range texts {
 		if share := max(budget/(len(texts)-i), 0); sdk.Size(*text) > share {
-			*text, out.Shortened = clip(*text, share), true
+			*text, out.Shortened = sdk.Clip(*text, share), true
 		}
 		budget -= sdk.Size(*text)
 	}
@@ -132,14 +132,6 @@ func within[T any](rows []T, size int) []T {
 		return rows[:0]
 	}
 	return rows
-}
-
-func clip(text string, size int) string {
-	first, rest := sdk.Cut(text, size)
-	if rest == "" {
-		return first
-	}
-	return first + "…"
 }
 
 // spent says what an answer used.

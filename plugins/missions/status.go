@@ -113,7 +113,7 @@ func (c Conversations) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, row := range c.Conversations {
-		rows = append(rows, []string{humanize.Time(row.Modified), string(row.Kind), row.Thread, clip(cmp.Or(row.Topic, row.Opening), 70)})
+		rows = append(rows, []string{humanize.Time(row.Modified), string(row.Kind), row.Thread, sdk.Clip(cmp.Or(row.Topic, row.Opening), 70)})
 	}
 	if t.Table([]string{"LAST USED", "TYPE", "THREAD", "ABOUT"}, rows); c.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", c.Next)

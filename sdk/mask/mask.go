@@ -67,7 +67,7 @@ func SecretName(name string) bool {
 func JSON(document []byte) []byte {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var out []byte
-	var name string
+	var name, label string // the string before, and the value of the last "name"
 	done := 0
 	for {
 		container, position := decoder.StackIndex(decoder.StackDepth())
@@ -87,10 +87,19 @@ func JSON(document []byte) []byte {
 		text := string(unquoted)
 		var masked string
 		afterFlag := container == '[' && position > 0 && strings.HasPrefix(name, "--") && !strings.Contains(name, "=") && !strings.HasPrefix(text, "-")
-		if afterFlag || container == '{' && position%2 == 1 {
+		isValue := container == '{' && position%2 == 1
+		switch {
+		case isValue && name == "value" && position > 1:
+			masked = Value(label, text)
+		case isValue || afterFlag:
 			masked = Value(name, text)
-		} else {
+		default:
 			masked = Text(text)
+		}
+		if isValue && name == "name" {
+			label = text
+		} else if position == 0 && container == '{' {
+			label = ""
 		}
 		name = text
 		if masked != text {

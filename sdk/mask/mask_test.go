@@ -14,13 +14,15 @@ const made = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 var secret = []string{
 	"ghp_§", "sk-ant-api03-§", "+xoxb-§", "AIza§", "eyJhbGciOi§.eyJzdWIi§.§",
 	"API_TOKEN=§", "export DB_PASSWORD='§'", `{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`,
-	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "run --api-key §", "[\"--api-key\",\n  \"§\"]", "https://example.com/?access_token=§&a=1",
+	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "- name: DB_PASSWORD\n  value: §", `<add key="ApiToken" value="§"/>`, "secret: |-\n  §\n  §\nnext: 1", "machine example.com\n login me\n password §",
+	"run --api-key §", "[\"--api-key\",\n  \"§\"]", "https://example.com/?access_token=§&a=1",
 	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
 }
 
 var harmless = []string{
 	"API_TOKEN=${API_TOKEN}", "token := os.Getenv(\"TOKEN\")", "password: string", "MAX_TOKENS=4096", "key = cacheKey(name)", `"next_token": "§"`,
 	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>", "the sk-learn-compatible-estimator class", "Reset your password: click here",
+	"- name: LOG_LEVEL\n  value: §", "token: |\n  The token to use.", "Your login and password are §", "- name: API_TOKEN\n  valueFrom: §",
 	"toolu_01§", `["--password", "--verbose"]`, "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
 }
 
@@ -60,9 +62,9 @@ func TestJSONIsMaskedAsItsStringsWouldBe(t *testing.T) {
 	}
 }
 
-func TestAnArgumentIsKnownByTheFlagBeforeIt(t *testing.T) {
-	const list = `["--api-key","§","--id","§","--password","--quiet"]`
-	if got, want := string(JSON([]byte(fill(list)))), fill(strings.Replace(list, "§", Marker, 1)); got != want {
+func TestAValueIsKnownByTheFlagOrTheNameBeforeIt(t *testing.T) {
+	const list = `[{"name":"API_TOKEN","value":"§"},"--api-key","§","--id","§","--password","--quiet",{"id":"x","value":"§"}]`
+	if got, want := string(JSON([]byte(fill(list)))), fill(strings.Replace(list, "§", Marker, 2)); got != want {
 		t.Errorf("got %s", got)
 	}
 }

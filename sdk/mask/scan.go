@@ -54,12 +54,12 @@ func near(text string, start, end int) []span {
 	if secret, ok := shaped(text, start, end); ok {
 		return []span{secret}
 	}
-	for _, find := range [...]func(string, int, int) (span, bool){inURL, afterScheme, inCommand, assigned} {
+	for _, find := range [...]func(string, int, int) (span, bool){inURL, afterScheme, inCommand, inNetrc, assigned, paired} {
 		if secret, ok := find(text, start, end); ok {
 			return []span{secret}
 		}
 	}
-	return nil
+	return inBlock(text, start, end)
 }
 
 // privateKey returns the lines of a PEM block, which may be cut short, quoted
@@ -157,7 +157,11 @@ func inCommand(text string, start, end int) (span, bool) {
 
 // assigned finds the value in NAME=value, name: value, "name": "value", --name value and "--name", "value".
 func assigned(text string, start, end int) (span, bool) {
-	name := text[start:end]
+	return valueAfter(text[start:end], text, start, end)
+}
+
+// valueAfter finds the value that is assigned to the word text[start:end], if it is a secret as the value of name.
+func valueAfter(name, text string, start, end int) (span, bool) {
 	at := skip(text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' || c == ']' })
 	tight := at == end
 	at = skip(text, at, isBlank)

@@ -33,7 +33,8 @@ type Format struct {
 	Pragmas []string
 }
 
-// Open opens the database at path, creating or migrating it if need be.
+// Open opens the database at path, creating or migrating it if need be. It
+// takes the lock path.lock meanwhile, so give any lock of your own another name.
 func (f Format) Open(ctx context.Context, path string) (*sql.DB, error) {
 	// SQLite's busy timeout does not cover switching a new file to WAL.
 	unlock, err := edit.Lock(ctx, path+".lock", 30*time.Second)

@@ -17,7 +17,7 @@ import (
 func (a *app) plugin() *cobra.Command {
 	return group("plugin", "List, switch, add and write plugins",
 		a.pluginList(), a.pluginSwitch("enable", "on", true), a.pluginSwitch("disable", "off", false),
-		a.pluginAdd(), a.pluginRemove(), a.pluginCheck(), pluginNew())
+		a.pluginAdd(), a.pluginRemove(), a.pluginCheck(), a.pluginNew())
 }
 
 type listedPlugin struct {

@@ -71,6 +71,10 @@ func join(ctx context.Context, place register.Place) error {
 	case !place.DryRun:
 		say("Registered in the %s scope. Claude Code picks it up in its next session.", place.Scope)
 	}
+	const local = ".claude/settings.local.json"
+	if own, _ := project.GitDirs(place.Kernel.Project); place.Scope == claude.Local && own != "" && !project.NewIgnore(place.Kernel.Project).Ignored(local, false) {
+		say("%s has a path of this machine, and git does not ignore it yet: add it to .gitignore.", local)
+	}
 	if _, err := exec.LookPath("plugdeck"); err != nil && place.Scope == claude.Project {
 		say("The project scope finds plugdeck on the PATH, and it is not on yours yet.")
 	}

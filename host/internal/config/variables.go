@@ -32,6 +32,9 @@ func parseVariables(environ []string, config *Config) ([]variable, error) {
 	var variables []variable
 	for _, entry := range slices.Sorted(slices.Values(environ)) {
 		name, text, _ := strings.Cut(entry, "=")
+		if name == "CMDOP_DEBUG_MODE" && slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(text)) { // it sorts before ours, which therefore wins
+			variables = append(variables, variable{name, []string{"log_level"}, "debug"})
+		}
 		rest, ok := strings.CutPrefix(name, variablePrefix)
 		if !ok || text == "" {
 			continue

@@ -22,8 +22,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"plugdeck/sdk/edit"
 )
 
@@ -60,13 +58,7 @@ func (j Job) file(name string) string { return filepath.Join(j.dir, name) }
 func (j Job) Log() string { return j.file("log") }
 
 func (j Job) gate(ctx context.Context) (leave func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, gateWait)
-	defer cancel()
-	lock := flock.New(j.file("gate"))
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	return func() { _ = lock.Close() }, nil
+	return edit.Lock(ctx, j.file("gate"), gateWait)
 }
 
 // claim takes the runner's lock, or returns nil if a runner has it.

@@ -2,11 +2,13 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/proto"
@@ -77,7 +79,13 @@ func (k *Kernel) CallTool(ctx context.Context, c *catalog.Catalog, tool *catalog
 
 // Invoke runs any handler of a plugin; invocation needs only its target. The
 // handler's error comes back as an error, masked.
-func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin, invocation *proto.Invocation, caller Caller) (*proto.Outcome, error) {
+func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin, invocation *proto.Invocation, caller Caller) (_ *proto.Outcome, err error) {
+	if k.Log.IsDebug() {
+		defer func(started time.Time) {
+			handler := cmp.Or(invocation.GetTool().GetName(), invocation.GetJob(), invocation.GetPage().GetName())
+			k.Log.Debug("called", "plugin", plugin.Name, "door", caller.Door, "handler", handler, "took", time.Since(started), "error", err)
+		}(time.Now())
+	}
 	if err := plugin.Usable(); err != nil {
 		return nil, masked(err.Error())
 	}

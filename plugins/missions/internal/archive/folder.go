@@ -16,8 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"plugdeck/sdk/edit"
 )
 
@@ -37,13 +35,7 @@ func (f Folder) lock(ctx context.Context, folders ...string) (unlock func(), err
 			return nil, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	lock := flock.New(f.path(".lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", f, err)
-	}
-	return func() { _ = lock.Close() }, nil
+	return edit.Lock(ctx, f.path(".lock"), lockWait)
 }
 
 // name is a mission's id, in parts. stamp is empty if it does not follow the pattern.
@@ -157,12 +149,7 @@ func (f Folder) Load(id string) (*Record, error) {
 func (f Folder) runningFile(id string) string { return f.path("streams", "."+id+".running") }
 
 // Alive reports whether a process is still running the mission.
-func (f Folder) Alive(id string) bool {
-	lock := flock.New(f.runningFile(id), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
+func (f Folder) Alive(id string) bool { return edit.Locked(f.runningFile(id)) }
 
 func (r *Record) addUnfinished() {
 	for provider, start := range r.Writing {

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/text/unicode/norm"
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/sqlite"
 )
@@ -65,13 +65,11 @@ func searchable(r *archive.Record) (asked, answered string) {
 // use holds the index's lock throughout. No call then reads an index that a
 // rebuild has emptied, or waits for this lock while it holds the folder's.
 func (x *Index) use(ctx context.Context, do func(*Index) error) (err error) {
-	lock := flock.New(x.path + ".use") // opening it takes .lock
-	defer lock.Close()
-	waiting, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("wait for another window to index the missions: %w", err)
+	unlock, err := edit.Lock(ctx, x.path+".use", 5*time.Minute)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	for range 2 {
 		if x.db, err = textIndex.Open(ctx, x.path); err != nil {
 			return err

@@ -1,0 +1,55 @@
+package mask
+
+import "strings"
+
+// These find secrets that stand apart from the name that tells of them, mostly on a later line.
+
+// paired finds the value in name: NAME, value: VALUE, as Kubernetes, Terraform and XML settings write it.
+func paired(text string, start, end int) (span, bool) {
+	isPunctuation := func(c byte) bool { return c <= ' ' || strings.IndexByte(`"'\,+-`, c) >= 0 }
+	next := skip(text[:min(end+80, len(text))], end, isPunctuation)
+	if next+len("value") > len(text) || !strings.EqualFold(text[next:next+len("value")], "value") {
+		return span{}, false
+	}
+	label := strings.ToLower(strings.TrimRight(text[max(0, start-20):start], `"'\:= `))
+	if !strings.HasSuffix(label, "name") && !strings.HasSuffix(label, "key") {
+		return span{}, false
+	}
+	return valueAfter(text[start:end], text, next, next+len("value"))
+}
+
+// inNetrc finds the password in machine HOST login USER password SECRET.
+func inNetrc(text string, start, end int) (span, bool) {
+	if text[start:end] != "password" {
+		return span{}, false
+	}
+	before := strings.Fields(text[max(0, start-300):start])
+	if n := len(before); n < 3 || before[n-2] != "login" || before[n-3] != "default" && (n < 4 || !strings.HasSuffix(before[n-4], "machine")) {
+		return span{}, false
+	}
+	from := skip(text, end, isBlank)
+	stop := skip(text, from, func(c byte) bool { return c > ' ' })
+	return span{from, stop}, from > end && !placeholder(text[from:stop])
+}
+
+// inBlock finds the lines of a YAML block scalar. It stops at the first that is not one word, since that is prose or a key.
+func inBlock(text string, start, end int) []span {
+	if !strings.HasPrefix(text[end:], ": |") && !strings.HasPrefix(text[end:], ": >") {
+		return nil
+	}
+	name := text[start:end]
+	k, at := kindOf(name), skip(text, end+len(": |"), func(c byte) bool { return c == '-' || c == '+' || c == '\r' })
+	var lines []span
+	for k != ordinary && strings.HasPrefix(text[at:], "\n") {
+		from := skip(text, skip(text, at+1, func(c byte) bool { return c == '+' || c == '-' }), isBlank) // a diff's mark, then the indent
+		stop := skip(text, from, func(c byte) bool { return c > ' ' })
+		line := text[from:stop]
+		at = skip(text, stop, func(c byte) bool { return c == '\r' })
+		alone := at == len(text) || text[at] == '\n'
+		if !alone || !isBlank(text[from-1]) || strings.HasSuffix(line, ":") || line != Marker && !k.fits(name, line, quoted) {
+			break
+		}
+		lines = append(lines, span{from, stop})
+	}
+	return lines
+}
