@@ -123,9 +123,14 @@ func TestWhatGitTracksInSpiteOfAPatternIsCaptured(t *testing.T) {
 	w.contains(w.rollBack(ops.Target{ID: id}).Notes, "another worktree: lib/dee.")
 	w.equal("the files", w.tree(), before)
 
+	for _, layout := range []string{"--index-version 4", "--index-version 2 --split-index"} {
+		w.sh("git update-index " + layout)
+		w.rollBack(ops.Target{ID: w.bash("git checkout -q -- .")})
+		w.equal("the files with "+layout, w.tree(), before)
+	}
 	w.bash("git rm -qrf --cached lib")
 	w.bash("git add -f lib")
-	w.equal("the changes after git lets go of a folder and takes it again", len(w.changes(nil)), 8)
+	w.equal("the changes after git lets go of a folder and takes it again", len(w.changes(nil)), 20)
 }
 
 func TestAnEditIsCapturedEvenIfGitIgnoresItAndThroughALink(t *testing.T) {

@@ -1,13 +1,17 @@
 package capture
 
 import (
+	"bytes"
 	"context"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
 )
 
@@ -17,9 +21,9 @@ type ignore struct {
 	patterns *project.Ignore
 	// all says that the folder itself matches, and is entered for its tracked files.
 	all bool
-	// tracked lists the files of the nearest repository in order, each after base.
-	tracked func() []string
-	base    string
+	// tracks is that of the nearest repository, which is at base.
+	tracks func(name string) bool
+	base   string
 }
 
 // enter returns the rules in dir, given those of its parent.
@@ -33,23 +37,39 @@ func (g ignore) enter(ctx context.Context, root, dir string, entries []entry) ig
 		}
 	}
 	if has(".git") {
-		g.base, g.tracked = dir+"/", sync.OnceValue(func() []string {
-			git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "--git-dir", ".git", "ls-files", "-z")
-			git.Dir = path.Join(root, dir)
-			out, _ := git.Output() // without git the patterns decide
-			return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
-		})
+		g.base, g.tracks = dir+"/", tracker(ctx, path.Join(root, dir))
 	}
 	return g
 }
 
 // match reports whether name, an entry of the folder, is ignored.
 func (g ignore) match(name string, isDir bool) bool {
-	if ignored := g.all || g.patterns.Match(name, isDir); !ignored || g.tracked == nil {
-		return ignored
+	return (g.all || g.patterns.Match(name, isDir)) && (g.tracks == nil || !g.tracks(strings.TrimPrefix(name, g.base)))
+}
+
+// tracker returns whether the repository at dir tracks a file, or any in a folder.
+// Starting git would add a tenth to every hook, so it is asked only about a name
+// that its index may hold.
+func tracker(ctx context.Context, dir string) func(name string) bool {
+	index := sync.OnceValues(func() (content []byte, spelt bool) {
+		own, _ := project.GitDirs(dir)
+		content, _ = edit.Read(path.Join(own, "index")) // a new repository has none
+		split, _ := fs.Glob(os.DirFS(own), "sharedindex.*")
+		return content, len(split) == 0 && (len(content) < 8 || content[7] < 4) // version 4 abbreviates paths
+	})
+	list := sync.OnceValue(func() []string {
+		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "--git-dir", ".git", "ls-files", "-z")
+		git.Dir = dir
+		out, _ := git.Output() // without git the patterns decide
+		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+	})
+	return func(name string) bool {
+		if content, spelt := index(); spelt && !bytes.Contains(content, []byte(name+"/")) && !bytes.Contains(content, []byte(name+"\x00")) {
+			return false
+		}
+		files := list()
+		_, found := slices.BinarySearch(files, name)
+		i, _ := slices.BinarySearch(files, name+"/")
+		return found || i < len(files) && strings.HasPrefix(files[i], name+"/")
 	}
-	files, name := g.tracked(), strings.TrimPrefix(name, g.base)
-	_, found := slices.BinarySearch(files, name)
-	i, _ := slices.BinarySearch(files, name+"/")
-	return !found && (i == len(files) || !strings.HasPrefix(files[i], name+"/"))
 }
