@@ -70,6 +70,21 @@ func TestWhatIsNotCoveredIsSaidAndBlocksNothing(t *testing.T) {
 	w.equal("the only copy of the large file", len(w.read("moved.bin")), 2<<20)
 }
 
+func TestAnArchiveOfWhatCannotBeRestoredIsKept(t *testing.T) {
+	w := newWorld(t)
+	w.Options = `{"max_file_mb":1}`
+	for _, name := range []string{"dump.sql", "logs/1.txt"} {
+		w.Write(name, strings.Repeat("x", 2<<20))
+	}
+	done := w.rollBack(ops.Target{ID: w.bash("gzip dump.sql; mkdir old; tar czf old/logs.tgz logs; rm -r logs; echo new > other")})
+	actions := map[string]string{}
+	for _, file := range done.Files {
+		actions[file.FilePath[len(w.Project)+1:]] = file.Action
+	}
+	w.equal("the archives and the other file", []string{actions["dump.sql.gz"], actions["old/logs.tgz"], actions["other"]}, []string{"skip", "skip", "delete"})
+	w.equal("what the archives hold", w.sh("gzip -dc dump.sql.gz | wc -c | tr -d ' '; tar tzf old/logs.tgz | grep 1"), "2097152\nlogs/1.txt\n")
+}
+
 func TestChangingWhatIsIgnoredCreatesAndDeletesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.Write(".gitignore", "\ufeffvendor/\r\n")

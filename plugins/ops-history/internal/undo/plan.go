@@ -135,6 +135,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if len(partly) > 0 {
 		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
 	}
+	plan.spareHeirs(steps)
 	plan.fitFolders()
 	plan.checkHead(ctx, steps)
 	return plan, e.addGaps(ctx, plan)
