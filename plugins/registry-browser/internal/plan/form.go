@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -209,10 +208,13 @@ func (f *form) ask(s slot) (in Input, value string) {
 		value = s.scheme + value
 	}
 	// No shell starts the server, so nothing else would expand it.
-	if rest, ok := strings.CutPrefix(value, "~/"); ok {
-		value = filepath.Join(os.Getenv("HOME"), rest)
+	values := lines(value)
+	for i := range values {
+		if values[i] = strings.TrimSpace(values[i]); values[i] == "~" || strings.HasPrefix(values[i], "~/") {
+			values[i] = os.Getenv("HOME") + values[i][1:]
+		}
 	}
-	return in, value
+	return in, strings.Join(slices.DeleteFunc(values, func(line string) bool { return line == "" }), "\n")
 }
 
 func validate(s slot, value string) error {
