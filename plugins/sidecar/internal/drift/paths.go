@@ -167,7 +167,7 @@ func (c *checker) missing(r ref, name string, places []string) {
 		// A skill's "spec.json" is any file of that name.
 	case c.predates(r, c.removals().Last[former]) && (nested || source || r.Setting == mention.InDiagram):
 		c.goneUnlessMade(r, former)
-	case r.disowned(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && !nested, !r.file.Standing() && r.supposed():
+	case r.disowned(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():
 	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
 		c.gone(r, former)
 	default:
