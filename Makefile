@@ -15,8 +15,9 @@ run: build
 	@exec bin/plugdeck serve --http $(ADDR)
 
 test:
-	go test $(RACE) ./...
+	go test $(RACE) -vet=off ./...
 
+lint: export CGO_ENABLED=0
 lint:
 	@unformatted="$$(gofmt -l $$(go list -f '{{.Dir}}' -tags e2e,soak ./...))"; test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go build ./...

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -88,18 +89,32 @@ func where(t *testing.T, c *rig.Client) surroundings {
 	return call[surroundings](t, c, "where", "{}")
 }
 
-// processes returns what ps says of the live processes for which keep is true.
-func processes(m *rig.Machine, keep func(pid, parent int) bool) []int {
-	output, err := m.Command("ps", "-A", "-o", "pid=,ppid=,stat=").Output()
-	if err != nil {
-		m.T.Fatalf("ps: %v", err)
+// processTable has a line for each process: its id, its state and its parent's id. A small Linux may have no ps.
+func processTable(m *rig.Machine) (table string) {
+	if runtime.GOOS != "linux" {
+		output, err := m.Command("ps", "-A", "-o", "pid=,stat=,ppid=").Output()
+		if err != nil {
+			m.T.Fatalf("ps: %v", err)
+		}
+		return string(output)
 	}
+	files, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, file := range files {
+		if stat := m.Read(file); stat != "" {
+			table += filepath.Base(filepath.Dir(file)) + stat[strings.LastIndex(stat, ")")+1:]
+		}
+	}
+	return table
+}
+
+// processes returns the live processes for which keep is true.
+func processes(m *rig.Machine, keep func(pid, parent int) bool) []int {
 	var pids []int
-	for line := range strings.Lines(string(output)) {
+	for line := range strings.Lines(processTable(m)) {
 		fields := strings.Fields(line)
 		pid, _ := strconv.Atoi(fields[0])
-		parent, _ := strconv.Atoi(fields[1])
-		if fields[2][0] != 'Z' && keep(pid, parent) {
+		parent, _ := strconv.Atoi(fields[2])
+		if fields[1][0] != 'Z' && keep(pid, parent) {
 			pids = append(pids, pid)
 		}
 	}
