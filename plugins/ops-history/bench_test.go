@@ -73,11 +73,12 @@ func peakHeap(do func()) float64 {
 
 // BenchmarkIndex is the first answer over all projects, and then a repeat of it.
 func BenchmarkIndex(b *testing.B) {
-	for _, megabytes := range []int{300, 3000} {
+	for _, megabytes := range []int{300, 1000, 3000} {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			w := newWorld(b)
 			w.Door = sdk.DoorCommand
 			b.SetBytes(fillTranscripts(w, megabytes, 26, 3000))
+			syscall.Sync() // or writing the transcripts out would count as indexing
 			var heap float64
 			var fresh *world
 			busy := cpuTime()

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -126,14 +128,20 @@ func BenchmarkCommand(b *testing.B) {
 			check(b, store.Snapshot(b.Context(), roomy, root))
 			snapshot := time.Since(began)
 			check(b, store.Snapshot(b.Context(), roomy, root)) // the last files were too new to trust
-			b.ReportAllocs()
+			var held [1]metrics.Sample
+			held[0].Name = "/gc/heap/live:bytes"
+			var most uint64
+			runtime.GC()
 			for n := 0; b.Loop(); n++ {
 				id := fmt.Sprint(n)
 				_, err := store.BeforeCommand(b.Context(), roomy, command(id, root))
 				check(b, err, os.WriteFile(file(root, 0), []byte(id), 0o644))
 				_, err = store.AfterCommand(b.Context(), roomy, command(id, root))
 				check(b, err)
+				metrics.Read(held[:]) // as the last collection found it, which was during a scan
+				most = max(most, held[0].Value.Uint64())
 			}
+			b.ReportMetric(float64(most)/1e6, "MB-live")
 			b.ReportMetric(snapshot.Seconds(), "s/first-snapshot")
 		})
 	}
