@@ -49,8 +49,8 @@ func TestCreatingASkillReplacesNothing(t *testing.T) {
 
 func TestSavingASkill(t *testing.T) {
 	original := skill + "API_TOKEN=" + secret + "\n"
-	d := newDesk(t, "shared/a.md", original)
-	d.Link(skillFile, "../../../shared/a.md")
+	d := newDesk(t, "common/a.md", original)
+	d.Link(skillFile, "../../../common/a.md")
 	page := d.show("skills", "scope", "project", "name", "a")
 	form := func(text string) []string {
 		return []string{"scope", "project", "name", "a", "revision", d.field(page, "revision"), "text", text}
@@ -59,7 +59,7 @@ func TestSavingASkill(t *testing.T) {
 	d.sees(string(d.post("skills", "compare", form(broken)...).HTML), "It cannot be saved: it has no description", "+summary")
 	d.refuses("no description", "skills", "save", form(broken)...)
 	d.post("skills", "save", form(d.field(page, "text")+"More.\n")...)
-	d.holds("shared/a.md", original+"More.\n")
+	d.holds("common/a.md", original+"More.\n")
 	d.refuses("has changed since", "skills", "save", form(skill)...)
 	d.Remove(".claude/skills/a")
 	d.refuses("has changed since", "skills", "save", form(skill)...)
