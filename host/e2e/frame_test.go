@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
 	"plugdeck/host/internal/rig"
 )
 
@@ -63,6 +66,21 @@ func TestAFormKeepsItsTextUntilItIsSaved(t *testing.T) {
 	b.see("<img src=x onerror=alert(1)>")
 	b.see("Saved.")
 	if got := m.Read("saved.txt"); got != text {
+		t.Errorf("saved %q", got)
+	}
+}
+
+func TestTheKeyboardAloneSavesAForm(t *testing.T) {
+	m := withFixture(t)
+	b := openDashboard(t, m)
+	b.open("Fixture Form")
+	b.do("skip the navigation", chromedp.KeyEvent(kb.Tab+kb.Enter))
+	b.until("the page to have the focus", `document.activeElement.id == "main"`)
+	b.do("type and submit", chromedp.KeyEvent(kb.Tab+"typed"+kb.Tab+kb.Enter))
+	b.until("the dialog, with Cancel ready", `document.activeElement.matches("dialog [value=no]")`)
+	b.do("agree", chromedp.KeyEvent(kb.Tab+kb.Enter))
+	b.see("Saved.")
+	if got := m.Read("saved.txt"); got != "typed" {
 		t.Errorf("saved %q", got)
 	}
 }

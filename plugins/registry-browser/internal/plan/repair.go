@@ -120,7 +120,7 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 		args = nil
 	}
 	isPackage := func(a argument) bool {
-		return record.ParseTarget(target.Kind, string(cmp.Or(a.Value, a.Default))).ID() == target.ID()
+		return target.NamedBy(string(cmp.Or(a.Value, a.Default)))
 	}
 	// selected says that a flag has named the package, so the next word is its
 	// program. past says that the server's own arguments have begun.

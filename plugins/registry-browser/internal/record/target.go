@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -73,11 +74,24 @@ func (t Target) ID() string {
 		name, _, _ = strings.Cut(name, "[")
 		name = pythonRuns.ReplaceAllString(name, "-")
 	case "oci":
-		name = strings.TrimPrefix(withoutHost(name), "library/")
+		// Only Docker's own host can be left out. On another, the same name is another's image.
+		if host, _, _ := strings.Cut(name, "/"); slices.Contains(strings.Split(host, "."), "docker") && strings.HasSuffix(host, ".io") {
+			name = withoutHost(name)
+		}
+		name = strings.TrimPrefix(name, "library/")
 	case "remote":
 		name = strings.TrimRight(name, "/")
 	}
 	return t.Kind + ":" + name
+}
+
+// NamedBy reports whether an argument of the target's own record names it. There an image may lack its host.
+func (t Target) NamedBy(argument string) bool {
+	named := ParseTarget(t.Kind, argument)
+	if t.Kind == "oci" {
+		t.Name, named.Name = withoutHost(t.Name), withoutHost(named.Name)
+	}
+	return named.ID() == t.ID()
 }
 
 // Pinned reports whether the target names one release. An address has none to name.
