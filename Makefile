@@ -18,6 +18,9 @@ test:
 	go test $(RACE) -vet=off ./...
 
 lint: export CGO_ENABLED=0
+# golangci-lint caches findings by content but with absolute paths, so a cache
+# that another checkout filled gives findings that exclusions no longer match.
+lint: export GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache/$(firstword $(shell pwd -P | cksum))
 lint:
 	@unformatted="$$(gofmt -l $$(go list -f '{{.Dir}}' -tags e2e,soak ./...))"; test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go build ./...

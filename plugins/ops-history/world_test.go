@@ -2,6 +2,7 @@ package opshistory_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -156,7 +157,11 @@ func (w *world) bash(script string) string {
 	event := w.beginBash(script)
 	out, err := w.run(script)
 	if event.ToolResponse = []byte(`{"stdout":` + quote(out) + `,"stderr":""}`); err != nil {
-		event.ToolResponse, event.Error = nil, fmt.Sprintf("Exit code %d\n%s", err.(*exec.ExitError).ExitCode(), out) //nolint:errorlint // sh is there
+		var exit *exec.ExitError
+		if !errors.As(err, &exit) {
+			w.t.Fatal(err)
+		}
+		event.ToolResponse, event.Error = nil, fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), out)
 	}
 	return w.end(event)
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -47,7 +48,7 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
 		}
 		page.Plugins = append(page.Plugins, card)
-		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return err == plugin.Err }) //nolint:errorlint // the very one that its card shows
+		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return errors.Is(err, plugin.Err) }) // its card shows it
 	}
 	service := d.live.Models(c.Config)
 	var providersErr, usageErr error

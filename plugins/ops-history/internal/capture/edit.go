@@ -27,7 +27,7 @@ func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path
 	edit.Root, edit.Started, edit.Watched, edit.Head = root, now(), true, ReadHead(ctx, root)
 	state, content, err := version.Observe(path, limits.FileSize)
 	if err != nil {
-		return nil //nolint:nilerr // the client cannot read it either, and a record without a capture says enough
+		return nil // the client cannot read it either, and a record without a capture says enough
 	}
 	edit.Changes = []version.Change{{Path: path, Before: state}}
 	for dir := filepath.Dir(path); state.Kind == version.Absent && len(dir) > len(root); dir = filepath.Dir(dir) {
