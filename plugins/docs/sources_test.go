@@ -2,6 +2,7 @@ package docs_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -69,4 +70,13 @@ func TestASourceThatVanishesKeepsItsLastState(t *testing.T) {
 		t.Errorf("before: %+v\nafter: %+v", before, after)
 	}
 	awaitFound(t, host, "", "zyzzyva")
+}
+
+func TestProjectHasWhatGitTracksInSpiteOfAPattern(t *testing.T) {
+	host := sdktest.New(t, docs.Plugin())
+	write(t, host.Project, pages{".gitignore": "build/\n", "build/guide/kept.md": "otter", "build/guide/made.md": "otter"})
+	git := exec.Command("sh", "-c", "git init -q && git add -f build/guide/kept.md")
+	git.Dir, git.Env = host.Project, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	check(t, git.Run())
+	awaitFound(t, host, "project", "otter", "build/guide/kept.md")
 }

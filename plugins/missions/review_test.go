@@ -78,6 +78,8 @@ func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 		t.Errorf("got %s", places(got))
 	}
 	has(t, strings.Join(got.Notes, ""), "local.conf (ignored by git)")
+	has(t, p.refusal("review", `{"files":["*.conf"],"providers":"a"}`), "matches no file")
+	has(t, p.refusal("review", `{"files":["local.conf"],"providers":"a"}`), "git ignores")
 	for revisions, want := range map[string]string{"--output=x": "not a git range", "HEAD:local.conf": "not a git range", "nowhere": "git: ", "--staged": "has no changes"} {
 		has(t, p.refusal("review", `{"diff":"`+revisions+`","providers":"a"}`), want)
 	}

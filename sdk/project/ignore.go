@@ -14,10 +14,20 @@ import (
 // changes, so it is safe for concurrent use. Paths are relative to the
 // project's root, with slashes; the root itself is ".".
 //
-// It reads patterns only: a file that git tracks in spite of one counts as ignored.
+// As in git, a tracked file is not ignored, whatever pattern it matches.
 type Ignore struct {
-	root   string
-	parent *Ignore
+	root     string
+	patterns *patterns
+	// all says that the folder itself matches, so only its tracked files count.
+	all bool
+	// tracks is that of the nearest repository, whose names begin with prefix.
+	tracks func(name string) bool
+	prefix string
+}
+
+// patterns is one ignore file, and those that it overrides.
+type patterns struct {
+	parent *patterns
 	// base is the folder that the rules are relative to, with a final slash unless it is the root.
 	base  string
 	rules []rule
@@ -31,27 +41,35 @@ type rule struct {
 
 // NewIgnore returns the rules at the root: the user's global ones,
 // .git/info/exclude and the root's .gitignore.
-func NewIgnore(root string) *Ignore {
-	ignore := (&Ignore{root: root}).with("", Resolve(globalExcludes()))
+func NewIgnore(root string) Ignore {
+	g := Ignore{root: root}
+	g.patterns = g.patterns.with("", Resolve(globalExcludes()))
 	if _, common := GitDirs(root); common != "" {
-		ignore = ignore.with("", filepath.Join(common, "info", "exclude"))
+		g.patterns, g.tracks = g.patterns.with("", filepath.Join(common, "info", "exclude")), tracker(root)
 	}
-	return ignore.with("", filepath.Join(root, ".gitignore"))
+	g.patterns = g.patterns.with("", filepath.Join(root, ".gitignore"))
+	return g
 }
 
-// Enter returns the rules in dir, a folder directly below the receiver's. A
-// walker that has seen no .gitignore there may skip the call.
-func (g *Ignore) Enter(dir string) *Ignore {
-	return g.with(dir+"/", filepath.Join(g.root, dir, ".gitignore"))
+// Enter returns the rules in dir, a folder directly below the receiver's. has
+// says whether dir has an entry of that name, which a walker knows already.
+func (g Ignore) Enter(dir string, has func(name string) bool) Ignore {
+	if g.all = g.excludes(dir, true); has(".gitignore") {
+		g.patterns = g.patterns.with(dir+"/", filepath.Join(g.root, dir, ".gitignore"))
+	}
+	if has(".git") {
+		g.tracks, g.prefix = tracker(filepath.Join(g.root, dir)), dir+"/"
+	}
+	return g
 }
 
-func (g *Ignore) with(base, file string) *Ignore {
-	text, err := readRegular(file)
+func (p *patterns) with(base, file string) *patterns {
+	content, err := readRegular(file)
 	if err != nil {
-		return g
+		return p
 	}
-	inner := &Ignore{root: g.root, parent: g, base: base}
-	for line := range strings.Lines(text) {
+	inner := &patterns{parent: p, base: base}
+	for line := range strings.Lines(string(content)) {
 		if r, ok := parseRule(line); ok {
 			inner.rules = append(inner.rules, r)
 		}
@@ -85,13 +103,24 @@ func parseRule(line string) (rule, bool) {
 }
 
 // Match reports whether name, an entry of the receiver's folder, is ignored.
-func (g *Ignore) Match(name string, isDir bool) bool {
+func (g Ignore) Match(name string, isDir bool) bool {
+	return g.excludes(name, isDir) && !g.tracked(name)
+}
+
+func (g Ignore) tracked(name string) bool {
+	return g.tracks != nil && path.Base(name) != ".git" && g.tracks(strings.TrimPrefix(name, g.prefix))
+}
+
+func (g Ignore) excludes(name string, isDir bool) bool {
 	base := path.Base(name)
-	for ; g != nil; g = g.parent {
-		for i := len(g.rules) - 1; i >= 0; i-- {
-			r, subject := &g.rules[i], base
+	if g.all || base == ".git" {
+		return true
+	}
+	for p := g.patterns; p != nil; p = p.parent {
+		for i := len(p.rules) - 1; i >= 0; i-- {
+			r, subject := &p.rules[i], base
 			if r.anchored {
-				subject = strings.TrimPrefix(name, g.base)
+				subject = strings.TrimPrefix(name, p.base)
 			}
 			if (isDir || !r.dirOnly) && r.matches(subject) {
 				return !r.negated
@@ -114,16 +143,27 @@ func (r *rule) matches(subject string) bool {
 // Ignored reports whether name, at any depth below the root, is ignored itself
 // or lies in an ignored folder or in .git. The receiver is the root's rules.
 // name need not exist.
-func (g *Ignore) Ignored(name string, isDir bool) bool {
+func (g Ignore) Ignored(name string, isDir bool) bool {
+	return g.around(name).Match(name, isDir)
+}
+
+// Excluded is [Ignore.Ignored] by the patterns alone. Use it on what must stay
+// private even if it was committed by mistake.
+func (g Ignore) Excluded(name string, isDir bool) bool {
+	return g.around(name).excludes(name, isDir)
+}
+
+// around returns the rules in the folder that holds name.
+func (g Ignore) around(name string) Ignore {
 	for i, c := range name {
 		if c == '/' {
-			if path.Base(name[:i]) == ".git" || g.Match(name[:i], true) {
-				return true
-			}
-			g = g.Enter(name[:i])
+			g = g.Enter(name[:i], func(entry string) bool {
+				_, err := os.Lstat(filepath.Join(g.root, name[:i], entry))
+				return err == nil
+			})
 		}
 	}
-	return path.Base(name) == ".git" || g.Match(name, isDir)
+	return g
 }
 
 // globalExcludes returns the file that core.excludesFile names, or git's default.

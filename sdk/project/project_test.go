@@ -56,19 +56,33 @@ func TestWalkAndIgnoredAgreeWithGit(t *testing.T) {
 			write(t, filepath.Join(root, name), content)
 			shown = append(shown, content)
 		}
-		want := strings.FieldsFunc(git(t, root, "ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
+		listed := func(args ...string) []string {
+			output := git(t, root, append([]string{"ls-files", "-z", "--exclude-standard"}, args...)...)
+			return slices.Sorted(strings.FieldsFuncSeq(output, func(r rune) bool { return r == 0 }))
+		}
+		if err := os.RemoveAll(root + "/.git/index"); err != nil {
+			t.Fatal(err)
+		}
+		unmatched := listed("--others")
+		version := []string{"2", "4"}[random.IntN(2)]
+		git(t, root, "update-index", "--index-version", version, "--add", "--", files[random.IntN(len(files))], files[random.IntN(len(files))])
+		want := listed("--cached", "--others")
 		var got []string
 		err := Walk(t.Context(), root, func(entry Entry) error {
-			if !entry.IsDir() {
-				got = append(got, entry.Path)
+			if entry.IsDir() {
+				return nil
+			}
+			if got = append(got, entry.Path); entry.Excluded == slices.Contains(unmatched, entry.Path) {
+				t.Errorf("with %q, git disagrees about whether %s matches a pattern", shown, entry.Path)
 			}
 			return nil
 		})
 		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("with %q (%v):\ngot  %q\nwant %q", shown, err, got, want)
 		}
+		ignore := NewIgnore(root)
 		for _, file := range files {
-			if NewIgnore(root).Ignored(file, false) == slices.Contains(want, file) {
+			if ignore.Ignored(file, false) == slices.Contains(want, file) || ignore.Excluded(file, false) == slices.Contains(unmatched, file) {
 				t.Fatalf("with %q, git disagrees about %s", shown, file)
 			}
 		}

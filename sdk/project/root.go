@@ -1,8 +1,9 @@
-// Package project finds a project's root and its files, the way git would,
-// without running git and without needing a repository.
+// Package project finds a project's root and its files, the way git would. It
+// needs neither git nor a repository.
 package project
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -99,11 +100,12 @@ func GitDirs(root string) (own, common string) {
 
 // follow returns the path that the file holds after prefix, or else fallback.
 func follow(file, prefix, fallback string) string {
-	text, err := readRegular(file)
-	if err != nil || !strings.HasPrefix(text, prefix) {
+	content, err := readRegular(file)
+	target, found := strings.CutPrefix(string(content), prefix)
+	if err != nil || !found {
 		return fallback
 	}
-	target := strings.TrimSpace(text[len(prefix):])
+	target = strings.TrimSpace(target)
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
@@ -131,14 +133,14 @@ func Worktrees(root string) []string {
 }
 
 // readRegular refuses links, as git does for .gitignore, and pipes, which would hang.
-func readRegular(path string) (string, error) {
+func readRegular(path string) ([]byte, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
+		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
 	content, err := os.ReadFile(path)
-	return strings.TrimPrefix(string(content), "\ufeff"), err
+	return bytes.TrimPrefix(content, []byte("\ufeff")), err
 }

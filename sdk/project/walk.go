@@ -17,6 +17,8 @@ type Entry struct {
 	Path string
 	// Repository says that the folder has a .git of its own.
 	Repository bool
+	// Excluded says that it matches an ignore pattern, and is visited because git tracks it.
+	Excluded bool
 	// Err is why the folder could not be read.
 	Err error
 }
@@ -38,13 +40,13 @@ func Walk(ctx context.Context, root string, visit func(Entry) error) error {
 	return nil
 }
 
-func walk(ctx context.Context, ignore *Ignore, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
+func walk(ctx context.Context, ignore Ignore, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	for _, found := range entries {
 		entry := Entry{DirEntry: found, Path: path.Join(dir, found.Name())}
-		if found.Name() == ".git" || ignore.Match(entry.Path, found.IsDir()) {
+		if entry.Excluded = ignore.excludes(entry.Path, found.IsDir()); entry.Excluded && !ignore.tracked(entry.Path) {
 			continue
 		}
 		var inside []fs.DirEntry
@@ -54,10 +56,7 @@ func walk(ctx context.Context, ignore *Ignore, dir string, entries []fs.DirEntry
 		}
 		err := visit(entry)
 		if err == nil && len(inside) > 0 {
-			inner := ignore
-			if has(inside, ".gitignore") {
-				inner = ignore.Enter(entry.Path)
-			}
+			inner := ignore.Enter(entry.Path, func(name string) bool { return has(inside, name) })
 			err = walk(ctx, inner, entry.Path, inside, visit)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {

@@ -63,7 +63,7 @@ func Folder(ctx context.Context, dir string) (Listing, error) {
 func Project(ctx context.Context, root string) (Listing, error) {
 	_, repository := project.GitDirs(root)
 	return list(root, func(f *folder) error {
-		f.ignore = project.NewIgnore(root)
+		f.ignore = new(project.NewIgnore(root))
 		return project.Walk(ctx, root, func(entry project.Entry) error {
 			if entry.Repository {
 				if _, common := project.GitDirs(filepath.Join(root, entry.Path)); common == repository {

@@ -40,7 +40,7 @@ type Set struct {
 	// Skipped are the files that matched and were left out, each with the reason.
 	Skipped []string
 	root    string
-	ignore  *project.Ignore
+	ignore  project.Ignore
 	size    int
 }
 
@@ -132,7 +132,7 @@ func (s *Set) addNamed(path string) error {
 	if err != nil {
 		return err
 	}
-	if s.ignore.Ignored(name, false) {
+	if s.ignore.Excluded(name, false) {
 		return fmt.Errorf("git ignores %s, so it is never sent", name)
 	}
 	reason, err := s.addFile(name)
@@ -152,7 +152,7 @@ func (s *Set) addMatches(ctx context.Context, dir, glob string) (matched bool, e
 	}
 	err = project.Walk(ctx, s.root, func(entry project.Entry) error {
 		rest, within := strings.CutPrefix(entry.Path, strings.TrimPrefix(below+"/", "./"))
-		if !within || entry.IsDir() || !doublestar.MatchUnvalidated(glob, rest) {
+		if !within || entry.IsDir() || entry.Excluded || !doublestar.MatchUnvalidated(glob, rest) {
 			return nil
 		}
 		reason, err := s.addFile(entry.Path)

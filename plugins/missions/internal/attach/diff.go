@@ -30,7 +30,7 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 	}
 	before := len(s.Sources)
 	for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
-		if s.ignore.Ignored(name, false) {
+		if s.ignore.Excluded(name, false) {
 			s.Skipped = append(s.Skipped, name+" (ignored by git)")
 			continue
 		}

@@ -67,11 +67,11 @@ type walker struct {
 func (w *walker) walk(ctx context.Context) error {
 	w.group.SetLimit(16 * workers()) // a folder is quick, so many must be queued to keep every core busy
 	_, known := w.stored["."]
-	w.group.Go(func() error { return w.visit(ctx, ".", ignore{patterns: project.NewIgnore(w.root)}, !known) })
+	w.group.Go(func() error { return w.visit(ctx, ".", project.NewIgnore(w.root), !known) })
 	return w.group.Wait()
 }
 
-func (w *walker) visit(ctx context.Context, dir string, ignore ignore, baseline bool) error {
+func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, baseline bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -90,7 +90,11 @@ func (w *walker) visit(ctx context.Context, dir string, ignore ignore, baseline 
 	if err != nil {
 		return err
 	}
-	ignore = ignore.enter(ctx, w.root, dir, current)
+	if dir != "." {
+		ignore = ignore.Enter(dir, func(name string) bool {
+			return slices.ContainsFunc(current, func(e entry) bool { return e.name == name })
+		})
+	}
 	var wanted []unread
 	var below []func() error
 	var covered int64
@@ -107,7 +111,7 @@ func (w *walker) visit(ctx context.Context, dir string, ignore ignore, baseline 
 			return
 		}
 		name := path.Join(dir, e.name)
-		if ignore.match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
+		if ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
 			e.State = version.State{Kind: version.Opaque, Mode: fs.ModeDir}
 			w.add(&w.ignored, name)
 			return
@@ -138,14 +142,14 @@ func (w *walker) visit(ctx context.Context, dir string, ignore ignore, baseline 
 }
 
 // file gives e the hash that it had if it has not changed, and says whether it has to be read.
-func (w *walker) file(dir string, ignore ignore, was, e *entry) (unread, bool) {
+func (w *walker) file(dir string, ignore project.Ignore, was, e *entry) (unread, bool) {
 	same := was != nil && was.sameStat(e)
 	if same && was.Read() && !was.recent {
 		e.Hash = was.Hash
 		return unread{}, false
 	}
 	file := unread{path: path.Join(dir, e.name), entry: e, backlog: same && !was.Read()}
-	if e.Size > w.limits.FileSize || e.Size > w.limits.IgnoredFileSize && ignore.match(file.path, false) {
+	if e.Size > w.limits.FileSize || e.Size > w.limits.IgnoredFileSize && ignore.Match(file.path, false) {
 		w.add(&w.large, file.path)
 		return unread{}, false
 	}

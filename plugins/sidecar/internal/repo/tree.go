@@ -37,7 +37,7 @@ type Tree struct {
 	Git     *Git
 
 	disk   *os.Root
-	ignore *project.Ignore
+	ignore project.Ignore
 	isDir  map[string]bool
 	links  map[string]bool
 	names  func() Index
@@ -93,8 +93,8 @@ func (t *Tree) visit(entry project.Entry) error {
 	return nil
 }
 
-// addTracked adds what the walk cannot see: files that are tracked in spite of
-// an ignore rule, those outside a sparse checkout, and submodules not yet cloned.
+// addTracked adds what the walk did not see: tracked files among installed
+// packages, those outside a sparse checkout, and submodules not yet cloned.
 func (t *Tree) addTracked(tracked []staged) {
 	for _, file := range tracked {
 		if _, seen := t.isDir[file.path]; file.submodule && !slices.Contains(t.Foreign, file.path) {

@@ -1,0 +1,52 @@
+package project
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// maxGlances is how many searches of an index cost about as much as starting git.
+	maxGlances = 64
+	gitTimeout = 10 * time.Second
+)
+
+// tracker returns whether the repository at dir tracks a file, or any in a folder.
+// Starting git would add a tenth to every hook, so it is asked only about a name
+// that its index may hold.
+func tracker(dir string) func(name string) bool {
+	index := sync.OnceValues(func() (content []byte, spelt bool) {
+		own, _ := GitDirs(dir)
+		content, _ = readRegular(filepath.Join(own, "index")) // a new repository has none
+		split, _ := fs.Glob(os.DirFS(own), "sharedindex.*")
+		return content, len(split) == 0 && (len(content) < 8 || content[7] < 4) // version 4 abbreviates paths
+	})
+	list := sync.OnceValue(func() []string {
+		ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+		defer cancel()
+		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "--git-dir", ".git", "ls-files", "-z")
+		git.Dir = dir
+		out, _ := git.Output() // without git the patterns decide
+		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+	})
+	var glances atomic.Int64
+	return func(name string) bool {
+		content, spelt := index()
+		if spelt && glances.Add(1) <= maxGlances && !bytes.Contains(content, []byte(name+"/")) && !bytes.Contains(content, []byte(name+"\x00")) {
+			return false
+		}
+		files := list()
+		_, found := slices.BinarySearch(files, name)
+		i, _ := slices.BinarySearch(files, name+"/")
+		return found || i < len(files) && strings.HasPrefix(files[i], name+"/")
+	}
+}
