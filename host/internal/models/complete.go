@@ -25,8 +25,6 @@ const (
 	firstBackoff = 400 * time.Millisecond
 	// maxRetryAfter is the longest wait that a provider can ask for and get.
 	maxRetryAfter = time.Minute
-	// likelyAnswer is how many tokens are held for an answer that has no limit.
-	likelyAnswer = 4000
 )
 
 // completion is one request of a plugin, over all its attempts.
@@ -35,8 +33,10 @@ type completion struct {
 	plugin  string
 	request request
 	price   *config.Price
-	answer  *proto.Answer
-	onText  func(string)
+	// limit is the caller's length limit, or 0.
+	limit  uint32
+	answer *proto.Answer
+	onText func(string)
 }
 
 // Complete asks a model. With an error, the answer, if not nil, holds what had arrived.
@@ -51,8 +51,8 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	}
 	hide := hider(providers)
 	c := &completion{
-		service: s, plugin: plugin, price: s.price(model), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
-		request: request{provider: provider, model: model, temperature: asked.Temperature, limit: asked.GetMaxTokens(), withUsage: true},
+		service: s, plugin: plugin, price: s.price(model), limit: asked.GetMaxTokens(), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
+		request: request{provider: provider, model: model, temperature: asked.Temperature, withUsage: true},
 	}
 	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {
 		return nil, err
@@ -150,14 +150,25 @@ func (c *completion) attempt(ctx context.Context) error {
 	for _, message := range c.request.messages {
 		estimate += tokensIn(len(message.Content))
 	}
-	held, err := c.service.reserve(ctx, c.request.model, worth(c.price, estimate, 0), worth(c.price, estimate, int64(cmp.Or(c.request.limit, likelyAnswer))))
+	held, err := c.service.reserve(ctx, c.request.model, estimate, c.limit)
 	if err != nil {
 		return err
 	}
-	got, err := c.request.send(ctx, c.service.config.IdleTimeout, c.onText)
+	if !c.request.unlimited {
+		c.request.limit = held.limit
+	}
+	got := &reply{onText: c.onText, affords: func(tokens int64) bool { return held.covers(ctx, tokens) }}
+	err = c.request.send(ctx, c.service.config.IdleTimeout, got)
 	c.answer.Text, c.answer.Truncated = []byte(got.text.String()), got.finish == "length"
-	if settling := c.service.settle(ctx, held, c.account(got, estimate)); settling != nil {
+	if settling := held.settle(ctx, c.account(got, estimate)); settling != nil {
 		c.note("This call is not in the ledger: " + settling.Error())
+	}
+	if got.stopped || held.lowered && c.answer.GetTruncated() {
+		advice := "raise " + held.setting() + ", or wait until tomorrow"
+		if err != nil || c.request.format != nil {
+			return errors.New("the daily limit was reached before the answer was whole: " + advice)
+		}
+		c.note("The answer stops where the daily limit was reached: " + advice + ".")
 	}
 	return err
 }
@@ -172,8 +183,8 @@ func (c *completion) account(got *reply, estimate int64) Row {
 		if estimate > 1000 && reported.Prompt > 0 && reported.Prompt < estimate/2 {
 			c.note(fmt.Sprintf("%s read %d tokens of a prompt of about %d, so it may have cut the prompt short: give the model a larger context.", c.request.provider.Name, reported.Prompt, estimate))
 		}
-	case got.text.Len()+got.thought > 0:
-		used.InputTokens, used.OutputTokens = estimate, tokensIn(got.text.Len()+got.thought)
+	case got.tokens() > 0:
+		used.InputTokens, used.OutputTokens = estimate, got.tokens()
 		c.note(c.request.provider.Name + " reported no usage, so the token counts are estimates.")
 	default:
 		return Row{}

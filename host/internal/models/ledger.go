@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -130,36 +129,6 @@ func (s *Service) updateDay(ctx context.Context, date string, change func(*day) 
 			return err
 		}
 	}
-}
-
-// hold is a place in one day's budget.
-type hold struct{ date, id string }
-
-// reserve refuses a call whose prompt alone would pass the limit, and otherwise holds what it is likely to use.
-func (s *Service) reserve(ctx context.Context, model string, prompt, likely amount) (hold, error) {
-	h := hold{time.Now().Format(time.DateOnly), rand.Text()}
-	return h, s.updateDay(ctx, h.date, func(d *day) error {
-		used := d.committed()
-		if (likely.USD > 0 || d.charged(model)) && used.USD+prompt.USD >= s.config.DailyLimitUSD {
-			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, prompt.USD)
-		}
-		if likely.Tokens > 0 && used.Tokens+prompt.Tokens >= s.config.DailyLimitTokens {
-			return fmt.Errorf("the daily limit of %d tokens for models of unknown price would be passed (%d are used or in flight): raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
-		}
-		d.Held[h.id] = likely
-		return nil
-	})
-}
-
-// settle turns a hold into what was really used, even if the call was cancelled.
-func (s *Service) settle(ctx context.Context, h hold, used Row) error {
-	return s.updateDay(context.WithoutCancel(ctx), h.date, func(d *day) error {
-		delete(d.Held, h.id)
-		if used.Day = h.date; used.Calls > 0 {
-			d.add(used)
-		}
-		return nil
-	})
 }
 
 // Usage returns the ledger for the last days, today included, oldest first.

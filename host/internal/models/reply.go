@@ -16,6 +16,11 @@ type usage struct {
 
 // reply is what one attempt has received.
 type reply struct {
+	onText func(string)
+	// affords says whether an answer of that many tokens may go on, and stopped that it did not.
+	affords func(tokens int64) bool
+	stopped bool
+
 	text    strings.Builder
 	refusal string
 	// thought is the length of the reasoning, which is paid for and not kept.
@@ -25,26 +30,33 @@ type reply struct {
 	chunks  int
 }
 
+// tokens estimates what has been received.
+func (r *reply) tokens() int64 { return tokensIn(r.text.Len() + r.thought) }
+
 // read takes in the stream until it ends, and returns why it did. finished is called at the finish reason.
-func (r *reply) read(stream *openai.ChatCompletionStream, onText func(string), finished func()) error {
+func (r *reply) read(stream *openai.ChatCompletionStream, finished func()) error {
 	for {
 		raw, err := stream.RecvRaw()
 		if err != nil {
 			return err
 		}
 		before := r.finish
-		if failed := r.add(gjson.GetBytes(raw, "0"), onText); failed != nil {
+		if failed := r.add(gjson.GetBytes(raw, "0")); failed != nil {
 			return failed
 		}
 		if before == "" && r.finish != "" {
 			finished()
+		}
+		if r.finish == "" && !r.affords(r.tokens()) {
+			r.finish, r.stopped = "length", true
+			return nil
 		}
 	}
 }
 
 // add reads a chunk or a whole completion. Providers disagree on the types of
 // nearly every field, so it picks out the few that matter.
-func (r *reply) add(chunk gjson.Result, onText func(string)) *failure {
+func (r *reply) add(chunk gjson.Result) *failure {
 	r.chunks++
 	if reported := chunk.Get("usage"); reported.IsObject() {
 		r.usage = usage{Prompt: max(reported.Get("prompt_tokens").Int(), 0), Completion: max(reported.Get("completion_tokens").Int(), 0), Total: reported.Get("total_tokens").Int()}
@@ -65,7 +77,7 @@ func (r *reply) add(chunk gjson.Result, onText func(string)) *failure {
 		}
 		if part.Str != "" {
 			r.text.WriteString(part.Str)
-			onText(part.Str)
+			r.onText(part.Str)
 		}
 	}
 	r.finish = cmp.Or(choice.Get("finish_reason").Str, r.finish)

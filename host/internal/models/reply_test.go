@@ -131,14 +131,14 @@ func FuzzEvents(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		out, _ := io.ReadAll(newEvents(strings.NewReader(body), func() {}))
-		var got reply
 		var streamed strings.Builder
+		got := reply{onText: func(text string) { streamed.WriteString(text) }}
 		for line := range strings.Lines(string(out)) {
 			value, framed := strings.CutPrefix(line, "data: [")
 			if !framed || !gjson.Valid("["+value) {
 				t.Fatalf("passed on %q", line)
 			}
-			_ = got.add(gjson.Get("["+value, "0"), func(text string) { streamed.WriteString(text) })
+			_ = got.add(gjson.Get("["+value, "0"))
 		}
 		if got.text.String() != streamed.String() {
 			t.Errorf("kept %q and streamed %q", got.text.String(), streamed.String())

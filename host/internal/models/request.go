@@ -24,6 +24,7 @@ type request struct {
 	temperature *float64
 	limit       uint32
 	renamed     bool // the limit has been tried under its other name
+	unlimited   bool // the limit has been refused
 	withUsage   bool
 	format      *openai.ChatCompletionResponseFormat
 }
@@ -67,7 +68,7 @@ func (r *request) withdraw(f *failure) (note string) {
 		r.provider.limitField, r.renamed = other, true
 		return fmt.Sprintf("%s wants the length limit as %s.", r.provider.Name, other)
 	case r.limit > 0 && f.mentions(r.provider.limitField):
-		r.limit = 0
+		r.limit, r.unlimited = 0, true
 		return dropped(r.provider.limitField)
 	case r.format == nil || !f.mentions("response_format", "json_schema", "json_object", "response_schema", "json mode"):
 		return ""
@@ -86,8 +87,8 @@ func (p Provider) client(via *transport) *openai.Client {
 	return openai.NewClientWithConfig(settings)
 }
 
-// send makes one attempt. The reply is never nil. A provider's fault is a *failure.
-func (r *request) send(parent context.Context, idle time.Duration, onText func(string)) (*reply, error) {
+// send makes one attempt, and reads it into got. A provider's fault is a *failure.
+func (r *request) send(parent context.Context, idle time.Duration, got *reply) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	stall := time.AfterFunc(idle, func() {
@@ -108,27 +109,26 @@ func (r *request) send(parent context.Context, idle time.Duration, onText func(s
 	if r.withUsage {
 		sent.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
 	}
-	got := &reply{}
 	stream, err := r.provider.client(via).CreateChatCompletionStream(ctx, sent)
 	if err == nil {
 		defer stream.Close()
-		err = got.read(stream, onText, func() { time.AfterFunc(usageWait, func() { cancel(nil) }) })
+		err = got.read(stream, func() { time.AfterFunc(usageWait, func() { cancel(nil) }) })
 	}
 
 	var failed *failure
 	switch {
 	case errors.As(err, &failed):
-		return got, failed
+		return failed
 	case got.finish != "" || via.events != nil && via.events.done:
-		return got, got.verdict()
+		return got.verdict()
 	case ctx.Err() != nil:
-		return got, context.Cause(ctx)
+		return context.Cause(ctx)
 	case via.events == nil:
-		return got, unreachable(err)
+		return unreachable(err)
 	case got.chunks == 0 && errors.Is(err, io.EOF):
-		return got, &failure{known: empty}
+		return &failure{known: empty}
 	}
-	return got, &failure{known: cut}
+	return &failure{known: cut}
 }
 
 // Check asks the provider for its models, to learn whether it takes the key.
