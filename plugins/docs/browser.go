@@ -26,7 +26,7 @@ const (
 	filesPerPage = 50
 	hitsPerPage  = 20
 	// maxQuery is the limit in SearchInput's tag, which the page does not pass through.
-	maxQuery = 2000
+	maxQuery = 10_000
 	// maxShown is how many characters of a document are rendered.
 	maxShown = 1_000_000
 	// indexingSlice is how long one request indexes before it shows the progress and asks again.

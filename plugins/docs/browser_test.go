@@ -49,7 +49,7 @@ func TestBrowser(t *testing.T) {
 		"source=typo":                       {"there is no source"},
 		"q=what+do+walr":                    {"<mark>Walruses</mark> eat clams", "q=what&#43;do&#43;walr#doc-feeding", "Not searched: gone"},
 		"q=zyzzyva":                         {"No results"},
-		"q=" + strings.Repeat("x", 2001):    {"at most 2000"},
+		"q=" + strings.Repeat("x", 10_001):  {"at most 10000"},
 		"path=d/guide/a.mdx":                {"<h1>Seals</h1>", `id="doc-feeding"`, `<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
 		"path=d/../secret.md":               {"not inside a source"},
 		"q=hostile+<script>":                {"&lt;script&gt;a()"},

@@ -17,7 +17,7 @@ const maxLabel = 200
 
 // SearchInput is the input of docs_search.
 type SearchInput struct {
-	Query  string `json:"query" max:"2000" jsonschema:"A question or keywords. Also: \"a phrase\", prefix*, AND, OR, NOT"`
+	Query  string `json:"query" max:"10000" jsonschema:"A question or keywords. Also: \"a phrase\", prefix*, AND, OR, NOT"`
 	Source string `json:"source,omitempty" jsonschema:"Only this source, such as project"`
 	Limit  int    `json:"limit,omitempty" default:"10" min:"1" max:"50" jsonschema:"Most results"`
 }

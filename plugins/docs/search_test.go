@@ -109,7 +109,7 @@ func TestNoQueryIsAnError(t *testing.T) {
 			t.Errorf("%q: got %+v, want a note and no results", query, result)
 		}
 	}
-	queries := []string{strings.Repeat("(a1 OR b1 AND c1 NOT ", 90), strings.Repeat("x NOT ", 330), strings.Repeat("中文合約", 500), strings.Repeat("y", 2000)}
+	queries := []string{strings.Repeat("(a1 OR b1 AND c1 NOT ", 470), strings.Repeat("x NOT ", 1660), strings.Repeat("中文合約", 2500), strings.Repeat("y", 10_000)}
 	bits := strings.Fields(`AND OR NOT NEAR ( ) ( ) " " * - + ^ : { } ' \ , _ rails migrati* c++ 中 文 the ½ ﷺ` + " \u0301 \x00")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
@@ -124,7 +124,7 @@ func TestNoQueryIsAnError(t *testing.T) {
 			t.Errorf("%q: %v", query, err)
 		}
 	}
-	wantError(t, host, "docs_search", docs.SearchInput{Query: strings.Repeat("y", 2001)}, "query")
+	wantError(t, host, "docs_search", docs.SearchInput{Query: strings.Repeat("y", 10_001)}, "query")
 }
 
 func TestWhatLiftsAPage(t *testing.T) {
@@ -134,6 +134,7 @@ func TestWhatLiftsAPage(t *testing.T) {
 		"words side by side": {"retry policy", "retry policy " + filler, "retry " + filler + "policy"},
 		"words in order":     {"retry policy", "retry policy", "policy retry"},
 		"one section":        {"retry policy", "# A\nretry " + filler + "policy\n# B\n" + filler, "# A\nretry " + filler + "\n# B\npolicy " + filler},
+		"a repeated word":    {"cache and queue: is my queue full?", "queue " + filler, "cache " + filler},
 		"a whole word":       {"effect", "effect " + filler, strings.Repeat("useEffect ", 21)},
 		"a quoted phrase":    {`why "out of memory" now`, "out of memory " + filler, "out memory out memory " + filler},
 	} {

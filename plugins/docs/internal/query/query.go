@@ -22,6 +22,8 @@ type Phrase struct {
 	Prefix bool
 	// Lift says that the phrase only adds to words that are also sought singly.
 	Lift bool
+	// Repeats is how often the query says it again, as a long question does its subject.
+	Repeats int
 }
 
 func (p Phrase) equal(q Phrase) bool {
@@ -142,7 +144,9 @@ func (p *parser) run() *Node {
 func (p *parser) loose(items []item, keepStops bool) []*Node {
 	var nodes []*Node
 	add := func(next Phrase) {
-		if !slices.ContainsFunc(nodes, func(n *Node) bool { return n.Phrase.equal(next) }) {
+		if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.Phrase.equal(next) }); i >= 0 {
+			nodes[i].Phrase.Repeats++
+		} else {
 			nodes = append(nodes, &Node{Phrase: next})
 		}
 	}

@@ -104,7 +104,7 @@ func NewScorer(q query.Query, stats Statistics) *Scorer {
 	for i, asked := range q.Phrases {
 		found := float64(min(stats.Frequency[i], stats.Documents))
 		p := phrase{weight: math.Log(1 + (float64(stats.Documents)-found+0.5)/(found+0.5)), follows: -1}
-		if asked.Lift {
+		if p.weight *= saturate(float64(1 + asked.Repeats)); asked.Lift {
 			p.weight *= liftWorth
 		} else {
 			p.follows, last = last, i
