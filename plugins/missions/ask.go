@@ -156,7 +156,7 @@ func prepare(ctx context.Context, call *sdk.Call, r *archive.Record, in Common) 
 	}
 	if r.Attached = attached.Names(); len(attached.Skipped) > 0 {
 		skipped, _ := sdk.Cut(strings.Join(attached.Skipped, ", "), 1000)
-		r.Notes = append(r.Notes, fmt.Sprintf("%d files were not attached: %s", len(attached.Skipped), skipped))
+		r.Notes = append(r.Notes, fmt.Sprintf("Files not attached (%d): %s", len(attached.Skipped), skipped))
 	}
 	r.Subject = archive.Subject(cmp.Or(r.Subject, r.Topic, strings.TrimSpace(r.Prompt), strings.Join(r.Attached, " ")))
 	return attached.Sources, nil

@@ -57,6 +57,29 @@ func TestAFileInUTF16IsText(t *testing.T) {
 	has(t, p.sent("a"), "```\né\nx\n```")
 }
 
+func TestTextInAnotherEncodingIsNamedAndNeverSent(t *testing.T) {
+	p := newPanel(t)
+	files := map[string]string{"latin.txt": "caf\xe9\n", "mixed.txt": "\ufeffcaf\xe9\n", "wide.ps1": "\xff\xfex\x00\n\x00", "good.txt": "caf\u00e9\n"}
+	for name := range files {
+		p.Write(name, "")
+	}
+	p.git("init", "-q")
+	p.git("add", "-A")
+	p.git("commit", "-qm", "First")
+	for name, content := range files {
+		p.Write(name, content)
+	}
+	for _, attached := range []string{`"files":["*.txt"]`, `"diff":"HEAD"`} {
+		got := p.ask("review", `{"providers":"a",`+attached+`}`)
+		has(t, p.sent("a"), "café", "!\uFFFD", "!latin", "!mixed", "!wide")
+		has(t, strings.Join(got.Notes, ""), "latin.txt (not UTF-8", "mixed.txt (not UTF-8")
+	}
+	has(t, p.refusal("review", `{"providers":"a","files":["latin.txt"]}`), "latin.txt is not UTF-8")
+	has(t, p.refusal("review", `{"providers":"a","files":["l*"]}`), "latin.txt (not UTF-8")
+	p.Write("good.txt", "") // git sees that it was touched, and it has no change
+	has(t, p.refusal("review", `{"providers":"a","diff":"HEAD"}`), "no file can be sent", "latin.txt (not UTF-8", "wide.ps1 (binary to git")
+}
+
 func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 	p := newPanel(t)
 	has(t, p.refusal("review", `{"diff":"HEAD","providers":"a"}`), "not in git")

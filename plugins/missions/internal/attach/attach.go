@@ -3,7 +3,6 @@
 package attach
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
 )
@@ -80,12 +81,42 @@ func (s *Set) Names() []string {
 	return names
 }
 
+// unfit says why a file is not attached. One that was named is refused for it,
+// and one that a glob or a diff brought is skipped.
+type unfit string
+
+func (u unfit) Error() string { return string(u) }
+
 func (s *Set) add(source Source) error {
+	switch {
+	case strings.Contains(source.Text, "\x00"):
+		return unfit("not text")
+	case !utf8.ValidString(source.Text):
+		return unfit("not UTF-8 text: save it in that encoding")
+	}
 	if s.size += len(source.Text); s.size > MaxBytes || len(s.Sources) == MaxFiles {
 		return tooMuch(source.Name)
 	}
-	source.Text = mask.Text(strings.ToValidUTF8(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\uFFFD"))
+	source.Text = mask.Text(strings.ReplaceAll(source.Text, "\r\n", "\n"))
 	s.Sources = append(s.Sources, source)
+	return nil
+}
+
+// addEach attaches the files that it can, and skips the unfit. To skip them all is an error.
+func (s *Set) addEach(names []string, add func(name string) error) error {
+	var skipped []string
+	for _, name := range names {
+		err := add(name)
+		if reason, isUnfit := errors.AsType[unfit](err); isUnfit {
+			skipped = append(skipped, fmt.Sprintf("%s (%s)", name, reason))
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(skipped) == len(names) {
+		return fmt.Errorf("no file can be sent: %s", sdk.Clip(strings.Join(skipped, ", "), 1000))
+	}
+	s.Skipped = append(s.Skipped, skipped...)
 	return nil
 }
 
@@ -112,8 +143,12 @@ func (s *Set) addPattern(ctx context.Context, dir, pattern string) error {
 				path = filepath.Join(base, path)
 			}
 		}
-		if matched, err := s.addMatches(ctx, path, glob); err != nil || matched {
+		names, err := s.matches(ctx, path, glob)
+		if err != nil {
 			return err
+		}
+		if len(names) > 0 {
+			return s.addEach(names, s.addFile)
 		}
 	}
 	return fmt.Errorf("%q matches no file of the project that git does not ignore", pattern)
@@ -135,65 +170,55 @@ func (s *Set) addNamed(path string) error {
 	if s.ignore.Excluded(name, false) {
 		return fmt.Errorf("git ignores %s, so it is never sent", name)
 	}
-	reason, err := s.addFile(name)
-	if reason != "" {
-		return fmt.Errorf("%s is %s", name, reason)
+	err = s.addFile(name)
+	if reason, isUnfit := errors.AsType[unfit](err); isUnfit {
+		return fmt.Errorf("%s is %w", name, reason)
 	}
 	return err
 }
 
-func (s *Set) addMatches(ctx context.Context, dir, glob string) (matched bool, err error) {
+func (s *Set) matches(ctx context.Context, dir, glob string) (names []string, err error) {
 	below, err := s.relative(dir)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	if !doublestar.ValidatePattern(glob) {
-		return false, fmt.Errorf("%q is neither a file nor a valid glob", glob)
+		return nil, fmt.Errorf("%q is neither a file nor a valid glob", glob)
 	}
 	err = project.Walk(ctx, s.root, func(entry project.Entry) error {
 		rest, within := strings.CutPrefix(entry.Path, strings.TrimPrefix(below+"/", "./"))
-		if !within || entry.IsDir() || entry.Excluded || !doublestar.MatchUnvalidated(glob, rest) {
-			return nil
+		if within && !entry.IsDir() && !entry.Excluded && doublestar.MatchUnvalidated(glob, rest) {
+			names = append(names, entry.Path)
 		}
-		reason, err := s.addFile(entry.Path)
-		if reason != "" {
-			s.Skipped = append(s.Skipped, entry.Path+" ("+reason+")")
-		} else {
-			matched = true
-		}
-		return err
+		return nil
 	})
-	return matched, err
+	return names, err
 }
 
-// addFile returns a reason if the file is of a kind that is not attached.
-func (s *Set) addFile(name string) (reason string, err error) {
+func (s *Set) addFile(name string) error {
 	if slices.ContainsFunc(s.Sources, func(source Source) bool { return source.Name == name }) {
-		return "", nil
+		return nil
 	}
 	root, err := os.OpenRoot(s.root)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer root.Close()
 	info, err := root.Lstat(name)
 	switch {
 	case err != nil:
-		return "", err
+		return err
 	case !info.Mode().IsRegular():
-		return "not a regular file", nil
+		return unfit("not a regular file")
 	case info.Size() > MaxBytes:
-		return fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), nil
+		return unfit(fmt.Sprintf("larger than the limit of %d bytes", MaxBytes))
 	}
 	content, err := root.ReadFile(name)
 	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	if bytes.IndexByte(content, 0) >= 0 {
-		return "not text", nil
-	}
-	return "", s.add(Source{Name: name, Text: string(content)})
+	return s.add(Source{Name: name, Text: string(content)})
 }

@@ -24,29 +24,34 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 	case strings.HasPrefix(revisions, "-") || strings.Contains(revisions, ":"):
 		return fmt.Errorf("%q is not a git range, such as HEAD, main...HEAD or --staged", revisions)
 	}
-	listing, err := s.gitDiff(ctx, append(append([]string{"--name-only", "-z"}, selection...), "--")...)
+	listing, err := s.gitDiff(ctx, append(append([]string{"--numstat", "-z"}, selection...), "--")...)
 	if err != nil {
 		return err
 	}
-	before := len(s.Sources)
-	for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
-		if s.ignore.Excluded(name, false) {
-			s.Skipped = append(s.Skipped, name+" (ignored by git)")
-			continue
+	if listing == "" {
+		return fmt.Errorf("%s has no changes to send (untracked files are in no diff: name them in files)", revisions)
+	}
+	var names []string
+	binary := map[string]bool{}
+	for row := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
+		added, rest, _ := strings.Cut(row, "\t")
+		_, name, _ := strings.Cut(rest, "\t")
+		names, binary[name] = append(names, name), added == "-"
+	}
+	return s.addEach(names, func(name string) error {
+		switch {
+		case s.ignore.Excluded(name, false):
+			return unfit("ignored by git")
+		case binary[name]:
+			return unfit("binary to git: if it is UTF-16 text, name it in files")
 		}
 		// The exclusion keeps a file that became a folder from bringing the folder's files.
 		patch, err := s.gitDiff(ctx, append(selection, "--", ":(literal)"+name, ":(exclude,literal)"+name+"/")...)
-		if err == nil && patch != "" {
-			err = s.add(Source{Name: name, Text: patch, Diff: true})
-		}
 		if err != nil {
 			return err
 		}
-	}
-	if len(s.Sources) == before {
-		return fmt.Errorf("%s has no changes to send (untracked files are in no diff: name them in files)", revisions)
-	}
-	return nil
+		return s.add(Source{Name: name, Text: patch, Diff: true})
+	})
 }
 
 // gitDiff runs none of the programs that a repository can name for a diff, and writes nothing in it.
