@@ -38,7 +38,7 @@ func TestAFolderOfTheOriginalOpensAsItIs(t *testing.T) {
 	for _, entry := range sdktest.Must[List](p.Host, "claude_command_missions_list", nil).Missions {
 		got = append(got, fmt.Sprint(entry.ID, " ", entry.Status))
 	}
-	if want := []string{"brainstorm-testing-2025-06-17-08-00-00 complete", recon + " partial", "review-2025-06-15-09-00-00 failed"}; !slices.Equal(got, want) {
+	if want := []string{"brainstorm-testing-2025-06-17-08-00-00 complete", recon + " partial", "review-2025-06-15-09-00-00 failed", "recon-2025-06-14-10-00-00 complete"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	if found := p.ids("search", `"query":"SCHLÜSS"`); !slices.Equal(found, []string{recon}) || len(p.ids("search", `"query":"schlüss","search_content":false`)) > 0 {
@@ -47,8 +47,24 @@ func TestAFolderOfTheOriginalOpensAsItIs(t *testing.T) {
 	has(t, sdktest.Must[Mission](p.Host, "claude_command_missions_get", GetInput{ID: recon}).Content, "Rotate the Schlüssel.", "Provider b not available")
 	p.ask("recon", `{"mission_prompt":"More?","thread":"`+recon+`"}`)
 	has(t, p.sent("a"), "assistant: Rotate the Schlüssel.")
-	p.ask("brainstorm", `{"topic":"Testing","providers":"b"}`)
-	has(t, p.sent("b"), "[a]\nFuzz it.")
+	has(t, sdktest.Must[Mission](p.Host, "claude_command_missions_get", GetInput{ID: "recon-2025-06-14-10-00-00"}).Content, "Which queue?", "The one you run.")
+}
+
+func TestTheOriginalsBrainstormsGoOn(t *testing.T) {
+	p := newPanel(t)
+	p.restore("original")
+	for topic, said := range map[string]string{"Testing": "[a]\nFuzz it.", "How do we ship v2.0?": "[a]\nBehind a flag.", "缓存": "[a]\nExpire it.", "部署": "![a]"} {
+		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"b"}`)
+		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"c"}`)
+		has(t, p.sent("c"), said, "[b]\nsaid-by-b")
+	}
+	var listed []string
+	for _, c := range sdktest.Must[Conversations](p.Host, "claude_command_conversations_list", nil).Conversations {
+		listed = append(listed, c.Thread+c.Topic)
+	}
+	if slices.Sort(listed); !slices.Equal(listed, []string{"how do we ship v2.0", "mission-recon-2025-06-16-14-02-51", "testing", "缓存", "部署"}) {
+		t.Errorf("the conversations are %q", listed)
+	}
 }
 
 func TestAFolderOfFormat1Opens(t *testing.T) {
@@ -77,7 +93,7 @@ func TestRebuildingNamesWhatItSkipsAndKeepsTheOldIndex(t *testing.T) {
 	got := sdktest.Must[Rebuilt](p.Host, "claude_command_missions_rebuild_index", nil)
 	has(t, strings.Join(got.Skipped, "\n"), "broken.json: it is not a JSON object", "newer.json: it has format 2", "other.json: it has no results")
 	index := read(got.IndexFile)
-	if got.Missions != 3 || strings.Count(index, "\n") != 3 || !strings.HasPrefix(index, `{"id":"review-`) || read(got.IndexFile+".bak") != old || read(p.dir+"/queries/broken.json") != "{" {
+	if got.Missions != 4 || strings.Count(index, "\n") != 4 || !strings.HasPrefix(index, `{"id":"recon-2025-06-14`) || read(got.IndexFile+".bak") != old || read(p.dir+"/queries/broken.json") != "{" {
 		t.Errorf("got %+v, and the index %s", got, index)
 	}
 	has(t, index, `"subject_slug":"api-security"`, `"datetime":"2025-06-16T14:30:22"`, `"main":"`+p.dir+"/recons/")

@@ -190,7 +190,7 @@ func (r Result) Print(t *sdk.Text) {
 func printAnswer(t *sdk.Text, title string, answer Answer) {
 	t.Styled(sdk.Bold, "\n%s", title)
 	t.Styled(sdk.Dim, "  %s\n", spent(answer))
-	for i, text := range slices.Concat(answer.Earlier, []string{answer.Content}) {
+	for i, text := range answer.Rounds() {
 		if len(answer.Earlier) > 0 {
 			t.Styled(sdk.Dim, "Round %d\n", i+1)
 		}

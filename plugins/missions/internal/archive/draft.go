@@ -161,7 +161,7 @@ func (d *Draft) End(provider string, answer Answer, failure error) {
 
 // after returns a later round's answer, with the earlier ones' text and cost.
 func (a Answer) after(before Answer) Answer {
-	a.Earlier = slices.Concat(before.Earlier, []string{before.Content})
+	a.Earlier = before.Rounds()
 	a.Usage = Usage{a.Usage.InputTokens + before.Usage.InputTokens, a.Usage.OutputTokens + before.Usage.OutputTokens}
 	a.Notes = slices.Compact(slices.Concat(before.Notes, a.Notes))
 	if a.CostUSD == nil || before.CostUSD == nil {

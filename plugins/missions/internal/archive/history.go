@@ -52,23 +52,33 @@ func (f Folder) appendTurns(ctx context.Context, turns []Turn, paths ...string) 
 	return err
 }
 
-// ConversationFile returns the path of a topic's shared history.
-func (f Folder) ConversationFile(topic string) string {
-	return f.path("conversations", "brainstorm-"+Slug(Subject(topic))+".jsonl")
+// Forum is a topic's shared history.
+type Forum struct {
+	Path  string
+	Turns []Turn
+	// Damaged counts the lines that could not be read.
+	Damaged int
 }
 
-// Conversation returns what has been said of a topic, and how many lines were damaged.
-func (f Folder) Conversation(topic string) ([]Turn, int, error) {
-	turns, damaged, err := readLines[Turn](f.ConversationFile(topic))
-	return slices.DeleteFunc(turns, func(t Turn) bool { return t.Topic != "" && t.Topic != topicKey(topic) }), damaged, err
-}
-
-// Converse adds to a topic's shared history.
-func (f Folder) Converse(ctx context.Context, topic string, turns ...Turn) error {
-	for i := range turns {
-		turns[i].Topic = topicKey(topic)
+// Forum returns what has been said of a topic. One that claude-command began goes on in that file.
+func (f Folder) Forum(topic string) (forum Forum, err error) {
+	key := topicKey(topic)
+	for _, path := range f.forumFiles(key) {
+		forum.Path = path
+		if forum.Turns, forum.Damaged, err = readForum(path); err != nil {
+			break
+		}
+		if forum.Turns = slices.DeleteFunc(forum.Turns, func(t Turn) bool { return t.Topic != "" && t.Topic != key }); len(forum.Turns) > 0 {
+			break
+		}
 	}
-	return f.appendTurns(ctx, turns, f.ConversationFile(topic))
+	return forum, err
+}
+
+// Converse adds to a topic's shared history, which is at path.
+func (f Folder) Converse(ctx context.Context, path, topic string, turn Turn) error {
+	turn.Topic = topicKey(topic)
+	return f.appendTurns(ctx, []Turn{turn}, path)
 }
 
 // newThread makes a thread's folder. The caller holds the lock.
@@ -91,7 +101,7 @@ func numbered(name string, n int) string {
 // FindThread returns the thread of this name, or that of the mission with this id, and who has spoken in it.
 func (f Folder) FindThread(kind Kind, name string) (thread string, providers []string, err error) {
 	if r, err := f.Load(name); err == nil {
-		name = cmp.Or(r.Thread, fmt.Sprintf("mission-%s-%s", r.Kind, r.Timestamp))
+		name = cmp.Or(f.threadOf(r), name)
 	}
 	if strings.HasPrefix(name, "mission-"+string(kind)+"-") && !strings.Contains(name, "/") {
 		if providers, _, err := f.speakers(name); err == nil {
@@ -147,7 +157,7 @@ type Conversation struct {
 // Conversations lists the histories, newest first, without reading them: see [Folder.Describe].
 func (f Folder) Conversations() ([]Conversation, error) {
 	var all []Conversation
-	for _, folder := range []string{"conversations", "missions"} {
+	for _, folder := range []string{"conversations", topicsFolder, "missions"} {
 		entries, err := os.ReadDir(f.path(folder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -158,7 +168,7 @@ func (f Folder) Conversations() ([]Conversation, error) {
 				kind, _, _ := strings.Cut(rest, "-")
 				c.Kind, c.Thread = Kind(kind), entry.Name()
 				c.Providers, c.Modified, _ = f.speakers(c.Thread) // one that cannot be read has nobody in it
-			} else if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".jsonl") {
+			} else if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "brainstorm-") && strings.HasSuffix(entry.Name(), ".jsonl") {
 				c.Modified = info.ModTime()
 			}
 			if !c.Modified.IsZero() {
@@ -175,7 +185,7 @@ func (f Folder) Describe(c *Conversation) {
 	const maxOpening = 160
 	if c.Thread == "" {
 		c.Topic = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(c.Path), "brainstorm-"), ".jsonl"), "-", " ")
-		if turns, _, _ := readLines[Turn](c.Path); len(turns) > 0 {
+		if turns, _, _ := readForum(c.Path); len(turns) > 0 {
 			c.Topic = cmp.Or(turns[len(turns)-1].Topic, c.Topic)
 		}
 	} else if turns, _, _ := f.Private(c.Thread, c.Providers[0]); len(turns) > 0 {

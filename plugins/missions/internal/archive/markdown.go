@@ -95,7 +95,7 @@ func (r *Record) Said(provider string) string {
 	if answer, answered := r.Results[provider]; answered && len(answer.Earlier) == 0 {
 		parts = append(parts, answer.Content)
 	} else if answered {
-		for i, round := range append(answer.Earlier[:len(answer.Earlier):len(answer.Earlier)], answer.Content) {
+		for i, round := range answer.Rounds() {
 			parts = append(parts, fmt.Sprintf("### Round %d\n\n%s", i+1, round))
 		}
 	}

@@ -72,6 +72,9 @@ type Answer struct {
 	Earlier []string `json:"earlier_rounds,omitempty"`
 }
 
+// Rounds returns what it said in each round.
+func (a Answer) Rounds() []string { return slices.Concat(a.Earlier, []string{a.Content}) }
+
 // Synthesis is one model's summary of the answers.
 type Synthesis struct {
 	Answer
@@ -174,7 +177,7 @@ func parse(content []byte, name name, modified time.Time) (*Record, error) {
 		return nil, errors.New("it is not a JSON object")
 	case format > Format:
 		return nil, fmt.Errorf("it has format %d and this plugdeck reads format %d: upgrade plugdeck", format, Format)
-	case !top.Get("results").Exists() && !top.Get("mission_prompt").Exists() && !top.Get("topic").Exists():
+	case !originalAnswers(top).Exists() && !top.Get("mission_prompt").Exists() && !top.Get("topic").Exists():
 		return nil, errors.New("it has no results and no prompt, so it is no mission")
 	}
 	r := &Record{}
@@ -197,20 +200,4 @@ func parse(content []byte, name name, modified time.Time) (*Record, error) {
 		}
 	}
 	return r, nil
-}
-
-// readOriginal picks out what claude-command wrote. Its versions and its kinds of mission differ in shape.
-func (r *Record) readOriginal(top gjson.Result) {
-	r.Prompt, r.Topic = cmp.Or(top.Get("mission_prompt").Str, top.Get("code").Str), top.Get("topic").Str
-	r.Context, r.Focus, r.SummaryFile = top.Get("context").Str, top.Get("focus").Str, top.Get("summary_file").Str
-	r.Results, r.Errors = map[string]Answer{}, map[string]string{}
-	for _, provider := range top.Get("target_providers").Array() {
-		r.Providers = append(r.Providers, provider.String())
-	}
-	for provider, said := range top.Get("results").Map() {
-		r.Results[provider] = Answer{Content: cmp.Or(said.Get("content").Str, said.Str), Model: said.Get("model").Str, DisplayName: cmp.Or(said.Get("display_name").Str, provider)}
-	}
-	for provider, cause := range top.Get("errors").Map() {
-		r.Errors[provider] = cause.String()
-	}
 }

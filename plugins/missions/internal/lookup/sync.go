@@ -53,7 +53,7 @@ func fold(text string) string {
 func searchable(r *archive.Record) (asked, answered string) {
 	var said []string
 	for _, provider := range r.Providers {
-		said = append(append(said, r.Results[provider].Content, r.Unfinished[provider]), r.Results[provider].Earlier...)
+		said = append(append(said, r.Results[provider].Rounds()...), r.Unfinished[provider])
 	}
 	if r.Synthesis != nil {
 		said = append(said, r.Synthesis.Content)

@@ -79,16 +79,16 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 }
 
 func (m *run) begin(ctx context.Context) (err error) {
-	r, damaged := m.Record, 0
+	r := m.Record
+	var forum archive.Forum
 	if r.Kind == archive.Brainstorm {
-		if m.shared, damaged, err = m.folder.Conversation(r.Topic); err != nil {
+		if forum, err = m.folder.Forum(r.Topic); err != nil {
 			return err
 		}
 	}
-	if m.draft = archive.Unsaved(r); m.Save {
-		if r.Kind == archive.Brainstorm {
-			r.ConversationFile = m.folder.ConversationFile(r.Topic)
-		}
+	m.shared, m.draft = forum.Turns, archive.Unsaved(r)
+	if m.Save {
+		r.ConversationFile = forum.Path
 		models := map[string]string{}
 		for name, provider := range m.Providers {
 			models[name] = provider.Model
@@ -97,7 +97,7 @@ func (m *run) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	m.noteDamage(damaged)
+	m.noteDamage(forum.Damaged)
 	return nil
 }
 
@@ -164,8 +164,8 @@ func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.M
 }
 
 func (m *run) share(ctx context.Context, turn archive.Turn) {
-	if m.Save && m.Record.Kind == archive.Brainstorm {
-		if err := m.folder.Converse(ctx, m.Record.Topic, turn); err != nil {
+	if r := m.Record; r.ConversationFile != "" {
+		if err := m.folder.Converse(ctx, r.ConversationFile, r.Topic, turn); err != nil {
 			m.draft.Note("The topic's history could not be added to: %v", err)
 		}
 	}

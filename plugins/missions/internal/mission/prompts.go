@@ -139,8 +139,7 @@ func (m *run) synthesize(ctx context.Context) (done bool) {
 	text.WriteString("The question:\n" + archive.Fenced(strings.TrimSpace(r.Question()+"\n"+r.Focus+"\n"+strings.Join(r.Attached, "\n"))))
 	answered := slices.DeleteFunc(slices.Clone(r.Providers), func(provider string) bool { return slices.Contains(r.Missing(), provider) })
 	for _, provider := range answered {
-		answer := r.Results[provider]
-		fmt.Fprintf(&text, "\nThe answer of %s:\n%s", provider, archive.Fenced(strings.Join(slices.Concat(answer.Earlier, []string{answer.Content}), "\n\n")))
+		fmt.Fprintf(&text, "\nThe answer of %s:\n%s", provider, archive.Fenced(strings.Join(r.Results[provider].Rounds(), "\n\n")))
 	}
 	for _, provider := range answered {
 		answer, err := m.ask(ctx, provider, synthesis, []sdk.Message{{Role: sdk.RoleSystem, Content: synthesisInstructions}, {Role: sdk.RoleUser, Content: text.String()}})
