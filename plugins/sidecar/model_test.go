@@ -107,17 +107,20 @@ func TestAMalformedAnswerLosesNoFinding(t *testing.T) {
 }
 
 func TestTheModelMendsAFinding(t *testing.T) {
-	b := withPort(t)
-	b.script(claims(wrongPort("listens on port 8080", "The port is 9090.")), edits("CLAUDE.md", "8080 by default.\nKeep", "9090 by default.\nKeep"))
-	b.scan()
-	if _, err := b.fix(false); err != nil {
-		t.Fatal(err)
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		b, guide := withPort(t), strings.ReplaceAll(portGuide, "\r\n", end)
+		b.put("CLAUDE.md", guide)
+		b.script(claims(wrongPort("listens on port 8080", "The port is 9090.")), edits("CLAUDE.md", "8080 by default.\nKeep", "9090 by default.\nKeep"))
+		b.scan()
+		if _, err := b.fix(false); err != nil {
+			t.Fatal(err)
+		}
+		if result, err := b.fix(true); err != nil || result.Status != "completed" {
+			t.Fatalf("%+v, %v", result, err)
+		}
+		equal(t, "the file", b.Read("CLAUDE.md"), strings.Replace(guide, "8080", "9090", 1))
+		equal(t, "prompts", len(b.Prompts()), 2)
 	}
-	if result, err := b.fix(true); err != nil || result.Status != "completed" {
-		t.Fatalf("%+v, %v", result, err)
-	}
-	equal(t, "the file", b.Read("CLAUDE.md"), strings.Replace(portGuide, "8080", "9090", 1))
-	equal(t, "prompts", len(b.Prompts()), 2)
 }
 
 func TestBadEditsAreRefused(t *testing.T) {

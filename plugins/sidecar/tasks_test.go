@@ -146,10 +146,12 @@ func TestFixWritesNothingWithoutABackup(t *testing.T) {
 }
 
 func TestFixImportsAHiddenAgentsFile(t *testing.T) {
-	b := newBench(t, "AGENTS.md", "Shared.\n", "CLAUDE.local.md", "Mine.\r\nMore")
-	b.scan()
-	if result, err := b.fix(true); err != nil || result.Status != "completed" {
-		t.Fatalf("%+v, %v", result, err)
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		b := newBench(t, "AGENTS.md", "Shared.\n", "CLAUDE.local.md", "Mine."+end+"More")
+		b.scan()
+		if result, err := b.fix(true); err != nil || result.Status != "completed" {
+			t.Fatalf("%+v, %v", result, err)
+		}
+		equal(t, "the file", b.Read("CLAUDE.local.md"), strings.ReplaceAll("Mine.\nMore\n\n@AGENTS.md\n", "\n", end))
 	}
-	equal(t, "the file", b.Read("CLAUDE.local.md"), "Mine.\r\nMore\r\n\r\n@AGENTS.md\r\n")
 }

@@ -45,7 +45,7 @@ func hint(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder) string {
 			return ""
 		}
 		source, _ := tree.Read(name) // an unreadable file says nothing
-		return strings.TrimPrefix(source, markdown.BOM)
+		return markdown.Plain(strings.TrimPrefix(source, markdown.BOM))
 	}
 	comment, readme := "", ""
 	for _, name := range f.Files[:min(len(f.Files), 200)] {
@@ -59,7 +59,7 @@ func hint(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder) string {
 			}
 		case frontFile(name) || entryFile(name):
 			if match := moduleComment().FindStringSubmatch(read(name)); match != nil {
-				comment, _, _ = strings.Cut(strings.TrimSpace(commentMarks().ReplaceAllString(strings.ReplaceAll(match[1]+match[2]+match[3], "\r", ""), "")), "\n\n")
+				comment, _, _ = strings.Cut(strings.TrimSpace(commentMarks().ReplaceAllString(match[1]+match[2]+match[3], "")), "\n\n")
 			}
 		}
 		if legal().MatchString(Sentence(comment)) {

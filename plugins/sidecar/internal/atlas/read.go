@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
 )
 
 // Outline is a map as its file gives it.
@@ -30,7 +31,7 @@ var (
 func Read(text string) (outline Outline) {
 	var above []string
 	inEntries := false
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(markdown.Plain(text)) {
 		line = strings.TrimRight(line, " \t\r\n")
 		if stamp, ok := strings.CutPrefix(line, "> Generated: "); ok {
 			outline.Generated, _ = time.Parse(time.RFC3339, stamp) // unknown is the zero time

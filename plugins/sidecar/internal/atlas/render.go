@@ -52,6 +52,6 @@ var stampLines = lazy.Regexp(`(?m)^(> Generated: .*|Model: .* \| Tokens: \d+)$`)
 // Content returns a map without its stamp, for comparing. ok is false for a
 // text that neither we nor cmdop-claude generated.
 func Content(text string) (content string, ok bool) {
-	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, markdown.BOM), "\r\n", "\n"))
+	text = strings.TrimSpace(markdown.Plain(strings.TrimPrefix(text, markdown.BOM)))
 	return stampLines().ReplaceAllString(text, ""), strings.HasPrefix(text, Heading) && strings.Contains(text, "\n> Generated: ")
 }

@@ -12,6 +12,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/sdk"
@@ -88,13 +89,13 @@ func place(source string, r replacement) (finding.Edit, error) {
 	if strings.Contains(r.Old+r.New, mask.Marker) {
 		return finding.Edit{}, errors.New("it touches a line with a secret")
 	}
-	old, text := strings.ReplaceAll(r.Old, "\r\n", "\n"), strings.ReplaceAll(r.New, "\r\n", "\n")
+	old, text := markdown.Plain(r.Old), markdown.Plain(r.New)
 	edit := finding.Edit{Start: len(source), End: len(source)}
 	if strings.TrimSpace(old) == "" {
 		if locate(source, text) > 0 || strings.TrimSpace(text) == "" {
 			return edit, nil // it is there already
 		}
-		if text = strings.TrimRight(text, "\n") + "\n"; source != "" && !strings.HasSuffix(source, "\n") {
+		if text = strings.TrimRight(text, "\n") + "\n"; source != "" && !strings.HasSuffix(markdown.Feeds(source), "\n") {
 			text = "\n" + text
 		}
 	} else {
@@ -102,18 +103,12 @@ func place(source string, r replacement) (finding.Edit, error) {
 		if err != nil {
 			return edit, err
 		}
-		matches := pattern.FindAllStringIndex(source, 2)
+		matches := pattern.FindAllStringIndex(markdown.Feeds(source), 2)
 		if len(matches) != 1 {
 			return edit, fmt.Errorf("the text %q is not in the file exactly once", sdk.OneLine(old, 80))
 		}
 		edit.Start, edit.End = matches[0][0], matches[0][1]
 	}
-	end := strings.IndexByte(source[edit.Start:], '\n') + edit.Start
-	if end < edit.Start {
-		end = strings.LastIndexByte(source, '\n')
-	}
-	if edit.Text = text; end > 0 && source[end-1] == '\r' {
-		edit.Text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
+	edit.Text = strings.ReplaceAll(text, "\n", markdown.LineEnd(source, edit.Start))
 	return edit, nil
 }

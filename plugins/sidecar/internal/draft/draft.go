@@ -54,10 +54,8 @@ func Revision(content []byte) string {
 }
 
 // Show returns text as a field shows it.
-func Show(text string) string { return mask.Text(plain(strings.TrimPrefix(text, markdown.BOM))) }
-
-func plain(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+func Show(text string) string {
+	return mask.Text(markdown.Plain(strings.TrimPrefix(text, markdown.BOM)))
 }
 
 // Merge returns original with the changes that edited makes to [Show] of it.
@@ -67,8 +65,8 @@ func Merge(original, edited string) (string, error) {
 		return "", err
 	}
 	body := strings.TrimPrefix(original, markdown.BOM)
-	before := plain(body)
-	after, err := mask.Restore(plain(edited), before)
+	before := markdown.Plain(body)
+	after, err := mask.Restore(markdown.Plain(edited), before)
 	if err != nil {
 		return "", err
 	}
@@ -82,9 +80,11 @@ func withLineEnds(body, before, after string) string {
 	if body == before {
 		return after
 	}
-	end := "\n"
-	if 2*strings.Count(body, "\r\n") >= strings.Count(before, "\n") {
+	end, lines := "\n", strings.Count(before, "\n") // new lines end as most do
+	if 2*strings.Count(body, "\r\n") >= lines {
 		end = "\r\n"
+	} else if 2*strings.Count(body, "\n") < lines {
+		end = "\r"
 	}
 	done := 0 // of before; body is what is left
 	take := func(upTo int) (taken string) {
@@ -111,7 +111,7 @@ func withLineEnds(body, before, after string) string {
 			}
 		}
 	}
-	if merged := out.String() + body; plain(merged) == after {
+	if merged := out.String() + body; markdown.Plain(merged) == after {
 		return merged
 	}
 	return strings.ReplaceAll(after, "\n", end) // a lone \r came to stand before a \n

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/sample"
 )
 
@@ -15,6 +16,7 @@ func TestMerge(t *testing.T) {
 	blocks := "url: a\nAPI_TOKEN=" + one + "\nurl: b\nAPI_TOKEN=" + two + "\n"
 	for _, c := range []struct{ name, original, edited, want, refusal string }{
 		{name: "mark and CRLF", original: "\ufeffa\r\nb\r\n", edited: "a\nnew\nb\n", want: "\ufeffa\r\nnew\r\nb\r\n"},
+		{name: "carriage returns", original: "a\rb\r", edited: "a\nnew\nb\n", want: "a\rnew\rb\r"},
 		{name: "mixed line ends", original: "a\r\nb\nc\rd\n", edited: "A\nb\nC\nD\n", want: "A\r\nb\nC\rD\n"},
 		{name: "no last line end", original: "a\r\nb", edited: "A\nb", want: "A\r\nb"},
 		{name: "a secret stays", original: "x\r\nAPI_TOKEN=" + one + "\r\n", edited: "API_TOKEN=[REDACTED]\ny\n", want: "API_TOKEN=" + one + "\r\ny\r\n"},
@@ -59,7 +61,7 @@ func FuzzMerge(f *testing.F) {
 		if got, err := Merge(original, Show(original)); Check(original) == nil && (got != original || err != nil) {
 			t.Errorf("without an edit: %q, %v", got, err)
 		}
-		if got, err := Merge(original, edited); err == nil && !strings.Contains(edited, "[REDACTED]") && !strings.HasSuffix(plain(got), plain(edited)) {
+		if got, err := Merge(original, edited); err == nil && !strings.Contains(edited, "[REDACTED]") && !strings.HasSuffix(markdown.Plain(got), markdown.Plain(edited)) {
 			t.Errorf("%q was saved as %q", edited, got)
 		}
 	})

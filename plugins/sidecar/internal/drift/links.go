@@ -106,7 +106,7 @@ func (c *checker) lines(r ref, file string) {
 }
 
 func trimmedLines(source string) (lines []string) {
-	for line := range strings.Lines(source) {
+	for line := range strings.Lines(markdown.Feeds(source)) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return lines

@@ -79,12 +79,9 @@ func (c *checker) hidden(file *guide.File) {
 		f.File, f.Severity = file.Path, finding.Low
 		f.Message = fmt.Sprintf("%s hides %s from Claude Code: put a CLAUDE.md beside it that says @AGENTS.md", hider.Path, name)
 	} else {
-		end := "\n"
-		if strings.Contains(hider.Source, "\r\n") {
-			end = "\r\n"
-		}
+		end := markdown.LineEnd(hider.Source, len(hider.Source))
 		text := end + "@" + relative(path.Dir(hider.Path), name) + end
-		if hider.Source != "" && !strings.HasSuffix(hider.Source, "\n") {
+		if hider.Source != "" && !strings.HasSuffix(hider.Source, end) {
 			text = end + text
 		}
 		f.Edits = []finding.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}

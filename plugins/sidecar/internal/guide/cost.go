@@ -69,7 +69,7 @@ func Costs(files []*File) []Cost {
 	}
 	costs := make([]Cost, len(files))
 	for i, f := range files {
-		text := strings.TrimSpace(strings.ReplaceAll(markdown.Loaded(f.Source), "\r\n", "\n"))
+		text := strings.TrimSpace(markdown.Loaded(f.Source))
 		cost := Cost{File: f.Path, Kind: f.Kind, Loads: OnDemand, Lines: strings.Count(text, "\n") + min(len(text), 1), Tokens: tokens(len(text))}
 		switch {
 		case f.Err != nil, f.Kind == Plan, f.HiddenBy(files) != nil:

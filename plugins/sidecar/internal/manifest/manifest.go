@@ -108,7 +108,7 @@ func shallowFirst(all []*Manifest) []*Manifest {
 // Parse reads one manifest. One that does not parse is Broken.
 func Parse(file, text string) *Manifest {
 	m := &Manifest{File: file, Kind: KindOf(file), Dependencies: map[string]string{}}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, markdown.BOM), "\r\n", "\n")
+	text = markdown.Plain(strings.TrimPrefix(text, markdown.BOM))
 	var err error
 	switch m.Kind {
 	case Node:

@@ -72,7 +72,7 @@ var (
 // Split returns where the front matter of source starts and ends, and where the
 // body starts. All are 0 if there is none.
 func Split(source string) (start, end, body int) {
-	m := frontMatter().FindStringSubmatchIndex(source)
+	m := frontMatter().FindStringSubmatchIndex(Feeds(source))
 	switch {
 	case m == nil:
 		return 0, 0, 0
@@ -87,9 +87,29 @@ func Feeds(source string) string {
 	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
 }
 
+// Plain ends every line with a line feed.
+func Plain(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+}
+
+// LineEnd returns what ends the line that holds offset, or else the line before it, or else a line feed.
+func LineEnd(source string, offset int) string {
+	at := offset + strings.IndexAny(source[offset:], "\r\n")
+	if at < offset {
+		at = strings.LastIndexAny(source, "\r\n")
+	}
+	switch {
+	case at < 0:
+		return "\n"
+	case strings.Contains(source[max(0, at-1):min(len(source), at+2)], "\r\n"):
+		return "\r\n"
+	}
+	return source[at : at+1]
+}
+
 // Loaded returns source as Claude Code loads it: without front matter and block comments.
 func Loaded(source string) string {
-	source = Feeds(source)
+	source = Plain(source)
 	_, _, body := Split(source)
 	return comment().ReplaceAllString(strings.TrimPrefix(source[body:], BOM), "")
 }

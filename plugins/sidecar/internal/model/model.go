@@ -151,7 +151,7 @@ func Ask[T any](ctx context.Context, c *Client, q Question) (T, error) {
 // Lines returns the lines of a file as a model may see them. The whole is
 // masked first, since a piece of a secret is not recognised as one.
 func Lines(source string) []string {
-	return strings.Split(strings.ReplaceAll(strings.TrimPrefix(mask.Text(markdown.Feeds(source)), markdown.BOM), "\r\n", "\n"), "\n")
+	return strings.Split(strings.TrimPrefix(mask.Text(markdown.Plain(source)), markdown.BOM), "\n")
 }
 
 // Section sets lines under a title, as many as fit in size bytes, without blank ones.

@@ -16,6 +16,7 @@ func TestSkillsAreChecked(t *testing.T) {
 	for source, want := range map[string]string{
 		skill: "valid",
 		"\ufeff" + strings.ReplaceAll(skill, "\n", "\r\n"):                      "valid",
+		strings.ReplaceAll(skill, "\n", "\r"):                                   "valid",
 		"---\ndescription: Use when: asked\nargument-hint: [a] [b]\n---\nDo.\n": "valid",
 		"Do a.\n":                                       "It has no front matter",
 		"---\nname: a\n---\nDo.\n":                      "It has no description",

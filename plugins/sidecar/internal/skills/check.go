@@ -41,6 +41,7 @@ func Check(name, source string) (problems []Problem) {
 	add := func(grave bool, format string, args ...any) {
 		problems = append(problems, Problem{grave, fmt.Sprintf(format, args...)})
 	}
+	source = markdown.Plain(source)
 	start, end, body := markdown.Split(source)
 	header, err := guide.ReadHeader("\n" + source[start:end]) // so that an error counts the line of dashes
 	switch {

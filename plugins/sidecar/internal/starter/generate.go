@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -134,7 +135,7 @@ func heads(tree *repo.Tree, picked []string) string {
 // vet drops the lines of a draft that fail the checks, import a file, hold a
 // masked secret or cite a path that is not there. It reports whether the rest cites one that is.
 func vet(ctx context.Context, p *drift.Project, name, text string) (vetted string, cites bool, err error) {
-	text = without(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))+"\n", func(number int, line string) bool {
+	text = without(strings.TrimSpace(markdown.Plain(text))+"\n", func(number int, line string) bool {
 		return number > maxLines || strings.Contains(mask.Text(line), mask.Marker)
 	})
 	for {

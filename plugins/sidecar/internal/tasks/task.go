@@ -128,6 +128,7 @@ func Parse(id, source string) (Task, error) {
 	if strings.Contains(source, "\x00") {
 		return Task{}, fmt.Errorf("%s.md is not UTF-8 text: save it as UTF-8", id)
 	}
+	source = markdown.Plain(source)
 	start, end, body := markdown.Split(source)
 	front := topKey().ReplaceAllStringFunc(source[start:end], strings.ToLower)
 	var t Task
@@ -138,7 +139,7 @@ func Parse(id, source string) (Task, error) {
 		err = yaml.Unmarshal([]byte(strings.Replace(front, title[0], "", 1)), &t)
 	}
 	t.ID = id
-	t.Description = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(source[body:], markdown.BOM), "\r\n", "\n"))
+	t.Description = strings.TrimSpace(strings.TrimPrefix(source[body:], markdown.BOM))
 	firstLine, _, _ := strings.Cut(t.Description, "\n")
 	t.Title = cmp.Or(t.Title, sdk.OneLine(strings.TrimLeft(firstLine, "# "), 200))
 	t.Priority, t.Source = cmp.Or(word(t.Priority), "medium"), cmp.Or(t.Source, Manual)
@@ -149,6 +150,8 @@ func Parse(id, source string) (Task, error) {
 	case t.Format > format:
 		err = fmt.Errorf("it has format %d, and this plugdeck knows %d: upgrade plugdeck", t.Format, format)
 	case err != nil:
+	case body == 0 && t.Description == "":
+		err = errors.New("it is empty: write the task in it, or delete it")
 	case body == 0 && strings.HasPrefix(t.Description, "---"):
 		err = fmt.Errorf("its front matter has no closing %q", "---")
 	default:
@@ -177,10 +180,7 @@ func (t Task) encode() ([]byte, error) {
 
 // set gives a key of the front matter a one-line value, or removes it if value is empty.
 func set(source, key, value string) string {
-	newline := "\n"
-	if strings.Contains(source, "\r\n") {
-		newline = "\r\n"
-	}
+	newline := markdown.LineEnd(source, 0)
 	start, end, body := markdown.Split(source)
 	if end == 0 {
 		if value == "" {
@@ -189,7 +189,7 @@ func set(source, key, value string) string {
 		mark := source[:len(source)-len(strings.TrimPrefix(source, markdown.BOM))]
 		return mark + "---" + newline + key + ": " + value + newline + "---" + newline + source[max(body, len(mark)):]
 	}
-	line := regexp.MustCompile(`(?im)^` + key + `[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(source[start:end])
+	line := regexp.MustCompile(`(?im)^` + key + `[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(markdown.Feeds(source)[start:end])
 	switch {
 	case line != nil && value == "":
 		return source[:start+line[0]] + source[start+line[1]:]

@@ -24,7 +24,7 @@ func TestStoredFormats(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, source := range []string{string(clean), "\ufeff\n" + strings.ReplaceAll(string(clean), "\n", "\r\n") + "\r\n\r\n"} {
+		for _, source := range []string{string(clean), "\ufeff\n" + strings.ReplaceAll(string(clean), "\n", "\r\n") + "\r\n\r\n", strings.ReplaceAll(string(clean), "\n", "\r")} {
 			if got, err := Parse(want.ID, source); err != nil || !cmp.Equal(got, want) {
 				t.Errorf("%s: %v\n%s", file, err, cmp.Diff(want, got))
 			}
@@ -32,10 +32,19 @@ func TestStoredFormats(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileIsNoTask(t *testing.T) {
+	if task, err := Parse("T-001", "\ufeff\r\n"); err == nil || !strings.Contains(err.Error(), "T-001.md: it is empty") {
+		t.Errorf("got %+v, %v", task, err)
+	}
+}
+
 func TestAStatusChangeKeepsEveryOtherByte(t *testing.T) {
 	for _, c := range []struct{ before, after, title string }{
 		{"\ufeff---\r\n# mine\r\nTitle: Fix: [it]\r\nStatus:   In Progress  # why\r\nowner: x\r\n---\r\nstatus: no\r\n",
 			"\ufeff---\r\n# mine\r\nTitle: Fix: [it]\r\nStatus: dismissed  # why\r\nowner: x\r\n---\r\nstatus: no\r\n", "Fix: [it]"},
+		{"---\rtitle: x\rstatus: done # why\rcompleted_at: '2026'\r---\rOne.\rTwo.\r", "---\rtitle: x\rstatus: dismissed # why\r---\rOne.\rTwo.\r", "x"},
+		{"---\rtitle: x\r---\r", "---\rtitle: x\rstatus: dismissed\r---\r", "x"},
+		{"# A note\rOf two lines\r", "---\rstatus: dismissed\r---\r# A note\rOf two lines\r", "A note"},
 		{"\ufeff# Just a note\n", "\ufeff---\nstatus: dismissed\n---\n# Just a note\n", "Just a note"},
 		{"---\ntitle: 12\ncontext_files: a.md\ncreated_at: 2026-01-01\n---", "---\ntitle: 12\ncontext_files: a.md\ncreated_at: 2026-01-01\nstatus: dismissed\n---", "12"},
 		{"---\ntitle: x\nstatus: done\ncompleted_at: '2026'\n---\n", "---\ntitle: x\nstatus: dismissed\n---\n", "x"},
