@@ -1,6 +1,7 @@
 package proto
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,23 +37,15 @@ func Call(ctx context.Context, client PluginClient, invocation *Invocation, serv
 	defer c.serving.Wait()
 	defer end()
 
-	// Opening the stream and sending both block on a plugin that has been suspended.
-	stopOpening := context.AfterFunc(ctx, end)
+	// This comes first, since opening the stream and sending both block on a plugin that has been suspended.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace(ctx), end) })()
 	stream, err := client.Invoke(live)
-	if err == nil {
-		c.stream = stream
-		c.send(&HostMessage{Body: &HostMessage_Invocation{Invocation: invocation}})
-	}
-	if !stopOpening() {
-		return nil, context.Cause(ctx)
-	}
-	if err != nil {
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() {
-		time.AfterFunc(grace(ctx), end)
-		c.send(&HostMessage{Body: &HostMessage_Cancel{Cancel: &Empty{}}})
-	})()
+	c.stream = stream
+	c.send(&HostMessage{Body: &HostMessage_Invocation{Invocation: invocation}})
+	defer context.AfterFunc(ctx, func() { c.send(&HostMessage{Body: &HostMessage_Cancel{Cancel: &Empty{}}}) })()
 
 	outcome, err := c.receive(live)
 	if err != nil && ctx.Err() != nil {
