@@ -213,6 +213,19 @@ func TestSmitheryServersInstallAndThenWorkOffline(t *testing.T) {
 	w.fails("registry_install", InstallInput{Name: "unseen"}, "502")
 }
 
+func TestSmitherysNestedSettingsHaveDottedNames(t *testing.T) {
+	w := newWorld(t)
+	w.SetSmithery(`{"qualifiedName":"acme/db","connections":[{"type":"http","deploymentUrl":"https://db.example.com","configSchema":{"required":["db"],"properties":{
+		"db":{"type":"object","required":["password"],"properties":{"password":{"type":"string"},"port":{"type":"integer","required":true}}},
+		"proxy":{"type":"object","required":["host"],"properties":{"host":{"type":"string"}}}}}}]}`)
+	in := InstallInput{Name: "acme/db", Inputs: map[string]string{"db.port": "many"}}
+	w.fails("registry_install", in, "db.port must be a number")
+	in.Inputs["db.port"] = "5"
+	if plan := w.install(in); plan.Entry == nil || plan.Entry.URL != "https://db.example.com?db.password=${DB_MCP_DB_PASSWORD}&db.port=5" {
+		t.Errorf("the plan is %+v, with the entry %+v", plan, plan.Entry)
+	}
+}
+
 func TestLookalikesArePointedOut(t *testing.T) {
 	w := synced(t,
 		registrytest.NPM("com.postbox/mcp", "1.0.0", "Mail"), registrytest.NPM("com.postbox.labs/postbox", "1.0.0", "Mail"), registrytest.NPM("io.github.widgets/driver", "1.0.0", "Drives"),

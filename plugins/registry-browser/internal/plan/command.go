@@ -42,7 +42,10 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 	if hint := sdk.OneLine(p.RuntimeHint, 40); hint != "" && hint != runner.Command {
 		f.note("The record suggests %q, and %s is used.", hint, runner.Command)
 	}
-	l := f.sort(runner, p)
+	if p.Stdio() {
+		p.RuntimeArguments, p.PackageArguments, p.EnvironmentVariables = overStdio(p.RuntimeArguments), overStdio(p.PackageArguments), overStdio(p.EnvironmentVariables)
+	}
+	l := f.arrange(runner, p)
 	target.Name = cmp.Or(l.withExtras, target.Name)
 	server := claude.Server{Type: "stdio", Command: runner.Command}
 	options := f.arguments(l.options)
@@ -79,6 +82,22 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 		server.Args = slices.Concat(options, []string{target.String()}, own)
 	}
 	return server
+}
+
+// overStdio turns on the inputs that choose standard input. Left out, a server
+// that listens on a port by default would start, and never answer Claude Code.
+func overStdio(inputs []record.Input) []record.Input {
+	inputs = slices.Clone(inputs)
+	for i, in := range inputs {
+		switch {
+		case in.Value != "":
+		case in.Name == "--stdio":
+			inputs[i].Format, inputs[i].Default, inputs[i].IsRequired = "boolean", "true", true
+		case slices.Contains(in.Choices, "stdio") && (in.IsRequired || in.Default != "" && in.Default != "stdio"):
+			inputs[i].Default, inputs[i].IsRequired = "stdio", true
+		}
+	}
+	return inputs
 }
 
 func (f *form) environment(variables []record.Input) map[string]string {
@@ -134,7 +153,7 @@ func (f *form) arguments(args []argument) []string {
 		if arg.Name == "" && arg.Value == "" {
 			for _, earlier := range skipped {
 				if earlier.Default != "" {
-					words = append(words, f.home(string(earlier.Default)))
+					words = append(words, spellHome(string(earlier.Default)))
 				}
 			}
 			skipped = nil

@@ -251,16 +251,8 @@ func (f *form) fallback(s slot, in Input) string {
 	case in.Variable != "":
 		return f.refer(s.scheme, in.Variable)
 	case s.Default != "" && !isDummy(string(s.Default)) && len(placeholders(string(s.Default))) == 0:
-		return f.home(string(s.Default))
+		return spellHome(string(s.Default))
 	}
 	f.missing[in.Name] = true
 	return "<" + in.Name + ">"
-}
-
-// home spells a publisher's ~ in the way that Claude Code expands.
-func (f *form) home(value string) string {
-	if strings.HasPrefix(value, "~/") {
-		return "${HOME}" + value[1:]
-	}
-	return value
 }

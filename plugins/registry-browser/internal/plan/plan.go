@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -176,7 +175,7 @@ func build(r record.Record, way Way, given map[string]string) (Plan, error) {
 			return Plan{Way: way, Outcome: Unavailable, Warnings: []string{reason}}, nil
 		}
 		p.Missing = slices.DeleteFunc(slices.Clone(f.inputs), func(in Input) bool { return !f.missing[in.Name] })
-		p.Warnings, p.Variables = f.risks(server), f.variables(server)
+		p.Warnings, p.Variables = f.risks(server), variables(server)
 		if len(p.Missing) > 0 {
 			p.Outcome = NeedsInput
 		} else {
@@ -203,8 +202,11 @@ func (f *form) server(way Way) (claude.Server, Outcome) {
 			f.note("Check that its SHA-256 is %s.", sdk.OneLine(p.FileSHA256, 64))
 		}
 		return claude.Server{}, NeedsBundle
+	case way.Target.Kind == "" || way.Target.Name == "":
+		f.note("The record gives this package no registryType or no identifier.")
+		return claude.Server{}, Unavailable
 	case !runnable:
-		f.note("A %s package has no runner. Install %s yourself, and add its executable.", way.Via, sdk.OneLine(way.Target.String(), 300))
+		f.note("A %s package has no runner. Install %s yourself, and add its executable.", sdk.OneLine(way.Target.Kind, 20), sdk.OneLine(way.Target.String(), 300))
 		return claude.Server{}, Unavailable
 	case !wellFormed(way.Target):
 		f.note("%q is not the name and version of a package.", sdk.OneLine(way.Target.String(), 300))
@@ -238,7 +240,11 @@ func (f *form) risks(server claude.Server) []string {
 	return risks
 }
 
-func (f *form) variables(server claude.Server) []string {
-	used := entry.References(entry.Texts(server)...)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.referenced)), func(name string) bool { return !slices.Contains(used, name) })
+// variables lists what an entry refers to, less what has a default or is set in every shell.
+func variables(server claude.Server) []string {
+	texts := entry.Texts(server)
+	all := strings.Join(texts, " ")
+	return slices.DeleteFunc(slices.Sorted(slices.Values(entry.References(texts...))), func(name string) bool {
+		return !strings.Contains(all, "${"+name+"}") || !shellName.MatchString(name) || slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
+	})
 }

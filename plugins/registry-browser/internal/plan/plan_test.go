@@ -16,7 +16,8 @@ import (
 
 // A case of testdata/cases.txt is a block of lines: its name, a record's
 // members as JSON, and then `give NAME=VALUE`, `via WAY`, `want TEXT` (the
-// whole plan, as [outline] puts it) or `warn TEXT` (part of a warning).
+// whole plan, as [outline] puts it), `warn TEXT` (part of a warning) or
+// `set NAMES` (the variables to set).
 func cases(t testing.TB) [][]string {
 	text, err := os.ReadFile("testdata/cases.txt")
 	if err != nil {
@@ -75,6 +76,10 @@ func TestCases(t *testing.T) {
 					if !strings.Contains(strings.Join(p.Warnings, "\n"), rest) {
 						t.Errorf("no warning has %q: %q", rest, p.Warnings)
 					}
+				case "set":
+					if got := strings.Join(p.Variables, " "); got != rest {
+						t.Errorf("the variables are %q, want %q", got, rest)
+					}
 				default:
 					t.Fatalf("bad line %q", line)
 				}
@@ -127,7 +132,7 @@ func TestNoArgumentsChangeWhichPackageRuns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pkg := record.Package{
 			RegistryType: rapid.SampledFrom([]string{"npm", "pypi", "oci", "nuget"}).Draw(t, "type"), Identifier: "demo", Version: "1.2.3",
-			RuntimeArguments: rapid.SliceOfN(argument, 0, 5).Draw(t, "arguments"),
+			RuntimeArguments: rapid.SliceOfN(argument, 0, 5).Draw(t, "arguments"), PackageArguments: rapid.SliceOfN(argument, 0, 3).Draw(t, "own"),
 		}
 		p, err := Make(record.Record{Name: "a/b", Status: record.Active, Packages: []record.Package{pkg}}, "", nil)
 		if err != nil || p.Entry != nil && entry.Target(*p.Entry) != pkg.Target() {

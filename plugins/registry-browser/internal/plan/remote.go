@@ -54,13 +54,21 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 		}
 		s := slot{Input: header, names: []string{header.Name, header.ValueHint}}
 		if s.Type, s.IsRepeated = "", false; strings.EqualFold(header.Name, "Authorization") {
-			s.scheme = "Bearer "
+			s.scheme = scheme(header.Description)
 		}
 		if value, ok := f.value(s, nil); ok {
 			server.Headers = with(server.Headers, header.Name, value)
 		}
 	}
 	return server, Install
+}
+
+// scheme is what goes before the secret in an Authorization header that has no template.
+func scheme(description string) string {
+	if description = strings.ToLower(description); strings.Contains(description, "basic auth") && !strings.Contains(description, "bearer") {
+		return "Basic "
+	}
+	return "Bearer "
 }
 
 func with(values map[string]string, name, value string) map[string]string {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,35 +13,8 @@ import (
 	"plugdeck/sdk/mask"
 )
 
-var (
-	braces = regexp.MustCompile(`\$?\{\{\s*[\w.-]+\s*\}\}|\$?\{[\w.-]+\}|\$\{input:[\w.-]+\}`)
-	dummy  = regexp.MustCompile(`(?i)^(\w+ )?(<[^<>]+>|your[-_ ][\w -]+|/path/to/.*)$`)
-	// generic matches the names that say nothing of whose secret it is.
-	generic = regexp.MustCompile(`^((X|API|ACCESS|AUTH|BEARER|PERSONAL|CLIENT|USER|YOUR|SECRET|MCP)_?)*(KEY|TOKEN|SECRET|PASSWORD|PAT|AUTHORIZATION|VALUE)$`)
-)
-
-// isDummy reports whether a publisher's value only shows where the user's goes.
-func isDummy(value string) bool { return dummy.MatchString(value) }
-
-// hole is a placeholder in a template.
-type hole struct {
-	name       string
-	start, end int
-}
-
-// placeholders finds the {name} and {{name}} of a template. A ${NAME} is
-// Claude Code's to expand, unless it is among declared.
-func placeholders(template string, declared ...string) []hole {
-	var holes []hole
-	for _, at := range braces.FindAllStringIndex(template, -1) {
-		text := template[at[0]:at[1]]
-		name, isInput := strings.CutPrefix(strings.Trim(text, "${} "), "input:")
-		if text[0] != '$' || isInput || strings.HasPrefix(text, "${{") || slices.Contains(declared, name) {
-			holes = append(holes, hole{name, at[0], at[1]})
-		}
-	}
-	return holes
-}
+// generic matches the names that say nothing of whose secret it is.
+var generic = regexp.MustCompile(`^((X|API|ACCESS|AUTH|BEARER|PERSONAL|CLIENT|USER|SECRET|MCP)_?)*(KEY|TOKEN|SECRET|PASSWORD|PAT|AUTHORIZATION|VALUE)$`)
 
 // escaper makes a value safe where it stands, given the text before it.
 type escaper func(before, value string) string
@@ -48,18 +22,16 @@ type escaper func(before, value string) string
 // value returns the text of an argument, a variable or a header, or false to leave it out.
 func (f *form) value(s slot, escape escaper) (string, bool) {
 	template := string(s.Value)
-	declared := make([]string, 0, len(s.Variables))
-	for name := range s.Variables {
-		declared = append(declared, name)
-	}
-	if template == "" && len(placeholders(string(s.Default), declared...)) > 0 {
+	declared := slices.Collect(maps.Keys(s.Variables))
+	// A default is a template only in the schema's own braces. With another stand-in, it is an example.
+	if template == "" && slices.ContainsFunc(placeholders(string(s.Default), declared...), func(h hole) bool { return s.Default[h.start] == '{' || slices.Contains(declared, h.name) }) {
 		template = string(s.Default)
 	}
 	if holes := placeholders(template, declared...); len(holes) > 0 {
 		return f.fill(s, template, holes, escape)
 	}
 	if template != "" && !s.standsIn(template) {
-		return f.home(template), true
+		return spellHome(template), true
 	}
 	if template != "" {
 		s.IsRequired, s.Default = true, ""
@@ -91,12 +63,12 @@ func (f *form) fill(parent slot, template string, holes []hole, escape escaper) 
 		variable, declared := parent.Variables[h.name]
 		if !declared {
 			variable = record.Input{Description: parent.Description, IsRequired: true}
-			f.note("The record does not declare {%s}, so it became an input.", h.name)
+			f.note("The record does not declare %s, so it became an input.", sdk.OneLine(template[h.start:h.end], 100))
 		}
 		variable.IsRequired = variable.IsRequired || parent.IsRequired
 		variable.IsRepeated = len(holes) == 1 && parent.IsRepeated
 		slots[i] = slot{Input: variable, names: []string{h.name}}
-		if name := variableName(h.name); !generic.MatchString(name) {
+		if name := variableName(h.name); !generic.MatchString(name) && !strings.HasPrefix(name, "YOUR_") {
 			slots[i].variable = name
 		}
 		if len(holes) == 1 {
@@ -142,7 +114,7 @@ func (f *form) fill(parent slot, template string, holes []hole, escape escaper) 
 			}
 			text, done = text+values[i], h.end
 		}
-		texts = append(texts, f.home(text+template[done:]))
+		texts = append(texts, spellHome(text+template[done:]))
 	}
 	return strings.Join(texts, "\n"), true
 }

@@ -79,20 +79,21 @@ type smitheryRow struct {
 	} `json:"connections"`
 }
 
+// configSchema is the JSON Schema of a server's settings, or of one of them.
 type configSchema struct {
-	Required   []string `json:"required"`
-	Properties map[string]struct {
-		Type        record.Scalar   `json:"type"`
-		Title       string          `json:"title"`
-		Description string          `json:"description"`
-		Format      string          `json:"format"`
-		Default     record.Scalar   `json:"default"`
-		Enum        []record.Scalar `json:"enum"`
-		From        struct {
-			Header string `json:"header"`
-			Query  string `json:"query"`
-		} `json:"x-from"`
-	} `json:"properties"`
+	Type        record.Scalar   `json:"type"`
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	Format      string          `json:"format"`
+	Default     record.Scalar   `json:"default"`
+	Enum        []record.Scalar `json:"enum"`
+	From        struct {
+		Header string `json:"header"`
+		Query  string `json:"query"`
+	} `json:"x-from"`
+	// Required lists properties, though some publishers write true on the property itself.
+	Required   jsontext.Value          `json:"required"`
+	Properties map[string]configSchema `json:"properties"`
 }
 
 func readSmithery(data []byte) (record.Record, bool) {
@@ -121,21 +122,36 @@ func readSmithery(data []byte) (record.Record, bool) {
 	return r, true
 }
 
-// remote turns settings into inputs: a header where the schema names one, and otherwise a parameter of the URL.
 func (c configSchema) remote(address string) record.Remote {
 	remote := record.Remote{Type: "streamable-http", URL: address}
+	c.addSettings(&remote, "", true)
+	return remote
+}
+
+// addSettings turns settings into inputs: a header where the schema names one,
+// and otherwise a parameter of the URL, with dots in the name of a nested one.
+func (c configSchema) addSettings(remote *record.Remote, prefix string, needed bool) {
+	var required []string
+	_ = decode(c.Required, &required) // anything but a list names no property
 	for _, name := range slices.Sorted(maps.Keys(c.Properties)) {
-		property := c.Properties[name]
-		input := record.Input{
-			Name: cmp.Or(property.From.Header, property.From.Query, name), ValueHint: name,
-			Description: cmp.Or(property.Description, property.Title), Default: property.Default, Choices: property.Enum,
-			Format: string(property.Type), IsRequired: slices.Contains(c.Required, name), IsSecret: property.Format == "password",
+		setting := c.Properties[name]
+		isRequired := needed && (slices.Contains(required, name) || string(setting.Required) == "true")
+		if len(setting.Properties) > 0 {
+			setting.addSettings(remote, prefix+name+".", isRequired)
+			continue
 		}
-		if property.From.Header != "" {
+		input := record.Input{
+			Name: cmp.Or(setting.From.Header, setting.From.Query, prefix+name), ValueHint: prefix + name,
+			Description: cmp.Or(setting.Description, setting.Title), Default: setting.Default, Choices: setting.Enum,
+			Format: string(setting.Type), IsRequired: isRequired, IsSecret: setting.Format == "password",
+		}
+		if setting.Type == "integer" {
+			input.Format = "number"
+		}
+		if setting.From.Header != "" {
 			remote.Headers = append(remote.Headers, input)
 		} else {
 			remote.Query = append(remote.Query, input)
 		}
 	}
-	return remote
 }

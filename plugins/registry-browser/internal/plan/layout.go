@@ -9,23 +9,9 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
 )
 
-var flagName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][\w.:-]*$`)
-
-// argument is a record's argument in one form. A positional has no Name.
-type argument struct {
-	record.Input
-	// label is the name that a positional came with.
-	label string
-	// bare says that the flag stands alone, and joined that an = binds it to its value.
-	bare, joined bool
-}
-
-func (a argument) String() string {
-	return sdk.OneLine(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
-}
+var script = regexp.MustCompile(`^[\w./-]+\.([cm]?js|ts|py)$`)
 
 // layout is where a package's arguments belong. Publishers often write a whole
 // command line as the runner's arguments, or the server's own among them.
@@ -41,87 +27,45 @@ type layout struct {
 	undeclared []record.Input
 }
 
-// tidy brings arguments into one form, and mends flags without dashes.
-func (f *form) tidy(inputs []record.Input) []argument {
-	var args []argument
-	for _, in := range inputs {
-		arg := argument{Input: in}
-		name := strings.TrimSpace(in.Name)
-		if name == "" || in.Type == "positional" && !strings.HasPrefix(name, "-") {
-			arg.Name, arg.label = "", name
-			args = append(args, arg)
-			continue
-		}
-		if at := strings.IndexAny(name, "= "); at > 0 && name[0] == '-' {
-			arg.Value, arg.joined, name = cmp.Or(in.Value, record.Scalar(name[at+1:])), name[at] == '=', name[:at]
-		}
-		if !flagName.MatchString(name) {
-			f.note("The argument %q has no valid name and was left out.", sdk.OneLine(name, 100))
-			continue
-		}
-		if !strings.HasPrefix(name, "-") {
-			name = strings.Repeat("-", min(len(name), 2)) + name
-			f.note("The flag %s had no dashes, so they were added.", name)
-		}
-		arg.Name = name
-		args = append(args, arg)
+// commandLine returns how many of a package's own arguments are really its
+// runner's: those up to the package's name, or all if they are docker's.
+func commandLine(runner entry.Runner, target record.Target, args []argument) int {
+	if runner.Kind == "oci" && slices.ContainsFunc(spread(runner, args), func(a argument) bool { return a.Name == "--rm" }) {
+		return len(args)
 	}
-	return args
+	end := 1 + slices.IndexFunc(args, func(a argument) bool { return a.Name == "" && target.NamedBy(string(a.Value)) })
+	for _, arg := range spread(runner, args[:end]) {
+		if word := string(arg.Value); !runner.IsSwitch(arg.Name) && !runner.TakesValue(arg.Name) && (arg.Name != "" || word != runner.Command && !target.NamedBy(word)) {
+			return 0
+		}
+	}
+	return end
 }
 
-// spread rewrites a runner's arguments so that each flag is named and has its own value.
-func spread(runner entry.Runner, args []argument) []argument {
-	var words []argument
-	for _, arg := range args {
-		fields := strings.Fields(string(arg.Value))
-		if arg.Name != "" || len(fields) == 0 || !strings.HasPrefix(fields[0], "-") && fields[0] != "run" && fields[0] != runner.Command {
-			if arg.Name != "" && runner.IsSwitch(arg.Name) {
-				value := arg.Value
-				if value == "false" {
-					continue
-				}
-				// The value of a switch is the next word of the command line.
-				if value != "" && value != "true" {
-					words = append(words, argument{Input: record.Input{Name: arg.Name}, bare: true})
-					arg.Name = ""
-				} else {
-					arg.Value, arg.bare = "", value != "" || arg.Format != "boolean"
-				}
-			}
-			words = append(words, arg)
-			continue
-		}
-		for _, field := range fields {
-			word := arg
-			if name, value, joined := strings.Cut(field, "="); strings.HasPrefix(field, "-") {
-				word.Name, word.Value, word.joined, word.bare = name, record.Scalar(value), joined, !joined
-			} else {
-				word.Value = record.Scalar(field)
-			}
-			words = append(words, word)
-		}
+// isProgram reports whether a word is named after the package, as its programs
+// are and its subcommands are not: acme-mcp for acme, or for acme-client if loosely.
+func isProgram(word string, target record.Target, loosely bool) bool {
+	name, _, _ := strings.Cut(strings.ToLower(target.Name[strings.IndexByte(target.Name, '/')+1:]), "[")
+	name, word = notName.ReplaceAllString(name, "-"), strings.ReplaceAll(strings.ToLower(word), "_", "-")
+	if first, _, _ := strings.Cut(name, "-"); loosely && first != "mcp" {
+		name = first
 	}
-	for i := 0; i+1 < len(words); i++ {
-		if flag, next := words[i], words[i+1]; runner.TakesValue(flag.Name) && flag.Value == "" && flag.Default == "" && next.Name == "" {
-			next.Name, next.bare = flag.Name, false
-			words = slices.Replace(words, i, i+2, next)
-		}
-	}
-	return words
+	return packageName.MatchString(word) && strings.HasPrefix(word+"-", name+"-")
 }
 
-// sort decides where each of a package's arguments goes, and drops those that would be doubled.
-func (f *form) sort(runner entry.Runner, p record.Package) layout {
+// arrange decides where each of a package's arguments goes, and drops those that would be doubled.
+func (f *form) arrange(runner entry.Runner, p record.Package) layout {
 	var l layout
 	target := p.Target()
+	own := f.tidy(p.PackageArguments)
+	misplaced := commandLine(runner, target, own)
 	args := spread(runner, f.tidy(p.RuntimeArguments))
 	if runner.Kind != "oci" && slices.ContainsFunc(args, func(a argument) bool { return a.Name == "--rm" }) {
 		f.note("The record's runtime arguments are docker's, and were left out.")
 		args = nil
 	}
-	isPackage := func(a argument) bool {
-		return target.NamedBy(string(cmp.Or(a.Value, a.Default)))
-	}
+	args, own = append(args, spread(runner, own[:misplaced])...), own[misplaced:]
+	isPackage := func(a argument) bool { return target.NamedBy(string(cmp.Or(a.Value, a.Default))) }
 	// selected says that a flag has named the package, so the next word is its
 	// program. past says that the server's own arguments have begun.
 	selected, past := false, false
@@ -145,10 +89,12 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 		case arg.Name == "-m" && runner.Kind == "pypi":
 			l.executable, past, arg.bare = "python", true, arg.Value == ""
 			l.own = append(l.own, arg)
-		case arg.Name == "" && isPackage(arg):
+		case (arg.Name == "" || arg.Name == "--with") && isPackage(arg):
 			f.note("The record names the package again among its arguments. The declared version is used.")
 			past = runner.Kind == "oci"
-		case arg.Name == "" && (word == runner.Command || word == p.RuntimeHint && word != "" || word == "run" && i < 2):
+		case arg.Name == "" && (word == runner.Command || word == p.RuntimeHint && word != "" || i < 3 && slices.Contains([]string{"run", "exec", "dlx", "tool"}, word)):
+		case arg.Name == "" && script.MatchString(word) && !selected:
+			f.drop(arg, "is a file of the publisher's own checkout")
 		case runner.NamesPackage(arg.Name):
 			if selected = true; !isPackage(arg) {
 				f.drop(arg, "names another package")
@@ -173,8 +119,11 @@ func (f *form) sort(runner entry.Runner, p record.Package) layout {
 	if l.executable != "python" && len(l.own) > 0 {
 		f.note("Arguments that the record gives to %s are the server's own, and follow the package.", runner.Command)
 	}
+	if l.executable == "" && len(l.own) == 0 && len(own) > 0 && own[0].Name == "" && (runner.Kind == "pypi" || selected) && isProgram(string(own[0].Value), target, selected) {
+		l.executable, own = string(own[0].Value), own[1:]
+	}
 	moved := slices.Clone(l.own)
-	for _, arg := range f.tidy(p.PackageArguments) {
+	for _, arg := range own {
 		if arg.String() == "" || !slices.ContainsFunc(moved, func(a argument) bool { return a.String() == arg.String() }) {
 			l.own = append(l.own, arg)
 		}
@@ -221,9 +170,10 @@ func (f *form) dockerOption(l *layout, arg argument, p record.Package) {
 	}
 }
 
-// assignment makes an input of the dummy in `-e NAME=<your key>`.
+// assignment makes an input of the dummy in `-e NAME=<your key>`, or of a secret there.
 func assignment(arg argument) argument {
-	if name, value, _ := strings.Cut(string(arg.Value), "="); envName.MatchString(name) && isDummy(value) {
+	name, value, _ := strings.Cut(string(arg.Value), "=")
+	if envName.MatchString(name) && len(placeholders(value)) == 0 && (slot{names: []string{name}}).standsIn(value) {
 		arg.Value = record.Scalar(name + "={" + name + "}")
 	}
 	return arg
