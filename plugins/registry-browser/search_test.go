@@ -85,6 +85,26 @@ func TestRanking(t *testing.T) {
 	}
 }
 
+func TestQueriesAsPeopleTypeThem(t *testing.T) {
+	const files, next, cluster, driver = "io.github.acme/filesystem", "io.github.acme/next-js-tools", "io.github.acme/cluster", "io.github.acme/driver"
+	w := synced(t,
+		registrytest.NPM(files, "1.0.0", "Reads folders"), registrytest.NPM("io.github.acme/design", "1.0.0", "A design system, in one file"),
+		registrytest.NPM(next, "1.0.0", "Routes"), registrytest.NPM("io.github.acme/lint", "1.0.0", "The next linter for JS"),
+		registrytest.NPM(cluster, "1.0.0", "Kubernetes pods, in Node.js"), registrytest.NPM("io.github.acme/stars", "1.0.0", "GitHub stars, from github.com"),
+		`{"name":"`+driver+`","packages":[{"registryType":"npm","identifier":"@design/mcp","version":"1.0.0"}]}`,
+		remote("com.example/sea", "Tides", "https://cluster.example.net/mcp"))
+	w.wantFound("nextjs", next)
+	w.wantFound("kuberentes", cluster)
+	w.wantFound("nodejs", cluster)
+	for query, first := range map[string]string{
+		"file system": files, "npx -y @design/mcp@latest": driver, "https://cluster.example.net/mcp/": "com.example/sea", "https://github.com/acme/cluster": cluster,
+	} {
+		if found := w.search(query).Servers; len(found) == 0 || found[0].Name != first {
+			t.Errorf("%q finds %+v", query, found)
+		}
+	}
+}
+
 func TestDuplicatesAreFoldedButAnImpostorHidesNobody(t *testing.T) {
 	const address = "https://mcp.example.com/tides"
 	w := newWorld(t,

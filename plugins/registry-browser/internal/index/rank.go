@@ -34,7 +34,7 @@ func (c card) score(query string, keywords []keyword) float64 {
 	inSubject, owner := 0, c.joinedOwner()
 	for _, k := range keywords {
 		all += k.weight
-		inHeading, inBody := k.within(c.heading), k.within(c.body)
+		inHeading, inBody := k.inHeading(c.heading), k.within(c.body)
 		strength := max(1.5*inHeading, inBody) + 0.2*min(inHeading, inBody)
 		if k.word == owner { // only its holder can publish in a namespace, and anyone can use a word
 			strength, inHeading = 2.8, 1
@@ -47,17 +47,6 @@ func (c card) score(query string, keywords []keyword) float64 {
 	}
 	focus := min(float64(inSubject)/float64(1+strings.Count(c.subject, "-")), 1)
 	return sum * (matched / all) * (1 + 0.15*focus) * c.prior
-}
-
-// within is 1 if terms has the word, less if it has only a longer one, or else 0.
-func (k keyword) within(terms string) float64 {
-	switch {
-	case strings.Contains(terms, " "+k.stem+" "):
-		return 1
-	case k.completes() && strings.Contains(terms, " "+k.stem):
-		return 0.7
-	}
-	return 0
 }
 
 func isWholeName(query, name string) bool {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -17,10 +16,6 @@ const (
 	// perProbe is how many candidates one probe of the index adds. It is what
 	// keeps a search's time from growing with the index.
 	perProbe = 150
-	// commonAt is the count of servers above which all words weigh the same.
-	commonAt = 2000
-	// completions is how many longer terms a word also matches, as postgres does postgresql.
-	completions = 6
 	// maxFolded is how many duplicates a hit names.
 	maxFolded = 5
 )
@@ -40,14 +35,6 @@ type Hit struct {
 	record.Record
 	// Also names other records of the same server.
 	Also []string
-}
-
-// keyword is one word of a query.
-type keyword struct {
-	word, stem string
-	// match is the FTS5 expression for the stem and its completions.
-	match  string
-	weight float64
 }
 
 // Search returns the best servers for a query, with duplicates folded.
@@ -78,6 +65,13 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	})
 
 	var folded folder
+	offering, err := x.offeringNamed(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range offering {
+		folded.add(r, q.Text)
+	}
 	// Reading on past the limit finds the duplicates of the last hits.
 	for i, c := range cards {
 		if len(folded.hits) >= q.Limit && i >= 2*q.Limit+10 {
@@ -98,33 +92,23 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	return folded.hits[:min(len(folded.hits), q.Limit)], nil
 }
 
-// weigh finds each word's completions, and weighs it by how rare it is.
-func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
-	keywords := make([]keyword, len(words))
-	for i, word := range words {
-		k := keyword{word: word, stem: stem(word)}
-		forms := []string{k.stem}
-		if k.completes() {
-			longer, err := column[string](ctx, x.db, "SELECT term FROM vocabulary WHERE term > ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2", k.stem, completions)
+// offeringNamed returns the servers that run from a scoped package, an image or
+// an address that the query spells out. Anyone can hold a package of a bare name.
+func (x *Index) offeringNamed(ctx context.Context, q Query) (offering []record.Record, err error) {
+	for word := range strings.FieldsSeq(q.Text) {
+		if !strings.Contains(word, "/") {
+			continue
+		}
+		for _, kind := range []string{"npm", "oci", "remote"} {
+			found, err := x.Offering(ctx, record.ParseTarget(kind, word))
 			if err != nil {
 				return nil, err
 			}
-			forms = append(forms, longer...)
+			offering = append(offering, found...)
 		}
-		k.match = `("` + strings.Join(forms, `" OR "`) + `")`
-		var count float64
-		err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)", "{heading body}:"+k.match, commonAt).Scan(&count)
-		if err != nil {
-			return nil, err
-		}
-		k.weight = math.Log(2 + 2*commonAt/(count+1))
-		keywords[i] = k
 	}
-	return keywords, nil
+	return slices.DeleteFunc(offering, func(r record.Record) bool { return !r.Status.Listed() || q.Source != "" && r.Source != q.Source }), nil
 }
-
-// completes reports whether the word is long enough to stand for longer ones.
-func (k keyword) completes() bool { return len(k.stem) >= 3 }
 
 // candidates probes for the servers that could rank first: those with every
 // word, those with the two rarest, and those with each one.
@@ -203,7 +187,7 @@ func (f *folder) add(r record.Record, query string) {
 	if r.Publisher().Verified && !hit.Publisher().Verified && r.Status == record.Active && !isWholeName(query, hit.Name) {
 		hit.Record, r = r, hit.Record
 	}
-	if len(hit.Also) < maxFolded && r.Name != hit.Name {
+	if len(hit.Also) < maxFolded && r.Name != hit.Name && !slices.Contains(hit.Also, r.Name) {
 		hit.Also = append(hit.Also, r.Name)
 	}
 }

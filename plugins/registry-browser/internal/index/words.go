@@ -1,6 +1,7 @@
 package index
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +13,8 @@ import (
 
 // maxQueryWords is how many words of a query count.
 const maxQueryWords = 12
+
+var dottedJS = regexp.MustCompile(`(?i)\w+\.js\b`)
 
 // words splits text into lower-case words without accents. Scripts that have
 // no spaces give a word for each character.
@@ -37,10 +40,11 @@ func stem(word string) string {
 	return env.Current()
 }
 
-// terms returns the distinct stems of text. A word such as pdf2text also gives its parts.
+// terms returns the distinct stems of text. A word such as pdf2text also gives its
+// parts, and Next.js also gives nextjs.
 func terms(text string) []string {
 	var stems []string
-	for _, word := range words(text) {
+	for _, word := range words(text + " " + strings.ReplaceAll(strings.Join(dottedJS.FindAllString(text, -1), " "), ".", "")) {
 		stems = append(stems, stem(word))
 		for part := range strings.FieldsFuncSeq(word, unicode.IsDigit) {
 			if part != word && len(part) > 2 {
@@ -55,7 +59,8 @@ func terms(text string) []string {
 // Keywords returns the words of a query that tell servers apart, or all of them if none does.
 func Keywords(query string) []string {
 	var all, telling []string
-	for _, word := range words(strings.ReplaceAll(strings.ToLower(query), "io.github.", "")) {
+	noise := strings.NewReplacer("io.github.", "", "https://github.com/", "", "https://", "", "npx -y ", "")
+	for _, word := range words(noise.Replace(strings.ToLower(query))) {
 		if slices.Contains(all, word) {
 			continue
 		}
