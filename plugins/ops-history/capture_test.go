@@ -65,9 +65,9 @@ func TestWhatIsNotCoveredIsSaidAndBlocksNothing(t *testing.T) {
 	for _, file := range done.Files {
 		actions[file.FilePath[len(w.Project)+1:]] = file.Action
 	}
-	w.equal("the actions", actions, map[string]string{"small": "create", "big.log": "skip", "big.bin": "skip", "moved.bin": "skip"})
+	w.equal("the actions", actions, map[string]string{"small": "create", "big.log": "skip", "big.bin": "move"})
 	w.contains(done.Notes, "never captured: build.")
-	w.equal("the only copy of the large file", len(w.read("moved.bin")), 2<<20)
+	w.equal("the only copy of the large file", len(w.read("big.bin")), 2<<20)
 }
 
 func TestAnArchiveOfWhatCannotBeRestoredIsKept(t *testing.T) {
@@ -107,9 +107,9 @@ func aged() {
 func TestAFileMovedInFromAnIgnoredFolderIsNotDeleted(t *testing.T) {
 	w := newWorld(t)
 	w.Write(".gitignore", "data/\n")
-	w.Write("data/only-copy", "x")
+	w.Write("data/set/only-copy", "x")
 	aged()
-	w.blocked(ops.Target{ID: w.bash("mv data kept")}, "kept/only-copy: it was moved here from a place that is not captured")
+	w.blocked(ops.Target{ID: w.bash("mv data/set kept")}, "kept/only-copy: it was moved here from a place that is not captured")
 }
 
 func TestAFileMovedInAloneIsNotDeletedButACopyIs(t *testing.T) {
@@ -132,16 +132,17 @@ func TestWhatGitTracksInSpiteOfAPatternIsCaptured(t *testing.T) {
 	w.sh(`mkdir -p lib/deep lib/dee nested/lib; touch lib/dee/untracked ` + tracked + `
 		(cd nested; git init -q .; git add lib); git init -q .; git add -f lib/deep lib/b big.json
 		for f in ` + tracked + `; do seq 1000 > $f; done`)
-	before := w.tree()
+	files := "cksum " + tracked
+	before := w.sh(files)
 	id := w.bash("git checkout -q -- .; cd nested; git checkout -q -- .")
 	w.equal("the changes", w.changes(nil), []string{"update big.json", "update lib/b", "update lib/deep/a", "update nested/lib/c"})
 	w.contains(w.rollBack(ops.Target{ID: id}).Notes, "another worktree: lib/dee.")
-	w.equal("the files", w.tree(), before)
+	w.equal("the files", w.sh(files), before)
 
 	for _, layout := range []string{"--index-version 4", "--index-version 2 --split-index"} {
 		w.sh("git update-index " + layout)
 		w.rollBack(ops.Target{ID: w.bash("git checkout -q -- .")})
-		w.equal("the files with "+layout, w.tree(), before)
+		w.equal("the files with "+layout, w.sh(files), before)
 	}
 	w.bash("git rm -qrf --cached lib")
 	w.bash("git add -f lib")

@@ -276,7 +276,7 @@ func tone(word string) string {
 		return "bad"
 	case "refused", "interrupted", "skip":
 		return "warn"
-	case "update", "restore", "background":
+	case "update", "restore", "move", "background":
 		return "info"
 	default:
 		return ""

@@ -28,9 +28,12 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (Rollback, 
 	each := min(max(room/max(len(files)-offset, 1)-200, 600), room/2)
 	for i, file := range files[offset:] {
 		row := RollbackFile{FilePath: file.Path, Action: string(file.Action), Reason: file.Reason, Evidence: file.Evidence}
-		if file.IsFolder() {
+		switch {
+		case file.Target.Inode != 0:
+			row.From = file.From
+		case file.IsFolder():
 			row.FilePath += "/"
-		} else if file.Writes() || file.Forceable {
+		case file.Writes() || file.Forceable:
 			disk, err := v.Disk(r.Twins, file.Root, file.Path)
 			if err == nil {
 				row.Diff, err = v.Compare(ctx, file.Path, disk, file.Target)
@@ -56,7 +59,7 @@ func listed(plan *undo.Plan) []*undo.File {
 	for i, file := range plan.Files {
 		next, _ := slices.BinarySearchFunc(plan.Files[i:], file.Path+"/", func(f *undo.File, prefix string) int { return strings.Compare(f.Path, prefix) })
 		implied := i+next < len(plan.Files) && strings.HasPrefix(plan.Files[i+next].Path, file.Path+"/")
-		if !file.IsFolder() || !implied || file.Action == undo.Restore {
+		if !file.Leaves() && (!file.IsFolder() || !implied || file.Action == undo.Restore) {
 			files = append(files, file)
 		}
 	}
@@ -68,7 +71,7 @@ func urgency(file *undo.File) int {
 	switch {
 	case file.Action == undo.Blocked, file.Writes() && file.Reason != "": // the second is what force overwrites
 		return 2
-	case file.Action == undo.Skip:
+	case file.Action == undo.Skip, file.Action == undo.Move:
 		return 1
 	case file.Action == undo.Unchanged:
 		return -1
@@ -134,10 +137,14 @@ func question(r *rollback, preview Rollback, withDiffs bool) string {
 }
 
 func describeFile(root string, file RollbackFile) string {
-	if file.Reason != "" {
-		return relative(root, file.FilePath) + " (" + file.Reason + ")"
+	name := relative(root, file.FilePath)
+	if file.From != "" {
+		name += ", from " + relative(root, file.From)
 	}
-	return relative(root, file.FilePath)
+	if file.Reason != "" {
+		return name + " (" + file.Reason + ")"
+	}
+	return name
 }
 
 // diffBody returns the lines of one file's diff without its two names.

@@ -54,8 +54,10 @@ type Rollback struct {
 type RollbackFile struct {
 	// FilePath ends in a slash for a folder.
 	FilePath string `json:"filePath"`
-	// Action is restore, create, delete, unchanged, skip or blocked.
-	Action   string `json:"action"`
+	// Action is restore, create, delete, move, unchanged, skip or blocked.
+	Action string `json:"action"`
+	// From is where a move starts.
+	From     string `json:"from,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	Evidence string `json:"evidence"`
 	// Diff leads from the file as it is to the file as it was. A long one is cut.

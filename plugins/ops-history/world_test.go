@@ -175,12 +175,12 @@ func (w *world) write(name, content string) string {
 	return w.end(event)
 }
 
-// tree describes everything in the project but git's own files.
+// tree describes everything in the project but its own .git.
 func (w *world) tree() map[string]string {
 	w.t.Helper()
 	found := map[string]string{}
 	w.must(filepath.WalkDir(w.Project, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() == ".git" && entry.IsDir() {
+		if err != nil || path == w.path(".git") && entry.IsDir() {
 			return map[bool]error{true: fs.SkipDir, false: err}[err == nil]
 		}
 		info, err := entry.Info()

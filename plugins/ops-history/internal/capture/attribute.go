@@ -58,7 +58,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 		return err
 	}
 	for _, d := range sc.deltas {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?)`, sc.root, d.time, d.Path, d.Before, d.After, d.Doubt, d.changed); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, sc.root, d.time, d.Path, d.Before, d.After, d.Doubt, d.From, d.changed); err != nil {
 			return err
 		}
 	}
@@ -81,13 +81,16 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 	}
 	type step struct {
 		version.Change
-		started int64
+		started, ended int64
 	}
-	known := map[string][]step{}
-	if err := rows.Each(ctx, tx, func(s *step) []any { return append(changeFields(&s.Change), &s.started) }, func(s step) error {
+	known, moved := map[string][]step{}, map[string]bool{}
+	if err := rows.Each(ctx, tx, func(s *step) []any { return append(changeFields(&s.Change), &s.started, &s.ended) }, func(s step) error {
 		known[s.Path] = append(known[s.Path], s)
+		if s.Before.Inode != 0 || s.After.Inode != 0 {
+			moved[s.Path] = true
+		}
 		return nil
-	}, `SELECT path, before, after, doubt, started FROM captures JOIN changes ON capture = id
+	}, `SELECT `+changeColumns+`, started, ended FROM captures JOIN changes ON capture = id
 		WHERE ended >= ? AND tool NOT IN (?, ?) ORDER BY ended`, sc.previous, transcript.Bash, Outside); err != nil {
 		return err
 	}
@@ -96,15 +99,23 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 		if d.After.Kind != version.Absent && ours(strings.TrimPrefix(d.Path, sc.root+"/")) {
 			continue
 		}
+		// A rollback has no record of each file in a folder that it moved whole.
+		if at := nearest(moved, d.Path); at != "" && (at != d.Path || !d.After.HasContent()) {
+			continue
+		}
 		explained := false
 		for _, step := range known[d.Path] {
 			// The last scan may have seen some or all of an edit that had begun by then.
 			if !resembles(d.Before, step.Before) && step.started > sc.previousEnd {
 				part := d
-				part.After, part.changed = step.Before, 0
+				part.After, part.From, part.changed = step.Before, "", 0
 				rest = append(rest, part)
 			}
-			d.Before, explained = step.After, true
+			d.Before, d.From, explained = step.After, "", true
+			// This scan may have seen it half written, and the next one sees the rest.
+			if step.ended > sc.began {
+				d.After = step.After
+			}
 		}
 		if !explained || !resembles(d.Before, d.After) {
 			rest = append(rest, d)
@@ -127,7 +138,7 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
 		return err
 	}
 	deltas, err := rows.All(ctx, tx, func(d *delta) []any { return append(changeFields(&d.Change), &d.time, &d.changed) },
-		`SELECT path, before, after, doubt, time, changed FROM deltas WHERE root = ? AND time > ? ORDER BY time, rowid`, sc.root, command.Started)
+		`SELECT `+changeColumns+`, time, changed FROM deltas WHERE root = ? AND time > ? ORDER BY time, rowid`, sc.root, command.Started)
 	if err != nil {
 		return err
 	}
@@ -218,7 +229,7 @@ func doubt(d delta, command *Record, others []Record) string {
 func merge(deltas []delta) []version.Change {
 	var changes []version.Change
 	index := map[string]int{}
-	for _, d := range deltas {
+	for _, d := range throughMoves(deltas) {
 		i, seen := index[d.Path]
 		if !seen {
 			index[d.Path], changes = len(changes), append(changes, d.Change)
@@ -227,9 +238,15 @@ func merge(deltas []delta) []version.Change {
 		if !resembles(changes[i].After, d.Before) {
 			d.Doubt = "another operation changed it meanwhile"
 		}
+		if d.From != "" || d.After.Kind != d.Before.Kind {
+			changes[i].From = d.From
+		}
+		if changes[i].From == d.Path {
+			changes[i].From = ""
+		}
 		if changes[i].After = d.After; d.Doubt != "" {
 			changes[i].Doubt = d.Doubt
 		}
 	}
-	return slices.DeleteFunc(changes, func(c version.Change) bool { return c.Before == c.After && c.Before.Complete() })
+	return slices.DeleteFunc(changes, func(c version.Change) bool { return c.Before == c.After && c.Before.Complete() && c.From == "" })
 }

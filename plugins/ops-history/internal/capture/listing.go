@@ -9,7 +9,8 @@ import (
 )
 
 // entry is one name in a folder. The times, in nanoseconds, and the inode tell
-// without reading a file that it has not changed.
+// without reading a file that it has not changed. What is no file or link has
+// only the time of its birth, as modified.
 type entry struct {
 	name string
 	version.State

@@ -126,8 +126,8 @@ func (s *Store) needed(ctx context.Context, pinned string) (map[version.Hash]boo
 	changes := rows.Each(ctx, s.db, changeFields, func(c version.Change) error {
 		needed[c.Before.Hash], needed[c.After.Hash] = true, true
 		return nil
-	}, `SELECT path, before, after, doubt FROM captures JOIN changes ON capture = id WHERE `+pinned+`
-		UNION ALL SELECT path, before, after, doubt FROM deltas`)
+	}, `SELECT `+changeColumns+` FROM captures JOIN changes ON capture = id WHERE `+pinned+`
+		UNION ALL SELECT `+changeColumns+` FROM deltas`)
 	return needed, errors.Join(listings, changes)
 }
 

@@ -68,14 +68,16 @@ func selectRecords(ctx context.Context, q rows.Querier, where string, args ...an
 		`SELECT `+recordColumns+`, ifnull(seq, 0) FROM captures WHERE `+where, args...)
 }
 
+const changeColumns = `path, before, after, doubt, source`
+
 func changeFields(c *version.Change) []any {
-	return []any{&c.Path, &c.Before, &c.After, &c.Doubt}
+	return []any{&c.Path, &c.Before, &c.After, &c.Doubt, &c.From}
 }
 
 func (s *Store) withChanges(ctx context.Context, where string, args ...any) ([]Record, error) {
 	records, err := selectRecords(ctx, s.db, where, args...)
 	for i := 0; i < len(records) && err == nil; i++ {
-		records[i].Changes, err = rows.All(ctx, s.db, changeFields, `SELECT path, before, after, doubt FROM changes WHERE capture = ?`, records[i].ID)
+		records[i].Changes, err = rows.All(ctx, s.db, changeFields, `SELECT `+changeColumns+` FROM changes WHERE capture = ?`, records[i].ID)
 	}
 	return records, err
 }
@@ -95,12 +97,12 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 		rows.Do(`DELETE FROM changes WHERE capture = ?`, r.ID)); err != nil || len(r.Changes) == 0 {
 		return err
 	}
-	insert, err := tx.PrepareContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?)`)
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
 	for _, change := range r.Changes {
-		if _, err := insert.ExecContext(ctx, r.ID, change.Path, change.Before, change.After, change.Doubt); err != nil {
+		if _, err := insert.ExecContext(ctx, r.ID, change.Path, change.Before, change.After, change.Doubt, change.From); err != nil {
 			return err
 		}
 	}

@@ -45,6 +45,8 @@ type scan struct {
 	deltas                []delta
 	// dropped are folders that are no longer listed, and lost those of them that were never captured.
 	dropped, lost []string
+	// moved says of each folder that is not captured and was moved, from where to where.
+	moved []string
 	// waiting is how many files there was no time to read, and skipped how many could not be read or kept.
 	waiting, skipped int
 }
@@ -150,6 +152,7 @@ func (s *Store) read(ctx context.Context, sc *scan, enough func() bool, backlog 
 func (sc *scan) compare() (err error) {
 	left := map[uint64]bool{} // by inode, whether a file that left its place had been read
 	arrived := map[int]*entry{}
+	var moves mover
 	var note func(dir string, was, e *entry)
 	note = func(dir string, was, e *entry) {
 		name := path.Join(dir, cmp.Or(was, e).name)
@@ -160,6 +163,7 @@ func (sc *scan) compare() (err error) {
 		if before.Mode.IsDir() && after.Kind != version.Folder && !after.Mode.IsDir() {
 			sc.lost = append(sc.lost, name)
 		}
+		moves.note(name, was, e)
 		if before.HasContent() && (e == nil || e.inode != was.inode) {
 			left[was.inode] = was.Read()
 		}
@@ -187,6 +191,7 @@ func (sc *scan) compare() (err error) {
 			sc.deltas[i].Doubt = "it was moved here from a place that is not captured"
 		}
 	}
+	sc.addMoves(moves.match(sc))
 	slices.SortFunc(sc.deltas, func(a, b delta) int { return strings.Compare(a.Path, b.Path) })
 	return err
 }
@@ -251,7 +256,8 @@ func (sc *scan) notes() []string {
 		text  string
 		names []string
 	}{
-		{"Removed, and cannot be restored since it was never captured", sc.lost},
+		{"Removed or moved out of sight, and cannot be restored since it was never captured", sc.lost},
+		{"Moved, with its content not captured", sc.moved},
 		{"Not covered, being ignored or another worktree", sc.ignored},
 		{"Not covered, being over the size limit", sc.large},
 		{"Not covered, being unreadable", sc.closed},

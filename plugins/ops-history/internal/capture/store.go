@@ -38,7 +38,7 @@ CREATE TABLE sessions (id TEXT PRIMARY KEY, root TEXT NOT NULL, time INTEGER NOT
 -- What scans found while a command was running, until that command has ended.
 CREATE TABLE deltas (
 	root TEXT NOT NULL, time INTEGER NOT NULL, path TEXT NOT NULL,
-	before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL, changed INTEGER NOT NULL);
+	before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL, source TEXT NOT NULL, changed INTEGER NOT NULL);
 CREATE INDEX deltas_by_time ON deltas (root, time);
 
 -- A capture is open while ended is 0. Finished ones are numbered by seq.
@@ -49,7 +49,7 @@ CREATE TABLE captures (
 	subject TEXT NOT NULL, notes TEXT NOT NULL, failed INTEGER NOT NULL, input TEXT NOT NULL, response TEXT NOT NULL);
 CREATE INDEX captures_by_end ON captures (ended);
 CREATE TABLE changes (
-	capture TEXT NOT NULL, path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL,
+	capture TEXT NOT NULL, path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL, source TEXT NOT NULL,
 	PRIMARY KEY (capture, path)) WITHOUT ROWID;
 `
 

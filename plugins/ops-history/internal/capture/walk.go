@@ -20,6 +20,8 @@ import (
 
 var errTooLarge = errors.New("the project has too many files")
 
+var opaqueFolder = version.State{Kind: version.Opaque, Mode: fs.ModeDir}
+
 func workers() int {
 	return min(runtime.GOMAXPROCS(0), 8)
 }
@@ -112,7 +114,7 @@ func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, b
 		}
 		name := path.Join(dir, e.name)
 		if ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
-			e.State = version.State{Kind: version.Opaque, Mode: fs.ModeDir}
+			e.State = opaqueFolder
 			w.add(&w.ignored, name)
 			return
 		}
@@ -198,7 +200,11 @@ func list(dir string) ([]entry, error) {
 		} else if err != nil {
 			return nil, &fs.PathError{Op: "stat", Path: path.Join(dir, name), Err: err}
 		}
-		entries = append(entries, newEntry(name, &stat))
+		e := newEntry(name, &stat)
+		if !e.HasContent() {
+			e.modified, e.changed = born(fd, name, &stat), 0
+		}
+		entries = append(entries, e)
 	}
 	return entries, nil
 }
@@ -213,15 +219,15 @@ func newEntry(name string, stat *unix.Stat_t) entry {
 	e := entry{name: name, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), inode: stat.Ino}
 	switch kind := stat.Mode & unix.S_IFMT; {
 	case name == ".git":
-		return entry{name: name, State: version.State{Kind: version.Opaque, Mode: fs.ModeDir}}
+		e.State = opaqueFolder
 	case kind == unix.S_IFREG:
 		e.State = version.State{Kind: version.File, Mode: mode, Size: stat.Size}
 	case kind == unix.S_IFLNK:
 		e.State = version.State{Kind: version.Link, Size: stat.Size}
 	case kind == unix.S_IFDIR:
-		return entry{name: name, State: version.State{Kind: version.Folder, Mode: mode}}
+		e.State = version.State{Kind: version.Folder, Mode: mode}
 	default:
-		return entry{name: name, State: version.State{Kind: version.Opaque}}
+		e.State = version.State{Kind: version.Opaque}
 	}
 	return e
 }

@@ -52,7 +52,7 @@ CREATE TABLE copies (session TEXT NOT NULL, n INTEGER NOT NULL, PRIMARY KEY (ses
 -- A change without a type is a folder's.
 CREATE TABLE changes (
 	n INTEGER NOT NULL, path TEXT NOT NULL, type TEXT NOT NULL, evidence TEXT NOT NULL,
-	before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL, PRIMARY KEY (n, path)) WITHOUT ROWID;
+	before TEXT NOT NULL, after TEXT NOT NULL, doubt TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (n, path)) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path);
 CREATE TABLE endings (
 	session TEXT NOT NULL, task TEXT NOT NULL, id TEXT NOT NULL, time INTEGER NOT NULL, exit_code INTEGER,

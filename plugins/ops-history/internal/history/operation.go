@@ -52,7 +52,7 @@ type Change struct {
 
 const (
 	operationColumns = `id, session, project, time, at, ended, born, tool, status, exit_code, task, flags, cwd, agent, branch, head, client, subject, summary, notes`
-	changeColumns    = `path, type, evidence, before, after, doubt`
+	changeColumns    = `path, type, evidence, before, after, doubt, source`
 )
 
 // values and fields follow operationColumns, and fields goes on with n.
@@ -72,7 +72,7 @@ func (op *Operation) fields() []any {
 }
 
 func (c *Change) fields() []any {
-	return []any{&c.Path, &c.Kind, &c.Evidence, &c.Before, &c.After, &c.Doubt}
+	return []any{&c.Path, &c.Kind, &c.Evidence, &c.Before, &c.After, &c.Doubt, &c.From}
 }
 
 // flags are stored as the bits of one number, in this order.

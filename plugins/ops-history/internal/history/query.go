@@ -109,7 +109,8 @@ func (x *Index) Timeline(ctx context.Context, scope Scope, after Key, limit int)
 	return x.page(ctx, x.narrow(ctx, scope).where().and("(o.tool = ? OR "+changedFile+")", transcript.Bash), after, limit)
 }
 
-const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND c.type != '')`
+// changedFile holds if the operation changed a file or moved a folder.
+const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND (c.type != '' OR c.source != ''))`
 
 // Step is one change with its operation.
 type Step struct {

@@ -112,7 +112,7 @@ func (w *writer) operation(op *Operation, detail []byte, captured []Change) bool
 		captured = op.recordedChanges()
 	}
 	for _, c := range captured {
-		w.exec(`INSERT OR IGNORE INTO changes (n, `+changeColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?)`, op.N, c.Path, c.Kind, c.Evidence, c.Before, c.After, c.Doubt)
+		w.exec(`INSERT OR IGNORE INTO changes (n, `+changeColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, op.N, c.Path, c.Kind, c.Evidence, c.Before, c.After, c.Doubt, c.From)
 	}
 	return true
 }

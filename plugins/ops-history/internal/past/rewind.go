@@ -101,6 +101,8 @@ func (r *Reader) reverseCaptured(ctx context.Context, left Version, step *histor
 	switch {
 	case left.orEmpty && after.Kind == version.File && after.Size == 0:
 		return before, true, nil
+	case after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque), after.Kind == version.Folder && left.Kind == version.Opaque:
+		return before, true, nil
 	case left.Kind != after.Kind:
 		return before, false, nil
 	case left.Doubt != "" && left.Text != nil:

@@ -33,7 +33,7 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, session, subject string)
 		return "", fmt.Errorf("nothing was changed: %w", err)
 	}
 	// From here on, stopping half way would be worse than finishing.
-	return record.ID, e.finish(context.WithoutCancel(ctx), record, record.Changes)
+	return record.ID, e.finish(context.WithoutCancel(ctx), record, workOf(record.Changes))
 }
 
 func (e *Engine) keep(ctx context.Context, plan *Plan) error {
@@ -42,6 +42,14 @@ func (e *Engine) keep(ctx context.Context, plan *Plan) error {
 		if !f.Writes() {
 			continue
 		}
+		if f.Target.Text != nil {
+			if err := keeper.Keep(ctx, f.Target.State, []byte(*f.Target.Text)); err != nil {
+				return err
+			}
+		}
+		if f.Current.Inode != 0 {
+			continue // it is moved, not overwritten
+		}
 		state, content, err := plan.Twins.Observe(f.Root, f.Path, e.FileSize)
 		if err != nil {
 			return err
@@ -49,10 +57,7 @@ func (e *Engine) keep(ctx context.Context, plan *Plan) error {
 		if state != f.Current {
 			return changedMeanwhile(f.Path)
 		}
-		if err = keeper.Keep(ctx, state, content); err == nil && f.Target.Text != nil {
-			err = keeper.Keep(ctx, f.Target.State, []byte(*f.Target.Text))
-		}
-		if err != nil {
+		if err := keeper.Keep(ctx, state, content); err != nil {
 			return err
 		}
 	}
@@ -65,7 +70,7 @@ func changedMeanwhile(path string) error {
 
 // finish makes the changes that are still to do and ends the record. If it
 // cannot, it takes back all of the record's changes and discards it.
-func (e *Engine) finish(ctx context.Context, record *capture.Record, todo []version.Change) error {
+func (e *Engine) finish(ctx context.Context, record *capture.Record, todo work) error {
 	w := newWriter(e.Store, record)
 	defer w.close()
 	failure := w.write(ctx, todo)
@@ -76,11 +81,7 @@ func (e *Engine) finish(ctx context.Context, record *capture.Record, todo []vers
 			return nil
 		}
 	}
-	var inverse []version.Change
-	for _, change := range record.Changes {
-		inverse = append(inverse, change.Inverse())
-	}
-	back, _ := w.remaining(inverse)
+	back, _ := w.remaining(w.all.inverse())
 	if err := w.write(ctx, back); err != nil {
 		return fmt.Errorf("the rollback stopped half way (%w) and could not be taken back (%w). "+
 			"Every version is kept: mend the cause, and the next call of this plugin finishes it", failure, err)
@@ -115,12 +116,8 @@ func (e *Engine) recover(ctx context.Context, root, id string) error {
 	w := newWriter(e.Store, record)
 	defer w.close()
 	w.removeStaged(record.Changes)
-	todo, foreign := w.remaining(record.Changes)
-	planned := map[version.Change]bool{}
-	for _, change := range record.Changes {
-		planned[change] = true
-	}
-	if len(todo)+len(foreign) == len(planned) && !slices.ContainsFunc(todo, func(c version.Change) bool { return !planned[c] }) {
+	todo, foreign := w.remaining(w.all)
+	if w.untouched(todo, foreign) {
 		return e.Store.Discard(ctx, id)
 	}
 	record.Notes = "The rollback was interrupted, and was finished later.\n"
@@ -134,18 +131,35 @@ func (e *Engine) recover(ctx context.Context, root, id string) error {
 	return nil
 }
 
-// remaining returns what is left to do of changes that were begun, starting from
+// untouched reports whether what remains, with what is foreign, is all that there was to do.
+func (w *writer) untouched(todo work, foreign []string) bool {
+	waiting := map[version.Change]bool{}
+	for _, change := range todo.changes {
+		waiting[change] = true
+	}
+	return !slices.ContainsFunc(w.all.changes, func(c version.Change) bool { return !waiting[c] && !slices.Contains(foreign, c.Path) }) &&
+		!slices.ContainsFunc(todo.renames, func(r rename) bool { return w.where(r) != r.from })
+}
+
+// remaining returns what is left of work that was begun, starting from
 // what is on disk, and the paths that someone else has changed.
-func (w *writer) remaining(changes []version.Change) (todo []version.Change, foreign []string) {
-	for _, change := range changes {
-		state, _, err := w.twins.Observe(capture.Holder(w.roots, change.Path), change.Path, math.MaxInt32)
+func (w *writer) remaining(all work) (todo work, foreign []string) {
+	for _, r := range all.renames {
+		if w.where(r) == "" {
+			foreign = append(foreign, r.from, r.to)
+		} else {
+			todo.renames = append(todo.renames, r)
+		}
+	}
+	for _, change := range all.changes {
+		state, err := w.observe(change.Path, math.MaxInt32)
 		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
 		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
 		switch {
 		case err == nil && state == change.After:
 		case err == nil && (state == change.Before || folder && (state.Kind == version.Folder || state.Kind == version.Absent)):
 			change.Before = state
-			todo = append(todo, change)
+			todo.changes = append(todo.changes, change)
 		default:
 			foreign = append(foreign, change.Path)
 		}

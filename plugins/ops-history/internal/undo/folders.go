@@ -1,13 +1,17 @@
 package undo
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"plugdeck/plugins/ops-history/internal/version"
 )
+
+// planned counts a blocked file as what force would make of it, so that it blocks nothing else.
+func planned(f *File) bool {
+	return f != nil && (f.Writes() || f.Forceable)
+}
 
 // fitFolders makes the plan possible: a file gets the folders above it, and a
 // folder is removed only if the plan empties it.
@@ -18,20 +22,12 @@ func (p *Plan) fitFolders() {
 			files[f.Path] = f
 		}
 	}
-	refuse := func(f *File, reason string) {
-		if f.Action, f.Reason = Blocked, reason; p.Force {
-			f.Action = Skip
-		}
-	}
-	// A blocked file counts as what force would make of it, so that it blocks nothing else.
-	planned := func(f *File) bool { return f != nil && (f.Writes() || f.Forceable) }
 	for _, f := range p.Files {
 		if !planned(f) || f.Target.Kind == version.Absent {
 			continue
 		}
-		if obstacle := version.Obstacle(f.Root, f.Path); obstacle != "" && (!planned(files[obstacle]) || files[obstacle].Target.Kind != version.Folder) {
-			f.Forceable = false
-			refuse(f, obstacle+" is no longer a folder")
+		if reason := noFolder(files, f.Root, f.Path); reason != "" {
+			p.refuse(f, reason)
 			continue
 		}
 		for dir := filepath.Dir(f.Path); len(dir) > len(f.Root); dir = filepath.Dir(dir) {
@@ -60,12 +56,20 @@ func (p *Plan) fitFolders() {
 		if f.Target.Kind == version.Absent {
 			delete(files, f.Path)
 		} else {
-			f.Forceable = false
-			refuse(f, "it is now a folder that holds other files")
+			p.refuse(f, "it is now a folder that holds other files")
 		}
 	}
-	p.Files = p.Files[:0]
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		p.Files = append(p.Files, files[path])
+	p.setFiles(files)
+}
+
+// noFolder returns why the plan leaves no folder for path to be in, or "".
+func noFolder(files map[string]*File, root, path string) string {
+	obstacle := version.Obstacle(root, path)
+	for dir := range version.Above(filepath.Dir(path)) {
+		above := files[dir]
+		if dir == obstacle && (!planned(above) || above.Target.Kind != version.Folder) || planned(above) && above.Target.HasContent() {
+			return dir + " is no longer a folder"
+		}
 	}
+	return ""
 }

@@ -26,6 +26,8 @@ const (
 	Restore Action = "restore"
 	Create  Action = "create"
 	Delete  Action = "delete"
+	// Move renames what is not captured, such as a .git in a folder that goes back.
+	Move Action = "move"
 	// Unchanged is for a file that is already as it was.
 	Unchanged Action = "unchanged"
 	// Skip leaves a file that was not covered, or that force cannot restore.
@@ -59,11 +61,20 @@ type File struct {
 	Target    past.Version
 	// Root is the project or worktree that holds it, or empty.
 	Root string
+	// From is where a move starts, or the folder that this one takes over from.
+	From string
+	// conflict is why writing it may take someone else's work with it.
+	conflict string
 }
 
 // Writes reports whether the rollback changes the path.
 func (f *File) Writes() bool {
-	return f.Action == Restore || f.Action == Create || f.Action == Delete
+	return f.Action == Restore || f.Action == Create || f.Action == Delete || f.Action == Move
+}
+
+// Leaves reports whether all that happens at the path is that a move starts there.
+func (f *File) Leaves() bool {
+	return f.Current.Inode != 0 && f.Target.Kind == version.Absent
 }
 
 // IsFolder reports whether only a folder is made, removed or given its mode.
@@ -82,6 +93,17 @@ type Plan struct {
 	Twins   version.Twins
 }
 
+// refuse blocks a file, or with force leaves it out.
+func (p *Plan) refuse(f *File, reason string) {
+	if f.Action, f.Reason, f.Forceable = Blocked, reason, false; p.Force {
+		f.Action = Skip
+	}
+}
+
+func (p *Plan) setFiles(files map[string]*File) {
+	p.Files = slices.SortedFunc(maps.Values(files), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+}
+
 // Blocked reports whether anything stops the rollback.
 func (p *Plan) Blocked() bool {
 	return p.Blocker != "" || slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action == Blocked })
@@ -97,7 +119,7 @@ func (p *Plan) Changes() []version.Change {
 	var changes []version.Change
 	for _, f := range p.Files {
 		if f.Writes() {
-			changes = append(changes, version.Change{Path: f.Path, Before: f.Current, After: f.Target.State})
+			changes = append(changes, version.Change{Path: f.Path, Before: f.Current, After: f.Target.State, From: f.From})
 		}
 	}
 	return changes
@@ -111,7 +133,7 @@ type Engine struct {
 // Plan compares the disk with what the operations left. It changes nothing.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan := &Plan{Request: request}
-	steps, err := e.steps(ctx, request)
+	steps, trail, err := e.steps(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +144,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: capture.Holder(request.Roots, path)}
+		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: holder(request.Roots, path)}
 		rewound, err := e.decide(ctx, plan, file, steps[path])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -136,20 +158,22 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
 	}
 	plan.spareHeirs(steps)
+	plan.addMoves(ctx, trail)
 	plan.fitFolders()
 	plan.checkHead(ctx, steps)
 	return plan, e.addGaps(ctx, plan)
 }
 
-// steps returns the selected changes of each path, oldest first.
-func (e *Engine) steps(ctx context.Context, request Request) (map[string][]history.Step, error) {
-	all := map[string][]history.Step{}
+// steps returns the selected changes of each path, oldest first, and the trail of them all.
+func (e *Engine) steps(ctx context.Context, request Request) (all map[string][]history.Step, t trail, err error) {
+	all = map[string][]history.Step{}
 	picked := map[string]bool{}
 	for _, op := range request.Operations {
 		changes, err := e.Index.Changes(ctx, &op)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		t = append(t, newLeg(op.ID, changes))
 		for _, change := range changes {
 			path := place(change)
 			all[path] = append(all[path], history.Step{Op: op, Change: change})
@@ -164,8 +188,13 @@ func (e *Engine) steps(ctx context.Context, request Request) (map[string][]histo
 			picked[dir] = all[dir] != nil
 		}
 	}
-	maps.DeleteFunc(all, func(path string, _ []history.Step) bool { return !picked[path] })
-	return all, nil
+	maps.DeleteFunc(all, func(path string, steps []history.Step) bool {
+		// Only the trail is concerned with a path that never held anything captured.
+		return !picked[path] || !slices.ContainsFunc(steps, func(s history.Step) bool {
+			return s.Kind != "" || s.Before.Kind == version.Folder || s.After.Kind == version.Folder
+		})
+	})
+	return all, t, nil
 }
 
 // chain puts a file's steps in the order that leads to its last state. Of
@@ -195,6 +224,20 @@ func place(change history.Change) string {
 	}
 }
 
+// holder returns the root to reach path from, or "". That is the outermost, since
+// a worktree inside it may be among what was moved.
+func holder(roots []string, path string) string {
+	root := capture.Holder(roots, path)
+	for outer := root; outer != "" && !inGit(outer, root); outer = capture.Holder(roots, root) {
+		root = outer
+	}
+	return root
+}
+
+func inGit(root, path string) bool {
+	return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool { return strings.EqualFold(name, ".git") })
+}
+
 // Disk returns the file at path, below root, as it is now.
 func (e *Engine) Disk(twins version.Twins, root, path string) (past.Version, error) {
 	state, content, err := twins.Observe(root, path, e.FileSize)
@@ -206,16 +249,12 @@ func (e *Engine) Disk(twins version.Twins, root, path string) (past.Version, err
 }
 
 func (e *Engine) decide(ctx context.Context, plan *Plan, file *File, steps []history.Step) (past.Rewound, error) {
-	refuse := func(reason string) {
-		if file.Action, file.Reason = Blocked, reason; plan.Force {
-			file.Action = Skip
-		}
-	}
+	refuse := func(reason string) { plan.refuse(file, reason) }
 	if file.Root == "" {
 		refuse("it lies outside the project")
 		return past.Rewound{}, nil
 	}
-	if slices.ContainsFunc(strings.Split(file.Path[len(file.Root):], "/"), func(name string) bool { return strings.EqualFold(name, ".git") }) {
+	if inGit(file.Root, file.Path) {
 		refuse("it is one of git's own files")
 		return past.Rewound{}, nil
 	}
@@ -236,6 +275,7 @@ func (e *Engine) decide(ctx context.Context, plan *Plan, file *File, steps []his
 			rewound.Conflict = "it has changed since " + last.Op.ID
 		}
 	}
+	file.conflict = rewound.Conflict
 	onlyFolders := !disk.HasContent() && !slices.ContainsFunc(steps, func(step history.Step) bool { return step.Kind != "" })
 	switch target := rewound.Version; {
 	case target.Doubt == "" && target.Complete() && target.State == disk.State, onlyFolders && rewound.Conflict != "":

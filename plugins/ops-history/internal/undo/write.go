@@ -26,6 +26,9 @@ type writer struct {
 	// id names the rollback, and so its temporary files.
 	id   string
 	open map[string]*os.Root
+	// all is the whole of the rollback, and ends has its renames by both of their paths.
+	all  work
+	ends map[string][]rename
 }
 
 func newWriter(store *capture.Store, record *capture.Record) *writer {
@@ -33,14 +36,21 @@ func newWriter(store *capture.Store, record *capture.Record) *writer {
 	for _, change := range record.Changes {
 		paths = append(paths, change.Path)
 	}
-	return &writer{store: store, roots: project.Worktrees(record.Root), twins: version.TwinsOf(paths), id: record.ID}
+	w := &writer{
+		store: store, roots: project.Worktrees(record.Root), twins: version.TwinsOf(paths), id: record.ID,
+		all: workOf(record.Changes), ends: map[string][]rename{},
+	}
+	for _, r := range w.all.renames {
+		w.ends[r.from], w.ends[r.to] = append(w.ends[r.from], r), append(w.ends[r.to], r)
+	}
+	return w
 }
 
 // step is a change with its place.
 type step struct {
 	version.Change
-	root  *os.Root
-	twins version.Twins
+	root   *os.Root
+	writer *writer
 	// name and staged are relative to root. staged is the new content, if there is any.
 	name, staged string
 }
@@ -52,7 +62,7 @@ func (w *writer) close() {
 }
 
 func (w *writer) place(change version.Change) (*step, error) {
-	dir := capture.Holder(w.roots, change.Path)
+	dir := holder(w.roots, change.Path)
 	if dir == "" {
 		return nil, fmt.Errorf("%s is no longer inside the project", change.Path)
 	}
@@ -67,7 +77,7 @@ func (w *writer) place(change version.Change) (*step, error) {
 		}
 		w.open[dir] = root
 	}
-	return &step{Change: change, root: w.open[dir], twins: w.twins, name: change.Path[len(dir)+1:]}, nil
+	return &step{Change: change, root: w.open[dir], writer: w, name: change.Path[len(dir)+1:]}, nil
 }
 
 func (w *writer) stagedName(path string) string {
@@ -77,7 +87,8 @@ func (w *writer) stagedName(path string) string {
 
 // write makes changes, which are in the order of their paths. All that needs
 // space is done first, beside the files; what follows only renames and removes.
-func (w *writer) write(ctx context.Context, changes []version.Change) (err error) {
+func (w *writer) write(ctx context.Context, todo work) (err error) {
+	changes := todo.changes
 	defer func() {
 		if err != nil {
 			w.removeStaged(changes)
@@ -91,36 +102,40 @@ func (w *writer) write(ctx context.Context, changes []version.Change) (err error
 	}
 	reversed := slices.Clone(steps)
 	slices.Reverse(reversed)
-	for _, phase := range []struct {
-		steps []*step
-		// together is how many may run at once. More than one is for what waits on the disk.
-		together int
-		do       func(*step) error
-	}{
-		{steps, 1, (*step).unlockFolder},
-		{steps, 8, func(s *step) error { return w.stage(ctx, s) }},
-		{steps, 4, (*step).checkBefore},
-		{reversed, 1, (*step).remove},
-		{steps, 1, (*step).put},
-		{steps, 4, (*step).checkAfter},
-		{reversed, 1, (*step).setFolderMode},
+	for _, phase := range []func(context.Context) error{
+		each(steps, 1, (*step).unlockFolder),
+		each(steps, 8, func(s *step) error { return w.stage(ctx, s) }),
+		each(steps, 4, (*step).checkBefore),
+		each(todo.renames, 1, w.lift),
+		each(reversed, 1, (*step).remove),
+		each(steps, 1, (*step).put),
+		each(steps, 4, (*step).checkAfter),
+		each(todo.renames, 1, w.land),
+		each(reversed, 1, (*step).setFolderMode),
 	} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	syncFolders(todo)
+	return nil
+}
+
+// each returns a phase that works on some items together. More than one is for what waits on the disk.
+func each[T any](items []T, together int, do func(T) error) func(context.Context) error {
+	return func(ctx context.Context) error {
 		group, failed := errgroup.WithContext(ctx)
-		group.SetLimit(phase.together)
-		for _, s := range phase.steps {
+		group.SetLimit(together)
+		for _, item := range items {
 			group.Go(func() error {
 				if failed.Err() != nil {
 					return nil
 				}
-				return phase.do(s)
+				return do(item)
 			})
 		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
+		return group.Wait()
 	}
-	syncFolders(changes)
-	return nil
 }
 
 // unlockFolder lets the files in a folder change before its own mode does.
@@ -142,7 +157,7 @@ func (w *writer) stage(ctx context.Context, s *step) error {
 	// The nearest folder that exists is on the same file system as the file will be.
 	dir := filepath.Dir(s.Path)
 	for ; len(dir) > len(s.root.Name()); dir = filepath.Dir(dir) {
-		if state, _, _ := s.twins.Observe(s.root.Name(), dir, 0); state.Kind == version.Folder {
+		if state, _ := w.observe(dir, 0); state.Kind == version.Folder {
 			break
 		}
 	}
@@ -171,7 +186,7 @@ func (w *writer) stage(ctx context.Context, s *step) error {
 
 // is reports whether the path is in a state, a folder's mode aside.
 func (s *step) is(want version.State) (bool, error) {
-	state, _, err := s.twins.Observe(s.root.Name(), s.Path, math.MaxInt32)
+	state, err := s.writer.observe(s.Path, math.MaxInt32)
 	return state == want || state.Kind == version.Folder && want.Kind == version.Folder, err
 }
 
@@ -235,14 +250,17 @@ func (w *writer) removeStaged(changes []version.Change) {
 }
 
 // syncFolders makes the renames last, before the journal says that they are done.
-func syncFolders(changes []version.Change) {
-	done := map[string]bool{}
-	for _, change := range changes {
-		if dir := filepath.Dir(change.Path); !done[dir] {
-			done[dir] = true
-			if folder, err := os.Open(dir); err == nil {
-				_, _ = folder.Sync(), folder.Close() // not every file system can
-			}
+func syncFolders(done work) {
+	dirs := map[string]bool{}
+	for _, change := range done.changes {
+		dirs[filepath.Dir(change.Path)] = true
+	}
+	for _, r := range done.renames {
+		dirs[filepath.Dir(r.from)], dirs[filepath.Dir(r.to)] = true, true
+	}
+	for dir := range dirs {
+		if folder, err := os.Open(dir); err == nil {
+			_, _ = folder.Sync(), folder.Close() // not every file system can
 		}
 	}
 }

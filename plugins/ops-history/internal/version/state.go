@@ -2,11 +2,13 @@
 package version
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -40,6 +42,8 @@ type State struct {
 	Size int64
 	// Hash is zero for a file that was not read.
 	Hash Hash
+	// Inode is set only for what a rollback moves without reading it.
+	Inode uint64
 }
 
 // Of returns the state of a file or a link with this content.
@@ -71,6 +75,9 @@ func (s State) Value() (driver.Value, error) {
 	if s.Read() {
 		text += " " + hex.EncodeToString(s.Hash[:])
 	}
+	if s.Inode != 0 {
+		text += fmt.Sprint("#", s.Inode)
+	}
 	return text, nil
 }
 
@@ -80,14 +87,16 @@ func (s *State) Scan(value any) error {
 	if *s = (State{}); text == "" {
 		return nil
 	}
-	fields := append(strings.Fields(text), "", "", "", "")
+	plain, number, _ := strings.Cut(text, "#")
+	inode, inodeErr := strconv.ParseUint(cmp.Or(number, "0"), 10, 64)
+	fields := append(strings.Fields(plain), "", "", "", "")
 	mode, modeErr := strconv.ParseUint(fields[1], 8, 32)
 	size, sizeErr := strconv.ParseInt(fields[2], 10, 64)
 	hash, hashErr := hex.DecodeString(fields[3])
-	if len(fields[0]) != 1 || modeErr != nil || sizeErr != nil || hashErr != nil || len(hash) != 0 && len(hash) != sha256.Size {
+	if len(fields[0]) != 1 || cmp.Or(modeErr, sizeErr, hashErr, inodeErr) != nil || len(hash) != 0 && len(hash) != sha256.Size {
 		return fmt.Errorf("the stored file state %q is damaged", text)
 	}
-	s.Kind, s.Mode, s.Size = Kind(fields[0][0]), fs.FileMode(mode), size
+	s.Kind, s.Mode, s.Size, s.Inode = Kind(fields[0][0]), fs.FileMode(mode), size, inode
 	copy(s.Hash[:], hash)
 	return nil
 }
@@ -106,6 +115,8 @@ type Change struct {
 	Before, After State
 	// Doubt, if set, says why the change may be someone else's.
 	Doubt string
+	// From is where a folder, or a file that was not read, was moved here from.
+	From string
 }
 
 // Type says what happened to the file, or returns "" if no file was involved.
@@ -124,6 +135,14 @@ func (c Change) Type() string {
 
 // Inverse returns the change that takes c back.
 func (c Change) Inverse() Change {
-	c.Before, c.After = c.After, c.Before
-	return c
+	return Change{Path: c.Path, Before: c.After, After: c.Before}
+}
+
+// Above yields an absolute path and then each folder above it, short of /.
+func Above(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := path; len(at) > 1 && yield(at); {
+			at = at[:max(strings.LastIndexByte(at, '/'), 0)]
+		}
+	}
 }

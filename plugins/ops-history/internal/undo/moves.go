@@ -1,0 +1,226 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/past"
+	"plugdeck/plugins/ops-history/internal/version"
+)
+
+var absent = version.State{Kind: version.Absent}
+
+// move is something that goes back to its place by a rename, as it is and unread:
+// a .git, an ignored folder, a large file, or whatever else is left in a moved folder.
+type move struct {
+	from, to string
+	state    version.State
+	// doubt needs force, and obstacle rules the move out.
+	doubt, obstacle string
+	// leftover says that it moves only because its folder does.
+	leftover bool
+}
+
+// mover adds to a plan the moves that keep a folder whole.
+type mover struct {
+	*Plan
+	trail trail
+	files map[string]*File
+	// moves are by where they start, and arrivals by where they end.
+	moves, arrivals map[string]*move
+}
+
+func (p *Plan) addMoves(ctx context.Context, t trail) {
+	if !slices.ContainsFunc(t, func(l leg) bool { return len(l.left) > 0 }) {
+		return
+	}
+	m := &mover{Plan: p, trail: t, files: map[string]*File{}, moves: map[string]*move{}, arrivals: map[string]*move{}}
+	for _, f := range p.Files {
+		m.files[f.Path] = f
+	}
+	m.refuseCarried()
+	m.find()
+	// A move that is ruled out stays in the way of others.
+	for again := true; again; {
+		again = false
+		for _, from := range slices.Sorted(maps.Keys(m.moves)) {
+			if mv := m.moves[from]; mv.obstacle == "" {
+				mv.obstacle = m.obstacle(mv)
+				again = again || mv.obstacle != ""
+			}
+		}
+	}
+	for _, mv := range m.moves {
+		m.leave(mv)
+	}
+	for _, mv := range m.moves {
+		if mv.obstacle == "" {
+			m.arrive(mv, cmp.Or(mv.doubt, m.breaksRepository(ctx, mv)))
+		}
+	}
+	p.setFiles(m.files)
+}
+
+// refuseCarried refuses the files that were both changed, and moved where no capture follows them.
+func (m *mover) refuseCarried() {
+	for i, l := range m.trail {
+		for path, change := range l.changes {
+			f := m.files[path]
+			if f == nil || change.Type() == "" || change.From != "" {
+				continue
+			}
+			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
+			if id := m.trail.carrier(i, path); id != "" && (!stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i])) {
+				m.refuse(f, l.id+" changed it, and "+id+" moved it with a folder that is not captured: take them back one by one, the later first")
+			}
+		}
+	}
+}
+
+func (m *mover) find() {
+	for _, path := range m.trail.unread() {
+		if o := m.trail.origin(path); !o.made && o.path != path {
+			m.consider(path, o, false)
+		} else if f := m.files[path]; !o.made && f != nil && f.Current.HasContent() && !f.Target.Read() && f.Action != Blocked {
+			f.Action, f.Reason = Unchanged, "" // it has been moved away and back
+		}
+	}
+	for _, f := range m.Files {
+		if f.Current.Kind != version.Folder || f.Target.Kind == version.Folder || m.within(f.Path) {
+			continue
+		}
+		o := m.trail.origin(f.Path)
+		if o.path == f.Path {
+			continue
+		}
+		if home := m.files[o.path]; home != nil && home.Writes() && home.Target.Kind == version.Folder {
+			home.From = f.Path
+		}
+		entries, _ := os.ReadDir(f.Path) // a folder that cannot be listed is not removed either
+		for _, entry := range entries {
+			path, back := filepath.Join(f.Path, entry.Name()), origin{path: filepath.Join(o.path, entry.Name()), doubt: o.doubt}
+			inner, home := m.files[path], m.files[back.path]
+			switch {
+			case m.moves[path] != nil:
+			case inner == nil, inner.Action == Skip, inner.Action == Unchanged:
+				m.consider(path, back, true)
+			case inner.Current.Kind == version.Folder && inner.Target.Kind != version.Folder:
+			case inner.Target.Kind != version.Absent, home != nil && home.Target.HasContent() && !home.Target.Read():
+				m.consider(path, back, true)
+			}
+		}
+	}
+}
+
+// within reports whether path goes along with a move that has been found.
+func (m *mover) within(path string) bool {
+	for at := range version.Above(path) {
+		if m.moves[at] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *mover) consider(path string, o origin, leftover bool) {
+	root := holder(m.Roots, path)
+	if root == "" || m.Pattern.Text != "" && !m.Pattern.Names(root, o.path) {
+		return
+	}
+	state, _, _ := m.Twins.Observe(root, path, 0)
+	own, home := m.files[path], m.files[o.path]
+	restored := home != nil && home.Target.Read() && own != nil && own.Action == Delete
+	if state.Kind == version.Absent || restored || own != nil && own.Action == Blocked {
+		return
+	}
+	if state.Hash = (version.Hash{}); !state.HasContent() {
+		state = version.State{Kind: version.Opaque}
+	}
+	state.Inode = inode(path)
+	m.moves[path] = &move{from: path, to: o.path, state: state, doubt: o.doubt, leftover: leftover}
+	m.arrivals[o.path] = cmp.Or(m.arrivals[o.path], m.moves[path])
+}
+
+// below returns the plan's files inside a folder.
+func (p *Plan) below(dir string) []*File {
+	search := func(path string) int {
+		i, _ := slices.BinarySearchFunc(p.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
+		return i
+	}
+	return p.Files[search(dir+"/"):search(dir+"0")] // "0" follows "/"
+}
+
+// obstacle returns why a move cannot be made, or "".
+func (m *mover) obstacle(mv *move) string {
+	root := holder(m.Roots, mv.from)
+	if root != holder(m.Roots, mv.to) || mv.state.Inode == 0 {
+		return "that place is out of reach"
+	}
+	if own := m.files[mv.from]; own != nil && own.refilled() && (mv.leftover || own.conflict != "") {
+		return "it has a change of its own to take back first"
+	}
+	if other := m.arrivals[mv.to]; other != mv {
+		return other.from + " goes there too"
+	}
+	for _, end := range []string{mv.from, mv.to} {
+		for at := range version.Above(filepath.Dir(end)) {
+			if other := cmp.Or(m.moves[at], m.arrivals[at]); other != nil {
+				return other.from + " has to be moved back first"
+			}
+		}
+	}
+	if reason := noFolder(m.files, root, mv.to); reason != "" {
+		return reason
+	}
+	for _, f := range slices.Concat(m.below(mv.from), m.below(mv.to)) {
+		if planned(f) {
+			return f.Path + " has a change of its own to take back first"
+		}
+	}
+	occupant, _, _ := m.Twins.Observe(root, mv.to, 0)
+	home, leaving := m.files[mv.to], m.moves[mv.to]
+	replaced := home != nil && home.Current.Read() && home.conflict == "" && home.Action != Blocked && home.Action != Unchanged && !home.Target.Read()
+	if occupant.Kind != version.Absent && !replaced && (leaving == nil || leaving.obstacle != "") || home != nil && home.Target.Read() {
+		return "something else is there"
+	}
+	return ""
+}
+
+func (m *mover) file(path string) *File {
+	if m.files[path] == nil {
+		m.files[path] = &File{Path: path, Evidence: history.Captured, Root: holder(m.Roots, path), Current: absent}
+	}
+	return m.files[path]
+}
+
+func (m *mover) leave(mv *move) {
+	f := m.file(mv.from)
+	if mv.obstacle != "" {
+		m.refuse(f, "it cannot be moved back to "+mv.to+": "+mv.obstacle)
+		return
+	}
+	if f.Current, f.Reason = mv.state, ""; f.refilled() {
+		f.Action = Restore
+	} else {
+		f.Action, f.Target = Delete, past.Version{State: absent}
+	}
+}
+
+// refilled reports whether something is to be restored where a move starts.
+func (f *File) refilled() bool {
+	return f.Action != Unchanged && f.Target.Complete() && f.Target.Doubt == "" && f.Target.Kind != version.Absent
+}
+
+func (m *mover) arrive(mv *move, doubt string) {
+	f := m.file(mv.to)
+	f.Action, f.From, f.Reason, f.Target = Move, mv.from, doubt, past.Version{State: mv.state}
+	if f.Forceable = doubt != "" && !m.Force; f.Forceable {
+		f.Action = Blocked
+	}
+}

@@ -1,0 +1,89 @@
+package undo
+
+import (
+	"cmp"
+	"slices"
+
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/version"
+)
+
+// leg is what one operation changed, by path, and the paths that it moved something from.
+type leg struct {
+	id      string
+	changes map[string]version.Change
+	left    map[string]bool
+}
+
+// trail follows a path back through the moves of operations, which are oldest first.
+type trail []leg
+
+func newLeg(id string, changes []history.Change) leg {
+	l := leg{id: id, changes: map[string]version.Change{}, left: map[string]bool{}}
+	for _, change := range changes {
+		if l.changes[change.Path] = change.Change; change.From != "" {
+			l.left[change.From] = true
+		}
+	}
+	return l
+}
+
+// origin is where something stood before a trail, or where it was made on the way.
+type origin struct {
+	path  string
+	made  bool
+	doubt string
+}
+
+func (t trail) origin(path string) origin {
+	o := origin{path: path}
+	for _, l := range slices.Backward(t) {
+		if own, known := l.changes[o.path]; known && own.From == "" && own.Before.Kind == version.Absent {
+			o.made = true
+		}
+		for at := range version.Above(o.path) {
+			change := l.changes[at]
+			if change.From != "" {
+				o.path, o.doubt = change.From+o.path[len(at):], cmp.Or(o.doubt, change.Doubt)
+				break
+			}
+			if change.After.Kind == version.Absent || l.left[at] {
+				o.made = true
+				return o
+			}
+		}
+	}
+	return o
+}
+
+// unread returns the paths at which the operations left something that they moved
+// and that is not captured, or did not read.
+func (t trail) unread() []string {
+	var paths []string
+	for _, l := range t {
+		for path, change := range l.changes {
+			if change.From != "" && change.After.Kind != version.Folder {
+				paths = append(paths, path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// carrier returns the operation that moved a file which the one at index i changed,
+// inside a folder that is not captured. Its changes do not follow it there.
+func (t trail) carrier(i int, path string) string {
+	for j, l := range t {
+		if _, known := l.changes[path]; known || len(l.left) == 0 {
+			continue
+		}
+		for at := range version.Above(path) {
+			change := l.changes[at]
+			if j < i && change.From != "" && change.After.Kind == version.Opaque || j > i && l.left[at] && change.Before.Kind == version.Opaque {
+				return l.id
+			}
+		}
+	}
+	return ""
+}
