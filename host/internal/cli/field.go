@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
@@ -122,6 +123,8 @@ func (f *field) Set(text string) error {
 
 func (p *property) encode(text string) ([]byte, error) {
 	switch {
+	case !utf8.ValidString(text):
+		return nil, errors.New("it is not UTF-8 text")
 	case p == nil || p.Type == "string" || p.Type == "" && !json.Valid([]byte(text)):
 		return json.Marshal(text)
 	case p.Type == "boolean":

@@ -5,14 +5,18 @@ package terminal
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
@@ -158,14 +162,17 @@ func await(ctx context.Context, read func() (string, error)) (string, error) {
 	}
 }
 
-// ReadAll reads standard input, and refuses more than limit bytes.
+// ReadAll reads standard input as text, and refuses more than limit bytes.
 func ReadAll(ctx context.Context, limit int64) (string, error) {
 	return await(ctx, func() (string, error) {
-		content, err := io.ReadAll(io.LimitReader(os.Stdin, limit+1))
+		content, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, encoding.BOMOverride(transform.Nop)), limit+1))
 		if int64(len(content)) > limit {
 			return "", fmt.Errorf("standard input is larger than the limit of %d bytes", limit)
 		}
-		return strings.TrimPrefix(string(content), "\ufeff"), err
+		if err == nil && !utf8.Valid(content) {
+			return "", errors.New("standard input is not UTF-8 text: convert it, with iconv for example")
+		}
+		return string(content), err
 	})
 }
 
