@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"plugdeck/plugins/missions/internal/attach"
 )
@@ -86,10 +87,14 @@ func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 	lines := strings.Repeat("same\n", 20)
 	p.Write("a é.txt", lines+"old line\n")
 	p.Write("local.conf", "before\n")
+	logo := p.Write("logo.png", "\x00")
 	p.git("init", "-q")
 	p.git("add", "-A")
 	p.git("commit", "-qm", "First")
 	p.git("config", "diff.external", "touch ran")
+	if err := os.Chtimes(logo, time.Time{}, time.Unix(1e9, 0)); err != nil {
+		t.Fatal(err)
+	}
 	has(t, p.refusal("review", `{"diff":"HEAD","providers":"a"}`), "has no changes")
 	p.Write("a é.txt", lines+"added\nnew line\n")
 	p.Write(".gitignore", "*.conf\n")

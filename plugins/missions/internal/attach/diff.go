@@ -28,15 +28,24 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 	if err != nil {
 		return err
 	}
-	if listing == "" {
-		return fmt.Errorf("%s has no changes to send (untracked files are in no diff: name them in files)", revisions)
+	patchOf := func(name string) (string, error) {
+		// The exclusion keeps a file that became a folder from bringing the folder's files.
+		return s.gitDiff(ctx, append(selection, "--", ":(literal)"+name, ":(exclude,literal)"+name+"/")...)
 	}
 	var names []string
 	binary := map[string]bool{}
-	for row := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
+	for row := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		added, rest, _ := strings.Cut(row, "\t")
 		_, name, _ := strings.Cut(rest, "\t")
-		names, binary[name] = append(names, name), added == "-"
+		if binary[name] = added == "-"; binary[name] {
+			if patch, err := patchOf(name); err == nil && patch == "" { // it is listed for its time alone
+				continue
+			}
+		}
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("%s has no changes to send (untracked files are in no diff: name them in files)", revisions)
 	}
 	return s.addEach(names, func(name string) error {
 		switch {
@@ -45,8 +54,7 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 		case binary[name]:
 			return unfit("binary to git: if it is UTF-16 text, name it in files")
 		}
-		// The exclusion keeps a file that became a folder from bringing the folder's files.
-		patch, err := s.gitDiff(ctx, append(selection, "--", ":(literal)"+name, ":(exclude,literal)"+name+"/")...)
+		patch, err := patchOf(name)
 		if err != nil {
 			return err
 		}
