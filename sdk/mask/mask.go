@@ -1,8 +1,8 @@
 // Package mask replaces secrets with [REDACTED].
 //
 // It finds keys with a known shape, private-key blocks, passwords in URLs and
-// on command lines, authorization headers, and values that are assigned to a
-// name such as API_TOKEN or "password". References ($VAR, ${VAR}, env.TOKEN),
+// on command lines, authorization headers and cookies, and values that are given
+// to a name such as API_TOKEN or "password". References ($VAR, ${VAR}, env.TOKEN),
 // placeholders and code are left alone. A secret with neither a known shape nor
 // a telling name is not found.
 //

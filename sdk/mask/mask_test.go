@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
@@ -16,6 +17,12 @@ var secret = []string{
 	"API_TOKEN=§", "export DB_PASSWORD='§'", `{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`,
 	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "- name: DB_PASSWORD\n  value: §", `<add key="ApiToken" value="§"/>`, "secret: |-\n  §\n  §\nnext: 1", "machine example.com\n login me\n password §",
 	"run --api-key §", "[\"--api-key\",\n  \"§\"]", "https://example.com/?access_token=§&a=1",
+	"ENV API_KEY §", "API_KEY ?= §", `#define API_KEY "§"`, `const apiKey: string = "§";`, `var apiKey string = "§"`, `getenv("API_KEY", "§")`, `env.API_KEY || '§'`,
+	"ALTER USER a WITH PASSWORD '§';", "CREATE USER a IDENTIFIED BY '§';", "<password>§</password>", "The password is §.", "requirepass §",
+	"aws configure set aws_secret_access_key §", "gh secret set API_KEY --body §", "docker login -u me -p § example.com", "sshpass -p '§' ssh db",
+	"redis-cli -a § ping", "openssl rsa -passin pass:§", `echo -n "§" | docker login --password-stdin`,
+	"git clone https://§@example.com/a", "https://example.com/?key=§", `curl -H "Cookie: theme=dark; sid=§" x`,
+	"client-key-data: " + base64.StdEncoding.EncodeToString([]byte("-----BEGIN EC PRIVATE KEY-----")) + "§",
 	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
 }
 
@@ -24,6 +31,9 @@ var harmless = []string{
 	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>", "the sk-learn-compatible-estimator class", "Reset your password: click here",
 	"- name: LOG_LEVEL\n  value: §", "token: |\n  The token to use.", "Your login and password are §", "- name: API_TOKEN\n  valueFrom: §",
 	"toolu_01§", `["--password", "--verbose"]`, "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
+	"Fix auth §", "example.com/go/api_key §", "externalAuth *v1beta1.Auth2Config", `["password", "username"]`, "let password = params", "password: boolean",
+	"docker run -p 80:80 x", "docker login -p $PASSWORD", "echo § | base64 -d", "Cookie: theme=dark", "sort by key=§", "ssh://deploy@example.com",
+	base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----")) + "§",
 }
 
 func fill(text string) string { return strings.ReplaceAll(text, "§", made) }
@@ -37,6 +47,14 @@ func TestSecretsAreMaskedAndTheRestIsLeft(t *testing.T) {
 	for _, text := range harmless {
 		if got := Text(fill(text)); got != fill(text) {
 			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestAPasswordMayBeAPlainWord(t *testing.T) {
+	for _, text := range []string{"  POSTGRES_PASSWORD: §\r\n", "db.password=§", "WITH PASSWORD '§'", `password: str = "§"`} {
+		if got, want := Text(strings.ReplaceAll(text, "§", "swordfish")), strings.ReplaceAll(text, "§", Marker); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func near(text string, start, end int) []span {
 	if secret, ok := shaped(text, start, end); ok {
 		return []span{secret}
 	}
-	for _, find := range [...]func(string, int, int) (span, bool){inURL, afterScheme, inCommand, inNetrc, assigned, paired} {
+	for _, find := range [...]func(string, int, int) (span, bool){inURL, inQuery, afterScheme, inCookie, inCommand, piped, inNetrc, assigned, paired, beside} {
 		if secret, ok := find(text, start, end); ok {
 			return []span{secret}
 		}
@@ -69,7 +69,6 @@ func privateKey(text string, at int) []span {
 	if !strings.Contains(label, "PRIVATE KEY") || strings.Contains(label, "\n") {
 		return nil
 	}
-	isBase64 := func(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
 	var lines []span
 	// Up to 100 bytes between long runs covers headers such as Proc-Type.
 	for at, last := at+len(label), at+len(label); at < len(text) && at-last < 100 && !strings.HasPrefix(text[at:], "-----END"); {
@@ -85,74 +84,6 @@ func privateKey(text string, at int) []span {
 		at = end
 	}
 	return lines
-}
-
-// inURL finds the password in scheme://user:password@host, and the secret part
-// of a webhook's address.
-func inURL(text string, _, end int) (span, bool) {
-	if !strings.HasPrefix(text[end:], "://") {
-		return span{}, false
-	}
-	start := end + len("://")
-	for _, webhook := range [...]string{"hooks.slack.com/services/", "discord.com/api/webhooks/"} {
-		if strings.HasPrefix(text[start:], webhook) {
-			start += len(webhook)
-			stop := skip(text, start, func(c byte) bool { return isWord(c) || c == '/' })
-			return span{start, stop}, stop-start >= 30
-		}
-	}
-	authority := text[start:skip(text, start, func(c byte) bool { return c > ' ' && strings.IndexByte("/\"'`<>\\", c) < 0 })]
-	colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || at < colon {
-		return span{}, false
-	}
-	return span{start + colon + 1, start + at}, !placeholder(authority[colon+1 : at])
-}
-
-// afterScheme finds the credentials after Bearer, Basic or token.
-func afterScheme(text string, start, end int) (span, bool) {
-	scheme := text[start:end]
-	if !isScheme(scheme) || !strings.HasPrefix(text[end:], " ") {
-		return span{}, false
-	}
-	stop := skip(text, end+1, func(c byte) bool { return isWord(c) || strings.IndexByte(".+/=~|:", c) >= 0 })
-	value := strings.TrimRight(text[end+1:stop], ".:")
-	before := strings.ToLower(text[max(0, start-24):start])
-	if strings.Contains(before, "authorization") {
-		return span{end + 1, end + 1 + len(value)}, len(value) >= 8 && !placeholder(value) && (!wordy(value) || strings.EqualFold(scheme, "basic") && !all(value[1:], isLower))
-	}
-	return span{end + 1, end + 1 + len(value)}, strings.EqualFold(scheme, "bearer") && len(value) >= 16 && !wordy(value) && !placeholder(value)
-}
-
-func isScheme(word string) bool {
-	return strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic") || strings.EqualFold(word, "token")
-}
-
-// inCommand finds the passwords of `curl -u user:password` and `mysql -ppassword`.
-func inCommand(text string, start, end int) (span, bool) {
-	word := text[start:end]
-	if word[0] != '-' {
-		return span{}, false
-	}
-	command := text[max(0, start-200):start]
-	command = command[strings.LastIndexAny(command, "|;&")+1:]
-	isArgument := func(c byte) bool { return c > ' ' && strings.IndexByte("\"'`;|&", c) < 0 }
-	var from int
-	switch {
-	case (word == "-u" || word == "--user") && strings.Contains(command, "curl "):
-		from = skip(text, end, func(c byte) bool { return strings.IndexByte(" =\"'", c) >= 0 })
-		colon := strings.IndexByte(text[from:skip(text, from, isArgument)], ':')
-		if colon < 0 {
-			return span{}, false
-		}
-		from += colon + 1
-	case strings.HasPrefix(word, "-p") && strings.Contains(command[strings.LastIndexByte(command, '\n')+1:], "mysql") && strings.Contains(command, " -u"):
-		from = skip(text, start+2, func(c byte) bool { return c == '"' || c == '\'' })
-	default:
-		return span{}, false
-	}
-	stop := skip(text, from, isArgument)
-	return span{from, stop}, stop > from && !placeholder(text[from:stop])
 }
 
 // assigned finds the value in NAME=value, name: value, "name": "value", --name value and "--name", "value".
@@ -204,7 +135,17 @@ func valueAfter(name, text string, start, end int) (span, bool) {
 		ends = "\"'`;\\"
 	}
 	stop := skip(text, from, func(c byte) bool { return c > ' ' && strings.IndexByte(ends, c) < 0 })
-	return span{from, stop}, k.fits(name, text[from:stop], form)
+	isSetting := operator == ":" || from == end+1
+	return span{from, stop}, k.fits(name, text[from:stop], form) || isSetting && plainPassword(name, text, span{from, stop})
+}
+
+// plainPassword reports whether a setting's whole line gives a password that is
+// a word in small letters. Elsewhere such a value is more likely a variable.
+func plainPassword(name, text string, at span) bool {
+	value := text[at.start:at.end]
+	_, last := lastWord(name)
+	endsLine := at.end == len(text) || text[at.end] == '\n' || text[at.end] == '\r'
+	return endsLine && len(value) >= 6 && all(value, isLower) && strings.HasPrefix(last, "passw") && !placeholder(value)
 }
 
 // closing returns where the quoted text that begins at from ends, or from if
@@ -240,4 +181,5 @@ func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
 func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isWord(c byte) bool   { return isAlnum(c) || c == '_' || c == '-' }
+func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }

@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"bytes"
+	"encoding/base64"
 	"slices"
 	"strings"
 )
@@ -33,6 +35,10 @@ func shaped(text string, start, end int) (span, bool) {
 	if len(word) < 20 {
 		return span{}, false
 	}
+	if strings.HasPrefix(word, "LS0tLS1CRUdJTi") { // -----BEGIN, in base64
+		label, _ := base64.RawStdEncoding.DecodeString(word[:min(len(word), 48)]) // what could be read is enough
+		return span{start, skip(text, end, isBase64)}, bytes.Contains(label, []byte("PRIVATE"))
+	}
 	if len(word) == 20 && (word[:4] == "AKIA" || word[:4] == "ASIA") {
 		return span{start, end}, all(word, func(c byte) bool { return isUpper(c) || isDigit(c) })
 	}
@@ -58,7 +64,7 @@ const (
 // kindOf judges a name by its last words, in any of the usual spellings.
 func kindOf(name string) kind {
 	name = strings.TrimRight(name, "0123456789_-")
-	if len(name) < 3 || strings.IndexByte("dDsSeEtTnNyYlLhHgG", name[len(name)-1]) < 0 {
+	if !mayTell(name) {
 		return ordinary
 	}
 	before, last := lastWord(name)
@@ -77,6 +83,8 @@ func kindOf(name string) kind {
 			return token
 		}
 		return ordinary
+	case "requirepass", "storepass", "keypass":
+		return password
 	case "base":
 		if qualifier == "key" {
 			return token
@@ -91,6 +99,20 @@ func kindOf(name string) kind {
 		return token
 	}
 	return ordinary
+}
+
+// mayTell rules out most words by their last three letters, since every word is asked about.
+func mayTell(name string) bool {
+	n := len(name)
+	if n < 3 {
+		return false
+	}
+	const small = 'a' - 'A'
+	switch string([]byte{name[n-3] | small, name[n-2] | small, name[n-1] | small}) {
+	case "ass", "pwd", "key", "ase", "pat", "uth", "ion", "ial", "als", "sig", "ord", "swd", "ret", "ken":
+		return true
+	}
+	return false
 }
 
 func among(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
@@ -159,7 +181,7 @@ func placeholder(value string) bool {
 	}
 	lower := strings.ToLower(value)
 	switch lower {
-	case "true", "false", "null", "none", "string", "required", "optional", "undefined", "password", "pass", "redacted", "include", "omit", "same-origin":
+	case "true", "false", "null", "none", "string", "boolean", "number", "required", "optional", "undefined", "password", "pass", "redacted", "include", "omit", "same-origin":
 		return true
 	}
 	return strings.HasPrefix(lower, "your") || strings.Trim(lower, "x*-_.") == ""

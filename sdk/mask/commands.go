@@ -1,0 +1,55 @@
+package mask
+
+import "strings"
+
+// These find passwords on command lines, where only the program says what a flag means.
+
+func isArgument(c byte) bool { return c > ' ' && strings.IndexByte("\"'`;|&", c) < 0 }
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
+
+// inCommand finds the passwords of `curl -u user:password`, `mysql -ppassword`, `docker login -p password` and the like.
+func inCommand(text string, start, end int) (span, bool) {
+	word := text[start:end]
+	if word[0] != '-' {
+		return span{}, false
+	}
+	command := text[max(0, start-200):start]
+	command = command[strings.LastIndexAny(command, "|;&")+1:]
+	line := command[strings.LastIndexByte(command, '\n')+1:]
+	from := skip(text, end, func(c byte) bool { return c == ' ' || c == '=' || isQuote(c) })
+	switch {
+	case (word == "-u" || word == "--user") && strings.Contains(command, "curl "):
+		colon := strings.IndexByte(text[from:skip(text, from, isArgument)], ':')
+		if colon < 0 {
+			return span{}, false
+		}
+		from += colon + 1
+	case strings.HasPrefix(word, "-p") && strings.Contains(line, "mysql") && strings.Contains(command, " -u"):
+		from = skip(text, start+2, isQuote)
+	case strings.HasPrefix(word, "-pass") && strings.HasPrefix(text[from:], "pass:"): // openssl
+		from += len("pass:")
+	case word == "-p" && (strings.HasSuffix(line, "sshpass ") || strings.Contains(line, " login ") || strings.Contains(line, "mongosh ")):
+	case word == "-a" && strings.Contains(line, "redis-cli "):
+	default:
+		return span{}, false
+	}
+	stop := skip(text, from, isArgument)
+	return span{from, stop}, stop > from && !placeholder(text[from:stop])
+}
+
+// piped finds the password in `echo password | docker login --password-stdin`.
+func piped(text string, start, end int) (span, bool) {
+	if text[start:end] != "echo" {
+		return span{}, false
+	}
+	from := skip(text, end, func(c byte) bool { return c == ' ' || isQuote(c) })
+	if strings.HasPrefix(text[from:], "-n ") {
+		from = skip(text, from+len("-n "), isQuote)
+	}
+	stop := skip(text, from, isArgument)
+	rest, _, _ := strings.Cut(text[stop:min(stop+200, len(text))], "\n")
+	reader, isPiped := strings.CutPrefix(strings.TrimLeft(rest, ` "'`), "|")
+	reads := strings.Contains(reader, "--password-stdin") || strings.Contains(reader, "--with-token") || strings.Contains(reader, "sudo -S")
+	return span{from, stop}, isPiped && reads && !placeholder(text[from:stop])
+}
