@@ -49,11 +49,6 @@ func Unified(oldName, newName, before, after string) string {
 	return Format(oldName, newName, compare(before, after, mask.Text(before), mask.Text(after)))
 }
 
-// Hunks compares two texts.
-func Hunks(before, after string) []Hunk {
-	return compare(before, after, before, after)
-}
-
 // compare takes the hunks' places from the first pair of texts, and their lines from the second.
 func compare(before, after, shownBefore, shownAfter string) []Hunk {
 	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines) // its own edits are always consistent

@@ -20,7 +20,7 @@ func TestHunksLeadBothWays(t *testing.T) {
 	}
 	for range 2000 {
 		before, after := text(), text()
-		hunks := Hunks(before, after)
+		hunks := compare(before, after, before, after)
 		if got, ok := Revert(after, hunks); !ok || got != before {
 			t.Fatalf("%q to %q went back to %q by\n%s", before, after, got, Format("a", "b", hunks))
 		}

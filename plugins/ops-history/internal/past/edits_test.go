@@ -1,6 +1,7 @@
 package past
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -8,6 +9,19 @@ import (
 	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
+
+// clientPatch reads a diff back into the hunks that the client would record.
+func clientPatch(before, after string) (hunks []diff.Hunk) {
+	for line := range strings.Lines(diff.Unified("a", "b", before, after)) {
+		var h diff.Hunk
+		if _, err := fmt.Sscanf(line, "@@ -%d,%d +%d,%d", &h.OldStart, &h.OldLines, &h.NewStart, &h.NewLines); err == nil {
+			hunks = append(hunks, h)
+		} else if last := len(hunks) - 1; last >= 0 {
+			hunks[last].Lines = append(hunks[last].Lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return hunks
+}
 
 // Edits are made as the client makes them, on text that is as repetitive as
 // can be, and recorded with more or less of what it keeps.
@@ -30,7 +44,7 @@ func TestAReversalIsExactOrRefused(t *testing.T) {
 		if !ok || step.Old == "" || after == before {
 			continue
 		}
-		patch := diff.Hunks(shown(before), shown(after))
+		patch := clientPatch(shown(before), shown(after))
 		for name, d := range map[string]transcript.Detail{"whole": {Before: &before, Patch: patch}, "large": {Patch: patch}, "subagent": {Bare: true}} {
 			d.Replacements = []transcript.Replacement{step}
 			tried[name]++
