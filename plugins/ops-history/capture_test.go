@@ -99,6 +99,43 @@ func TestChangingWhatIsIgnoredCreatesAndDeletesNothing(t *testing.T) {
 	w.equal("outside changes", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
 }
 
+func TestAFolderThatACommandBothChangesAndIgnoresComesBack(t *testing.T) {
+	for _, ignore := range []string{"echo src/ > .gitignore", "echo '*' > src/.gitignore"} {
+		w := newWorld(t)
+		w.sh("mkdir -p src/deep; echo a > src/a; echo b > src/deep/b")
+		before := w.tree()
+		id := w.bash("echo more >> src/a; mv src/deep/b src/deep/c; " + ignore)
+		w.contains(w.show(w.bash("true")).Notes, "being ignored")
+		w.rollBack(ops.Target{ID: id})
+		w.equal("the files", w.tree(), before)
+	}
+}
+
+func TestWhatARollbackWouldLeaveIsNamed(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".gitignore", "build/\n")
+	w.Write("build/x", "x")
+	id := w.bash(": > .gitignore; echo y > build/y; git init -q nested")
+	w.contains(w.preview(ops.Target{ID: id}).Notes, "having been ignored or unreadable before: build.", "not captured: nested/.git.")
+}
+
+// Only a user other than root is kept out of such a folder.
+func TestAReadOnlyFolderIsRestoredInAndStaysReadOnly(t *testing.T) {
+	for _, crash := range []string{"", "chmod u+w dir; mv dir/a dir/made"} {
+		w := newWorld(t)
+		w.sh("mkdir -p dir/deep; echo a > dir/a; echo b > dir/deep/b; chmod 555 dir/deep dir")
+		t.Cleanup(func() { w.sh("chmod -R u+w .") })
+		before := w.tree()
+		done := w.rollBack(ops.Target{ID: w.bash("echo more >> dir/deep/b; chmod u+w dir; mv dir/a dir/made; chmod u-w dir")})
+		if w.equal("the files listed", done.FileCount, 3); crash != "" {
+			w.sql("captures.db", `UPDATE captures SET ended = 0, seq = NULL WHERE tool = 'Rollback'`)
+			w.sh(crash)
+			w.bash("true")
+		}
+		w.equal("the files", w.tree(), before)
+	}
+}
+
 // aged waits until what was written is older than the step of the file system's clock.
 func aged() {
 	time.Sleep(60 * time.Millisecond)

@@ -16,7 +16,7 @@ func newApp(t *testing.T) *world {
 	w.Options = `{"max_file_mb":1,"max_ignored_kb":1}`
 	w.Write(".gitignore", "node_modules/\n/app/build/\n*.db\n*.bak\n")
 	for name, size := range map[string]int{
-		"app/main.js": 1, "app/src/lib.js": 2, "app/src/node_modules/deep/x": 3, "app/node_modules/left/x": 4, "app/build/out": 5,
+		"app/main.js": 1, "app/app.js": 8, "app/src/lib.js": 2, "app/src/node_modules/deep/x": 3, "app/node_modules/left/x": 4, "app/build/out": 5,
 		"app/video.bin": 2 << 20, "app/dev.db": 2000, "other/main.js": 6, "other/node_modules/right/x": 7,
 	} {
 		w.Write(name, strings.Repeat("x", size))
@@ -156,12 +156,13 @@ func TestWhatGitKnowsByItsPlaceIsMovedOnlyToMendIt(t *testing.T) {
 		before := w.tree()
 		id := w.bash(script)
 		if want != "" {
-			w.blocked(ops.Target{ID: id}, "move it back with `"+want+"`")
+			w.blocked(ops.Target{ID: id}, "move it with `"+want+"`")
 			continue
 		}
-		w.rollBack(ops.Target{ID: id})
+		done := w.rollBack(ops.Target{ID: id})
 		w.equal("the files", w.tree(), before)
 		w.sh("git -C libs/sub status && git -C libs/tree status")
+		w.blocked(ops.Target{ID: done.RollbackID}, "move it with `git mv`")
 	}
 }
 

@@ -59,7 +59,7 @@ func listed(plan *undo.Plan) []*undo.File {
 	for i, file := range plan.Files {
 		next, _ := slices.BinarySearchFunc(plan.Files[i:], file.Path+"/", func(f *undo.File, prefix string) int { return strings.Compare(f.Path, prefix) })
 		implied := i+next < len(plan.Files) && strings.HasPrefix(plan.Files[i+next].Path, file.Path+"/")
-		if !file.Leaves() && (!file.IsFolder() || !implied || file.Action == undo.Restore) {
+		if !file.Leaves() && (!file.IsFolder() || !implied || file.Action == undo.Restore && file.Current != file.Target.State) {
 			files = append(files, file)
 		}
 	}

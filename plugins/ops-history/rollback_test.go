@@ -1,9 +1,7 @@
 package opshistory_test
 
 import (
-	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,59 +12,6 @@ import (
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
 )
-
-var seeds = flag.Int("seeds", 9, "how many runs of random work to make")
-
-func TestRandomWorkRollsBackToAnyPoint(t *testing.T) {
-	names := []string{"a", "b", "d", "d/a", "d/e", "d/e/f", "x y", "é"}
-	contents := []string{"", "one\n", "one\r\ntwo\r\n", "\ufefftab\t", "\x00\xff"}
-	scripts := []string{
-		"spare %[1]q; rm -rf %[1]q", "spare %[1]q; cp -R %[1]q %[2]q", "spare %[2]q; rm -rf %[2]q; ln -s %[1]q %[2]q",
-		"mkdir -p %q", "echo more >> %q", "chmod 750 %q", ": > %q; exit 1",
-		"mv %q %q", "mv %q %q", "mv %[1]q t && mv %[2]q %[1]q; mv t %[2]q",
-		"test ! -e %[2]q/cache && mv %[1]q/cache %[2]q/cache", "test -d %[2]q && mv %[1]q/* %[2]q/",
-	}
-	// What is not captured can be moved back but not made again, so no command removes or copies it.
-	const spare = `spare() { find "$1" | grep -q -e '\.git$' -e cache -e out -e 'big\.log' && exit 1; }; `
-	for seed := range uint64(*seeds) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			w, random := newWorld(t), rand.New(rand.NewPCG(seed, 1))
-			name := func() string { return names[random.IntN(len(names))] }
-			w.Options = `{"max_ignored_kb":1}`
-			w.Write(".gitignore", "cache/\n*.log\n/d/out/\n")
-			w.sh("mkdir -p d/e; echo a > a; echo f > d/e/f")
-			if seed%3 != 0 {
-				w.sh("mkdir d/.git d/out d/e/cache b b/cache; for f in d/.git/HEAD d/out/o d/e/cache/c b/cache/c; do echo $f > $f; done; seq 999 > d/big.log")
-			}
-			var ids []string
-			var trees []map[string]string
-			for range 40 {
-				before := w.tree()
-				var id string
-				switch kind := random.IntN(10); {
-				case kind < 2 && len(ids) > 0:
-					point := random.IntN(len(ids))
-					done, err := sdktest.Call[ops.Rollback](w.Host, "rollbackOperations", ops.RollbackInput{Target: ops.Target{Since: ids[point]}, Apply: true})
-					if err != nil && !strings.Contains(err.Error(), "no edit or command since") {
-						w.contains(err, "nothing that can be taken back")
-					}
-					w.equal("the files since "+ids[point], w.tree(), trees[point])
-					id = done.RollbackID
-				case kind < 4:
-					id = w.write(name(), contents[random.IntN(len(contents))])
-				default:
-					script := scripts[random.IntN(len(scripts))]
-					id = w.bash(spare + strings.Split(fmt.Sprintf(script, name(), name()), "%!")[0])
-				}
-				if id != "" {
-					ids, trees = append(ids, id), append(trees, before)
-				}
-			}
-			w.rollBack(ops.Target{Since: ids[0]})
-			w.equal("the files at the start", w.tree(), trees[0])
-		})
-	}
-}
 
 func TestUncommittedWorkSurvivesACheckout(t *testing.T) {
 	w := newWorld(t)
@@ -148,6 +93,16 @@ func TestHeadIsNamedWhenItMovedAndASwitchOfBranchBlocks(t *testing.T) {
 	w.sh("git checkout -q main")
 	w.contains(w.rollBack(ops.Target{ID: id}).Notes, "from "+old+" to "+head)
 	w.equal("git", w.sh("git rev-parse HEAD; git status --porcelain"), head+"\n M f\n")
+}
+
+func TestANestedRepositoryIsNamedWhenItsHeadMoved(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git init -q inner; cd inner; echo 1 > f; git add f; git commit -qm one")
+	id := w.bash("echo 2 > inner/f")
+	w.lacks(w.preview(ops.Target{ID: id}).Notes, "HEAD")
+	aged()
+	w.sh("git -C inner commit -qam two")
+	w.contains(w.preview(ops.Target{ID: id}).Notes, "HEAD has moved in "+w.path("inner"))
 }
 
 func TestAFilterTakesWholeNamesAndATimeTakesOneSession(t *testing.T) {

@@ -163,6 +163,7 @@ func (sc *scan) addMoves(moves []move) {
 		if was.Kind == version.Opaque && e.Kind == version.Folder && stateOf(m.to.was).Kind == version.Folder {
 			continue // its files cannot be told from those that it replaced, and each has its doubt
 		}
+		sc.made = slices.DeleteFunc(sc.made, func(name string) bool { return name == m.to.name })
 		source := found.at(from, stateOf(was), stateOf(m.from.e))
 		if was.Kind == version.Opaque && e.Kind == version.Folder {
 			source.Before, revealed[to] = e.State, from

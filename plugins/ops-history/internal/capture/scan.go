@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
@@ -45,6 +46,8 @@ type scan struct {
 	deltas                []delta
 	// dropped are folders that are no longer listed, and lost those of them that were never captured.
 	dropped, lost []string
+	// opened are folders that are captured only from now on, and made are new repositories.
+	opened, made []string
 	// moved says of each folder that is not captured and was moved, from where to where.
 	moved []string
 	// waiting is how many files there was no time to read, and skipped how many could not be read or kept.
@@ -72,6 +75,10 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, enough fun
 		sc.stored[l.path] = l.data
 		return nil
 	}, `SELECT path, listing FROM folders WHERE root = ?`, root); err != nil {
+		return nil, err
+	}
+	if err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM captures WHERE ended = 0 AND root = ? AND tool = ? AND started > ?`,
+		root, transcript.Bash, now()-longestCommand.Microseconds()).Scan(&sc.running); err != nil {
 		return nil, err
 	}
 	dataFolder := project.Resolve(path.Join(s.dir, "..", "..")) // all of plugdeck's, which may lie in the project
@@ -160,8 +167,14 @@ func (sc *scan) compare() (err error) {
 		if before.Kind == version.Folder && after.Kind != version.Folder {
 			err = errors.Join(err, sc.drop(name, after.Mode.IsDir(), note))
 		}
-		if before.Mode.IsDir() && after.Kind != version.Folder && !after.Mode.IsDir() {
+		_, listed := sc.stored[name]
+		switch unseen := before.Mode.IsDir() || before.Kind == version.Folder && !listed; {
+		case unseen && after.Kind != version.Folder && !after.Mode.IsDir():
 			sc.lost = append(sc.lost, name)
+		case unseen && after.Kind == version.Folder && !slices.Contains(sc.closed, name):
+			sc.opened = append(sc.opened, name)
+		case was == nil && e.name == ".git":
+			sc.made = append(sc.made, name)
 		}
 		moves.note(name, was, e)
 		if before.HasContent() && (e == nil || e.inode != was.inode) {
@@ -258,6 +271,8 @@ func (sc *scan) notes() []string {
 	}{
 		{"Removed or moved out of sight, and cannot be restored since it was never captured", sc.lost},
 		{"Moved, with its content not captured", sc.moved},
+		{"Made, and not taken back since it is not captured", sc.made},
+		{"Not covered, having been ignored or unreadable before", sc.opened},
 		{"Not covered, being ignored or another worktree", sc.ignored},
 		{"Not covered, being over the size limit", sc.large},
 		{"Not covered, being unreadable", sc.closed},

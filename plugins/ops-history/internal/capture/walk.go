@@ -54,7 +54,9 @@ type walker struct {
 	// skip holds the absolute paths of folders that are not part of the project.
 	skip  []string
 	began int64
-	group errgroup.Group
+	// running says that a command is. It may have changed a folder and then had it ignored.
+	running bool
+	group   errgroup.Group
 
 	mu      sync.Mutex
 	folders []*folder
@@ -113,7 +115,8 @@ func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, b
 			return
 		}
 		name := path.Join(dir, e.name)
-		if ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
+		held := w.running && was != nil && was.Kind == version.Folder
+		if !held && ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
 			e.State = opaqueFolder
 			w.add(&w.ignored, name)
 			return

@@ -156,7 +156,7 @@ func (w *writer) remaining(all work) (todo work, foreign []string) {
 		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
 		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
 		switch {
-		case err == nil && state == change.After:
+		case err == nil && state == change.After && !readOnly(state):
 		case err == nil && (state == change.Before || folder && (state.Kind == version.Folder || state.Kind == version.Absent)):
 			change.Before = state
 			todo.changes = append(todo.changes, change)

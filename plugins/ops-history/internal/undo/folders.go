@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
 )
 
@@ -60,6 +61,26 @@ func (p *Plan) fitFolders() {
 		}
 	}
 	p.setFiles(files)
+	p.addReadOnly(files)
+}
+
+// addReadOnly gives each read-only folder above a file that is written a change to
+// the mode that it has. So it is opened meanwhile, and closed again even after a crash.
+func (p *Plan) addReadOnly(files map[string]*File) {
+	seen := map[string]bool{}
+	for _, f := range p.Files {
+		for dir := filepath.Dir(f.Path); f.Writes() && len(dir) > len(f.Root) && !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if state, _, _ := version.ObserveIn(f.Root, dir, 0); readOnly(state) && !planned(files[dir]) && (files[dir] == nil || files[dir].Action != Blocked) {
+				files[dir] = &File{Path: dir, Action: Restore, Evidence: f.Evidence, Root: f.Root, Current: state, Target: past.Version{State: state}}
+			}
+		}
+	}
+	p.setFiles(files)
+}
+
+func readOnly(state version.State) bool {
+	return state.Kind == version.Folder && state.Mode&0o700 != 0o700
 }
 
 // noFolder returns why the plan leaves no folder for path to be in, or "".

@@ -31,7 +31,7 @@ func (p *Plan) spareHeirs(steps map[string][]history.Step) {
 		}
 	}
 	for _, f := range p.Files {
-		if p.Force || f.Action != Delete || f.IsFolder() {
+		if p.Force || f.Action != Delete || f.IsFolder() || f.Leaves() {
 			continue
 		}
 		heir := func(step history.Step) bool { return lost[name{step.Op.ID, stem(f.Path)}] != "" }

@@ -129,7 +129,7 @@ func (m *mover) within(path string) bool {
 }
 
 func (m *mover) consider(path string, o origin, leftover bool) {
-	root := holder(m.Roots, path)
+	root := holder(m.writable, path)
 	if root == "" || m.Pattern.Text != "" && !m.Pattern.Names(root, o.path) {
 		return
 	}
@@ -139,7 +139,7 @@ func (m *mover) consider(path string, o origin, leftover bool) {
 	if state.Kind == version.Absent || restored || own != nil && own.Action == Blocked {
 		return
 	}
-	if state.Hash = (version.Hash{}); !state.HasContent() {
+	if state.Hash = (version.Hash{}); !state.HasContent() || inGit(root, path) {
 		state = version.State{Kind: version.Opaque}
 	}
 	state.Inode = inode(path)
@@ -158,8 +158,8 @@ func (p *Plan) below(dir string) []*File {
 
 // obstacle returns why a move cannot be made, or "".
 func (m *mover) obstacle(mv *move) string {
-	root := holder(m.Roots, mv.from)
-	if root != holder(m.Roots, mv.to) || mv.state.Inode == 0 {
+	root := holder(m.writable, mv.from)
+	if root != holder(m.writable, mv.to) || mv.state.Inode == 0 {
 		return "that place is out of reach"
 	}
 	if own := m.files[mv.from]; own != nil && own.refilled() && (mv.leftover || own.conflict != "") {
@@ -194,7 +194,7 @@ func (m *mover) obstacle(mv *move) string {
 
 func (m *mover) file(path string) *File {
 	if m.files[path] == nil {
-		m.files[path] = &File{Path: path, Evidence: history.Captured, Root: holder(m.Roots, path), Current: absent}
+		m.files[path] = &File{Path: path, Evidence: history.Captured, Root: holder(m.writable, path), Current: absent}
 	}
 	return m.files[path]
 }

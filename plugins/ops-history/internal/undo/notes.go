@@ -5,11 +5,15 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/sdk/project"
 )
 
 // checkHead compares git's HEAD with where it stood before the operations.
@@ -39,6 +43,30 @@ func (p *Plan) checkHead(ctx context.Context, steps map[string][]history.Step) {
 	}
 	if p.Force && p.Blocker != "" {
 		p.Notes, p.Blocker = append(p.Notes, "Forced, although "+strings.TrimSuffix(p.Blocker, ": switch back first")+"."), ""
+	}
+}
+
+// noteNestedHeads names the submodules and nested repositories whose HEAD has moved
+// since an operation changed their files. No capture has their commits, but git logs each move.
+func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
+	since := map[string]int64{}
+	for _, f := range p.Files {
+		if changes := steps[f.Path]; f.Writes() && len(changes) > 0 {
+			for dir := filepath.Dir(f.Path); len(dir) > len(f.Root) && !slices.Contains(p.Roots, dir); dir = filepath.Dir(dir) {
+				since[dir] = min(cmp.Or(since[dir], math.MaxInt64), changes[0].Op.At)
+			}
+		}
+	}
+	var moved []string
+	for dir, at := range since {
+		if own, _ := project.GitDirs(dir); own != "" {
+			if log, err := os.Stat(filepath.Join(own, "logs", "HEAD")); err == nil && log.ModTime().UnixMicro() > at {
+				moved = append(moved, dir)
+			}
+		}
+	}
+	if len(moved) > 0 {
+		p.Notes = append(p.Notes, "git's HEAD has moved in "+capture.Some(moved)+", and stays as it is: only working files change.")
 	}
 }
 

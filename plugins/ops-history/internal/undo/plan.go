@@ -91,6 +91,8 @@ type Plan struct {
 	Blocker string
 	Notes   []string
 	Twins   version.Twins
+	// writable are those of Roots that may be projects.
+	writable []string
 }
 
 // refuse blocks a file, or with force leaves it out.
@@ -132,7 +134,7 @@ type Engine struct {
 
 // Plan compares the disk with what the operations left. It changes nothing.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{Request: request}
+	plan := &Plan{Request: request, writable: writable(request.Roots)}
 	steps, trail, err := e.steps(ctx, request)
 	if err != nil {
 		return nil, err
@@ -144,7 +146,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: holder(request.Roots, path)}
+		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: holder(plan.writable, path)}
 		rewound, err := e.decide(ctx, plan, file, steps[path])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -157,10 +159,11 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if len(partly) > 0 {
 		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
 	}
-	plan.spareHeirs(steps)
 	plan.addMoves(ctx, trail)
+	plan.spareHeirs(steps)
 	plan.fitFolders()
 	plan.checkHead(ctx, steps)
+	plan.noteNestedHeads(steps)
 	return plan, e.addGaps(ctx, plan)
 }
 
@@ -226,12 +229,18 @@ func place(change history.Change) string {
 
 // holder returns the root to reach path from, or "". That is the outermost, since
 // a worktree inside it may be among what was moved.
-func holder(roots []string, path string) string {
-	root := capture.Holder(roots, path)
-	for outer := root; outer != "" && !inGit(outer, root); outer = capture.Holder(roots, root) {
-		root = outer
+func holder(roots []string, path string) (root string) {
+	for dir := range version.Above(filepath.Dir(path)) {
+		if slices.Contains(roots, dir) && (root == "" || !inGit(dir, root)) {
+			root = dir
+		}
 	}
 	return root
+}
+
+// writable leaves out the home folder and those above it.
+func writable(roots []string) []string {
+	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return project.Scannable(root) != nil })
 }
 
 func inGit(root, path string) bool {

@@ -33,7 +33,7 @@ func workOf(changes []version.Change) (w work) {
 		if change.Before.Inode != 0 {
 			change.Before = absent
 		}
-		if change.Before != change.After {
+		if change.Before != absent || change.After != absent {
 			w.changes = append(w.changes, change)
 		}
 	}

@@ -38,7 +38,7 @@ func (m *mover) breaksRepository(ctx context.Context, mv *move) string {
 	if noted == "" || from(own) != dir || from(m.destination(own)) == back {
 		return ""
 	}
-	return "git has noted that this repository is at " + dir + ", and would lose it: move it back with `" + command + "`"
+	return "git has noted that this repository is at " + dir + ", and would lose it: move it with `" + command + "`"
 }
 
 // destination returns where the moves take a path.

@@ -37,7 +37,7 @@ func newWriter(store *capture.Store, record *capture.Record) *writer {
 		paths = append(paths, change.Path)
 	}
 	w := &writer{
-		store: store, roots: project.Worktrees(record.Root), twins: version.TwinsOf(paths), id: record.ID,
+		store: store, roots: writable(project.Worktrees(record.Root)), twins: version.TwinsOf(paths), id: record.ID,
 		all: workOf(record.Changes), ends: map[string][]rename{},
 	}
 	for _, r := range w.all.renames {
@@ -140,7 +140,7 @@ func each[T any](items []T, together int, do func(T) error) func(context.Context
 
 // unlockFolder lets the files in a folder change before its own mode does.
 func (s *step) unlockFolder() error {
-	if s.Before.Kind != version.Folder || s.Before.Mode&0o700 == 0o700 {
+	if !readOnly(s.Before) {
 		return nil
 	}
 	return s.root.Chmod(s.name, s.Before.Mode|0o700)
