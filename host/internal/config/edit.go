@@ -89,10 +89,7 @@ func (l *lines) set(mapping, value *yaml.Node, path []string) error {
 	if mapping == nil {
 		return l.replace(end, end, 0, setNode(nil, value, path))
 	}
-	if mapping.Style&yaml.FlowStyle != 0 {
-		return l.replace(mapping.Line-1, l.lastContent(mapping.Line, end), 0, setNode(mapping, value, path))
-	}
-	for {
+	for mapping.Style&yaml.FlowStyle == 0 {
 		indent := mapping.Content[0].Column - 1
 		i := find(mapping, path[0])
 		if i < 0 {
@@ -103,7 +100,7 @@ func (l *lines) set(mapping, value *yaml.Node, path []string) error {
 		if i+2 < len(mapping.Content) {
 			end = mapping.Content[i+2].Line - 1
 		}
-		if len(path) > 1 && inner.Kind == yaml.MappingNode && inner.Style&yaml.FlowStyle == 0 {
+		if len(path) > 1 && inner.Kind == yaml.MappingNode {
 			mapping, path = inner, path[1:]
 			continue
 		}
@@ -111,12 +108,13 @@ func (l *lines) set(mapping, value *yaml.Node, path []string) error {
 		entry := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, inner}}
 		return l.replace(key.Line-1, l.lastContent(key.Line, end), indent, setNode(entry, value, path))
 	}
+	return l.setFlow(mapping, value, path, false)
 }
 
-// lastContent moves end back over blank lines and comments, but not before least.
+// lastContent moves end back over blank lines, comments and the document's end, but not before least.
 func (l *lines) lastContent(least, end int) int {
 	for ; end > least; end-- {
-		if line := strings.TrimSpace(l.all[end-1]); line != "" && line[0] != '#' {
+		if line := strings.TrimSpace(l.all[end-1]); line != "" && line != "..." && line != "---" && line[0] != '#' {
 			break
 		}
 	}
@@ -154,7 +152,10 @@ func find(mapping *yaml.Node, name string) int {
 
 // setNode returns node, or a new mapping in its place, with value at path.
 func setNode(node, value *yaml.Node, path []string) *yaml.Node {
-	if node == nil || node.Kind != yaml.MappingNode {
+	switch {
+	case node != nil && node.Kind == yaml.AliasNode: // the others that share the anchor keep their value
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, {Kind: yaml.AliasNode, Value: node.Value, Alias: node.Alias}}}
+	case node == nil || node.Kind != yaml.MappingNode:
 		node = &yaml.Node{Kind: yaml.MappingNode}
 	}
 	i := find(node, path[0])

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"plugdeck/sdk/edit"
+	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
 )
 
@@ -21,7 +22,8 @@ type Error struct {
 	Err    error
 }
 
-func (e *Error) Error() string { return e.Source + ": " + e.Err.Error() }
+// Error masks the value that it quotes, which may be a key in the wrong place.
+func (e *Error) Error() string { return e.Source + ": " + mask.Text(e.Err.Error()) }
 func (e *Error) Unwrap() error { return e.Err }
 
 // File is a configuration file as it was read. Files can be compared.

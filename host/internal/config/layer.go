@@ -191,6 +191,8 @@ func convert(_, to reflect.Type, value any) (any, error) {
 			return nil, fmt.Errorf("%q is not true or false", text)
 		}
 		return truth, nil
+	case !isMap && to == reflect.TypeFor[Provider](): // the text may well be its key
+		return nil, errors.New("expected keys below it, such as model: to save an API key, run plugdeck key set")
 	case !isMap && (to.Kind() == reflect.Struct || to.Kind() == reflect.Map):
 		return nil, fmt.Errorf("expected keys below it, such as enabled: false, not %q", text)
 	case to == reflect.TypeFor[Price]() && (keys["input"] == nil || keys["output"] == nil):
