@@ -42,25 +42,30 @@ func (a *app) pluginNew() *cobra.Command {
 	return command
 }
 
-// probe asks an executable for its manifest, with nothing granted.
-func probe(ctx context.Context, k *kernel.Kernel, executable string) (path string, _ *proto.Manifest, _ error) {
-	path = config.Absolute(k.Dir, executable)
+// locate finds an executable in the working directory, or else on the PATH.
+func locate(k *kernel.Kernel, executable string) (string, error) {
+	path := config.Absolute(k.Dir, executable)
 	if _, err := os.Stat(path); err != nil && !strings.Contains(executable, "/") {
 		if found, err := exec.LookPath(executable); err == nil {
 			path = found
 		}
 	}
 	if _, err := os.Stat(path); err != nil {
-		return "", nil, fmt.Errorf("there is no executable at %s", path)
+		return "", fmt.Errorf("there is no executable at %s", path)
 	}
+	return path, nil
+}
+
+// probe asks an executable for its manifest, with nothing granted.
+func probe(ctx context.Context, k *kernel.Kernel, path string) (*proto.Manifest, error) {
 	manifest, err := k.Supervisor.Plugin(supervisor.NewSpec(filepath.Base(path), path, "", nil)).Describe(ctx)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	if faults := doctor.ManifestFaults(manifest); len(faults) > 0 {
-		return "", nil, fmt.Errorf("the manifest of %s is invalid:\n%w", path, errors.Join(faults...))
+		return nil, fmt.Errorf("the manifest of %s is invalid:\n%w", path, errors.Join(faults...))
 	}
-	return path, manifest, nil
+	return manifest, nil
 }
 
 func describeManifest(manifest *proto.Manifest) string {
@@ -97,7 +102,11 @@ func (a *app) pluginCheck() *cobra.Command {
 	return &cobra.Command{
 		Use: "check EXECUTABLE", Short: "Report what is wrong with a plugin's handshake or manifest", Args: between(1, 1),
 		RunE: a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
-			_, manifest, err := probe(ctx, k, args[0])
+			path, err := locate(k, args[0])
+			if err != nil {
+				return err
+			}
+			manifest, err := probe(ctx, k, path)
 			if err != nil {
 				return err
 			}
@@ -118,21 +127,31 @@ func (a *app) pluginAdd() *cobra.Command {
 	name := command.Flags().String("name", "", "add it under this name, in place of its own")
 	prefix := command.Flags().String("prefix", "", "put this before the names of its tools")
 	command.RunE = a.withCatalog(func(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, args []string) error {
+		switch {
+		case *name != "" && !proto.ValidName(*name):
+			return fmt.Errorf("--name is invalid: %s", proto.NameRule)
+		case *prefix != "" && !proto.ValidToolName(*prefix):
+			return fmt.Errorf("--prefix is invalid: %s", proto.ToolNameRule)
+		}
+		path, err := locate(k, args[0])
+		if err != nil {
+			return err
+		}
 		if *expected != "" {
-			if sum, err := supervisor.Checksum(config.Absolute(k.Dir, args[0])); err != nil {
+			if sum, err := supervisor.Checksum(path); err != nil {
 				return err
 			} else if !strings.EqualFold(sum, *expected) {
 				return fmt.Errorf("%s was not run: its checksum is %s", args[0], sum)
 			}
 		}
-		path, manifest, err := probe(ctx, k, args[0])
+		manifest, err := probe(ctx, k, path)
 		if err != nil {
 			return err
 		}
 		*name = cmp.Or(*name, manifest.GetName())
 		old := c.Config.Plugins[*name]
 		entry := config.Plugin{Path: path, Env: manifest.GetEnv(), Models: manifest.GetModels(), Prefix: cmp.Or(*prefix, old.Prefix)}
-		if *pin || *expected != "" || old.SHA256 != "" {
+		if entry.SHA256 = strings.ToLower(*expected); entry.SHA256 == "" && (*pin || old.SHA256 != "") {
 			if entry.SHA256, err = supervisor.Checksum(path); err != nil {
 				return err
 			}
@@ -159,6 +178,9 @@ func (a *app) roomFor(c *catalog.Catalog, name string, entry config.Plugin, mani
 		return fmt.Errorf("the name %s is taken: give another with --name, or remove the plugin that has it", name)
 	}
 	for _, tool := range manifest.GetTools() {
+		if prefixed := entry.Prefix + tool.GetName(); !proto.ValidToolName(prefixed) {
+			return fmt.Errorf("with its prefix the tool name %q is invalid: %s", prefixed, proto.ToolNameRule)
+		}
 		if other, err := c.Tool(entry.Prefix + tool.GetName()); err == nil && other.Plugin.Name != name {
 			return fmt.Errorf("the plugins %s and %s both have a tool named %s: add it with --prefix %[2]s_", other.Plugin.Name, name, other.Name)
 		}

@@ -99,7 +99,7 @@ func (a *app) pluginRemove() *cobra.Command {
 	purge := command.Flags().Bool("purge", false, "delete its bucket and its data folder too")
 	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
 		name := args[0]
-		cfg, err := k.Config()
+		cfg, err := k.Everywhere().Config() // one that only this project switches off is at work in the others
 		if err != nil {
 			return err
 		}
