@@ -1,10 +1,13 @@
 package claude
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"plugdeck/sdk/edit"
+	"plugdeck/sdk/project"
 )
 
 // Server is an entry under mcpServers. To keep the keys that it lacks, edit an
@@ -25,11 +28,11 @@ type Servers struct {
 	path []string
 }
 
-// ServersOf returns the servers of a scope.
+// ServersOf returns the servers of a scope. The worktrees of a repository share one local scope.
 func ServersOf(scope Scope, root string) Servers {
 	switch scope {
 	case Local:
-		return Servers{File{Path: StateFile()}, []string{"projects", root, "mcpServers"}}
+		return Servers{File{Path: StateFile()}, []string{"projects", projectKey(root), "mcpServers"}}
 	case Project:
 		return Servers{File{filepath.Join(root, ".mcp.json"), root}, []string{"mcpServers"}}
 	default:
@@ -37,20 +40,53 @@ func ServersOf(scope Scope, root string) Servers {
 	}
 }
 
+// projectKey returns the folder under which the client files a project: the
+// main worktree of the repository around it, or the repository if that is bare.
+// Unlike project.Root, the client counts a repository at the home folder.
+func projectKey(root string) string {
+	tree := root
+	own, common := project.GitDirs(tree)
+	for ; own == ""; own, common = project.GitDirs(tree) {
+		if tree == filepath.Dir(tree) {
+			return root
+		}
+		tree = filepath.Dir(tree)
+	}
+	// A submodule, or a worktree that was moved, has no link back from its repository.
+	back, _ := edit.Read(filepath.Join(own, "gitdir"))
+	marker := strings.TrimSpace(string(back))
+	if !filepath.IsAbs(marker) {
+		marker = filepath.Join(own, marker)
+	}
+	switch {
+	case project.Resolve(marker) != filepath.Join(tree, ".git") || filepath.Dir(own) != filepath.Join(common, "worktrees"):
+		return tree
+	case filepath.Base(common) == ".git":
+		return filepath.Dir(common)
+	}
+	return common
+}
+
 // At returns the JSON path of keys below mcpServers, for package edit.
 func (s Servers) At(keys ...string) []string {
 	return append(s.path[:len(s.path):len(s.path)], keys...)
 }
 
-// List returns the servers by key.
+// List returns the servers by key. An entry of an odd shape is read in part, and hides no other.
 func (s Servers) List() (map[string]Server, error) {
 	document, err := s.Read()
 	if err != nil {
 		return nil, err
 	}
-	var servers map[string]Server
-	if _, err := edit.GetJSON(document, &servers, s.At()...); err != nil {
+	var entries map[string]json.RawMessage
+	if _, err := edit.GetJSON(document, &entries, s.At()...); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	servers := map[string]Server{}
+	for key, entry := range entries {
+		var server Server
+		_ = json.Unmarshal(entry, &server) // it fills in all that fits
+		servers[key] = server
 	}
 	return servers, nil
 }

@@ -89,6 +89,17 @@ func TestUpdateKeepsTheLinkTheModeAndEveryWritersChange(t *testing.T) {
 	}
 }
 
+func TestUpdateRefusesAReadOnlyFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "kept")
+	if err := os.WriteFile(path, []byte("old"), 0o444); err != nil {
+		t.Fatal(err)
+	}
+	changed, err := Update(t.Context(), path, 0o644, func([]byte) ([]byte, error) { return []byte("new"), nil })
+	if content, _ := os.ReadFile(path); changed || err == nil || string(content) != "old" {
+		t.Errorf("it has %q (%v)", content, err)
+	}
+}
+
 func TestUpdateStartsAgainWhenAnotherProgramWrites(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	interfere := sync.OnceFunc(func() { _ = os.WriteFile(path, []byte("theirs "), 0o600) })

@@ -71,7 +71,8 @@ func Write(path string, content []byte, perm fs.FileMode) error {
 
 // Update passes the content of path, nil if it is missing, to change, and
 // writes what comes back if that differs. Updates by other plugdeck processes
-// wait their turn; if another program writes meanwhile, change runs again.
+// wait their turn; if another program writes meanwhile, change runs again. A
+// read-only file is refused.
 func Update(ctx context.Context, path string, perm fs.FileMode, change func(old []byte) ([]byte, error)) (changed bool, err error) {
 	unlock, err := lockFolder(ctx, project.Resolve(path))
 	if err != nil {
@@ -87,8 +88,12 @@ func Update(ctx context.Context, path string, perm fs.FileMode, change func(old 
 		if bytes.Equal(updated, old) {
 			return false, nil
 		}
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 { // a rename would go around its mode
+			return false, fmt.Errorf("%s is read-only, and was left as it is: make it writable, then try again", path)
+		}
 		if current, err = Read(path); err == nil && bytes.Equal(current, old) {
-			return true, Write(path, updated, perm)
+			err = Write(path, updated, perm)
+			return err == nil, err
 		}
 		old, err = current, errors.Join(err, ctx.Err())
 	}

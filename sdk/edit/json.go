@@ -28,7 +28,13 @@ func GetJSON(document []byte, value any, path ...string) (found bool, err error)
 		return false, err
 	}
 	at := chain[len(path)]
-	if err := json.Unmarshal(document[at.start:at.end], value); err != nil {
+	var misfit *json.UnmarshalTypeError
+	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &misfit) { // its own words name Go's types
+		if misfit.Field != "" {
+			path = append(slices.Clip(path), misfit.Field)
+		}
+		return false, fmt.Errorf("%s has a JSON %s where none belongs: mend it, then try again", describe(path), misfit.Value)
+	} else if err != nil {
 		return false, fmt.Errorf("%s: %w", describe(path), err)
 	}
 	return true, nil

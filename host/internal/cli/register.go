@@ -71,8 +71,11 @@ func join(ctx context.Context, place register.Place) error {
 	case !place.DryRun:
 		say("Registered in the %s scope. Claude Code picks it up in its next session.", place.Scope)
 	}
+	if holder := place.Holder(); holder != place.Kernel.Project {
+		say("Claude Code has one local scope for the whole repository at %s.", holder)
+	}
 	const local = ".claude/settings.local.json"
-	if own, _ := project.GitDirs(place.Kernel.Project); place.Scope == claude.Local && own != "" && !project.NewIgnore(place.Kernel.Project).Ignored(local, false) {
+	if own, _ := project.GitDirs(place.Root()); place.Scope == claude.Local && own != "" && !project.NewIgnore(place.Root()).Ignored(local, false) {
 		say("%s has a path of this machine, and git does not ignore it yet: add it to .gitignore.", local)
 	}
 	if _, err := exec.LookPath("plugdeck"); err != nil && place.Scope == claude.Project {

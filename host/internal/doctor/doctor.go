@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/jobs"
@@ -157,15 +159,19 @@ func (r *report) registration(ctx context.Context, config string) {
 		}
 		stale, err := place.SyncHooks(ctx)
 		_, missing := exec.LookPath(server.Command)
+		again := "plugdeck register --scope " + string(scope)
+		if named := register.ConfigOf(server); named != "" { // without it, register would bring back the default file
+			again += " --config " + shellescape.Quote(named)
+		}
 		switch {
 		case err != nil:
 			r.add(Wrong, subject, "%v", err)
 		case len(stale) > 0:
-			r.add(Wrong, subject, "the hooks in %s are not those that the plugins want: run plugdeck register --scope %s", stale[0].Path, scope)
+			r.add(Wrong, subject, "the hooks in %s are not those that the plugins want: run %s", stale[0].Path, again)
 		case missing != nil && scope == claude.Project:
 			r.add(Note, subject, "the project scope finds plugdeck on the PATH, and it is not on this one: add the folder of %s", r.Executable)
 		case missing != nil:
-			r.add(Wrong, subject, "the %s scope runs %s, which is gone: run plugdeck register --scope %[1]s", scope, server.Command)
+			r.add(Wrong, subject, "the %s scope runs %s, which is gone: run %s", scope, server.Command, again)
 		default:
 			r.add(OK, subject, "registered in the %s scope", scope)
 		}

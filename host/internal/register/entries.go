@@ -21,8 +21,10 @@ const (
 	hookTimeout = 30
 )
 
+func ourExecutable(path string) bool { return strings.HasPrefix(filepath.Base(path), "plugdeck") }
+
 func ourServer(server claude.Server) bool {
-	return strings.HasPrefix(filepath.Base(server.Command), "plugdeck") && slices.Contains(server.Args, "serve")
+	return ourExecutable(server.Command) && slices.Contains(server.Args, "serve")
 }
 
 // setServer keeps the other keys of an entry that is there, such as the user's env.
@@ -74,14 +76,17 @@ func wantedHooks(c *catalog.Catalog, l launch, scope claude.Scope) []claude.Hook
 	return hooks
 }
 
+// union returns a matcher for the client that lets through at least what these
+// do. One that JavaScript might refuse would silence every plugin's hook, so it
+// opens the event to all tools, and the host does the matching.
 func union(matchers []string) string {
 	var alternatives []string
 	for _, matcher := range matchers {
 		parts := []string{matcher}
 		switch {
-		case matcher == "":
+		case matcher == "", strings.Contains(matcher, "(?"), strings.Contains(matcher, "[:"), strings.Contains(matcher, `\`):
 			return ""
-		case !strings.ContainsAny(matcher, `([\`):
+		case !strings.ContainsAny(matcher, "(["):
 			parts = strings.Split(matcher, "|")
 		}
 		for _, part := range parts {
@@ -97,7 +102,7 @@ func union(matchers []string) string {
 func ourHook(hook claude.Hook) bool {
 	const word = `(?:[\w@%+=:,./-]+|(?:'[^']*'|"'")+)`
 	match := regexp.MustCompile(`^(` + word + `) hook(?: --config ` + word + `)? --scope (?:local|project|user)$`).FindStringSubmatch(hook.Command)
-	return match != nil && strings.HasPrefix(filepath.Base(match[1]), "plugdeck")
+	return match != nil && ourExecutable(match[1])
 }
 
 // setHooks leaves exactly the wanted hooks of ours. One that is right stays where it is.

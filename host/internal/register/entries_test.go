@@ -25,6 +25,11 @@ func TestOurHookIsKnownWhereverItWasInstalled(t *testing.T) {
 }
 
 func TestMatchersAreJoined(t *testing.T) {
+	for _, goOnly := range []string{"(?i)bash", `\QBash\E`, "[[:upper:]].*"} {
+		if got := union([]string{"Edit", goOnly}); got != "" {
+			t.Errorf("the client would get %q", got)
+		}
+	}
 	for want, matchers := range map[string][]string{
 		"Write|Edit|Bash":   {"Write|Edit", "Edit", "Bash|Write"},
 		"":                  {"Bash", ""},

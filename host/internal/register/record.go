@@ -45,7 +45,7 @@ func depth(file claude.File, path []string) int {
 
 // remember keeps the first record, which a second register must not replace.
 func (p Place) remember(ctx context.Context) error {
-	value, err := json.Marshal(record{p.Scope, p.Kernel.Project, depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})})
+	value, err := json.Marshal(record{p.Scope, p.Root(), depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})})
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,13 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/project"
 )
 
 // Edit is a file that was, or would be, changed.
@@ -33,7 +36,25 @@ type Place struct {
 }
 
 func (p Place) servers() claude.Servers { return claude.ServersOf(p.Scope, p.Kernel.Project) }
-func (p Place) settings() claude.File   { return claude.Settings(p.Scope, p.Kernel.Project) }
+func (p Place) settings() claude.File   { return claude.Settings(p.Scope, p.Root()) }
+
+// Holder returns the folder under which the client keeps the server, which for the local scope may be above or beside the project.
+func (p Place) Holder() string {
+	if p.Scope != claude.Local {
+		return p.Kernel.Project
+	}
+	return p.servers().At()[1]
+}
+
+// Root returns the project whose settings get the hooks. In every worktree of a
+// repository the client reads the local settings of the main one.
+func (p Place) Root() string {
+	holder := p.Holder()
+	if own, _ := project.GitDirs(holder); own == "" || project.Scannable(holder) != nil {
+		return p.Kernel.Project
+	}
+	return holder
+}
 
 // launch is how the client runs us: the executable, and the arguments that follow the command's name.
 type launch struct {
@@ -53,6 +74,9 @@ func (p Place) launch() (launch, error) {
 	if link, err := exec.LookPath("plugdeck"); err == nil && filepath.IsAbs(link) && sameFile(link, l.executable) {
 		l.executable = link
 	}
+	if !ourExecutable(l.executable) {
+		return launch{}, fmt.Errorf("%s could not be told from other programs' entries later: give it a name that starts with plugdeck", l.executable)
+	}
 	if p.Config != "" {
 		l.flags = []string{"--config", p.Config}
 	}
@@ -67,7 +91,7 @@ func sameFile(a, b string) bool {
 
 // catalog returns the plugins whose hooks belong in this place.
 func (p Place) catalog(ctx context.Context) (*catalog.Catalog, error) {
-	k := p.Kernel
+	k := p.Kernel.At(p.Root())
 	if p.Scope == claude.User {
 		k = k.Everywhere()
 	}
@@ -144,11 +168,31 @@ func try(steps []step) ([]Edit, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s was left as it is: %w", s.file.Path, err)
 		}
-		if !bytes.Equal(old, edited) {
-			edits = append(edits, Edit{s.file.Path, s.what})
+		if bytes.Equal(old, edited) {
+			continue
 		}
+		if err := writable(project.Resolve(s.file.Path)); err != nil {
+			return nil, fmt.Errorf("%s cannot be changed: %w", s.file.Path, err)
+		}
+		edits = append(edits, Edit{s.file.Path, s.what})
 	}
 	return edits, nil
+}
+
+func writable(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 {
+		return errors.New("it is read-only")
+	}
+	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+		switch info, err := os.Stat(dir); {
+		case err == nil && !info.IsDir():
+			return fmt.Errorf("%s is not a folder", dir)
+		case err == nil && unix.Access(dir, unix.W_OK) != nil:
+			return fmt.Errorf("the folder %s is read-only", dir)
+		case err == nil || dir == filepath.Dir(dir):
+			return nil
+		}
+	}
 }
 
 func apply(ctx context.Context, steps []step) ([]Edit, error) {

@@ -18,6 +18,14 @@ func (p Place) Entry() (claude.Server, bool, error) {
 	return servers[serverKey], ourServer(servers[serverKey]), err
 }
 
+// ConfigOf returns the configuration file that a registered server names, or "".
+func ConfigOf(server claude.Server) string {
+	if i := slices.Index(server.Args, "--config"); i >= 0 && i+1 < len(server.Args) {
+		return server.Args[i+1]
+	}
+	return ""
+}
+
 // SyncHooks brings the hooks of a registered place up to date. It keeps the
 // executable that was registered, and leaves alone a place that uses another configuration.
 func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
@@ -26,10 +34,9 @@ func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 		return nil, err
 	}
 	l := launch{executable: server.Command}
-	if i := slices.Index(server.Args, "--config"); i >= 0 && i+1 < len(server.Args) {
-		l.flags = server.Args[i : i+2]
-	}
-	if l.flags == nil && p.Config != "" || l.flags != nil && l.flags[1] != p.Kernel.UserFile {
+	if named := ConfigOf(server); named == p.Kernel.UserFile {
+		l.flags = []string{"--config", named}
+	} else if named != "" || p.Config != "" {
 		return nil, nil
 	}
 	c, err := p.catalog(ctx)
@@ -46,9 +53,10 @@ func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 // SyncAll brings hooks up to date in the three scopes of this project, and in
 // the local scope of every other project. Another project's shared files are its team's.
 func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, error) {
-	var places []Place
-	for _, scope := range claude.Scopes() {
-		places = append(places, Place{Kernel: k, Scope: scope, Config: config})
+	places := []Place{{Kernel: k, Scope: claude.Project, Config: config}, {Kernel: k, Scope: claude.User, Config: config}}
+	// A server that is shared with other folders does not show that this one wants hooks. Its record does.
+	if local := (Place{Kernel: k, Scope: claude.Local, Config: config}); local.Root() == local.Holder() {
+		places = append(places, local)
 	}
 	var failures []error
 	for scan, more := (&proto.Scan{}), true; more; {
@@ -57,10 +65,11 @@ func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, erro
 		for _, entry := range page.GetEntries() {
 			var r record
 			scan.After = entry.GetKey()
-			if json.Unmarshal(entry.GetValue(), &r) != nil || r.Scope != claude.Local || r.Project == k.Project {
+			if json.Unmarshal(entry.GetValue(), &r) != nil || r.Scope != claude.Local {
 				continue
 			}
-			if _, err := os.Stat(r.Project); err == nil {
+			listed := func(p Place) bool { return p.Scope == claude.Local && p.Root() == r.Project }
+			if _, err := os.Stat(r.Project); err == nil && !slices.ContainsFunc(places, listed) {
 				places = append(places, Place{Kernel: k.At(r.Project), Scope: r.Scope, Config: config})
 			}
 		}
