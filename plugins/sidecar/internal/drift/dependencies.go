@@ -122,10 +122,9 @@ func (c *checker) dependency(r ref, listed bool) {
 
 // neverDeclared reports the name that opens an item in a list of dependencies, if no file at all knows it.
 func (c *checker) neverDeclared(r ref, listed bool) {
-	opens := r.Block.Item && strings.Trim(r.file.Source[r.Block.Start:r.Start], "*`") == "" && r.Start > r.Block.Start
 	_, after := r.around()
 	alone := strings.HasPrefix(after, "`") || strings.HasPrefix(after, "*")
-	if !listed || !opens || !alone || r.Text != strings.ToLower(r.Text) || len(c.Manifests) == 0 || !r.claimed() ||
+	if !listed || !r.opens() || !alone || r.Text != strings.ToLower(r.Text) || len(c.Manifests) == 0 || !r.claimed() ||
 		!dependencyWords().MatchString(r.lead()+" "+r.heading()) {
 		return
 	}
@@ -184,7 +183,7 @@ func (c *checker) version(r ref, claimed string, orLater bool) {
 			if !behind(claimed, version, isRuntime && kind != manifest.Node) {
 				return
 			}
-			if file == "" || file == m.File && version < current {
+			if file == "" || m.Dir() == r.file.Base && file != m.File || file == m.File && version < current {
 				file, dependency, current = m.File, declared, version
 			}
 		}

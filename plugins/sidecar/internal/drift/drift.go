@@ -8,7 +8,6 @@ package drift
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -72,10 +71,11 @@ type checker struct {
 	earlier map[string][]*manifest.Manifest
 	added   func(*guide.File) []repo.Addition
 	// These remember their answers too.
-	anchors  func(file string) map[string]bool
-	examples func(*guide.File) map[string]bool
-	declared func(name string) bool
-	found    []finding.Finding
+	manifestsAt func(revision string) []*manifest.Manifest
+	anchors     func(file string) map[string]bool
+	examples    func(*guide.File) map[string]bool
+	declared    func(name string) bool
+	found       []finding.Finding
 
 	// A check that has to know whether the code holds a phrase asks for it and
 	// leaves the rest for later, so that one search serves them all.
@@ -86,7 +86,7 @@ type checker struct {
 }
 
 func newChecker(ctx context.Context, p *Project) *checker {
-	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}}
+	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}, manifestsAt: manifest.History(ctx, p.Tree.Git)}
 	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
 	c.added = lazy.Memo(func(file *guide.File) []repo.Addition { return p.Tree.Git.Additions(ctx, formerNames(file)...) })
 	c.anchors, c.examples, c.declared = lazy.Memo(c.readAnchors), lazy.Memo(exampleNames), lazy.Memo(c.isDeclared)
@@ -200,58 +200,3 @@ func (c *checker) result() ([]finding.Finding, error) {
 	finding.Sort(merged)
 	return merged, c.ctx.Err()
 }
-
-// formerNames are the names under which a file's text may be in history.
-func formerNames(file *guide.File) []string {
-	names := slices.Clone(file.Names)
-	if file.Kind == guide.Memory {
-		names = append(names, path.Join(file.Base, "CLAUDE.md"), path.Join(file.Base, "AGENTS.md"))
-	}
-	others := slices.DeleteFunc(names, func(name string) bool { return name == file.Path })
-	slices.Sort(others)
-	return append([]string{file.Path}, slices.Compact(others)...)
-}
-
-// predates reports whether the line of r was already written when a commit was made.
-func (c *checker) predates(r ref, commit repo.Commit) bool {
-	for _, name := range formerNames(r.file) {
-		if strings.Contains(c.Tree.Git.Show(c.ctx, commit.Before(), name), r.line()) {
-			return true
-		}
-	}
-	return false
-}
-
-// born returns the commit at which r's file first held its text. For text that
-// was never committed, that is the last commit before the file was saved.
-func (c *checker) born(r ref) (repo.Commit, bool) {
-	for _, addition := range c.added(r.file) {
-		if repo.IndexWord(addition.Text, r.Text) >= 0 {
-			return addition.Commit, true
-		}
-	}
-	if info, err := c.Tree.Stat(r.file.Path); err == nil {
-		return c.Tree.Git.AsOf(c.ctx, info.ModTime())
-	}
-	return repo.Commit{}, false
-}
-
-// declaredThen returns a manifest that passed test when r was written, or does in HEAD, and that revision.
-func (c *checker) declaredThen(r ref, test func(*manifest.Manifest) bool) (*manifest.Manifest, string) {
-	revisions := []string{"HEAD"}
-	if written, ok := c.born(r); ok {
-		revisions = append(revisions, written.Hash)
-	}
-	for _, revision := range revisions {
-		if _, read := c.earlier[revision]; !read && len(c.earlier) < maxTraces {
-			c.earlier[revision] = manifest.LoadAt(c.ctx, c.Tree.Git, revision)
-		}
-		if i := slices.IndexFunc(c.earlier[revision], test); i >= 0 {
-			return c.earlier[revision][i], revision
-		}
-	}
-	return nil, ""
-}
-
-// in reads "deleted in COMMIT" well for both kinds of commit.
-func in(verb string, commit repo.Commit) string { return verb + " in " + commit.String() }

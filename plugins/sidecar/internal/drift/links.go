@@ -90,7 +90,8 @@ func (c *checker) lines(r ref, file string) {
 		return
 	}
 	now := trimmedLines(source)
-	if written, ok := c.born(r); ok {
+	if commits := c.written(r); len(commits) > 0 {
+		written := commits[0]
 		then := trimmedLines(c.Tree.Git.Show(c.ctx, written.Hash, file))
 		if r.LastLine <= len(then) {
 			if first := movedTo(then[r.FirstLine-1:r.LastLine], now, r.FirstLine); first > 0 {

@@ -1,8 +1,6 @@
 package drift
 
 import (
-	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -13,73 +11,8 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-var (
-	outputFolder = lazy.Set("dist build out target bin obj coverage htmlcov tmp temp logs node_modules .venv venv .cache .next .git generated gen")
-	folderWord   = lazy.Regexp(`[\w@.][\w@./-]*`)
-	elsewhere    = lazy.Regexp(`^[~/$%]|[<{*]`)
-)
-
-// places returns what r would mean from each folder that a reader would try, the likeliest first.
-func (r ref) places() (places []string) {
-	if path.IsAbs(r.Name) {
-		return []string{path.Clean(r.Name[1:])}
-	}
-	names := []string{path.Join(r.Dir, r.Name)}
-	if _, inner, _ := strings.Cut(r.Dir, "/"); r.Setting == mention.InDiagram && r.Dir != "" {
-		names = append(names, path.Join(inner, r.Name)) // the top line may be the project's own name
-	} else if r.Dir != "" {
-		names = append(names, r.Name) // the lines of a block need not be run in turn
-	}
-	for _, name := range names {
-		for _, base := range []string{r.file.Base, path.Dir(r.file.Path)} {
-			for ; ; base = path.Dir(base) {
-				if place := path.Join(base, name); fs.ValidPath(place) && !slices.Contains(places, place) {
-					places = append(places, place)
-				}
-				if base == "." {
-					break
-				}
-			}
-		}
-	}
-	return places
-}
-
-// nearby returns the folders and packages that r's headings, lead and block name.
-func (c *checker) nearby(r ref) (dirs []string) {
-	before, _ := r.around()
-	for _, word := range folderWord().FindAllString(strings.Join(r.Block.Headings, " ")+" "+r.Block.Lead+" "+before, 200) {
-		word = path.Clean(strings.TrimRight(word, "."))
-		for _, found := range c.Tree.Ending(strings.ToLower(word)) {
-			if c.Tree.IsDir(found) {
-				dirs = append(dirs, found)
-			}
-		}
-		for _, m := range c.Manifests {
-			if m.Name == word {
-				dirs = append(dirs, m.Dir())
-			}
-		}
-	}
-	return dirs
-}
-
-// suffix returns the part of r that any path it means must end with.
-func suffix(r ref) string {
-	name := path.Clean(strings.TrimPrefix(r.Name, "@/"))
-	for strings.HasPrefix(name, "../") {
-		name = name[len("../"):]
-	}
-	return strings.TrimPrefix(name, "/")
-}
-
-// somewhere reports whether a reader who searched for name would find it, perhaps as a module or before compiling.
-func (c *checker) somewhere(name string) bool {
-	if len(c.Tree.Ending(name)) > 0 || len(c.Tree.Stems(name)) > 0 {
-		return true
-	}
-	return slices.Contains([]string{".js", ".mjs", ".jsx"}, path.Ext(name)) && len(c.Tree.Stems(repo.Stem(name))) > 0
-}
+// elsewhere starts a folder that is outside the project, or is a pattern.
+var elsewhere = lazy.Regexp(`^[~/$%]|[<{*]`)
 
 func (c *checker) path(r ref) {
 	places := r.places()
@@ -97,8 +30,9 @@ func (c *checker) path(r ref) {
 	matches, ignored := c.Tree.Ending(name), slices.ContainsFunc(places, c.Tree.Ignored)
 	if i := slices.IndexFunc(places, c.removed); i >= 0 && !ignored {
 		// A bare name is as good as ever after a move, and a word with a slash may be prose.
-		exact := strings.Contains(name, "/") || r.Dir != "" || !c.somewhere(name) && !r.illustrative()
-		if exact && c.predates(r, c.removals().Last[places[i]]) {
+		exact := strings.Contains(name, "/") || r.Dir != "" || r.Setting == mention.InDiagram && strings.HasSuffix(r.Name, "/") || !c.somewhere(name) && !r.pattern()
+		// A skill's src/main.rs, where every package has one, is any of them.
+		if exact && (len(matches) < 2 || r.file.Standing()) && c.predates(r, c.removals().Last[places[i]]) {
 			if r.Setting != mention.InDiagram || c.drawsProject(r) {
 				c.goneUnlessMade(r, places[i])
 			}
@@ -162,12 +96,12 @@ func (c *checker) missing(r ref, name string, places []string) {
 	case former == "" && c.misspelt(r, places):
 	case former == "":
 		c.neverThere(r, name, places)
-	case c.Tree.Ignored(former), !nested && r.illustrative():
+	case c.Tree.Ignored(former), !nested && r.pattern():
 	case !nested && !source && !r.file.Standing() && !slices.Contains(places, former):
 		// A skill's "spec.json" is any file of that name.
 	case c.predates(r, c.removals().Last[former]) && (nested || source || r.Setting == mention.InDiagram):
 		c.goneUnlessMade(r, former)
-	case r.disowned(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():
+	case r.disowned(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():
 	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
 		c.gone(r, former)
 	default:
@@ -208,63 +142,6 @@ func (c *checker) dataFolders(former string) (folders []string) {
 	return folders
 }
 
-// misspelt reports a YAML file that is there with the other extension, and says whether it did.
-func (c *checker) misspelt(r ref, places []string) bool {
-	other := map[string]string{".yml": ".yaml", ".yaml": ".yml"}[path.Ext(r.Name)]
-	i := slices.IndexFunc(places, func(place string) bool { return c.Tree.Listed(repo.Stem(place) + other) })
-	right := repo.Stem(r.Name) + other
-	if other == "" || i < 0 || !r.file.Standing() || r.disowned() || r.illustrative() || strings.Contains(r.file.Source, path.Base(right)) {
-		return false
-	}
-	c.after(func() {
-		if c.presence[path.Base(r.Name)] != repo.InCode {
-			c.stale(r, "path", r.Text+" does not exist", "there is "+repo.Stem(places[i])+other, strings.Replace(r.Text, r.Name, right, 1))
-		}
-	}, path.Base(r.Name))
-	return true
-}
-
-// neverThere judges a path of which history knows nothing.
-func (c *checker) neverThere(r ref, name string, places []string) {
-	file := repo.IsCode(name) || repo.IsProse(name)
-	if r.Partial || path.IsAbs(r.Name) || r.Setting == mention.InSample || strings.ContainsAny(name, "[( @") || repo.Within(name+"/x", outputFolder) || !r.claimed() {
-		return
-	}
-	var anchored bool
-	if written := path.Join(r.Dir, name); !strings.Contains(written, "/") {
-		anchored = file && r.Setting != mention.InProse && r.pointedTo()
-	} else if file || r.Setting != mention.InProse && (mention.HasExtension(name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")) {
-		// It must start in a folder that is there.
-		anchored = slices.ContainsFunc(places, func(place string) bool {
-			parent := path.Dir(place)
-			if first, _, _ := strings.Cut(written, "/"); file && strings.HasSuffix(place, written) {
-				parent = strings.TrimSuffix(place, written) + first
-			}
-			return c.Tree.IsDir(parent) && (parent != "." || r.Setting == mention.InDiagram) && (parent[0] != '.' || parent == "." || file)
-		})
-	}
-	if !anchored {
-		return
-	}
-	phrase := name
-	if !repo.IsCode(name) {
-		phrase = path.Base(name)
-	}
-	c.after(func() {
-		if c.presence[phrase] == repo.Absent {
-			c.stale(r, "path", r.Text+" does not exist", c.noSuchPath(name), "")
-		}
-	}, phrase)
-}
-
-func (c *checker) noSuchPath(name string) string {
-	evidence := "no path in the project ends with " + name
-	if others := c.Tree.Ending(path.Base(name)); len(others) > 0 && len(others) <= 3 {
-		evidence += "; there is " + strings.Join(others, ", ")
-	}
-	return evidence
-}
-
 // drawsProject reports whether r's diagram shows this project, and r's folder is not itself missing.
 func (c *checker) drawsProject(r ref) bool {
 	entries, known := 0, 0
@@ -278,68 +155,10 @@ func (c *checker) drawsProject(r ref) bool {
 		if missing && path.Join(m.Dir, m.Name) == r.Dir {
 			return false
 		}
-		if entries++; there || slices.ContainsFunc(places, c.removed) {
+		i := slices.IndexFunc(places, c.removed)
+		if entries++; there || i >= 0 && c.predates(ref{m, r.file}, c.removals().Last[places[i]]) {
 			known++
 		}
 	}
 	return 2*known > entries
-}
-
-// gone reports a path that history has seen go, with its new name if it has one.
-func (c *checker) gone(r ref, former string) {
-	commit, check := c.removals().Last[former], "path"
-	if r.Kind == mention.Link {
-		check = "link"
-	}
-	if now, moved := c.Tree.Successor(c.ctx, c.removals(), former); moved {
-		c.stale(r, check, fmt.Sprintf("%s is now %s", r.Text, now), former+" was "+in("renamed", commit), respell(r, former, now))
-	} else {
-		c.stale(r, check, r.Text+" no longer exists", former+" was "+in("deleted", commit), "")
-	}
-}
-
-// respell writes now in the way that r wrote former, or returns nothing where that takes more than a new name.
-func respell(r ref, former, now string) string {
-	rest, ok := strings.CutPrefix(r.Text[strings.Index(r.Text, "@")+1:], strings.TrimSuffix(r.Name, "/"))
-	name := suffix(r)
-	base, whole := strings.CutSuffix(former, name)
-	inner, kept := strings.CutPrefix(now, base)
-	lead, plain := strings.CutSuffix(strings.TrimSuffix(r.Name, "/"), name)
-	switch {
-	case !ok || !whole || !plain || strings.ContainsAny(now, " ()") && !strings.ContainsAny(name, " ()"):
-		return ""
-	case r.Setting == mention.InDiagram && r.Dir != "" && (!kept || strings.Count(inner, "/") != strings.Count(name, "/")):
-		return ""
-	case kept:
-		now = lead + inner
-	case r.Kind == mention.Link || r.Kind == mention.Import:
-		now = relative(path.Dir(r.file.Path), now)
-	case r.Setting == mention.InCommand && base != "":
-		return ""
-	}
-	if r.Kind == mention.Import {
-		now = "@" + now
-	}
-	return now + rest
-}
-
-// relative returns the way from dir to name.
-func relative(dir, name string) string {
-	up := ""
-	for ; !repo.Below(name, dir); dir = path.Dir(dir) {
-		up += "../"
-	}
-	return up + strings.TrimPrefix(name, dir+"/")
-}
-
-func pathMention(name string) mention.Mention { return mention.Mention{Name: name} }
-
-// Resolve returns the listed file or folder that a path in file most likely means, or nothing.
-func (p *Project) Resolve(file *guide.File, m mention.Mention) string {
-	r := ref{m, file}
-	candidates := append(r.places(), p.Tree.Ending(suffix(r))...)
-	if i := slices.IndexFunc(candidates, p.Tree.Listed); i >= 0 {
-		return candidates[i]
-	}
-	return ""
 }

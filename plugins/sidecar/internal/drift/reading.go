@@ -12,21 +12,27 @@ import (
 // These read the words around a reference, to tell whether the writer claims that it exists.
 var (
 	sentenceEnd = lazy.Regexp(`[^.\s]{2}[.!?]\s+|\|\s*\n`)
-	backticked  = lazy.Regexp("`[^`\n]*`")
+	// quoted is code and the names of files, whose words are not the writer's.
+	quoted = lazy.Regexp("`[^`\n]*`|[\\w./-]+\\.[a-z]{2,4}\\b")
 
 	pastWords = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|no longer|former(ly)?|previous(ly)?|legacy|old|deprecated|obsolete|renamed|` +
-		`replace[sd]|supersede[sd]|moved|migrated|used to|was|were|gone|(not|n't) exist|there (is|are) no|reintroduce|recreate)\b`)
-	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|❌|✗)[^.;:—]{0,45}$`)
+		`replace[sd]|supersede[sd]|moved|migrated|used to|was|were|gone|(not|n't) exist|there (is|are) no|reintroduce|recreate|earlier|any ?more)\b|#\d\d`)
+	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|❌|✗)\W{0,4}[^.;:—]{0,45}$`)
 	supposedWords = lazy.Regexp(`(?i)\b(e\.g|eg|i\.e|examples?|for instance|such as|like|say|suppose|if|when|unless|optional(ly)?|may|might|could|would|will|` +
 		`creat\w+|add(s|ing)?|new|generat\w+|writ(e|es|ten|ing)|output\w*|sav\w+|stor(es?|ed)|produc\w+|emit\w*|cop(y|ied)|nam(e|ed|ing)|` +
-		`conventions?|patterns?|templates?|planned|proposed|future|todo|upstream|external|third-party|users?|your|their|downstream|consumers?|repo(sitory)?)\b`)
+		`conventions?|patterns?|templates?|planned|proposed|future|todo|go(es)? in|users?|your|repo(sitory)?)\b|\[ \]`)
+	// hedgeWords put a thing in another project, or allow that it is not there.
+	hedgeWords      = lazy.Regexp(`(?i)\b(upstream|downstream|external|third-party|their|consumers?|(that|other|separate|sibling|its own) (repo|repository|project)|if (it is |it's )?(missing|present|available|needed|any|(it|one) exists))\b`)
 	illustrates     = lazy.Regexp(`(?i)\b(e\.g|eg|examples?|such as|like|create|named?)\b[^;]{0,80}$`)
+	namingWords     = lazy.Regexp(`(?i)\b(creat\w+|nam(es?|ed|ing)|filenames?|prefix\w*|suffix\w*|conventions?|\w*case)\b`)
 	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$`)
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
 	conditionBefore = lazy.Regexp(`(?i)(^|\b(in|on|with|under|as of))[\s*\x60]*$`)
 	conditionAfter  = lazy.Regexp(`(?i)^[*\x60]*[:,][*\s]+(do|don't|never|always|avoid|prefer|use|no|you|we|the|it|there)\b`)
-	historyHeading  = lazy.Regexp(`(?i)\b(changelog|release notes|(version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
+	historyHeading  = lazy.Regexp(`(?i)\b((version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
+
+	changelogHeading = lazy.Regexp(`(?i)\b(changelog|release notes)\b`)
 
 	wordInName      = lazy.Regexp(`[A-Z]+[a-z]*|[a-z]+`)
 	placeholderWord = lazy.Set(`foo bar baz qux xxx xx xyz abc yyy nnn yyyy my your some something example sample dummy placeholder new
@@ -59,16 +65,16 @@ func (r ref) around() (before, after string) {
 	return before, after
 }
 
-// wording returns the sentence of r without its code, whose words are not the writer's.
+// wording returns the sentence of r without what it quotes.
 func (r ref) wording() string {
 	before, after := r.around()
-	return backticked().ReplaceAllString(before+" "+after, " ")
+	return quoted().ReplaceAllString(before+" "+after, " ")
 }
 
 // lead returns the last line of what introduces r's block.
 func (r ref) lead() string {
 	lead := strings.TrimSpace(r.Block.Lead)
-	return backticked().ReplaceAllString(lead[strings.LastIndexByte(lead, '\n')+1:], " ")
+	return quoted().ReplaceAllString(lead[strings.LastIndexByte(lead, '\n')+1:], " ")
 }
 
 // heading returns the nearest heading above r.
@@ -79,38 +85,50 @@ func (r ref) heading() string {
 	return ""
 }
 
+// opens reports whether r is the first thing in an item of a list.
+func (r ref) opens() bool {
+	return r.Block.Item && r.Start > r.Block.Start && strings.Trim(r.file.Source[r.Block.Start:r.Start], "*`") == ""
+}
+
 // disowned reports whether the text says that r is gone, or is not to be used.
 func (r ref) disowned() bool {
 	before, _ := r.around()
-	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+r.heading()) || deniedBefore().MatchString(backticked().ReplaceAllString(before, "x"))
+	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+r.heading()) || deniedBefore().MatchString(quoted().ReplaceAllString(before, "x"))
 }
 
 // supposed reports whether r may be an example, or something to be made.
 func (r ref) supposed() bool {
 	wording := r.wording()
-	if r.Setting == mention.InDiagram {
+	if r.Setting == mention.InDiagram || r.Kind == mention.Path && r.opens() {
 		wording = "" // the remark describes the file
 	}
-	return supposedWords().MatchString(wording+" "+r.lead()) ||
+	return supposedWords().MatchString(wording+" "+r.lead()) || hedgeWords().MatchString(wording+" "+r.lead()) ||
 		slices.ContainsFunc(r.Block.Headings[min(1, len(r.Block.Headings)):], supposedHeading().MatchString)
 }
 
 // illustrative reports whether r is plainly given as an example of a name.
 func (r ref) illustrative() bool {
 	before, _ := r.around()
-	return r.Setting != mention.InDiagram && illustrates().MatchString(backticked().ReplaceAllString(before, "x"))
+	return r.Setting != mention.InDiagram && illustrates().MatchString(quoted().ReplaceAllString(before, "x"))
 }
 
-// condition reports whether r says when some advice holds, as in "Go 1.22+: do not copy loop variables".
+// pattern reports whether r only shows how to name things, so that it need not be any one of them.
+func (r ref) pattern() bool {
+	return r.illustrative() && namingWords().MatchString(r.wording()+" "+r.lead()+" "+r.heading())
+}
+
+// condition reports whether r says when some advice holds, as in "Go 1.22+: do not copy loop variables",
+// or is an aside on the words before it, as in "synctest (Go 1.24+)".
 func (r ref) condition() bool {
 	before, after := r.around()
-	return conditionBefore().MatchString(before) && conditionAfter().MatchString(after)
+	return conditionBefore().MatchString(before) && conditionAfter().MatchString(after) ||
+		strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")")
 }
 
 // pointedTo reports whether the text sends the reader to r.
 func (r ref) pointedTo() bool {
 	before, _ := r.around()
-	return pointsBefore().MatchString(before)
+	return pointsBefore().MatchString(before) && !hedgeWords().MatchString(r.wording())
 }
 
 // claimed reports whether the text plainly says that r is in the project.
@@ -123,6 +141,8 @@ func placeholder(name string) bool {
 }
 
 // underHistory reports whether a block is part of a record of past changes.
+// Under a changelog's heading that is its list, since a paragraph says how to keep one.
 func underHistory(block *markdown.Block) bool {
-	return slices.ContainsFunc(block.Headings, historyHeading().MatchString)
+	return slices.ContainsFunc(block.Headings, historyHeading().MatchString) ||
+		block.Item && slices.ContainsFunc(block.Headings, changelogHeading().MatchString)
 }

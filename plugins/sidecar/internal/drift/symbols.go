@@ -27,6 +27,9 @@ func (c *checker) symbol(r ref) {
 			r.Setting == mention.InSample && c.examples(r.file)[last] {
 			return
 		}
+		if c.goneModule(r) {
+			return
+		}
 		v := vanishing{ref: r, check: "symbol"}
 		if i := slices.IndexFunc(parts, func(part string) bool {
 			return c.presence[part] != repo.InCode && mention.IsIdentifier(part) && len(c.Tree.Stems(part))+len(c.Tree.Ending(part)) == 0
@@ -43,6 +46,21 @@ func (c *checker) symbol(r ref) {
 			c.vanished = append(c.vanished, v)
 		}
 	}, phrases...)
+}
+
+// goneModule reports a source file that r names without its extension, and says whether it did.
+func (c *checker) goneModule(r ref) bool {
+	if r.Setting != mention.InCode || !r.file.Standing() || r.disowned() || r.pattern() || len(c.Tree.Ending(r.Name)) > 0 {
+		return false
+	}
+	files := c.removals().Stems(r.Name)
+	gone := len(files) > 0 && repo.IsCode(files[0]) && slices.ContainsFunc(c.written(r), func(commit repo.Commit) bool {
+		return c.Tree.Git.Show(c.ctx, commit.Hash, files[0]) != ""
+	})
+	if gone {
+		c.stale(r, "symbol", r.Text+" is no longer in the code", files[0]+" was "+in("removed", c.removals().Last[files[0]]), "")
+	}
+	return gone
 }
 
 func definitions(name string) []string {
@@ -84,7 +102,7 @@ func (c *checker) lacking(r ref, parts []string) string {
 		return c.homeOf(r)
 	}
 	owner := parts[len(parts)-2]
-	if len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) && !c.examples(r.file)[owner] {
+	if r.Setting != mention.InSample && len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) { // in a sample, owner may be a variable
 		if dir := c.goPackageWithout(owner, last); dir != "" {
 			return "the package " + dir
 		}
@@ -113,9 +131,11 @@ func (c *checker) homeOf(r ref) string {
 			continue
 		}
 		near := max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40
-		subject := r.Block.Item && strings.Trim(r.file.Source[r.Block.Start:m.Start], "*`") == ""
-		if files := c.Tree.Ending(suffix(ref{m, r.file})); (near || subject) && len(files) == 1 {
-			return files[0]
+		if files := c.Tree.Ending(suffix(ref{m, r.file})); (near || ref{m, r.file}.opens()) && len(files) == 1 {
+			// People shorten names, as WithTimeoutFunc to TimeoutFunc.
+			if source, err := c.Tree.Read(files[0]); err == nil && !strings.Contains(source, r.Name) {
+				return files[0]
+			}
 		}
 	}
 	return ""
@@ -133,7 +153,7 @@ func (c *checker) imports(name string) bool {
 	return false
 }
 
-// goPackageWithout returns a Go package called name, unless one of them uses the identifier.
+// goPackageWithout returns a Go package called name, unless one of them uses the identifier or imports a namesake.
 func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
 	for _, dir := range c.Tree.Ending(name) {
 		for _, file := range c.Tree.Under(dir) {
@@ -141,12 +161,18 @@ func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
 				continue
 			}
 			source, err := c.Tree.Read(file)
-			if lacking = dir; err != nil || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
+			if lacking = dir; err != nil || importsNamesake(source, name) && !strings.HasSuffix(file, "_test.go") || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
 				return ""
 			}
 		}
 	}
 	return lacking
+}
+
+var plainImport = lazy.Regexp(`(?m)^(?:import)?\s+"[^"\n]*/(\w+)"`)
+
+func importsNamesake(source, name string) bool {
+	return slices.ContainsFunc(plainImport().FindAllStringSubmatch(source, -1), func(match []string) bool { return match[1] == name })
 }
 
 // usesIdentifier passes over comments, strings and other packages' names.

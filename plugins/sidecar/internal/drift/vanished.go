@@ -5,15 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
 // maxTraces is the most revisions that one run searches, for symbols and again for manifests.
-const maxTraces = 60
+const maxTraces = 120
 
 // vanishing is a phrase that the code lacks, to be looked for in history.
 type vanishing struct {
@@ -26,40 +23,21 @@ type vanishing struct {
 // traceVanished reports the phrases that the project defined when they were
 // written down, or defines in HEAD, with the commit that took them out.
 func (c *checker) traceVanished() {
-	type search struct {
-		phrases []string
-		holders map[string][]repo.Holder
+	if len(c.vanished) == 0 {
+		return
 	}
-	searches, revisions := map[string]*search{}, make([][]string, len(c.vanished))
+	searched, phrases, revisions := []string{"HEAD"}, []string{}, make([][]string, len(c.vanished))
 	for i, v := range c.vanished {
-		if c.Tree.Git.Changed(c.ctx) {
-			revisions[i] = []string{"HEAD"}
-		}
-		if written, ok := c.born(v.ref); ok {
-			revisions[i] = append(revisions[i], written.Hash)
-		}
-		for _, revision := range revisions[i] {
-			if searches[revision] == nil && len(searches) < maxTraces {
-				searches[revision] = &search{}
-			}
-			if s := searches[revision]; s != nil && !slices.Contains(s.phrases, v.phrase) {
-				s.phrases = append(s.phrases, v.phrase)
+		phrases, revisions[i] = append(phrases, v.phrase), []string{"HEAD"}
+		for _, commit := range c.written(v.ref) {
+			if revisions[i] = append(revisions[i], commit.Hash); !slices.Contains(searched, commit.Hash) && len(searched) < maxTraces {
+				searched = append(searched, commit.Hash)
 			}
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(4)
-	for revision, s := range searches {
-		group.Go(func() error {
-			s.holders = c.Tree.Git.Holders(c.ctx, revision, s.phrases)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	holders := c.Tree.Git.Holders(c.ctx, searched, phrases)
 	for i, v := range c.vanished {
-		reported := slices.ContainsFunc(revisions[i], func(revision string) bool {
-			return searches[revision] != nil && c.reportVanished(v, revision, searches[revision].holders[v.phrase])
-		})
+		reported := slices.ContainsFunc(revisions[i], func(revision string) bool { return c.reportVanished(v, revision, holders[revision][v.phrase]) })
 		if !reported && v.otherwise != "" {
 			c.stale(v.ref, v.check, v.Text+" is not in the code", v.otherwise, "")
 		}
@@ -85,7 +63,7 @@ func (c *checker) reportVanished(v vanishing, revision string, holders []repo.Ho
 	if last.Hash == "" && revision != "HEAD" {
 		return false // it never reached this branch
 	}
-	meant := !v.disowned() && (v.file.Standing() || !v.supposed()) && (v.file.Kind != guide.Plan || c.predates(v.ref, last))
+	meant := !v.disowned() && (v.file.Standing() || !v.supposed()) && c.overtaken(v.ref, last)
 	if meant {
 		c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[i].File, last), "")
 	}
@@ -101,7 +79,7 @@ var testFile = lazy.Regexp(`(?i)(^|[/_.-])(tests?|specs?|snap|fixtures?|examples
 func defines(phrase string) func(repo.Holder) bool {
 	name := regexp.QuoteMeta(phrase)
 	declared := regexp.MustCompile(declares + name + `\b`)
-	set := regexp.MustCompile(`["'\x60.-]` + name + `["'\x60]|^\s*((pub(\(\w+\))?|public|private|protected|readonly|static|async|export)\s+|self\.|this\.)*` +
+	set := regexp.MustCompile(`\benv\.` + name + `\b|["'\x60.-]` + name + `["'\x60]|^\s*((pub(\(\w+\))?|public|private|protected|readonly|static|async|export)\s+|self\.|this\.)*` +
 		name + `(\??\s*[:=]|\s+[\w*\[]|,?\s*$|\s*\{|(<.*>)?\((.*[{(,]\s*$|\s*$|.*\)\s*[:\w(*\[]))`)
 	return func(h repo.Holder) bool {
 		return declared.MatchString(h.Line) || !testFile().MatchString(h.File) && set.MatchString(h.Line)

@@ -90,12 +90,17 @@ func Load(tree *repo.Tree) (all []*Manifest) {
 	return shallowFirst(all)
 }
 
-// LoadAt reads the manifests as they were at a revision.
-func LoadAt(ctx context.Context, git *repo.Git, revision string) (all []*Manifest) {
-	for file, text := range git.Files(ctx, revision, wanted) {
-		all = append(all, Parse(file, text))
+// History returns a function that reads the manifests as they were at a revision.
+// A manifest that several revisions share is parsed once.
+func History(ctx context.Context, git *repo.Git) func(revision string) []*Manifest {
+	type version struct{ file, text string }
+	parse := lazy.Memo(func(v version) *Manifest { return Parse(v.file, v.text) })
+	return func(revision string) (all []*Manifest) {
+		for file, text := range git.Files(ctx, revision, wanted) {
+			all = append(all, parse(version{file, text}))
+		}
+		return shallowFirst(all)
 	}
-	return shallowFirst(all)
 }
 
 func wanted(file string) bool { return KindOf(file) != "" && !repo.Within(file, repo.Vendored) }

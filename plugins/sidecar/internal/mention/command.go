@@ -58,6 +58,9 @@ func (f *finder) command(line word) bool {
 
 func (f *finder) simple(words []word) bool {
 	for len(words) > 0 && (wrapper(words[0].text) || assignment().MatchString(words[0].text)) {
+		if name := assignment().FindString(words[0].text); name != "" {
+			f.symbol(words[0].slice(0, len(name)-1), InSample)
+		}
 		words = words[1:]
 	}
 	if len(words) == 0 {

@@ -9,7 +9,7 @@ import (
 )
 
 // entry is a line of a tree diagram: its branches, one name, and perhaps a remark.
-var entry = lazy.Regexp("^((?:[\\s\u00a0│├└─┬┃┣┗━|]|[+`\\\\|]-+|[-*] )*)([^\\s#│├└─|]+)(\\s{2,}.*|\\s+(?:#|//|[-–—←→(:]|<-).*)?$")
+var entry = lazy.Regexp("^((?:[\\s\u00a0│├└─┬┃┣┗━|]|[+`\\\\|]-+|[-*] )*)([^\\s#│├└─|]+)(\\s{2,}.*|\\s*#.*|\\s+(?://|[-–—←→(:]|<-).*)?$")
 
 // diagram reads the block as a tree of files, if most of its lines are entries.
 func (f *finder) diagram() bool {
@@ -25,6 +25,7 @@ func (f *finder) diagram() bool {
 	if paths < 2 || 2*paths < len(f.block.Spans) {
 		return false
 	}
+	f.drawing = true
 	type folder struct {
 		column int
 		path   string

@@ -71,7 +71,7 @@ type Mention struct {
 func Find(doc *markdown.Document) []Mention {
 	f := &finder{}
 	for _, f.block = range doc.Blocks {
-		f.dir = ""
+		f.dir, f.drawing = "", false
 		if f.block.Fenced {
 			f.fence()
 			continue
@@ -93,8 +93,10 @@ func Find(doc *markdown.Document) []Mention {
 type finder struct {
 	block *markdown.Block
 	// dir is where the commands so far have gone with cd.
-	dir   string
-	found []Mention
+	dir string
+	// drawing says that the block is a tree diagram.
+	drawing bool
+	found   []Mention
 }
 
 // word is text with its offset in the source.
@@ -118,7 +120,7 @@ func (w word) all(matches [][]int) (words []word) {
 }
 
 var (
-	field       = lazy.Regexp(`[^\s|"“”—→]+`)
+	field       = lazy.Regexp(`[^\s|"“”—→、，。：；（）「」]+`)
 	sampleField = lazy.Regexp("[^\\s|\"'`,;=()]+")
 )
 
@@ -149,7 +151,9 @@ func (f *finder) code(w word) {
 	w = w.trim(" ", " ")
 	if !strings.ContainsAny(w.text, " \n") {
 		f.path(w.trim(`"'`, `"'`), InCode, "")
-		f.symbol(w, InCode)
+		if !f.symbol(w, InCode) {
+			f.usedSymbols(w)
+		}
 	} else if !f.symbol(w, InCode) && !f.command(w) {
 		f.path(w, InCode, "") // a name with spaces
 		f.sample(w)

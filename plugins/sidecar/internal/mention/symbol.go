@@ -9,7 +9,7 @@ import (
 var (
 	symbolForm = lazy.Regexp(`(?s)^(?:[@&*.]|new |await )?([A-Za-z_]\w*(?:(?:\.|::|->|#)[A-Za-z_]\w*)*)(?:<.*>|\[.*\])?!?(?:\(.*\)|\{.*\}|=\S*)?[;?]?$`)
 	flagForm   = lazy.Regexp(`^(--[a-z][a-z0-9-]+)(?:[= ].*)?$`)
-	usedForm   = lazy.Regexp(`[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)+\(?|[A-Za-z_]\w*\(`)
+	usedForm   = lazy.Regexp(`\b[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*`)
 	identifier = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	compound   = lazy.Regexp(`[a-z0-9][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]|[A-Z]{2}[a-z]{2}`)
 	separator  = lazy.Regexp(`\.|::|->|#`)
@@ -47,11 +47,13 @@ func (f *finder) symbol(w word, setting Setting) bool {
 	return true
 }
 
-// usedSymbols adds the calls and the qualified names in a line of code.
+// usedSymbols adds the names in a line of code, unless they are part of a path, a flag or a pattern.
+// A block of source code makes up most of its names, so there only calls and qualified names count.
 func (f *finder) usedSymbols(line word) {
-	for _, w := range line.all(usedForm().FindAllStringIndex(line.text, -1)) {
-		if before := line.text[:w.start-line.start]; !strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "-") {
-			f.symbol(w.trim("", "("), InSample)
+	for _, at := range usedForm().FindAllStringIndex(line.text, -1) {
+		name, before, after := line.slice(at[0], at[1]), line.text[max(0, at[0]-1):at[0]], line.text[at[1]:min(len(line.text), at[1]+1)]
+		if !strings.ContainsAny(before+after, "/-*}") && (!f.block.Fenced || f.drawing || after == "(" || len(Parts(name.text)) > 1) {
+			f.symbol(name, InSample)
 		}
 	}
 }

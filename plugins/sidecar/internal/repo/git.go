@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -58,42 +59,42 @@ func newGit(root string) *Git {
 	return &Git{root: root, present: own != "", answers: map[string]func() (string, bool){}}
 }
 
-// run asks each question once. git may neither fetch, nor run the repository's
-// helpers, nor follow the settings that change its output.
+// run asks each question once.
 func (g *Git) run(ctx context.Context, args ...string) (output string, complete bool) {
-	return g.feed(ctx, "", args...)
-}
-
-// feed is run with text on standard input.
-func (g *Git) feed(ctx context.Context, input string, args ...string) (output string, complete bool) {
-	if !g.present {
-		return "", false
-	}
-	key := strings.Join(args, "\x00") + "\x00" + input
+	key := strings.Join(args, "\x00")
 	g.mu.Lock()
 	answer := g.answers[key]
 	if answer == nil {
 		answer = sync.OnceValues(func() (string, bool) {
-			ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-			defer cancel()
-			var settings []string
-			for _, setting := range []string{"core.fsmonitor=false", "core.quotePath=false", "protocol.allow=never", "color.ui=false",
-				"log.showSignature=false", "log.follow=false", "log.showRoot=true",
-				"grep.lineNumber=false", "grep.column=false", "submodule.recurse=false"} {
-				settings = append(settings, "-c", setting)
-			}
-			command := exec.CommandContext(ctx, "git", append(settings, args...)...)
-			command.Dir, command.Stdin = g.root, strings.NewReader(input)
-			command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
-				"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
-			output, err := command.Output()
-			g.late.CompareAndSwap(false, ctx.Err() != nil)
-			return string(output), err == nil
+			output, complete := g.output(ctx, "", args...)
+			return string(output), complete
 		})
 		g.answers[key] = answer
 	}
 	g.mu.Unlock()
 	return answer()
+}
+
+// output runs git, which may neither fetch, nor run the repository's helpers,
+// nor follow the settings that change its output.
+func (g *Git) output(ctx context.Context, input string, args ...string) (output []byte, complete bool) {
+	if !g.present {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	var settings []string
+	for _, setting := range []string{"core.fsmonitor=false", "core.quotePath=false", "protocol.allow=never", "color.ui=false",
+		"log.showSignature=false", "log.follow=false", "log.showRoot=true", "submodule.recurse=false"} {
+		settings = append(settings, "-c", setting)
+	}
+	command := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	command.Dir, command.Stdin = g.root, strings.NewReader(input)
+	command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
+		"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
+	output, err := command.Output()
+	g.late.CompareAndSwap(false, ctx.Err() != nil)
+	return output, err == nil
 }
 
 // log yields commits, newest first, each with what git printed under it.
@@ -174,16 +175,27 @@ func (g *Git) Files(ctx context.Context, revision string, wanted func(name strin
 	var names, ids []string
 	for o := range g.objects(ctx, revision) {
 		if wanted(o.name) {
-			names, ids = append(names, o.name), append(ids, o.id+"\n")
+			names, ids = append(names, o.name), append(ids, o.id)
 		}
 	}
 	return func(yield func(string, string) bool) {
-		output, _ := g.feed(ctx, strings.Join(ids, ""), "cat-file", "--batch=%(objectsize)")
-		for _, name := range names {
-			var header string
-			header, output, _ = strings.Cut(output, "\n")
-			if size, err := strconv.Atoi(header); err == nil && size < len(output) {
-				if !yield(name, output[:size]) {
+		for i, content := range g.blobs(ctx, ids) {
+			if !yield(names[i], string(content)) {
+				return
+			}
+		}
+	}
+}
+
+// blobs yields the index and content of each of ids that the clone has.
+func (g *Git) blobs(ctx context.Context, ids []string) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		output, _ := g.output(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch=%(objectsize)")
+		for i := range ids {
+			var header []byte
+			header, output, _ = bytes.Cut(output, []byte("\n"))
+			if size, err := strconv.Atoi(string(header)); err == nil && size < len(output) {
+				if !yield(i, output[:size]) {
 					return
 				}
 				output = output[size+1:]

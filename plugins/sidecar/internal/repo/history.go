@@ -156,37 +156,6 @@ func (g *Git) Additions(ctx context.Context, names ...string) (all []Addition) {
 	return all
 }
 
-// Holder is a line of code that holds a phrase.
-type Holder struct{ File, Line string }
-
-// Holders returns, for each phrase, the lines of code that held it at a revision.
-func (g *Git) Holders(ctx context.Context, revision string, phrases []string) map[string][]Holder {
-	args := []string{"grep", "-I", "-F", "-z", "--no-color", "--no-textconv"}
-	for _, phrase := range phrases {
-		args = append(args, "-e", phrase)
-	}
-	output, _ := g.run(ctx, append(args, revision, "--", ":!*.md", ":!*.lock")...)
-	holders := map[string][]Holder{}
-	for match := range strings.Lines(output) {
-		file, line, _ := strings.Cut(strings.TrimPrefix(match, revision+":"), "\x00")
-		if !Searched(file) || IsComment(line) {
-			continue
-		}
-		for _, phrase := range phrases {
-			if IndexWord(line, phrase) >= 0 {
-				holders[phrase] = append(holders[phrase], Holder{file, strings.TrimPrefix(line, "\ufeff")})
-			}
-		}
-	}
-	return holders
-}
-
-// Changed reports whether the working tree may differ from HEAD in a file that Search reads.
-func (g *Git) Changed(ctx context.Context) bool {
-	output, _ := g.run(ctx, "diff-index", "--name-only", "-z", "HEAD")
-	return slices.ContainsFunc(strings.Split(output, "\x00"), func(name string) bool { return name != "" && Searched(name) })
-}
-
 // Dropper returns the last commit after a revision that changed how often a file
 // holds phrase. If there is none, the change is not yet committed.
 func (g *Git) Dropper(ctx context.Context, since, phrase, file string) Commit {

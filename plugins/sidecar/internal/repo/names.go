@@ -81,8 +81,10 @@ var (
 	proseExtension  = lazy.Set(".md .mdx .mdc .markdown .rst .adoc .cursorrules .windsurfrules .clinerules")
 	binaryExtension = lazy.Set(`.png .jpg .jpeg .gif .webp .ico .icns .svg .pdf .zip .gz .tgz .zst .wasm .woff .woff2 .ttf .otf .mp3 .mp4
 		.mov .wav .db .sqlite .bin .exe .dll .so .dylib .a .jar .class .pyc .map .lockb`)
-	lockFile  = lazy.Set("package-lock.json pnpm-lock.yaml npm-shrinkwrap.json go.sum go.work.sum")
-	sensitive = lazy.Regexp(`(?i)(^|/)(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|` +
+	recordExtension = lazy.Set(".jsonl .ndjson .snap .golden .log .har .patch .diff")
+	recordFolder    = lazy.Set("testdata fixtures __fixtures__ cassettes snapshots __snapshots__ mock mocks __mocks__")
+	lockFile        = lazy.Set("package-lock.json pnpm-lock.yaml npm-shrinkwrap.json go.sum go.work.sum")
+	sensitive       = lazy.Regexp(`(?i)(^|/)(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|` +
 		`\.(npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials|mcp\.json|dev\.vars)|settings\.local\.json|` +
 		`[^/]*(secret|credential|password)s?(\.[^/]*)?\.(json|ya?ml|toml|txt|ini|conf|cfg|properties)|secrets?|credentials)$|(^|/)\.(git|ssh|aws|gnupg|secrets)/`)
 )
@@ -92,6 +94,12 @@ func IsCode(name string) bool { return codeExtension(path.Ext(name)) }
 
 // IsProse reports whether name is a document, by its extension.
 func IsProse(name string) bool { return proseExtension(strings.ToLower(path.Ext(name))) }
+
+// IsRecord reports whether name holds recorded text, such as a log, a snapshot or a
+// test's data. A name lives on there long after the code has dropped it.
+func IsRecord(name string) bool {
+	return recordExtension(path.Ext(name)) || !IsCode(name) && Within(name, recordFolder)
+}
 
 // IsLock reports whether name is a package manager's lock file.
 func IsLock(name string) bool { return lockFile(path.Base(name)) || path.Ext(name) == ".lock" }

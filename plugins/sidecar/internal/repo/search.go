@@ -3,6 +3,7 @@ package repo
 import (
 	"bytes"
 	"context"
+	"iter"
 	"runtime"
 	"strings"
 	"sync"
@@ -16,7 +17,7 @@ type Presence uint32
 // The degrees of presence.
 const (
 	Absent    Presence = iota
-	InComment          // only on comment lines
+	InComment          // only on comment lines, or in records
 	InCode
 )
 
@@ -27,45 +28,49 @@ type needle struct {
 	found  atomic.Uint32
 }
 
+// searcher finds many phrases in one pass over a text.
 type searcher struct {
 	byWord map[string][]*needle
 	// lengths has, for each first byte, a bit for each length of word that is wanted.
 	lengths [256]uint64
-	missing atomic.Int64
+	needles map[string]*needle
+}
+
+func newSearcher(phrases []string) *searcher {
+	s := &searcher{byWord: map[string][]*needle{}, needles: map[string]*needle{}}
+	for _, phrase := range phrases {
+		if word := longestWord(phrase); word != "" && s.needles[phrase] == nil {
+			s.needles[phrase] = &needle{text: []byte(phrase), offset: strings.Index(phrase, word)}
+			s.byWord[word] = append(s.byWord[word], s.needles[phrase])
+			s.lengths[word[0]] |= 1 << (len(word) & 63)
+		}
+	}
+	return s
 }
 
 // Search looks for each phrase, as whole words, in every file that is neither
 // a document nor a lock file. It reads each file once, and stops when all are found.
 func (t *Tree) Search(ctx context.Context, phrases []string) map[string]Presence {
-	s := &searcher{byWord: map[string][]*needle{}}
-	needles := map[string]*needle{}
-	for _, phrase := range phrases {
-		if word := longestWord(phrase); word != "" && needles[phrase] == nil {
-			needles[phrase] = &needle{text: []byte(phrase), offset: strings.Index(phrase, word)}
-			s.byWord[word] = append(s.byWord[word], needles[phrase])
-			s.lengths[word[0]] |= 1 << (len(word) & 63)
-			s.missing.Add(1)
-		}
-	}
-	var next atomic.Int64
+	s := newSearcher(phrases)
+	var next, settled atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
 			buffer := make([]byte, MaxRead)
-			for s.missing.Load() > 0 && ctx.Err() == nil {
+			for int(settled.Load()) < len(s.needles) && ctx.Err() == nil {
 				i := int(next.Add(1)) - 1
 				if i >= len(t.Files) {
 					return
 				}
 				if name := t.Files[i]; !t.links[name] && Searched(name) {
-					s.scan(readInto(buffer, t.Root+"/"+name))
+					settled.Add(s.mark(readInto(buffer, t.Root+"/"+name), IsRecord(name)))
 				}
 			}
 		})
 	}
 	workers.Wait()
-	found := make(map[string]Presence, len(needles))
-	for phrase, n := range needles {
+	found := make(map[string]Presence, len(s.needles))
+	for phrase, n := range s.needles {
 		found[phrase] = Presence(n.found.Load())
 	}
 	return found
@@ -83,36 +88,55 @@ func readInto(buffer []byte, file string) []byte {
 	}
 	defer syscall.Close(fd)
 	n, err := syscall.Read(fd, buffer)
-	if err != nil || bytes.IndexByte(buffer[:min(n, 512)], 0) >= 0 {
+	if err != nil || !isText(buffer[:n]) {
 		return nil
 	}
 	return buffer[:n]
 }
 
-func (s *searcher) scan(content []byte) {
-	for i := 0; i < len(content); i++ {
-		if !isWord(content[i]) {
-			continue
+// mark notes what content holds, and returns how many needles it is the first to hold in code.
+func (s *searcher) mark(content []byte, record bool) (settled int64) {
+	for n, from := range s.scan(content) {
+		if record || IsComment(lineAt(content, from)) {
+			n.found.CompareAndSwap(uint32(Absent), uint32(InComment))
+		} else if n.found.Swap(uint32(InCode)) != uint32(InCode) {
+			settled++
 		}
-		start := i
-		for i < len(content) && isWord(content[i]) {
-			i++
-		}
-		if s.lengths[content[start]]&(1<<((i-start)&63)) == 0 {
-			continue
-		}
-		for _, n := range s.byWord[string(content[start:i])] {
-			if from := start - n.offset; n.found.Load() != uint32(InCode) && standsAt(content, from, n.text) {
-				before := content[max(0, from-200):from]
-				if IsComment(string(before[bytes.LastIndexByte(before, '\n')+1:])) {
-					n.found.CompareAndSwap(uint32(Absent), uint32(InComment))
-				} else if n.found.Swap(uint32(InCode)) != uint32(InCode) {
-					s.missing.Add(-1)
+	}
+	return settled
+}
+
+// scan yields each place where a needle stands, until that is marked as found in code.
+func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
+	return func(yield func(*needle, int) bool) {
+		for i := 0; i < len(content); i++ {
+			if !isWord(content[i]) {
+				continue
+			}
+			start := i
+			for i < len(content) && isWord(content[i]) {
+				i++
+			}
+			if s.lengths[content[start]]&(1<<((i-start)&63)) == 0 {
+				continue
+			}
+			for _, n := range s.byWord[string(content[start:i])] {
+				if from := start - n.offset; n.found.Load() != uint32(InCode) && standsAt(content, from, n.text) && !yield(n, from) {
+					return
 				}
 			}
 		}
 	}
 }
+
+// lineAt returns the line around an offset, cut short where it is very long.
+func lineAt(content []byte, offset int) string {
+	before, after := content[max(0, offset-200):offset], content[offset:min(len(content), offset+300)]
+	after, _, _ = bytes.Cut(after, []byte("\n"))
+	return strings.TrimPrefix(string(before[bytes.LastIndexByte(before, '\n')+1:])+string(after), "\ufeff")
+}
+
+func isText(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 512)], 0) < 0 }
 
 func standsAt(content []byte, from int, text []byte) bool {
 	to := from + len(text)
