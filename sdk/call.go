@@ -77,16 +77,24 @@ func Options[T any](call *Call) (T, error) {
 	}
 	// Going through JSON keeps the defaults from being shared, and a configured
 	// list from inheriting the fields of a default one.
-	var merged map[string]json.RawMessage
 	defaults, err := json.Marshal(call.defaults)
-	if err := errors.Join(err, json.Unmarshal(defaults, &merged), json.Unmarshal(call.options, &merged)); err != nil {
-		return options, fmt.Errorf("read the options: %w", err)
-	}
-	document, err := json.Marshal(merged)
-	if err := errors.Join(err, json.Unmarshal(document, &options)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(layOver(defaults, call.options), &options)); err != nil {
 		return options, fmt.Errorf("read the options: %w", err)
 	}
 	return options, nil
+}
+
+// layOver joins two objects key by key. Any other value replaces the one below.
+func layOver(below, above json.RawMessage) json.RawMessage {
+	var merged, set map[string]json.RawMessage
+	if json.Unmarshal(below, &merged) != nil || json.Unmarshal(above, &set) != nil || merged == nil || set == nil {
+		return above
+	}
+	for key, value := range set {
+		merged[key] = layOver(merged[key], value)
+	}
+	joined, _ := json.Marshal(merged) // its parts were just decoded
+	return joined
 }
 
 // Progress tells the caller how far the work is. total is 0 when unknown. It

@@ -34,7 +34,7 @@ type Plugin struct {
 	Setup func(context.Context, *Call, SetupRequest) (SetupResult, error)
 
 	// Options is a struct that holds the defaults. It gives the schema of the
-	// plugin's `options`, with the tags of [Func] and two more:
+	// plugin's `options`, with the tags of [Func] but default, and two more:
 	//
 	//	project:"safe"  a project's own file may set this top-level option
 	//	format:"path"   the host makes it absolute, expanding ~; from a

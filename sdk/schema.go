@@ -2,7 +2,9 @@ package sdk
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -30,7 +32,20 @@ func schemaOf(t reflect.Type) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schema, refine(schema, t)
+	if err := refine(schema, t); err != nil {
+		return nil, err
+	}
+	for name, property := range schema.Properties {
+		if hasDefaultInside(property) {
+			return nil, fmt.Errorf("a field inside %s has a default, which only a top-level field can have", name)
+		}
+	}
+	return schema, setDefaults(reflect.New(t).Elem())
+}
+
+func hasDefaultInside(schema *jsonschema.Schema) bool {
+	inside := append(slices.Collect(maps.Values(schema.Properties)), schema.Items, schema.AdditionalProperties)
+	return slices.ContainsFunc(inside, func(s *jsonschema.Schema) bool { return s != nil && (s.Default != nil || hasDefaultInside(s)) })
 }
 
 // optionsSchema requires no top-level option, since each has a default.
@@ -38,6 +53,9 @@ func optionsSchema(defaults any) ([]byte, error) {
 	schema, err := schemaOf(reflect.TypeOf(defaults))
 	if err != nil {
 		return nil, err
+	}
+	if hasDefaultInside(schema) {
+		return nil, errors.New("an option takes no default tag: its default is its value in Plugin.Options")
 	}
 	schema.Required = nil
 	return json.Marshal(schema)
@@ -92,8 +110,11 @@ func applyTags(property *jsonschema.Schema, tag reflect.StructTag) error {
 		element = property.Items
 	}
 	if values, ok := tag.Lookup("enum"); ok {
+		if element.Type != "string" {
+			return errors.New("enum is for strings")
+		}
 		for value := range strings.SplitSeq(values, ",") {
-			element.Enum = append(element.Enum, value)
+			element.Enum = append(element.Enum, strings.TrimSpace(value))
 		}
 	}
 	if format, ok := tag.Lookup("format"); ok {
@@ -128,8 +149,10 @@ func bound(tag reflect.StructTag, key, kind string, value **float64, length, ite
 		*length = new(int(n))
 	case "array":
 		*items = new(int(n))
-	default:
+	case "integer", "number":
 		*value = &n
+	default:
+		return fmt.Errorf("%s is for numbers, strings and lists", key)
 	}
 	return nil
 }
@@ -145,15 +168,18 @@ func defaultJSON(value string, isString bool) []byte {
 func setDefaults(in reflect.Value) error {
 	for _, field := range reflect.VisibleFields(in.Type()) {
 		value, ok := field.Tag.Lookup("default")
-		if !ok {
+		if !ok || !field.IsExported() {
 			continue
 		}
 		t := field.Type
 		if t.Kind() == reflect.Pointer {
 			t = t.Elem()
 		}
-		target := in.FieldByIndex(field.Index).Addr().Interface()
-		if err := json.Unmarshal(defaultJSON(value, t.Kind() == reflect.String), target); err != nil {
+		target, err := in.FieldByIndexErr(field.Index)
+		if err == nil {
+			err = json.Unmarshal(defaultJSON(value, t.Kind() == reflect.String), target.Addr().Interface())
+		}
+		if err != nil {
 			return fmt.Errorf("the default of %s: %w", field.Name, err)
 		}
 	}

@@ -140,6 +140,26 @@ func TestConfiguredListReplacesTheDefault(t *testing.T) {
 	}
 }
 
+func TestOneNestedOptionKeepsTheDefaultsOfTheOthers(t *testing.T) {
+	type limits struct {
+		Files int `json:"files,omitempty"`
+		Bytes int `json:"bytes,omitempty"`
+	}
+	type options struct {
+		Limits limits `json:"limits"`
+	}
+	host := sdktest.New(t, sdk.Plugin{
+		Name: "test", Options: options{limits{Files: 1, Bytes: 2}},
+		Tools: []sdk.Tool{{Name: "do", Handler: sdk.Func(func(_ context.Context, call *sdk.Call, _ none) (options, error) {
+			return sdk.Options[options](call)
+		})}},
+	})
+	host.Options = `{"limits":{"files":7}}`
+	if got := sdktest.Must[options](host, "do", nil); got.Limits != (limits{Files: 7, Bytes: 2}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestModelAnswersAreStreamedAndChecked(t *testing.T) {
 	type verdict struct {
 		Stale bool `json:"stale"`

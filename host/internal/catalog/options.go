@@ -95,15 +95,28 @@ func (l optionLayer) layOver(merged map[string]any, root *shape) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		// A project adds to the user's list, and cannot empty it.
-		if more, isList := value.([]any); isList && !l.trusted {
-			if own, _ := merged[name].([]any); len(own) > 0 {
-				value = slices.Concat(own, more)
-			}
-		}
-		merged[name] = value
+		merged[name] = l.join(merged[name], value)
 	}
 	return nil
+}
+
+// join lays value over earlier, key by key. A project adds to the user's list, and cannot empty it.
+func (l optionLayer) join(earlier, value any) any {
+	switch more := value.(type) {
+	case []any:
+		if own, _ := earlier.([]any); len(own) > 0 && !l.trusted {
+			return slices.Concat(own, more)
+		}
+	case map[string]any:
+		if own, _ := earlier.(map[string]any); len(own) > 0 {
+			joined := maps.Clone(own)
+			for key, inner := range more {
+				joined[key] = l.join(own[key], inner)
+			}
+			return joined
+		}
+	}
+	return value
 }
 
 // UnmarshalJSON reads the schemas true and false too.

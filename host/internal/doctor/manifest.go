@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -58,6 +59,11 @@ func ManifestAdvice(manifest *proto.Manifest) []string {
 		}
 		if tool.GetReadOnly() && tool.GetDestructive() {
 			advice = append(advice, tool.GetName()+" cannot be both read-only and destructive")
+		}
+	}
+	for _, hook := range manifest.GetHooks() {
+		if event := hook.GetEvent(); hook.GetMatcher() != "" && !strings.Contains(event, "ToolUse") && !strings.HasPrefix(event, "Permission") {
+			advice = append(advice, "the "+event+" hook would never run: a matcher is for a tool's name, and that event has none")
 		}
 	}
 	return advice
