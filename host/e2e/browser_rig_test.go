@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -177,10 +178,10 @@ func (b *browser) look(name string) {
 			b.t.Errorf("%s is %d px wide in a window of %d", name, width, view.width)
 		}
 		if dir := os.Getenv("E2E_SCREENSHOTS"); dir != "" {
-			b.until("the top of the page", `scrollTo(0, 0) ?? (document.querySelector("#frame-toast").hidden = true)`)
+			b.until("the top of the page", `scrollTo(0, 0), document.querySelector("#frame-toast").hidden = true`)
 			image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			b.until("the notice", `!(document.querySelector("#frame-toast").hidden = false)`)
-			if err == nil {
+			if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err == nil {
 				err = os.WriteFile(filepath.Join(dir, strings.ReplaceAll(name, " ", "-")+"-"+view.scheme+".png"), image, 0o644)
 			}
 			if err != nil {

@@ -70,6 +70,29 @@ func TestAFormKeepsItsTextUntilItIsSaved(t *testing.T) {
 	}
 }
 
+func TestOneYesAnswersOneQuestion(t *testing.T) {
+	m := withFixture(t)
+	b := openDashboard(t, m)
+	b.open("Fixture Form")
+	b.until("two forms that ask at once", `["one", "two"].map((text) => {
+		const form = document.querySelector("main form").cloneNode(true);
+		form.dataset.confirm = form.elements.text.value = text;
+		document.querySelector("main").append(form);
+		form.requestSubmit(form.querySelector("button"));
+	})`)
+	if question := b.answer(false); question != "one" {
+		t.Fatalf("the first question is %q", question)
+	}
+	if question := b.answer(true); question != "two" {
+		t.Fatalf("the second question is %q", question)
+	}
+	b.answer(true)
+	b.see("Saved.")
+	if got := m.Read("saved.txt"); got != "two" {
+		t.Errorf("saved %q", got)
+	}
+}
+
 func TestTheKeyboardAloneSavesAForm(t *testing.T) {
 	m := withFixture(t)
 	b := openDashboard(t, m)

@@ -64,8 +64,8 @@ func (a *app) pluginSwitch(verb, state string, on bool) *cobra.Command {
 				return err
 			}
 			say("%s is %s in %s. Running hosts follow within two seconds.", args[0], state, k.UserFile)
-			if cfg, err := k.Config(); err == nil && on && !cfg.Plugins[args[0]].On() {
-				say("It stays off here: this project's .claude/plugdeck.yaml, or a PLUGDECK_PLUGINS_* variable, says so.")
+			if cfg, err := k.Config(); err == nil && on != cfg.Plugins[args[0]].On() {
+				say("That is overruled here: this project's .claude/plugdeck.yaml, or a PLUGDECK_PLUGINS_* variable, says otherwise.")
 			}
 			return a.syncHooks(ctx, k)
 		}),

@@ -24,13 +24,17 @@ function toast(message) {
   toastTimer = setTimeout(() => (box.textContent = ""), 4000 + 50 * message.length);
 }
 
+// Questions wait their turn, so that one yes never answers two.
+let asking = Promise.resolve();
 function ask(message) {
-  const dialog = one("#frame-dialog");
-  one("#frame-question").textContent = message;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) =>
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return (asking = asking.then(() => {
+    const dialog = one("#frame-dialog");
+    one("#frame-question").textContent = message;
+    dialog.returnValue = "";
+    dialog.showModal();
+    return new Promise((resolve) =>
+      dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  }));
 }
 
 async function load(url, signal) {
