@@ -39,6 +39,7 @@ func BenchmarkCall(b *testing.B) {
 	host.Configure("%s  hello: {path: hello}\n", builtInOff)
 	plain.Executable, _ = os.Executable()
 	plain.Env = append(plain.Env, "BASELINE_SERVER=1")
+	plain.Cold = true
 	clients := []*rig.Client{host.Serve(legacy, "{}"), plain.Serve(legacy, "{}")}
 	times := make([][]time.Duration, len(clients))
 	for b.Loop() {
@@ -58,7 +59,8 @@ func BenchmarkCall(b *testing.B) {
 // BenchmarkStart is from launch to the tool list, with the five plugins' manifests cached.
 func BenchmarkStart(b *testing.B) {
 	m := rig.New(b)
-	m.Must("doctor")
+	m.Warm()
+	m.Cold = true
 	var times []time.Duration
 	for b.Loop() {
 		started := time.Now()

@@ -48,14 +48,18 @@ func TestContextsAreMergedWithinTheCap(t *testing.T) {
 }
 
 func TestAHookNeverFails(t *testing.T) {
-	m := withFixture(t, "    models: true\nhook_timeout: 2s\n")
+	m := withFixture(t, "    models: true\n")
 	m.Must("doctor")
-	for prompt, want := range map[string]string{"hang": "did not finish", "crash": "exit status 2", "model": "may not call a model"} {
+	for prompt, want := range map[string]string{"crash": "exit status 2", "model": "may not call a model"} {
 		result := m.Hook("UserPromptSubmit", `"prompt":"`+prompt+`"`)
 		added(t, result)
 		contains(t, result.Stderr, want)
 	}
 	contains(t, m.Must("doctor"), "note  hooks", "exit status 2")
+	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=1s")
+	hung := m.Hook("UserPromptSubmit", `"prompt":"hang"`)
+	added(t, hung)
+	contains(t, hung.Stderr, "hook of fixture", "deadline exceeded")
 	for _, input := range []string{"", "garbage", "[]", `{"hook_event_name":7}`, `{"hook_event_name":"Stop","cwd":"/no/such/folder"}`} {
 		added(t, m.Run(input, "hook", "--no-such-flag"))
 	}
@@ -91,6 +95,14 @@ func TestHooksUseTheLastGoodConfigurationAndSaySoOnce(t *testing.T) {
 		}
 		m.Configure("%s", fixtureOnly)
 		m.Hook("Stop", "")
+	}
+}
+
+func TestAHookWhoseFileHasGoneDoesNotRunTheDefaults(t *testing.T) {
+	m := withFixture(t, "")
+	contains(t, m.Hook("UserPromptSubmit", `"prompt":"x"`, "--config", m.Home+"/gone.yaml").Stderr, "--config must name a file that is there")
+	if context, _ := added(t, m.Hook("UserPromptSubmit", `"prompt":"x"`, "--config=~/.config/plugdeck/config.yaml")); context == "" {
+		t.Error("the file that is there was not used")
 	}
 }
 

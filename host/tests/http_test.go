@@ -4,11 +4,14 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"plugdeck/host/internal/rig"
 )
 
 func fetch(t *testing.T, method, address, body string, headers ...string) (status int, header http.Header, content string) {
@@ -90,6 +93,28 @@ func TestAToolAnswersOverHTTP(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, result.Content[0].(mcp.TextContent).Text, `"text":"hi"`)
+}
+
+func TestAHandlerCanTidyUpWhenTheServerIsStopped(t *testing.T) {
+	m := withFixture(t, "")
+	address, server := m.StartHTTP()
+	c, err := client.NewStreamableHttpClient(strings.Replace(address, "/?", "/mcp?", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if _, err := c.Initialize(t.Context(), mcp.InitializeRequest{}); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_, _ = c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "wait", Arguments: map[string]string{"text": "busy"}}})
+	}()
+	rig.Await(t, "the call", func() bool { return m.Read("busy") != "" })
+	_ = server.Signal(os.Interrupt)
+	awaitEnd(m, server.Pid)
+	if got := rig.Call[map[string]string](m, "scan", "{}"); got["cancelled"] != "busy" {
+		t.Errorf("the bucket has %v", got)
+	}
 }
 
 func TestAPageIsMasked(t *testing.T) {

@@ -91,6 +91,16 @@ func TestMetaProgressAndCancellationPassThrough(t *testing.T) {
 	}
 }
 
+func TestNoProgressFollowsTheResult(t *testing.T) {
+	c := withFixture(t, "").Serve(legacy, "{}")
+	for call := 1; call <= 100; call++ {
+		c.Request("tools/call", rig.CallParams("misbehave", `{"text":"hurry"}`), fmt.Sprint(`"progressToken":`, call))
+		if len(c.Incoming) != 10*call {
+			t.Fatalf("by the result of call %d, %d reports had come", call, len(c.Incoming))
+		}
+	}
+}
+
 func TestSlowCallsNeverBlockAFastOne(t *testing.T) {
 	m := withFixture(t, "")
 	c := m.Serve(legacy, "{}")

@@ -17,7 +17,6 @@ import (
 func TestEightProcessesLoseNoWrite(t *testing.T) {
 	const hosts, each = 8, 25
 	m := withFixture(t, "")
-	m.Must("tools")
 	var writers sync.WaitGroup
 	for range hosts {
 		c := m.Serve(legacy, "{}")

@@ -31,6 +31,7 @@ func TestASecondStartListsToolsWithNoPluginRunning(t *testing.T) {
 
 func TestADamagedManifestCacheIsRebuilt(t *testing.T) {
 	m := withFixture(t, "")
+	m.Warm()
 	want := m.Must("tools")
 	cached, _ := filepath.Glob(m.DataDir() + "/cache/manifests/*")
 	if len(cached) != 1 {
@@ -88,10 +89,11 @@ func TestAPanicInAHandlerIsAToolError(t *testing.T) {
 
 func TestBrokenPluginsLeaveTheOthersServing(t *testing.T) {
 	m := withFixture(t, "")
-	m.Must("tools")
+	m.Warm()
 	m.Configure("%s  hangs: {path: %s}\n  quits: {path: %s}\n  absent: {path: /no/such/file}\n  future: {path: %s}\n  plain: {path: %s}\n", fixtureOnly,
 		script(m, "hangs", "exec sleep 600"), script(m, "quits", "echo no licence >&2; exit 7"),
 		script(m, "future", "echo '1|99|unix|/nowhere|grpc|'; exec sleep 600"), m.Write("notes.txt", "text"))
+	m.Cold = true
 	c := m.Serve(legacy, "{}")
 	where(t, c)
 	doctor := m.Run("", "doctor")
@@ -105,6 +107,7 @@ func TestBrokenPluginsLeaveTheOthersServing(t *testing.T) {
 func TestAPluginThatStartsLateIsAnnounced(t *testing.T) {
 	m := withFixture(t, "")
 	m.Configure("%s  late: {path: %s}\n", builtInOff, script(m, "late", `until [ -e "$HOME/go" ]; do sleep 0.05; done; exec `+rig.Bin(t)+"/fixture"))
+	m.Cold = true
 	c := m.Serve(legacy, "{}")
 	if tools := c.Tools(); len(tools) != 0 {
 		t.Fatalf("listed %v", tools)
@@ -114,6 +117,16 @@ func TestAPluginThatStartsLateIsAnnounced(t *testing.T) {
 		t.Fatalf("got %+v", got)
 	}
 	where(t, c)
+}
+
+func TestACommandWaitsForItsOwnSlowPlugin(t *testing.T) {
+	for _, args := range [][]string{{"call", "echo", `{"text":"at last"}`}, {"slow", "echo", "at last"}} {
+		t.Run(args[0], func(t *testing.T) {
+			m := withFixture(t, "")
+			m.Configure("%s  slow: {path: %s}\n", builtInOff, script(m, "slow", `[ -e "$HOME/ran" ] || sleep 3; touch "$HOME/ran"; exec `+rig.Bin(t)+"/fixture"))
+			contains(t, m.Must(args...), "at last")
+		})
+	}
 }
 
 func TestARebuiltPluginIsPickedUp(t *testing.T) {
@@ -179,6 +192,7 @@ func TestAPluginThatHangsAtItsStartEndsWithTheHost(t *testing.T) {
 	}
 	m := withFixture(t, "")
 	m.Configure("%s  hangs: {path: %s}\n", builtInOff, script(m, "hangs", "exec sleep 600"))
+	m.Cold = true
 	c := m.Serve(legacy, "{}")
 	hanging := children(m, c)
 	if len(hanging) != 1 {

@@ -116,9 +116,6 @@ func (a *app) withCatalog(do func(context.Context, *kernel.Kernel, *catalog.Cata
 
 func (a *app) kernel() (_ *kernel.Kernel, err error) {
 	if a.opened == nil {
-		if _, err := os.Stat(a.configFlag); err != nil && a.configFlag != "" { // or a slip would bring back the defaults unseen
-			return nil, fmt.Errorf("--config must name a file that is there, if only an empty one: %w", err)
-		}
 		a.opened, err = kernel.Open(a.configFlag, os.Stderr)
 	}
 	return a.opened, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/supervisor"
 	"plugdeck/host/internal/terminal"
 )
 
@@ -32,8 +34,13 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 	}
 	k, err := a.kernel()
 	var c *catalog.Catalog
-	if err == nil {
-		c, err = k.Load(ctx, kernel.Loading{Forgiving: browsing})
+	if err == nil && browsing {
+		c, err = k.Load(ctx, kernel.Loading{Forgiving: true})
+	} else if err == nil {
+		c, err = k.LoadFor(ctx, func(c *catalog.Catalog) bool {
+			plugin, err := c.Plugin(first)
+			return err != nil || !errors.Is(plugin.Err, supervisor.ErrStarting)
+		})
 	}
 	if err != nil && browsing {
 		return nil

@@ -50,7 +50,11 @@ func (a *app) call() *cobra.Command {
 		Long:              "Call one tool and print its result as JSON. With - for JSON, the input is read from standard input.",
 		Example:           `  plugdeck call docs_search '{"query": "retry policy"}'`,
 		ValidArgsFunction: a.complete(toolNames),
-		RunE: a.withCatalog(func(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, args []string) error {
+		RunE: a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
+			c, err := k.LoadFor(ctx, func(c *catalog.Catalog) bool { _, err := c.Tool(args[0]); return err == nil })
+			if err != nil {
+				return err
+			}
 			tool, err := c.Tool(args[0])
 			if err != nil {
 				return err

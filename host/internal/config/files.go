@@ -69,10 +69,14 @@ func readFile(path string) File {
 
 // UserFile returns the path of the user's file. flag is the value of --config.
 func UserFile(flag string) (string, error) {
-	if flag != "" {
-		return filepath.Abs(flag)
+	if flag == "" {
+		return place("PLUGDECK_CONFIG", "XDG_CONFIG_HOME", ".config", "plugdeck/config.yaml")
 	}
-	return place("PLUGDECK_CONFIG", "XDG_CONFIG_HOME", ".config", "plugdeck/config.yaml")
+	path := expandHome(flag)                 // no shell expands --config=~/file, or a client's arguments
+	if _, err := os.Stat(path); err != nil { // or a slip would bring back the defaults unseen
+		return "", fmt.Errorf("--config must name a file that is there, if only an empty one: %w", err)
+	}
+	return filepath.Abs(path)
 }
 
 // DataDir returns the folder of the store and of the plugins' data.

@@ -23,8 +23,6 @@ const (
 	MaxPayload = 200 << 20
 	// handlerMargin is how much sooner than the hook's deadline a handler's comes.
 	handlerMargin = 500 * time.Millisecond
-	// manifestWait leaves the other plugins time when one has no cached manifest.
-	manifestWait = 1500 * time.Millisecond
 )
 
 type event struct {
@@ -59,7 +57,7 @@ func Run(ctx context.Context, k *kernel.Kernel, scope string, payload []byte) (O
 	if !claim(k.Cache("hooks"), payload, scope) {
 		return Output{}, nil
 	}
-	c, err := k.Load(ctx, kernel.Loading{Forgiving: true, Hurried: true, Wait: manifestWait})
+	c, err := k.Load(ctx, kernel.Loading{Forgiving: true, Hurried: true, Hook: true})
 	if err != nil {
 		return Output{SystemMessage: tellOnce(k, "plugdeck's hooks are idle until its configuration is mended: ", err)}, nil
 	}

@@ -46,7 +46,7 @@ type Caller struct {
 	Meta []byte
 	// WantText asks for a result that a person can read.
 	WantText bool
-	// Progress, if set, is called at most ten times a second.
+	// Progress, if set, hears the first few reports, the last, and ten a second between.
 	Progress func(Progress)
 	// Ask, if set, puts a question to a person. It returns nil only for an explicit yes, or for an answer.
 	Ask func(ctx context.Context, kind proto.Question_Kind, message string) (string, error)
@@ -92,8 +92,8 @@ func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog
 	invocation.Door, invocation.Meta, invocation.Options = caller.Door, caller.Meta, plugin.Options
 	invocation.Project, invocation.Dir, invocation.DataDir = []byte(k.Project), []byte(k.Dir), []byte(k.PluginDir(plugin.Name))
 	outcome, err := plugin.Process.Call(ctx, invocation, &services{kernel: k, config: c.Config, plugin: plugin, caller: caller})
-	if err != nil {
-		return nil, err
+	if err != nil { // it may quote an exception that the plugin did not catch
+		return nil, masked(err.Error())
 	}
 	if failure, failed := outcome.GetBody().(*proto.Outcome_Error); failed {
 		return nil, masked(string(failure.Error))

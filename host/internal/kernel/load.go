@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -28,14 +29,38 @@ type Loading struct {
 	Forgiving bool
 	// Wait is how long to wait for manifests that are not cached. Zero is listWait.
 	Wait time.Duration
+	// Hook waits for half of hook_timeout instead, which leaves the other plugins the rest.
+	Hook bool
 	// Hurried does not wait again for a plugin that lately kept a host waiting.
 	Hurried bool
+}
+
+func (l Loading) wait(cfg *config.Config) time.Duration {
+	if l.Hook {
+		return cfg.HookTimeout / 2
+	}
+	return cmp.Or(l.Wait, listWait)
 }
 
 // Load reads the configuration and the manifests. A plugin's fault is one of
 // the catalog's problems; only a fault of the configuration is an error.
 func (k *Kernel) Load(ctx context.Context, how Loading) (*catalog.Catalog, error) {
 	return k.load(ctx, how, k.readFiles(), k.lastGood)
+}
+
+// LoadFor is Load for a command that needs one tool or plugin. Until has finds
+// that, it waits for the plugins that are slow to start: the end of the command
+// would stop them, and so the next would fare no better.
+func (k *Kernel) LoadFor(ctx context.Context, has func(*catalog.Catalog) bool) (*catalog.Catalog, error) {
+	for {
+		c, err := k.Load(ctx, Loading{})
+		if err != nil || has(c) || !errors.Is(errors.Join(c.Problems...), supervisor.ErrStarting) {
+			return c, err
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (k *Kernel) readFiles() config.Files {
@@ -46,17 +71,13 @@ func (k *Kernel) readFiles() config.Files {
 }
 
 func (k *Kernel) load(ctx context.Context, how Loading, files config.Files, lastGood func(path string) (config.File, bool)) (*catalog.Catalog, error) {
-	if how.Wait == 0 {
-		how.Wait = listWait
-	}
-	ctx, cancel := context.WithTimeout(ctx, how.Wait)
-	defer cancel()
+	started := time.Now()
 	// Each file has earlier versions to try. The last for a project's is no
 	// file at all, since a stranger's must not take the host down.
 	earlier := map[string][]config.File{}
 	var broken error
 	for {
-		built, fault := k.build(ctx, how, files)
+		built, fault := k.build(ctx, how, started, files)
 		if fault == nil {
 			built.Broken = broken
 			k.keepGood(files, built)
@@ -90,7 +111,7 @@ func (k *Kernel) load(ctx context.Context, how Loading, files config.Files, last
 }
 
 // build may return a catalog along with a fault in a plugin's options.
-func (k *Kernel) build(ctx context.Context, how Loading, files config.Files) (*catalog.Catalog, *config.Error) {
+func (k *Kernel) build(ctx context.Context, how Loading, started time.Time, files config.Files) (*catalog.Catalog, *config.Error) {
 	var fault *config.Error
 	cfg, err := config.Parse(files, os.Environ())
 	if errors.As(err, &fault) {
@@ -98,6 +119,8 @@ func (k *Kernel) build(ctx context.Context, how Loading, files config.Files) (*c
 	}
 	k.Log.SetLevel(hclog.LevelFromString(cfg.LogLevel))
 	k.Supervisor.SetIdle(cfg.IdleTimeout)
+	ctx, cancel := context.WithDeadline(ctx, started.Add(how.wait(cfg)))
+	defer cancel()
 
 	var plugins []*catalog.Plugin
 	var describing sync.WaitGroup

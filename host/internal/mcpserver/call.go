@@ -72,7 +72,7 @@ func (s *Server) progress(ctx context.Context, request mcp.CallToolRequest) func
 		notification := mcp.ProgressNotification{Params: mcp.ProgressNotificationParams{
 			ProgressToken: request.Params.Meta.ProgressToken, Progress: last, Total: p.Total, Message: p.Message,
 		}}
-		if err := s.mcp.SendProgressNotificationToClient(ctx, notification); err != nil {
+		if err := s.sendProgress(ctx, notification); err != nil {
 			s.live.Log.Debug("progress was dropped", "error", err)
 		}
 	}

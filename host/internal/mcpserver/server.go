@@ -6,20 +6,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"sync"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 )
-
-// workers is the most that mcp-go allows. Its default of five would let five slow calls block a fast one.
-const workers = 100
 
 // Server is the MCP front door.
 type Server struct {
@@ -29,6 +23,8 @@ type Server struct {
 	listed []byte
 	// parked holds the calls that wait for a modern client to come back with an answer.
 	parked sync.Map
+	// sendProgress depends on the transport.
+	sendProgress func(context.Context, mcp.ProgressNotification) error
 }
 
 // New returns a server that follows the live catalog.
@@ -43,6 +39,7 @@ func New(live *kernel.Live) *Server {
 	})
 	s.mcp = server.NewMCPServer("plugdeck", kernel.Version,
 		server.WithToolCapabilities(true), server.WithElicitation(), server.WithRecovery(), server.WithHooks(hooks))
+	s.sendProgress = s.mcp.SendProgressNotificationToClient
 	live.OnChange(s.publish)
 	return s
 }
@@ -82,16 +79,4 @@ func Describe(tool *catalog.Tool) mcp.Tool {
 		described.Meta = &mcp.Meta{AdditionalFields: map[string]any{"anthropic/alwaysLoad": true}}
 	}
 	return described
-}
-
-// ServeStdio serves one client until in or ctx ends.
-func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	stdio := server.NewStdioServer(s.mcp)
-	server.WithWorkerPoolSize(workers)(stdio)
-	server.WithQueueSize(10 * workers)(stdio)
-	stdio.SetErrorLogger(s.live.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}))
-	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
 }

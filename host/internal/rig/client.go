@@ -47,6 +47,7 @@ type Client struct {
 // Serve starts a host and greets it in a revision of MCP. capabilities is a JSON object.
 func (m *Machine) Serve(revision, capabilities string) *Client {
 	m.T.Helper()
+	m.Warm()
 	c := &Client{m: m, Command: m.Command(m.Executable, "serve"), Incoming: make(chan Message, 10_000), waiting: map[string]chan Message{}, ended: make(chan struct{})}
 	stdin, inErr := c.Command.StdinPipe()
 	stdout, outErr := c.Command.StdoutPipe()

@@ -30,6 +30,8 @@ type Machine struct {
 	Executable string
 	// Env is the whole environment of what runs. Append to it.
 	Env []string
+	// Cold starts a server without [Machine.Warm].
+	Cold bool
 }
 
 // New returns a machine on which nothing has run.
@@ -42,6 +44,7 @@ func New(t testing.TB) *Machine {
 	root = project.Resolve(root)
 	m := &Machine{T: t, Home: root + "/home", Project: root + "/home/my projèct", Tmp: root + "/tmp", Executable: filepath.Join(Bin(t), "plugdeck")}
 	m.Env = []string{"HOME=" + m.Home, "TMPDIR=" + m.Tmp, "PATH=/usr/bin:/bin", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1"}
+	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=25s") // or a busy machine would cut hooks short
 	if err := errors.Join(os.MkdirAll(m.Project, 0o755), os.Mkdir(m.Tmp, 0o755)); err != nil {
 		t.Fatal(err)
 	}
@@ -155,9 +158,24 @@ func (m *Machine) Hook(event, fields string, flags ...string) Result {
 	return m.Run(strings.TrimSuffix(payload, ",")+"}", append([]string{"hook"}, flags...)...)
 }
 
+// Warm caches every manifest, so that a busy machine cannot make a plugin late for a server's first list.
+func (m *Machine) Warm() {
+	if !m.Cold {
+		m.Run("", "call", "a tool that no plugin has")
+	}
+}
+
 // ServeHTTP starts `plugdeck serve --http`, and returns the address that it prints.
 func (m *Machine) ServeHTTP() string {
 	m.T.Helper()
+	address, _ := m.StartHTTP()
+	return address
+}
+
+// StartHTTP is ServeHTTP, and returns the process too.
+func (m *Machine) StartHTTP() (string, *os.Process) {
+	m.T.Helper()
+	m.Warm()
 	command := m.Command(m.Executable, "serve", "--http", "127.0.0.1:0")
 	stdout, err := command.StdoutPipe()
 	if err := errors.Join(err, command.Start()); err != nil {
@@ -168,7 +186,7 @@ func (m *Machine) ServeHTTP() string {
 	if err != nil {
 		m.T.Fatalf("serve --http printed no address: %v", err)
 	}
-	return strings.TrimSpace(line)
+	return strings.TrimSpace(line), command.Process
 }
 
 // Await waits for a condition, and fails the test if it never holds.

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -78,10 +79,18 @@ func (s *Server) Ticket() string {
 	return s.Origin() + "/?token=" + ticket
 }
 
-// Serve serves mcp at /mcp and dashboard everywhere else, until ctx ends.
+// Serve serves mcp at /mcp and dashboard everywhere else, until ctx ends. It
+// then waits for the cancelled requests, whose plugins may be saving what they have.
 func (s *Server) Serve(ctx context.Context, mcp, dashboard http.Handler) error {
+	var serving sync.RWMutex
+	guarded := s.guard(mcp, dashboard)
 	server := &http.Server{
-		Handler:           s.guard(mcp, dashboard),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if serving.TryRLock() {
+				defer serving.RUnlock()
+				guarded(w, r)
+			}
+		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
@@ -89,6 +98,7 @@ func (s *Server) Serve(ctx context.Context, mcp, dashboard http.Handler) error {
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
+	serving.Lock() // Shutdown would also wait for the connections that a browser opens ahead
 	return nil
 }
 
