@@ -96,7 +96,7 @@ func TestChangingWhatIsIgnoredCreatesAndDeletesNothing(t *testing.T) {
 	w.rollBack(ops.Target{ID: id})
 	w.bash("true")
 	w.equal("the files", w.tree(), before)
-	w.equal("outside changes", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
+	w.equal("outside changes", w.outsideChanges(), 0)
 }
 
 func TestAFolderThatACommandBothChangesAndIgnoresComesBack(t *testing.T) {
@@ -139,6 +139,25 @@ func TestAReadOnlyFolderIsRestoredInAndStaysReadOnly(t *testing.T) {
 // aged waits until what was written is older than the step of the file system's clock.
 func aged() {
 	time.Sleep(60 * time.Millisecond)
+}
+
+func TestAFolderThatLongStayedTheSameIsStillWatched(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mkdir -p dir/deep dir/out; echo red > dir/deep/f; echo 1 > dir/out/o; git init -q; echo out > .git/info/exclude")
+	for _, c := range []struct{ exclude, script, want string }{
+		{"out", "cp -p dir/deep/f t; echo tan > dir/deep/f; touch -r t dir/deep/f; rm t", "update dir/deep/f"},
+		{"", "echo 2 > dir/out/o", "update dir/out/o"},
+		{"deep", "echo 3 | tee dir/out/o dir/deep/f", "update dir/out/o"},
+		{"", "rm -r dir/deep", "delete dir/deep/f"},
+	} {
+		aged()
+		w.bash("true")
+		w.Write(".git/info/exclude", c.exclude)
+		earlier := w.changes(nil)
+		w.bash(c.script)
+		w.equal("the changes after "+c.script, w.changes(nil), append([]string{c.want}, earlier...))
+	}
+	w.equal("outside changes", w.outsideChanges(), 0)
 }
 
 func TestAFileMovedInFromAnIgnoredFolderIsNotDeleted(t *testing.T) {
@@ -266,7 +285,7 @@ func TestAnInterruptedCommandIsCapturedOnceItsTranscriptSaysSo(t *testing.T) {
 		}
 		shown := w.show(id)
 		w.equal("the command", []any{shown.Status, shown.FileCount}, []any{"interrupted", 1})
-		w.equal("outside changes", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).TotalCount, 0)
+		w.equal("outside changes", w.outsideChanges(), 0)
 		w.rollBack(ops.Target{ID: id})
 		w.equal("the file", w.read("f"), "kept")
 	}

@@ -167,7 +167,7 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
 	if late := time.Duration(command.Ended-command.Reported) * time.Microsecond; late > slack {
 		command.note(fmt.Sprintf("The hook after the command did not run or missed its deadline, and the project was looked at %s later.", late.Round(time.Second)))
 	}
-	if _, listed := sc.stored["."]; !listed {
+	if !sc.listed(".") {
 		command.Watched = false
 		command.note("Not captured: the project's listing was purged while the command ran.")
 	}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -73,6 +74,20 @@ func decodeListing(data []byte) ([]entry, error) {
 		data = data[end:]
 	}
 	return entries, nil
+}
+
+// stamp sums up what stat says of a folder's entries, and which of them are ignored.
+// It is stored with a listing that needs nothing read, so that a scan holds a number
+// for each folder rather than an entry for each file. It is never 0.
+func stamp(entries []entry, ignored map[string]bool) int64 {
+	text := encodeListing(entries)
+	for i := range entries {
+		if entries[i].Kind == version.Folder && ignored[entries[i].name] {
+			text = binary.AppendUvarint(append(text, '/'), uint64(i))
+		}
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.LittleEndian.Uint64(sum[:])) | 1
 }
 
 // pair visits the names of two listings in order. A side that lacks the name is nil.

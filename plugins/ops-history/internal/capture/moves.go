@@ -76,7 +76,7 @@ func (m *mover) match(sc *scan) []move {
 		if s.e != nil || s.was.Kind != version.Folder {
 			return version.Hash{}
 		}
-		old, _ := decodeListing(sc.stored[s.name]) // dropping it has reported any damage
+		old, _ := sc.listing(s.name) // dropping it has reported any damage
 		return likeness(old)
 	}, func(s *spot) version.Hash {
 		if s.was != nil {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -58,7 +59,7 @@ type scan struct {
 // first and then, if backlog is set, those that have never been read. The caller
 // holds the project's lock, and commits the scan.
 func (s *Store) scan(ctx context.Context, root string, limits Limits, enough func() bool, backlog bool) (*scan, error) {
-	sc := &scan{walker: &walker{root: root, limits: limits, stored: map[string][]byte{}}}
+	sc := &scan{walker: &walker{root: root, limits: limits, stamps: map[string]int64{}}}
 	var tooLarge int64
 	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large FROM projects WHERE root = ?`, root).Scan(&sc.previous, &sc.previousEnd, &tooLarge)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -67,15 +68,24 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, enough fun
 	if int(tooLarge) >= limits.Files && now()-sc.previous < retryLarge.Microseconds() {
 		return nil, errTooLarge
 	}
-	type listing struct {
-		path string
-		data []byte
-	}
-	if err := rows.Each(ctx, s.db, func(l *listing) []any { return []any{&l.path, &l.data} }, func(l listing) error {
-		sc.stored[l.path] = l.data
+	if err := rows.Each(ctx, s.db, func(f *folder) []any { return []any{&f.path, &f.stamp} }, func(f folder) error {
+		sc.stamps[f.path] = f.stamp
 		return nil
-	}, `SELECT path, listing FROM folders WHERE root = ?`, root); err != nil {
+	}, `SELECT path, stamp FROM folders INDEXED BY folders_stamps WHERE root = ?`, root); err != nil {
 		return nil, err
+	}
+	var reading sync.Mutex // or each of the walk's goroutines would open a connection
+	sc.listing = func(dir string) ([]entry, error) {
+		if !sc.listed(dir) {
+			return nil, nil
+		}
+		reading.Lock()
+		defer reading.Unlock()
+		var data []byte
+		if err := s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, root, dir).Scan(&data); err != nil {
+			return nil, err
+		}
+		return decodeListing(data)
 	}
 	if err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM captures WHERE ended = 0 AND root = ? AND tool = ? AND started > ?`,
 		root, transcript.Bash, now()-longestCommand.Microseconds()).Scan(&sc.running); err != nil {
@@ -167,8 +177,7 @@ func (sc *scan) compare() (err error) {
 		if before.Kind == version.Folder && after.Kind != version.Folder {
 			err = errors.Join(err, sc.drop(name, after.Mode.IsDir(), note))
 		}
-		_, listed := sc.stored[name]
-		switch unseen := before.Mode.IsDir() || before.Kind == version.Folder && !listed; {
+		switch unseen := before.Mode.IsDir() || before.Kind == version.Folder && !sc.listed(name); {
 		case unseen && after.Kind != version.Folder && !after.Mode.IsDir():
 			sc.lost = append(sc.lost, name)
 		case unseen && after.Kind == version.Folder && !slices.Contains(sc.closed, name):
@@ -212,7 +221,7 @@ func (sc *scan) compare() (err error) {
 // drop forgets a folder's listings. Its files are deleted ones, unless it has only become ignored.
 func (sc *scan) drop(dir string, ignored bool, note func(dir string, was, e *entry)) error {
 	sc.dropped = append(sc.dropped, dir)
-	old, err := decodeListing(sc.stored[dir])
+	old, err := sc.listing(dir)
 	for i := range old {
 		if !ignored {
 			note(dir, &old[i], nil)
@@ -253,10 +262,12 @@ func (sc *scan) commit(ctx context.Context, tx *sql.Tx) error {
 		statements = append(statements, rows.Do(`DELETE FROM folders WHERE root = ? AND path = ?`, sc.root, dir))
 	}
 	for _, f := range sc.folders {
-		_, known := sc.stored[f.path]
-		if !known || !slices.Equal(f.old, f.current) {
-			statements = append(statements, rows.Do(`INSERT INTO folders VALUES (?, ?, ifnull(?, x'')) ON CONFLICT DO UPDATE SET listing = excluded.listing`,
-				sc.root, f.path, encodeListing(f.current)))
+		if slices.ContainsFunc(f.current, func(e entry) bool { return e.HasContent() && (e.recent || !e.Read()) }) {
+			f.stamp = 0
+		}
+		if stamp, known := sc.stamps[f.path]; !known || stamp != f.stamp || !slices.Equal(f.old, f.current) {
+			statements = append(statements, rows.Do(`INSERT INTO folders VALUES (?, ?, ?, ifnull(?, x''))
+				ON CONFLICT DO UPDATE SET stamp = excluded.stamp, listing = excluded.listing`, sc.root, f.path, f.stamp, encodeListing(f.current)))
 		}
 	}
 	return rows.Run(ctx, tx, statements...)

@@ -32,7 +32,8 @@ CREATE TABLE contents (n INTEGER PRIMARY KEY, data BLOB NOT NULL);
 
 -- The last scan began at scanned. too_large is the limit that the project broke, or 0.
 CREATE TABLE projects (root TEXT PRIMARY KEY, scanned INTEGER NOT NULL, finished INTEGER NOT NULL, too_large INTEGER NOT NULL);
-CREATE TABLE folders (root TEXT NOT NULL, path TEXT NOT NULL, listing BLOB NOT NULL, UNIQUE (root, path));
+CREATE TABLE folders (root TEXT NOT NULL, path TEXT NOT NULL, stamp INTEGER NOT NULL, listing BLOB NOT NULL, UNIQUE (root, path));
+CREATE INDEX folders_stamps ON folders (root, path, stamp);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, root TEXT NOT NULL, time INTEGER NOT NULL);
 
 -- What scans found while a command was running, until that command has ended.

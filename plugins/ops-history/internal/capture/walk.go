@@ -26,10 +26,11 @@ func workers() int {
 	return min(runtime.GOMAXPROCS(0), 8)
 }
 
-// folder is a folder whose listing has to be stored again.
+// folder is a folder that may have changed.
 type folder struct {
 	path         string
 	old, current []entry
+	stamp        int64
 	// baseline says that it is seen for the first time but is not new, so its
 	// files were not created.
 	baseline bool
@@ -50,7 +51,9 @@ type unread struct {
 type walker struct {
 	root   string
 	limits Limits
-	stored map[string][]byte
+	// stamps has every folder that is listed, and listing reads one whose stamp does not match.
+	stamps  map[string]int64
+	listing func(dir string) ([]entry, error)
 	// skip holds the absolute paths of folders that are not part of the project.
 	skip  []string
 	began int64
@@ -70,9 +73,13 @@ type walker struct {
 
 func (w *walker) walk(ctx context.Context) error {
 	w.group.SetLimit(16 * workers()) // a folder is quick, so many must be queued to keep every core busy
-	_, known := w.stored["."]
-	w.group.Go(func() error { return w.visit(ctx, ".", project.NewIgnore(w.root), !known) })
+	w.group.Go(func() error { return w.visit(ctx, ".", project.NewIgnore(w.root), !w.listed(".")) })
 	return w.group.Wait()
+}
+
+func (w *walker) listed(dir string) bool {
+	_, known := w.stamps[dir]
+	return known
 }
 
 func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, baseline bool) error {
@@ -89,25 +96,36 @@ func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, b
 			return nil
 		}
 	}
-	stored, known := w.stored[dir]
-	old, err := decodeListing(stored)
-	if err != nil {
-		return err
-	}
 	if dir != "." {
 		ignore = ignore.Enter(dir, func(name string) bool {
 			return slices.ContainsFunc(current, func(e entry) bool { return e.name == name })
 		})
 	}
+	ignored := map[string]bool{}
+	for i := range current {
+		if e := &current[i]; e.Kind == version.Folder {
+			name := path.Join(dir, e.name)
+			ignored[e.name] = ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name))
+		}
+	}
+	f := &folder{path: dir, current: current, stamp: stamp(current, ignored), baseline: baseline}
+	same := f.stamp == w.stamps[dir]
+	if !same {
+		if f.old, err = w.listing(dir); err != nil {
+			return err
+		}
+	}
 	var wanted []unread
 	var below []func() error
 	var covered int64
-	pair(old, current, func(was, e *entry) {
+	pair(f.old, current, func(was, e *entry) {
 		if e == nil || e.Kind == version.Opaque {
 			return
 		}
 		if e.Kind != version.Folder {
-			if file, ok := w.file(dir, ignore, was, e); ok {
+			if same {
+				covered += e.Size
+			} else if file, ok := w.file(dir, ignore, was, e); ok {
 				wanted = append(wanted, file)
 			} else if e.Read() {
 				covered += e.Size
@@ -115,21 +133,22 @@ func (w *walker) visit(ctx context.Context, dir string, ignore project.Ignore, b
 			return
 		}
 		name := path.Join(dir, e.name)
-		held := w.running && was != nil && was.Kind == version.Folder
-		if !held && ignore.Match(name, true) || slices.Contains(w.skip, path.Join(w.root, name)) {
-			e.State = opaqueFolder
-			w.add(&w.ignored, name)
-			return
+		if ignored[e.name] {
+			if !w.running || was == nil || was.Kind != version.Folder || slices.Contains(w.skip, path.Join(w.root, name)) {
+				e.State = opaqueFolder
+				w.add(&w.ignored, name)
+				return
+			}
+			f.stamp = 0
 		}
-		_, listed := w.stored[name]
-		existed := was != nil && (was.Kind == version.Folder || was.Mode.IsDir())
-		below = append(below, func() error { return w.visit(ctx, name, ignore, !listed && (baseline || existed)) })
+		existed := same || was != nil && (was.Kind == version.Folder || was.Mode.IsDir())
+		below = append(below, func() error { return w.visit(ctx, name, ignore, !w.listed(name) && (baseline || existed)) })
 	})
 
 	w.mu.Lock()
 	w.count, w.covered, w.unread = w.count+len(current), w.covered+covered, append(w.unread, wanted...)
-	if !known || len(wanted) > 0 || !slices.Equal(old, current) {
-		w.folders = append(w.folders, &folder{path: dir, old: old, current: current, baseline: baseline})
+	if !same {
+		w.folders = append(w.folders, f)
 	}
 	tooLarge := w.count > w.limits.Files
 	w.mu.Unlock()

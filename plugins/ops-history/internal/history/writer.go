@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"strings"
 
 	"plugdeck/plugins/ops-history/internal/rows"
@@ -31,12 +32,17 @@ func (x *Index) add(ctx context.Context, do func(*writer)) error {
 	})
 }
 
-// exec returns the id of the row that it inserted, or 0.
-func (w *writer) exec(query string, args ...any) int64 {
+// prepare reports whether the query is among the statements, and all is well.
+func (w *writer) prepare(query string) bool {
 	if w.err == nil && w.statements[query] == nil {
 		w.statements[query], w.err = w.tx.PrepareContext(w.ctx, query)
 	}
-	if w.err != nil {
+	return w.err == nil
+}
+
+// exec returns the id of the row that it inserted, or 0.
+func (w *writer) exec(query string, args ...any) int64 {
+	if !w.prepare(query) {
 		return 0
 	}
 	var result sql.Result
@@ -51,15 +57,13 @@ func (w *writer) exec(query string, args ...any) int64 {
 }
 
 // text returns the one value that a query selects, or "".
-func (w *writer) text(query string, args ...any) string {
-	if w.err != nil {
-		return ""
+func (w *writer) text(query string, args ...any) (value string) {
+	if w.prepare(query) {
+		if err := w.statements[query].QueryRowContext(w.ctx, args...).Scan(&value); !errors.Is(err, sql.ErrNoRows) {
+			w.err = err
+		}
 	}
-	var value *string
-	if value, w.err = rows.First(w.ctx, w.tx, rows.Value[string], query, args...); value == nil {
-		return ""
-	}
-	return *value
+	return value
 }
 
 func (w *writer) purged(project, session string, time int64) bool {
