@@ -128,9 +128,7 @@ func TestAReadOnlyFolderIsRestoredInAndStaysReadOnly(t *testing.T) {
 		before := w.tree()
 		done := w.rollBack(ops.Target{ID: w.bash("echo more >> dir/deep/b; chmod u+w dir; mv dir/a dir/made; chmod u-w dir")})
 		if w.equal("the files listed", done.FileCount, 3); crash != "" {
-			w.sql("captures.db", `UPDATE captures SET ended = 0, seq = NULL WHERE tool = 'Rollback'`)
-			w.sh(crash)
-			w.bash("true")
+			w.crash(crash)
 		}
 		w.equal("the files", w.tree(), before)
 	}

@@ -183,10 +183,7 @@ func TestAnInterruptedMoveEndsAsAllOrNothing(t *testing.T) {
 				want = w.tree()
 			}
 			w.rollBack(ops.Target{ID: id})
-			w.sql("captures.db", `UPDATE captures SET ended = 0, seq = NULL WHERE tool = 'Rollback'`)
-			w.sh(c.state)
-			next := w.window("next")
-			next.equal("the next command's changes", next.show(next.bash("true")).FileCount, 0)
+			w.crash(c.state)
 			w.equal("the files", w.tree(), want)
 		})
 	}

@@ -209,6 +209,16 @@ func TestAVersionIsShownOrSavedExactly(t *testing.T) {
 	w.equal("a file that was in the way", w.read("f"), "two\n")
 }
 
+// crash puts the journal, and by a script the disk, as they were when a rollback's
+// process died. Another window then runs a command.
+func (w *world) crash(script string) {
+	w.t.Helper()
+	w.sql("captures.db", `UPDATE captures SET ended = 0, seq = NULL WHERE tool = 'Rollback'`)
+	w.sh(script)
+	next := w.window("next")
+	next.equal("the next command's changes", next.show(next.bash("true")).FileCount, 0)
+}
+
 func TestAnInterruptedRollbackEndsAsAllOrNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		state string
@@ -227,12 +237,7 @@ func TestAnInterruptedRollbackEndsAsAllOrNothing(t *testing.T) {
 				want = w.tree()
 			}
 			w.rollBack(ops.Target{ID: id})
-			// As the journal and the disk were when the process died.
-			w.sql("captures.db", `UPDATE captures SET ended = 0, seq = NULL WHERE tool = 'Rollback'`)
-			w.sh(c.state)
-
-			next := w.window("next")
-			next.equal("the next command's changes", next.show(next.bash("true")).FileCount, 0)
+			w.crash(c.state)
 			w.equal("the files", w.tree(), want)
 			w.equal("it is an operation", sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Rollback"}`).TotalCount == 1, c.done)
 		})
