@@ -55,7 +55,7 @@ func Open(configFlag string, log io.Writer) (*Kernel, error) {
 	}
 	k := &Kernel{
 		UserFile: userFile, DataDir: dataDir, Executable: project.Resolve(executable),
-		Log:   hclog.New(&hclog.LoggerOptions{Name: "plugdeck", Level: hclog.Warn, Output: log, SyncParentLevel: true}),
+		Log:   hclog.New(&hclog.LoggerOptions{Name: "plugdeck", Level: hclog.Warn, Output: log}),
 		Store: store.In(dataDir),
 	}
 	k.Supervisor = supervisor.New(k.Log, k.Cache("manifests"))

@@ -1,0 +1,25 @@
+package kernel
+
+import (
+	"io"
+	"sync"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// The executables that other tests drive are built without the race detector.
+func TestTheLogLevelCanChangeDuringACall(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	k, err := Open("", io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plugin := k.Log.Named("plugin")
+	var reloading sync.WaitGroup
+	reloading.Go(func() { k.Log.SetLevel(hclog.Debug) })
+	k.Log.Debug("at work")
+	if reloading.Wait(); !plugin.IsDebug() {
+		t.Error("a running plugin's log kept the old level")
+	}
+}
