@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -172,9 +173,13 @@ func (a *app) pluginAdd() *cobra.Command {
 	return command
 }
 
-// roomFor refuses a plugin whose names are taken.
+// roomFor refuses a plugin whose names are taken. An entry whose executable has gone is that of a plugin that moved.
 func (a *app) roomFor(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
-	if old, taken := c.Config.Plugins[name]; taken && old.Path != entry.Path || a.ownCommand(name) {
+	old, taken := c.Config.Plugins[name]
+	if _, err := os.Stat(old.Path); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(old.Path) && !old.BuiltIn {
+		taken = false
+	}
+	if taken && old.Path != entry.Path || a.ownCommand(name) {
 		return fmt.Errorf("the name %s is taken: give another with --name, or remove the plugin that has it", name)
 	}
 	for _, tool := range manifest.GetTools() {

@@ -87,6 +87,9 @@ func newApp() *app {
 	}
 	a.root.InitDefaultHelpCmd()
 	a.root.InitDefaultCompletionCmd()
+	if completion, _, err := a.root.Find([]string{"completion"}); err == nil {
+		completion.RunE = helpOrRefuse // or a misspelt shell would be given the help to run
+	}
 	return a
 }
 
@@ -126,15 +129,17 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{
 		Use: name, Short: summary, Args: cobra.ArbitraryArgs,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unknown command %q: see %s --help", args[0], command.CommandPath())
-			}
-			return command.Help()
-		},
+		RunE:               helpOrRefuse,
 	}
 	parent.AddCommand(commands...)
 	return parent
+}
+
+func helpOrRefuse(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unknown command %q: see %s --help", args[0], command.CommandPath())
+	}
+	return command.Help()
 }
 
 // between is cobra.RangeArgs, with an error that shows the usage.

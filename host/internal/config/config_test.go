@@ -72,7 +72,7 @@ func TestMistakesNameTheirKeyAndFile(t *testing.T) {
 		"models: {providers: {openai: my-key}}":                    "run plugdeck key set",
 		"models: {timeout: ghp_" + strings.Repeat("a1B2", 9) + "}": `"[REDACTED]" is not a duration`,
 		"a: 1\na: 2":                            "line 2",
-		"plugins:\n\tdocs: {}":                  "line 2",
+		"plugins:\n\tdocs: {}":                  "line 2: found character that cannot start any token, such as a tab",
 		"- docs":                                "line 1: expected keys",
 		"log_level: warn\n---\nlog_level: info": "second document",
 	} {

@@ -61,7 +61,7 @@ func parseNode(content string) (*yaml.Node, error) {
 }
 
 func yamlError(err error) error {
-	return errors.New(strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " "))
+	return errors.New(strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", "any token", "any token, such as a tab: indent with spaces").Replace(err.Error())), " "))
 }
 
 // normalise makes keys, dates and names that look like numbers plain text, and
