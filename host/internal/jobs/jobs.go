@@ -19,6 +19,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -168,6 +169,11 @@ func (j Job) Status(ctx context.Context) (Status, error) {
 		release(lock)
 		if status.Started.After(status.Finished) {
 			status.Finished, status.Error = status.Started, "its process was killed"
+		} else if request, err := os.Stat(j.file("request")); err == nil {
+			dir, _ := os.ReadFile(j.file("request"))
+			names := append(strings.Split(filepath.Base(j.dir), "."), "")
+			status.Plugin, status.Name, status.Dir = names[0], names[1], string(dir)
+			status.Finished, status.Error = request.ModTime(), "its process ended before the run began"
 		}
 	}
 	return status, nil
