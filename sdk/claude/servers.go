@@ -40,6 +40,16 @@ func ServersOf(scope Scope, root string) Servers {
 	}
 }
 
+// MainWorktree returns the project whose local settings the client applies in
+// root, besides root's own. It is root itself unless that is a linked worktree.
+func MainWorktree(root string) string {
+	main := projectKey(root)
+	if own, _ := project.GitDirs(main); own == "" || project.Scannable(main) != nil {
+		return root
+	}
+	return main
+}
+
 // projectKey returns the folder under which the client files a project: the
 // main worktree of the repository around it, or the repository if that is bare.
 // Unlike project.Root, the client counts a repository at the home folder.

@@ -46,14 +46,12 @@ func (p Place) Holder() string {
 	return p.servers().At()[1]
 }
 
-// Root returns the project whose settings get the hooks. In every worktree of a
-// repository the client reads the local settings of the main one.
+// Root returns the project whose settings get the hooks.
 func (p Place) Root() string {
-	holder := p.Holder()
-	if own, _ := project.GitDirs(holder); own == "" || project.Scannable(holder) != nil {
+	if p.Scope != claude.Local {
 		return p.Kernel.Project
 	}
-	return holder
+	return claude.MainWorktree(p.Kernel.Project)
 }
 
 // launch is how the client runs us: the executable, and the arguments that follow the command's name.
