@@ -155,7 +155,9 @@ func (c *checker) versions(file *guide.File) {
 		text := file.Source[block.Start:block.End]
 		for _, m := range versionClaim().FindAllStringSubmatchIndex(text, -1) {
 			r := ref{mention.Mention{Text: text[m[0]:m[1]], Name: canonical(text[m[2]:m[3]]), Start: block.Start + m[0], Block: block}, file}
-			if quantity().MatchString(text[m[1]:]) || r.condition() || r.disowned() || versionAside().MatchString(r.wording()) {
+			// The label of a link to another site is in no span.
+			own := slices.ContainsFunc(block.Spans, func(s markdown.Span) bool { return s.Start <= r.Start && r.Start < s.Start+len(s.Text) })
+			if !own || r.example() || quantity().MatchString(text[m[1]:]) || r.condition() || r.disowned() || versionAside().MatchString(r.wording()) {
 				continue
 			}
 			c.version(r, text[m[4]:m[5]], m[6] >= 0 && text[m[6]] == '+' || strings.ContainsAny(r.Text, ">≥"))

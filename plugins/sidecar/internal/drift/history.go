@@ -37,6 +37,12 @@ func (c *checker) overtaken(r ref, commit repo.Commit) bool {
 	return c.predates(r, commit) || r.file.Kind != guide.Plan && !r.disowned()
 }
 
+// outlived reports whether the project had a removed path while r's file named it.
+func (c *checker) outlived(r ref, former string) bool {
+	return c.predates(r, c.removals().Last[former]) || !r.disowned() && !r.supposed() &&
+		slices.ContainsFunc(c.written(r), func(commit repo.Commit) bool { return c.Tree.Git.Had(c.ctx, commit.Hash, former) })
+}
+
 // written returns the first and the last commit that put r's text in its file: a name may be
 // written down before it exists, and a line may be reworded after it has gone. For text that was
 // never committed, it is the last commit before the file was saved.

@@ -21,7 +21,7 @@ func (c *checker) path(r ref) {
 		return
 	}
 	name := suffix(r)
-	if len(places) == 0 || elsewhere().MatchString(r.Dir) || slices.ContainsFunc(places, c.unfetched) {
+	if len(places) == 0 || elsewhere().MatchString(r.Dir) || !r.file.Standing() && r.example() || slices.ContainsFunc(places, c.unfetched) {
 		return
 	}
 	if slices.ContainsFunc(c.nearby(r), func(dir string) bool { return c.Tree.Listed(path.Join(dir, r.Dir, name)) }) && !c.plainlyRemoved(r, places) {
@@ -87,7 +87,7 @@ func (c *checker) missing(r ref, name string, places []string) {
 	var former string
 	if i := slices.IndexFunc(places, c.removed); i >= 0 && (strings.Contains(path.Join(r.Dir, name), "/") || !mention.HasExtension(name)) {
 		former = places[i]
-	} else if ending := c.removals().Ending(name); len(ending) > 0 && !path.IsAbs(r.Name) && (mention.HasExtension(name) || r.Setting == mention.InDiagram || r.Setting == mention.InCode) {
+	} else if ending := slices.DeleteFunc(c.removals().Ending(name), repo.IsRecord); len(ending) > 0 && !path.IsAbs(r.Name) && (mention.HasExtension(name) || r.Setting == mention.InDiagram || r.Setting == mention.InCode) {
 		former = ending[0]
 	}
 	nested, source := strings.Contains(name, "/"), repo.IsCode(name)
@@ -99,7 +99,7 @@ func (c *checker) missing(r ref, name string, places []string) {
 	case c.Tree.Ignored(former), !nested && r.pattern():
 	case !nested && !source && !r.file.Standing() && !slices.Contains(places, former):
 		// A skill's "spec.json" is any file of that name.
-	case c.predates(r, c.removals().Last[former]) && (nested || source || r.Setting == mention.InDiagram):
+	case (nested || source || r.Setting == mention.InDiagram) && c.outlived(r, former):
 		c.goneUnlessMade(r, former)
 	case r.disowned(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():
 	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
@@ -108,7 +108,7 @@ func (c *checker) missing(r ref, name string, places []string) {
 		// A name that the code still uses is of a file made or read at run time.
 		phrases := append(c.dataFolders(former), name)
 		c.after(func() {
-			if !c.anyInCode(phrases) && (nested || mention.HasExtension(name) || c.predates(r, c.removals().Last[former])) {
+			if !c.anyInCode(phrases) && (nested || mention.HasExtension(name) || c.outlived(r, former)) {
 				c.gone(r, former)
 			}
 		}, phrases...)
@@ -156,7 +156,7 @@ func (c *checker) drawsProject(r ref) bool {
 			return false
 		}
 		i := slices.IndexFunc(places, c.removed)
-		if entries++; there || i >= 0 && c.predates(ref{m, r.file}, c.removals().Last[places[i]]) {
+		if entries++; there || i >= 0 && c.outlived(ref{m, r.file}, places[i]) {
 			known++
 		}
 	}

@@ -17,22 +17,23 @@ var (
 
 	pastWords = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|no longer|former(ly)?|previous(ly)?|legacy|old|deprecated|obsolete|renamed|` +
 		`replace[sd]|supersede[sd]|moved|migrated|used to|was|were|gone|(not|n't) exist|there (is|are) no|reintroduce|recreate|earlier|any ?more)\b|#\d\d`)
-	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|❌|✗)\W{0,4}[^.;:—]{0,45}$`)
+	deniedBefore  = lazy.Regexp(`(?i)(\b(no|not|never|avoid|without|don't|instead of|rather than|over|unlike|bad|wrong)\b|^\W*[❌✗])\W{0,4}[^.;:—]{0,45}$`)
 	supposedWords = lazy.Regexp(`(?i)\b(e\.g|eg|i\.e|examples?|for instance|such as|like|say|suppose|if|when|unless|optional(ly)?|may|might|could|would|will|` +
 		`creat\w+|add(s|ing)?|new|generat\w+|writ(e|es|ten|ing)|output\w*|sav\w+|stor(es?|ed)|produc\w+|emit\w*|cop(y|ied)|nam(e|ed|ing)|` +
 		`conventions?|patterns?|templates?|planned|proposed|future|todo|go(es)? in|users?|your|repo(sitory)?)\b|\[ \]`)
 	// hedgeWords put a thing in another project, or allow that it is not there.
 	hedgeWords      = lazy.Regexp(`(?i)\b(upstream|downstream|external|third-party|their|consumers?|(that|other|separate|sibling|its own) (repo|repository|project)|if (it is |it's )?(missing|present|available|needed|any|(it|one) exists))\b`)
 	illustrates     = lazy.Regexp(`(?i)\b(e\.g|eg|examples?|such as|like|create|named?)\b[^;]{0,80}$`)
+	exampleTitle    = lazy.Regexp(`(?i)^\W*(an? |for |worked )?examples?\b`)
 	namingWords     = lazy.Regexp(`(?i)\b(creat\w+|nam(es?|ed|ing)|filenames?|prefix\w*|suffix\w*|conventions?|\w*case)\b`)
 	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$`)
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
 	conditionBefore = lazy.Regexp(`(?i)(^|\b(in|on|with|under|as of))[\s*\x60]*$`)
 	conditionAfter  = lazy.Regexp(`(?i)^[*\x60]*[:,][*\s]+(do|don't|never|always|avoid|prefer|use|no|you|we|the|it|there)\b`)
-	historyHeading  = lazy.Regexp(`(?i)\b((version|revision|change|migration) history|recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
+	historyHeading  = lazy.Regexp(`(?i)\b(recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
 
-	changelogHeading = lazy.Regexp(`(?i)\b(changelog|release notes)\b`)
+	changelogHeading = lazy.Regexp(`(?i)\b(changelog|release notes|(version|revision|change|migration) history)\b`)
 
 	wordInName      = lazy.Regexp(`[A-Z]+[a-z]*|[a-z]+`)
 	placeholderWord = lazy.Set(`foo bar baz qux xxx xx xyz abc yyy nnn yyyy my your some something example sample dummy placeholder new
@@ -59,8 +60,8 @@ func (r ref) around() (before, after string) {
 	if ends := sentenceEnd().FindAllStringIndex(before, -1); ends != nil {
 		before = before[ends[len(ends)-1][1]:]
 	}
-	if stop := sentenceEnd().FindStringIndex(after); stop != nil {
-		after = after[:stop[1]]
+	if stop := sentenceEnd().FindStringIndex("xx" + after); stop != nil { // r may be the last word
+		after = after[:stop[1]-len("xx")]
 	}
 	return before, after
 }
@@ -110,6 +111,11 @@ func (r ref) supposed() bool {
 func (r ref) illustrative() bool {
 	before, _ := r.around()
 	return r.Setting != mention.InDiagram && illustrates().MatchString(quoted().ReplaceAllString(before, "x"))
+}
+
+// example reports whether r's whole block is presented as an example.
+func (r ref) example() bool {
+	return exampleTitle().MatchString(r.heading()) || exampleTitle().MatchString(r.lead())
 }
 
 // pattern reports whether r only shows how to name things, so that it need not be any one of them.

@@ -54,13 +54,11 @@ func (c *checker) goneModule(r ref) bool {
 		return false
 	}
 	files := c.removals().Stems(r.Name)
-	gone := len(files) > 0 && repo.IsCode(files[0]) && slices.ContainsFunc(c.written(r), func(commit repo.Commit) bool {
-		return c.Tree.Git.Show(c.ctx, commit.Hash, files[0]) != ""
-	})
-	if gone {
-		c.stale(r, "symbol", r.Text+" is no longer in the code", files[0]+" was "+in("removed", c.removals().Last[files[0]]), "")
+	i := slices.IndexFunc(files, func(file string) bool { return repo.IsCode(file) && c.outlived(r, file) })
+	if i >= 0 {
+		c.stale(r, "symbol", r.Text+" is no longer in the code", files[i]+" was "+in("removed", c.removals().Last[files[i]]), "")
 	}
-	return gone
+	return i >= 0
 }
 
 func definitions(name string) []string {
@@ -153,7 +151,7 @@ func (c *checker) imports(name string) bool {
 	return false
 }
 
-// goPackageWithout returns a Go package called name, unless one of them uses the identifier or imports a namesake.
+// goPackageWithout returns a Go package called name, unless one of them uses the identifier or takes it from a namesake.
 func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
 	for _, dir := range c.Tree.Ending(name) {
 		for _, file := range c.Tree.Under(dir) {
@@ -161,18 +159,13 @@ func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
 				continue
 			}
 			source, err := c.Tree.Read(file)
-			if lacking = dir; err != nil || importsNamesake(source, name) && !strings.HasSuffix(file, "_test.go") || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
+			borrowed := strings.Contains(source, "/"+name+`"`) && repo.IndexWord(source, "."+identifier) >= 0
+			if lacking = dir; err != nil || borrowed || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
 				return ""
 			}
 		}
 	}
 	return lacking
-}
-
-var plainImport = lazy.Regexp(`(?m)^(?:import)?\s+"[^"\n]*/(\w+)"`)
-
-func importsNamesake(source, name string) bool {
-	return slices.ContainsFunc(plainImport().FindAllStringSubmatch(source, -1), func(match []string) bool { return match[1] == name })
 }
 
 // usesIdentifier passes over comments, strings and other packages' names.

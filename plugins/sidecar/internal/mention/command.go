@@ -44,7 +44,9 @@ func (f *finder) command(line word) bool {
 	ran := false
 	for _, w := range append(line.all(shellWord().FindAllStringIndex(line.text, -1)), word{text: ";"}) {
 		if comment := w.text[0] == '#'; comment || slices.Contains([]string{"&&", "||", ";", "|"}, w.text) {
-			ran = f.simple(words) || ran
+			if ran = f.simple(words) || ran; !ran && w.text == "|" && !f.block.Fenced {
+				return false // a union of types
+			}
 			if words = nil; comment {
 				f.sample(line.slice(w.start-line.start, len(line.text)))
 				return true

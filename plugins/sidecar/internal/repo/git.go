@@ -157,6 +157,12 @@ func (g *Git) Show(ctx context.Context, revision, file string) string {
 	return output
 }
 
+// Had reports whether a revision has a file or folder.
+func (g *Git) Had(ctx context.Context, revision, name string) bool {
+	output, _ := g.run(ctx, "ls-tree", revision, "--", ":(literal)"+name)
+	return output != ""
+}
+
 type object struct{ name, id string }
 
 func (g *Git) objects(ctx context.Context, revision string) iter.Seq[object] {

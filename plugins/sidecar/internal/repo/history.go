@@ -159,8 +159,9 @@ func (g *Git) Additions(ctx context.Context, names ...string) (all []Addition) {
 // Dropper returns the last commit after a revision that changed how often a file
 // holds phrase. If there is none, the change is not yet committed.
 func (g *Git) Dropper(ctx context.Context, since, phrase, file string) Commit {
-	// The count stays the same when a comment takes the place of the code.
-	for _, search := range []string{"-S" + phrase, "-G" + regexp.QuoteMeta(phrase)} {
+	// The count stays the same when a comment takes the place of the code,
+	// and neither search looks into a merge.
+	for _, search := range []string{"-S" + phrase, "-G" + regexp.QuoteMeta(phrase), "--merges"} {
 		for commit := range g.log(ctx, "-n", "1", search, since+"..HEAD", "--", ":(literal)"+file) {
 			return commit
 		}
