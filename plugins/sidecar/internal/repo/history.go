@@ -162,7 +162,7 @@ func (g *Git) Dropper(ctx context.Context, since, phrase, file string) Commit {
 	// The count stays the same when a comment takes the place of the code,
 	// and neither search looks into a merge.
 	for _, search := range []string{"-S" + phrase, "-G" + regexp.QuoteMeta(phrase), "--merges"} {
-		for commit := range g.log(ctx, "-n", "1", search, since+"..HEAD", "--", ":(literal)"+file) {
+		for commit := range g.log(ctx, "-n", "1", "--full-history", search, since+"..HEAD", "--", ":(literal)"+file) {
 			return commit
 		}
 	}
