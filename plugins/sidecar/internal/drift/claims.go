@@ -36,7 +36,7 @@ func (c *checker) neverThere(r ref, name string, places []string) {
 	}
 	var anchored bool
 	if written := path.Join(r.Dir, name); !strings.Contains(written, "/") {
-		anchored = file && r.Setting != mention.InProse && (r.pointedTo() || strings.HasPrefix(r.Name, "./") && repo.IsCode(name) || c.amongFiles(r))
+		anchored = file && r.Setting != mention.InProse && (r.pointedTo() || (r.aside() || strings.HasPrefix(r.Name, "./")) && repo.IsCode(name) || c.amongFiles(r))
 	} else if file || r.Setting != mention.InProse && (mention.HasExtension(name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")) {
 		// It must start in a folder that is there.
 		anchored = slices.ContainsFunc(places, func(place string) bool {

@@ -28,7 +28,10 @@ func (c *checker) predates(r ref, commit repo.Commit) bool {
 			return true
 		}
 	}
-	return false
+	// It may have been on another branch.
+	return slices.ContainsFunc(c.added(r.file), func(a repo.Addition) bool {
+		return strings.Contains(a.Text, r.line()) && c.Tree.Git.Lacks(c.ctx, a.Commit, commit)
+	})
 }
 
 // overtaken reports whether a commit that took r away made its line wrong. A

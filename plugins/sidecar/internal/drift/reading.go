@@ -128,7 +128,13 @@ func (r ref) pattern() bool {
 func (r ref) condition() bool {
 	before, after := r.around()
 	return conditionBefore().MatchString(before) && conditionAfter().MatchString(after) ||
-		strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")")
+		r.aside()
+}
+
+// aside reports whether r stands alone in parentheses.
+func (r ref) aside() bool {
+	before, after := r.around()
+	return strings.HasSuffix(strings.TrimRight(before, "`"), "(") && strings.HasPrefix(strings.TrimLeft(after, "`"), ")")
 }
 
 // pointedTo reports whether the text sends the reader to r.

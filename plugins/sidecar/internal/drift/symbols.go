@@ -130,10 +130,7 @@ func (c *checker) homeOf(r ref) string {
 		}
 		near := max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40
 		if files := c.Tree.Ending(suffix(ref{m, r.file})); (near || ref{m, r.file}.opens()) && len(files) == 1 {
-			// People shorten names, as WithTimeoutFunc to TimeoutFunc.
-			if source, err := c.Tree.Read(files[0]); err == nil && !strings.Contains(source, r.Name) {
-				return files[0]
-			}
+			return files[0]
 		}
 	}
 	return ""

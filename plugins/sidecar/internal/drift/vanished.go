@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
@@ -36,9 +37,28 @@ func (c *checker) traceVanished() {
 		}
 	}
 	holders := c.Tree.Git.Holders(c.ctx, searched, phrases)
+	var untraced []vanishing
 	for i, v := range c.vanished {
 		reported := slices.ContainsFunc(revisions[i], func(revision string) bool { return c.reportVanished(v, revision, holders[revision][v.phrase]) })
 		if !reported && v.otherwise != "" {
+			untraced = append(untraced, v)
+		}
+	}
+	c.reportUntraced(untraced)
+}
+
+// reportUntraced reports what history knows nothing of. People shorten a name, and libraries
+// derive one, as MAX_AGE from max_age, so an unqualified symbol must resemble nothing in the code.
+func (c *checker) reportUntraced(untraced []vanishing) {
+	var symbols []string
+	for _, v := range untraced {
+		if v.check == "symbol" && mention.IsIdentifier(v.Name) {
+			symbols = append(symbols, v.Name)
+		}
+	}
+	resembling := c.Tree.Resembling(c.ctx, symbols)
+	for _, v := range untraced {
+		if !resembling[v.Name] {
 			c.stale(v.ref, v.check, v.Text+" is not in the code", v.otherwise, "")
 		}
 	}

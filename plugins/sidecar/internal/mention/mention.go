@@ -121,6 +121,7 @@ func (w word) all(matches [][]int) (words []word) {
 
 var (
 	field       = lazy.Regexp(`[^\s|"“”—→、，。：；（）「」]+`)
+	lineBreak   = lazy.Regexp(`<br ?/?>`)
 	sampleField = lazy.Regexp("[^\\s|\"'`,;=()]+")
 )
 
@@ -179,7 +180,8 @@ func (f *finder) prose(span word) {
 
 // sample takes paths and used symbols from a line of source code.
 func (f *finder) sample(line word) {
-	for _, w := range line.all(sampleField().FindAllStringIndex(line.text, -1)) {
+	spaced := lineBreak().ReplaceAllStringFunc(line.text, func(tag string) string { return strings.Repeat(" ", len(tag)) })
+	for _, w := range line.all(sampleField().FindAllStringIndex(spaced, -1)) {
 		if w = w.trim("[", ".:]"); strings.Contains(w.text, "/") || plainLanguage(f.block.Language) {
 			f.path(w, InSample, "")
 		}

@@ -163,6 +163,15 @@ func (g *Git) Had(ctx context.Context, revision, name string) bool {
 	return output != ""
 }
 
+// Lacks reports whether commit was made without other in its history.
+func (g *Git) Lacks(ctx context.Context, commit, other Commit) bool {
+	if other.Hash == "" {
+		return false
+	}
+	output, _ := g.run(ctx, "rev-list", "-n", "1", commit.Hash+".."+other.Hash, "--")
+	return output != ""
+}
+
 type object struct{ name, id string }
 
 func (g *Git) objects(ctx context.Context, revision string) iter.Seq[object] {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -185,4 +186,20 @@ func longestWord(phrase string) (longest string) {
 		}
 	}
 	return longest
+}
+
+// Resembling returns the names that some file holds in any case or as part of a longer name.
+func (t *Tree) Resembling(ctx context.Context, names []string) map[string]bool {
+	found, buffer := map[string]bool{}, make([]byte, MaxRead)
+	names = slices.Clone(names)
+	for _, file := range t.Files {
+		if len(names) > 0 && ctx.Err() == nil && !t.links[file] && Searched(file) {
+			content := bytes.ToLower(readInto(buffer, t.Root+"/"+file))
+			names = slices.DeleteFunc(names, func(name string) bool {
+				found[name] = bytes.Contains(content, bytes.ToLower([]byte(name)))
+				return found[name]
+			})
+		}
+	}
+	return found
 }
