@@ -85,7 +85,7 @@ func Clip(text string, size int) string {
 // OneLine puts text on one line of at most limit characters, without those that do not print.
 func OneLine(text string, limit int) string {
 	visible := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsPrint(r) {
+		if unicode.IsSpace(r) || unicode.IsPrint(r) || unicode.Is(unicode.Join_Control, r) { // emoji and Persian need the joiners
 			return r
 		}
 		return -1

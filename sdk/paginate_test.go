@@ -53,3 +53,9 @@ func TestAMadeUpCursorIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLineDropsOnlyWhatDoesNotShow(t *testing.T) {
+	if got, want := OneLine("a\x1b\u202eb\n \U0001F469\u200d\U0001F4BB", 20), "ab \U0001F469\u200d\U0001F4BB"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
