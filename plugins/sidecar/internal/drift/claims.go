@@ -47,7 +47,8 @@ func (c *checker) neverThere(r ref, name string, places []string) {
 			return c.Tree.IsDir(parent) && (parent != "." || r.Setting == mention.InDiagram) && (parent[0] != '.' || parent == "." || file)
 		})
 	}
-	if !anchored {
+	// Nobody cites a line of a file that never was, so that is another project's.
+	if !anchored || r.FirstLine > 0 && c.Tree.Git.Deep(c.ctx) {
 		return
 	}
 	phrase := name

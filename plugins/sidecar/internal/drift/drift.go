@@ -151,6 +151,9 @@ func (c *checker) after(finish func(), phrases ...string) {
 
 // stale reports a reference. replacement is empty unless it is certain.
 func (c *checker) stale(r ref, check, message, evidence, replacement string) {
+	if r.mourned() {
+		return
+	}
 	f := finding.Finding{Category: finding.Staleness, Severity: finding.Medium, Check: check, Message: message, Evidence: evidence, Replacement: replacement}
 	switch {
 	case r.file.Kind == guide.Plan || check == "lines" || check == "anchor":

@@ -22,13 +22,16 @@ var (
 		`creat\w+|add(s|ing)?|new|generat\w+|writ(e|es|ten|ing)|output\w*|sav\w+|stor(es?|ed)|produc\w+|emit\w*|cop(y|ied)|nam(e|ed|ing)|` +
 		`conventions?|patterns?|templates?|planned|proposed|future|todo|go(es)? in|users?|your|repo(sitory)?)\b|\[ \]`)
 	// hedgeWords put a thing in another project, or allow that it is not there.
-	hedgeWords      = lazy.Regexp(`(?i)\b(upstream|downstream|external|third-party|their|consumers?|(that|other|separate|sibling|its own) (repo|repository|project)|if (it is |it's )?(missing|present|available|needed|any|(it|one) exists))\b`)
+	hedgeWords      = lazy.Regexp(`(?i)\b(upstream|downstream|external|third-party|mirror(s|ed)|counterparts?|ported|their|consumers?|(that|other|separate|sibling|its own) (repo|repository|project)|if (it is |it's )?(missing|present|available|needed|any|(it|one) exists))\b`)
 	illustrates     = lazy.Regexp(`(?i)\b(e\.g|eg|examples?|such as|like|create|named?)\b[^;]{0,80}$`)
 	exampleTitle    = lazy.Regexp(`(?i)^\W*(an? |for |worked )?examples?\b`)
 	namingWords     = lazy.Regexp(`(?i)\b(creat\w+|nam(es?|ed|ing)|filenames?|prefix\w*|suffix\w*|conventions?|\w*case)\b`)
-	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$`)
+	numbered        = lazy.Regexp(`[a-z][-_]0*[12N]\.\w+$|(?i)x\.y\.z`)
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
+	goneAfter       = lazy.Regexp(`(?i)^[*\x60()]*\s+(\w+\s+)?(ha(s|ve) been|was|were)\s+(removed|deleted|dropped|retired)\b`)
+	// neededBefore gives a version as what another package needs.
+	neededBefore    = lazy.Regexp(`\x60\s+(depends? on|requires?|needs?|pulls? in)[\s\x60*]*$`)
 	conditionBefore = lazy.Regexp(`(?i)(^|\b(in|on|with|under|as of))[\s*\x60]*$`)
 	conditionAfter  = lazy.Regexp(`(?i)^[*\x60]*[:,][*\s]+(do|don't|never|always|avoid|prefer|use|no|you|we|the|it|there)\b`)
 	historyHeading  = lazy.Regexp(`(?i)\b(recent (changes|updates|fixes|improvements)|what'?s new)\b|^v?\d+\.\d+\.\d+|^\d{4}-\d\d-\d\d`)
@@ -97,6 +100,12 @@ func (r ref) disowned() bool {
 	return pastWords().MatchString(r.wording()+" "+r.lead()+" "+r.heading()) || deniedBefore().MatchString(quoted().ReplaceAllString(before, "x"))
 }
 
+// mourned reports whether the very words after r say that it is gone, which is true whenever they were written.
+func (r ref) mourned() bool {
+	_, after := r.around()
+	return goneAfter().MatchString(after)
+}
+
 // supposed reports whether r may be an example, or something to be made.
 func (r ref) supposed() bool {
 	wording := r.wording()
@@ -124,11 +133,11 @@ func (r ref) pattern() bool {
 }
 
 // condition reports whether r says when some advice holds, as in "Go 1.22+: do not copy loop variables",
-// or is an aside on the words before it, as in "synctest (Go 1.24+)".
+// or is said of the words before it, as in "synctest (Go 1.24+)".
 func (r ref) condition() bool {
 	before, after := r.around()
 	return conditionBefore().MatchString(before) && conditionAfter().MatchString(after) ||
-		r.aside()
+		neededBefore().MatchString(before) || r.aside()
 }
 
 // aside reports whether r stands alone in parentheses.

@@ -12,6 +12,7 @@ var (
 	usedForm   = lazy.Regexp(`\b[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*`)
 	identifier = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	compound   = lazy.Regexp(`[a-z0-9][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]|[A-Z]{2}[a-z]{2}`)
+	caseStyle  = lazy.Regexp(`(?i)^(lower|upper|screaming)?_?(camel|pascal|snake|title)_?case$`)
 	separator  = lazy.Regexp(`\.|::|->|#`)
 
 	fileExtension = lazy.Set(`md mdx txt json jsonc jsonl yaml yml toml ini cfg conf lock sum mod env log db sql sqlite html css scss xml csv
@@ -22,7 +23,7 @@ var (
 // IsIdentifier reports whether name is one name of several words, such as
 // loadConfig or load_config, which would not be in a text by chance.
 func IsIdentifier(name string) bool {
-	return len(name) >= 5 && identifier().MatchString(name) && compound().MatchString(name)
+	return len(name) >= 5 && identifier().MatchString(name) && compound().MatchString(name) && !caseStyle().MatchString(name)
 }
 
 // Parts splits a qualified symbol.
