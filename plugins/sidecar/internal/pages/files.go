@@ -28,9 +28,21 @@ func scopes(call *sdk.Call) []claude.Scope {
 	return claude.Scopes()
 }
 
-func scopeOf(call *sdk.Call, form url.Values) (claude.Scope, error) {
+// repository is the main worktree's local scope, whose settings also hold in a linked one.
+const repository claude.Scope = "repository"
+
+// settingsScopes returns those whose settings hold for the call.
+func settingsScopes(call *sdk.Call) []claude.Scope {
+	all := scopes(call)
+	if len(all) > 1 && claude.MainWorktree(call.Project) != call.Project {
+		return slices.Insert(all, slices.Index(all, claude.Local)+1, repository)
+	}
+	return all
+}
+
+func scopeOf(among []claude.Scope, form url.Values) (claude.Scope, error) {
 	scope := claude.Scope(form.Get("scope"))
-	if !slices.Contains(scopes(call), scope) {
+	if !slices.Contains(among, scope) {
 		return "", fmt.Errorf("there is no scope %q here", scope)
 	}
 	return scope, nil
@@ -43,14 +55,21 @@ type place struct {
 	Path, Whom, Revision string
 	// Err is why the file cannot be used.
 	Err      error
+	root     string
 	file     claude.File
 	document []byte
 }
 
 func readPlace(call *sdk.Call, scope claude.Scope) place {
-	file := claude.Settings(scope, call.Project)
-	p := place{Scope: scope, file: file, Path: short(call, file.Path), Whom: map[claude.Scope]string{
+	root := call.Project
+	file := claude.Settings(scope, root)
+	if scope == repository {
+		root = claude.MainWorktree(root)
+		file = claude.Settings(claude.Local, root)
+	}
+	p := place{Scope: scope, root: root, file: file, Path: short(call, file.Path), Whom: map[claude.Scope]string{
 		claude.Local: "you, in this project", claude.Project: "everyone in this project", claude.User: "you, in every project",
+		repository: "you, in every worktree",
 	}[scope]}
 	if p.document, p.Err = file.Read(); len(p.document) > draft.MaxFile {
 		p.document, p.Err = nil, draft.Check(string(p.document))
@@ -139,7 +158,7 @@ func declined(err error) (sdk.ActionResult, error) {
 // placed gives an action the settings of the form's scope.
 func placed(act func(context.Context, *sdk.Call, place, url.Values) (sdk.ActionResult, error)) sdk.Action {
 	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
-		scope, err := scopeOf(call, form)
+		scope, err := scopeOf(settingsScopes(call), form)
 		if err != nil {
 			return sdk.ActionResult{}, err
 		}

@@ -127,7 +127,7 @@ func fileRoutes(files []instruction) (routes []route) {
 // serverRoutes leaves out a server that one of the same name overrides, or that the settings switch off.
 func serverRoutes(call *sdk.Call) (routes []route, problems []string) {
 	var disabled []string
-	for _, scope := range scopes(call) {
+	for _, scope := range settingsScopes(call) {
 		known, _ := settings.Read(readPlace(call, scope).document) // allHooks reports the fault
 		disabled = append(disabled, known.DisabledMcpjsonServers...)
 	}

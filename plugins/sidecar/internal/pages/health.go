@@ -99,8 +99,8 @@ func showHealth(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url
 			v.Dearest = file
 		}
 	}
-	for _, scope := range scopes(call) {
-		v.Risks += len(audit(call, readPlace(call, scope)))
+	for _, scope := range settingsScopes(call) {
+		v.Risks += len(audit(readPlace(call, scope)))
 	}
 	v.Score = health.Rate(v.Review.Findings, v.StartTokens)
 	v.Files, v.Pager = paged(all, query, "files")

@@ -40,7 +40,7 @@ func (h hookRow) Link() string {
 
 // allHooks returns the hooks of every scope by event, and what keeps some from running.
 func allHooks(call *sdk.Call) (rows []hookRow, problems []string) {
-	for _, scope := range scopes(call) {
+	for _, scope := range settingsScopes(call) {
 		p := readPlace(call, scope)
 		hooks, err := settings.Hooks(p.document)
 		known, readErr := settings.Read(p.document)
@@ -78,7 +78,7 @@ func (v hookView) Editable() bool { return slices.Contains(v.Types, v.Form.Type)
 func showHooks(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 	form := hookView{Events: settings.Events(), Types: settings.HookTypes(), Form: settings.HookForm{Event: "PostToolUse", Type: "command"}}
 	if query.Has("new") {
-		for _, scope := range scopes(call) {
+		for _, scope := range settingsScopes(call) {
 			form.Places = append(form.Places, readPlace(call, scope))
 		}
 		return render("hook", form)

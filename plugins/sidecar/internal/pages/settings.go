@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"net/url"
 	"slices"
+	"strings"
 
 	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/plugins/sidecar/internal/settings"
@@ -23,9 +24,10 @@ func settingsPage() sdk.Page {
 	}
 }
 
-func audit(call *sdk.Call, p place) []settings.Risk {
-	_, gitDir := project.GitDirs(call.Project)
-	return settings.Audit(p.document, p.Scope != claude.User && gitDir != "" && !project.NewIgnore(call.Project).Ignored(p.Path, false))
+func audit(p place) []settings.Risk {
+	_, gitDir := project.GitDirs(p.root)
+	name := strings.TrimPrefix(p.file.Path, p.root+"/")
+	return settings.Audit(p.document, p.Scope != claude.User && gitDir != "" && !project.NewIgnore(p.root).Ignored(name, false))
 }
 
 type scopeTab struct {
@@ -45,9 +47,9 @@ type settingsView struct {
 
 func showSettings(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 	var v settingsView
-	for _, scope := range scopes(call) {
+	for _, scope := range settingsScopes(call) {
 		p := readPlace(call, scope)
-		v.Tabs = append(v.Tabs, scopeTab{p, audit(call, p)})
+		v.Tabs = append(v.Tabs, scopeTab{p, audit(p)})
 	}
 	chosen := slices.IndexFunc(v.Tabs, func(t scopeTab) bool { return string(t.Scope) == query.Get("scope") })
 	if chosen < 0 {
@@ -69,17 +71,17 @@ func showSettings(_ context.Context, call *sdk.Call, query url.Values) (template
 	return render("settings.html", v)
 }
 
-func compareSettings(_ context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
+func compareSettings(_ context.Context, _ *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
 	if err := draft.Check(form.Get("text")); err != nil {
 		return sdk.ActionResult{}, err
 	}
-	c, before := compare(p.document, form), audit(call, p)
+	c, before := compare(p.document, form), audit(p)
 	var err error
 	if p.document, err = settings.Revise(p.document, form.Get("text")); err != nil {
 		c.Faults = append(c.Faults, err.Error())
 		return c.result()
 	}
-	for _, risk := range audit(call, p) {
+	for _, risk := range audit(p) {
 		if !slices.ContainsFunc(before, func(old settings.Risk) bool { return old.Subject == risk.Subject }) {
 			c.Warnings = append(c.Warnings, risk.Subject+": "+risk.Why)
 		}

@@ -93,3 +93,18 @@ func TestHooksOfEveryScopeAreListed(t *testing.T) {
 	d.home.Write(settingsFile, `{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "notes", "tool": "save"}]}]}}`)
 	d.sees(d.show("hooks"), "sets disableAllHooks", "stop unknown event http://localhost/ local", "one project", "two project", "notes save user")
 }
+
+func TestALinkedWorktreeHasTheMainOnesLocalSettings(t *testing.T) {
+	const local = ".claude/settings.local.json"
+	d := newDesk(t, "README.md", "")
+	d.Commit("start")
+	d.Write(local, twoHooks)
+	d.refuses("no scope", "hooks", "remove", "scope", "repository")
+	d.host.Project = d.Root + "-linked"
+	d.Git("worktree", "add", "-q", "--detach", d.host.Project)
+
+	shown := d.show("hooks")
+	d.sees(shown, "one repository", "two repository")
+	d.post("hooks", "remove", "scope", "repository", "hook", "Stop/0/0", "revision", d.field(shown, "revision"))
+	d.holds(local, strings.Replace(twoHooks, `{"type": "command", "command": "one"}, `, "", 1))
+}

@@ -41,7 +41,7 @@ func shelves(call *sdk.Call) (all []skills.Shelf) {
 
 func shelved(act func(context.Context, *sdk.Call, skills.Shelf, url.Values) (sdk.ActionResult, error)) sdk.Action {
 	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
-		scope, err := scopeOf(call, form)
+		scope, err := scopeOf(scopes(call), form)
 		if err != nil {
 			return sdk.ActionResult{}, err
 		}
