@@ -82,8 +82,8 @@ func (s Servers) At(keys ...string) []string {
 	return append(s.path[:len(s.path):len(s.path)], keys...)
 }
 
-// List returns the servers by key. An entry of an odd shape is read in part, and hides no other.
-func (s Servers) List() (map[string]Server, error) {
+// Entries returns each server's JSON as it is written, by key.
+func (s Servers) Entries() (map[string]json.RawMessage, error) {
 	document, err := s.Read()
 	if err != nil {
 		return nil, err
@@ -91,6 +91,15 @@ func (s Servers) List() (map[string]Server, error) {
 	var entries map[string]json.RawMessage
 	if _, err := edit.GetJSON(document, &entries, s.At()...); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	return entries, nil
+}
+
+// List returns the servers by key. An entry of an odd shape is read in part, and hides no other.
+func (s Servers) List() (map[string]Server, error) {
+	entries, err := s.Entries()
+	if err != nil {
+		return nil, err
 	}
 	servers := map[string]Server{}
 	for key, entry := range entries {

@@ -43,19 +43,6 @@ func Open(call *sdk.Call, name claude.Scope) Scope {
 	return Scope{claude.ServersOf(name, call.Project), name, call}
 }
 
-// Entries returns each server's JSON as it is written, so that one odd entry hides no other.
-func (s Scope) Entries() (map[string]json.RawMessage, error) {
-	document, err := s.Read()
-	if err != nil {
-		return nil, err
-	}
-	var entries map[string]json.RawMessage
-	if _, err := edit.GetJSON(document, &entries, s.At()...); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Path, err)
-	}
-	return entries, nil
-}
-
 // Revision identifies an entry's content, whatever its layout and order. No entry has the revision "".
 func Revision(entry []byte) string {
 	var value any
