@@ -78,6 +78,19 @@ func TestHTTPLetsInOnlyTheTokenFromOurOwnOrigin(t *testing.T) {
 	}
 }
 
+func TestTheDashboardSaysWhenTheProjectOverrulesASwitch(t *testing.T) {
+	m := withFixture(t, "")
+	m.Write(".claude/plugdeck.yaml", "plugins: {fixture: {enabled: false}}")
+	address, _ := url.Parse(m.ServeHTTP())
+	origin := "http://" + address.Host
+	_, header, _ := fetch(t, "GET", address.String(), "")
+	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
+	for state, want := range map[string]string{"on": "overrules that here", "off": `"fixture is off."`} {
+		_, _, body := fetch(t, "POST", origin+"/plugins", "plugin=fixture&action="+state, "Cookie", cookie, "Origin", origin)
+		contains(t, body, want)
+	}
+}
+
 func TestAToolAnswersOverHTTP(t *testing.T) {
 	m := withFixture(t, "")
 	c, err := client.NewStreamableHttpClient(strings.Replace(m.ServeHTTP(), "/?", "/mcp?", 1))

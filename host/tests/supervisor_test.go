@@ -87,6 +87,17 @@ func TestAPanicInAHandlerIsAToolError(t *testing.T) {
 	}
 }
 
+func TestAnUncaughtExceptionIsNamedAndMasked(t *testing.T) {
+	m := withFixture(t, "")
+	m.Configure("%s  foreign: {path: %s}\n", builtInOff, variant(m, "foreign"))
+	secret := "ghp_" + strings.Repeat("a1B2c3D4e5F6", 3)
+	thrown := failure(t, m.Serve(legacy, "{}"), "throw", `{"text":"`+secret+`"}`)
+	contains(t, thrown, "the plugin foreign failed: ValueError:", "[REDACTED]")
+	if strings.Contains(thrown, secret) {
+		t.Errorf("a secret reached the client: %s", thrown)
+	}
+}
+
 func TestBrokenPluginsLeaveTheOthersServing(t *testing.T) {
 	m := withFixture(t, "")
 	m.Warm()

@@ -4,9 +4,20 @@ import (
 	"io"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"plugdeck/host/internal/config"
 )
+
+func TestAHookLeavesItsHandlersTimeWhateverItsTimeout(t *testing.T) {
+	for _, timeout := range []time.Duration{time.Second, listWait, time.Minute} {
+		if wait := (Loading{Hook: true}).wait(&config.Config{HookTimeout: timeout}); wait <= 0 || wait > timeout/2 {
+			t.Errorf("of %s, a hook waits %s for manifests", timeout, wait)
+		}
+	}
+}
 
 // The executables that other tests drive are built without the race detector.
 func TestTheLogLevelCanChangeDuringACall(t *testing.T) {
