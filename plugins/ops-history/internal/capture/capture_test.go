@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
+	"plugdeck/sdk/sqlite"
 )
 
 var roomy = Limits{FileSize: 1 << 20, IgnoredFileSize: 1 << 20, Files: 1 << 20, StoreSize: 1 << 30, Keep: time.Hour}
@@ -103,6 +105,45 @@ func TestTheNextScanFinishesACommandWhoseHookCouldNot(t *testing.T) {
 	check(t, store.Snapshot(t.Context(), roomy, root))
 	if record := lastRecord(t, store); record.ID != "late" || len(record.Changes) != 1 || record.Changes[0].Type() != version.Delete {
 		t.Fatalf("the record is %+v", record)
+	}
+}
+
+// An edit can end before, during or after the scan that sees its file half written.
+func TestAHalfWrittenEditIsNobodyElsesChange(t *testing.T) {
+	for _, ends := range []string{"before the scan", "before its commit", "after its commit"} {
+		t.Run(ends, func(t *testing.T) {
+			store, root := setUp(t, 2)
+			ctx, edited := t.Context(), file(root, 0)
+			edit := Record{ID: "edit", Root: root, Session: "s", Agent: "other", Tool: "Write", Duration: -1}
+			reach := func(moment string) {
+				if moment == ends {
+					check(t, os.WriteFile(edited, []byte("half and whole"), 0o644), store.AfterEdit(ctx, roomy, edit))
+				}
+			}
+			_, err := store.BeforeCommand(ctx, roomy, command("beside", root))
+			check(t, err, os.Remove(file(root, 1)), store.BeforeEdit(ctx, roomy, edit, edited), os.WriteFile(edited, []byte("half"), 0o644))
+
+			reach("before the scan")
+			sc, err := store.scan(ctx, root, roomy, hookTime(ctx), false)
+			check(t, err)
+			reach("before its commit")
+			check(t, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, nil)) }))
+			reach("after its commit")
+			_, err = store.AfterCommand(ctx, roomy, command("beside", root))
+			check(t, err, store.Snapshot(ctx, roomy, root))
+
+			records, _, err := store.Since(ctx, Mark{})
+			check(t, err)
+			var got []string
+			for _, record := range records {
+				for _, change := range record.Changes {
+					got = append(got, record.ID+" "+change.Path)
+				}
+			}
+			if slices.Sort(got); !slices.Equal(got, []string{"beside " + file(root, 1), "edit " + edited}) {
+				t.Errorf("the changes are %q", got)
+			}
+		})
 	}
 }
 
