@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -18,12 +17,8 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-const (
-	// maxLines is the length above which the client's manual says that instructions are followed less.
-	maxLines = 200
-	// planPatience is how long an unfinished plan may lie untouched.
-	planPatience = 30 * 24 * time.Hour
-)
+// maxLines is the length above which the client's manual says that instructions are followed less.
+const maxLines = 200
 
 // misloads reports a fault of a whole file, or of the text in it that reference gives.
 func (c *checker) misloads(file *guide.File, severity finding.Severity, check, reference, message, evidence string) {
@@ -183,45 +178,4 @@ func hookScript(hook claude.Hook) string {
 		break
 	}
 	return ""
-}
-
-var (
-	openStep   = lazy.Regexp(`(?m)^[\s\x{feff}]*(?:[-*+]|\d+\.) \[ \] +(.*\S)`)
-	planStatus = lazy.Regexp(`(?im)^\W*status\W+(\w[\w -]*)`)
-	doneWords  = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
-	doneFolder = lazy.Set("done completed archive archived")
-)
-
-// unfinished reports whether a plan has open steps or says that it is under way.
-func unfinished(plan *guide.File) bool {
-	text := markdown.Feeds(plan.Source)
-	status := planStatus().FindStringSubmatch(text)
-	if repo.Within(plan.Path, doneFolder) || status != nil && doneWords().MatchString(status[1]) {
-		return false
-	}
-	return status != nil || openStep().MatchString(text)
-}
-
-func (c *checker) plans(now time.Time) {
-	for _, plan := range c.Files {
-		if plan.Kind != guide.Plan || !unfinished(plan) {
-			continue
-		}
-		info, err := c.Tree.Stat(plan.Path)
-		if err != nil {
-			continue
-		}
-		// A checkout gives every file today's date, so an unchanged file goes by its commit.
-		touched := info.ModTime()
-		if commits := c.Tree.Git.Recent(c.ctx, 1, plan.Path); len(commits) > 0 && sameWords(c.Tree.Git.Show(c.ctx, "HEAD", plan.Path), plan.Source) {
-			touched = commits[0].Time
-		}
-		if now.Sub(touched) > planPatience {
-			c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, finding.Finding{
-				Category: finding.AbandonedPlan, Severity: finding.Low, Check: "plan",
-				Message:  plan.Path + " looks abandoned: finish it, mark it done or delete it",
-				Evidence: fmt.Sprintf("it has %d open steps and was last changed on %s", len(openStep().FindAllString(markdown.Feeds(plan.Source), -1)), touched.UTC().Format(time.DateOnly)),
-			})
-		}
-	}
 }

@@ -1,0 +1,95 @@
+package drift
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/plugins/sidecar/internal/mention"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// planPatience is how long an unfinished plan may lie untouched.
+const planPatience = 30 * 24 * time.Hour
+
+var (
+	openStep = lazy.Regexp(`(?m)^[ \t]*((?:[-*+]|\d+\.) )?\[ \] +\S`)
+	// statusLine is "Status: Draft", in any emphasis, or a row of a table.
+	statusLine    = lazy.Regexp(`(?im)^\W*status[*_ ]*[:|–—-][^\w\n]*(\w[\w -]*)`)
+	statusHeading = lazy.Regexp(`(?i)^\W*status\W*$`)
+	firstWords    = lazy.Regexp(`\w[\w -]*`)
+	doneWords     = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
+	doneFolder    = lazy.Set("done completed archive archived")
+)
+
+// statusOf returns what a plan says of itself: in its front matter, under its title, or in a
+// section of its own. In any other section, a status is that of one step.
+func statusOf(plan *guide.File) string {
+	if plan.Header.Status != "" {
+		return plan.Header.Status
+	}
+	for _, block := range plan.Blocks {
+		text := markdown.Feeds(plan.Source[block.Start:block.End])
+		if block.Fenced || statusHeading().MatchString(text) {
+			continue
+		}
+		headed := len(block.Headings) <= 2 && slices.ContainsFunc(block.Headings, statusHeading().MatchString)
+		atHead := len(block.Headings) == 0 || len(block.Headings) == 1 && block.Headings[0] == plan.Headings[0]
+		if match := statusLine().FindStringSubmatch(text); match != nil && (atHead || headed || len(block.Headings) <= 2 && slices.Contains(block.Headings, text)) {
+			return strings.TrimSpace(match[1])
+		} else if headed {
+			return strings.TrimSpace(firstWords().FindString(text))
+		}
+	}
+	return ""
+}
+
+// openSteps leaves out a code block that names its language, which is a sample.
+func openSteps(plan *guide.File) (steps int) {
+	for _, block := range plan.Blocks {
+		if block.Language == "" {
+			steps += len(openStep().FindAllString(markdown.Feeds(plan.Source[block.Start:block.End]), -1))
+		}
+	}
+	return steps
+}
+
+// unfinished reports whether a plan has open steps or says that it is under way.
+func unfinished(plan *guide.File) bool {
+	status := statusOf(plan)
+	return !repo.Within(plan.Path, doneFolder) && !doneWords().MatchString(status) && (status != "" || openSteps(plan) > 0)
+}
+
+func (c *checker) plans(now time.Time) {
+	for _, plan := range c.Files {
+		if plan.Kind != guide.Plan || !unfinished(plan) {
+			continue
+		}
+		info, err := c.Tree.Stat(plan.Path)
+		if err != nil {
+			continue
+		}
+		// A checkout gives every file today's date, so an unchanged file goes by its commit.
+		touched := info.ModTime()
+		if commits := c.Tree.Git.Recent(c.ctx, 1, plan.Path); len(commits) > 0 && sameWords(c.Tree.Git.Show(c.ctx, "HEAD", plan.Path), plan.Source) {
+			touched = commits[0].Time
+		}
+		if now.Sub(touched) <= planPatience {
+			continue
+		}
+		state := fmt.Sprintf("has the status %q", statusOf(plan))
+		if steps := openSteps(plan); steps > 0 {
+			state = fmt.Sprintf("has %d of its steps open", steps)
+		}
+		c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, finding.Finding{
+			Category: finding.AbandonedPlan, Severity: finding.Low, Check: "plan",
+			Message:  plan.Path + " looks abandoned: finish it, mark it done or delete it",
+			Evidence: fmt.Sprintf("it %s and was last changed on %s", state, touched.UTC().Format(time.DateOnly)),
+		})
+	}
+}
