@@ -36,8 +36,8 @@ func (c *checker) neverThere(r ref, name string, places []string) {
 	}
 	var anchored bool
 	if written := path.Join(r.Dir, name); !strings.Contains(written, "/") {
-		anchored = file && r.Setting != mention.InProse && (r.pointedTo() || (r.aside() || strings.HasPrefix(r.Name, "./")) && repo.IsCode(name) || c.amongFiles(r))
-	} else if file || r.Setting != mention.InProse && (mention.HasExtension(name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")) {
+		anchored = file && r.Setting != mention.InProse && (r.pointedTo() || (r.aside() && !r.foreign() || strings.HasPrefix(r.Name, "./")) && repo.IsCode(name) || c.amongFiles(r))
+	} else if file || r.Setting != mention.InProse && (r.Setting == mention.InDiagram || r.opens() || !r.foreign()) && (mention.HasExtension(name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")) {
 		// It must start in a folder that is there.
 		anchored = slices.ContainsFunc(places, func(place string) bool {
 			parent := path.Dir(place)

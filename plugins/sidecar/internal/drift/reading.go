@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
@@ -30,6 +31,8 @@ var (
 	supposedHeading = lazy.Regexp(`(?i)\b(examples?|adding|add|creating|create|new|naming|templates?|planned|proposed|future|roadmap|todo|output|how to)\b`)
 	pointsBefore    = lazy.Regexp(`(?i)\b(see|read|refer to|consult|(documented|described|defined|implemented|lives?|located|found) (in|at|under))\W{1,6}$`)
 	goneAfter       = lazy.Regexp(`(?i)^[*\x60()]*\s+(\w+\s+)?(ha(s|ve) been|was|were)\s+(removed|deleted|dropped|retired)\b`)
+	// goalBefore tells the reader what to turn something into.
+	goalBefore = lazy.Regexp(`(?i)\b((hoist|move|migrate|switch|convert|change|refactor|extract|split|rename)\b[^.;:]{0,40}\b(in)?to|replace\b[^.;:]{0,40}\b(with|by))( an?| the)?[\s*\x60]*$`)
 	// neededBefore gives a version as what another package needs.
 	neededBefore    = lazy.Regexp(`\x60\s+(depends? on|requires?|needs?|pulls? in)[\s\x60*]*$`)
 	conditionBefore = lazy.Regexp(`(?i)(^|\b(in|on|with|under|as of))[\s*\x60]*$`)
@@ -106,13 +109,25 @@ func (r ref) mourned() bool {
 	return goneAfter().MatchString(after)
 }
 
+// foreign reports whether the words around r are not English, as their letters show.
+// They may then say anything of it.
+func (r ref) foreign() bool {
+	return strings.ContainsFunc(r.wording()+r.lead(), func(c rune) bool { return c > unicode.MaxASCII && unicode.IsLetter(c) })
+}
+
+// goal reports whether r is what something else should become.
+func (r ref) goal() bool {
+	before, _ := r.around()
+	return goalBefore().MatchString(quoted().ReplaceAllString(before, "x"))
+}
+
 // supposed reports whether r may be an example, or something to be made.
 func (r ref) supposed() bool {
 	wording := r.wording()
 	if r.Setting == mention.InDiagram || r.Kind == mention.Path && r.opens() {
 		wording = "" // the remark describes the file
 	}
-	return supposedWords().MatchString(wording+" "+r.lead()) || hedgeWords().MatchString(wording+" "+r.lead()) ||
+	return supposedWords().MatchString(wording+" "+r.lead()) || hedgeWords().MatchString(wording+" "+r.lead()) || r.goal() ||
 		slices.ContainsFunc(r.Block.Headings[min(1, len(r.Block.Headings)):], supposedHeading().MatchString)
 }
 
