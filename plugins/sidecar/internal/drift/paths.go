@@ -97,10 +97,8 @@ func (c *checker) missing(r ref, name string, places []string) {
 	case former == "":
 		c.neverThere(r, name, places)
 	case c.Tree.Ignored(former), !nested && r.pattern():
-	case !nested && !source && !r.file.Standing() && !slices.Contains(places, former):
-		// A skill's "spec.json" is any file of that name.
-	case r.Setting == mention.InSample && !r.file.Standing() && !slices.Contains(places, former):
-		// In a skill's sample, the end of a path matches by chance.
+	case (!nested && !source || r.Setting == mention.InSample) && !r.file.Standing() && !slices.Contains(places, former):
+		// A skill's "spec.json", or a path in its samples, is any file that ends so.
 	case (nested || source || r.Setting == mention.InDiagram) && c.outlived(r, former):
 		c.goneUnlessMade(r, former)
 	case r.disowned(), !source && r.foreign(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():

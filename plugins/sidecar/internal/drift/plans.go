@@ -22,27 +22,29 @@ var (
 	// statusLine is "Status: Draft", in any emphasis, or a row of a table.
 	statusLine    = lazy.Regexp(`(?im)^\W*status[*_ ]*[:|–—-][^\w\n]*(\w[\w -]*)`)
 	statusHeading = lazy.Regexp(`(?i)^\W*status\W*$`)
-	firstWords    = lazy.Regexp(`\w[\w -]*`)
-	doneWords     = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
-	doneFolder    = lazy.Set("done completed archive archived")
+	// headHeading opens a section that speaks of the whole plan.
+	headHeading = lazy.Regexp(`(?i)^\W*(status|overview|summary|metadata|context)\b`)
+	openWords   = lazy.Regexp(`(?i)^(draft|propos|plann|pending|open|active|approved|ready|to ?do|wip|in[ _-](progress|review)|under ?way|ongoing|started|not |partial|blocked|paused|on hold)`)
+	firstWords  = lazy.Regexp(`\w[\w -]*`)
+	doneWords   = lazy.Regexp(`(?i)^(done|complete|implemented|shipped|finished|merged|closed|cancel|abandoned|superseded|archived|rejected)`)
+	doneFolder  = lazy.Set("done completed archive archived")
 )
 
 // statusOf returns what a plan says of itself: in its front matter, under its title, or in a
-// section of its own. In any other section, a status is that of one step.
+// section on the whole plan. In any other section, a status is that of one step.
 func statusOf(plan *guide.File) string {
 	if plan.Header.Status != "" {
 		return plan.Header.Status
 	}
 	for _, block := range plan.Blocks {
 		text := markdown.Feeds(plan.Source[block.Start:block.End])
-		if block.Fenced || statusHeading().MatchString(text) {
+		inStep := slices.ContainsFunc(block.Headings, func(h string) bool { return h != plan.Headings[0] && !headHeading().MatchString(h) })
+		if block.Fenced || inStep || statusHeading().MatchString(text) {
 			continue
 		}
-		headed := len(block.Headings) <= 2 && slices.ContainsFunc(block.Headings, statusHeading().MatchString)
-		atHead := len(block.Headings) == 0 || len(block.Headings) == 1 && block.Headings[0] == plan.Headings[0]
-		if match := statusLine().FindStringSubmatch(text); match != nil && (atHead || headed || len(block.Headings) <= 2 && slices.Contains(block.Headings, text)) {
+		if match := statusLine().FindStringSubmatch(text); match != nil {
 			return strings.TrimSpace(match[1])
-		} else if headed {
+		} else if slices.ContainsFunc(block.Headings, statusHeading().MatchString) {
 			return strings.TrimSpace(firstWords().FindString(text))
 		}
 	}
@@ -62,7 +64,7 @@ func openSteps(plan *guide.File) (steps int) {
 // unfinished reports whether a plan has open steps or says that it is under way.
 func unfinished(plan *guide.File) bool {
 	status := statusOf(plan)
-	return !repo.Within(plan.Path, doneFolder) && !doneWords().MatchString(status) && (status != "" || openSteps(plan) > 0)
+	return !repo.Within(plan.Path, doneFolder) && !doneWords().MatchString(status) && (openWords().MatchString(status) || openSteps(plan) > 0)
 }
 
 func (c *checker) plans(now time.Time) {
