@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +14,9 @@ import (
 )
 
 const (
-	// maxGlances is how many searches of an index cost about as much as starting git.
-	maxGlances = 64
-	gitTimeout = 10 * time.Second
+	// maxIndexSearches is how many searches of an index cost about as much as starting git.
+	maxIndexSearches = 64
+	gitTimeout       = 10 * time.Second
 )
 
 // tracker returns whether the repository at dir tracks a file, or any in a folder.
@@ -33,15 +32,13 @@ func tracker(dir string) func(name string) bool {
 	list := sync.OnceValue(func() []string {
 		ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 		defer cancel()
-		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "--git-dir", ".git", "ls-files", "-z")
-		git.Dir = dir
-		out, _ := git.Output() // without git the patterns decide
-		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+		output, _ := Git{Dir: dir, GitDir: ".git"}.Output(ctx, "ls-files", "-z") // Without git the patterns decide.
+		return splitNUL(output)
 	})
-	var glances atomic.Int64
+	var searches atomic.Int64
 	return func(name string) bool {
 		content, spelt := index()
-		if spelt && glances.Add(1) <= maxGlances && !bytes.Contains(content, []byte(name+"/")) && !bytes.Contains(content, []byte(name+"\x00")) {
+		if spelt && searches.Add(1) <= maxIndexSearches && !bytes.Contains(content, []byte(name+"/")) && !bytes.Contains(content, []byte(name+"\x00")) {
 			return false
 		}
 		files := list()
