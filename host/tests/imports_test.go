@@ -41,7 +41,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	sources(t, func(name string, file *ast.File) {
 		parts := strings.Split(name, "/")
 		allowed := map[string][]string{
-			"proto": {"proto"}, "sdk": {"sdk", "proto"}, "host": {"host", "sdk", "proto", "configs"}, "plugins": {"sdk", "docs", "plugins/" + parts[1]},
+			"proto": {"proto"}, "sdk": {"sdk", "proto"}, "host": {"host", "sdk", "proto", "configs"},
+			"plugins": {"sdk", "docs", "plugins/internal", "plugins/" + parts[1]},
 		}[parts[0]]
 		if parts[0] != "plugins" && parts[0] != "proto" && strings.HasSuffix(name, "_test.go") {
 			allowed = append(allowed, "plugins") // for the types of their tools

@@ -120,9 +120,12 @@ func replaceable(ctx context.Context, output string) error {
 		return nil
 	}
 	x, err := index.OpenShipped(ctx, output)
-	if errors.Is(err, index.ErrForeign) || errors.Is(err, index.ErrCmdop) {
+	switch {
+	case errors.Is(err, index.ErrOutdated):
+		return nil
+	case errors.Is(err, index.ErrForeign), errors.Is(err, index.ErrCmdop):
 		return fmt.Errorf("%s exists and is not an index that plugdeck built: remove it, or choose another name", output)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	return x.Close()

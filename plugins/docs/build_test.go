@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"database/sql"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
 )
@@ -96,10 +98,10 @@ func TestABuildThatIsKilledLeavesNothingBehind(t *testing.T) {
 	}
 }
 
-// This also fails when the tokens or the stream change without a new format.
-func TestFormat1StillOpens(t *testing.T) {
-	const fixture = "testdata/format-1.db.gz"
+// The newest fixture also fails when the tokens or the stream change without a new format.
+func TestEveryFormatStillOpens(t *testing.T) {
 	host, dir := start(t, tricky())
+	const fixture = "testdata/format-%d.db.gz"
 	if *update {
 		data, err := os.ReadFile(build(host, dir, "docs.db").Output)
 		check(t, err)
@@ -108,21 +110,24 @@ func TestFormat1StillOpens(t *testing.T) {
 		_, err = writer.Write(data)
 		check(t, err)
 		check(t, writer.Close())
-		write(t, ".", pages{fixture: packed.String()})
+		write(t, ".", pages{fmt.Sprintf(fixture, index.Version): packed.String()})
 	}
-	packed, err := os.ReadFile(fixture)
-	check(t, err)
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	check(t, err)
-	data, err := io.ReadAll(reader)
-	check(t, err)
-	wantSameAnswers(t, host, write(t, t.TempDir(), pages{"docs.db": string(data)})+"/docs.db")
+	for version := 1; version <= index.Version; version++ {
+		packed, err := os.ReadFile(fmt.Sprintf(fixture, version))
+		check(t, err)
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		check(t, err)
+		data, err := io.ReadAll(reader)
+		check(t, err)
+		host, _ := start(t, tricky())
+		wantSameAnswers(t, host, write(t, t.TempDir(), pages{"docs.db": string(data)})+"/docs.db")
+	}
 }
 
 func TestBuildReplacesNothingButItsOwnIndex(t *testing.T) {
 	host, dir := start(t, pages{"a.md": "otter"})
 	newer, ours := build(host, dir, "newer.db").Output, build(host, dir, "ours.db").Output
-	execute(t, newer, "PRAGMA user_version = 2")
+	execute(t, newer, "PRAGMA user_version = 99")
 	defer unchanged(t, ours)()
 	host.Door = sdk.DoorCommand
 	for output, want := range map[string]string{dir + "/a.md": "not an index that", database(t, "CREATE TABLE t (x)"): "not an index that", newer: "upgrade plugdeck"} {

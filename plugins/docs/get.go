@@ -80,7 +80,7 @@ func section(name string, document source.Document, heading string) (string, err
 	}
 	if text, found := markdown.Extract(document.Content, heading); found {
 		return text, nil
-	} else if strings.EqualFold(heading, document.Title) {
+	} else if strings.EqualFold(norm.NFC.String(heading), norm.NFC.String(document.Title)) {
 		return document.Content, nil
 	} else if len(headings) == 0 {
 		return "", fmt.Errorf("%s has no headings: leave section out", name)
@@ -139,7 +139,7 @@ func (s *service) read(ctx context.Context, call *sdk.Call, from library.Source,
 
 // missing says why a source has no such document, or what it has instead.
 func missing(from, file string, entries []index.Entry) error {
-	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+	stem := func(name string) string { return norm.NFC.String(strings.TrimSuffix(path.Base(name), path.Ext(name))) }
 	var alike []string
 	for _, entry := range entries {
 		if entry.Skipped != "" && (entry.Path == file || strings.HasPrefix(file, entry.Path+"/")) {

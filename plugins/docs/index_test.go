@@ -170,7 +170,7 @@ func TestANewerCacheIsRefusedUntouched(t *testing.T) {
 	first, closeFirst := window(host)
 	search(first, "d", "otter")
 	closeFirst()
-	execute(t, cache(t, host), "PRAGMA user_version = 2")
+	execute(t, cache(t, host), "PRAGMA user_version = 99")
 	defer unchanged(t, cache(t, host))()
 	wantError(t, host, "docs_search", docs.SearchInput{Query: "otter", Source: "d"}, "upgrade plugdeck")
 }

@@ -7,8 +7,8 @@ import (
 
 	"plugdeck/plugins/docs/internal/library"
 	"plugdeck/plugins/docs/internal/markdown"
-	"plugdeck/plugins/docs/internal/query"
-	"plugdeck/plugins/docs/internal/rank"
+	"plugdeck/plugins/internal/query"
+	"plugdeck/plugins/internal/rank"
 	"plugdeck/sdk"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"plugdeck/plugins/docs/internal/markdown"
-	"plugdeck/plugins/docs/internal/rank"
 	"plugdeck/plugins/docs/internal/source"
-	"plugdeck/plugins/docs/internal/token"
+	"plugdeck/plugins/internal/rank"
+	"plugdeck/plugins/internal/token"
 )
 
 // record is a file, ready to be written.

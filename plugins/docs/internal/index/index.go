@@ -14,14 +14,14 @@ import (
 	"os"
 	"time"
 
-	"plugdeck/plugins/docs/internal/rank"
 	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/plugins/internal/rank"
 	"plugdeck/sdk/sqlite"
 )
 
 const (
 	// Version is the format. It covers the schema, the tokens and rank.Stream.
-	Version = 1
+	Version = 2
 	// applicationID is "pddx", and tells our files from other databases.
 	applicationID = 0x70646478
 )
@@ -48,10 +48,14 @@ CREATE TABLE state (
 );
 INSERT INTO state VALUES ('', 0, 0, 0, 0, 0, 0, 0);`
 
+// readAgain makes the next update read every file, for a format that only changes the terms.
+const readAgain = `UPDATE files SET stamp = '', digest = ''; UPDATE state SET fingerprint = '';`
+
 // Errors of [OpenShipped].
 var (
-	ErrCmdop   = errors.New("it has cmdop-claude's layout")
-	ErrForeign = errors.New("is not a docs index: make one with `plugdeck docs build`")
+	ErrOutdated = errors.New("it has an earlier format")
+	ErrCmdop    = errors.New("it has cmdop-claude's layout")
+	ErrForeign  = errors.New("is not a docs index: make one with `plugdeck docs build`")
 )
 
 // Index is an open index.
@@ -63,7 +67,11 @@ type Index struct {
 
 // Open opens or creates an index to be kept up to date. A damaged one is emptied.
 func Open(ctx context.Context, path string) (*Index, error) {
-	format := sqlite.Format{Migrations: []string{schema}, Cache: true, Pragmas: []string{"cache_size(-8000)", "journal_size_limit(4194304)"}}
+	format := sqlite.Format{
+		Migrations: []string{schema, readAgain},
+		Cache:      true,
+		Pragmas:    []string{"cache_size(-8000)", "journal_size_limit(4194304)"},
+	}
 	db, err := format.Open(ctx, path)
 	if err != nil {
 		return nil, err
@@ -96,6 +104,9 @@ func identify(ctx context.Context, db *sql.DB, path string) error {
 	}
 	// The file may be a stranger's, and a view in a table's place could run for ever.
 	if application == applicationID && views == 0 {
+		if version < Version {
+			return ErrOutdated
+		}
 		return nil
 	}
 	if theirs, err := source.IsCmdop(ctx, db); err != nil {

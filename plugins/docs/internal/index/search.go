@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/docs/internal/query"
-	"plugdeck/plugins/docs/internal/rank"
+	"plugdeck/plugins/internal/query"
+	"plugdeck/plugins/internal/rank"
 )
 
 // afterAll sorts after any character, so prefix+afterAll ends a prefix's range.

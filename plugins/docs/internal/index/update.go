@@ -11,8 +11,8 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"plugdeck/plugins/docs/internal/rank"
 	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/plugins/internal/rank"
 	"plugdeck/sdk/sqlite"
 )
 

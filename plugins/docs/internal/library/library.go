@@ -72,8 +72,10 @@ type shelf struct {
 	// shipped says that index is the source itself, and not a cache of it.
 	shipped bool
 	// stamp is that of the source's database when its layout was found out.
-	stamp   string
-	trusted time.Time
+	stamp string
+	// outdated says that this database is an index of ours in an earlier format.
+	outdated bool
+	trusted  time.Time
 	// touched is when the cache was last marked as in use.
 	touched time.Time
 }
@@ -220,7 +222,7 @@ func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *she
 	return nil
 }
 
-// list returns what the source holds now, or nil if it is an index of ours, which it opens.
+// list returns what the source holds now, or nil if it is a current index of ours, which it opens.
 func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing, error) {
 	switch s.Kind {
 	case Manual:
@@ -247,13 +249,18 @@ func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing
 	}
 	if stamp != sh.stamp {
 		sh.close()
-		if sh.index, err = index.OpenShipped(ctx, place); err != nil && !errors.Is(err, index.ErrCmdop) {
+		sh.index, err = index.OpenShipped(ctx, place)
+		sh.outdated = errors.Is(err, index.ErrOutdated)
+		if err != nil && !sh.outdated && !errors.Is(err, index.ErrCmdop) {
 			return nil, err
 		}
 		sh.stamp, sh.shipped = stamp, err == nil
 	}
-	if sh.shipped {
+	switch {
+	case sh.shipped:
 		return nil, nil
+	case sh.outdated:
+		return index.ListOutdated(place)
 	}
 	return source.Cmdop(place)
 }

@@ -6,6 +6,8 @@ package markdown
 import (
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Section is a heading with the text up to the next heading of any level.
@@ -120,6 +122,7 @@ func Slug(heading string) string {
 
 // Extract returns every section that has this heading or anchor, each with its subsections.
 func Extract(content, heading string) (text string, found bool) {
+	heading = norm.NFC.String(heading)
 	sections, wanted := Sections(content), HeadingText(heading)
 	unmarked := strings.TrimLeft(wanted, "# ")
 	// The exact heading comes first, since C, C# and C++ share an anchor.
@@ -134,7 +137,7 @@ func Extract(content, heading string) (text string, found bool) {
 			if s.Level <= level {
 				level = 0
 			}
-			if level == 0 && matches(s.Heading) {
+			if level == 0 && matches(norm.NFC.String(s.Heading)) {
 				level = s.Level
 			}
 			if level > 0 {

@@ -67,6 +67,17 @@ CREATE TABLE purges (project TEXT NOT NULL, session TEXT NOT NULL, first INTEGER
 CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
 `
 
+// toFormat2 adds the prompts that were typed during a turn, for which every transcript
+// is read again, and empties the full-text index, which now holds the terms of package token.
+const toFormat2 = `
+ALTER TABLE prompts ADD COLUMN mid_turn INTEGER NOT NULL DEFAULT 0;
+UPDATE sources SET size = -1, offset = 0;
+
+DROP TABLE search;
+CREATE VIRTUAL TABLE search USING fts5 (subject, failure, prompt, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'");
+UPDATE operations SET searchable = 0;
+`
+
 // Index is the history of all projects. It is safe for concurrent use.
 type Index struct {
 	db   *sql.DB
@@ -82,7 +93,10 @@ func Open(ctx context.Context, dir string) (*Index, error) {
 	if err := registerMatch(); err != nil {
 		return nil, err
 	}
-	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"page_size(16384)", "cache_size(1400)", "wal_autocheckpoint(6000)", "journal_size_limit(4000000)"}}
+	format := sqlite.Format{
+		Migrations: []string{schema, toFormat2},
+		Pragmas:    []string{"page_size(16384)", "cache_size(1400)", "wal_autocheckpoint(6000)", "journal_size_limit(4000000)"},
+	}
 	path := filepath.Join(dir, FileName)
 	db, err := format.Open(ctx, path)
 	if err != nil {

@@ -3,16 +3,21 @@ package history
 import (
 	"context"
 	"strings"
-	"unicode"
 
+	"plugdeck/plugins/internal/token"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/mask"
 )
 
-// searchedText is how much of a command, of its error and of its paths can be found.
+// searchedText is how much of a command, of its error, of its paths and of its prompts can be found.
 const searchedText = 16 << 10
+
+// promptsOfTurn selects the prompt that began an operation's turn, with those typed since.
+const promptsOfTurn = `ifnull((SELECT group_concat(text, char(10)) FROM prompts p WHERE p.session = o.session AND p.time <= o.time
+	AND p.time >= ifnull((SELECT time FROM prompts WHERE session = o.session AND time <= o.time AND NOT mid_turn
+		ORDER BY time DESC LIMIT 1), 0)), '')`
 
 // MakeSearchable fills the full-text index for some projects, or for all. The
 // text is masked first, so that a search cannot confirm a guess at a secret.
@@ -26,6 +31,8 @@ func (x *Index) MakeSearchable(ctx context.Context, projects []string) error {
 		w = w.in("project", projects)
 	}
 	const from = `operations o INDEXED BY operations_unsearchable`
+	var analyzer token.Analyzer
+	terms := func(text string) string { return termsOf(&analyzer, ends(text)) }
 	for {
 		if left, err := rows.First(ctx, x.db, rows.Value[int64], `SELECT n FROM `+from+` WHERE `+w.sql, w.args...); left == nil {
 			return err
@@ -33,19 +40,19 @@ func (x *Index) MakeSearchable(ctx context.Context, projects []string) error {
 		if err := x.add(ctx, func(out *writer) {
 			var batch []row
 			batch, out.err = rows.All(ctx, out.tx, func(r *row) []any { return append(r.fields(), &r.prompt, &r.paths) },
-				`SELECT `+operationColumns+`, n, `+promptOf+`,
+				`SELECT `+operationColumns+`, n, `+promptsOfTurn+`,
 				ifnull((SELECT group_concat(path, ' ') FROM changes c WHERE c.n = o.n AND path != subject AND type != ''), '')
 				FROM `+from+` WHERE `+w.sql+` LIMIT 500`, w.args...)
-			var prompt, masked string
+			var prompt, promptTerms string
 			for _, r := range batch {
 				if r.Status != transcript.OK && out.err == nil {
 					out.err = load(ctx, out.tx, &r.Operation)
 				}
 				if r.prompt != prompt {
-					prompt, masked = r.prompt, mask.Text(r.prompt)
+					prompt, promptTerms = r.prompt, terms(mask.Text(r.prompt))
 				}
 				out.exec(`REPLACE INTO search (rowid, subject, failure, prompt) VALUES (?, ?, ?, ?)`,
-					r.N, ends(mask.Text(r.Subject))+" "+ends(r.paths), ends(mask.Text(r.Text)), masked)
+					r.N, terms(mask.Text(r.Subject))+terms(r.paths), terms(mask.Text(r.Text)), promptTerms)
 				out.exec(`UPDATE operations SET searchable = 1 WHERE n = ?`, r.N)
 			}
 		}); err != nil {
@@ -119,14 +126,26 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 	return ops, total, err
 }
 
-// phrases quotes each word, so that nothing in it is FTS5 syntax. Its last part may be a prefix.
+// phrases quotes the terms of each word, so that nothing in it is FTS5 syntax. Its last term may be a prefix.
 func phrases(words string) []string {
-	var terms []string
+	var analyzer token.Analyzer
+	var quoted []string
 	for word := range strings.FieldsSeq(words) {
-		parts := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
-		if len(parts) > 0 {
-			terms = append(terms, `"`+strings.Join(parts, " ")+`"*`)
+		if phrase := termsOf(&analyzer, word); phrase != "" {
+			quoted = append(quoted, `"`+phrase+`"*`)
 		}
 	}
-	return terms
+	return quoted
+}
+
+// termsOf returns the terms of text, each followed by a space. An underscore
+// separates words here, so that any stretch of a file's name finds it.
+func termsOf(analyzer *token.Analyzer, text string) string {
+	text = strings.ReplaceAll(text, "_", " ")
+	var terms strings.Builder
+	for start, end := token.Next(text, 0); start < end; start, end = token.Next(text, end) {
+		terms.WriteString(analyzer.Word(text[start:end]).Text)
+		terms.WriteByte(' ')
+	}
+	return terms.String()
 }

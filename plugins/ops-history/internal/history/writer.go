@@ -178,7 +178,7 @@ func (w *writer) batch(b *parsed) {
 	}
 	for _, prompt := range b.Prompts {
 		if !w.purged(project, b.Session, prompt.Time) && (len(w.purges) == 0 || w.text(`SELECT id FROM forgotten WHERE id = ?`, promptID(prompt)) == "") {
-			w.exec(`INSERT OR IGNORE INTO prompts VALUES (?, ?, ?)`, b.Session, prompt.Time, prompt.Text)
+			w.exec(`INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)`, b.Session, prompt.Time, prompt.Text, prompt.MidTurn)
 			seen(prompt.Time)
 		}
 	}

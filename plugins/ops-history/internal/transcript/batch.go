@@ -65,6 +65,8 @@ type Call struct {
 type Prompt struct {
 	Time int64
 	Text string
+	// MidTurn says that it was typed while the agent was working, and joined the turn under way.
+	MidTurn bool
 }
 
 // Backup is a copy of a file that the client made for its own rewind.

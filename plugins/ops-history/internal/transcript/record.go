@@ -79,7 +79,7 @@ func (p *parser) record(r record) {
 		p.user(r)
 	case kind.is("attachment"):
 		if attachment := r.get("attachment"); attachment.get("type").is("queued_command") {
-			p.notification(r, textOf(attachment.get("prompt")))
+			p.queued(r, attachment)
 		}
 	case kind.is("queue-operation"):
 		p.notification(r, r.get("content").str())
@@ -187,8 +187,35 @@ func (p *parser) user(r record) {
 	}
 	text := textOf(content)
 	p.notification(r, text)
-	if text = typed(text); text != "" && !r.flag("isSidechain") && !r.flag("isMeta") && !r.flag("isCompactSummary") && !p.File.Subagent {
-		p.Prompts = append(p.Prompts, Prompt{Time: r.time(), Text: truncate(text, maxPrompt)})
+	p.prompt(r, Prompt{Time: r.time(), Text: text})
+}
+
+// queued reads a message that the client handed to a turn under way: the news of
+// a background task, or a prompt that the user typed meanwhile.
+func (p *parser) queued(r record, attachment value) {
+	text := textOf(attachment.get("prompt"))
+	p.notification(r, text)
+	mode, origin := attachment.get("commandMode").str(), attachment.get("origin").get("kind").str()
+	fromUser := cmp.Or(mode, "prompt") == "prompt" && cmp.Or(origin, "human") == "human"
+	if !fromUser || attachment.get("isMeta").kind() == 't' {
+		return
+	}
+	// The record may bear the time of typing, but the calls before it were made without it.
+	time := max(r.time(), p.Latest+1)
+	// Prompts are told apart by their times, and several can be handed over at once.
+	if n := len(p.Prompts); n > 0 {
+		time = max(time, p.Prompts[n-1].Time+1)
+	}
+	p.prompt(r, Prompt{Time: time, Text: text, MidTurn: true})
+}
+
+// prompt keeps what the user typed of a message, unless the client or an agent wrote it.
+func (p *parser) prompt(r record, prompt Prompt) {
+	fromAgent := r.flag("isSidechain") || p.File.Subagent
+	fromClient := r.flag("isMeta") || r.flag("isCompactSummary")
+	if text := typed(prompt.Text); text != "" && !fromAgent && !fromClient {
+		prompt.Text = truncate(text, maxPrompt)
+		p.Prompts = append(p.Prompts, prompt)
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"math"
 	"slices"
 
-	"plugdeck/plugins/docs/internal/query"
-	"plugdeck/plugins/docs/internal/token"
+	"plugdeck/plugins/internal/query"
+	"plugdeck/plugins/internal/token"
 )
 
 const (

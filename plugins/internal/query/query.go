@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"plugdeck/plugins/docs/internal/token"
+	"plugdeck/plugins/internal/token"
 )
 
 // maxDepth keeps brackets within what the FTS5 parser's stack holds.

@@ -1,6 +1,7 @@
 // Package token splits text into the terms that are indexed and searched.
 //
-// Indexes hold its output, so a change to what it yields needs a new index format.
+// The indexes of docs and of ops-history hold its output, so a change to what it
+// yields needs a new format for both.
 package token
 
 import (
@@ -24,13 +25,13 @@ const (
 // Next returns the bounds of the first word at or after from, or two equal
 // numbers if there is none. A word is letters and digits, joined by underscores;
 // the ends of C++ and C# belong to it. In a script that is written without
-// spaces, each character is a word.
+// spaces, each character is a word, however many code points it is stored in.
 func Next(text string, from int) (start, end int) {
 	start = from
 	for start < len(text) {
 		kind, size := classify(text, start)
 		if kind == single {
-			return start, start + size
+			return start, characterEnd(text, start+size)
 		} else if kind == letter {
 			break
 		}
@@ -62,6 +63,27 @@ func Next(text string, from int) (start, end int) {
 	}
 	return start, end
 }
+
+// characterEnd passes over what Unicode would compose with the code point before
+// at: the vowel and final consonant of a Korean syllable, or a kana's voicing mark.
+func characterEnd(text string, at int) int {
+	for at < len(text) {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if !unicode.Is(continuing, r) {
+			break
+		}
+		at += size
+	}
+	return at
+}
+
+// continuing has the code points that continue a character of a script without word spaces.
+var continuing = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x102e, Hi: 0x102e, Stride: 1}, // the Myanmar vowel sign that is part of U+1026
+	{Lo: 0x1160, Hi: 0x11ff, Stride: 1}, // Korean vowels and final consonants
+	{Lo: 0x3099, Hi: 0x309a, Stride: 1}, // voicing marks
+	{Lo: 0xff9e, Hi: 0xff9f, Stride: 1}, // half-width voicing marks
+}}
 
 type class uint8
 
@@ -100,7 +122,7 @@ func Unspaced(word string) bool {
 }
 
 func unspaced(r rune) bool {
-	return r >= 0xe00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	return r >= 0xe00 && (r == 'ー' || r == 'ｰ' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
@@ -182,7 +204,7 @@ func (a *Analyzer) Word(text string) *Word {
 	}
 	text = strings.Clone(text) // or the key would keep its whole document alive
 	word := &Word{Term: newTerm(text)}
-	for _, part := range Parts(text) {
+	for _, part := range Parts(norm.NFC.String(text)) {
 		word.Parts = append(word.Parts, a.Word(part).Term)
 	}
 	if a.OnTerm != nil {

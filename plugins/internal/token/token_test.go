@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+	"pgregory.net/rapid"
 )
 
 // terms returns each word's term, with its parts in brackets.
@@ -31,12 +34,22 @@ func TestTerms(t *testing.T) {
 		"node.js 20.04":             "node js 20 04",
 		"Caf\u00e9 cafe\u0301 ＡＢＣ":  "cafe cafe abc",
 		"跑gen后 ガ":                   "跑 gen 后 ガ",
-		"हिन्दी ⚠️":                 "हिन्दी",
+		"\u1112\u1161\u11ab\u1100\u1173\u11af \u30ab\u3099 ﾃﾞｰﾀ": "한 글 ガ デ ー タ",
+		"हिन्दी ⚠️":                                              "हिन्दी",
 	} {
 		if got := terms(text); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestComposedAndDecomposedTextHaveTheSameTerms(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`([가-힣]|[ぁ-ゖァ-ヺー]|[À-ž]|[Ѐ-ӿ]|[一-丠ဦ]|[a-zA-Z_ ]){0,20}`).Draw(t, "text")
+		if composed, decomposed := terms(norm.NFC.String(text)), terms(norm.NFD.String(text)); composed != decomposed {
+			t.Fatalf("composed %q, decomposed %q", composed, decomposed)
+		}
+	})
 }
 
 // FTS5 must take each term as one token, or phrases would not line up.

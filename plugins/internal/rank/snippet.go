@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"plugdeck/plugins/docs/internal/token"
+	"plugdeck/plugins/internal/token"
 )
 
 // A snippet is about snippetSize bytes, and starts about snippetLead before its first match.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"plugdeck/plugins/docs/internal/token"
+	"plugdeck/plugins/internal/token"
 )
 
 func show(n *Node) string {
