@@ -3,6 +3,7 @@ package proto
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,11 +59,17 @@ func (m *Manifest) Faults() []error {
 			}
 		}
 	}
-	var commands, jobs, pages []string
+	var commands, topLevel, jobs, pages, prompts []string
 	for _, tool := range m.GetTools() {
 		if tool.GetCommand() != nil {
 			commands = append(commands, tool.GetCommand().GetName())
 		}
+		if name := tool.GetCommand().GetTopLevel(); name != "" {
+			topLevel = append(topLevel, name)
+		}
+	}
+	for _, prompt := range m.GetPrompts() {
+		prompts = append(prompts, prompt.GetName())
 	}
 	for _, job := range m.GetJobs() {
 		jobs = append(jobs, job.GetName())
@@ -74,6 +81,13 @@ func (m *Manifest) Faults() []error {
 	named("command", commands...)
 	named("job", jobs...)
 	named("page", pages...)
+	named("top-level command", topLevel...)
+	named("prompt", prompts...)
+	for _, path := range m.GetWrites() {
+		if name := strings.TrimSuffix(path, "/"); !fs.ValidPath(name) || name == "." || strings.ContainsAny(name, "\r\n") {
+			faults = append(faults, fmt.Errorf("the written path %q is invalid: name a file or a folder inside the project", path))
+		}
+	}
 	for _, hook := range m.GetHooks() {
 		if !madeOf(hook.GetEvent(), 40, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") {
 			faults = append(faults, fmt.Errorf("%q is not the name of a hook event, such as PreToolUse", hook.GetEvent()))
@@ -122,4 +136,23 @@ func (t *Tool) Fault() error {
 		return fmt.Errorf("%s is for people only, so it needs a command", t.GetName())
 	}
 	return nil
+}
+
+// CheckArguments says which required argument of the prompt is missing, if one is.
+func (p *Prompt) CheckArguments(given map[string]string) error {
+	for _, argument := range p.GetArguments() {
+		if argument.GetRequired() && given[argument.GetName()] == "" {
+			return fmt.Errorf("the prompt %s needs the argument %s", p.GetName(), argument.GetName())
+		}
+	}
+	return nil
+}
+
+// NewPromptCall returns the call of a prompt.
+func NewPromptCall(name string, arguments map[string]string) *PromptCall {
+	call := &PromptCall{Name: name, Arguments: map[string][]byte{}}
+	for key, value := range arguments {
+		call.Arguments[key] = []byte(value)
+	}
+	return call
 }

@@ -27,6 +27,105 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A higher value is stricter. There is none that grants a permission.
+type HookResult_Decision int32
+
+const (
+	HookResult_DECISION_UNSPECIFIED HookResult_Decision = 0
+	HookResult_DECISION_ASK         HookResult_Decision = 1
+	HookResult_DECISION_DENY        HookResult_Decision = 2
+)
+
+// Enum value maps for HookResult_Decision.
+var (
+	HookResult_Decision_name = map[int32]string{
+		0: "DECISION_UNSPECIFIED",
+		1: "DECISION_ASK",
+		2: "DECISION_DENY",
+	}
+	HookResult_Decision_value = map[string]int32{
+		"DECISION_UNSPECIFIED": 0,
+		"DECISION_ASK":         1,
+		"DECISION_DENY":        2,
+	}
+)
+
+func (x HookResult_Decision) Enum() *HookResult_Decision {
+	p := new(HookResult_Decision)
+	*p = x
+	return p
+}
+
+func (x HookResult_Decision) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (HookResult_Decision) Descriptor() protoreflect.EnumDescriptor {
+	return file_proto_plugin_proto_enumTypes[0].Descriptor()
+}
+
+func (HookResult_Decision) Type() protoreflect.EnumType {
+	return &file_proto_plugin_proto_enumTypes[0]
+}
+
+func (x HookResult_Decision) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use HookResult_Decision.Descriptor instead.
+func (HookResult_Decision) EnumDescriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{21, 0}
+}
+
+type DoctorResult_Check_Status int32
+
+const (
+	DoctorResult_Check_STATUS_OK      DoctorResult_Check_Status = 0
+	DoctorResult_Check_STATUS_WARNING DoctorResult_Check_Status = 1
+	DoctorResult_Check_STATUS_FAILURE DoctorResult_Check_Status = 2
+)
+
+// Enum value maps for DoctorResult_Check_Status.
+var (
+	DoctorResult_Check_Status_name = map[int32]string{
+		0: "STATUS_OK",
+		1: "STATUS_WARNING",
+		2: "STATUS_FAILURE",
+	}
+	DoctorResult_Check_Status_value = map[string]int32{
+		"STATUS_OK":      0,
+		"STATUS_WARNING": 1,
+		"STATUS_FAILURE": 2,
+	}
+)
+
+func (x DoctorResult_Check_Status) Enum() *DoctorResult_Check_Status {
+	p := new(DoctorResult_Check_Status)
+	*p = x
+	return p
+}
+
+func (x DoctorResult_Check_Status) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DoctorResult_Check_Status) Descriptor() protoreflect.EnumDescriptor {
+	return file_proto_plugin_proto_enumTypes[1].Descriptor()
+}
+
+func (DoctorResult_Check_Status) Type() protoreflect.EnumType {
+	return &file_proto_plugin_proto_enumTypes[1]
+}
+
+func (x DoctorResult_Check_Status) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DoctorResult_Check_Status.Descriptor instead.
+func (DoctorResult_Check_Status) EnumDescriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{22, 0, 0}
+}
+
 type Failure_Kind int32
 
 const (
@@ -64,11 +163,11 @@ func (x Failure_Kind) String() string {
 }
 
 func (Failure_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_proto_plugin_proto_enumTypes[0].Descriptor()
+	return file_proto_plugin_proto_enumTypes[2].Descriptor()
 }
 
 func (Failure_Kind) Type() protoreflect.EnumType {
-	return &file_proto_plugin_proto_enumTypes[0]
+	return &file_proto_plugin_proto_enumTypes[2]
 }
 
 func (x Failure_Kind) Number() protoreflect.EnumNumber {
@@ -77,7 +176,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{24, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{27, 0}
 }
 
 type Question_Kind int32
@@ -114,11 +213,11 @@ func (x Question_Kind) String() string {
 }
 
 func (Question_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_proto_plugin_proto_enumTypes[1].Descriptor()
+	return file_proto_plugin_proto_enumTypes[3].Descriptor()
 }
 
 func (Question_Kind) Type() protoreflect.EnumType {
-	return &file_proto_plugin_proto_enumTypes[1]
+	return &file_proto_plugin_proto_enumTypes[3]
 }
 
 func (x Question_Kind) Number() protoreflect.EnumNumber {
@@ -127,7 +226,7 @@ func (x Question_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Question_Kind.Descriptor instead.
 func (Question_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{31, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{34, 0}
 }
 
 type DescribeRequest struct {
@@ -182,8 +281,12 @@ type Manifest struct {
 	// Environment variables that the plugin would like to be granted.
 	Env []string `protobuf:"bytes,10,rep,name=env,proto3" json:"env,omitempty"`
 	// Whether it would like to be granted the model service.
-	Models        bool    `protobuf:"varint,11,opt,name=models,proto3" json:"models,omitempty"`
-	Pages         []*Page `protobuf:"bytes,12,rep,name=pages,proto3" json:"pages,omitempty"`
+	Models    bool    `protobuf:"varint,11,opt,name=models,proto3" json:"models,omitempty"`
+	Pages     []*Page `protobuf:"bytes,12,rep,name=pages,proto3" json:"pages,omitempty"`
+	HasDoctor bool    `protobuf:"varint,13,opt,name=has_doctor,json=hasDoctor,proto3" json:"has_doctor,omitempty"`
+	// What the plugin writes in a project, relative to its root. A folder ends in "/".
+	Writes        []string  `protobuf:"bytes,14,rep,name=writes,proto3" json:"writes,omitempty"`
+	Prompts       []*Prompt `protobuf:"bytes,15,rep,name=prompts,proto3" json:"prompts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -302,6 +405,88 @@ func (x *Manifest) GetPages() []*Page {
 	return nil
 }
 
+func (x *Manifest) GetHasDoctor() bool {
+	if x != nil {
+		return x.HasDoctor
+	}
+	return false
+}
+
+func (x *Manifest) GetWrites() []string {
+	if x != nil {
+		return x.Writes
+	}
+	return nil
+}
+
+func (x *Manifest) GetPrompts() []*Prompt {
+	if x != nil {
+		return x.Prompts
+	}
+	return nil
+}
+
+// Prompt is served over MCP. Claude Code shows it as a slash command.
+type Prompt struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Arguments     []*Prompt_Argument     `protobuf:"bytes,3,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prompt) Reset() {
+	*x = Prompt{}
+	mi := &file_proto_plugin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prompt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prompt) ProtoMessage() {}
+
+func (x *Prompt) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
+func (*Prompt) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Prompt) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Prompt) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Prompt) GetArguments() []*Prompt_Argument {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -321,7 +506,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_proto_plugin_proto_msgTypes[2]
+	mi := &file_proto_plugin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -333,7 +518,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[2]
+	mi := &file_proto_plugin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -346,7 +531,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{2}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tool) GetName() string {
@@ -428,15 +613,17 @@ type Command struct {
 	// Property to one-letter flag.
 	Short map[string]string `protobuf:"bytes,3,rep,name=short,proto3" json:"short,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The property that is read from standard input when its value is "-".
-	Stdin         string `protobuf:"bytes,4,opt,name=stdin,proto3" json:"stdin,omitempty"`
-	Example       string `protobuf:"bytes,5,opt,name=example,proto3" json:"example,omitempty"`
+	Stdin   string `protobuf:"bytes,4,opt,name=stdin,proto3" json:"stdin,omitempty"`
+	Example string `protobuf:"bytes,5,opt,name=example,proto3" json:"example,omitempty"`
+	// Offers it as `plugdeck TOP_LEVEL` too.
+	TopLevel      string `protobuf:"bytes,6,opt,name=top_level,json=topLevel,proto3" json:"top_level,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_proto_plugin_proto_msgTypes[3]
+	mi := &file_proto_plugin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +635,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[3]
+	mi := &file_proto_plugin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +648,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{3}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Command) GetName() string {
@@ -499,6 +686,13 @@ func (x *Command) GetExample() string {
 	return ""
 }
 
+func (x *Command) GetTopLevel() string {
+	if x != nil {
+		return x.TopLevel
+	}
+	return ""
+}
+
 type Hook struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Event string                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
@@ -510,7 +704,7 @@ type Hook struct {
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_proto_plugin_proto_msgTypes[4]
+	mi := &file_proto_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +716,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[4]
+	mi := &file_proto_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +729,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{4}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Hook) GetEvent() string {
@@ -565,7 +759,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_proto_plugin_proto_msgTypes[5]
+	mi := &file_proto_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +771,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[5]
+	mi := &file_proto_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +784,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{5}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Job) GetName() string {
@@ -632,7 +826,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_proto_plugin_proto_msgTypes[6]
+	mi := &file_proto_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -644,7 +838,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[6]
+	mi := &file_proto_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -657,7 +851,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{6}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Page) GetName() string {
@@ -695,7 +889,7 @@ type HostMessage struct {
 
 func (x *HostMessage) Reset() {
 	*x = HostMessage{}
-	mi := &file_proto_plugin_proto_msgTypes[7]
+	mi := &file_proto_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -707,7 +901,7 @@ func (x *HostMessage) String() string {
 func (*HostMessage) ProtoMessage() {}
 
 func (x *HostMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[7]
+	mi := &file_proto_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -720,7 +914,7 @@ func (x *HostMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostMessage.ProtoReflect.Descriptor instead.
 func (*HostMessage) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{7}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *HostMessage) GetBody() isHostMessage_Body {
@@ -795,7 +989,7 @@ type PluginMessage struct {
 
 func (x *PluginMessage) Reset() {
 	*x = PluginMessage{}
-	mi := &file_proto_plugin_proto_msgTypes[8]
+	mi := &file_proto_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -807,7 +1001,7 @@ func (x *PluginMessage) String() string {
 func (*PluginMessage) ProtoMessage() {}
 
 func (x *PluginMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[8]
+	mi := &file_proto_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -820,7 +1014,7 @@ func (x *PluginMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginMessage.ProtoReflect.Descriptor instead.
 func (*PluginMessage) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{8}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PluginMessage) GetBody() isPluginMessage_Body {
@@ -903,7 +1097,7 @@ type Empty struct {
 
 func (x *Empty) Reset() {
 	*x = Empty{}
-	mi := &file_proto_plugin_proto_msgTypes[9]
+	mi := &file_proto_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1109,7 @@ func (x *Empty) String() string {
 func (*Empty) ProtoMessage() {}
 
 func (x *Empty) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[9]
+	mi := &file_proto_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -928,7 +1122,7 @@ func (x *Empty) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Empty.ProtoReflect.Descriptor instead.
 func (*Empty) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{9}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 type Invocation struct {
@@ -952,14 +1146,18 @@ type Invocation struct {
 	//	*Invocation_Job
 	//	*Invocation_Setup
 	//	*Invocation_Page
-	Target        isInvocation_Target `protobuf_oneof:"target"`
+	//	*Invocation_Doctor
+	//	*Invocation_Prompt
+	Target isInvocation_Target `protobuf_oneof:"target"`
+	// The `writes` of all enabled plugins.
+	Generated     []string `protobuf:"bytes,13,rep,name=generated,proto3" json:"generated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Invocation) Reset() {
 	*x = Invocation{}
-	mi := &file_proto_plugin_proto_msgTypes[10]
+	mi := &file_proto_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -971,7 +1169,7 @@ func (x *Invocation) String() string {
 func (*Invocation) ProtoMessage() {}
 
 func (x *Invocation) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[10]
+	mi := &file_proto_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -984,7 +1182,7 @@ func (x *Invocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Invocation.ProtoReflect.Descriptor instead.
 func (*Invocation) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{10}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Invocation) GetDoor() string {
@@ -1088,6 +1286,31 @@ func (x *Invocation) GetPage() *PageCall {
 	return nil
 }
 
+func (x *Invocation) GetDoctor() *Empty {
+	if x != nil {
+		if x, ok := x.Target.(*Invocation_Doctor); ok {
+			return x.Doctor
+		}
+	}
+	return nil
+}
+
+func (x *Invocation) GetPrompt() *PromptCall {
+	if x != nil {
+		if x, ok := x.Target.(*Invocation_Prompt); ok {
+			return x.Prompt
+		}
+	}
+	return nil
+}
+
+func (x *Invocation) GetGenerated() []string {
+	if x != nil {
+		return x.Generated
+	}
+	return nil
+}
+
 type isInvocation_Target interface {
 	isInvocation_Target()
 }
@@ -1112,6 +1335,14 @@ type Invocation_Page struct {
 	Page *PageCall `protobuf:"bytes,12,opt,name=page,proto3,oneof"`
 }
 
+type Invocation_Doctor struct {
+	Doctor *Empty `protobuf:"bytes,14,opt,name=doctor,proto3,oneof"`
+}
+
+type Invocation_Prompt struct {
+	Prompt *PromptCall `protobuf:"bytes,15,opt,name=prompt,proto3,oneof"`
+}
+
 func (*Invocation_Tool) isInvocation_Target() {}
 
 func (*Invocation_Hook) isInvocation_Target() {}
@@ -1121,6 +1352,10 @@ func (*Invocation_Job) isInvocation_Target() {}
 func (*Invocation_Setup) isInvocation_Target() {}
 
 func (*Invocation_Page) isInvocation_Target() {}
+
+func (*Invocation_Doctor) isInvocation_Target() {}
+
+func (*Invocation_Prompt) isInvocation_Target() {}
 
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1135,7 +1370,7 @@ type ToolCall struct {
 
 func (x *ToolCall) Reset() {
 	*x = ToolCall{}
-	mi := &file_proto_plugin_proto_msgTypes[11]
+	mi := &file_proto_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1382,7 @@ func (x *ToolCall) String() string {
 func (*ToolCall) ProtoMessage() {}
 
 func (x *ToolCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[11]
+	mi := &file_proto_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1395,7 @@ func (x *ToolCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
 func (*ToolCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{11}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ToolCall) GetName() string {
@@ -1196,7 +1431,7 @@ type HookCall struct {
 
 func (x *HookCall) Reset() {
 	*x = HookCall{}
-	mi := &file_proto_plugin_proto_msgTypes[12]
+	mi := &file_proto_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1208,7 +1443,7 @@ func (x *HookCall) String() string {
 func (*HookCall) ProtoMessage() {}
 
 func (x *HookCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[12]
+	mi := &file_proto_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1221,7 +1456,7 @@ func (x *HookCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookCall.ProtoReflect.Descriptor instead.
 func (*HookCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{12}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *HookCall) GetIndex() uint32 {
@@ -1247,7 +1482,7 @@ type SetupCall struct {
 
 func (x *SetupCall) Reset() {
 	*x = SetupCall{}
-	mi := &file_proto_plugin_proto_msgTypes[13]
+	mi := &file_proto_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1259,7 +1494,7 @@ func (x *SetupCall) String() string {
 func (*SetupCall) ProtoMessage() {}
 
 func (x *SetupCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[13]
+	mi := &file_proto_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1272,7 +1507,7 @@ func (x *SetupCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetupCall.ProtoReflect.Descriptor instead.
 func (*SetupCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{13}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SetupCall) GetDryRun() bool {
@@ -1280,6 +1515,58 @@ func (x *SetupCall) GetDryRun() bool {
 		return x.DryRun
 	}
 	return false
+}
+
+type PromptCall struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Arguments     map[string][]byte      `protobuf:"bytes,2,rep,name=arguments,proto3" json:"arguments,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromptCall) Reset() {
+	*x = PromptCall{}
+	mi := &file_proto_plugin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromptCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromptCall) ProtoMessage() {}
+
+func (x *PromptCall) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromptCall.ProtoReflect.Descriptor instead.
+func (*PromptCall) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *PromptCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PromptCall) GetArguments() map[string][]byte {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
 }
 
 type PageCall struct {
@@ -1294,7 +1581,7 @@ type PageCall struct {
 
 func (x *PageCall) Reset() {
 	*x = PageCall{}
-	mi := &file_proto_plugin_proto_msgTypes[14]
+	mi := &file_proto_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1306,7 +1593,7 @@ func (x *PageCall) String() string {
 func (*PageCall) ProtoMessage() {}
 
 func (x *PageCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[14]
+	mi := &file_proto_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1319,7 +1606,7 @@ func (x *PageCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageCall.ProtoReflect.Descriptor instead.
 func (*PageCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{14}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PageCall) GetName() string {
@@ -1355,7 +1642,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_proto_plugin_proto_msgTypes[15]
+	mi := &file_proto_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1367,7 +1654,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[15]
+	mi := &file_proto_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1380,7 +1667,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{15}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Progress) GetDone() float64 {
@@ -1414,6 +1701,8 @@ type Outcome struct {
 	//	*Outcome_Job
 	//	*Outcome_Setup
 	//	*Outcome_Page
+	//	*Outcome_Doctor
+	//	*Outcome_Prompt
 	Body          isOutcome_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1421,7 +1710,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_proto_plugin_proto_msgTypes[16]
+	mi := &file_proto_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1722,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[16]
+	mi := &file_proto_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1735,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{16}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Outcome) GetBody() isOutcome_Body {
@@ -1510,6 +1799,24 @@ func (x *Outcome) GetPage() *PageResult {
 	return nil
 }
 
+func (x *Outcome) GetDoctor() *DoctorResult {
+	if x != nil {
+		if x, ok := x.Body.(*Outcome_Doctor); ok {
+			return x.Doctor
+		}
+	}
+	return nil
+}
+
+func (x *Outcome) GetPrompt() []byte {
+	if x != nil {
+		if x, ok := x.Body.(*Outcome_Prompt); ok {
+			return x.Prompt
+		}
+	}
+	return nil
+}
+
 type isOutcome_Body interface {
 	isOutcome_Body()
 }
@@ -1538,6 +1845,15 @@ type Outcome_Page struct {
 	Page *PageResult `protobuf:"bytes,6,opt,name=page,proto3,oneof"`
 }
 
+type Outcome_Doctor struct {
+	Doctor *DoctorResult `protobuf:"bytes,7,opt,name=doctor,proto3,oneof"`
+}
+
+type Outcome_Prompt struct {
+	// The text of a prompt.
+	Prompt []byte `protobuf:"bytes,8,opt,name=prompt,proto3,oneof"`
+}
+
 func (*Outcome_Error) isOutcome_Body() {}
 
 func (*Outcome_Tool) isOutcome_Body() {}
@@ -1549,6 +1865,10 @@ func (*Outcome_Job) isOutcome_Body() {}
 func (*Outcome_Setup) isOutcome_Body() {}
 
 func (*Outcome_Page) isOutcome_Body() {}
+
+func (*Outcome_Doctor) isOutcome_Body() {}
+
+func (*Outcome_Prompt) isOutcome_Body() {}
 
 type ToolResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1562,7 +1882,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_proto_plugin_proto_msgTypes[17]
+	mi := &file_proto_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1574,7 +1894,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[17]
+	mi := &file_proto_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1587,7 +1907,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{17}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ToolResult) GetJson() []byte {
@@ -1622,7 +1942,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_proto_plugin_proto_msgTypes[18]
+	mi := &file_proto_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1634,7 +1954,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[18]
+	mi := &file_proto_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1647,7 +1967,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{18}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Span) GetStyle() string {
@@ -1669,14 +1989,18 @@ type HookResult struct {
 	// For the model.
 	Context []byte `protobuf:"bytes,1,opt,name=context,proto3" json:"context,omitempty"`
 	// For the user.
-	Notice        []byte `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	Notice   []byte              `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	Decision HookResult_Decision `protobuf:"varint,3,opt,name=decision,proto3,enum=plugdeck.v1.HookResult_Decision" json:"decision,omitempty"`
+	Reason   []byte              `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// A JSON object that replaces the tool's input.
+	Input         []byte `protobuf:"bytes,5,opt,name=input,proto3" json:"input,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HookResult) Reset() {
 	*x = HookResult{}
-	mi := &file_proto_plugin_proto_msgTypes[19]
+	mi := &file_proto_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1688,7 +2012,7 @@ func (x *HookResult) String() string {
 func (*HookResult) ProtoMessage() {}
 
 func (x *HookResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[19]
+	mi := &file_proto_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1701,7 +2025,7 @@ func (x *HookResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookResult.ProtoReflect.Descriptor instead.
 func (*HookResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{19}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *HookResult) GetContext() []byte {
@@ -1714,6 +2038,71 @@ func (x *HookResult) GetContext() []byte {
 func (x *HookResult) GetNotice() []byte {
 	if x != nil {
 		return x.Notice
+	}
+	return nil
+}
+
+func (x *HookResult) GetDecision() HookResult_Decision {
+	if x != nil {
+		return x.Decision
+	}
+	return HookResult_DECISION_UNSPECIFIED
+}
+
+func (x *HookResult) GetReason() []byte {
+	if x != nil {
+		return x.Reason
+	}
+	return nil
+}
+
+func (x *HookResult) GetInput() []byte {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+type DoctorResult struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Checks        []*DoctorResult_Check  `protobuf:"bytes,1,rep,name=checks,proto3" json:"checks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DoctorResult) Reset() {
+	*x = DoctorResult{}
+	mi := &file_proto_plugin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DoctorResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DoctorResult) ProtoMessage() {}
+
+func (x *DoctorResult) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DoctorResult.ProtoReflect.Descriptor instead.
+func (*DoctorResult) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *DoctorResult) GetChecks() []*DoctorResult_Check {
+	if x != nil {
+		return x.Checks
 	}
 	return nil
 }
@@ -1732,7 +2121,7 @@ type SetupResult struct {
 
 func (x *SetupResult) Reset() {
 	*x = SetupResult{}
-	mi := &file_proto_plugin_proto_msgTypes[20]
+	mi := &file_proto_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +2133,7 @@ func (x *SetupResult) String() string {
 func (*SetupResult) ProtoMessage() {}
 
 func (x *SetupResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[20]
+	mi := &file_proto_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +2146,7 @@ func (x *SetupResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetupResult.ProtoReflect.Descriptor instead.
 func (*SetupResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{20}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SetupResult) GetWrote() [][]byte {
@@ -1800,7 +2189,7 @@ type PageResult struct {
 
 func (x *PageResult) Reset() {
 	*x = PageResult{}
-	mi := &file_proto_plugin_proto_msgTypes[21]
+	mi := &file_proto_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +2201,7 @@ func (x *PageResult) String() string {
 func (*PageResult) ProtoMessage() {}
 
 func (x *PageResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[21]
+	mi := &file_proto_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +2214,7 @@ func (x *PageResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageResult.ProtoReflect.Descriptor instead.
 func (*PageResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{21}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PageResult) GetHtml() []byte {
@@ -1872,7 +2261,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_proto_plugin_proto_msgTypes[22]
+	mi := &file_proto_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1884,7 +2273,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[22]
+	mi := &file_proto_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1897,7 +2286,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{22}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Request) GetId() uint64 {
@@ -2089,7 +2478,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_proto_plugin_proto_msgTypes[23]
+	mi := &file_proto_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2101,7 +2490,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[23]
+	mi := &file_proto_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2114,7 +2503,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{23}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Reply) GetId() uint64 {
@@ -2259,7 +2648,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_proto_plugin_proto_msgTypes[24]
+	mi := &file_proto_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2271,7 +2660,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[24]
+	mi := &file_proto_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2284,7 +2673,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{24}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -2311,7 +2700,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_proto_plugin_proto_msgTypes[25]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2323,7 +2712,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[25]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2336,7 +2725,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{25}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Entry) GetKey() []byte {
@@ -2364,7 +2753,7 @@ type Entries struct {
 
 func (x *Entries) Reset() {
 	*x = Entries{}
-	mi := &file_proto_plugin_proto_msgTypes[26]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2376,7 +2765,7 @@ func (x *Entries) String() string {
 func (*Entries) ProtoMessage() {}
 
 func (x *Entries) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[26]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2389,7 +2778,7 @@ func (x *Entries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entries.ProtoReflect.Descriptor instead.
 func (*Entries) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{26}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Entries) GetEntries() []*Entry {
@@ -2416,7 +2805,7 @@ type Get struct {
 
 func (x *Get) Reset() {
 	*x = Get{}
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2428,7 +2817,7 @@ func (x *Get) String() string {
 func (*Get) ProtoMessage() {}
 
 func (x *Get) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2441,7 +2830,7 @@ func (x *Get) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Get.ProtoReflect.Descriptor instead.
 func (*Get) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Get) GetKeys() [][]byte {
@@ -2464,7 +2853,7 @@ type Scan struct {
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2476,7 +2865,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2489,7 +2878,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -2531,7 +2920,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2543,7 +2932,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2556,7 +2945,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Batch) GetConditions() []*Batch_Condition {
@@ -2585,7 +2974,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2597,7 +2986,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2610,7 +2999,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Lease) GetName() []byte {
@@ -2644,7 +3033,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2656,7 +3045,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2669,7 +3058,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Question) GetKind() Question_Kind {
@@ -2698,7 +3087,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2710,7 +3099,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2723,7 +3112,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *JobStatus) GetActive() bool {
@@ -2762,7 +3151,7 @@ type Provider struct {
 
 func (x *Provider) Reset() {
 	*x = Provider{}
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2774,7 +3163,7 @@ func (x *Provider) String() string {
 func (*Provider) ProtoMessage() {}
 
 func (x *Provider) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2787,7 +3176,7 @@ func (x *Provider) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provider.ProtoReflect.Descriptor instead.
 func (*Provider) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Provider) GetName() string {
@@ -2841,7 +3230,7 @@ type Providers struct {
 
 func (x *Providers) Reset() {
 	*x = Providers{}
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2853,7 +3242,7 @@ func (x *Providers) String() string {
 func (*Providers) ProtoMessage() {}
 
 func (x *Providers) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2866,7 +3255,7 @@ func (x *Providers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Providers.ProtoReflect.Descriptor instead.
 func (*Providers) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Providers) GetProviders() []*Provider {
@@ -2894,7 +3283,7 @@ type Completion struct {
 
 func (x *Completion) Reset() {
 	*x = Completion{}
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2906,7 +3295,7 @@ func (x *Completion) String() string {
 func (*Completion) ProtoMessage() {}
 
 func (x *Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2919,7 +3308,7 @@ func (x *Completion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion.ProtoReflect.Descriptor instead.
 func (*Completion) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Completion) GetProvider() string {
@@ -2988,7 +3377,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3000,7 +3389,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3013,7 +3402,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Answer) GetProvider() string {
@@ -3081,7 +3470,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3093,7 +3482,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3106,12 +3495,133 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Usage) GetRows() []*Usage_Row {
 	if x != nil {
 		return x.Rows
+	}
+	return nil
+}
+
+type Prompt_Argument struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Required      bool                   `protobuf:"varint,3,opt,name=required,proto3" json:"required,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prompt_Argument) Reset() {
+	*x = Prompt_Argument{}
+	mi := &file_proto_plugin_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prompt_Argument) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prompt_Argument) ProtoMessage() {}
+
+func (x *Prompt_Argument) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prompt_Argument.ProtoReflect.Descriptor instead.
+func (*Prompt_Argument) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{2, 0}
+}
+
+func (x *Prompt_Argument) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Prompt_Argument) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Prompt_Argument) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
+type DoctorResult_Check struct {
+	state   protoimpl.MessageState    `protogen:"open.v1"`
+	Status  DoctorResult_Check_Status `protobuf:"varint,1,opt,name=status,proto3,enum=plugdeck.v1.DoctorResult_Check_Status" json:"status,omitempty"`
+	Message []byte                    `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// How to mend it.
+	Fix           []byte `protobuf:"bytes,3,opt,name=fix,proto3" json:"fix,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DoctorResult_Check) Reset() {
+	*x = DoctorResult_Check{}
+	mi := &file_proto_plugin_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DoctorResult_Check) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DoctorResult_Check) ProtoMessage() {}
+
+func (x *DoctorResult_Check) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DoctorResult_Check.ProtoReflect.Descriptor instead.
+func (*DoctorResult_Check) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{22, 0}
+}
+
+func (x *DoctorResult_Check) GetStatus() DoctorResult_Check_Status {
+	if x != nil {
+		return x.Status
+	}
+	return DoctorResult_Check_STATUS_OK
+}
+
+func (x *DoctorResult_Check) GetMessage() []byte {
+	if x != nil {
+		return x.Message
+	}
+	return nil
+}
+
+func (x *DoctorResult_Check) GetFix() []byte {
+	if x != nil {
+		return x.Fix
 	}
 	return nil
 }
@@ -3127,7 +3637,7 @@ type Batch_Condition struct {
 
 func (x *Batch_Condition) Reset() {
 	*x = Batch_Condition{}
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3139,7 +3649,7 @@ func (x *Batch_Condition) String() string {
 func (*Batch_Condition) ProtoMessage() {}
 
 func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3152,7 +3662,7 @@ func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Condition.ProtoReflect.Descriptor instead.
 func (*Batch_Condition) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{29, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{32, 0}
 }
 
 func (x *Batch_Condition) GetKey() []byte {
@@ -3182,7 +3692,7 @@ type Batch_Write struct {
 
 func (x *Batch_Write) Reset() {
 	*x = Batch_Write{}
-	mi := &file_proto_plugin_proto_msgTypes[42]
+	mi := &file_proto_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3194,7 +3704,7 @@ func (x *Batch_Write) String() string {
 func (*Batch_Write) ProtoMessage() {}
 
 func (x *Batch_Write) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[42]
+	mi := &file_proto_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3207,7 +3717,7 @@ func (x *Batch_Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Write.ProtoReflect.Descriptor instead.
 func (*Batch_Write) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{29, 1}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{32, 1}
 }
 
 func (x *Batch_Write) GetKey() []byte {
@@ -3241,7 +3751,7 @@ type Completion_Message struct {
 
 func (x *Completion_Message) Reset() {
 	*x = Completion_Message{}
-	mi := &file_proto_plugin_proto_msgTypes[43]
+	mi := &file_proto_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +3763,7 @@ func (x *Completion_Message) String() string {
 func (*Completion_Message) ProtoMessage() {}
 
 func (x *Completion_Message) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[43]
+	mi := &file_proto_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +3776,7 @@ func (x *Completion_Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion_Message.ProtoReflect.Descriptor instead.
 func (*Completion_Message) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{35, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{38, 0}
 }
 
 func (x *Completion_Message) GetRole() string {
@@ -3297,7 +3807,7 @@ type Usage_Row struct {
 
 func (x *Usage_Row) Reset() {
 	*x = Usage_Row{}
-	mi := &file_proto_plugin_proto_msgTypes[44]
+	mi := &file_proto_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3309,7 +3819,7 @@ func (x *Usage_Row) String() string {
 func (*Usage_Row) ProtoMessage() {}
 
 func (x *Usage_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[44]
+	mi := &file_proto_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3322,7 +3832,7 @@ func (x *Usage_Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage_Row.ProtoReflect.Descriptor instead.
 func (*Usage_Row) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{37, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{40, 0}
 }
 
 func (x *Usage_Row) GetDay() string {
@@ -3372,7 +3882,7 @@ var File_proto_plugin_proto protoreflect.FileDescriptor
 const file_proto_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x12proto/plugin.proto\x12\vplugdeck.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\x8d\x03\n" +
+	"\x0fDescribeRequest\"\xf3\x03\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12 \n" +
@@ -3386,7 +3896,19 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x03env\x18\n" +
 	" \x03(\tR\x03env\x12\x16\n" +
 	"\x06models\x18\v \x01(\bR\x06models\x12'\n" +
-	"\x05pages\x18\f \x03(\v2\x11.plugdeck.v1.PageR\x05pages\"\xcf\x02\n" +
+	"\x05pages\x18\f \x03(\v2\x11.plugdeck.v1.PageR\x05pages\x12\x1d\n" +
+	"\n" +
+	"has_doctor\x18\r \x01(\bR\thasDoctor\x12\x16\n" +
+	"\x06writes\x18\x0e \x03(\tR\x06writes\x12-\n" +
+	"\aprompts\x18\x0f \x03(\v2\x13.plugdeck.v1.PromptR\aprompts\"\xd8\x01\n" +
+	"\x06Prompt\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12:\n" +
+	"\targuments\x18\x03 \x03(\v2\x1c.plugdeck.v1.Prompt.ArgumentR\targuments\x1a\\\n" +
+	"\bArgument\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1a\n" +
+	"\brequired\x18\x03 \x01(\bR\brequired\"\xcf\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12!\n" +
@@ -3403,13 +3925,14 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\vpeople_only\x18\t \x01(\bR\n" +
 	"peopleOnly\x12.\n" +
 	"\acommand\x18\n" +
-	" \x01(\v2\x14.plugdeck.v1.CommandR\acommand\"\xd2\x01\n" +
+	" \x01(\v2\x14.plugdeck.v1.CommandR\acommand\"\xef\x01\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04args\x18\x02 \x03(\tR\x04args\x125\n" +
 	"\x05short\x18\x03 \x03(\v2\x1f.plugdeck.v1.Command.ShortEntryR\x05short\x12\x14\n" +
 	"\x05stdin\x18\x04 \x01(\tR\x05stdin\x12\x18\n" +
-	"\aexample\x18\x05 \x01(\tR\aexample\x1a8\n" +
+	"\aexample\x18\x05 \x01(\tR\aexample\x12\x1b\n" +
+	"\ttop_level\x18\x06 \x01(\tR\btopLevel\x1a8\n" +
 	"\n" +
 	"ShortEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -3441,7 +3964,7 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\aabandon\x18\x03 \x01(\x04H\x00R\aabandon\x120\n" +
 	"\aoutcome\x18\x04 \x01(\v2\x14.plugdeck.v1.OutcomeH\x00R\aoutcomeB\x06\n" +
 	"\x04body\"\a\n" +
-	"\x05Empty\"\x8b\x03\n" +
+	"\x05Empty\"\x8a\x04\n" +
 	"\n" +
 	"Invocation\x12\x12\n" +
 	"\x04door\x18\x01 \x01(\tR\x04door\x12\x18\n" +
@@ -3457,7 +3980,10 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x03job\x18\n" +
 	" \x01(\tH\x00R\x03job\x12.\n" +
 	"\x05setup\x18\v \x01(\v2\x16.plugdeck.v1.SetupCallH\x00R\x05setup\x12+\n" +
-	"\x04page\x18\f \x01(\v2\x15.plugdeck.v1.PageCallH\x00R\x04pageB\b\n" +
+	"\x04page\x18\f \x01(\v2\x15.plugdeck.v1.PageCallH\x00R\x04page\x12,\n" +
+	"\x06doctor\x18\x0e \x01(\v2\x12.plugdeck.v1.EmptyH\x00R\x06doctor\x121\n" +
+	"\x06prompt\x18\x0f \x01(\v2\x17.plugdeck.v1.PromptCallH\x00R\x06prompt\x12\x1c\n" +
+	"\tgenerated\x18\r \x03(\tR\tgeneratedB\b\n" +
 	"\x06target\"Q\n" +
 	"\bToolCall\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
@@ -3467,7 +3993,14 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\fR\apayload\"$\n" +
 	"\tSetupCall\x12\x17\n" +
-	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"F\n" +
+	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"\xa4\x01\n" +
+	"\n" +
+	"PromptCall\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12D\n" +
+	"\targuments\x18\x02 \x03(\v2&.plugdeck.v1.PromptCall.ArgumentsEntryR\targuments\x1a<\n" +
+	"\x0eArgumentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"F\n" +
 	"\bPageCall\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04post\x18\x02 \x01(\bR\x04post\x12\x12\n" +
@@ -3475,14 +4008,16 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\bProgress\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\x01R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x01R\x05total\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\fR\amessage\"\x90\x02\n" +
+	"\amessage\x18\x03 \x01(\fR\amessage\"\xdf\x02\n" +
 	"\aOutcome\x12\x16\n" +
 	"\x05error\x18\x01 \x01(\fH\x00R\x05error\x12-\n" +
 	"\x04tool\x18\x02 \x01(\v2\x17.plugdeck.v1.ToolResultH\x00R\x04tool\x12-\n" +
 	"\x04hook\x18\x03 \x01(\v2\x17.plugdeck.v1.HookResultH\x00R\x04hook\x12&\n" +
 	"\x03job\x18\x04 \x01(\v2\x12.plugdeck.v1.EmptyH\x00R\x03job\x120\n" +
 	"\x05setup\x18\x05 \x01(\v2\x18.plugdeck.v1.SetupResultH\x00R\x05setup\x12-\n" +
-	"\x04page\x18\x06 \x01(\v2\x17.plugdeck.v1.PageResultH\x00R\x04pageB\x06\n" +
+	"\x04page\x18\x06 \x01(\v2\x17.plugdeck.v1.PageResultH\x00R\x04page\x123\n" +
+	"\x06doctor\x18\a \x01(\v2\x19.plugdeck.v1.DoctorResultH\x00R\x06doctor\x12\x18\n" +
+	"\x06prompt\x18\b \x01(\fH\x00R\x06promptB\x06\n" +
 	"\x04body\"h\n" +
 	"\n" +
 	"ToolResult\x12\x12\n" +
@@ -3492,11 +4027,28 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"exitStatus\"0\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05style\x18\x01 \x01(\tR\x05style\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\fR\x04text\">\n" +
+	"\x04text\x18\x02 \x01(\fR\x04text\"\xf5\x01\n" +
 	"\n" +
 	"HookResult\x12\x18\n" +
 	"\acontext\x18\x01 \x01(\fR\acontext\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\fR\x06notice\"\xa7\x02\n" +
+	"\x06notice\x18\x02 \x01(\fR\x06notice\x12<\n" +
+	"\bdecision\x18\x03 \x01(\x0e2 .plugdeck.v1.HookResult.DecisionR\bdecision\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\fR\x06reason\x12\x14\n" +
+	"\x05input\x18\x05 \x01(\fR\x05input\"I\n" +
+	"\bDecision\x12\x18\n" +
+	"\x14DECISION_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fDECISION_ASK\x10\x01\x12\x11\n" +
+	"\rDECISION_DENY\x10\x02\"\xfe\x01\n" +
+	"\fDoctorResult\x127\n" +
+	"\x06checks\x18\x01 \x03(\v2\x1f.plugdeck.v1.DoctorResult.CheckR\x06checks\x1a\xb4\x01\n" +
+	"\x05Check\x12>\n" +
+	"\x06status\x18\x01 \x01(\x0e2&.plugdeck.v1.DoctorResult.Check.StatusR\x06status\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\fR\amessage\x12\x10\n" +
+	"\x03fix\x18\x03 \x01(\fR\x03fix\"?\n" +
+	"\x06Status\x12\r\n" +
+	"\tSTATUS_OK\x10\x00\x12\x12\n" +
+	"\x0eSTATUS_WARNING\x10\x01\x12\x12\n" +
+	"\x0eSTATUS_FAILURE\x10\x02\"\xa7\x02\n" +
 	"\vSetupResult\x12\x14\n" +
 	"\x05wrote\x18\x01 \x03(\fR\x05wrote\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12?\n" +
@@ -3655,112 +4207,129 @@ func file_proto_plugin_proto_rawDescGZIP() []byte {
 	return file_proto_plugin_proto_rawDescData
 }
 
-var file_proto_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_proto_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_proto_plugin_proto_goTypes = []any{
-	(Failure_Kind)(0),          // 0: plugdeck.v1.Failure.Kind
-	(Question_Kind)(0),         // 1: plugdeck.v1.Question.Kind
-	(*DescribeRequest)(nil),    // 2: plugdeck.v1.DescribeRequest
-	(*Manifest)(nil),           // 3: plugdeck.v1.Manifest
-	(*Tool)(nil),               // 4: plugdeck.v1.Tool
-	(*Command)(nil),            // 5: plugdeck.v1.Command
-	(*Hook)(nil),               // 6: plugdeck.v1.Hook
-	(*Job)(nil),                // 7: plugdeck.v1.Job
-	(*Page)(nil),               // 8: plugdeck.v1.Page
-	(*HostMessage)(nil),        // 9: plugdeck.v1.HostMessage
-	(*PluginMessage)(nil),      // 10: plugdeck.v1.PluginMessage
-	(*Empty)(nil),              // 11: plugdeck.v1.Empty
-	(*Invocation)(nil),         // 12: plugdeck.v1.Invocation
-	(*ToolCall)(nil),           // 13: plugdeck.v1.ToolCall
-	(*HookCall)(nil),           // 14: plugdeck.v1.HookCall
-	(*SetupCall)(nil),          // 15: plugdeck.v1.SetupCall
-	(*PageCall)(nil),           // 16: plugdeck.v1.PageCall
-	(*Progress)(nil),           // 17: plugdeck.v1.Progress
-	(*Outcome)(nil),            // 18: plugdeck.v1.Outcome
-	(*ToolResult)(nil),         // 19: plugdeck.v1.ToolResult
-	(*Span)(nil),               // 20: plugdeck.v1.Span
-	(*HookResult)(nil),         // 21: plugdeck.v1.HookResult
-	(*SetupResult)(nil),        // 22: plugdeck.v1.SetupResult
-	(*PageResult)(nil),         // 23: plugdeck.v1.PageResult
-	(*Request)(nil),            // 24: plugdeck.v1.Request
-	(*Reply)(nil),              // 25: plugdeck.v1.Reply
-	(*Failure)(nil),            // 26: plugdeck.v1.Failure
-	(*Entry)(nil),              // 27: plugdeck.v1.Entry
-	(*Entries)(nil),            // 28: plugdeck.v1.Entries
-	(*Get)(nil),                // 29: plugdeck.v1.Get
-	(*Scan)(nil),               // 30: plugdeck.v1.Scan
-	(*Batch)(nil),              // 31: plugdeck.v1.Batch
-	(*Lease)(nil),              // 32: plugdeck.v1.Lease
-	(*Question)(nil),           // 33: plugdeck.v1.Question
-	(*JobStatus)(nil),          // 34: plugdeck.v1.JobStatus
-	(*Provider)(nil),           // 35: plugdeck.v1.Provider
-	(*Providers)(nil),          // 36: plugdeck.v1.Providers
-	(*Completion)(nil),         // 37: plugdeck.v1.Completion
-	(*Answer)(nil),             // 38: plugdeck.v1.Answer
-	(*Usage)(nil),              // 39: plugdeck.v1.Usage
-	nil,                        // 40: plugdeck.v1.Command.ShortEntry
-	nil,                        // 41: plugdeck.v1.SetupResult.OptionsEntry
-	nil,                        // 42: plugdeck.v1.SetupResult.KeysEntry
-	(*Batch_Condition)(nil),    // 43: plugdeck.v1.Batch.Condition
-	(*Batch_Write)(nil),        // 44: plugdeck.v1.Batch.Write
-	(*Completion_Message)(nil), // 45: plugdeck.v1.Completion.Message
-	(*Usage_Row)(nil),          // 46: plugdeck.v1.Usage.Row
+	(HookResult_Decision)(0),       // 0: plugdeck.v1.HookResult.Decision
+	(DoctorResult_Check_Status)(0), // 1: plugdeck.v1.DoctorResult.Check.Status
+	(Failure_Kind)(0),              // 2: plugdeck.v1.Failure.Kind
+	(Question_Kind)(0),             // 3: plugdeck.v1.Question.Kind
+	(*DescribeRequest)(nil),        // 4: plugdeck.v1.DescribeRequest
+	(*Manifest)(nil),               // 5: plugdeck.v1.Manifest
+	(*Prompt)(nil),                 // 6: plugdeck.v1.Prompt
+	(*Tool)(nil),                   // 7: plugdeck.v1.Tool
+	(*Command)(nil),                // 8: plugdeck.v1.Command
+	(*Hook)(nil),                   // 9: plugdeck.v1.Hook
+	(*Job)(nil),                    // 10: plugdeck.v1.Job
+	(*Page)(nil),                   // 11: plugdeck.v1.Page
+	(*HostMessage)(nil),            // 12: plugdeck.v1.HostMessage
+	(*PluginMessage)(nil),          // 13: plugdeck.v1.PluginMessage
+	(*Empty)(nil),                  // 14: plugdeck.v1.Empty
+	(*Invocation)(nil),             // 15: plugdeck.v1.Invocation
+	(*ToolCall)(nil),               // 16: plugdeck.v1.ToolCall
+	(*HookCall)(nil),               // 17: plugdeck.v1.HookCall
+	(*SetupCall)(nil),              // 18: plugdeck.v1.SetupCall
+	(*PromptCall)(nil),             // 19: plugdeck.v1.PromptCall
+	(*PageCall)(nil),               // 20: plugdeck.v1.PageCall
+	(*Progress)(nil),               // 21: plugdeck.v1.Progress
+	(*Outcome)(nil),                // 22: plugdeck.v1.Outcome
+	(*ToolResult)(nil),             // 23: plugdeck.v1.ToolResult
+	(*Span)(nil),                   // 24: plugdeck.v1.Span
+	(*HookResult)(nil),             // 25: plugdeck.v1.HookResult
+	(*DoctorResult)(nil),           // 26: plugdeck.v1.DoctorResult
+	(*SetupResult)(nil),            // 27: plugdeck.v1.SetupResult
+	(*PageResult)(nil),             // 28: plugdeck.v1.PageResult
+	(*Request)(nil),                // 29: plugdeck.v1.Request
+	(*Reply)(nil),                  // 30: plugdeck.v1.Reply
+	(*Failure)(nil),                // 31: plugdeck.v1.Failure
+	(*Entry)(nil),                  // 32: plugdeck.v1.Entry
+	(*Entries)(nil),                // 33: plugdeck.v1.Entries
+	(*Get)(nil),                    // 34: plugdeck.v1.Get
+	(*Scan)(nil),                   // 35: plugdeck.v1.Scan
+	(*Batch)(nil),                  // 36: plugdeck.v1.Batch
+	(*Lease)(nil),                  // 37: plugdeck.v1.Lease
+	(*Question)(nil),               // 38: plugdeck.v1.Question
+	(*JobStatus)(nil),              // 39: plugdeck.v1.JobStatus
+	(*Provider)(nil),               // 40: plugdeck.v1.Provider
+	(*Providers)(nil),              // 41: plugdeck.v1.Providers
+	(*Completion)(nil),             // 42: plugdeck.v1.Completion
+	(*Answer)(nil),                 // 43: plugdeck.v1.Answer
+	(*Usage)(nil),                  // 44: plugdeck.v1.Usage
+	(*Prompt_Argument)(nil),        // 45: plugdeck.v1.Prompt.Argument
+	nil,                            // 46: plugdeck.v1.Command.ShortEntry
+	nil,                            // 47: plugdeck.v1.PromptCall.ArgumentsEntry
+	(*DoctorResult_Check)(nil),     // 48: plugdeck.v1.DoctorResult.Check
+	nil,                            // 49: plugdeck.v1.SetupResult.OptionsEntry
+	nil,                            // 50: plugdeck.v1.SetupResult.KeysEntry
+	(*Batch_Condition)(nil),        // 51: plugdeck.v1.Batch.Condition
+	(*Batch_Write)(nil),            // 52: plugdeck.v1.Batch.Write
+	(*Completion_Message)(nil),     // 53: plugdeck.v1.Completion.Message
+	(*Usage_Row)(nil),              // 54: plugdeck.v1.Usage.Row
 }
 var file_proto_plugin_proto_depIdxs = []int32{
-	4,  // 0: plugdeck.v1.Manifest.tools:type_name -> plugdeck.v1.Tool
-	6,  // 1: plugdeck.v1.Manifest.hooks:type_name -> plugdeck.v1.Hook
-	7,  // 2: plugdeck.v1.Manifest.jobs:type_name -> plugdeck.v1.Job
-	8,  // 3: plugdeck.v1.Manifest.pages:type_name -> plugdeck.v1.Page
-	5,  // 4: plugdeck.v1.Tool.command:type_name -> plugdeck.v1.Command
-	40, // 5: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
-	12, // 6: plugdeck.v1.HostMessage.invocation:type_name -> plugdeck.v1.Invocation
-	25, // 7: plugdeck.v1.HostMessage.reply:type_name -> plugdeck.v1.Reply
-	11, // 8: plugdeck.v1.HostMessage.cancel:type_name -> plugdeck.v1.Empty
-	24, // 9: plugdeck.v1.PluginMessage.request:type_name -> plugdeck.v1.Request
-	17, // 10: plugdeck.v1.PluginMessage.progress:type_name -> plugdeck.v1.Progress
-	18, // 11: plugdeck.v1.PluginMessage.outcome:type_name -> plugdeck.v1.Outcome
-	13, // 12: plugdeck.v1.Invocation.tool:type_name -> plugdeck.v1.ToolCall
-	14, // 13: plugdeck.v1.Invocation.hook:type_name -> plugdeck.v1.HookCall
-	15, // 14: plugdeck.v1.Invocation.setup:type_name -> plugdeck.v1.SetupCall
-	16, // 15: plugdeck.v1.Invocation.page:type_name -> plugdeck.v1.PageCall
-	19, // 16: plugdeck.v1.Outcome.tool:type_name -> plugdeck.v1.ToolResult
-	21, // 17: plugdeck.v1.Outcome.hook:type_name -> plugdeck.v1.HookResult
-	11, // 18: plugdeck.v1.Outcome.job:type_name -> plugdeck.v1.Empty
-	22, // 19: plugdeck.v1.Outcome.setup:type_name -> plugdeck.v1.SetupResult
-	23, // 20: plugdeck.v1.Outcome.page:type_name -> plugdeck.v1.PageResult
-	20, // 21: plugdeck.v1.ToolResult.text:type_name -> plugdeck.v1.Span
-	41, // 22: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
-	42, // 23: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
-	29, // 24: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
-	30, // 25: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
-	31, // 26: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
-	32, // 27: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
-	33, // 28: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
-	11, // 29: plugdeck.v1.Request.providers:type_name -> plugdeck.v1.Empty
-	37, // 30: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
-	26, // 31: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
-	28, // 32: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
-	34, // 33: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
-	36, // 34: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
-	38, // 35: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
-	39, // 36: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
-	0,  // 37: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
-	27, // 38: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
-	43, // 39: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
-	44, // 40: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
-	1,  // 41: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
-	35, // 42: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
-	45, // 43: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
-	46, // 44: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
-	2,  // 45: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
-	9,  // 46: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
-	3,  // 47: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
-	10, // 48: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
-	47, // [47:49] is the sub-list for method output_type
-	45, // [45:47] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	7,  // 0: plugdeck.v1.Manifest.tools:type_name -> plugdeck.v1.Tool
+	9,  // 1: plugdeck.v1.Manifest.hooks:type_name -> plugdeck.v1.Hook
+	10, // 2: plugdeck.v1.Manifest.jobs:type_name -> plugdeck.v1.Job
+	11, // 3: plugdeck.v1.Manifest.pages:type_name -> plugdeck.v1.Page
+	6,  // 4: plugdeck.v1.Manifest.prompts:type_name -> plugdeck.v1.Prompt
+	45, // 5: plugdeck.v1.Prompt.arguments:type_name -> plugdeck.v1.Prompt.Argument
+	8,  // 6: plugdeck.v1.Tool.command:type_name -> plugdeck.v1.Command
+	46, // 7: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
+	15, // 8: plugdeck.v1.HostMessage.invocation:type_name -> plugdeck.v1.Invocation
+	30, // 9: plugdeck.v1.HostMessage.reply:type_name -> plugdeck.v1.Reply
+	14, // 10: plugdeck.v1.HostMessage.cancel:type_name -> plugdeck.v1.Empty
+	29, // 11: plugdeck.v1.PluginMessage.request:type_name -> plugdeck.v1.Request
+	21, // 12: plugdeck.v1.PluginMessage.progress:type_name -> plugdeck.v1.Progress
+	22, // 13: plugdeck.v1.PluginMessage.outcome:type_name -> plugdeck.v1.Outcome
+	16, // 14: plugdeck.v1.Invocation.tool:type_name -> plugdeck.v1.ToolCall
+	17, // 15: plugdeck.v1.Invocation.hook:type_name -> plugdeck.v1.HookCall
+	18, // 16: plugdeck.v1.Invocation.setup:type_name -> plugdeck.v1.SetupCall
+	20, // 17: plugdeck.v1.Invocation.page:type_name -> plugdeck.v1.PageCall
+	14, // 18: plugdeck.v1.Invocation.doctor:type_name -> plugdeck.v1.Empty
+	19, // 19: plugdeck.v1.Invocation.prompt:type_name -> plugdeck.v1.PromptCall
+	47, // 20: plugdeck.v1.PromptCall.arguments:type_name -> plugdeck.v1.PromptCall.ArgumentsEntry
+	23, // 21: plugdeck.v1.Outcome.tool:type_name -> plugdeck.v1.ToolResult
+	25, // 22: plugdeck.v1.Outcome.hook:type_name -> plugdeck.v1.HookResult
+	14, // 23: plugdeck.v1.Outcome.job:type_name -> plugdeck.v1.Empty
+	27, // 24: plugdeck.v1.Outcome.setup:type_name -> plugdeck.v1.SetupResult
+	28, // 25: plugdeck.v1.Outcome.page:type_name -> plugdeck.v1.PageResult
+	26, // 26: plugdeck.v1.Outcome.doctor:type_name -> plugdeck.v1.DoctorResult
+	24, // 27: plugdeck.v1.ToolResult.text:type_name -> plugdeck.v1.Span
+	0,  // 28: plugdeck.v1.HookResult.decision:type_name -> plugdeck.v1.HookResult.Decision
+	48, // 29: plugdeck.v1.DoctorResult.checks:type_name -> plugdeck.v1.DoctorResult.Check
+	49, // 30: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
+	50, // 31: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
+	34, // 32: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
+	35, // 33: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
+	36, // 34: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
+	37, // 35: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
+	38, // 36: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
+	14, // 37: plugdeck.v1.Request.providers:type_name -> plugdeck.v1.Empty
+	42, // 38: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
+	31, // 39: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
+	33, // 40: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
+	39, // 41: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
+	41, // 42: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
+	43, // 43: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
+	44, // 44: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
+	2,  // 45: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
+	32, // 46: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
+	51, // 47: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
+	52, // 48: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
+	3,  // 49: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
+	40, // 50: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
+	53, // 51: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
+	54, // 52: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
+	1,  // 53: plugdeck.v1.DoctorResult.Check.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
+	4,  // 54: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
+	12, // 55: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
+	5,  // 56: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
+	13, // 57: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
+	56, // [56:58] is the sub-list for method output_type
+	54, // [54:56] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_proto_plugin_proto_init() }
@@ -3768,34 +4337,38 @@ func file_proto_plugin_proto_init() {
 	if File_proto_plugin_proto != nil {
 		return
 	}
-	file_proto_plugin_proto_msgTypes[7].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[8].OneofWrappers = []any{
 		(*HostMessage_Invocation)(nil),
 		(*HostMessage_Reply)(nil),
 		(*HostMessage_Cancel)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[8].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[9].OneofWrappers = []any{
 		(*PluginMessage_Request)(nil),
 		(*PluginMessage_Progress)(nil),
 		(*PluginMessage_Abandon)(nil),
 		(*PluginMessage_Outcome)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[10].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[11].OneofWrappers = []any{
 		(*Invocation_Tool)(nil),
 		(*Invocation_Hook)(nil),
 		(*Invocation_Job)(nil),
 		(*Invocation_Setup)(nil),
 		(*Invocation_Page)(nil),
+		(*Invocation_Doctor)(nil),
+		(*Invocation_Prompt)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[16].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[18].OneofWrappers = []any{
 		(*Outcome_Error)(nil),
 		(*Outcome_Tool)(nil),
 		(*Outcome_Hook)(nil),
 		(*Outcome_Job)(nil),
 		(*Outcome_Setup)(nil),
 		(*Outcome_Page)(nil),
+		(*Outcome_Doctor)(nil),
+		(*Outcome_Prompt)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[21].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[22].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[24].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[25].OneofWrappers = []any{
 		(*Request_Get)(nil),
 		(*Request_Scan)(nil),
 		(*Request_Batch)(nil),
@@ -3807,7 +4380,7 @@ func file_proto_plugin_proto_init() {
 		(*Request_Completion)(nil),
 		(*Request_UsageDays)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[23].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[26].OneofWrappers = []any{
 		(*Reply_Entries)(nil),
 		(*Reply_Typed)(nil),
 		(*Reply_JobStatus)(nil),
@@ -3816,18 +4389,18 @@ func file_proto_plugin_proto_init() {
 		(*Reply_Answer)(nil),
 		(*Reply_Usage)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[35].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[36].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[41].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[42].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[44].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[38].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[39].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[47].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[48].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[50].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_plugin_proto_rawDesc), len(file_proto_plugin_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   45,
+			NumEnums:      4,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

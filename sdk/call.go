@@ -45,6 +45,9 @@ type Call struct {
 	// Dir is the caller's working directory, against which a relative path in
 	// a command is meant. The plugin's own working directory means nothing.
 	Dir string
+	// Generated is the [Plugin.Writes] of all enabled plugins, sorted: paths
+	// relative to Project, of which a folder's ends in "/".
+	Generated []string
 	// Meta is the MCP request's _meta, or nil.
 	Meta json.RawMessage
 	// Log writes to the host's log, under the plugin's name.

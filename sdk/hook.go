@@ -10,7 +10,8 @@ import (
 
 // Hook handles one of Claude Code's events. The user waits for it, so it must
 // be quick and stay off the network: its context ends after about 2.5 s, and
-// slow work belongs in a [Job]. An error is logged, and blocks nothing.
+// slow work belongs in a [Job]. An error is logged, and blocks nothing: only
+// a [HookResult.Decision] that comes without an error does.
 type Hook struct {
 	// Event is Claude Code's name for it, such as SessionStart or PreToolUse.
 	Event string
@@ -39,10 +40,27 @@ type Event struct {
 	// Error and IsInterrupt come with PostToolUseFailure.
 	Error       string `json:"error,omitempty"`
 	IsInterrupt bool   `json:"is_interrupt,omitempty"`
+	// StopHookActive says that a hook has already kept this turn from stopping.
+	StopHookActive bool `json:"stop_hook_active,omitempty"`
 
 	// Raw is the whole input, for the fields that are not above.
 	Raw json.RawMessage `json:"-"`
 }
+
+// Decision is a hook's objection. The zero value is none, which leaves the
+// matter to the user's own permission rules: a plugin cannot grant anything.
+type Decision int
+
+// The decisions. Across plugins the strictest wins.
+const (
+	// Ask has the user approve a tool call, whatever the permission mode. It is
+	// for PreToolUse only. A headless client takes it as a refusal.
+	Ask = Decision(proto.HookResult_DECISION_ASK)
+	// Deny refuses a tool call on PreToolUse, and a prompt on UserPromptSubmit.
+	// On Stop and SubagentStop it keeps the turn going: check
+	// [Event.StopHookActive], or the turn may never end.
+	Deny = Decision(proto.HookResult_DECISION_DENY)
+)
 
 // HookResult is what a hook has to say. Mostly that is nothing.
 type HookResult struct {
@@ -50,6 +68,12 @@ type HookResult struct {
 	Context string
 	// Notice is shown to the user.
 	Notice string
+	// Decision stops what was about to happen, and Reason tells the user and the model why.
+	Decision Decision
+	Reason   string
+	// Input, on PreToolUse, replaces the tool's whole input. It must encode to a
+	// JSON object. The other hooks of the event see the input as it was.
+	Input any
 }
 
 func (h *Hook) invoke(ctx context.Context, call *Call, payload []byte) (*proto.HookResult, error) {
@@ -58,5 +82,17 @@ func (h *Hook) invoke(ctx context.Context, call *Call, payload []byte) (*proto.H
 		return nil, fmt.Errorf("read the hook's input: %w", err)
 	}
 	result, err := h.Handler(ctx, call, event)
-	return &proto.HookResult{Context: []byte(result.Context), Notice: []byte(result.Notice)}, err
+	if err != nil {
+		return nil, err
+	}
+	sent := &proto.HookResult{
+		Context: []byte(result.Context), Notice: []byte(result.Notice),
+		Decision: proto.HookResult_Decision(result.Decision), Reason: []byte(result.Reason),
+	}
+	if result.Input != nil {
+		if sent.Input, err = encode(result.Input); err != nil {
+			return nil, fmt.Errorf("encode the changed input: %w", err)
+		}
+	}
+	return sent, nil
 }

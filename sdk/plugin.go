@@ -30,8 +30,17 @@ type Plugin struct {
 	Hooks []Hook
 	Jobs  []Job
 	Pages []Page
+	// Prompts are served over MCP, and Claude Code shows them as slash commands.
+	Prompts []SlashCommand
 	// Setup is the plugin's step in `plugdeck setup`. It must be safe to repeat.
 	Setup func(context.Context, *Call, SetupRequest) (SetupResult, error)
+	// Doctor adds the plugin's own checks to `plugdeck doctor`. It should change
+	// nothing and stay off the network. An error counts as a failed check.
+	Doctor func(context.Context, *Call) ([]Check, error)
+	// Writes lists the files that the plugin generates in a project, relative to
+	// its root and with forward slashes. A folder ends in "/". The host keeps them
+	// out of `git status`, and tells every plugin of them in [Call.Generated].
+	Writes []string
 
 	// Options is a struct that holds the defaults. It gives the schema of the
 	// plugin's `options`, with the tags of [Func] but default, and two more:
@@ -91,7 +100,7 @@ type SetupResult struct {
 func (p *Plugin) manifest() (*proto.Manifest, error) {
 	m := &proto.Manifest{
 		Name: p.Name, Version: p.Version, Description: p.Description, Instructions: p.Instructions,
-		HasSetup: p.Setup != nil, Env: p.Env, Models: p.Models,
+		HasSetup: p.Setup != nil, HasDoctor: p.Doctor != nil, Writes: p.Writes, Env: p.Env, Models: p.Models,
 	}
 	for _, tool := range p.Tools {
 		described, err := tool.describe()
@@ -110,6 +119,9 @@ func (p *Plugin) manifest() (*proto.Manifest, error) {
 	}
 	for _, page := range p.Pages {
 		m.Pages = append(m.Pages, &proto.Page{Name: page.Name, Title: page.Title, Description: page.Description})
+	}
+	for _, prompt := range p.Prompts {
+		m.Prompts = append(m.Prompts, prompt.describe())
 	}
 	if p.Options != nil {
 		var err error

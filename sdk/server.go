@@ -48,7 +48,7 @@ func (s *server) Invoke(stream proto.Plugin_InvokeServer) error {
 
 	call := &Call{
 		Door: Door(invocation.GetDoor()), Project: string(invocation.GetProject()), Dir: string(invocation.GetDir()),
-		Meta: invocation.GetMeta(), Log: s.log, Bucket: Bucket{l}, Models: Models{l},
+		Generated: invocation.GetGenerated(), Meta: invocation.GetMeta(), Log: s.log, Bucket: Bucket{l}, Models: Models{l},
 		link: l, dataDir: string(invocation.GetDataDir()), defaults: s.plugin.Options, options: invocation.GetOptions(),
 	}
 	if len(call.options) == 0 {
@@ -89,6 +89,16 @@ func (s *server) dispatch(ctx context.Context, call *Call, invocation *proto.Inv
 		if i := slices.IndexFunc(p.Pages, func(page Page) bool { return page.Name == target.Page.GetName() }); i >= 0 {
 			result, err := p.Pages[i].invoke(ctx, call, target.Page)
 			return &proto.Outcome{Body: &proto.Outcome_Page{Page: result}}, err
+		}
+	case *proto.Invocation_Prompt:
+		if i := slices.IndexFunc(p.Prompts, func(prompt SlashCommand) bool { return prompt.Name == target.Prompt.GetName() }); i >= 0 {
+			text, err := p.Prompts[i].invoke(ctx, call, target.Prompt)
+			return &proto.Outcome{Body: &proto.Outcome_Prompt{Prompt: text}}, err
+		}
+	case *proto.Invocation_Doctor:
+		if p.Doctor != nil {
+			result, err := p.doctor(ctx, call)
+			return &proto.Outcome{Body: &proto.Outcome_Doctor{Doctor: result}}, err
 		}
 	case *proto.Invocation_Setup:
 		if p.Setup != nil {

@@ -53,6 +53,9 @@ type Command struct {
 	// Stdin is a property that is read from standard input when given as "-".
 	Stdin   string
 	Example string
+	// TopLevel also offers the command as `plugdeck TOPLEVEL`. The host refuses a
+	// name that one of its own commands, a plugin or an earlier command has.
+	TopLevel string
 }
 
 // Handler is a typed function, ready for a [Tool].
@@ -102,7 +105,9 @@ func (t *Tool) describe() (*proto.Tool, error) {
 		AlwaysLoad: t.AlwaysLoad, PeopleOnly: t.PeopleOnly,
 	}
 	if c := t.Command; c.Name != "" {
-		described.Command = &proto.Command{Name: c.Name, Args: c.Args, Short: c.Short, Stdin: c.Stdin, Example: c.Example}
+		described.Command = &proto.Command{
+			Name: c.Name, Args: c.Args, Short: c.Short, Stdin: c.Stdin, Example: c.Example, TopLevel: c.TopLevel,
+		}
 	}
 	return described, nil
 }

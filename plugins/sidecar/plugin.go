@@ -39,6 +39,7 @@ func Plugin() sdk.Plugin {
 		},
 		Pages:   pages.All(),
 		Setup:   setup,
+		Writes:  []string{".claude/.sidecar/", ".claude/project-map.md"},
 		Options: keeper.Defaults(),
 		Env:     []string{keeper.ModelVariable, keeper.ClaudeDirVariable},
 		Models:  true,

@@ -72,7 +72,8 @@ func (h *Host) call(door sdk.Door, name string, input any) (*proto.ToolResult, e
 }
 
 // Hook sends an event to the hooks that want it, and joins what they say. An
-// empty Cwd is the project. If Raw is set, it is what they get.
+// empty Cwd is the project. If Raw is set, it is what they get. A changed
+// Input comes back as a [json.RawMessage].
 func (h *Host) Hook(event sdk.Event) (sdk.HookResult, error) {
 	event.Cwd = cmp.Or(event.Cwd, h.Project)
 	payload := []byte(event.Raw)
@@ -80,6 +81,7 @@ func (h *Host) Hook(event sdk.Event) (sdk.HookResult, error) {
 		payload = h.asJSON(event)
 	}
 	var result sdk.HookResult
+	var answers []*proto.HookResult
 	for i, hook := range h.manifest.GetHooks() {
 		if !hook.Matches(event.Name, event.ToolName) {
 			continue
@@ -90,10 +92,47 @@ func (h *Host) Hook(event sdk.Event) (sdk.HookResult, error) {
 		if err != nil {
 			return result, err
 		}
+		if err := outcome.GetHook().Fault(event.Name); err != nil {
+			return result, err
+		}
+		answers = append(answers, outcome.GetHook())
 		result.Context += mask.Text(string(outcome.GetHook().GetContext()))
 		result.Notice += mask.Text(string(outcome.GetHook().GetNotice()))
 	}
+	strictest := proto.Strictest(answers)
+	result.Decision, result.Reason = sdk.Decision(strictest.GetDecision()), mask.Text(string(strictest.GetReason()))
+	if input := strictest.GetInput(); input != nil {
+		result.Input = json.RawMessage(input)
+	}
 	return result, nil
+}
+
+// Doctor runs the plugin's checks.
+func (h *Host) Doctor() ([]sdk.Check, error) {
+	outcome, err := h.invoke(sdk.DoorCommand, &proto.Invocation{Target: &proto.Invocation_Doctor{Doctor: &proto.Empty{}}})
+	var checks []sdk.Check
+	for _, check := range outcome.GetDoctor().GetChecks() {
+		checks = append(checks, sdk.Check{
+			Status:  sdk.CheckStatus(check.GetStatus()),
+			Message: mask.Text(string(check.GetMessage())),
+			Fix:     mask.Text(string(check.GetFix())),
+		})
+	}
+	return checks, err
+}
+
+// SlashCommand returns the text of one of the plugin's Prompts.
+func (h *Host) SlashCommand(name string, arguments map[string]string) (string, error) {
+	prompts := h.manifest.GetPrompts()
+	i := slices.IndexFunc(prompts, func(prompt *proto.Prompt) bool { return prompt.GetName() == name })
+	if i < 0 {
+		return "", fmt.Errorf("the plugin has no prompt %s", name)
+	}
+	if err := prompts[i].CheckArguments(arguments); err != nil {
+		return "", err
+	}
+	outcome, err := h.invoke(sdk.DoorMCP, &proto.Invocation{Target: &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(name, arguments)}})
+	return mask.Text(string(outcome.GetPrompt())), err
 }
 
 // PendingJobs names the jobs that were asked for and have not run. Jobs run

@@ -17,6 +17,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -50,6 +51,8 @@ type Host struct {
 	Door sdk.Door
 	// Meta is the request's _meta, in the same forms as Options.
 	Meta any
+	// Generated stands for what other plugins write in the project. Calls get it with the plugin's own Writes.
+	Generated []string
 	// Context, if set, is the context of calls. Cancel it to cancel them, or give it a deadline to give them one.
 	Context context.Context
 
@@ -106,7 +109,7 @@ func (h *Host) Window(plugin sdk.Plugin) *Host {
 	h.t.Helper()
 	other := &Host{
 		Home: h.Home, Project: h.Project, DataDir: h.DataDir, Options: h.Options, Door: h.Door,
-		Providers: h.Providers, Model: h.Model, t: h.t, store: h.store,
+		Generated: h.Generated, Providers: h.Providers, Model: h.Model, t: h.t, store: h.store,
 	}
 	other.start(plugin)
 	return other
@@ -176,6 +179,7 @@ func (h *Host) ContextCost() int {
 func (h *Host) invoke(door sdk.Door, invocation *proto.Invocation) (*proto.Outcome, error) {
 	invocation.Door, invocation.DataDir = string(door), []byte(h.DataDir)
 	invocation.Project, invocation.Dir = []byte(h.Project), []byte(h.Project)
+	invocation.Generated = slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.Generated, h.manifest.GetWrites()))))
 	if h.Meta != nil {
 		invocation.Meta = h.asJSON(h.Meta)
 	}

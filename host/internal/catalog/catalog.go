@@ -21,6 +21,9 @@ type Catalog struct {
 	// Plugins and Tools are in a stable order, with the built-in plugins first.
 	Plugins []*Plugin
 	Tools   []*Tool
+	Prompts []*Prompt
+	// TopLevel holds the tools whose commands have a short name, by that name.
+	TopLevel map[string]*Tool
 	// Problems are the plugins and tools that were refused, and why.
 	Problems []error
 	// Broken, if not nil, is why an earlier configuration is in use.
@@ -43,7 +46,7 @@ type Plugin struct {
 
 // Build makes the catalog of plugins that have their Process and their Manifest or Err.
 func Build(cfg *config.Config, plugins []*Plugin, places Places) *Catalog {
-	c := &Catalog{Config: cfg, Plugins: plugins}
+	c := &Catalog{Config: cfg, Plugins: plugins, TopLevel: map[string]*Tool{}}
 	for _, plugin := range plugins {
 		if plugin.Manifest != nil {
 			if faults := plugin.Manifest.Faults(); len(faults) > 0 {
@@ -53,6 +56,7 @@ func Build(cfg *config.Config, plugins []*Plugin, places Places) *Catalog {
 		if plugin.Manifest != nil {
 			plugin.Options, plugin.Err = options(plugin, places)
 			c.addTools(plugin)
+			c.addPrompts(plugin)
 		}
 		if plugin.Err != nil {
 			c.Problems = append(c.Problems, plugin.Err)
@@ -74,6 +78,7 @@ func (c *Catalog) addTools(plugin *Plugin) {
 			c.Problems = append(c.Problems, fmt.Errorf("a tool of the plugin %s was refused: %w", plugin.Name, err))
 		} else {
 			c.Tools = append(c.Tools, tool)
+			c.addTopLevel(tool)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
@@ -138,6 +143,16 @@ func (c *Catalog) Instructions() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Generated returns what the enabled plugins say that they write in a project, sorted.
+func (c *Catalog) Generated() []string {
+	var paths []string
+	for _, plugin := range c.Plugins {
+		paths = append(paths, plugin.Manifest.GetWrites()...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // Usable returns why the plugin cannot be called, or nil.

@@ -21,7 +21,6 @@ import (
 	"plugdeck/host/internal/scaffold"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
-	"plugdeck/sdk/mask"
 )
 
 func (a *app) pluginNew() *cobra.Command {
@@ -31,7 +30,7 @@ func (a *app) pluginNew() *cobra.Command {
 		if *sdk == "" {
 			return errors.New("--sdk is required: give the folder of plugdeck's source, since the sdk has no public address yet")
 		}
-		if defaults, err := config.Parse(config.Files{}, nil); a.ownCommand(args[0]) || err == nil && defaults.Plugins[args[0]].BuiltIn {
+		if defaults, err := config.Parse(config.Files{}, nil); catalog.HostCommand(args[0]) || err == nil && defaults.Plugins[args[0]].BuiltIn {
 			return fmt.Errorf("the name %s is taken by plugdeck itself: choose another", args[0])
 		}
 		if err := scaffold.Write(args[0], *sdk); err != nil {
@@ -67,36 +66,6 @@ func probe(ctx context.Context, k *kernel.Kernel, path string) (*proto.Manifest,
 		return nil, fmt.Errorf("the manifest of %s is invalid:\n%w", path, errors.Join(faults...))
 	}
 	return manifest, nil
-}
-
-func describeManifest(manifest *proto.Manifest) string {
-	var tools, hooks, jobs, pages, variables []string
-	for _, tool := range manifest.GetTools() {
-		tools = append(tools, tool.GetName())
-	}
-	for _, hook := range manifest.GetHooks() {
-		hooks = append(hooks, strings.TrimSpace(hook.GetEvent()+" "+hook.GetMatcher()))
-	}
-	for _, job := range manifest.GetJobs() {
-		jobs = append(jobs, job.GetName())
-	}
-	for _, page := range manifest.GetPages() {
-		pages = append(pages, page.GetTitle())
-	}
-	for _, name := range manifest.GetEnv() {
-		if mask.SecretName(name) {
-			name += " (a secret)"
-		}
-		variables = append(variables, name)
-	}
-	models := "no"
-	if manifest.GetModels() {
-		models = "yes, at your expense, within the daily limit"
-	}
-	list := func(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
-	return fmt.Sprintf("%s\n  tools      %s\n  hooks      %s\n  jobs       %s\n  pages      %s\n  variables  %s\n  models     %s",
-		strings.Join(strings.Fields(manifest.GetName()+" "+manifest.GetVersion()+" "+manifest.GetDescription()), " "),
-		list(tools), list(hooks), list(jobs), list(pages), list(variables), models)
 }
 
 func (a *app) pluginCheck() *cobra.Command {
@@ -157,7 +126,7 @@ func (a *app) pluginAdd() *cobra.Command {
 				return err
 			}
 		}
-		if err := a.roomFor(c, *name, entry, manifest); err != nil {
+		if err := roomFor(c, *name, entry, manifest); err != nil {
 			return err
 		}
 		say("%s", describeManifest(manifest))
@@ -174,12 +143,12 @@ func (a *app) pluginAdd() *cobra.Command {
 }
 
 // roomFor refuses a plugin whose names are taken. An entry whose executable has gone is that of a plugin that moved.
-func (a *app) roomFor(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
+func roomFor(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
 	old, taken := c.Config.Plugins[name]
 	if _, err := os.Stat(old.Path); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(old.Path) && !old.BuiltIn {
 		taken = false
 	}
-	if taken && old.Path != entry.Path || a.ownCommand(name) {
+	if taken && old.Path != entry.Path || catalog.HostCommand(name) || c.TopLevel[name] != nil {
 		return fmt.Errorf("the name %s is taken: give another with --name, or remove the plugin that has it", name)
 	}
 	for _, tool := range manifest.GetTools() {
@@ -188,6 +157,16 @@ func (a *app) roomFor(c *catalog.Catalog, name string, entry config.Plugin, mani
 		}
 		if other, err := c.Tool(entry.Prefix + tool.GetName()); err == nil && other.Plugin.Name != name {
 			return fmt.Errorf("the plugins %s and %s both have a tool named %s: add it with --prefix %[2]s_", other.Plugin.Name, name, other.Name)
+		}
+		if short := tool.GetCommand().GetTopLevel(); short != "" {
+			if err := c.TopLevelClash(name, entry.Prefix+short); err != nil {
+				return fmt.Errorf("%w, or add it with --prefix", err)
+			}
+		}
+	}
+	for _, prompt := range manifest.GetPrompts() {
+		if err := c.PromptClash(name, entry.Prefix+prompt.GetName()); err != nil {
+			return fmt.Errorf("%w, or add it with --prefix", err)
 		}
 	}
 	return nil

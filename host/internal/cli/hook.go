@@ -56,7 +56,7 @@ func handleHook(ctx context.Context, configFlag, scope string) {
 		warn(err)
 		hooks.Record(k, err)
 	}
-	if output != (hooks.Output{}) {
+	if !output.Empty() {
 		_ = json.NewEncoder(os.Stdout).Encode(output) // nobody is left to tell
 	}
 }

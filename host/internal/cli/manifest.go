@@ -29,7 +29,7 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 	_ = flags.Parse(args) // cobra reports what is wrong
 	first := flags.Arg(0)
 	browsing := first == "" && !*wantsVersion || first == "help" || strings.HasPrefix(first, cobra.ShellCompRequestCmd)
-	if !browsing && (first == "" || a.ownCommand(first)) {
+	if !browsing && (first == "" || catalog.HostCommand(first)) {
 		return nil
 	}
 	k, err := a.kernel()
@@ -38,8 +38,10 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 		c, err = k.Load(ctx, kernel.Loading{Forgiving: true})
 	} else if err == nil {
 		c, err = k.LoadFor(ctx, func(c *catalog.Catalog) bool {
-			plugin, err := c.Plugin(first)
-			return err != nil || !errors.Is(plugin.Err, supervisor.ErrStarting)
+			if plugin, err := c.Plugin(first); err == nil {
+				return !errors.Is(plugin.Err, supervisor.ErrStarting)
+			}
+			return c.TopLevel[first] != nil
 		})
 	}
 	if err != nil && browsing {
@@ -49,15 +51,16 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 	}
 	a.root.AddGroup(&cobra.Group{ID: "plugins", Title: "Plugins:"})
 	for _, plugin := range c.Plugins {
-		if !a.ownCommand(plugin.Name) {
+		if !catalog.HostCommand(plugin.Name) {
 			a.root.AddCommand(a.pluginCommand(k, c, plugin))
 		}
 	}
+	for name, tool := range c.TopLevel {
+		command := a.toolCommand(k, c, tool, name)
+		command.GroupID = "host"
+		a.root.AddCommand(command)
+	}
 	return nil
-}
-
-func (a *app) ownCommand(name string) bool {
-	return slices.ContainsFunc(a.root.Commands(), func(c *cobra.Command) bool { return c.Name() == name && c.GroupID == "host" })
 }
 
 func (a *app) pluginCommand(k *kernel.Kernel, c *catalog.Catalog, plugin *catalog.Plugin) *cobra.Command {
@@ -70,17 +73,17 @@ func (a *app) pluginCommand(k *kernel.Kernel, c *catalog.Catalog, plugin *catalo
 	}
 	for _, tool := range c.ToolsOf(plugin) {
 		if tool.Declared.GetCommand() != nil {
-			command.AddCommand(a.toolCommand(k, c, tool))
+			command.AddCommand(a.toolCommand(k, c, tool, tool.Declared.GetCommand().GetName()))
 		}
 	}
 	command.Hidden = !command.HasSubCommands()
 	return command
 }
 
-func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.Tool) *cobra.Command {
+func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.Tool, name string) *cobra.Command {
 	declared := tool.Declared.GetCommand()
 	command := &cobra.Command{
-		Use: declared.GetName(), Short: terminal.Harmless(tool.Summary()), Long: terminal.Harmless(tool.Declared.GetDescription()),
+		Use: name, Short: terminal.Harmless(tool.Summary()), Long: terminal.Harmless(tool.Declared.GetDescription()),
 	}
 	if example := declared.GetExample(); example != "" {
 		command.Example = "  " + strings.ReplaceAll(terminal.Harmless(strings.TrimSpace(example)), "\n", "\n  ")

@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +22,13 @@ import (
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/supervisor"
+	"plugdeck/proto"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/mask"
 )
+
+// checksTimeout bounds one plugin's own checks, which may read a large database.
+const checksTimeout = 2 * time.Minute
 
 // Level says how much a finding matters.
 type Level string
@@ -120,6 +125,7 @@ func (r *report) plugins(ctx context.Context, c *catalog.Catalog) {
 		default:
 			r.add(OK, plugin.Name, "starts, and has %d tools", len(c.ToolsOf(plugin)))
 			r.grants(plugin)
+			r.ownChecks(ctx, c, plugin)
 		}
 	}
 	for _, problem := range c.Problems {
@@ -131,6 +137,28 @@ func (r *report) plugins(ctx context.Context, c *catalog.Catalog) {
 		if err := schemaFault(tool.Declared); err != nil {
 			r.add(Wrong, tool.Plugin.Name, "%v", err)
 		}
+	}
+}
+
+// ownChecks reports the checks that a plugin makes itself.
+func (r *report) ownChecks(ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin) {
+	if !plugin.Manifest.GetHasDoctor() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, checksTimeout)
+	defer cancel()
+	invocation := &proto.Invocation{Target: &proto.Invocation_Doctor{Doctor: &proto.Empty{}}}
+	outcome, err := r.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorCommand})
+	if err != nil {
+		r.add(Wrong, plugin.Name, "its checks could not be made: %v", err)
+	}
+	levels := map[proto.DoctorResult_Check_Status]Level{proto.DoctorResult_Check_STATUS_OK: OK, proto.DoctorResult_Check_STATUS_WARNING: Note}
+	for _, check := range outcome.GetDoctor().GetChecks() {
+		text := string(check.GetMessage())
+		if fix := string(check.GetFix()); fix != "" {
+			text = strings.TrimSuffix(text, ".") + ": " + fix
+		}
+		r.add(cmp.Or(levels[check.GetStatus()], Wrong), plugin.Name, "%s", text)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"plugdeck/host/internal/catalog"
 	"plugdeck/proto"
 	"plugdeck/proto/schema"
 )
@@ -22,6 +23,9 @@ func ManifestFaults(manifest *proto.Manifest) []error {
 			faults = append(faults, err)
 		} else if err := schemaFault(tool); err != nil {
 			faults = append(faults, err)
+		}
+		if name := tool.GetCommand().GetTopLevel(); catalog.HostCommand(name) {
+			faults = append(faults, fmt.Errorf("the top-level command %s is one of plugdeck's own: choose another name", name))
 		}
 		if seen[tool.GetName()] {
 			faults = append(faults, fmt.Errorf("two tools are named %q", tool.GetName()))

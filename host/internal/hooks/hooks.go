@@ -3,19 +3,18 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
-	"plugdeck/sdk/mask"
 )
 
 const (
@@ -29,18 +28,6 @@ type event struct {
 	Name string `json:"hook_event_name"`
 	Tool string `json:"tool_name"`
 	Cwd  string `json:"cwd"`
-}
-
-// Output is what Claude Code reads from a hook.
-type Output struct {
-	SystemMessage string    `json:"systemMessage,omitempty"`
-	Specific      *Specific `json:"hookSpecificOutput,omitempty"`
-}
-
-// Specific is the part of an Output that the model sees.
-type Specific struct {
-	Event   string `json:"hookEventName"`
-	Context string `json:"additionalContext"`
 }
 
 // Run handles one event. scope is the one that this hook was registered
@@ -66,8 +53,8 @@ func Run(ctx context.Context, k *kernel.Kernel, scope string, payload []byte) (O
 	deadline := started.Add(c.Config.HookTimeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	results, err := dispatch(ctx, k, c, e, payload, deadline.Add(-handlerMargin))
-	return merge(e.Name, notice, results), err
+	answers := dispatch(ctx, k, c, e, payload, deadline.Add(-handlerMargin))
+	return merge(e.Name, []string{notice}, answers), failures(e, answers)
 }
 
 func parse(payload []byte) (e event, err error) {
@@ -80,51 +67,44 @@ func parse(payload []byte) (e event, err error) {
 	return e, nil
 }
 
-// dispatch runs the handlers that want the event, all at once, and returns their results in the catalog's order.
-func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event, payload []byte, deadline time.Time) ([]*proto.HookResult, error) {
-	type run struct {
-		result *proto.HookResult
-		err    error
-	}
-	var runs []*run
+// answer is what came of one plugin's hook: a result, or why there is none.
+type answer struct {
+	plugin string
+	result *proto.HookResult
+	err    error
+}
+
+// dispatch runs the handlers that want the event, all at once, and returns their answers in the catalog's order.
+func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event, payload []byte, deadline time.Time) []*answer {
+	var answers []*answer
 	var running sync.WaitGroup
 	for _, plugin := range c.Plugins {
 		for index, hook := range plugin.Manifest.GetHooks() {
 			if !hook.Matches(e.Name, e.Tool) {
 				continue
 			}
-			r := &run{}
-			runs = append(runs, r)
+			a := &answer{plugin: plugin.Name}
+			answers = append(answers, a)
 			running.Go(func() {
 				call := &proto.Invocation_Hook{Hook: &proto.HookCall{Index: uint32(index), Payload: payload}}
-				outcome, err := k.Invoke(ctx, c, plugin, &proto.Invocation{DeadlineMs: deadline.UnixMilli(), Target: call}, kernel.Caller{Door: kernel.DoorHook})
-				if r.result = outcome.GetHook(); err != nil {
-					r.err = fmt.Errorf("the %s hook of %s: %w", e.Name, plugin.Name, err)
+				invocation := &proto.Invocation{DeadlineMs: deadline.UnixMilli(), Target: call}
+				outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorHook})
+				if a.err = cmp.Or(err, outcome.GetHook().Fault(e.Name)); a.err == nil {
+					a.result = outcome.GetHook()
 				}
 			})
 		}
 	}
 	running.Wait()
-	var results []*proto.HookResult
-	var failures []error
-	for _, r := range runs {
-		results, failures = append(results, r.result), append(failures, r.err)
-	}
-	return results, errors.Join(failures...)
+	return answers
 }
 
-func merge(event, notice string, results []*proto.HookResult) Output {
-	contexts, notices := []string{}, []string{notice}
-	for _, result := range results {
-		contexts, notices = append(contexts, string(result.GetContext())), append(notices, string(result.GetNotice()))
+func failures(e event, answers []*answer) error {
+	var all []error
+	for _, a := range answers {
+		if a.err != nil {
+			all = append(all, fmt.Errorf("the %s hook of %s: %w", e.Name, a.plugin, a.err))
+		}
 	}
-	output := Output{SystemMessage: share(notices)}
-	if text := share(contexts); text != "" {
-		output.Specific = &Specific{event, text}
-	}
-	return output
-}
-
-func clean(text string) string {
-	return strings.TrimSpace(strings.ToValidUTF8(mask.Text(text), "\uFFFD"))
+	return errors.Join(all...)
 }

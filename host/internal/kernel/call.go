@@ -91,6 +91,7 @@ func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog
 	}
 	invocation.Door, invocation.Meta, invocation.Options = caller.Door, caller.Meta, plugin.Options
 	invocation.Project, invocation.Dir, invocation.DataDir = []byte(k.Project), []byte(k.Dir), []byte(k.PluginDir(plugin.Name))
+	invocation.Generated = c.Generated()
 	outcome, err := plugin.Process.Call(ctx, invocation, &services{kernel: k, config: c.Config, plugin: plugin, caller: caller})
 	if err != nil { // it may quote an exception that the plugin did not catch
 		return nil, masked(err.Error())

@@ -21,6 +21,8 @@ type Server struct {
 	mcp  *server.MCPServer
 	// listed is the tool list that clients were last given.
 	listed []byte
+	// listedPrompts is the same for the prompts.
+	listedPrompts []byte
 	// parked holds the calls that wait for a modern client to come back with an answer.
 	parked sync.Map
 	// sendProgress depends on the transport.
@@ -38,14 +40,17 @@ func New(live *kernel.Live) *Server {
 		result.Instructions = live.Catalog().Instructions()
 	})
 	s.mcp = server.NewMCPServer("plugdeck", kernel.Version,
-		server.WithToolCapabilities(true), server.WithElicitation(), server.WithRecovery(), server.WithHooks(hooks))
+		server.WithToolCapabilities(true), server.WithPromptCapabilities(true), server.WithRecovery(), server.WithHooks(hooks))
 	s.sendProgress = s.mcp.SendProgressNotificationToClient
-	live.OnChange(s.publish)
+	live.OnChange(func(c *catalog.Catalog) {
+		s.publishTools(c)
+		s.publishPrompts(c)
+	})
 	return s
 }
 
-// publish tells clients of the new list, unless it is the old one.
-func (s *Server) publish(c *catalog.Catalog) {
+// publishTools tells clients of the new list, unless it is the old one.
+func (s *Server) publishTools(c *catalog.Catalog) {
 	var tools []server.ServerTool
 	var listed []byte
 	for _, tool := range c.Tools {
