@@ -87,7 +87,7 @@ func TestMCPStudioAddsEditsAndRemoves(t *testing.T) {
 	state := m.Write(m.Home+"/.claude.json", `{"mcpServers": {
   "mailer": {"command": "npx", "args": ["-y", "io-github-acme-mailer@1.0.16"]},
   "tracker": {"type": "http", "url": "https://tracker.example.com/mcp", "headers": {"Authorization": "Bearer `+secret+`"}},
-  "tuner": {"command": "npx", "args": ["-y", "io-github-acme-postgres-tuner@0.8.1"]}
+  "tuner": {"command": "npx", "args": ["-y", "io-github-acme-postgres-tuner@0.8.1", "--readOnly"]}
 }}`)
 	m.Write(".mcp.json", `{"mcpServers": {"browser": {"command": "npx", "args": ["-y", "browser-mcp@latest"]}}}`)
 	b := openDashboard(t, m)
@@ -123,11 +123,11 @@ func TestMCPStudioAddsEditsAndRemoves(t *testing.T) {
 	b.answer(true)
 	b.see("Saved notes")
 
-	b.leave(func() { b.clickIn(`li:has([value=tuner])`, "Update") })
-	b.click("Install")
+	b.clickIn(`li:has([value=tuner])`, "Update")
 	b.answer(true)
-	b.see("Installed.")
+	b.see("tuner: Updated.")
 	if user := gjson.Get(m.Read(state), "mcpServers"); user.Get("mailer").Exists() || !strings.HasSuffix(user.Get("tuner.args.1").Str, "@0.9.0") ||
+		user.Get("tuner.args.2").Str != "--readOnly" ||
 		gjson.Get(m.Read(".mcp.json"), "mcpServers.notes.command").Str != "./notes" {
 		t.Errorf("the files have\n%s\n%s", user, m.Read(".mcp.json"))
 	}

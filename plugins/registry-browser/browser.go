@@ -40,7 +40,7 @@ func pages() []sdk.Page {
 		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.preview, "install": d.install, "sync": syncAction},
 	}, {
 		Name: "studio", Title: "MCP Studio", Description: "The MCP servers that Claude Code has in this project, and what is wrong with them.",
-		Show: d.studio, Actions: map[string]sdk.Action{"save": saveAction, "remove": removeAction},
+		Show: d.studio, Actions: map[string]sdk.Action{"save": saveAction, "update": updateAction, "remove": removeAction},
 	}}
 }
 

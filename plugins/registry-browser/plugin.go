@@ -60,6 +60,12 @@ func Plugin() sdk.Plugin {
 				Example: "plugdeck registry-browser install com.example/weather -i units=metric --apply",
 			},
 		}, {
+			Name:        "registry_update",
+			Description: "Preview or apply a change of only an installed server's version, to the latest. Applying needs the user's confirmation.",
+			Handler:     sdk.Func(update),
+			Destructive: true, Idempotent: true, OpenWorld: true,
+			Command: sdk.Command{Name: "update", Args: []string{"key"}, Example: "plugdeck registry-browser update weather --apply"},
+		}, {
 			Name:        "registry_uninstall",
 			Description: "Preview or apply the removal of an MCP server from Claude Code. Applying needs the user's confirmation.",
 			Handler:     sdk.Func(uninstall),

@@ -45,12 +45,9 @@ type editor struct {
 	Scope               claude.Scope
 }
 
-// UpdateLink is the Plugin Browser's form for a server's newer version, or "".
-func (studioView) UpdateLink(s Installed) string {
-	if s.Name == "" || !slices.ContainsFunc(s.Flags, func(f Flag) bool { return f.Kind == audit.Updated || f.Kind == audit.Unpinned }) {
-		return ""
-	}
-	return "browser?" + url.Values{"name": {s.Name}, "from": {s.Source}, "via": {s.Via}, "key": {s.Key}, "scope": {string(s.Scope)}}.Encode()
+// CanUpdate reports whether the registry has a newer version of a server, or one to pin it to.
+func (studioView) CanUpdate(s Installed) bool {
+	return s.Name != "" && slices.ContainsFunc(s.Flags, func(f Flag) bool { return f.Kind == audit.Updated || f.Kind == audit.Unpinned })
 }
 
 func (d dashboard) studio(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
@@ -189,6 +186,16 @@ func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
 		}
 	}
 	return written, err
+}
+
+func updateAction(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
+	scope, err := scopeOf(form)
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	result, err := update(ctx, call, UpdateInput{Key: form.Get("key"), Scope: scope, Apply: true})
+	notice := append([]string{result.Key + ": " + result.Note}, result.Warnings...)
+	return sdk.ActionResult{Notice: strings.Join(notice, " "), Query: url.Values{}}, err
 }
 
 func removeAction(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {

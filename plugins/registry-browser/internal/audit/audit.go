@@ -51,6 +51,11 @@ type Report struct {
 	Flags []Flag
 }
 
+// Has reports whether the entry has a flag of this kind.
+func (r *Report) Has(kind Kind) bool {
+	return slices.ContainsFunc(r.Flags, func(f Flag) bool { return f.Kind == kind })
+}
+
 func (r *Report) flag(kind Kind, format string, args ...any) {
 	r.Flags = append(r.Flags, Flag{kind, sdk.OneLine(fmt.Sprintf(format, args...), 500)})
 }
@@ -123,9 +128,9 @@ func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client
 	}
 	switch {
 	case !r.Record.Status.Listed():
-	case offered && r.Target.Pinned() && latest.Pinned() && newer(latest.Version, r.Target.Version):
+	case offered && r.Target.Pinned() && latest.Pinned() && Newer(latest.Version, r.Target.Version):
 		r.flag(Updated, "The registry has %s, and this is %s.", latest.Version, r.Target.Version)
-	case (!offered || r.Target.Kind == "remote") && receipt.Name != "" && newer(r.Record.Version, receipt.Version):
+	case (!offered || r.Target.Kind == "remote") && receipt.Name != "" && Newer(r.Record.Version, receipt.Version):
 		r.flag(Updated, "The registry has %s, and this was installed from %s.", r.Record.Version, receipt.Version)
 	}
 	return err
@@ -141,9 +146,9 @@ func (r *Report) offered(from record.Record) (record.Target, bool) {
 	return record.Target{}, false
 }
 
-// newer reports whether the registry's version follows the installed one. Of
+// Newer reports whether the registry's version follows the installed one. Of
 // two that cannot be ordered, the registry's latest is taken to.
-func newer(latest, installed string) bool {
+func Newer(latest, installed string) bool {
 	a, b := "v"+strings.TrimPrefix(latest, "v"), "v"+strings.TrimPrefix(installed, "v")
 	if semver.IsValid(a) && semver.IsValid(b) {
 		return semver.Compare(a, b) > 0

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"time"
 
 	"plugdeck/sdk"
@@ -57,6 +58,23 @@ func Revision(entry []byte) string {
 // still has the revision that the user saw. It returns the path of a copy of
 // the file as it was, or "" if there was no file.
 func (s Scope) Replace(ctx context.Context, key, revision string, entry json.RawMessage) (backup string, err error) {
+	return s.change(ctx, key, revision, func(document []byte) ([]byte, error) {
+		if entry == nil {
+			return edit.DeleteJSON(document, s.At(key)...)
+		}
+		return edit.SetJSON(document, entry, s.At(key)...)
+	})
+}
+
+// SetArgument is like [Scope.Replace], but changes one argument and keeps every other byte of the entry.
+func (s Scope) SetArgument(ctx context.Context, key, revision string, index int, value string) (backup string, err error) {
+	return s.change(ctx, key, revision, func(document []byte) ([]byte, error) {
+		return edit.SetJSON(document, value, s.At(key, "args", strconv.Itoa(index))...)
+	})
+}
+
+func (s Scope) change(ctx context.Context, key, revision string, apply func(document []byte) ([]byte, error)) (backup string, err error) {
+	var wanted json.RawMessage
 	_, err = s.Update(ctx, func(old []byte) ([]byte, error) {
 		var current json.RawMessage
 		if _, err := edit.GetJSON(old, &current, s.At(key)...); err != nil {
@@ -65,9 +83,9 @@ func (s Scope) Replace(ctx context.Context, key, revision string, entry json.Raw
 		if Revision(current) != revision {
 			return nil, fmt.Errorf("the server %q changed meanwhile, and was left as it is: look at it, then try again", key)
 		}
-		updated, err := edit.DeleteJSON(old, s.At(key)...)
-		if entry != nil {
-			updated, err = edit.SetJSON(old, entry, s.At(key)...)
+		updated, err := apply(old)
+		if err == nil {
+			_, err = edit.GetJSON(updated, &wanted, s.At(key)...)
 		}
 		if err == nil && len(old) > 0 && !bytes.Equal(updated, old) {
 			backup, err = s.backUp(old)
@@ -78,7 +96,7 @@ func (s Scope) Replace(ctx context.Context, key, revision string, entry json.Raw
 		return "", err
 	}
 	entries, err := s.Entries()
-	if err == nil && Revision(entries[key]) != Revision(entry) {
+	if err == nil && Revision(entries[key]) != Revision(wanted) {
 		err = fmt.Errorf("another program rewrote %s at the same moment and undid the change: try again", s.Path)
 	}
 	return backup, err

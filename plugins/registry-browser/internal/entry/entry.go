@@ -4,7 +4,6 @@ package entry
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/claude"
 )
 
@@ -77,38 +75,6 @@ func visible(text string) string {
 		return strconv.Quote(text)
 	}
 	return text
-}
-
-// Target returns the package or the address that an entry runs from. Its name
-// is empty for a program that is simply on this machine.
-func Target(s claude.Server) record.Target {
-	if s.URL != "" {
-		return record.ParseTarget("remote", s.URL)
-	}
-	words := append([]string{s.Command}, s.Args...)
-	if len(words) > 2 && strings.EqualFold(words[0], "cmd") && strings.EqualFold(words[1], "/c") {
-		words = words[2:]
-	}
-	runner, args, ok := runnerOf(strings.TrimSuffix(filepath.Base(words[0]), ".cmd"), words[1:])
-	for i := 0; ok && i < len(args); i++ {
-		flag, value, joined := strings.Cut(args[i], "=")
-		if !strings.HasPrefix(flag, "-") {
-			value = args[i]
-		} else {
-			if !joined && runner.TakesValue(flag) && i+1 < len(args) {
-				i++
-				value = args[i]
-			}
-			if !runner.NamesPackage(flag) {
-				continue
-			}
-		}
-		if strings.HasPrefix(value, ".") || strings.HasPrefix(value, "/") {
-			break
-		}
-		return record.ParseTarget(runner.Kind, value)
-	}
-	return record.Target{}
 }
 
 func runnerOf(command string, args []string) (runner Runner, rest []string, ok bool) {

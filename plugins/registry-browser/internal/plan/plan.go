@@ -48,6 +48,9 @@ type Plan struct {
 	Variables []string
 	// Warnings have the risks first, and then the repairs.
 	Warnings []string
+
+	// draft is the entry with <NAME> in the place of each missing input.
+	draft claude.Server
 }
 
 // Way is one package or address of a server.
@@ -165,7 +168,7 @@ func Standing(r record.Record) string {
 func build(r record.Record, way Way, given map[string]string) (Plan, error) {
 	f := newForm(Key(r), given)
 	server, outcome := f.server(way)
-	p := Plan{Way: way, Outcome: outcome, Inputs: f.inputs}
+	p := Plan{Way: way, Outcome: outcome, Inputs: f.inputs, draft: server}
 	if outcome == Install {
 		if err := f.check(); err != nil {
 			return Plan{}, fmt.Errorf("%s via %s: %w", r.Name, way.Via, err)

@@ -18,9 +18,10 @@ type Target struct {
 }
 
 var (
-	exactSemver = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
-	exactNumber = regexp.MustCompile(`^v?\d[\w.!+-]*$`)
-	pythonRuns  = regexp.MustCompile(`[-_.]+`)
+	exactSemver    = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	exactNumber    = regexp.MustCompile(`^v?\d[\w.!+-]*$`)
+	urlPlaceholder = regexp.MustCompile(`\$?\{+[^{}]*\}+|<[^<>]*>`)
+	pythonRuns     = regexp.MustCompile(`[-_.]+`)
 )
 
 // ParseTarget splits a package as a command line or a record spells it.
@@ -83,6 +84,24 @@ func (t Target) ID() string {
 		name = strings.TrimRight(name, "/")
 	}
 	return t.Kind + ":" + name
+}
+
+// Covers reports whether an installed target is this one of a record, in any version.
+// An installed address has the user's parameters, and values in its {placeholders}.
+func (t Target) Covers(installed Target) bool {
+	if t.Kind != "remote" || installed.Kind != "remote" {
+		return t.ID() == installed.ID()
+	}
+	base := func(address string) string {
+		address, _, _ = strings.Cut(strings.ToLower(address), "?")
+		return strings.TrimRight(address, "/")
+	}
+	fixed := urlPlaceholder.Split(base(t.Name), -1)
+	for i := range fixed {
+		fixed[i] = regexp.QuoteMeta(fixed[i])
+	}
+	covers, _ := regexp.MatchString("^"+strings.Join(fixed, ".*")+"$", base(installed.Name)) // all of it is quoted
+	return covers
 }
 
 // NamedBy reports whether an argument of the target's own record names it. There an image may lack its host.
