@@ -6,8 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Ignore is the ignore rules in force in one folder of a project. It never
@@ -23,6 +21,10 @@ type Ignore struct {
 	// tracks is that of the nearest repository, whose names begin with prefix.
 	tracks func(name string) bool
 	prefix string
+	// ignoreCase is core.ignorecase in the nearest repository.
+	ignoreCase bool
+	// err is why git could not give the configuration of a repository on the way here.
+	err error
 }
 
 // patterns is one ignore file, and those that it overrides.
@@ -31,75 +33,59 @@ type patterns struct {
 	// base is the folder that the rules are relative to, with a final slash unless it is the root.
 	base  string
 	rules []rule
+	// ignoreCase says that the rules are in lower case, and that names are lowered to match them.
+	ignoreCase bool
 }
 
-type rule struct {
-	pattern                    string
-	negated, dirOnly, anchored bool
-	literal                    bool
-}
-
-// NewIgnore returns the rules at the root: the user's global ones,
+// NewIgnore returns the rules at the root: those of core.excludesFile,
 // .git/info/exclude and the root's .gitignore.
 func NewIgnore(root string) Ignore {
-	g := Ignore{root: root}
-	g.patterns = g.patterns.with("", Resolve(globalExcludes()))
-	if _, common := GitDirs(root); common != "" {
-		g.patterns, g.tracks = g.patterns.with("", filepath.Join(common, "info", "exclude")), tracker(root)
-	}
-	g.patterns = g.patterns.with("", filepath.Join(root, ".gitignore"))
-	return g
+	return Ignore{root: root}.inRepository("").with("", filepath.Join(root, ".gitignore"))
 }
 
 // Enter returns the rules in dir, a folder directly below the receiver's. has
 // says whether dir has an entry of that name, which a walker knows already.
 func (g Ignore) Enter(dir string, has func(name string) bool) Ignore {
-	if g.all = g.excludes(dir, true); has(".gitignore") {
-		g.patterns = g.patterns.with(dir+"/", filepath.Join(g.root, dir, ".gitignore"))
-	}
+	g.all = g.excludes(dir, true)
 	if has(".git") {
-		g.tracks, g.prefix = tracker(filepath.Join(g.root, dir)), dir+"/"
+		g = g.inRepository(dir + "/")
+	}
+	if has(".gitignore") {
+		g = g.with(dir+"/", filepath.Join(g.root, dir, ".gitignore"))
 	}
 	return g
 }
 
-func (p *patterns) with(base, file string) *patterns {
-	content, err := readRegular(file)
-	if err != nil {
-		return p
+// inRepository adds what git's configuration and git's folder say about the repository at base.
+func (g Ignore) inRepository(base string) Ignore {
+	dir := filepath.Join(g.root, base)
+	settings, err := readSettings(dir)
+	g.ignoreCase, g.err = settings.ignoreCase, cmp.Or(g.err, err)
+	g = g.with(base, Resolve(settings.excludesFile))
+	if _, common := GitDirs(dir); common != "" {
+		g = g.with(base, Resolve(filepath.Join(common, "info", "exclude")))
+		g.tracks, g.prefix = tracker(dir), base
 	}
-	inner := &patterns{parent: p, base: base}
-	for line := range strings.Lines(string(content)) {
-		if r, ok := parseRule(line); ok {
-			inner.rules = append(inner.rules, r)
-		}
-	}
-	return inner
+	return g
 }
 
-func parseRule(line string) (rule, bool) {
-	line = strings.TrimRight(line, "\r\n")
-	pattern := strings.TrimRight(line, " ")
-	if strings.HasSuffix(pattern, `\`) && pattern != line {
-		pattern += " "
+// with adds the rules of an ignore file, if there is one.
+func (g Ignore) with(base, file string) Ignore {
+	content, err := readRegular(file)
+	if err != nil {
+		return g
 	}
-	if pattern == "" || pattern[0] == '#' {
-		return rule{}, false
+	text := string(content)
+	if g.ignoreCase {
+		text = strings.ReplaceAll(lowerASCII(text), "[:upper:]", "[:lower:]")
 	}
-	var r rule
-	pattern, r.negated = strings.CutPrefix(pattern, "!")
-	pattern, r.dirOnly = strings.CutSuffix(pattern, "/")
-	r.anchored = strings.Contains(pattern, "/")
-	pattern = strings.TrimPrefix(pattern, "/")
-	if r.literal = !strings.ContainsAny(pattern, `*?[\`); !r.literal {
-		// Git has no braces, and its a/** does not match a itself.
-		pattern = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
-		if strings.HasSuffix(pattern, "/**") {
-			pattern += "/*"
+	g.patterns = &patterns{parent: g.patterns, base: base, ignoreCase: g.ignoreCase}
+	for line := range strings.Lines(text) {
+		if r, ok := parseRule(line); ok {
+			g.patterns.rules = append(g.patterns.rules, r)
 		}
 	}
-	r.pattern = pattern
-	return r, pattern != "" && (r.literal || doublestar.ValidatePattern(pattern))
+	return g
 }
 
 // Match reports whether name, an entry of the receiver's folder, is ignored.
@@ -112,15 +98,19 @@ func (g Ignore) tracked(name string) bool {
 }
 
 func (g Ignore) excludes(name string, isDir bool) bool {
-	base := path.Base(name)
-	if g.all || base == ".git" {
+	if g.all || strings.EqualFold(path.Base(name), ".git") {
 		return true
 	}
 	for p := g.patterns; p != nil; p = p.parent {
+		relative := strings.TrimPrefix(name, p.base)
+		if p.ignoreCase {
+			relative = lowerASCII(relative)
+		}
+		base := path.Base(relative)
 		for i := len(p.rules) - 1; i >= 0; i-- {
 			r, subject := &p.rules[i], base
 			if r.anchored {
-				subject = strings.TrimPrefix(name, p.base)
+				subject = relative
 			}
 			if (isDir || !r.dirOnly) && r.matches(subject) {
 				return !r.negated
@@ -128,16 +118,6 @@ func (g Ignore) excludes(name string, isDir bool) bool {
 		}
 	}
 	return false
-}
-
-func (r *rule) matches(subject string) bool {
-	if r.literal {
-		return subject == r.pattern
-	}
-	if suffix := r.pattern[1:]; !r.anchored && r.pattern[0] == '*' && !strings.ContainsAny(suffix, `*?[\`) {
-		return strings.HasSuffix(subject, suffix)
-	}
-	return doublestar.MatchUnvalidated(r.pattern, subject)
 }
 
 // Ignored reports whether name, at any depth below the root, is ignored itself
@@ -164,23 +144,4 @@ func (g Ignore) around(name string) Ignore {
 		}
 	}
 	return g
-}
-
-// globalExcludes returns the file that core.excludesFile names, or git's default.
-func globalExcludes() string {
-	home, _ := os.UserHomeDir() // without a home there is no such file
-	folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	file := filepath.Join(folder, "ignore")
-	for _, config := range []string{filepath.Join(folder, "config"), filepath.Join(home, ".gitconfig")} {
-		text, _ := os.ReadFile(config)
-		for line := range strings.Lines(string(text)) {
-			if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "excludesfile") {
-				file = strings.Trim(value, "\" \t\r\n")
-			}
-		}
-	}
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
-		return filepath.Join(home, rest)
-	}
-	return file
 }

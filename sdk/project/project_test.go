@@ -15,6 +15,7 @@ func sandbox(t *testing.T) (home string) {
 	home = Resolve(t.TempDir())
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", "")
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	return home
 }
 
@@ -25,7 +26,7 @@ func write(t *testing.T, path, content string) {
 }
 
 func git(t *testing.T, dir string, args ...string) string {
-	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.ignorecase=false"}, args...)...)
+	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 	command.Dir, command.Env = dir, []string{"HOME=" + os.Getenv("HOME"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := command.Output()
 	if err != nil {

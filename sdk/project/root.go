@@ -105,11 +105,7 @@ func follow(file, prefix, fallback string) string {
 	if err != nil || !found {
 		return fallback
 	}
-	target = strings.TrimSpace(target)
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(file), target)
-	}
-	return Resolve(target)
+	return Resolve(from(filepath.Dir(file), strings.TrimSpace(target)))
 }
 
 // Worktrees returns root, then the other worktrees of its repository.

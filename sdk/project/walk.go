@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -25,7 +26,8 @@ type Entry struct {
 
 // Walk visits what is not ignored below root, in lexical order, each folder
 // before its content. It follows no link and never enters .git. visit may
-// return [fs.SkipDir] for a folder, or [fs.SkipAll].
+// return [fs.SkipDir] for a folder, or [fs.SkipAll]. If git is installed and cannot
+// read its configuration, Walk fails rather than visit what may be ignored.
 func Walk(ctx context.Context, root string, visit func(Entry) error) error {
 	if err := Scannable(root); err != nil {
 		return err
@@ -41,7 +43,7 @@ func Walk(ctx context.Context, root string, visit func(Entry) error) error {
 }
 
 func walk(ctx context.Context, ignore Ignore, dir string, entries []fs.DirEntry, visit func(Entry) error) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), ignore.err); err != nil {
 		return err
 	}
 	for _, found := range entries {
