@@ -44,6 +44,8 @@ type BrainstormInput struct {
 	Topic   string `json:"topic" max:"2000"`
 	Context string `json:"context,omitempty"`
 	Rounds  int    `json:"rounds,omitempty" default:"1" min:"1" max:"10"`
+	// Conversation names a history outright, by its file or by a mission in it.
+	Conversation string `json:"conversation,omitempty"`
 	Common
 }
 
@@ -70,21 +72,22 @@ func query(ctx context.Context, call *sdk.Call, in QueryInput) (Result, error) {
 	if blank(in.Prompt) {
 		return Result{}, errNoPrompt
 	}
-	return launch(ctx, call, &archive.Record{Kind: archive.Query, Prompt: in.Prompt, Subject: in.TopicID}, in.Common, 1)
+	return launch(ctx, call, &archive.Record{Kind: archive.Query, Prompt: in.Prompt, Subject: in.TopicID}, in.Common, 1, "")
 }
 
 func brainstorm(ctx context.Context, call *sdk.Call, in BrainstormInput) (Result, error) {
 	if blank(in.Topic) {
 		return Result{}, errors.New("topic is empty: say what to discuss")
 	}
-	return launch(ctx, call, &archive.Record{Kind: archive.Brainstorm, Topic: in.Topic, Context: in.Context}, in.Common, max(in.Rounds, 1))
+	r := &archive.Record{Kind: archive.Brainstorm, Topic: in.Topic, Context: in.Context}
+	return launch(ctx, call, r, in.Common, max(in.Rounds, 1), in.Conversation)
 }
 
 func recon(ctx context.Context, call *sdk.Call, in ReconInput) (Result, error) {
 	if blank(in.Prompt) {
 		return Result{}, errNoPrompt
 	}
-	return launch(ctx, call, &archive.Record{Kind: archive.Recon, Prompt: in.Prompt, Thread: in.Thread}, in.Common, 1)
+	return launch(ctx, call, &archive.Record{Kind: archive.Recon, Prompt: in.Prompt}, in.Common, 1, in.Thread)
 }
 
 func reviewCode(ctx context.Context, call *sdk.Call, in ReviewInput) (Result, error) {
@@ -98,10 +101,12 @@ func reviewCode(ctx context.Context, call *sdk.Call, in ReviewInput) (Result, er
 			}
 		}
 	}
-	return launch(ctx, call, &archive.Record{Kind: archive.Review, Prompt: in.Code, Focus: cmp.Or(in.Focus, "general"), Thread: in.Thread}, in.Common, 1)
+	r := &archive.Record{Kind: archive.Review, Prompt: in.Code, Focus: cmp.Or(in.Focus, mission.DefaultFocus)}
+	return launch(ctx, call, r, in.Common, 1, in.Thread)
 }
 
-func launch(ctx context.Context, call *sdk.Call, r *archive.Record, in Common, rounds int) (Result, error) {
+// launch runs a mission. history names the thread or the conversation that it continues, or is empty.
+func launch(ctx context.Context, call *sdk.Call, r *archive.Record, in Common, rounds int, history string) (Result, error) {
 	options, folder, err := settings(call)
 	if err != nil {
 		return Result{}, err
@@ -113,18 +118,15 @@ func launch(ctx context.Context, call *sdk.Call, r *archive.Record, in Common, r
 	if r.Temperature, err = temperature(in.Temperature); err != nil {
 		return Result{}, err
 	}
-	named := cmp.Or(strings.TrimSpace(in.Providers), strings.TrimSpace(in.Provider))
-	if r.Thread != "" {
-		var earlier []string
-		if r.Thread, earlier, err = folder.FindThread(r.Kind, r.Thread); err != nil {
-			return Result{}, err
-		}
-		named = cmp.Or(named, strings.Join(earlier, ","))
-	}
-	if r.Providers, plan.Providers, err = chooseProviders(ctx, call, cmp.Or(named, strings.Join(options.Providers, ","))); err != nil {
+	if err := prepare(ctx, call, &plan, in); err != nil {
 		return Result{}, err
 	}
-	if plan.Sources, err = prepare(ctx, call, r, in); err != nil {
+	if err := plan.FindHistory(folder, scopeOf(call, options), strings.TrimSpace(history)); err != nil {
+		return Result{}, err
+	}
+	named := cmp.Or(strings.TrimSpace(in.Providers), strings.TrimSpace(in.Provider),
+		strings.Join(plan.Thread.Providers, ","), strings.Join(options.Providers, ","))
+	if r.Providers, plan.Providers, err = chooseProviders(ctx, call, named); err != nil {
 		return Result{}, err
 	}
 	if err := mission.Run(ctx, call, folder, plan); err != nil {
@@ -143,23 +145,25 @@ func launch(ctx context.Context, call *sdk.Call, r *archive.Record, in Common, r
 }
 
 // prepare reads the attachments and masks the question. What is kept is what was sent, with no secret in it.
-func prepare(ctx context.Context, call *sdk.Call, r *archive.Record, in Common) ([]attach.Source, error) {
+func prepare(ctx context.Context, call *sdk.Call, plan *mission.Plan, in Common) error {
+	r := plan.Record
 	for _, text := range []*string{&r.Prompt, &r.Topic, &r.Context, &r.Focus, &r.Subject} {
 		if len(*text) > maxText {
-			return nil, fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(*text), maxText)
+			return fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(*text), maxText)
 		}
 		*text = mask.Text(*text)
 	}
 	attached, err := attach.Gather(ctx, call.Project, call.Dir, in.Files, strings.TrimSpace(in.Diff))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if r.Attached = attached.Names(); len(attached.Skipped) > 0 {
 		skipped, _ := sdk.Cut(strings.Join(attached.Skipped, ", "), 1000)
 		r.Notes = append(r.Notes, fmt.Sprintf("Files not attached (%d): %s", len(attached.Skipped), skipped))
 	}
 	r.Subject = archive.Subject(cmp.Or(r.Subject, r.Topic, strings.TrimSpace(r.Prompt), strings.Join(r.Attached, " ")))
-	return attached.Sources, nil
+	plan.Sources, plan.Incomplete = attached.Sources, attached.Incomplete
+	return nil
 }
 
 func temperature(asked *float64) (*float64, error) {

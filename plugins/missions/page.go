@@ -117,7 +117,8 @@ func start(ctx context.Context, call *sdk.Call, form url.Values) (_ sdk.ActionRe
 		if form.Has("topic") {
 			topic, more = form.Get("topic"), prompt
 		}
-		result, err = brainstorm(ctx, call, BrainstormInput{Topic: topic, Context: strings.TrimSpace(more), Common: common})
+		in := BrainstormInput{Topic: topic, Context: strings.TrimSpace(more), Conversation: form.Get("conversation"), Common: common}
+		result, err = brainstorm(ctx, call, in)
 	case archive.Recon:
 		result, err = recon(ctx, call, ReconInput{Prompt: prompt, Thread: thread, Common: common})
 	case archive.Review:

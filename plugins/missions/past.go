@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,7 +33,9 @@ type SearchInput struct {
 // List is a page of missions.
 type List struct {
 	Missions []Entry `json:"missions"`
-	Next     string  `json:"next,omitempty"`
+	// Scope is project, or all when the missions of every project are listed.
+	Scope string `json:"scope"`
+	Next  string `json:"next,omitempty"`
 }
 
 func list(ctx context.Context, call *sdk.Call, in ListInput) (List, error) {
@@ -50,9 +53,16 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in ListInpu
 	if in.Cursor != "" && strings.Count(in.Cursor, "/") != 2 {
 		return out, fmt.Errorf("the cursor %q does not belong to this list: pass the last result's next, or leave it out", in.Cursor)
 	}
+	options, folder, err := settings(call)
+	if err != nil {
+		return out, err
+	}
 	more := false
-	filter.Kind = in.Type
-	err = withIndex(ctx, call, func(x *lookup.Index) (err error) {
+	filter.Kind, filter.Scope = in.Type, scopeOf(call, options)
+	if out.Scope = "project"; filter.Scope.All {
+		out.Scope = "all"
+	}
+	err = lookup.Use(ctx, call, folder, func(x *lookup.Index) (err error) {
 		out.Missions, more, err = x.Find(ctx, filter, in.Cursor, in.Limit)
 		return err
 	})
@@ -65,12 +75,12 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in ListInpu
 	return out, err
 }
 
-func withIndex(ctx context.Context, call *sdk.Call, do func(*lookup.Index) error) error {
-	_, folder, err := settings(call)
-	if err != nil {
-		return err
+// projectName returns a project as a table shows it.
+func projectName(path string) string {
+	if path == "" {
+		return "-"
 	}
-	return lookup.Use(ctx, call, folder, do)
+	return filepath.Base(path)
 }
 
 // Print shows a table.
@@ -81,9 +91,9 @@ func (l List) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, m := range l.Missions {
-		rows = append(rows, []string{m.ID, string(m.Status), strings.Join(m.Providers, ","), sdk.Clip(m.Prompt, 60)})
+		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), strings.Join(m.Providers, ","), sdk.Clip(m.Prompt, 60)})
 	}
-	if t.Table([]string{"ID", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
+	if t.Table([]string{"ID", "PROJECT", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)
 	}
 }
@@ -107,11 +117,14 @@ type Mission struct {
 }
 
 func get(_ context.Context, call *sdk.Call, in GetInput) (Mission, error) {
-	_, folder, err := settings(call)
+	options, folder, err := settings(call)
 	if err != nil {
 		return Mission{}, err
 	}
 	r, err := folder.Load(in.ID)
+	if err == nil {
+		err = scopeOf(call, options).Require(in.ID, r.Project)
+	}
 	if err != nil {
 		return Mission{}, err
 	}

@@ -17,6 +17,13 @@ import (
 	"plugdeck/sdk/sdktest"
 )
 
+// newOpenPanel is a panel whose model may see the missions that name no project, as the fixtures do.
+func newOpenPanel(t testing.TB) *panel {
+	p := newPanel(t)
+	p.Options = `{"all_projects":true}`
+	return p
+}
+
 func (p *panel) restore(fixture string) {
 	if err := os.CopyFS(p.dir, os.DirFS("testdata/"+fixture)); err != nil {
 		p.t.Fatal(err)
@@ -31,7 +38,7 @@ func (p *panel) put(name, content string) {
 }
 
 func TestAFolderOfTheOriginalOpensAsItIs(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	p.restore("original")
 	const recon = "recon-api-security-2025-06-16-14-30-22"
 	var got []string
@@ -51,10 +58,11 @@ func TestAFolderOfTheOriginalOpensAsItIs(t *testing.T) {
 }
 
 func TestTheOriginalsBrainstormsGoOn(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	p.restore("original")
+	files := map[string]string{"Testing": "brainstorm-testing", "How do we ship v2.0?": "brainstorm-how-do-we-ship-v20", "缓存": "brainstorm-"}
 	for topic, said := range map[string]string{"Testing": "[a]\nFuzz it.", "How do we ship v2.0?": "[a]\nBehind a flag.", "缓存": "[a]\nExpire it.", "部署": "![a]"} {
-		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"b"}`)
+		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"b","conversation":"`+files[topic]+`"}`)
 		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"c"}`)
 		has(t, p.sent("c"), said, "[b]\nsaid-by-b")
 	}
@@ -68,7 +76,7 @@ func TestTheOriginalsBrainstormsGoOn(t *testing.T) {
 }
 
 func TestAFolderOfFormat1Opens(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	p.restore("format-1")
 	listed := sdktest.Must[List](p.Host, "claude_command_missions_list", nil).Missions
 	if len(listed) != 3 || listed[0].Status != archive.Interrupted || listed[1].Status != archive.Complete || listed[2].Status != archive.Partial {
@@ -79,12 +87,12 @@ func TestAFolderOfFormat1Opens(t *testing.T) {
 	}
 	p.ask("review", `{"code":"More?","thread":"`+listed[2].Thread+`"}`)
 	has(t, p.sent("b"), "assistant: said-by-b")
-	p.ask("brainstorm", `{"topic":"Testing","providers":"c"}`)
+	p.ask("brainstorm", `{"topic":"Testing","providers":"c","conversation":"`+listed[1].ID+`"}`)
 	has(t, p.sent("c"), "[b]\nsaid-by-b")
 }
 
 func TestRebuildingNamesWhatItSkipsAndKeepsTheOldIndex(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	p.restore("original")
 	old := read(p.dir + "/index.jsonl")
 	for name, content := range map[string]string{"broken": "{", "newer": `{"format":2,"results":{}}`, "other": `{"name":"x"}`} {
@@ -100,7 +108,7 @@ func TestRebuildingNamesWhatItSkipsAndKeepsTheOldIndex(t *testing.T) {
 }
 
 func TestALostOrDamagedIndexIsMadeAgain(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	p.restore("original")
 	p.age()
 	want := p.ids("search", `"query":"fuzz"`)
@@ -130,7 +138,7 @@ func (p *panel) putQuery(n int, answer string) (id string) {
 }
 
 func TestSearchIsACaseBlindSubstringOfTheFilesAsTheyAreNow(t *testing.T) {
-	p := newPanel(t)
+	p := newOpenPanel(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func(most int) (text string) {
 		for range 1 + random.IntN(most) {
@@ -182,7 +190,7 @@ func TestThePageKeepsAModelsTextAsText(t *testing.T) {
 // BenchmarkSearch looks for a word that one mission has, and for one that all have.
 func BenchmarkSearch(b *testing.B) {
 	for _, missions := range []int{1000, 10_000} {
-		p := newPanel(b)
+		p := newOpenPanel(b)
 		random := rand.New(rand.NewPCG(5, 6))
 		for n := range missions {
 			words := []string{"common", fmt.Sprintf("only%dhere", n)}

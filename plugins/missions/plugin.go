@@ -10,6 +10,7 @@ import (
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
+	"plugdeck/sdk/project"
 )
 
 const (
@@ -25,6 +26,7 @@ type Options struct {
 	TimeoutSeconds int      `json:"timeout_seconds" min:"1" max:"86400" jsonschema:"The deadline of a whole mission"`
 	ResultChars    int      `json:"result_chars" min:"1000" max:"30000" jsonschema:"How much of the answers a result over MCP holds"`
 	MaxHistoryKB   int      `json:"max_history_kb" min:"1" max:"4096" jsonschema:"How much of a history is sent"`
+	AllProjects    bool     `json:"all_projects" jsonschema:"Let a model see the missions of other projects"`
 }
 
 // settings returns the options, and the folder that they or the environment name.
@@ -37,6 +39,16 @@ func settings(call *sdk.Call) (Options, archive.Folder, error) {
 		dir = filepath.Join(call.Dir, dir)
 	}
 	return options, archive.Folder(filepath.Clean(dir)), err
+}
+
+// scopeOf returns the caller's project and what the caller may see. The worktrees of a
+// repository are one project, named for the main one, so that missions outlive a removed worktree.
+func scopeOf(call *sdk.Call, options Options) archive.Scope {
+	scope := archive.Scope{Project: call.Project, All: call.Door != sdk.DoorMCP || options.AllProjects}
+	if own, common := project.GitDirs(call.Project); own != common {
+		scope.Project = strings.TrimSuffix(common, "/.git")
+	}
+	return scope
 }
 
 // Plugin returns the plugin's manifest.
@@ -79,7 +91,7 @@ func tools() []sdk.Tool {
 		Command: asking("recon", "mission_prompt", `"How could this cache go stale?" -f "cache/*.go"`),
 	}, {
 		Name:        "claude_command_review",
-		Description: "Have several models review code, files or a diff. Findings are checked against the code and grouped by place. Pass thread back to continue.",
+		Description: "Have several models review code, files or a diff. Findings are checked against the code and grouped by place. With thread, code is a follow-up.",
 		Handler:     sdk.Func(reviewCode), OpenWorld: true,
 		Command: asking("review", "code", "--diff main...HEAD --focus security"),
 	}, {

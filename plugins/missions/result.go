@@ -197,7 +197,7 @@ func printAnswer(t *sdk.Text, title string, answer Answer) {
 		t.Printf("%s\n", strings.TrimRight(text, "\n"))
 	}
 	if answer.Truncated {
-		t.Styled(sdk.Yellow, "It stopped at its length limit.\n")
+		t.Styled(sdk.Yellow, "It was cut short.\n")
 	}
 	for _, note := range answer.Notes {
 		t.Styled(sdk.Yellow, "%s\n", note)

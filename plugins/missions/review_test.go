@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/attach"
 )
 
@@ -108,7 +109,7 @@ func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 	has(t, strings.Join(got.Notes, ""), "local.conf (ignored by git)")
 	has(t, p.refusal("review", `{"files":["*.conf"],"providers":"a"}`), "matches no file")
 	has(t, p.refusal("review", `{"files":["local.conf"],"providers":"a"}`), "git ignores")
-	for revisions, want := range map[string]string{"--output=x": "not a git range", "HEAD:local.conf": "not a git range", "nowhere": "git: ", "--staged": "has no changes"} {
+	for revisions, want := range map[string]string{"--output=x": "not a git range", "HEAD:local.conf": "not a git range", "nowhere": "bad revision", "--staged": "has no changes"} {
 		has(t, p.refusal("review", `{"diff":"`+revisions+`","providers":"a"}`), want)
 	}
 	if _, err := os.Stat(p.Project + "/ran"); err == nil {
@@ -120,10 +121,11 @@ func TestOnlyTheProjectsOwnTextFilesAreAttached(t *testing.T) {
 	p := newPanel(t)
 	for name, content := range map[string]string{
 		".gitignore": ".env\nbuild/\n", ".env": "private-env", "build/x.go": "private-build", "app/[id]/a.go": "public-a ```", "app/b.go": "public-b",
-		"app/logo.go": "\x00private-binary", "big.txt": strings.Repeat("x", attach.MaxBytes+1), ".git/config": "private-git",
+		"app/logo.go": "\x00private-binary", "big.txt": strings.Repeat("x", attach.MaxBytes+1), ".git/description": "private-git",
 	} {
 		p.Write(name, content)
 	}
+	p.git("init", "-q")
 	outside := t.TempDir()
 	for link, to := range map[string]string{"app/out.go": outside + "/secret.go", "app/env.go": "../.env", "outdir": outside} {
 		if os.WriteFile(outside+"/secret.go", []byte("private-outside"), 0o600) != nil || os.Symlink(to, p.Project+"/"+link) != nil {
@@ -136,10 +138,95 @@ func TestOnlyTheProjectsOwnTextFilesAreAttached(t *testing.T) {
 	}
 	has(t, strings.Join(got.Notes, ""), "app/logo.go (not text)")
 	for pattern, want := range map[string]string{
-		".env": "git ignores", "app/env.go": "git ignores", ".git/config": "git ignores", "build/*": "matches no file", "missing.go": "matches no file",
+		".env": "git ignores", "app/env.go": "git ignores", ".git/description": "git ignores", "build/*": "matches no file", "missing.go": "matches no file",
 		"app/out.go": "outside the project", "outdir/*": "outside the project", "../*": "outside the project", outside: "outside the project",
 		"big.txt": "larger than the limit", "app/logo.go": "not text", "": "is empty",
 	} {
 		has(t, p.refusal("query", `{"mission_prompt":"Hi","providers":"a","files":["`+pattern+`"]}`), want)
+	}
+}
+
+func TestAReviewOfTheWorkingFilesHasTheUntrackedOnes(t *testing.T) {
+	p := newPanel(t)
+	p.Write("first.go", "first file\n")
+	p.git("init", "-q")
+	p.ask("review", `{"diff":"HEAD","providers":"a"}`) // There is no commit yet.
+	has(t, p.sent("a"), "first file")
+	p.Write(".gitattributes", "*.vault filter=crypt\n")
+	p.Write("a.vault", "ciphertext\n")
+	p.git("add", "-A")
+	p.git("commit", "-qm", "First")
+	p.git("commit", "-qm", "Second", "--allow-empty")
+	p.Write("a.vault", "private plain text\n")
+	p.Write("staged.go", "staged file\n")
+	p.git("add", "staged.go")
+	p.Write("new/:é.go", "one\nbrand new\n")
+	p.Write("new/logo.png", "\x00")
+	p.Write("new/notes.md", "private notes")
+	p.Write(".git/info/exclude", "notes.md\n")
+	p.says["a"] = `{"findings":[{"quote":"brand new","issue":"Odd"}]}`
+	for _, revision := range []string{"HEAD", "HEAD~1"} {
+		got := p.ask("review", `{"diff":"`+revision+`","providers":"a"}`)
+		if has(t, p.sent("a"), "+staged file", "!private"); places(got) != "new/:é.go:2 [a]; unverified 0" || got.Status != archive.Complete {
+			t.Errorf("%s is %s, with %s", revision, got.Status, places(got))
+		}
+	}
+	p.ask("review", `{"diff":"--staged","providers":"a"}`)
+	has(t, p.sent("a"), "+staged file", "!brand new")
+	for _, revisions := range []string{"HEAD~1..HEAD", "HEAD^!"} {
+		has(t, p.refusal("review", `{"diff":"`+revisions+`","providers":"a"}`), "has no changes")
+	}
+	p.Write("latin.go", "caf\xe9")
+	if got := p.ask("review", `{"diff":"HEAD","providers":"a"}`); got.Status != archive.Partial {
+		t.Errorf("a review that left out a text file is %s", got.Status)
+	}
+}
+
+func TestGitDecidesWhatIsIgnored(t *testing.T) {
+	p := newPanel(t)
+	p.Write("private.md", "salaries")
+	p.Write("public.md", "welcome")
+	p.git("init", "-q")
+	p.git("config", "--file", ".git/more", "core.excludesFile", p.Write(".git/rules", "PRIVATE.MD\n"))
+	p.git("config", "include.path", "more")
+	p.git("config", "core.ignorecase", "true")
+	for _, attached := range []string{`"files":["*.md"]`, `"diff":"HEAD"`} {
+		p.ask("review", `{"providers":"a",`+attached+`}`)
+		has(t, p.sent("a"), "welcome", "!salaries")
+	}
+	has(t, p.refusal("review", `{"files":["private.md"],"providers":"a"}`), "git ignores")
+	p.Write(".git/config", "[broken")
+	has(t, p.refusal("review", `{"files":["private.md"],"providers":"a"}`), "git cannot say what it ignores")
+}
+
+func TestAFindingInAModelsReasoningDoesNotCount(t *testing.T) {
+	p := newPanel(t)
+	const list = `{"findings":[{"quote":"cut(text, \"</think>\")","issue":"Odd"}]}`
+	for answer, want := range map[string]int{
+		"<think>Perhaps § No.</think>\nIt is fine.": 0, "Perhaps § No.\n</think>\nIt is fine.": 0, "\n<THINKING>Perhaps § and": 0,
+		"Let me see.\n<thought>§": 0, `<think>{"findings":[{"quote":"cut(text","issue":"Odd"}, no.</think> Fine.`: 0,
+		"<think>§</think>" + `{"findings":[]}`: 0,
+		"<think>Hm.</think>§":                  1, "§<think>" + `{"findings":[]}` + "</think>": 1, "It mishandles `<think>`. § And `</think>`.": 1,
+	} {
+		p.says["a"] = strings.ReplaceAll(answer, "§", list)
+		if got := p.ask("review", `{"code":"cut(text, \"</think>\")","providers":"a"}`); len(got.Findings) != want || len(got.Unverified) > 0 {
+			t.Errorf("%q gave %s", answer, places(got))
+		}
+	}
+}
+
+func TestAFollowUpIsAQuestionAndEveryProviderHasTheCode(t *testing.T) {
+	p := newPanel(t)
+	thread := p.ask("review", `{"code":"share = total / 0","providers":"a,cut"}`).Thread
+	p.says["cut"] = "back again"
+	for range 2 {
+		p.ask("review", `{"code":"Why is that?","providers":"a,b,cut","thread":"`+thread+`"}`)
+		for _, provider := range []string{"a", "b", "cut"} {
+			sent := p.sent(provider)
+			if strings.Count(sent, "total / 0") != 1 || strings.Count(sent, "File code") != 1 || !strings.HasSuffix(sent, "Why is that?\n") {
+				t.Errorf("%s was sent %s", provider, sent)
+			}
+		}
+		has(t, p.sent("b")+p.sent("cut"), "!said-by-a")
 	}
 }

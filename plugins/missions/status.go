@@ -3,6 +3,7 @@ package missions
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -87,11 +88,11 @@ type Conversations struct {
 
 func conversations(_ context.Context, call *sdk.Call, in ConversationsInput) (out Conversations, err error) {
 	const perPage = 30
-	_, folder, err := settings(call)
+	options, folder, err := settings(call)
 	if err != nil {
 		return out, err
 	}
-	all, err := folder.Conversations()
+	all, err := folder.Conversations(scopeOf(call, options))
 	if err != nil {
 		return out, err
 	}
@@ -113,9 +114,10 @@ func (c Conversations) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, row := range c.Conversations {
-		rows = append(rows, []string{humanize.Time(row.Modified), string(row.Kind), row.Thread, sdk.Clip(cmp.Or(row.Topic, row.Opening), 70)})
+		name, about := cmp.Or(row.Thread, filepath.Base(row.Path)), sdk.Clip(cmp.Or(row.Topic, row.Opening), 70)
+		rows = append(rows, []string{humanize.Time(row.Modified), projectName(row.Project), string(row.Kind), name, about})
 	}
-	if t.Table([]string{"LAST USED", "TYPE", "THREAD", "ABOUT"}, rows); c.Next != "" {
+	if t.Table([]string{"LAST USED", "PROJECT", "TYPE", "NAME", "ABOUT"}, rows); c.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", c.Next)
 	}
 }

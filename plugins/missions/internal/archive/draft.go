@@ -73,6 +73,11 @@ func (d *Draft) create(f Folder, models map[string]string) (err error) {
 			return err
 		}
 	}
+	if r.Thread != "" && f.threadProject(r.Thread) == "" {
+		if err := edit.Write(f.path("missions", r.Thread, projectFile), []byte(r.Project), 0o600); err != nil {
+			return err
+		}
+	}
 	d.running = flock.New(f.runningFile(r.ID))
 	if err := d.running.Lock(); err != nil {
 		return err

@@ -11,9 +11,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"plugdeck/sdk/edit"
 )
 
-const contextSuffix = "-context.jsonl"
+const (
+	contextSuffix = "-context.jsonl"
+	// projectFile, in a thread's folder, holds the path of its project.
+	projectFile = ".project"
+)
 
 // Turn is a line of a shared or a private history.
 type Turn struct {
@@ -27,6 +33,8 @@ type Turn struct {
 	Model   string `json:"model,omitempty"`
 	// Topic tells apart the topics whose slugs, and so files, are the same.
 	Topic string `json:"topic,omitempty"`
+	// Project is set in a shared history.
+	Project string `json:"project,omitempty"`
 }
 
 // Speaker reports whether a model said it and, in a shared history, which.
@@ -52,35 +60,6 @@ func (f Folder) appendTurns(ctx context.Context, turns []Turn, paths ...string) 
 	return err
 }
 
-// Forum is a topic's shared history.
-type Forum struct {
-	Path  string
-	Turns []Turn
-	// Damaged counts the lines that could not be read.
-	Damaged int
-}
-
-// Forum returns what has been said of a topic. One that claude-command began goes on in that file.
-func (f Folder) Forum(topic string) (forum Forum, err error) {
-	key := topicKey(topic)
-	for _, path := range f.forumFiles(key) {
-		forum.Path = path
-		if forum.Turns, forum.Damaged, err = readForum(path); err != nil {
-			break
-		}
-		if forum.Turns = slices.DeleteFunc(forum.Turns, func(t Turn) bool { return t.Topic != "" && t.Topic != key }); len(forum.Turns) > 0 {
-			break
-		}
-	}
-	return forum, err
-}
-
-// Converse adds to a topic's shared history, which is at path.
-func (f Folder) Converse(ctx context.Context, path, topic string, turn Turn) error {
-	turn.Topic = topicKey(topic)
-	return f.appendTurns(ctx, []Turn{turn}, path)
-}
-
 // newThread makes a thread's folder. The caller holds the lock.
 func (f Folder) newThread(kind Kind, stamp string) (string, error) {
 	for n := 1; ; n++ {
@@ -98,17 +77,50 @@ func numbered(name string, n int) string {
 	return fmt.Sprint(name, "-", n)
 }
 
-// FindThread returns the thread of this name, or that of the mission with this id, and who has spoken in it.
-func (f Folder) FindThread(kind Kind, name string) (thread string, providers []string, err error) {
+// Thread is a recon or a review that can be continued.
+type Thread struct {
+	Name string
+	// Project is that of a mission which continues it.
+	Project string
+	// Providers are those that have answered in it, or else those that were asked.
+	Providers []string
+	// Questions are what the first provider was asked. A provider that joins later is given them.
+	Questions []Turn
+}
+
+// FindThread returns the thread of this name, or that of the mission with this id.
+func (f Folder) FindThread(kind Kind, name string, scope Scope) (Thread, error) {
 	if r, err := f.Load(name); err == nil {
 		name = cmp.Or(f.threadOf(r), name)
 	}
-	if strings.HasPrefix(name, "mission-"+string(kind)+"-") && !strings.Contains(name, "/") {
-		if providers, _, err := f.speakers(name); err == nil {
-			return name, providers, nil
+	asked, _, err := f.speakers(name)
+	if err != nil || !strings.HasPrefix(name, "mission-"+string(kind)+"-") || strings.Contains(name, "/") {
+		return Thread{}, fmt.Errorf("there is no %s thread %q: claude_command_conversations_list gives the threads, "+
+			"or leave thread out to begin one", kind, name)
+	}
+	thread := Thread{Name: name}
+	if thread.Project, err = scope.join(name, f.threadProject(name)); err != nil {
+		return Thread{}, err
+	}
+	for _, provider := range asked {
+		turns, _, _ := f.Private(name, provider) // The mission reports a history that cannot be read.
+		questions := slices.DeleteFunc(slices.Clone(turns), func(t Turn) bool { _, isModel := t.Speaker(); return isModel })
+		if len(questions) < len(turns) {
+			thread.Providers = append(thread.Providers, provider)
+		}
+		if len(questions) > 0 && (thread.Questions == nil || questions[0].Timestamp < thread.Questions[0].Timestamp) {
+			thread.Questions = questions
 		}
 	}
-	return "", nil, fmt.Errorf("there is no %s thread %q: claude_command_conversations_list gives the threads, or leave thread out to begin one", kind, name)
+	if thread.Providers == nil {
+		thread.Providers = asked
+	}
+	return thread, nil
+}
+
+func (f Folder) threadProject(thread string) string {
+	project, _ := edit.Read(f.path("missions", thread, projectFile)) // A thread without the file names no project.
+	return string(project)
 }
 
 func (f Folder) speakers(thread string) (providers []string, modified time.Time, err error) {
@@ -149,13 +161,14 @@ type Conversation struct {
 	Topic  string `json:"topic,omitempty"`
 	// Opening is the start of a thread's first message.
 	Opening   string    `json:"opening,omitempty"`
+	Project   string    `json:"project,omitempty"`
 	Providers []string  `json:"providers,omitempty"`
 	Path      string    `json:"path"`
 	Modified  time.Time `json:"modified"`
 }
 
-// Conversations lists the histories, newest first, without reading them: see [Folder.Describe].
-func (f Folder) Conversations() ([]Conversation, error) {
+// Conversations lists the histories that the caller may see, newest first, without reading threads: see [Folder.Describe].
+func (f Folder) Conversations(scope Scope) ([]Conversation, error) {
 	var all []Conversation
 	for _, folder := range []string{"conversations", topicsFolder, "missions"} {
 		entries, err := os.ReadDir(f.path(folder))
@@ -167,11 +180,13 @@ func (f Folder) Conversations() ([]Conversation, error) {
 			if rest, isThread := strings.CutPrefix(entry.Name(), "mission-"); isThread && entry.IsDir() {
 				kind, _, _ := strings.Cut(rest, "-")
 				c.Kind, c.Thread = Kind(kind), entry.Name()
+				c.Project = f.threadProject(c.Thread)
 				c.Providers, c.Modified, _ = f.speakers(c.Thread) // one that cannot be read has nobody in it
 			} else if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "brainstorm-") && strings.HasSuffix(entry.Name(), ".jsonl") {
 				c.Modified = info.ModTime()
+				c.Topic, c.Project = latestTopic(c.Path, scope)
 			}
-			if !c.Modified.IsZero() {
+			if !c.Modified.IsZero() && scope.Sees(c.Project) {
 				all = append(all, c)
 			}
 		}
@@ -180,15 +195,25 @@ func (f Folder) Conversations() ([]Conversation, error) {
 	return all, nil
 }
 
-// Describe fills in the topic or the opening, as far as the history can be read.
+// latestTopic returns the last topic in a shared history that the caller may see, and its project.
+func latestTopic(path string, scope Scope) (topic, project string) {
+	topic = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "brainstorm-"), ".jsonl"), "-", " ")
+	turns, _, _ := readForum(path) // One that cannot be read is listed by its file's name.
+	for _, turn := range slices.Backward(turns) {
+		if scope.Sees(turn.Project) {
+			return cmp.Or(turn.Topic, topic), turn.Project
+		}
+	}
+	return topic, ""
+}
+
+// Describe fills in a thread's opening, as far as the history can be read.
 func (f Folder) Describe(c *Conversation) {
 	const maxOpening = 160
 	if c.Thread == "" {
-		c.Topic = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(c.Path), "brainstorm-"), ".jsonl"), "-", " ")
-		if turns, _, _ := readForum(c.Path); len(turns) > 0 {
-			c.Topic = cmp.Or(turns[len(turns)-1].Topic, c.Topic)
-		}
-	} else if turns, _, _ := f.Private(c.Thread, c.Providers[0]); len(turns) > 0 {
+		return
+	}
+	if turns, _, _ := f.Private(c.Thread, c.Providers[0]); len(turns) > 0 {
 		c.Opening = fmt.Sprintf("%.*s", maxOpening, strings.Join(strings.Fields(turns[0].Content), " "))
 	}
 }

@@ -56,7 +56,7 @@ func streamEnd(answer Answer, failure error) string {
 	case failure != nil:
 		return "\n\n**Error:** " + failure.Error() + "\n"
 	case answer.Truncated:
-		return "\n\n**Complete, but cut short at the length limit**\n"
+		return "\n\n**Complete, but cut short**\n"
 	}
 	return "\n\n**Complete**\n"
 }

@@ -69,7 +69,7 @@ func (f Folder) threadOf(r *Record) string {
 	if r.Thread != "" {
 		return r.Thread
 	}
-	all, _ := f.Conversations() // what cannot be read has no thread in it
+	all, _ := f.Conversations(Scope{All: true}) // what cannot be read has no thread in it
 	for _, c := range all {
 		if c.Kind != r.Kind || c.Thread == "" {
 			continue

@@ -65,7 +65,7 @@ type Answer struct {
 	// Usage and CostUSD cover all rounds. CostUSD is nil when the price is unknown.
 	Usage   Usage    `json:"usage"`
 	CostUSD *float64 `json:"cost_usd"`
-	// Truncated says that the model stopped at its length limit.
+	// Truncated says that the model stopped before the end, mostly at its length limit.
 	Truncated bool     `json:"truncated,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
 	// Earlier is what it said in the rounds before.
@@ -107,6 +107,8 @@ type Record struct {
 	Status  Status `json:"status"`
 	Kind    Kind   `json:"mission"`
 	Subject string `json:"subject"`
+	// Project is the folder of the project that it belongs to. It is empty in a record from before projects were recorded.
+	Project string `json:"project,omitempty"`
 	// Timestamp is the one in the mission's name.
 	Timestamp string    `json:"timestamp"`
 	Created   time.Time `json:"created_at"`

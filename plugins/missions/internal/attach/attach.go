@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +41,11 @@ type Set struct {
 	Sources []Source
 	// Skipped are the files that matched and were left out, each with the reason.
 	Skipped []string
-	root    string
-	ignore  project.Ignore
-	size    int
+	// Incomplete says that some of those hold text, which a review has therefore missed.
+	Incomplete bool
+	root       string
+	ignore     project.Ignore
+	size       int
 }
 
 // Gather reads the files that patterns name, and the diff of a git range. A
@@ -83,16 +86,19 @@ func (s *Set) Names() []string {
 
 // unfit says why a file is not attached. One that was named is refused for it,
 // and one that a glob or a diff brought is skipped.
-type unfit string
+type unfit struct {
+	reason string
+	isText bool
+}
 
-func (u unfit) Error() string { return string(u) }
+func (u unfit) Error() string { return u.reason }
 
 func (s *Set) add(source Source) error {
 	switch {
 	case strings.Contains(source.Text, "\x00"):
-		return unfit("not text")
+		return unfit{reason: "not text"}
 	case !utf8.ValidString(source.Text):
-		return unfit("not UTF-8 text: save it in that encoding")
+		return unfit{reason: "not UTF-8 text: save it in that encoding", isText: true}
 	}
 	if s.size += len(source.Text); s.size > MaxBytes || len(s.Sources) == MaxFiles {
 		return tooMuch(source.Name)
@@ -109,6 +115,7 @@ func (s *Set) addEach(names []string, add func(name string) error) error {
 		err := add(name)
 		if reason, isUnfit := errors.AsType[unfit](err); isUnfit {
 			skipped = append(skipped, fmt.Sprintf("%s (%s)", name, reason))
+			s.Incomplete = s.Incomplete || reason.isText
 		} else if err != nil {
 			return err
 		}
@@ -135,7 +142,7 @@ func (s *Set) addPattern(ctx context.Context, dir, pattern string) error {
 		}
 		info, err := os.Stat(path)
 		if err == nil && !info.IsDir() {
-			return s.addNamed(path)
+			return s.addNamed(ctx, path)
 		}
 		glob := "**"
 		if err != nil {
@@ -162,12 +169,16 @@ func (s *Set) relative(path string) (string, error) {
 	return filepath.Rel(s.root, real)
 }
 
-func (s *Set) addNamed(path string) error {
+func (s *Set) addNamed(ctx context.Context, path string) error {
 	name, err := s.relative(path)
 	if err != nil {
 		return err
 	}
-	if s.ignore.Excluded(name, false) {
+	ignored, err := s.ignored(ctx, []string{name})
+	if err != nil {
+		return err
+	}
+	if ignored[name] {
 		return fmt.Errorf("git ignores %s, so it is never sent", name)
 	}
 	err = s.addFile(name)
@@ -192,7 +203,22 @@ func (s *Set) matches(ctx context.Context, dir, glob string) (names []string, er
 		}
 		return nil
 	})
-	return names, err
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := s.ignored(ctx, names)
+	return slices.DeleteFunc(names, func(name string) bool { return ignored[name] }), err
+}
+
+// startsAsText judges a file as git does, by whether its first 8,000 bytes hold a NUL.
+func startsAsText(root *os.Root, name string) bool {
+	file, err := root.Open(name)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 8000)) // What could be read is enough.
+	return !slices.Contains(start, 0)
 }
 
 func (s *Set) addFile(name string) error {
@@ -209,9 +235,9 @@ func (s *Set) addFile(name string) error {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
-		return unfit("not a regular file")
+		return unfit{reason: "not a regular file"}
 	case info.Size() > MaxBytes:
-		return unfit(fmt.Sprintf("larger than the limit of %d bytes", MaxBytes))
+		return unfit{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: startsAsText(root, name)}
 	}
 	content, err := root.ReadFile(name)
 	if err == nil {

@@ -1,93 +1,141 @@
 package attach
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
+	"slices"
 	"strings"
 
 	"plugdeck/sdk/project"
 )
 
-// addDiff attaches each file's part of a range, such as HEAD or main...topic.
-func (s *Set) addDiff(ctx context.Context, revisions string) error {
-	selection := []string{"--end-of-options", revisions}
-	switch own, _ := project.GitDirs(s.root); {
-	case own == "":
-		return errors.New("this project is not in git")
+// comparison is what a diff compares.
+type comparison struct {
+	git project.Git
+	// selection is the arguments that tell git.
+	selection []string
+	// worktree says that the newer side is the working files.
+	worktree bool
+}
+
+// compare reads a range, such as HEAD or main...topic.
+func compare(ctx context.Context, root, revisions string) (comparison, error) {
+	c := comparison{git: gitAt(root), selection: []string{"--end-of-options", revisions}}
+	c.git.MaxOutput = MaxBytes
+	switch {
+	case c.git.GitDir == "":
+		return c, errors.New("this project is not in git")
 	case revisions == "--staged" || revisions == "--cached":
-		selection = []string{"--cached"}
+		c.selection = []string{"--cached"}
+		return c, nil
 	case strings.HasPrefix(revisions, "-") || strings.Contains(revisions, ":"):
-		return fmt.Errorf("%q is not a git range, such as HEAD, main...HEAD or --staged", revisions)
+		return c, fmt.Errorf("%q is not a git range, such as HEAD, main...HEAD or --staged", revisions)
 	}
-	listing, err := s.gitDiff(ctx, append(append([]string{"--numstat", "-z"}, selection...), "--")...)
+	_, err := c.git.Output(ctx, "rev-parse", "--quiet", "--verify", revisions)
+	c.worktree = err == nil // Git compares a single revision with the working files.
+	if beforeFirstCommit := revisions == "HEAD" && project.GitStatus(err) == 1; beforeFirstCommit {
+		emptyTree, err := c.git.Output(ctx, "hash-object", "-t", "tree", "--stdin")
+		c.selection, c.worktree = []string{strings.TrimSpace(string(emptyTree))}, true
+		return c, err
+	}
+	return c, nil
+}
+
+func (c comparison) diff(ctx context.Context, options []string, paths ...string) ([]byte, error) {
+	command := []string{"diff", "--no-color", "--no-renames", "--submodule=short"}
+	return c.git.Output(ctx, slices.Concat(command, options, c.selection, []string{"--"}, paths)...)
+}
+
+func (c comparison) patch(ctx context.Context, name string) (string, error) {
+	// The exclusion keeps a file that became a folder from bringing the folder's files.
+	patch, err := c.diff(ctx, nil, ":(literal)"+name, ":(exclude,literal)"+name+"/")
+	if errors.Is(err, project.ErrGitOutput) {
+		err = tooMuch("the diff of " + name)
+	}
+	return string(patch), err
+}
+
+// changed returns the tracked files that differ, and why some of them cannot be sent.
+func (c comparison) changed(ctx context.Context) (names []string, unsendable map[string]error, err error) {
+	listing, err := c.diff(ctx, []string{"--numstat", "-z"})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	patchOf := func(name string) (string, error) {
-		// The exclusion keeps a file that became a folder from bringing the folder's files.
-		return s.gitDiff(ctx, append(selection, "--", ":(literal)"+name, ":(exclude,literal)"+name+"/")...)
-	}
-	var names []string
-	binary := map[string]bool{}
-	for row := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
+	unsendable = map[string]error{}
+	for _, row := range splitNUL(listing) {
 		added, rest, _ := strings.Cut(row, "\t")
 		_, name, _ := strings.Cut(rest, "\t")
-		if binary[name] = added == "-"; binary[name] {
-			if patch, err := patchOf(name); err == nil && patch == "" { // it is listed for its time alone
+		if added == "-" {
+			if patch, err := c.patch(ctx, name); err == nil && patch == "" { // It is listed for its time alone.
 				continue
 			}
+			unsendable[name] = unfit{reason: "binary to git: if it is UTF-16 text, name it in files"}
 		}
 		names = append(names, name)
 	}
+	if !c.worktree || len(names) == 0 {
+		return names, unsendable, nil
+	}
+	// No filter is run, so the diff of a file that git stores encrypted would show all of it in the clear.
+	attributes, err := c.git.Pipe(ctx, strings.NewReader(strings.Join(names, "\x00")), "check-attr", "-z", "--stdin", "filter")
+	for row := range slices.Chunk(strings.Split(string(attributes), "\x00"), 3) {
+		if len(row) == 3 && row[2] != "unspecified" && row[2] != "unset" {
+			unsendable[row[0]] = unfit{reason: "stored through a git filter: to send it, name it in files"}
+		}
+	}
+	return names, unsendable, err
+}
+
+// untracked returns the new files that git does not ignore, if the comparison is with the working files.
+func (c comparison) untracked(ctx context.Context) ([]string, error) {
+	if !c.worktree {
+		return nil, nil
+	}
+	listing, err := c.git.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return splitNUL(listing), err
+}
+
+// addDiff attaches each file's part of a range, and each untracked file whole.
+func (s *Set) addDiff(ctx context.Context, revisions string) error {
+	c, err := compare(ctx, s.root, revisions)
+	if err != nil {
+		return err
+	}
+	changed, unsendable, err := c.changed(ctx)
+	if err != nil {
+		return err
+	}
+	untracked, err := c.untracked(ctx)
+	if err != nil {
+		return err
+	}
+	if len(untracked) > MaxFiles {
+		return fmt.Errorf("%d files are untracked, and the limit is %d: ignore those that are not yours, or review --staged", len(untracked), MaxFiles)
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, untracked))))
 	if len(names) == 0 {
-		return fmt.Errorf("%s has no changes to send (untracked files are in no diff: name them in files)", revisions)
+		return fmt.Errorf("%s has no changes to send", revisions)
+	}
+	ignored, err := s.ignored(ctx, names)
+	if err != nil {
+		return err
 	}
 	return s.addEach(names, func(name string) error {
 		switch {
-		case s.ignore.Excluded(name, false):
-			return unfit("ignored by git")
-		case binary[name]:
-			return unfit("binary to git: if it is UTF-16 text, name it in files")
+		case strings.HasSuffix(name, "/"):
+			return unfit{reason: "a repository of its own"}
+		case ignored[name]:
+			return unfit{reason: "ignored by git"}
+		case slices.Contains(untracked, name):
+			return s.addFile(name)
+		case unsendable[name] != nil:
+			return unsendable[name]
 		}
-		patch, err := patchOf(name)
+		patch, err := c.patch(ctx, name)
 		if err != nil {
 			return err
 		}
 		return s.add(Source{Name: name, Text: patch, Diff: true})
 	})
-}
-
-// gitDiff runs none of the programs that a repository can name for a diff, and writes nothing in it.
-func (s *Set) gitDiff(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	command := exec.CommandContext(ctx, "git", append([]string{
-		"-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false",
-		"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--submodule=short",
-	}, args...)...)
-	var complaint bytes.Buffer
-	command.Dir, command.Stderr = s.root, &complaint
-	command.Env = append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
-	stdout, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		return "", fmt.Errorf("run git: %w", err)
-	}
-	output, _ := io.ReadAll(io.LimitReader(stdout, MaxBytes+1)) // Wait reports what cut it short
-	if len(output) > MaxBytes {
-		cancel()
-		_ = command.Wait()
-		return "", tooMuch("the diff")
-	}
-	if err := command.Wait(); err != nil {
-		return "", fmt.Errorf("git: %s (%w)", strings.TrimSpace(complaint.String()), err)
-	}
-	return string(output), nil
 }

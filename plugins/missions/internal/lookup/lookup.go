@@ -23,8 +23,9 @@ import (
 // Entry is a mission in a list.
 type Entry struct {
 	archive.IndexLine
-	Status archive.Status `json:"status"`
-	Thread string         `json:"thread,omitempty"`
+	Status  archive.Status `json:"status"`
+	Thread  string         `json:"thread,omitempty"`
+	Project string         `json:"project,omitempty"`
 	// UTC orders the missions, since the local times in their names can go backwards.
 	UTC time.Time `json:"utc"`
 }
@@ -53,6 +54,7 @@ func Use(ctx context.Context, call *sdk.Call, folder archive.Folder, do func(*In
 
 // Filter chooses missions.
 type Filter struct {
+	Scope archive.Scope
 	// Kind is empty for all.
 	Kind archive.Kind
 	// Text, if set, must occur, in any letter case.
@@ -101,7 +103,8 @@ func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit in
 		if err != nil {
 			return nil, err
 		}
-		if filter.Kind != "" && entry.Kind != filter.Kind || filter.Text != "" && !x.holds(entry, filter) {
+		inRange := filter.Scope.Sees(entry.Project) && (filter.Kind == "" || entry.Kind == filter.Kind)
+		if !inRange || filter.Text != "" && !x.holds(entry, filter) {
 			continue
 		}
 		if found = append(found, entry); len(found) == limit {
@@ -126,7 +129,8 @@ func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit 
 		phrase = "asked : " + phrase
 	}
 	rows, err := x.db.QueryContext(ctx, `SELECT place FROM files WHERE n IN (SELECT rowid FROM texts(?1))
-		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) ORDER BY place DESC LIMIT ?4`, phrase, filter.Kind, cursor, limit)
+		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) AND (?5 OR project = ?6) ORDER BY place DESC LIMIT ?4`,
+		phrase, filter.Kind, cursor, limit, filter.Scope.All, filter.Scope.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +176,7 @@ func (x *Index) Rebuild(ctx context.Context) error {
 		if err := x.sync(ctx, false); err != nil { // for missions that began meanwhile
 			return nil, err
 		}
-		entries, err := x.scan(ctx, Filter{}, "", -1)
+		entries, err := x.scan(ctx, Filter{Scope: archive.Scope{All: true}}, "", -1)
 		for _, entry := range slices.Backward(entries) {
 			lines = append(lines, entry.IndexLine)
 		}

@@ -33,7 +33,9 @@ var textIndex = sqlite.Format{Cache: true, Migrations: []string{`
 	CREATE TABLE state (epoch TEXT NOT NULL);
 	INSERT INTO state VALUES ('');
 	CREATE TABLE files (n INTEGER PRIMARY KEY, name TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, kind TEXT NOT NULL, place TEXT NOT NULL, problem TEXT NOT NULL);
-	CREATE VIRTUAL TABLE texts USING fts5(asked, answered, content='', contentless_delete=1, tokenize='trigram case_sensitive 1');`,
+	CREATE VIRTUAL TABLE texts USING fts5(asked, answered, content='', contentless_delete=1, tokenize='trigram case_sensitive 1');`, `
+	ALTER TABLE files ADD COLUMN project TEXT NOT NULL DEFAULT '';
+	UPDATE state SET epoch = '';`,
 }}
 
 // state ties the bucket to the full-text index and to the folder.
@@ -206,21 +208,21 @@ func (x *Index) apply(ctx context.Context, tx *sql.Tx, batch *sdk.Batch, c chang
 	if c.file == nil {
 		return nil
 	}
-	const addFile = "INSERT INTO files (name, stamp, kind, place, problem) VALUES (?, ?, ?, ?, ?) RETURNING n"
+	const addFile = "INSERT INTO files (name, stamp, kind, place, problem, project) VALUES (?, ?, ?, ?, ?, ?) RETURNING n"
 	var n int64
 	r, err := x.folder.Read(*c.file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error()).Scan(&n)
+		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error(), "").Scan(&n)
 	}
-	entry, stamp := Entry{r.IndexLine(), r.Status, r.Thread, r.Created.UTC()}, c.file.Stamp
+	entry, stamp := Entry{r.IndexLine(), r.Status, r.Thread, r.Project, r.Created.UTC()}, c.file.Stamp
 	if r.Status == archive.Running && x.folder.Alive(r.ID) {
 		stamp = "" // its text grows in the stream files, so it is read again
 	}
 	value, _ := json.Marshal(entry) // it always encodes
 	batch.Put(x.entriesPrefix()+entry.Cursor(), value)
-	if err := tx.QueryRowContext(ctx, addFile, c.name, stamp, c.file.Kind, entry.Cursor(), "").Scan(&n); err != nil {
+	if err := tx.QueryRowContext(ctx, addFile, c.name, stamp, c.file.Kind, entry.Cursor(), "", r.Project).Scan(&n); err != nil {
 		return err
 	}
 	asked, answered := searchable(r)

@@ -2,6 +2,7 @@
 package mission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,17 @@ import (
 
 // Plan is a mission that has been checked and not begun.
 type Plan struct {
-	// Record has the question, the kind, the providers and any thread to continue.
+	// Record has the question, the kind and the providers.
 	Record *archive.Record
 	// Providers says, for each in the record, what it is shown as and which model it uses.
 	Providers map[string]sdk.Provider
 	Sources   []attach.Source
-	Rounds    int
+	// Incomplete says that some text which was asked for could not be attached.
+	Incomplete bool
+	// Forum is a brainstorm's history, and Thread the thread that is continued, if any. [Plan.FindHistory] sets them.
+	Forum  archive.Forum
+	Thread archive.Thread
+	Rounds int
 	// Synthesize asks for a summary of the answers.
 	Synthesize bool
 	// Save is false for a mission that leaves nothing on disk.
@@ -34,14 +40,31 @@ type Plan struct {
 	MaxHistory int
 }
 
+// FindHistory finds what the mission continues, and with that the project that it belongs to.
+// name is a thread or a conversation that the caller named, or is empty.
+func (p *Plan) FindHistory(folder archive.Folder, scope archive.Scope, name string) (err error) {
+	r := p.Record
+	switch {
+	case r.Kind == archive.Brainstorm && name != "":
+		p.Forum, err = folder.NamedForum(name, r.Topic, scope)
+	case r.Kind == archive.Brainstorm:
+		if p.Forum, err = folder.Forum(r.Topic, scope.Project); p.Forum.Unclaimed != "" && scope.All {
+			r.Notes = append(r.Notes, "An earlier discussion of this topic names no project, so it was not sent. "+
+				"To continue it, pass the conversation "+p.Forum.Unclaimed+".")
+		}
+	case name != "":
+		p.Thread, err = folder.FindThread(r.Kind, name, scope)
+	}
+	r.Thread, r.Project = p.Thread.Name, cmp.Or(p.Forum.Project, p.Thread.Project, scope.Project)
+	return err
+}
+
 type run struct {
 	Plan
 	call     *sdk.Call
 	folder   archive.Folder
 	draft    *archive.Draft
 	progress *progress
-	// continued says that the thread is an earlier mission's.
-	continued bool
 
 	// shared is a brainstorm's history. told is what each provider of a thread had been sent before.
 	shared []archive.Turn
@@ -51,7 +74,7 @@ type run struct {
 // Run carries out the plan, and fills in its record. An error means that no
 // provider was asked. Whatever happens later is in the record.
 func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) error {
-	m := &run{Plan: plan, call: call, folder: folder, progress: newProgress(call, plan), continued: plan.Record.Thread != ""}
+	m := &run{Plan: plan, call: call, folder: folder, progress: newProgress(call, plan)}
 	r := plan.Record
 	if err := m.begin(ctx); err != nil {
 		return fmt.Errorf("no provider was asked, since the mission cannot be kept in %s: %w", folder, err)
@@ -66,6 +89,9 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 		r.Places, r.Unverified = review.Check(r.Providers, r.Results, m.reviewed())
 	}
 	status := r.Outcome()
+	if r.Kind == archive.Review && plan.Incomplete && status == archive.Complete {
+		status = archive.Partial
+	}
 	if plan.Synthesize && status != archive.Failed && !m.synthesize(limited) {
 		status = archive.Partial
 	}
@@ -80,15 +106,9 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 
 func (m *run) begin(ctx context.Context) (err error) {
 	r := m.Record
-	var forum archive.Forum
-	if r.Kind == archive.Brainstorm {
-		if forum, err = m.folder.Forum(r.Topic); err != nil {
-			return err
-		}
-	}
-	m.shared, m.draft = forum.Turns, archive.Unsaved(r)
+	m.shared, m.draft = m.Forum.Turns, archive.Unsaved(r)
 	if m.Save {
-		r.ConversationFile = forum.Path
+		r.ConversationFile = m.Forum.Path
 		models := map[string]string{}
 		for name, provider := range m.Providers {
 			models[name] = provider.Model
@@ -97,7 +117,7 @@ func (m *run) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	m.noteDamage(forum.Damaged)
+	m.noteDamage(m.Forum.Damaged)
 	return nil
 }
 
@@ -123,17 +143,18 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 	for i, provider := range speakers {
 		asking.Go(func() {
 			var answer archive.Answer
-			messages, err := m.messages(provider, round)
+			messages, unrecorded, err := m.messages(provider, round)
 			if err == nil {
 				answer, err = m.ask(ctx, provider, provider, messages)
 			}
 			if m.draft.End(provider, answer, err); err != nil {
+				m.confide(keeping, provider, unrecorded...) // It is given the question again when the thread goes on.
 				return
 			}
 			said[i] = archive.Turn{Role: "assistant_" + provider, Content: answer.Content, Model: answer.Model}
 			opened()
 			m.share(keeping, said[i])
-			m.confide(keeping, provider, answer)
+			m.confide(keeping, provider, append(unrecorded, archive.Turn{Role: "assistant", Content: answer.Content, Model: answer.Model})...)
 		})
 	}
 	asking.Wait()
@@ -164,19 +185,19 @@ func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.M
 }
 
 func (m *run) share(ctx context.Context, turn archive.Turn) {
-	if r := m.Record; r.ConversationFile != "" {
-		if err := m.folder.Converse(ctx, r.ConversationFile, r.Topic, turn); err != nil {
+	if m.Record.ConversationFile != "" {
+		if err := m.folder.Converse(ctx, m.Forum, turn); err != nil {
 			m.draft.Note("The topic's history could not be added to: %v", err)
 		}
 	}
 }
 
-func (m *run) confide(ctx context.Context, provider string, answer archive.Answer) {
+func (m *run) confide(ctx context.Context, provider string, turns ...archive.Turn) {
+	for i := range turns {
+		turns[i].Session = m.Session
+	}
 	if r := m.Record; m.Save && r.Thread != "" {
-		err := m.folder.Confide(ctx, r.Kind, r.Thread, provider,
-			archive.Turn{Session: m.Session, Role: "user", Content: m.question()},
-			archive.Turn{Session: m.Session, Role: "assistant", Content: answer.Content, Model: answer.Model})
-		if err != nil {
+		if err := m.folder.Confide(ctx, r.Kind, r.Thread, provider, turns...); err != nil {
 			m.draft.Note("The thread could not be added to: %v", err)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// DefaultFocus is the focus of a review that names none.
+	DefaultFocus = "general"
 	// pasted is the name of code that came in the call itself.
 	pasted = "code"
 
@@ -39,6 +41,14 @@ func (m *run) question() string {
 	if r.Kind != archive.Review {
 		return r.Prompt + m.attachments()
 	}
+	// In a thread that has code, the text may be a question or a new version. The model can tell which, so it goes as it is.
+	if isFollowUp := len(m.Thread.Questions) > 0 && r.Prompt != ""; isFollowUp {
+		text := r.Prompt + m.attachments()
+		if r.Focus != DefaultFocus {
+			text += "\n\nFocus on: " + r.Focus + "."
+		}
+		return text
+	}
 	text := "Review this, with the focus: " + r.Focus + "."
 	if r.Prompt != "" {
 		text += "\n\nFile " + pasted + ":\n" + archive.Fenced(r.Prompt)
@@ -57,8 +67,8 @@ func (m *run) opening(round int) archive.Turn {
 	return archive.Turn{Role: "system", Content: text}
 }
 
-// recent returns the end of a history that fits. A turn that could never fit,
-// such as a large review's code, is cut, or the answer to it would be lost too.
+// recent returns the end of a history that fits. A review's code, and a turn that could
+// never fit, are cut and not dropped, or the answers to them would be lost too.
 func (m *run) recent(turns []archive.Turn) []archive.Turn {
 	size := 0
 	for i, turn := range slices.Backward(turns) {
@@ -67,7 +77,7 @@ func (m *run) recent(turns []archive.Turn) []archive.Turn {
 			continue
 		}
 		m.draft.Note("The oldest part of the history was left out, to stay within the option max_history_kb.")
-		if len(turn.Content) <= m.MaxHistory {
+		if isCode := m.Record.Kind == archive.Review && turn.Role == "user"; !isCode && len(turn.Content) <= m.MaxHistory {
 			return turns[i+1:]
 		}
 		turn.Content = strings.ToValidUTF8(turn.Content[:room], "") + "\n[The rest was left out.]"
@@ -76,41 +86,53 @@ func (m *run) recent(turns []archive.Turn) []archive.Turn {
 	return turns
 }
 
-func (m *run) messages(provider string, round int) ([]sdk.Message, error) {
+// messages returns what a provider is sent, and the questions among them that its history does not have yet.
+func (m *run) messages(provider string, round int) (messages []sdk.Message, unrecorded []archive.Turn, err error) {
 	r := m.Record
 	if r.Kind == archive.Brainstorm {
-		return m.forum(provider, round), nil
+		return m.forum(provider, round), nil, nil
 	}
-	var messages []sdk.Message
 	if r.Kind == archive.Review {
 		messages = append(messages, sdk.Message{Role: sdk.RoleSystem, Content: review.Instructions})
 	}
+	var history []archive.Turn
 	if r.Thread != "" {
-		turns, damaged, err := m.folder.Private(r.Thread, provider)
+		var damaged int
+		history, damaged, err = m.folder.Private(r.Thread, provider)
 		if m.noteDamage(damaged); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if len(turns) == 0 && m.continued {
-			m.draft.Note("%s had not spoken in this thread, so it was sent none of its history.", provider)
-		}
-		messages = append(messages, m.dialogue(provider, m.recent(turns))...)
 	}
-	return append(messages, sdk.Message{Role: sdk.RoleUser, Content: m.question()}), nil
+	if len(history) == 0 && len(m.Thread.Questions) > 0 {
+		m.draft.Note("%s had not spoken in this thread, so it was sent the earlier questions, without the answers of others.", provider)
+		history, unrecorded = m.Thread.Questions, slices.Clone(m.Thread.Questions)
+	}
+	question := archive.Turn{Role: "user", Content: m.question()}
+	return append(messages, m.dialogue(provider, m.recent(history), question.Content)...), append(unrecorded, question), nil
 }
 
-// dialogue returns whole exchanges only, since some providers insist that the two sides take turns.
-func (m *run) dialogue(provider string, turns []archive.Turn) []sdk.Message {
+// dialogue returns a history and then the question. Some providers insist that the
+// two sides take turns, so a question that got no answer is joined to the next.
+func (m *run) dialogue(provider string, history []archive.Turn, question string) []sdk.Message {
 	var messages []sdk.Message
-	var asked, told string
-	for _, turn := range turns {
-		if _, isModel := turn.Speaker(); !isModel {
-			asked = turn.Content
-		} else if strings.TrimSpace(asked) != "" && strings.TrimSpace(turn.Content) != "" {
-			messages = append(messages, sdk.Message{Role: sdk.RoleUser, Content: asked}, sdk.Message{Role: sdk.RoleAssistant, Content: turn.Content})
-			asked, told = "", told+asked+"\n"
+	var unanswered, told []string
+	ask := func() {
+		messages = append(messages, sdk.Message{Role: sdk.RoleUser, Content: strings.Join(slices.Compact(unanswered), "\n\n")})
+		unanswered = nil
+	}
+	for _, turn := range history {
+		switch _, isModel := turn.Speaker(); {
+		case strings.TrimSpace(turn.Content) == "":
+		case !isModel:
+			unanswered, told = append(unanswered, turn.Content), append(told, turn.Content)
+		case len(unanswered) > 0:
+			ask()
+			messages = append(messages, sdk.Message{Role: sdk.RoleAssistant, Content: turn.Content})
 		}
 	}
-	m.told.Store(provider, told)
+	m.told.Store(provider, strings.Join(told, "\n"))
+	unanswered = append(unanswered, question)
+	ask()
 	return messages
 }
 

@@ -16,6 +16,7 @@ import (
 
 // Instructions asks for the findings after the prose, so that the stream stays readable.
 const Instructions = "You review code. Report real defects, most serious first, and say so if there are none. " +
+	"A later message is a question about the code, which you answer, or more code to review. " +
 	"End with a fenced json block: " +
 	`{"findings":[{"file":"its name","line":1,"quote":"the line, copied exactly","severity":"high, medium or low","issue":"one sentence"}]}`
 
@@ -26,16 +27,47 @@ type claim struct {
 	line        int
 }
 
-// claimsIn reads the last list of findings in an answer, fenced or not. Free text has none.
+// thinkingTags enclose the reasoning that some models put in the answer itself.
+var thinkingTags = [...]string{"think", "thinking", "thought", "reasoning"}
+
+// isDraft reports whether what stands between before and after is part of the model's reasoning. The opening
+// tag is missing when the server's template supplied it, and the closing one when the answer was cut short.
+func isDraft(before, after string) bool {
+	before, after = strings.ToLower(before), strings.ToLower(after)
+	return slices.ContainsFunc(thinkingTags[:], func(tag string) bool {
+		opening, closing := "<"+tag+">", "</"+tag+">"
+		upToClosing, closes := cutAtTag(after, closing)
+		_, reopens := cutAtTag(upToClosing, opening)
+		lastOpening := strings.LastIndex("\n"+strings.TrimSpace(before), "\n"+opening)
+		neverClosed := lastOpening >= 0 && !strings.Contains(strings.TrimSpace(before)[lastOpening:], closing)
+		return closes && !reopens || neverClosed
+	})
+}
+
+// cutAtTag returns the text before a tag. A tag in backticks is only being talked about.
+func cutAtTag(text, tag string) (before string, found bool) {
+	before, _, found = strings.Cut(strings.ReplaceAll(text, "`"+tag+"`", ""), tag)
+	return before, found
+}
+
+// maxLists is how many mentions of findings are looked at, from the end of an answer.
+const maxLists = 100
+
+// claimsIn reads the last list of findings in an answer, fenced or not, outside the model's reasoning. Free text has none.
 func claimsIn(provider, answer string) []claim {
 	var claims []claim
-	for end := len(answer); claims == nil; {
+	for end, tried := len(answer), 0; claims == nil && tried < maxLists; tried++ {
 		if end = strings.LastIndex(answer[:end], `"findings"`); end < 0 {
 			break
 		}
 		_, value, _ := strings.Cut(answer[end:], ":")
-		list := gjson.Parse(value)
-		if !list.IsArray() {
+		value = strings.TrimSpace(value)
+		list := gjson.Get("["+value, "0") // Unlike Parse, Get stops where the list ends.
+		after := value                    // A draft may break off, and then has no end to skip to.
+		if gjson.Valid(list.Raw) {
+			after = strings.TrimPrefix(value, list.Raw)
+		}
+		if !list.IsArray() || isDraft(answer[:end], after) {
 			continue
 		}
 		claims = []claim{}
