@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math"
 	"time"
-
-	"plugdeck/host/internal/config"
 )
 
 // These are tokens of an answer.
@@ -25,7 +23,7 @@ const (
 type hold struct {
 	service  *Service
 	date, id string
-	price    *config.Price
+	price    *rates
 	// input and output are the tokens that are held.
 	input, output int64
 	// limit is the length limit to send, or 0. lowered says that the budget set it.
@@ -35,7 +33,7 @@ type hold struct {
 
 // reserve refuses a call that the day cannot pay for, and otherwise holds what it is likely to use.
 func (s *Service) reserve(ctx context.Context, model string, input int64, limit uint32) (*hold, error) {
-	h := &hold{service: s, date: time.Now().Format(time.DateOnly), id: rand.Text(), price: s.price(model), input: input}
+	h := &hold{service: s, date: time.Now().Format(time.DateOnly), id: rand.Text(), price: s.rates(model, input), input: input}
 	return h, s.updateDay(ctx, h.date, func(d *day) error {
 		used, room := d.committed(), h.room(d)
 		short := room < min(shortestAnswer, int64(cmp.Or(limit, shortestAnswer)))
@@ -63,12 +61,12 @@ func (h *hold) room(d *day) int64 {
 	}
 	left := limits.DailyLimitUSD - used.USD - worth(h.price, h.input, 0).USD
 	switch {
-	case *h.price == config.Price{}:
+	case *h.price == rates{}:
 		return math.MaxInt32
 	case left <= 0:
 		return 0
 	}
-	return int64(min(left/h.price.Output*1e6, math.MaxInt32))
+	return int64(min(left/h.price.output*1e6, math.MaxInt32))
 }
 
 // covers reports whether an answer that has reached that many tokens may go on, and holds more if so.

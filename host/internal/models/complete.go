@@ -11,7 +11,6 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
-	"plugdeck/host/internal/config"
 	"plugdeck/proto"
 	"plugdeck/proto/schema"
 	"plugdeck/sdk/mask"
@@ -32,7 +31,6 @@ type completion struct {
 	service *Service
 	plugin  string
 	request request
-	price   *config.Price
 	// limit is the caller's length limit, or 0.
 	limit  uint32
 	answer *proto.Answer
@@ -51,7 +49,7 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	}
 	hide := hider(providers)
 	c := &completion{
-		service: s, plugin: plugin, price: s.price(model), limit: asked.GetMaxTokens(), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
+		service: s, plugin: plugin, limit: asked.GetMaxTokens(), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
 		request: request{provider: provider, model: model, temperature: asked.Temperature, withUsage: true},
 	}
 	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {
@@ -150,7 +148,7 @@ func (c *completion) attempt(ctx context.Context) error {
 	for _, message := range c.request.messages {
 		estimate += tokensIn(len(message.Content))
 	}
-	held, err := c.service.reserve(ctx, c.request.model, estimate, c.limit)
+	held, err := c.service.reserve(ctx, c.request.model, estimate, cmp.Or(c.request.affordable, c.limit))
 	if err != nil {
 		return err
 	}
@@ -159,7 +157,10 @@ func (c *completion) attempt(ctx context.Context) error {
 	}
 	got := &reply{onText: c.onText, affords: func(tokens int64) bool { return held.covers(ctx, tokens) }}
 	err = c.request.send(ctx, c.service.config.IdleTimeout, got)
-	c.answer.Text, c.answer.Truncated = []byte(got.text.String()), got.finish == "length"
+	c.answer.Text, c.answer.Truncated = []byte(got.text.String()), got.truncated()
+	if err == nil && got.ending() == endsUnknown {
+		c.note(fmt.Sprintf("%s ended the answer for the reason %.80q, so it may not be whole.", c.request.provider.Name, got.finish))
+	}
 	if settling := held.settle(ctx, c.account(got, estimate)); settling != nil {
 		c.note("This call is not in the ledger: " + settling.Error())
 	}
@@ -189,9 +190,7 @@ func (c *completion) account(got *reply, estimate int64) Row {
 	default:
 		return Row{}
 	}
-	if used.CostUSD = got.usage.Cost; (used.CostUSD == nil || *used.CostUSD <= 0) && c.price != nil {
-		used.CostUSD = new(worth(c.price, used.InputTokens, used.OutputTokens).USD)
-	}
+	used.CostUSD = c.service.cost(c.request.model, used.InputTokens, used.OutputTokens, got.usage)
 	c.answer.InputTokens += used.InputTokens
 	c.answer.OutputTokens += used.OutputTokens
 	if used.CostUSD != nil {

@@ -7,8 +7,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -22,6 +25,8 @@ type kind int
 const (
 	other kind = iota
 	badKey
+	forbidden
+	region
 	noCredit
 	noModel
 	rateLimit
@@ -52,7 +57,7 @@ func (f *failure) Error() string { return f.words }
 
 // readFailure reads an error body of any of the shapes that providers send.
 func readFailure(status int, body []byte) *failure {
-	f := &failure{status: status, words: string(body)}
+	f := &failure{status: status, words: string(body), retryAfter: waitIn(body)}
 	if gjson.ValidBytes(body) {
 		fault := gjson.ParseBytes(body)
 		for _, inner := range []string{"0", "error"} { // Gemini wraps it in an array
@@ -64,6 +69,9 @@ func readFailure(status int, body []byte) *failure {
 		if cause := fault.Get("metadata.raw").String(); cause != "" { // OpenRouter's message says only that there was one
 			f.words += ": " + cause
 		}
+		if reasons := fault.Get("metadata.reasons"); reasons.IsArray() { // These are why OpenRouter's moderation flagged the prompt.
+			f.words += " " + reasons.Raw
+		}
 		f.labels = fault.Get("[code,type,status,param]").Raw
 		if code := cmp.Or(fault.Get("status_code").Int(), fault.Get("code").Int()); status == 0 && code >= 400 && code < 600 {
 			f.status = int(code)
@@ -73,6 +81,33 @@ func readFailure(status int, body []byte) *failure {
 		f.words = f.words[:strings.LastIndex(f.words[:maxWords], " ")+1] + "…" // whole words, since half a key is not masked
 	}
 	return f
+}
+
+var (
+	// waitPattern finds Gemini's retryDelay, also where a router quotes it, and the sentence that OpenAI and Groq write.
+	waitPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:retryDelay[\\":\s]+|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?(?:ms|s|m|h))+)`)
+	})
+	affordablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`can only afford (\d+)`) })
+)
+
+// waitIn returns the longest wait that an error body asks for, or 0.
+func waitIn(body []byte) (longest time.Duration) {
+	for _, match := range waitPattern().FindAllSubmatch(body, -1) {
+		wait, _ := time.ParseDuration(strings.ReplaceAll(string(match[1]), " ", "")) // What is no duration gives 0.
+		longest = max(longest, wait)
+	}
+	return longest
+}
+
+// affordable returns how many tokens of an answer the provider says that the balance pays for, or 0.
+func (f *failure) affordable() uint32 {
+	match := affordablePattern().FindStringSubmatch(f.words)
+	if match == nil {
+		return 0
+	}
+	tokens, _ := strconv.ParseUint(match[1], 10, 31) // A larger number gives the largest that fits.
+	return uint32(tokens)
 }
 
 func unreachable(err error) *failure {
@@ -109,12 +144,27 @@ func (f *failure) kind() kind {
 		return noModel
 	case f.status >= http.StatusInternalServerError || f.status == http.StatusRequestTimeout || f.mentions("overloaded", "server_error"):
 		return overloaded
+	case f.mentions("unsupported_country", "location is not supported"):
+		return region
 	case f.status == http.StatusForbidden:
-		return badKey
+		return f.whyForbidden()
 	case f.status >= http.StatusMultipleChoices && f.status < http.StatusBadRequest:
 		return notAnAPI
 	}
 	return refused
+}
+
+// whyForbidden tells apart the causes of a 403, most of which have nothing to do with the key.
+func (f *failure) whyForbidden() kind {
+	switch {
+	case f.mentions("moderation", "flagged", "content policy", "content_policy", "guardrail"):
+		return filtered
+	case f.mentions("region", "country", "territory"):
+		return region
+	case f.mentions("invalid key", "invalid token", "key is invalid", "incorrect api key", "expired", "revoked", "leaked"):
+		return badKey
+	}
+	return forbidden
 }
 
 // passing reports whether the same request may well succeed in a moment.
@@ -132,6 +182,10 @@ func (f *failure) explain(p Provider, model string) string {
 		if p.key == "" {
 			what, remedy = "wants a key, and has none", fmt.Sprintf("Run plugdeck key set %s, or set %s.api_key_env", p.Name, setting)
 		}
+	case forbidden:
+		what, remedy = "denied access to "+model, "Check what the account may use, and any proxy in between, or use another provider"
+	case region:
+		what, remedy = "does not serve your region", "Use another provider"
 	case noCredit:
 		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
 	case noModel:

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"plugdeck/host/internal/config"
 	"plugdeck/proto"
 )
 
@@ -39,11 +38,11 @@ type amount struct {
 	Tokens int64   `json:"tokens,omitempty"`
 }
 
-func worth(price *config.Price, input, output int64) amount {
+func worth(price *rates, input, output int64) amount {
 	if price == nil {
 		return amount{Tokens: input + output}
 	}
-	return amount{USD: (price.Input*float64(input) + price.Output*float64(output)) / 1e6}
+	return amount{USD: (price.input*float64(input) + price.output*float64(output)) / 1e6}
 }
 
 // day is one entry of the ledger, under its local date.

@@ -27,6 +27,12 @@ type Provider struct {
 	limitField string
 	// objectOnly says that it refuses a JSON schema, and takes plain JSON mode.
 	objectOnly bool
+	// strictOnly says that it takes a JSON schema only in strict mode, and refuses plain JSON mode.
+	strictOnly bool
+	// keyPath is a request that checks the key, where the list of models is public.
+	keyPath string
+	// query is that of the configured base_url. BaseURL does not hold it, since paths are added to that and errors show it.
+	query string
 
 	key string
 	// Ready says that it has a key, or needs none.
@@ -41,43 +47,22 @@ func presets() []Provider {
 	}
 	openai := preset("openai", "OpenAI", "https://api.openai.com/v1", "gpt-6.1-sol", "gpt-6-luna", "CLAUDE_COMMAND_OPENAI_API_KEY", "OPENAI_API_KEY")
 	openai.limitField = maxCompletionTokens
+	anthropic := preset("anthropic", "Anthropic", "https://api.anthropic.com/v1", "claude-sonnet-5-5", "claude-haiku-5-5",
+		"CLAUDE_COMMAND_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY")
+	anthropic.strictOnly = true
+	openrouter := preset("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "openai/gpt-6.1-sol", "deepseek/deepseek-v3.2",
+		"OPENROUTER_API_KEY")
+	openrouter.keyPath = "/key"
 	deepseek := preset("deepseek", "DeepSeek", "https://api.deepseek.com/v1", "deepseek-v4-pro", "deepseek-flash", "DEEPSEEK_API_KEY")
 	deepseek.objectOnly = true
 	return []Provider{
 		openai,
-		preset("anthropic", "Anthropic", "https://api.anthropic.com/v1", "claude-sonnet-5-5", "claude-haiku-5-5", "CLAUDE_COMMAND_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"),
+		anthropic,
 		preset("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-4-argon", "gemini-3.8-flash", "GEMINI_API_KEY"),
-		preset("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "openai/gpt-6.1-sol", "deepseek/deepseek-v3.2", "OPENROUTER_API_KEY"),
+		openrouter,
 		deepseek,
 		preset("sdkrouter", "SDKRouter", "https://llm.sdkrouter.com/v1", "@smart", "deepseek/deepseek-v3.2", "SDKROUTER_API_KEY"),
 	}
-}
-
-// listPrices are those of January 2027. DeepSeek's are its peak prices, so that the daily limit errs on the safe side.
-func listPrices() map[string]config.Price {
-	return map[string]config.Price{
-		"gpt-6.1-sol":       {Input: 2, Output: 10},
-		"gpt-6-luna":        {Input: 0.10, Output: 0.50},
-		"claude-sonnet-5-5": {Input: 2, Output: 10},
-		"claude-haiku-5-5":  {Input: 0.10, Output: 0.50},
-		"gemini-4-argon":    {Input: 4, Output: 20},
-		"gemini-3.8-flash":  {Input: 1.50, Output: 7.50},
-		"deepseek-v4-pro":   {Input: 1.32, Output: 3.96},
-		"deepseek-flash":    {Input: 0.30, Output: 1.20},
-		"deepseek-v3.2":     {Input: 0.26, Output: 0.80},
-	}
-}
-
-// price returns nil if it is unknown. A router's vendor/model has the price of model.
-func (s *Service) price(model string) *config.Price {
-	for _, prices := range []map[string]config.Price{s.config.Prices, listPrices()} {
-		for _, name := range []string{model, model[strings.LastIndex(model, "/")+1:]} {
-			if price, ok := prices[name]; ok {
-				return &price
-			}
-		}
-	}
-	return nil
 }
 
 // Providers returns the presets, then the user's own, ready or not.
@@ -107,7 +92,9 @@ func (p *Provider) configure(set config.Provider) {
 	if set.BaseURL != "" && set.Model != "" { // the preset's cheap model may not be there
 		p.CheapModel = ""
 	}
-	p.BaseURL = strings.TrimRight(cmp.Or(set.BaseURL, p.BaseURL), "/")
+	address, _, _ := strings.Cut(cmp.Or(set.BaseURL, p.BaseURL), "#")
+	address, p.query, _ = strings.Cut(address, "?")
+	p.BaseURL = strings.TrimRight(address, "/")
 	p.Model = cmp.Or(set.Model, p.Model)
 	p.CheapModel = cmp.Or(set.CheapModel, p.CheapModel, p.Model)
 	p.DisplayName = cmp.Or(set.DisplayName, p.DisplayName, p.Name)

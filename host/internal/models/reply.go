@@ -10,9 +10,63 @@ import (
 
 type usage struct {
 	Prompt, Completion, Total int64
-	// Cost is what a router says that it charged.
+	// CacheRead and CacheWrite are parts of Prompt.
+	CacheRead, CacheWrite int64
+	// Cost is what a router says that the call cost.
 	Cost *float64
+	// FeeOnly says that the user's own key paid the model's vendor, and that Cost lacks that part.
+	FeeOnly bool
 }
+
+func readUsage(reported gjson.Result) usage {
+	count := func(path string) int64 { return max(reported.Get(path).Int(), 0) }
+	u := usage{
+		Prompt: count("prompt_tokens"), Completion: count("completion_tokens"), Total: count("total_tokens"),
+		CacheRead:  cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens")),
+		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
+	}
+	if cost := reported.Get("cost"); cost.Type == gjson.Number && cost.Num >= 0 {
+		u.Cost = &cost.Num
+	}
+	// Without is_byok, OpenRouter's cost includes the upstream cost already.
+	if reported.Get("is_byok").Bool() {
+		upstream := max(reported.Get("cost_details.upstream_inference_cost").Float(), 0)
+		u.Cost, u.FeeOnly = new(max(reported.Get("cost").Float(), 0)+upstream), upstream == 0
+	}
+	return u
+}
+
+// ending is what a finish reason says about the answer.
+type ending int
+
+const (
+	endsWhole ending = iota
+	endsAtLimit
+	endsFiltered
+	endsBroken
+	// endsUnknown is a reason that we do not know, which is never taken for a whole answer.
+	endsUnknown
+)
+
+func (r *reply) ending() ending {
+	reason := strings.ToLower(r.finish)
+	if strings.Contains(reason, "filter") { // Gemini adds the cause, as in "content_filter: RECITATION".
+		return endsFiltered
+	}
+	switch reason {
+	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "complete", "tool_calls", "function_call":
+		return endsWhole
+	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+		return endsAtLimit
+	case "refusal", "safety", "recitation", "prohibited_content", "blocklist", "spii", "sensitive":
+		return endsFiltered
+	case "error", "abort", "insufficient_system_resource":
+		return endsBroken
+	}
+	return endsUnknown
+}
+
+func (r *reply) truncated() bool { return r.ending() == endsAtLimit || r.ending() == endsUnknown }
 
 // reply is what one attempt has received.
 type reply struct {
@@ -59,10 +113,7 @@ func (r *reply) read(stream *openai.ChatCompletionStream, finished func()) error
 func (r *reply) add(chunk gjson.Result) *failure {
 	r.chunks++
 	if reported := chunk.Get("usage"); reported.IsObject() {
-		r.usage = usage{Prompt: max(reported.Get("prompt_tokens").Int(), 0), Completion: max(reported.Get("completion_tokens").Int(), 0), Total: reported.Get("total_tokens").Int()}
-		if cost := reported.Get("cost"); cost.Type == gjson.Number && cost.Num >= 0 {
-			r.usage.Cost = &cost.Num
-		}
+		r.usage = readUsage(reported)
 	}
 	choice := chunk.Get("choices.0")
 	message := choice.Get("delta")
@@ -93,11 +144,11 @@ func (r *reply) add(chunk gjson.Result) *failure {
 func (r *reply) verdict() error {
 	blank := strings.TrimSpace(r.text.String()) == ""
 	switch {
-	case r.finish == "content_filter" || blank && r.refusal != "":
-		return &failure{known: filtered, words: r.refusal}
-	case r.finish == "error" || r.finish == "insufficient_system_resource":
+	case r.ending() == endsFiltered || blank && r.refusal != "":
+		return &failure{known: filtered, words: cmp.Or(r.refusal, r.finish)}
+	case r.ending() == endsBroken:
 		return &failure{known: cut}
-	case blank && r.finish == "length":
+	case blank && r.ending() == endsAtLimit:
 		return &failure{known: onlyThought}
 	case blank:
 		return &failure{known: empty}

@@ -37,8 +37,10 @@ func TestAnswersAreReadVerbatimInEveryShape(t *testing.T) {
 }
 
 func TestTextThatStopsAtTheLimitIsAnAnswerAndIsMarked(t *testing.T) {
-	if answer := newMock(t, responds(200, chunk("half", "length")+done)).must(&proto.Completion{}); !answer.GetTruncated() {
-		t.Error("it is not marked")
+	for _, reason := range []string{"length", "MAX_TOKENS", "a new reason"} {
+		if answer := newMock(t, responds(200, chunk("half", reason)+done)).must(&proto.Completion{}); !answer.GetTruncated() {
+			t.Errorf("%s is not marked", reason)
+		}
 	}
 }
 
@@ -68,6 +70,14 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 		"cut mid-line":        {responds(200, chunk("half", "")+`data: {"choi`), 1, []string{"cut"}},
 		"blank 200":           {responds(200, ""), 3, []string{"empty answer"}},
 		"only reasoning":      {responds(200, chunk("", "length")+done), 1, []string{"on reasoning"}},
+		"filter with a cause": {responds(200, chunk("a", "content_filter: RECITATION")+done), 1, []string{"declined", "RECITATION"}},
+		"native refusal":      {responds(200, chunk("a", "SAFETY")+done), 1, []string{"declined"}},
+		"moderation":          {refuses(403, "Your input was flagged"), 1, []string{"declined", "flagged"}},
+		"a region":            {refuses(403, "Country, region, or territory not supported"), 1, []string{"your region"}},
+		"no permission":       {refuses(403, "Your API key may not use this"), 1, []string{"denied access"}},
+		"a bad key as a 403":  {refuses(403, "This key was revoked"), 1, []string{"refused the key"}},
+		"a wait in the body":  {responds(429, `[{"error":{"message":"No","details":[{"retryDelay":"120s"}]}}]`), 1, []string{"again in 2m0s"}},
+		"a wait in words":     {refuses(429, "Please try again in 7m12.4s."), 1, []string{"Try again in 7m12s"}},
 		"filtered":            {responds(200, chunk("a", "content_filter")+done), 1, []string{"declined"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
 )
 
 // usageWait is how long a finished answer waits for its usage, since a stream may stay open.
@@ -25,8 +25,10 @@ type request struct {
 	limit       uint32
 	renamed     bool // the limit has been tried under its other name
 	unlimited   bool // the limit has been refused
-	withUsage   bool
-	format      *openai.ChatCompletionResponseFormat
+	// affordable is the longest answer that the account can pay for, once the provider has said so.
+	affordable uint32
+	withUsage  bool
+	format     *openai.ChatCompletionResponseFormat
 }
 
 // wantJSON puts the schema in the prompt too: plain JSON mode needs that, and some endpoints ignore the format.
@@ -42,11 +44,19 @@ func (r *request) wantJSON(schema []byte) {
 		r.format.Type = openai.ChatCompletionResponseFormatTypeJSONSchema
 		r.format.JSONSchema = &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: json.RawMessage(schema)}
 	}
+	if r.provider.strictOnly {
+		r.format.JSONSchema.Strict, r.format.JSONSchema.Schema = true, json.RawMessage(strictSchema(gjson.ParseBytes(schema)))
+	}
 }
 
 // withdraw takes back a parameter that the failure names, and says so. It
 // returns "" if there is none, so no request is ever repeated unchanged.
 func (r *request) withdraw(f *failure) (note string) {
+	// With no length limit, OpenRouter holds the balance against the longest answer that the model can give.
+	if tokens := f.affordable(); r.affordable == 0 && tokens >= shortestAnswer && (r.limit == 0 || tokens < r.limit) {
+		r.affordable, r.unlimited = tokens, false
+		return fmt.Sprintf("The balance at %s is low, so the answer was limited to %d tokens.", r.provider.Name, tokens)
+	}
 	if f.kind() != refused {
 		return ""
 	}
@@ -70,9 +80,9 @@ func (r *request) withdraw(f *failure) (note string) {
 	case r.limit > 0 && f.mentions(r.provider.limitField):
 		r.limit, r.unlimited = 0, true
 		return dropped(r.provider.limitField)
-	case r.format == nil || !f.mentions("response_format", "json_schema", "json_object", "response_schema", "json mode"):
+	case r.format == nil || !f.mentions("response_format", "output_format", "schema", "json_object", "json mode"):
 		return ""
-	case r.format.JSONSchema != nil:
+	case r.format.JSONSchema != nil && !r.provider.strictOnly:
 		r.format = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
 		return dropped("json_schema")
 	default:
@@ -129,24 +139,4 @@ func (r *request) send(parent context.Context, idle time.Duration, got *reply) e
 		return &failure{known: empty}
 	}
 	return &failure{known: cut}
-}
-
-// Check asks the provider for its models, to learn whether it takes the key.
-func (s *Service) Check(ctx context.Context, name string) error {
-	providers, err := s.Providers()
-	if err != nil {
-		return err
-	}
-	provider, model, err := choose(providers, name, false)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.config.IdleTimeout)
-	defer cancel()
-	if _, err = provider.client(&transport{}).ListModels(ctx); err == nil {
-		return nil
-	}
-	failed := unreachable(err)
-	errors.As(err, &failed)
-	return errors.New(hider(providers)(strings.TrimSpace(failed.explain(provider, model))))
 }

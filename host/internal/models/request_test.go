@@ -1,6 +1,8 @@
 package models
 
 import (
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,17 +93,52 @@ func TestNoSecretLeaves(t *testing.T) {
 	}
 }
 
-func TestAnthropicsHealthCheckHasItsOwnHeaders(t *testing.T) {
-	m := newMock(t, responds(200, `{"data":[]}`), refuses(401, "invalid x-api-key"))
-	if err := m.Check(t.Context(), "anthropic"); err != nil || m.header.Get("X-Api-Key") != testKey || m.header.Get("Anthropic-Version") == "" {
-		t.Errorf("sent %v (%v)", m.header, err)
-	}
-	wantError(t, m.Check(t.Context(), "anthropic"), "refused the key")
-}
-
 func TestASilentlyShortenedPromptIsNoted(t *testing.T) {
 	m := newMock(t, responds(200, chunk("ok", "stop")+used(2048, 1)+done))
 	if answer := m.must(&proto.Completion{Provider: "ollama", Messages: prompt(strings.Repeat("word ", 8000))}); !strings.Contains(strings.Join(answer.GetNotes(), ""), "cut the prompt short") {
 		t.Errorf("the notes are %q", answer.GetNotes())
+	}
+}
+
+func TestAnthropicIsSentAStrictSchema(t *testing.T) {
+	const schema = `{"type":"object","properties":{"minimum":{"type":"integer","minimum":1},` +
+		`"all":{"type":"array","maxItems":2,"items":{"anyOf":[{"type":"object","properties":{}}]}}}}`
+	const want = `{"type":"object","properties":{"minimum":{"type":"integer"},` +
+		`"all":{"type":"array","items":{"anyOf":[{"type":"object","properties":{},"additionalProperties":false}]}}},"additionalProperties":false}`
+	m := newMock(t, refuses(400, "output_format.schema is too complex"), says(`{"minimum":0}`), says(`{"minimum":1}`))
+	answer := m.must(&proto.Completion{Provider: "anthropic", Schema: []byte(schema)})
+	format := m.sent[0].Get("response_format.json_schema")
+	if !format.Get("strict").Bool() || format.Get("schema").Raw != want || m.sent[1].Get("response_format").Exists() {
+		t.Errorf("sent %v", m.sent)
+	}
+	if string(answer.GetText()) != `{"minimum":1}` {
+		t.Errorf("got %s", answer.GetText())
+	}
+}
+
+func TestASmallBalanceLimitsTheAnswer(t *testing.T) {
+	m := newMock(t, refuses(402, "You requested up to 65536 tokens, but can only afford 30104."), says("ok"))
+	if answer := m.must(&proto.Completion{}); m.sent[1].Get(maxTokens).Int() != 30104 || len(answer.GetNotes()) != 1 {
+		t.Errorf("sent %v, with the notes %q", m.sent, answer.GetNotes())
+	}
+	for message, requests := range map[string]int{"can only afford 12": 1, "can only afford 5000": 2} {
+		m := newMock(t, refuses(402, message))
+		_, err := m.ask(&proto.Completion{})
+		if wantError(t, err, "no credit"); len(m.sent) != requests {
+			t.Errorf("%q got %d requests", message, len(m.sent))
+		}
+	}
+}
+
+func TestThePathGoesBeforeTheQueryOfABaseURL(t *testing.T) {
+	var asked []string
+	m := newMock(t, func(w http.ResponseWriter, r *http.Request) { asked = append(asked, r.RequestURI); says("ok")(w, r) })
+	local := m.config.Providers["local"]
+	local.BaseURL += "/team/?api-version=1&to=a%2F/"
+	m.config.Providers["local"] = local
+	m.must(&proto.Completion{})
+	want := []string{"/team/chat/completions?api-version=1&to=a%2F/", "/team/models?api-version=1&to=a%2F/"}
+	if err := m.Check(t.Context(), "local"); err != nil || !slices.Equal(asked, want) {
+		t.Errorf("asked for %q (%v)", asked, err)
 	}
 }

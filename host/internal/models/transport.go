@@ -45,7 +45,8 @@ func (t *transport) Do(request *http.Request) (*http.Response, error) {
 		defer response.Body.Close()
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status says enough without it
 		failed := readFailure(response.StatusCode, body)
-		failed.retryAfter = retryAfter(response.Header.Get("Retry-After"))
+		failed.retryAfter = max(failed.retryAfter, retryAfter(response.Header.Get("Retry-After")),
+			retryAfter(response.Header.Get("Retry-After-Ms"))/1000)
 		return nil, failed
 	}
 	if request.Method == http.MethodPost {
@@ -59,6 +60,7 @@ func (t *transport) Do(request *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) amend(request *http.Request) error {
+	request.URL.RawQuery = t.provider.query
 	if t.provider.Name == "anthropic" { // its model list ignores a bearer token
 		request.Header.Set("X-Api-Key", t.provider.key)
 		request.Header.Set("Anthropic-Version", "2023-06-01")
