@@ -25,7 +25,7 @@ type (
 // ScanInput is the input of sidecar_scan.
 type ScanInput struct {
 	NoModel bool `json:"no_model,omitempty" jsonschema:"Ask no model"`
-	Check   bool `json:"check,omitempty" jsonschema:"As a command, exit with 1 on findings"`
+	Check   bool `json:"check,omitempty" jsonschema:"As a command, exit with 1 on findings or an incomplete scan"`
 }
 
 // ReviewInput is the input of sidecar_review.
@@ -45,7 +45,9 @@ type ReviewResult struct {
 	StartTokens int        `json:"start_tokens"`
 	Spent       Spent      `json:"spent,omitzero"`
 	Notes       []string   `json:"notes"`
-	Next        string     `json:"next,omitempty"`
+	// Incomplete says that something could not be checked. Notes say what.
+	Incomplete bool   `json:"incomplete,omitempty"`
+	Next       string `json:"next,omitempty"`
 }
 
 // ScanResult is the first page of a new review, and how many tasks it changed.
@@ -61,7 +63,7 @@ func scan(ctx context.Context, call *sdk.Call, k *keeper.Keeper, in ScanInput) (
 	if err != nil {
 		return ScanResult{}, err
 	}
-	if in.Check && len(made.Findings) > 0 {
+	if in.Check && (len(made.Findings) > 0 || made.Incomplete) {
 		call.SetExitStatus(1)
 	}
 	result, err := reviewPage(call, made, "")
@@ -77,7 +79,10 @@ func review(ctx context.Context, call *sdk.Call, k *keeper.Keeper, in ReviewInpu
 }
 
 func reviewPage(call *sdk.Call, r keeper.Review, cursor string) (result ReviewResult, err error) {
-	result = ReviewResult{ReviewedAt: r.Time, Total: len(r.Findings), Suppressed: len(r.Silenced), FileCount: len(r.Files), Spent: r.Spent, Notes: r.Notes}
+	result = ReviewResult{
+		ReviewedAt: r.Time, Total: len(r.Findings), Suppressed: len(r.Silenced), FileCount: len(r.Files),
+		Spent: r.Spent, Notes: r.Notes, Incomplete: r.Incomplete,
+	}
 	for _, cost := range r.Files {
 		result.StartTokens += cost.StartTokens
 	}

@@ -29,12 +29,12 @@ type Project struct {
 	Tree      *repo.Tree
 	Manifests []*manifest.Manifest
 	Files     []*guide.File
-	ClaudeDir string
+	guide.Layout
 }
 
 // Load reads the instruction files and manifests of a tree.
 func Load(tree *repo.Tree, layout guide.Layout) *Project {
-	return &Project{tree, manifest.Load(tree), guide.Find(tree, layout), layout.ClaudeDir}
+	return &Project{tree, manifest.Load(tree), guide.Find(tree, layout), layout}
 }
 
 // File returns the instruction file whose real place is name, or nil.

@@ -2,6 +2,7 @@ package drift_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,9 +32,13 @@ func load(t testing.TB, p sample.Project) *drift.Project {
 
 func check(t testing.TB, p sample.Project, now time.Time) []finding.Finding {
 	t.Helper()
-	findings, err := load(t, p).Check(t.Context(), now)
+	project := load(t, p)
+	findings, err := project.Check(t.Context(), now)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if err := project.Tree.Git.Err(); err != nil && os.Getenv("PATH") != "" {
+		t.Errorf("a sound repository gives the failure %v", err)
 	}
 	return findings
 }

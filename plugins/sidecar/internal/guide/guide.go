@@ -49,6 +49,9 @@ type Layout struct {
 	Exclude []string
 }
 
+// Excludes reports whether the user has asked that a file not be reviewed.
+func (l Layout) Excludes(name string) bool { return matchesAny(l.Exclude, name) }
+
 // File is an instruction file. One with several names, through links, is one File.
 type File struct {
 	*markdown.Document
@@ -238,7 +241,7 @@ func (f *finder) add(name string, kind Kind, base string) *File {
 	}
 	place, inside := f.tree.Real(name)
 	// A link may lead to code or to credentials, which must be neither mended nor sent to a model.
-	if !inside || !repo.IsProse(place) || repo.Sensitive(place) || matchesAny(f.layout.Exclude, name) || matchesAny(f.layout.Exclude, place) {
+	if !inside || !repo.IsProse(place) || repo.Sensitive(place) || f.layout.Excludes(name) || f.layout.Excludes(place) {
 		return nil
 	}
 	if known := f.byPath[place]; known != nil {

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,12 +103,15 @@ func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Que
 		return fix, err
 	}
 	if !apply || plan.File == "" {
-		if plan, err = k.plan(ctx, client, p, task); errors.Is(err, errCleared) {
-			fix.Note = "The finding has already gone, so there is nothing to change."
-			return k.settle(ctx, queue, task, fix)
-		} else if err != nil {
-			return fix, err
-		}
+		plan, err = k.plan(ctx, client, p, task)
+	} else {
+		err = k.stillRight(ctx, p, task, plan)
+	}
+	if errors.Is(err, errCleared) {
+		fix.Note = "The finding has already gone, so there is nothing to change."
+		return k.settle(ctx, queue, task, fix)
+	} else if err != nil {
+		return fix, err
 	}
 	changed := fmt.Errorf("%s has changed since the preview, so nothing was written: preview the fix again", plan.File)
 	file := p.File(plan.File)
@@ -139,6 +143,19 @@ func (k *Keeper) fix(ctx context.Context, client *model.Client, queue *tasks.Que
 		return fix, fmt.Errorf("%s was changed, and its backup is %s, but the check afterwards failed: %w", fix.File, fix.Backup, err)
 	}
 	return fix, nil
+}
+
+// stillRight refuses a preview that the code has overtaken, as a second rename does.
+// A change to the instruction file itself is left for the caller to refuse.
+func (k *Keeper) stillRight(ctx context.Context, p *drift.Project, task tasks.Task, plan preview) error {
+	if file := p.File(plan.File); task.Check == "" || file == nil || digest(file.Source) != plan.Digest {
+		return nil
+	}
+	f, err := k.findingOf(ctx, p, task)
+	if err == nil && f.Edits != nil && !slices.Equal(f.Edits, plan.Edits) {
+		return errors.New("the project has changed since the preview, so nothing was written: preview the fix again")
+	}
+	return err
 }
 
 // backUp copies a file into .sidecar, for its owner alone: it may be a private one.
@@ -238,10 +255,11 @@ func (k *Keeper) findingOf(ctx context.Context, p *drift.Project, task tasks.Tas
 	}
 	if i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.ID == task.SourceItemID }); err == nil && i >= 0 {
 		return findings[i], nil
-	} else if err == nil {
-		err = errCleared
 	}
-	return finding.Finding{}, err
+	if failure := p.Tree.Git.Err(); err == nil && failure != nil {
+		err = fmt.Errorf("%s cannot be checked, so nothing was changed: %w", task.ID, failure)
+	}
+	return finding.Finding{}, cmp.Or(err, errCleared)
 }
 
 // vetEdits refuses a model's edits that change nothing, gut the file or bring in a stale reference.

@@ -31,6 +31,8 @@ type Review struct {
 	Files    []guide.Cost      `json:"files"`
 	Spent    model.Spent       `json:"spent"`
 	Notes    []string          `json:"notes"`
+	// Incomplete says that something could not be checked. The notes say what.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Material is the digest of what the model last reviewed.
 	Material string `json:"material,omitempty"`
 }
@@ -106,15 +108,21 @@ func (k *Keeper) review(ctx context.Context, client *model.Client, mended string
 	if review.Findings, err = p.Check(ctx, k.now); err != nil {
 		return review, outcome, err
 	}
-	review.noteLimits(ctx, p)
 	k.call.Progress(1, 3, "reading for contradictions")
-	review.addOpinions(ctx, client, p, slices.DeleteFunc(last.Findings, func(f finding.Finding) bool { return f.ID == mended }))
+	review.addOpinions(ctx, client, p, slices.DeleteFunc(slices.Clone(last.Findings), func(f finding.Finding) bool { return f.ID == mended }))
+	review.noteLimits(ctx, p)
+	review.keepUnchecked(ctx, p, last.Findings)
 	if err := ctx.Err(); err != nil {
 		return review, outcome, err
 	}
 	k.call.Progress(2, 3, "updating tasks")
+	found := map[string]bool{} // with those that tidy leaves out
+	for _, f := range review.Findings {
+		found[f.ID] = true
+	}
+	gone := func(id string) bool { return !found[id] && p.Tree.Git.Err() == nil }
 	review.tidy()
-	if outcome, err = k.syncTasks(ctx, review.Findings, k.silenced(s)); err != nil {
+	if outcome, err = k.syncTasks(ctx, tasks.Scan{Findings: review.Findings, Silenced: k.silenced(s), Gone: gone}); err != nil {
 		return review, outcome, err
 	}
 	if err := k.save(ctx, k.key("review"), review); err != nil {
@@ -122,23 +130,6 @@ func (k *Keeper) review(ctx context.Context, client *model.Client, mended string
 	}
 	review = review.less(k.silenced(s))
 	return review, outcome, k.writeReport(ctx, review)
-}
-
-// noteLimits says what kept the checks from seeing everything.
-func (r *Review) noteLimits(ctx context.Context, p *drift.Project) {
-	if len(p.Files) == 0 {
-		r.Notes = append(r.Notes, "The project has no instruction files: sidecar_init writes the first.")
-		return
-	}
-	if len(p.Files) >= guide.MaxFiles {
-		r.Notes = append(r.Notes, fmt.Sprintf("Only the first %d instruction files were read: leave some out with the exclude option.", guide.MaxFiles))
-	}
-	if !p.Tree.Git.Deep(ctx) {
-		r.Notes = append(r.Notes, "Git history is missing or shallow, or took too long to read, so fewer stale references can be proved.")
-	}
-	if i := slices.IndexFunc(p.Manifests, drift.Unreadable); i >= 0 {
-		r.Notes = append(r.Notes, p.Manifests[i].File+" does not parse, so scripts and dependencies are not fully checked.")
-	}
 }
 
 // addOpinions adds the model's findings. Earlier ones stand while their
@@ -156,7 +147,7 @@ func (r *Review) addOpinions(ctx context.Context, client *model.Client, p *drift
 			if opinions, asked, r.Spent = found, err == nil, client.Spent(); asked {
 				r.Material = seen
 			} else {
-				r.Notes = append(r.Notes, "The model's part of the review failed: "+err.Error())
+				r.fail("The model's part of the review failed: %v", err)
 			}
 			if dropped > 0 {
 				r.Notes = append(r.Notes, fmt.Sprintf("%d of the model's findings were dropped, since their quotations are not in the files.", dropped))

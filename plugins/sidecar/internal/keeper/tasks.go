@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/tasks"
 )
 
@@ -60,11 +59,11 @@ func (k *Keeper) addTasks(ctx context.Context, add func(queue *tasks.Queue, made
 }
 
 // syncTasks also fills in each finding's task.
-func (k *Keeper) syncTasks(ctx context.Context, findings []finding.Finding, silenced func(string) bool) (outcome tasks.Outcome, err error) {
+func (k *Keeper) syncTasks(ctx context.Context, scan tasks.Scan) (outcome tasks.Outcome, err error) {
 	err = k.addTasks(ctx, func(queue *tasks.Queue, made map[string]string) (err error) {
-		outcome, err = queue.Sync(ctx, findings, silenced, made, k.now)
-		for i := range findings {
-			findings[i].TaskID = made[findings[i].ID]
+		outcome, err = queue.Sync(ctx, scan, made, k.now)
+		for i := range scan.Findings {
+			scan.Findings[i].TaskID = made[scan.Findings[i].ID]
 		}
 		return err
 	})

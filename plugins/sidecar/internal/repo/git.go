@@ -3,34 +3,17 @@ package repo
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
-	"os"
-	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"plugdeck/sdk/project"
+	"plugdeck/plugins/sidecar/internal/lazy"
 )
 
-// gitTimeout bounds one git command. What it printed by then is used.
-const gitTimeout = 20 * time.Second
-
-// Git asks the git executable about the project. Without git, or where a
-// shallow or partial clone lacks an object, an answer is empty or cut short.
-type Git struct {
-	root    string
-	present bool
-	// late says that some command ran out of time.
-	late atomic.Bool
-
-	mu      sync.Mutex
-	answers map[string]func() (string, bool)
-}
+var errMissingObject = errors.New("the repository lacks an object: check it with git fsck")
 
 // Commit is a commit. The zero value stands for the changes not yet committed.
 type Commit struct {
@@ -54,52 +37,9 @@ func (c Commit) String() string {
 	return fmt.Sprintf("%.8s (%s, %q)", c.Hash, c.Time.UTC().Format(time.DateOnly), c.Subject)
 }
 
-func newGit(root string) *Git {
-	own, _ := project.GitDirs(root)
-	return &Git{root: root, present: own != "", answers: map[string]func() (string, bool){}}
-}
-
-// run asks each question once.
-func (g *Git) run(ctx context.Context, args ...string) (output string, complete bool) {
-	key := strings.Join(args, "\x00")
-	g.mu.Lock()
-	answer := g.answers[key]
-	if answer == nil {
-		answer = sync.OnceValues(func() (string, bool) {
-			output, complete := g.output(ctx, "", args...)
-			return string(output), complete
-		})
-		g.answers[key] = answer
-	}
-	g.mu.Unlock()
-	return answer()
-}
-
-// output runs git, which may neither fetch, nor run the repository's helpers,
-// nor follow the settings that change its output.
-func (g *Git) output(ctx context.Context, input string, args ...string) (output []byte, complete bool) {
-	if !g.present {
-		return nil, false
-	}
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	var settings []string
-	for _, setting := range []string{"core.fsmonitor=false", "core.quotePath=false", "protocol.allow=never", "color.ui=false",
-		"log.showSignature=false", "log.follow=false", "log.showRoot=true", "submodule.recurse=false"} {
-		settings = append(settings, "-c", setting)
-	}
-	command := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	command.Dir, command.Stdin = g.root, strings.NewReader(input)
-	command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
-		"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
-	output, err := command.Output()
-	g.late.CompareAndSwap(false, ctx.Err() != nil)
-	return output, err == nil
-}
-
 // log yields commits, newest first, each with what git printed under it.
 func (g *Git) log(ctx context.Context, args ...string) iter.Seq2[Commit, string] {
-	output, _ := g.run(ctx, append([]string{"log", "--format=%x01%H %ct %s%x02", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"}, args...)...)
+	output, _ := g.run(ctx, append([]string{"log", "--format=%x01%H %ct %s%x02", "--no-renames", "--no-color"}, args...)...)
 	return func(yield func(Commit, string) bool) {
 		for record := range strings.SplitSeq(output, "\x01") {
 			header, body, _ := strings.Cut(record, "\x02")
@@ -132,7 +72,20 @@ func (g *Git) index(ctx context.Context) (files []staged) {
 // Deep reports whether the project has its whole history, and all that was asked of it was read.
 func (g *Git) Deep(ctx context.Context) bool {
 	output, ok := g.run(ctx, "rev-parse", "--is-shallow-repository", "HEAD")
-	return ok && strings.HasPrefix(output, "false") && !g.late.Load()
+	return ok && strings.HasPrefix(output, "false") && g.Err() == nil
+}
+
+// citation matches a commit as [Commit.String] writes it.
+var citation = lazy.Regexp(`\b([0-9a-f]{8}) \(\d{4}-\d\d-\d\d, "`)
+
+// Lost reports whether text cites a commit whose changes can no longer be read, since history has been cut short or removed.
+func (g *Git) Lost(ctx context.Context, text string) bool {
+	match := citation().FindStringSubmatch(text)
+	if match == nil || g.Deep(ctx) {
+		return false
+	}
+	_, err := g.ask(ctx, "rev-parse", "-q", "--verify", match[1]+"^")
+	return err != nil
 }
 
 // Recent returns the latest commits that changed one of files, or anything if none is given.
@@ -151,9 +104,15 @@ func (g *Git) AsOf(ctx context.Context, when time.Time) (Commit, bool) {
 	return Commit{}, false
 }
 
+// noSuchPath matches what git says of a path that a revision lacks, and of the first commit's parent.
+var noSuchPath = lazy.Regexp(`(?i)fatal: (path '|invalid object name|not a valid object name)`)
+
 // Show returns a file as it was at a revision, or nothing.
 func (g *Git) Show(ctx context.Context, revision, file string) string {
-	output, _ := g.run(ctx, "cat-file", "blob", revision+":"+file)
+	output, err := g.ask(ctx, "cat-file", "blob", revision+":"+file)
+	if err != nil && !noSuchPath().MatchString(err.Error()) {
+		g.note(ctx, err)
+	}
 	return output
 }
 
@@ -205,16 +164,20 @@ func (g *Git) Files(ctx context.Context, revision string, wanted func(name strin
 // blobs yields the index and content of each of ids that the clone has.
 func (g *Git) blobs(ctx context.Context, ids []string) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		output, _ := g.output(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch=%(objectsize)")
+		output, err := g.pipe(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--buffer", "--batch=%(objectsize)")
+		g.note(ctx, err)
 		for i := range ids {
 			var header []byte
 			header, output, _ = bytes.Cut(output, []byte("\n"))
-			if size, err := strconv.Atoi(string(header)); err == nil && size < len(output) {
-				if !yield(i, output[:size]) {
-					return
-				}
-				output = output[size+1:]
+			size, err := strconv.Atoi(string(header))
+			if err != nil || size >= len(output) {
+				g.note(ctx, errMissingObject)
+				continue
 			}
+			if !yield(i, output[:size]) {
+				return
+			}
+			output = output[size+1:]
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (t *Tree) Removals(ctx context.Context) *Removals {
 	for _, o := range missing {
 		// A partial clone leaves out a file whose content it lacks. Nobody deleted that.
 		if len(missing) <= 50 {
-			if _, held := t.Git.run(ctx, "cat-file", "-e", o.id); !held {
+			if _, err := t.Git.ask(ctx, "cat-file", "-e", o.id); err != nil {
 				r.Unfetched = append(r.Unfetched, o.name)
 				continue
 			}

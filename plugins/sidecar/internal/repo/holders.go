@@ -63,7 +63,8 @@ func (g *Git) Holders(ctx context.Context, revisions, phrases []string) map[stri
 
 // changedSince returns the code of a revision that the working tree has changed or lost.
 func (g *Git) changedSince(ctx context.Context, revision string) (objects []object) {
-	output, _ := g.output(ctx, "", "diff-index", "--raw", "-z", "--no-renames", "--no-abbrev", "--diff-filter=MDT", revision, "--")
+	output, err := g.pipe(ctx, "", "diff-index", "--raw", "-z", "--no-renames", "--no-abbrev", "--diff-filter=MDT", revision, "--")
+	g.note(ctx, err)
 	for fields := strings.Split(string(output), "\x00"); len(fields) > 2; fields = fields[2:] {
 		if details, name := strings.Fields(fields[0]), fields[1]; len(details) > 2 && strings.HasPrefix(details[0], ":100") && Searched(name) && !IsRecord(name) {
 			objects = append(objects, object{name, details[2]})

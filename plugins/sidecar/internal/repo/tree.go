@@ -1,6 +1,6 @@
 // Package repo answers questions about a project: which files it has, which
 // words its code holds, and what git remembers. It reads nothing outside the
-// project, and no question fails for want of git or of history.
+// project, and no question fails for want of git or of history: see [Git.Err].
 package repo
 
 import (

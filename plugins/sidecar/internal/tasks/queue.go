@@ -155,10 +155,19 @@ type Outcome struct {
 
 const closedByReview = "review"
 
+// Scan is what a review tells the queue.
+type Scan struct {
+	Findings []finding.Finding
+	// Silenced reports whether a finding is acknowledged.
+	Silenced func(id string) bool
+	// Gone reports whether a finding is known to hold no longer. To be absent from Findings does not show that.
+	Gone func(id string) bool
+}
+
 // Sync makes a task for each finding that never had one and is not silenced,
 // closes the tasks whose finding has gone, and opens those again whose finding
 // is back. made maps findings to tasks, deleted ones too; Sync adds to it.
-func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced func(id string) bool, made map[string]string, now time.Time) (out Outcome, err error) {
+func (q *Queue) Sync(ctx context.Context, scan Scan, made map[string]string, now time.Time) (out Outcome, err error) {
 	tasks, _, err := q.List()
 	if err != nil {
 		return out, err
@@ -169,8 +178,8 @@ func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced f
 		}
 		made[task.SourceItemID] = task.ID
 		closedItself := func(t Task) bool { return t.Status == Completed && t.ClosedBy == closedByReview }
-		switch stands := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.ID == task.SourceItemID }); {
-		case !stands && task.Status.Open():
+		switch stands := slices.ContainsFunc(scan.Findings, func(f finding.Finding) bool { return f.ID == task.SourceItemID }); {
+		case scan.Gone(task.SourceItemID) && task.Status.Open():
 			_, err = q.change(ctx, task.ID, Completed, closedByReview, now, func(t Task) bool { return t.Status.Open() })
 			out.Closed = append(out.Closed, task.ID)
 		case stands && closedItself(task):
@@ -181,8 +190,8 @@ func (q *Queue) Sync(ctx context.Context, findings []finding.Finding, silenced f
 			return out, err
 		}
 	}
-	for _, f := range findings {
-		if made[f.ID] != "" || silenced(f.ID) {
+	for _, f := range scan.Findings {
+		if made[f.ID] != "" || scan.Silenced(f.ID) {
 			continue
 		}
 		title := f.Message

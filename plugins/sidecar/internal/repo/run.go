@@ -1,0 +1,109 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"plugdeck/sdk/project"
+)
+
+// gitTimeout bounds one git command. What it printed by then is used.
+const gitTimeout = 20 * time.Second
+
+// Git asks the git executable about the project. Outside a repository, or where
+// a shallow or partial clone lacks an object, an answer is empty or cut short.
+// So it is when git fails, and then [Git.Err] says why.
+type Git struct {
+	runner  project.Git
+	present bool
+
+	mu      sync.Mutex
+	answers map[string]func() (string, error)
+	failure error
+}
+
+var errNoRepository = errors.New("the project is not a git repository")
+
+func newGit(root string) *Git {
+	_, err := os.Lstat(filepath.Join(root, ".git"))
+	return &Git{
+		// The user's settings must not change what log prints.
+		runner:  project.Git{Dir: root, Config: []string{"log.follow=false", "log.showRoot=true"}},
+		present: err == nil, answers: map[string]func() (string, error){},
+	}
+}
+
+// Err returns the first failure of git so far, or nil. After one, an empty answer proves nothing.
+func (g *Git) Err() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.failure
+}
+
+// ask runs git once for each question. The caller judges the error.
+func (g *Git) ask(ctx context.Context, args ...string) (string, error) {
+	key := strings.Join(args, "\x00")
+	g.mu.Lock()
+	answer := g.answers[key]
+	if answer == nil {
+		answer = sync.OnceValues(func() (string, error) {
+			output, err := g.pipe(ctx, "", args...)
+			return string(output), err
+		})
+		g.answers[key] = answer
+	}
+	g.mu.Unlock()
+	return answer()
+}
+
+// run is [Git.ask] for a question that a whole repository can always answer.
+func (g *Git) run(ctx context.Context, args ...string) (output string, complete bool) {
+	output, err := g.ask(ctx, args...)
+	g.note(ctx, err)
+	return output, err == nil
+}
+
+func (g *Git) pipe(ctx context.Context, input string, args ...string) ([]byte, error) {
+	if !g.present {
+		return nil, errNoRepository
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	return g.runner.Pipe(ctx, strings.NewReader(input), args...)
+}
+
+// note keeps an error as a failure, unless the repository was never meant to have the answer.
+func (g *Git) note(ctx context.Context, err error) {
+	if err == nil || !g.present {
+		return
+	}
+	refused := project.GitStatus(err) > 0 || errors.Is(err, errMissingObject)
+	if refused && (g.unborn(ctx) || g.partial(ctx)) {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.failure == nil {
+		g.failure = err
+	}
+}
+
+// unborn reports whether the branch is sound, and has no commit yet.
+func (g *Git) unborn(ctx context.Context) bool {
+	if _, err := g.ask(ctx, "rev-parse", "-q", "--verify", "HEAD"); project.GitStatus(err) != 1 {
+		return false
+	}
+	_, err := g.ask(ctx, "symbolic-ref", "-q", "HEAD")
+	return err == nil
+}
+
+// partial reports whether the clone leaves objects on its server.
+func (g *Git) partial(ctx context.Context) bool {
+	_, err := g.ask(ctx, "config", "--get-regexp", `^(extensions\.partialclone|remote\..*\.promisor)$`)
+	return err == nil
+}
