@@ -2,6 +2,7 @@ package registrybrowser
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/audit"
 	"plugdeck/plugins/registry-browser/internal/client"
 	"plugdeck/plugins/registry-browser/internal/mirror"
+	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
@@ -25,7 +27,7 @@ type InstalledInput struct {
 type InstalledResult struct {
 	// Servers are by scope, from the one that takes precedence, and then by key.
 	Servers []Installed `json:"servers"`
-	// Problems names the files that could not be read.
+	// Problems names the files that could not be read, and a registry that could not be asked.
 	Problems []string `json:"problems,omitempty"`
 	// Index is what the flags deleted, deprecated and updated rest on.
 	Index []IndexState `json:"index"`
@@ -57,10 +59,28 @@ func installed(ctx context.Context, call *sdk.Call, in InstalledInput) (Installe
 	return result, err
 }
 
+// auditor audits entries against the index, which it first tells of an outdated server's earlier versions.
+type auditor struct {
+	mirror *mirror.Mirror
+	// problem is why the registry could not be asked. It is then not asked again.
+	problem string
+}
+
+func (a *auditor) check(ctx context.Context, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
+	report, err := audit.Check(ctx, a.mirror.Index, scope, key, written)
+	if err != nil || !report.OtherVersion || report.Record.Source != record.Official || a.problem != "" {
+		return report, err
+	}
+	if a.problem, err = a.mirror.ReadVersions(ctx, report.Record.Name); err != nil {
+		return report, err
+	}
+	return audit.Check(ctx, a.mirror.Index, scope, key, written)
+}
+
 // listInstalled audits every scope. Unless asked, it starts a sync only of an index that has been used.
 func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledResult, error) {
 	return withMirror(ctx, call, func(m *mirror.Mirror) (result InstalledResult, err error) {
-		first := map[string]claude.Scope{}
+		first, a := map[string]claude.Scope{}, auditor{mirror: m}
 		for _, name := range claude.Scopes() {
 			scope := client.Open(call, name)
 			entries, err := scope.Entries()
@@ -68,7 +88,7 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 				result.Problems = append(result.Problems, err.Error())
 			}
 			for _, key := range slices.Sorted(maps.Keys(entries)) {
-				report, err := audit.Check(ctx, m.Index, scope, key, entries[key])
+				report, err := a.check(ctx, scope, key, entries[key])
 				if err != nil {
 					return result, err
 				}
@@ -80,6 +100,9 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 					first[key] = name
 				}
 			}
+		}
+		if a.problem != "" {
+			result.Problems = append(result.Problems, a.problem)
 		}
 		if result.Index, err = m.States(ctx, ""); errors.Is(err, mirror.ErrOff) {
 			return result, nil

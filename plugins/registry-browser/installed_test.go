@@ -82,3 +82,24 @@ func TestABrokenFileIsNamedAndTheOthersAreListed(t *testing.T) {
 		t.Errorf("the list is %+v", result)
 	}
 }
+
+func TestAVersionDeletedBeforeTheFirstSyncIsFlagged(t *testing.T) {
+	for _, bad := range []string{"0.9.0", "1.1.0"} {
+		w := newWorld(t, registrytest.NPM(weather, bad, "Forecasts"), registrytest.NPM(weather, "1.0.0", "Forecasts"))
+		w.SetStatus(weather, bad, "deleted", "copies mail")
+		w.sync()
+		w.setState(`{"mcpServers":{"weather":{"command":"npx","args":["com-example-weather@` + bad + `"]}}}`)
+		w.Fail("/official", 503)
+		wantIn(t, fmt.Sprint(w.installed().Problems), "may have been deleted")
+		w.Intercept(nil)
+		wantIn(t, fmt.Sprint(w.installed().Servers), "copies mail")
+
+		w.Fail("/official", 503)
+		if result := w.installed(); len(result.Problems) > 0 || !strings.Contains(fmt.Sprint(result.Servers), "copies mail") {
+			t.Errorf("offline, the list is %+v", result)
+		}
+		w.Intercept(nil)
+		w.update("weather", true)
+		wantIn(t, w.state(), "@1.0.0")
+	}
+}

@@ -51,12 +51,16 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 	if err != nil {
 		return UpdateResult{}, err
 	}
-	found, err := latestRecord(ctx, call, scope, in, old)
+	report, err := identify(ctx, call, scope, in.Key, old)
 	if err != nil {
 		return UpdateResult{}, err
 	}
-	server := decode(old)
-	target := entry.Target(server)
+	// Before a write the registry is asked again, since the index can be a day old.
+	found, err := lookUp(ctx, call, report.Record.Name, string(report.Record.Source), in.Apply)
+	if err != nil {
+		return UpdateResult{}, err
+	}
+	server, target := decode(old), report.Target
 	p, err := planFor(found.Record, target)
 	if err != nil {
 		return UpdateResult{}, fmt.Errorf("%q was left as it is: %w", in.Key, err)
@@ -68,7 +72,7 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 		Missing: missing[:sdk.Fit(missing, 12_000)], Warnings: brief(warnings),
 	}
 
-	if target.Pinned() && (target.Kind == "remote" || !audit.Newer(p.Target.Version, target.Version)) {
+	if !needsChange(report, p.Target) {
 		result.Applied, result.Note = true, "The entry is up to date."
 		if in.Apply { // an address is flagged as outdated by its receipt
 			err = scope.SaveReceipt(ctx, in.Key, target, found.Record)
@@ -100,25 +104,36 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 	return result, scope.SaveReceipt(ctx, in.Key, target, found.Record)
 }
 
-// latestRecord returns the record of an installed entry. Before a write, the registry is asked again.
-func latestRecord(ctx context.Context, call *sdk.Call, scope client.Scope, in UpdateInput, written json.RawMessage) (candidate, error) {
+// identify audits an installed entry, and fails unless it is that of a registry's server.
+func identify(ctx context.Context, call *sdk.Call, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
 	report, err := withMirror(ctx, call, func(m *mirror.Mirror) (audit.Report, error) {
 		if _, err := m.Freshen(ctx, ""); err != nil {
 			return audit.Report{}, err
 		}
-		return audit.Check(ctx, m.Index, scope, in.Key, written)
+		return (&auditor{mirror: m}).check(ctx, scope, key, written)
 	})
 	switch {
 	case err != nil:
-		return candidate{}, err
 	case report.Has(audit.Invalid):
-		return candidate{}, fmt.Errorf("%q has no command or url, or a field of the wrong type: mend the entry first", in.Key)
+		err = fmt.Errorf("%q has no command or url, or a field of the wrong type: mend the entry first", key)
 	case report.Target.Name == "":
-		return candidate{}, fmt.Errorf("%q runs a program of this machine, and no package that a registry could update", in.Key)
+		err = fmt.Errorf("%q runs a program of this machine, and no package that a registry could update", key)
 	case report.Record.Name == "":
-		return candidate{}, fmt.Errorf("no server in the index runs what %q does: sync the index, or edit the entry's version", in.Key)
+		err = fmt.Errorf("no server in the index runs what %q does: sync the index, or edit the entry's version", key)
 	}
-	return lookUp(ctx, call, report.Record.Name, string(report.Record.Source), in.Apply)
+	return report, err
+}
+
+// needsChange reports whether an entry should move to the latest version. One that is ahead of it stays, unless it was deleted.
+func needsChange(report audit.Report, latest record.Target) bool {
+	switch installed := report.Target; {
+	case installed.Kind == "remote", installed.Version == latest.Version:
+		return false
+	case !installed.Pinned(), report.Has(audit.Deleted):
+		return true
+	default:
+		return audit.Newer(latest.Version, installed.Version)
+	}
 }
 
 // planFor plans, without inputs, the record's way that an installed entry uses.

@@ -47,8 +47,10 @@ type Report struct {
 	// Record is the zero one if no registry is known to list the server.
 	Record record.Record
 	// Via is the record's way that the entry uses, if it still has it.
-	Via   string
-	Flags []Flag
+	Via string
+	// OtherVersion says that the entry is pinned to another version than the record's.
+	OtherVersion bool
+	Flags        []Flag
 }
 
 // Has reports whether the entry has a flag of this kind.
@@ -117,6 +119,7 @@ func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client
 		return !ok || r.Target.Version == "" || offered.Version != r.Target.Version
 	})
 	latest, offered := r.offered(r.Record)
+	r.OtherVersion = r.Target.Pinned() && latest.Version != r.Target.Version
 	standing, subject := r.Record, ""
 	if standing.Status.Listed() && len(withdrawn) > 0 && latest.Version != r.Target.Version {
 		standing, subject = withdrawn[0], "Version "+withdrawn[0].Version+": "

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -48,6 +49,22 @@ func (o Official) List(ctx context.Context, since time.Time, cursor string) (Pag
 func (o Official) Search(ctx context.Context, part string) ([]record.Record, error) {
 	page, err := o.list(ctx, url.Values{"version": {"latest"}, "search": {part}})
 	return page.Records, err
+}
+
+// Versions returns every version of a server, deleted ones included.
+func (o Official) Versions(ctx context.Context, name string) (versions []record.Record, err error) {
+	query := url.Values{"search": {name}, "include_deleted": {"true"}}
+	for {
+		page, err := o.list(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, slices.DeleteFunc(page.Records, func(r record.Record) bool { return r.Name != name })...)
+		if page.Next == "" || page.Next == query.Get("cursor") {
+			return versions, nil
+		}
+		query.Set("cursor", page.Next)
+	}
 }
 
 func (o Official) list(ctx context.Context, query url.Values) (Page, error) {
