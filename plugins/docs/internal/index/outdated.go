@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk/mask"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -53,7 +54,10 @@ func (o *outdated) Read(ctx context.Context, path string) (source.Document, erro
 	if err == nil && !found {
 		err = fmt.Errorf("%s lacks its text: build that index again", o.path)
 	}
-	return document, err
+	// The build that wrote the file may have recognised fewer secrets.
+	return source.Document{
+		Title: mask.Text(document.Title), FrontMatter: mask.Text(document.FrontMatter), Content: mask.Text(document.Content),
+	}, err
 }
 
 func (o *outdated) Close() error {
