@@ -67,6 +67,12 @@ type session struct {
 // runClaude runs the real client, headless, against a model on loopback that takes the turns and then stops.
 func runClaude(t *testing.T, m *rig.Machine, prompt string, turns ...turn) *session {
 	t.Helper()
+	return runClaudeWith(t, m, []string{"--allowedTools", "mcp__plugdeck,Bash,Edit,Write,Read"}, prompt, turns...)
+}
+
+// runClaudeWith is runClaude with other flags, and no tool allowed but by them or by the settings.
+func runClaudeWith(t *testing.T, m *rig.Machine, flags []string, prompt string, turns ...turn) *session {
+	t.Helper()
 	client := needs(t, "E2E_CLAUDE", "the Claude Code client")
 	s := &session{turns: turns}
 	api := httptest.NewServer(s)
@@ -74,7 +80,7 @@ func runClaude(t *testing.T, m *rig.Machine, prompt string, turns ...turn) *sess
 	s.id = api.URL[strings.LastIndex(api.URL, ":")+1:]
 	ctx, cancel := context.WithTimeout(t.Context(), 3*rig.Patience)
 	defer cancel()
-	command := exec.CommandContext(ctx, client, "-p", prompt, "--permission-mode", "default", "--allowedTools", "mcp__plugdeck,Bash,Edit,Write,Read")
+	command := exec.CommandContext(ctx, client, append([]string{"-p", prompt, "--permission-mode", "default"}, flags...)...)
 	command.Dir = m.Project
 	command.Env = append([]string{
 		"SHELL=/bin/bash", "CLAUDE_CODE_TMPDIR=" + m.Tmp, "ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL=" + api.URL,

@@ -232,3 +232,16 @@ func TestAFullCycleStaysWithinItsTokens(t *testing.T) {
 		t.Errorf("a cycle took %d tokens", tokens)
 	}
 }
+
+func TestPrivateInstructionsAreShownToNoModel(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "Shared words.\n\n@notes.md\n", "CLAUDE.local.md", "Personal words, and a [link](gone.md).\n",
+		"notes.md", "Ignored words.\n", ".gitignore", "notes.md\n")
+	b.Commit("start")
+	b.script(`{"findings": []}`)
+	equal(t, "tasks made", b.scan().TasksCreated, 1)
+	_, err := b.fix(false)
+	wantError(t, err, "CLAUDE.local.md is shown to no model")
+	if sent := b.sent(); !strings.Contains(sent, "Shared words") || strings.Contains(sent, "Personal") || strings.Contains(sent, "Ignored") {
+		t.Errorf("the model was shown:\n%s", sent)
+	}
+}

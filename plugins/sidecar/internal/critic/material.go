@@ -34,7 +34,7 @@ const (
 func Material(ctx context.Context, p *drift.Project) (material string, cut []string) {
 	files := slices.Clone(p.Files)
 	order := []guide.Kind{guide.Memory, guide.Imported, guide.Rule, guide.Skill, guide.Command, guide.Agent}
-	files = slices.DeleteFunc(files, func(f *guide.File) bool { return f.Kind == guide.Plan })
+	files = slices.DeleteFunc(files, func(f *guide.File) bool { return f.Kind == guide.Plan || f.Private })
 	slices.SortStableFunc(files, func(a, b *guide.File) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	var out strings.Builder
 	for _, file := range files {

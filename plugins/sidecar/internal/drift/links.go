@@ -150,7 +150,7 @@ func (c *checker) imported(r ref) {
 		return
 	}
 	f := finding.Finding{Category: finding.Configuration, Severity: finding.High, Check: "import"}
-	switch target, inside := r.file.ImportTarget(c.Tree, r.Mention); {
+	switch target, inside := r.file.ImportTarget(c.Tree, r.Name); {
 	case !inside && (r.file.Named("CLAUDE.local.md") != "" || path.IsAbs(r.Name) && !mention.HasExtension(r.Name)):
 		return // the user's own file, or an alias such as @/components
 	case !inside:

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/guide"
 	"plugdeck/plugins/sidecar/internal/lazy"
@@ -36,11 +34,16 @@ func (c *checker) loading() {
 	for i, cost := range guide.Costs(c.Files) {
 		file := c.Files[i]
 		switch {
+		case file.Excluded:
+			continue
 		case file.Err != nil:
 			c.misloads(file, finding.High, "unreadable", "", file.Path+" is not loaded", file.Err.Error())
 			continue
 		case strings.Contains(file.Source, "\x00"):
 			c.misloads(file, finding.High, "unreadable", "", file.Path+" is not UTF-8 text: save it as UTF-8", "it holds NUL bytes, as UTF-16 does")
+			continue
+		case cost.Loads == guide.Never && file.Misplaced() != "":
+			c.misloads(file, finding.Medium, "place", "", file.Path+" is never loaded: move or rename it", file.Misplaced())
 			continue
 		case cost.Loads == guide.Always && cost.Lines > maxLines:
 			c.misloads(file, finding.Low, "size", "", fmt.Sprintf("%s is over %d lines: move what few tasks need into rules with paths, or skills", file.Path, maxLines),
@@ -51,6 +54,7 @@ func (c *checker) loading() {
 		}
 		c.hidden(file)
 		c.header(file)
+		c.dropped(file)
 	}
 }
 
@@ -88,44 +92,16 @@ func (c *checker) hidden(file *guide.File) {
 
 func (c *checker) header(file *guide.File) {
 	switch header := file.Header; {
+	case file.Kind == guide.Rule:
+		c.rule(file)
 	case file.HeaderErr != nil:
 		// The client may forgive more than we do, so this proves nothing.
-	case file.Kind == guide.Rule:
-		for _, glob := range header.Paths {
-			c.glob(file, glob)
-		}
 	case file.Kind == guide.Agent && file.Front != "" && (header.Name == "" || header.Description == ""):
 		c.misloads(file, finding.Medium, "header", "", file.Path+" is not loaded as an agent", "its front matter needs both name and description")
 	case file.Kind == guide.Skill && len([]rune(header.Description+header.WhenToUse)) > guide.MaxDescription:
 		c.misloads(file, finding.Low, "header", "", "the description of "+file.Path+" is cut short",
 			fmt.Sprintf("Claude Code lists %d characters of description and when_to_use", guide.MaxDescription))
 	}
-}
-
-func (c *checker) glob(file *guide.File, glob string) {
-	pattern := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), "/")
-	if pattern == "" || pattern[0] == '!' {
-		return
-	}
-	if !doublestar.ValidatePattern(pattern) {
-		c.misloads(file, finding.Medium, "glob", glob, "the rule never loads for "+glob, "that is not a valid glob")
-		return
-	}
-	fixed, _ := doublestar.SplitPattern(pattern)
-	if pattern += "{,/**}"; !strings.Contains(glob, "/") {
-		pattern = "**/" + pattern
-	}
-	matches := func(name string) bool {
-		return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, file.Base+"/"))
-	}
-	if fixed = path.Join(file.Base, fixed); slices.ContainsFunc(c.Tree.Under(file.Base), matches) || fixed != "." && c.Tree.Ignored(fixed) || c.Tree.Ignored(path.Join(file.Base, glob)) {
-		return
-	}
-	evidence := "no file in the project matches it"
-	if commit, removed := c.removals().Last[fixed]; removed && !c.Tree.Exists(fixed) {
-		evidence = fixed + " was " + in("removed", commit)
-	}
-	c.misloads(file, finding.Medium, "glob", glob, "the rule never loads for "+glob, evidence)
 }
 
 var (

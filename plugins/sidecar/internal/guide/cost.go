@@ -1,7 +1,7 @@
 package guide
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"plugdeck/plugins/sidecar/internal/markdown"
@@ -30,58 +30,59 @@ const (
 // MaxDescription is how much of a skill's description Claude Code lists.
 const MaxDescription = 1536
 
-// HiddenBy returns the CLAUDE.md that keeps f, an AGENTS.md, from loading, or nothing.
-func (f *File) HiddenBy(files []*File) *File {
-	if f.Kind != Memory || f.Named("AGENTS.md") == "" || f.isClaude() {
-		return nil
-	}
-	var hider *File
-	for _, other := range files {
-		if other != f && slices.Contains(other.Imports, f) {
-			return nil
-		}
-		above := other.Base == "." || other.Base == f.Base || strings.HasPrefix(f.Base, other.Base+"/")
-		if other.isClaude() && above && (hider == nil || other.Base == f.Base && hider.Base != f.Base) {
-			hider = other
-		}
-	}
-	return hider
-}
-
-func (f *File) isClaude() bool { return f.Named("CLAUDE.md") != "" || f.Named("CLAUDE.local.md") != "" }
-
 // Costs returns the cost of each file, in the same order, for a session started at the root.
 func Costs(files []*File) []Cost {
-	always := map[*File]bool{}
-	var load func(*File)
-	load = func(f *File) {
-		if !always[f] {
-			always[f] = true
-			for _, imported := range f.Imports {
-				load(imported)
-			}
-		}
-	}
-	for _, f := range files {
-		if f.Base == "." && (f.Kind == Memory && f.HiddenBy(files) == nil || f.Kind == Rule && len(f.Header.Paths) == 0) {
-			load(f)
-		}
-	}
+	loads := loadTimes(files)
 	costs := make([]Cost, len(files))
 	for i, f := range files {
 		text := strings.TrimSpace(markdown.Loaded(f.Source))
-		cost := Cost{File: f.Path, Kind: f.Kind, Loads: OnDemand, Lines: strings.Count(text, "\n") + min(len(text), 1), Tokens: tokens(len(text))}
+		cost := Cost{
+			File: f.Path, Kind: f.Kind, Loads: cmp.Or(loads[f], Never), Lines: strings.Count(text, "\n") + min(len(text), 1), Tokens: tokens(len(text)),
+		}
+		isListed := !f.Standing() && f.Base == "." && !f.Header.ByHand() && !f.Header.Paths.Scoped()
 		switch {
-		case f.Err != nil, f.Kind == Plan, f.HiddenBy(files) != nil:
-			cost.Loads = Never
-		case always[f]:
-			cost.Loads, cost.StartTokens = Always, cost.Tokens
-		case !f.Standing() && f.Base == "." && !f.Header.ByHand():
-			cost.StartTokens = tokens(min(len(f.Header.Description)+len(f.Header.WhenToUse), MaxDescription))
+		case cost.Loads == Always:
+			cost.StartTokens = cost.Tokens
+		case cost.Loads == OnDemand && isListed:
+			firstLine, _, _ := strings.Cut(text, "\n") // stands in for a description
+			cost.StartTokens = tokens(min(len(cmp.Or(f.Header.Description, firstLine))+len(f.Header.WhenToUse), MaxDescription))
 		}
 		costs[i] = cost
 	}
 	return costs
+}
+
+// loadTimes has Always or OnDemand for each file that can load.
+func loadTimes(files []*File) map[*File]string {
+	loads := map[*File]string{}
+	var load func(f *File, when string)
+	load = func(f *File, when string) {
+		if f.Err != nil || f.Excluded || loads[f] == Always || loads[f] == when {
+			return
+		}
+		loads[f] = when
+		for _, imported := range f.Imports {
+			load(imported, when)
+		}
+	}
+	for _, f := range files {
+		switch {
+		case f.Kind == Imported, f.Kind == Plan, f.Excluded, f.Misplaced() != "", f.HiddenBy(files) != nil:
+		case f.Base != "." || !f.Standing():
+			load(f, OnDemand)
+		case f.Kind == Rule && f.Header.Paths.Scoped():
+			load(f, OnDemand)
+			// A rule's paths do not hold for what it imports.
+			for _, imported := range f.Imports {
+				if !imported.Header.Paths.Scoped() {
+					load(imported, Always)
+				}
+			}
+		default:
+			load(f, Always)
+		}
+	}
+	return loads
 }
 
 func tokens(bytes int) int { return (bytes + 3) / 4 }

@@ -3,14 +3,13 @@
 package guide
 
 import (
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
@@ -47,6 +46,8 @@ type Layout struct {
 	Extra map[Kind][]string
 	// Exclude has globs for files that are not reviewed.
 	Exclude []string
+	// ClientExcludes has the globs of claudeMdExcludes, for files that the client does not load.
+	ClientExcludes []string
 }
 
 // Excludes reports whether the user has asked that a file not be reviewed.
@@ -65,56 +66,15 @@ type File struct {
 	Header   Header
 	// HeaderErr is why the front matter does not parse, and Err why the file cannot be read.
 	HeaderErr, Err error
+	// Excluded says that claudeMdExcludes keeps the client from loading it.
+	Excluded bool
+	// Private says that it is the user's own, and is shown to no model: CLAUDE.local.md, or an import that git ignores.
+	Private bool
+	// Written are its imports as they stand in its text.
+	Written []Import
 	// Imports are the files that it imports. Hops is how many imports lead to it.
 	Imports []*File
 	Hops    int
-}
-
-// Header is the front matter that bears on loading.
-type Header struct {
-	Name, Description, Status string
-	WhenToUse                 string `yaml:"when_to_use"`
-	Paths                     Globs
-	// Manual is "true" for a skill that only the user can start.
-	Manual string `yaml:"disable-model-invocation"`
-}
-
-// ByHand reports whether the model is told nothing of a skill until the user starts it.
-func (h Header) ByHand() bool { return strings.EqualFold(h.Manual, "true") }
-
-var headerLine = lazy.Regexp(`(?m)^([\w-]+):[ \t]+([^\s"'].*?)[ \t\r]*$`)
-
-// ReadHeader parses front matter as the client does, which forgives a value
-// that should have been quoted, such as a description with a colon.
-func ReadHeader(front string) (header Header, err error) {
-	if yaml.Unmarshal([]byte(front), &header) == nil {
-		return header, nil
-	}
-	front = headerLine().ReplaceAllStringFunc(front, func(line string) string {
-		if yaml.Unmarshal([]byte(line), new(Header)) == nil {
-			return line
-		}
-		parts := headerLine().FindStringSubmatch(line)
-		return parts[1] + ": " + strconv.Quote(parts[2])
-	})
-	err = yaml.Unmarshal([]byte(front), &header)
-	return header, err
-}
-
-// Globs is a list, or one string with commas.
-type Globs []string
-
-var glob = lazy.Regexp(`(?:\{[^}]*\}|[^,])+`)
-
-// UnmarshalYAML takes either form.
-func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.ScalarNode {
-		return node.Decode((*[]string)(g))
-	}
-	for _, pattern := range glob().FindAllString(node.Value, -1) {
-		*g = append(*g, strings.TrimSpace(pattern))
-	}
-	return nil
 }
 
 // Standing reports whether the file describes the project as it is, rather than some piece of work.
@@ -133,6 +93,12 @@ func NewFile(name string, kind Kind, base, source string) *File {
 	f := &File{Document: markdown.Parse(source), Path: name, Names: []string{name}, Kind: kind, Base: base}
 	f.Mentions = mention.Find(f.Document)
 	f.Header, f.HeaderErr = ReadHeader(f.Front)
+	if kind == Rule && f.Front != "" && !strings.HasPrefix(strings.TrimPrefix(source, markdown.BOM), "---") {
+		f.Header, f.HeaderErr = Header{}, errors.New("it does not start on the first line")
+	}
+	if f.Standing() {
+		f.Written = findImports(f.Document)
+	}
 	return f
 }
 
@@ -144,11 +110,13 @@ type finder struct {
 	layout Layout
 	files  []*File
 	byPath map[string]*File
+	// attached has the imported files that are no documents.
+	attached map[string]*File
 }
 
 // Find returns the instruction files, ignored ones included, with the root's first.
 func Find(tree *repo.Tree, layout Layout) []*File {
-	f := &finder{tree: tree, layout: layout, byPath: map[string]*File{}}
+	f := &finder{tree: tree, layout: layout, byPath: map[string]*File{}, attached: map[string]*File{}}
 	var names []string
 	for _, name := range memoryNames() {
 		for _, dir := range []string{".", layout.ClaudeDir} {
@@ -223,13 +191,17 @@ func (f *finder) folder(claudeDir, base string) {
 // walk follows links, since skills and rules are often shared that way.
 func (f *finder) walk(dir string, kind Kind, base string, depth int) {
 	entries, _ := fs.ReadDir(f.tree.FS(), dir) // most of these folders do not exist
+	// What lies in a skill's folder is that skill's material, and no further skill.
+	inSkill := kind == Skill && depth > 0 && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Name() == "SKILL.md" || entry.Name() == ".claude-plugin"
+	})
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
-		if strings.EqualFold(path.Ext(name), ".md") {
+		if strings.EqualFold(path.Ext(name), ".md") || kind == Rule && path.Ext(name) == ".mdc" {
 			if kind != Skill || entry.Name() == "SKILL.md" {
 				f.add(name, kind, base)
 			}
-		} else if !entry.Type().IsRegular() && depth < 5 && !repo.Vendored(entry.Name()) {
+		} else if !entry.Type().IsRegular() && !inSkill && depth < 5 && !repo.Vendored(entry.Name()) {
 			f.walk(name, kind, base, depth+1)
 		}
 	}
@@ -256,35 +228,8 @@ func (f *finder) add(name string, kind Kind, base string) *File {
 	source, err := f.tree.Read(place)
 	file := NewFile(place, kind, base, source)
 	file.Names, file.Err = []string{name}, err
+	file.Excluded = file.Standing() && excludedBy(f.layout.ClientExcludes, f.tree.Root, name)
+	file.Private = repo.IsPersonal(place) || kind == Imported && f.tree.Ignored(place)
 	f.byPath[place], f.files = file, append(f.files, file)
 	return file
-}
-
-func (f *finder) follow(file *File) {
-	for _, m := range file.Mentions {
-		if m.Kind != mention.Import || !file.Standing() || file.Hops >= MaxHops || !repo.IsProse(m.Name) {
-			continue
-		}
-		if target, inside := file.ImportTarget(f.tree, m); inside {
-			known := len(f.files)
-			if imported := f.add(target, Imported, file.Base); imported != nil {
-				if file.Imports = append(file.Imports, imported); len(f.files) > known {
-					imported.Hops = file.Hops + 1
-				}
-			}
-		}
-	}
-}
-
-// ImportTarget returns the file that an import names, and whether that is in the project.
-func (f *File) ImportTarget(tree *repo.Tree, m mention.Mention) (string, bool) {
-	switch {
-	case strings.HasPrefix(m.Name, "~"):
-		return m.Name, false
-	case path.IsAbs(m.Name):
-		return tree.Real(m.Name)
-	}
-	target := path.Join(path.Dir(f.Path), m.Name)
-	_, inside := tree.Real(target)
-	return target, inside
 }

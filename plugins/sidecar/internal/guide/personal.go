@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/sdk/project"
 )
@@ -17,7 +16,7 @@ const maxPersonal = 4 << 20
 
 // Personal returns the user's own CLAUDE.md, rules, commands and agents in dir,
 // the client's folder, and what they import from within it. Paths are from dir.
-func Personal(dir string) (files []*File) {
+func Personal(dir string, clientExcludes []string) (files []*File) {
 	dir = project.Resolve(dir)
 	known := map[string]*File{}
 	add := func(name string, kind Kind) *File {
@@ -31,6 +30,7 @@ func Personal(dir string) (files []*File) {
 		}
 		source, err := os.ReadFile(place)
 		file := NewFile(name, kind, ".", string(source))
+		file.Excluded = file.Standing() && excludedBy(clientExcludes, dir, name)
 		file.Err, known[place], files = err, file, append(files, file)
 		return file
 	}
@@ -45,8 +45,8 @@ func Personal(dir string) (files []*File) {
 	}
 	for next := 0; next != len(files); next++ { // the list grows
 		file := files[next]
-		for _, m := range file.Mentions {
-			if m.Kind != mention.Import || !file.Standing() || file.Hops >= MaxHops {
+		for _, m := range file.Written {
+			if !file.follows(m) {
 				continue
 			}
 			target := filepath.Join(dir, path.Dir(file.Path), m.Name)

@@ -205,7 +205,7 @@ func (k *Keeper) plan(ctx context.Context, client *model.Client, p *drift.Projec
 			return preview{}, err
 		}
 		file := p.File(f.File)
-		if file == nil || f.Category == finding.AbandonedPlan || slices.Contains([]string{"unreadable", "size", "case"}, f.Check) || f.Check == "hidden" && f.Edits == nil {
+		if file == nil || f.Category == finding.AbandonedPlan || slices.Contains([]string{"unreadable", "size", "case", "place"}, f.Check) || f.Check == "hidden" && f.Edits == nil {
 			return preview{}, fmt.Errorf("%s takes more than an edit to one instruction file, so do it by hand: %s", task.ID, f.Message)
 		} else if f.Edits != nil {
 			return preview{file.Path, digest(file.Source), f.Edits}, nil
@@ -224,6 +224,9 @@ func (k *Keeper) plan(ctx context.Context, client *model.Client, p *drift.Projec
 		} else {
 			return preview{}, errors.New("a fix changes only instruction files, and this project has none: run sidecar_init")
 		}
+	}
+	if i := slices.IndexFunc(brief.Files, func(f *guide.File) bool { return f.Private }); i >= 0 {
+		return preview{}, fmt.Errorf("%s is no simple rename, and %s is shown to no model: edit it yourself", task.ID, brief.Files[i].Path)
 	}
 	if client == nil {
 		return preview{}, fmt.Errorf("%s is no simple rename, and sidecar has no model: edit %s yourself, or set sidecar's provider option", task.ID, brief.Files[0].Path)

@@ -96,9 +96,13 @@ func (k *Keeper) Project(ctx context.Context) (*drift.Project, error) {
 		return nil, err
 	}
 	in := k.options.Include
-	return drift.Load(tree, guide.Layout{ClaudeDir: k.claudeDir, Exclude: k.options.Exclude, Extra: map[guide.Kind][]string{
-		guide.Memory: in.Instructions, guide.Rule: in.Rules, guide.Skill: in.Skills, guide.Command: in.Commands, guide.Agent: in.Agents, guide.Plan: in.Plans,
-	}}), nil
+	return drift.Load(tree, guide.Layout{
+		ClaudeDir: k.claudeDir, Exclude: k.options.Exclude, ClientExcludes: guide.ClientExcludes(k.root),
+		Extra: map[guide.Kind][]string{
+			guide.Memory: in.Instructions, guide.Rule: in.Rules, guide.Skill: in.Skills,
+			guide.Command: in.Commands, guide.Agent: in.Agents, guide.Plan: in.Plans,
+		},
+	}), nil
 }
 
 // model returns nil if there is no model, or if the caller wants none.

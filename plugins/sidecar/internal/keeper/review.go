@@ -104,7 +104,8 @@ func (k *Keeper) review(ctx context.Context, client *model.Client, mended string
 		return review, outcome, err
 	}
 	defer p.Tree.Close()
-	review = Review{Time: time.Now().UTC().Truncate(time.Second), Files: guide.Costs(p.Files), Material: last.Material}
+	review = Review{Time: time.Now().UTC().Truncate(time.Second), Material: last.Material}
+	review.Files = guide.Costs(guide.WithAttachments(p.Files))
 	if review.Findings, err = p.Check(ctx, k.now); err != nil {
 		return review, outcome, err
 	}

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -151,6 +152,21 @@ func newParser() parser.Parser {
 	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == html })
 	return parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
+}
+
+// HTMLBlocks returns the bounds of what Markdown reads as HTML, other than comments.
+func (d *Document) HTMLBlocks() (blocks []Block) {
+	source := []byte(Feeds(d.Source))
+	_, _, body := Split(d.Source)
+	blank(source[:max(body, len(d.Source)-len(strings.TrimPrefix(d.Source, BOM)))])
+	root := goldmark.DefaultParser().Parse(text.NewReader(source))
+	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // the callback returns no error
+		if html, ok := n.(*ast.HTMLBlock); ok && entering && html.HTMLBlockType != ast.HTMLBlockType2 && n.Lines().Len() > 0 {
+			blocks = append(blocks, Block{Start: n.Lines().At(0).Start, End: n.Lines().At(n.Lines().Len() - 1).Stop})
+		}
+		return ast.WalkContinue, nil
+	})
+	return blocks
 }
 
 // LineAt returns the number, from 1, of the line that holds offset.

@@ -94,7 +94,7 @@ func fileRoutes(files []instruction) (routes []route) {
 		case file.Kind == guide.Plan:
 			continue
 		case file.Loads == guide.Never:
-			when, what, leaf.Tone = never, "hidden or unreadable", "bad"
+			when, what, leaf.Tone = never, "hidden, excluded or unreadable", "bad"
 		case file.Loads == guide.Always:
 			if when = atStart; file.Kind != guide.Rule {
 				what = "instructions"

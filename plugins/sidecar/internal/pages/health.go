@@ -38,10 +38,11 @@ func instructions(ctx context.Context, call *sdk.Call, k *keeper.Keeper) (all []
 		return nil, err
 	}
 	defer p.Tree.Close()
-	for i, cost := range guide.Costs(p.Files) {
-		all = append(all, instruction{cost, claude.Project, p.Files[i]})
+	files := guide.WithAttachments(p.Files)
+	for i, cost := range guide.Costs(files) {
+		all = append(all, instruction{cost, claude.Project, files[i]})
 	}
-	personal := guide.Personal(claude.Dir())
+	personal := guide.Personal(claude.Dir(), p.ClientExcludes)
 	shelved, _ := skills.ShelfOf(claude.User, "").List() // Skill Studio says what is wrong
 	for _, skill := range shelved {
 		personal = append(personal, skill.File)

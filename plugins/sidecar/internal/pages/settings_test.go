@@ -22,7 +22,9 @@ func TestSavingSettings(t *testing.T) {
 	}
 	for edited, cause := range map[string]string{
 		text + ",": "line 5", "": "save {}", "[]": "save {}", `{"permissions": {"deny": "Bash"}}`: "permissions.deny",
-		strings.Replace(text, "API_", "MY_", 1): "masked secret",
+		strings.Replace(text, "API_", "MY_", 1):                  "masked secret",
+		`{"permissions": {"deny": ["Bash"]}, "permissions": {}}`: "permissions is there twice",
+		`{"permissions": {"deny": ["Bash"], "d\u0065ny": []}}`:   "permissions.deny is there twice",
 	} {
 		d.refuses(cause, "settings", "save", form(edited)...)
 	}

@@ -56,9 +56,9 @@ func TestSavingASkill(t *testing.T) {
 	form := func(text string) []string {
 		return []string{"scope", "project", "name", "a", "revision", d.field(page, "revision"), "text", text}
 	}
-	broken := strings.Replace(d.field(page, "text"), "description", "summary", 1)
-	d.sees(string(d.post("skills", "compare", form(broken)...).HTML), "It cannot be saved: it has no description", "+summary")
-	d.refuses("no description", "skills", "save", form(broken)...)
+	broken := strings.Replace(d.field(page, "text"), "description: ", "summary: '", 1)
+	d.sees(string(d.post("skills", "compare", form(broken)...).HTML), "It cannot be saved: its front matter does not parse", "+summary")
+	d.refuses("does not parse", "skills", "save", form(broken)...)
 	d.post("skills", "save", form(d.field(page, "text")+"More.\n")...)
 	d.holds("common/a.md", original+"More.\n")
 	d.refuses("has changed since", "skills", "save", form(skill)...)

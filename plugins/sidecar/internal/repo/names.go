@@ -110,6 +110,9 @@ func IsBinary(name string) bool { return binaryExtension(strings.ToLower(path.Ex
 // Sensitive reports whether a file of this name usually holds credentials.
 func Sensitive(name string) bool { return sensitive().MatchString(name) }
 
+// IsPersonal reports whether name holds one user's own instructions.
+func IsPersonal(name string) bool { return strings.EqualFold(path.Base(name), "CLAUDE.local.md") }
+
 func isErrno(err error, numbers ...syscall.Errno) bool {
 	return slices.ContainsFunc(numbers, func(number syscall.Errno) bool { return errors.Is(err, number) })
 }

@@ -192,8 +192,8 @@ func (t *Tree) Read(name string) (string, error) {
 }
 
 // Shareable reports whether name may be shown to a model: it is a regular file
-// that git tracks or would track, and not one of those that hold credentials.
+// that git tracks or would track, and holds neither credentials nor one user's own instructions.
 func (t *Tree) Shareable(name string) bool {
 	isDir, listed := t.isDir[name]
-	return listed && !isDir && !t.links[name] && !Sensitive(name)
+	return listed && !isDir && !t.links[name] && !Sensitive(name) && !IsPersonal(name)
 }

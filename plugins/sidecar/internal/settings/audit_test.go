@@ -14,14 +14,23 @@ func TestBroadRules(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	for want, rules := range map[finding.Severity][]string{
 		finding.High: {
-			"*", "Bash", "Bash(*)", "Bash(:*)", "Bash(python3:*)", "Bash(python *)", "Bash(/bin/sh -c *)", "Bash(sudo:*)", "Bash(uv run *)",
-			"Edit", "Write(//**)", "Edit(~/**)", "Edit(//home/**)",
+			"Bash", "Bash(*)", "Bash(python3:*)", "Bash(python *)", "Bash(/bin/sh -c *)", "Bash(sudo:*)", "Bash(uv run *)",
+			"Monitor", "Bash(* --help)", "Bash(*.py *)", "Bash(python3 * --help)", "Bash(py*)", "Bash( *)",
+			"Edit", "Write", "Edit(//**)", "Edit(~/**)", "Edit(//home/**)",
 		},
-		finding.Medium: {"Bash(rm -rf *)", "Bash(curl:*)", "Bash(git *)", "Bash(git push:*)", "Read", "Read(~/**)", "Read(//home/me/**)", "WebFetch", "WebFetch(domain:*)", "mcp__*"},
-		finding.Low:    {"mcp__github", "mcp__github__*"},
+		finding.Medium: {
+			"Bash(git * main)", "Bash(git p*)", "Bash(rm -rf *)", "Bash(curl:*)", "Bash(git *)", "Bash(git push:*)",
+			"Read", "Read(~/**)", "Read(//home/me/**)", "WebFetch", "WebFetch(domain:*)",
+		},
+		finding.Low: {
+			"mcp__github", "mcp__github__*",
+			// These grant nothing.
+			"*", "mcp__*", "Bash(:*)", "Bash()", "Write(src/**)", "Write(//**)", "bash", "Bash(ls", "",
+		},
 		"": {
 			"Bash(npm test *)", "Bash(git status:*)", "Bash(python3 tools/check.py *)", "Bash(python3)", "Bash(ls *)", "Bash(rm build/out.txt)", "Bash(envsubst *)",
-			"Edit(src/**)", "Edit(/**)", "Edit(**)", "Read(~/notes/**)", "Read(//tmp/**)", "Read(~/*.md)", "WebFetch(domain:go.dev)", "WebSearch", "mcp__github__get_issue", "",
+			"Edit(src/**)", "Edit(/**)", "Edit(**)", "Read(~/notes/**)", "Read(//tmp/**)", "Read(~/*.md)", "WebFetch(domain:go.dev)", "WebSearch", "mcp__github__get_issue",
+			"Bash(ls*)", "Bash(git diff*)", "Bash(./scripts/*)", "Read(~)", "Write(*)",
 		},
 	} {
 		for _, rule := range rules {
@@ -36,6 +45,9 @@ func TestAudit(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	for document, want := range map[string]string{
 		"": "",
+		`{"permissions": {"deny": ["Bash"]}, "permissions": {"allow": ["Bash"]}}`:                         "high permissions -1, high Bash 0",
+		`{"permissions": {"allow": ["Bash"], "Deny": ["Bash"]}}`:                                          "high Bash 0",
+		`{"permissions": {"deny": ["Write(.env)", "Edit(.env)", "*"]}}`:                                   "medium Write(.env) -1",
 		`{"permissions": {"allow": ["Bash", "WebFetch"], "deny": ["Bash"]}}`:                              "medium WebFetch 1",
 		`{"permissions": {"defaultMode": "bypassPermissions", "additionalDirectories": ["../lib", "~"]}}`: "high defaultMode: bypassPermissions -1, high additionalDirectories: ~ -1",
 		`{"enableAllProjectMcpServers": true}`:                                                            "medium enableAllProjectMcpServers -1",

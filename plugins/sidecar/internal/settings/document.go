@@ -1,44 +1,68 @@
 package settings
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"plugdeck/plugins/sidecar/internal/draft"
+	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/sdk/edit"
 )
 
 // Known is the settings that pages look at.
 type Known struct {
 	Permissions struct {
-		Allow                 []string `json:"allow"`
-		Ask                   []string `json:"ask"`
-		Deny                  []string `json:"deny"`
-		DefaultMode           string   `json:"defaultMode"`
-		AdditionalDirectories []string `json:"additionalDirectories"`
-	} `json:"permissions"`
-	Env                        map[string]json.RawMessage   `json:"env"`
-	Hooks                      map[string][]json.RawMessage `json:"hooks"`
-	DisableAllHooks            bool                         `json:"disableAllHooks"`
-	EnableAllProjectMcpServers bool                         `json:"enableAllProjectMcpServers"`
-	DisabledMcpjsonServers     []string                     `json:"disabledMcpjsonServers"`
+		Allow, Ask, Deny      []string
+		DefaultMode           string
+		AdditionalDirectories []string
+	}
+	Env                        map[string]json.RawMessage
+	Hooks                      map[string][]json.RawMessage
+	DisableAllHooks            bool
+	EnableAllProjectMcpServers bool
+	DisabledMcpjsonServers     []string
 }
 
-// Read returns all that fits, and the first fault of syntax or type.
+// Read returns all that fits, and the first fault of syntax or type. It reads key by key, as
+// the client would: decoding into a struct would merge a repeated key, and accept one in any letter case.
 func Read(document []byte) (known Known, err error) {
-	_, err = edit.GetJSON(document, &known)
-	var wrong *json.UnmarshalTypeError
-	if errors.As(err, &wrong) {
-		if wrong.Field == "" {
-			return known, errors.New("settings are one JSON object, between { and }")
-		}
-		return known, fmt.Errorf("%s has a value of the wrong type (%s)", wrong.Field, wrong.Value)
+	get := func(value any, path ...string) {
+		_, fault := edit.GetJSON(document, value, path...)
+		err = cmp.Or(err, fault)
 	}
+	get(new(map[string]json.RawMessage))
+	get(new(map[string]json.RawMessage), "permissions")
+	get(&known.Permissions.Allow, "permissions", "allow")
+	get(&known.Permissions.Ask, "permissions", "ask")
+	get(&known.Permissions.Deny, "permissions", "deny")
+	get(&known.Permissions.DefaultMode, "permissions", "defaultMode")
+	get(&known.Permissions.AdditionalDirectories, "permissions", "additionalDirectories")
+	get(&known.Env, "env")
+	get(&known.Hooks, "hooks")
+	get(&known.DisableAllHooks, "disableAllHooks")
+	get(&known.EnableAllProjectMcpServers, "enableAllProjectMcpServers")
+	get(&known.DisabledMcpjsonServers, "disabledMcpjsonServers")
 	return known, err
 }
 
-// Revise returns document with the changes of an editor, unless they make it unreadable.
+// repeatedKey returns the dotted path of the first key that an object has twice, or nothing.
+func repeatedKey(document []byte) string {
+	text := bytes.NewReader(bytes.TrimPrefix(document, []byte(markdown.BOM)))
+	err := jsontext.NewDecoder(text, jsontext.AllowInvalidUTF8(true)).SkipValue()
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return strings.Join(slices.Collect(fault.JSONPointer.Tokens()), ".")
+	}
+	return ""
+}
+
+// Revise returns document with the changes of an editor, unless they make it unreadable or leave a key in it twice.
 func Revise(document []byte, edited string) ([]byte, error) {
 	text, err := draft.Merge(string(document), edited)
 	if err != nil || text == string(document) {
@@ -49,6 +73,9 @@ func Revise(document []byte, edited string) ([]byte, error) {
 		return nil, err
 	} else if len(top) == 0 || top[0] != '{' {
 		return nil, errors.New("settings are one JSON object: to have none, save {}")
+	}
+	if key := repeatedKey([]byte(text)); key != "" {
+		return nil, fmt.Errorf("the key %s is there twice, and Claude Code would ignore all that is in the first: merge them", key)
 	}
 	if _, err := Read(document); err != nil {
 		return []byte(text), nil // it can be mended in steps

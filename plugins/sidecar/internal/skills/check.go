@@ -21,7 +21,7 @@ const (
 	maxLines = 500
 )
 
-// Problem is something wrong with a skill. A grave one keeps it from working.
+// Problem is something wrong with a skill. A grave one makes the client ignore its front matter.
 type Problem struct {
 	Grave bool
 	Text  string
@@ -46,11 +46,11 @@ func Check(name, source string) (problems []Problem) {
 	header, err := guide.ReadHeader("\n" + source[start:end]) // so that an error counts the line of dashes
 	switch {
 	case body == 0:
-		add(true, "it has no front matter: begin with a name and a description between two lines of ---")
+		add(false, "it has no front matter, so Claude goes by its first line: put a description between two lines of ---")
 	case err != nil:
 		add(true, "its front matter does not parse: %v", err)
 	case strings.TrimSpace(header.Description) == "":
-		add(true, "it has no description, which is how Claude knows when to use it")
+		add(false, "it has no description, so Claude goes by its first line to know when to use it")
 	}
 	if header.Name != "" && header.Name != name {
 		add(false, "its name, %s, is not that of its folder", header.Name)
