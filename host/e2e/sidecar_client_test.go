@@ -47,7 +47,8 @@ func loadingCases() (files map[string]string, imports string) {
 	for name, text := range map[string]string{
 		"package.json": "@package.json", "Makefile": "@Makefile", "my file.md": "@my file.md", "his file.md": `@his\ file.md`,
 		"her file.md": `@"her file.md"`, "stop.md": "See @stop.md.", "bold.md": "**@bold.md**", "bracket.md": "(@bracket.md)",
-		"page.mdx": "@page.mdx", "été.md": "@été.md", "tagged.md": "<rules>\n@tagged.md\n</rules>", "apart.md": "<rules>\n\n@apart.md\n\n</rules>",
+		"page.mdx": "@page.mdx", "été.md": "@été.md", "tagged.md": "<rules>\n@tagged.md\n</rules>",
+		"apart.md": "<rules>\n\n@apart.md\n\n</rules>",
 	} {
 		files[name], imports = "%s\n", imports+text+"\n\n"
 	}
@@ -67,7 +68,8 @@ func TestSidecarAgreesWithTheClientOnWhatLoads(t *testing.T) {
 	m.Write(".claude/settings.json", `{"claudeMdExcludes": ["**/excluded.md", ".claude/rules/relative.md"]}`)
 	atStart := runClaude(t, m, "hello").Request
 	onReading := runClaude(t, m, "read",
-		calling("Read", fileInput{Path: m.Write("src/deep/y.ts", "y\n")}), calling("Read", fileInput{Path: m.Write("src/x.go", "x\n")})).Request
+		calling("Read", fileInput{Path: m.Write("src/deep/y.ts", "y\n")}),
+		calling("Read", fileInput{Path: m.Write("src/x.go", "x\n")})).Request
 
 	findings := rig.Call[sidecar.ScanResult](m, "sidecar_scan", sidecar.ScanInput{}).Findings
 	ours := map[string]string{}
@@ -125,7 +127,7 @@ func settingsPage(t *testing.T, m *rig.Machine, list, rule string) string {
 	quoted, _ := json.Marshal(rule)
 	m.Write(m.Home+"/.claude/settings.json", fmt.Sprintf(`{"permissions": {%q: [%s]}}`, list, quoted))
 	address := strings.Replace(m.ServeHTTP(), "/?", "/sidecar/settings?scope=user&", 1)
-	request, err := http.NewRequestWithContext(t.Context(), "GET", address, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,7 +162,8 @@ func TestSidecarAgreesWithTheClientOnWhatARuleGrants(t *testing.T) {
 				want = "It grants nothing"
 			}
 			if !strings.Contains(page, want) {
-				t.Errorf("ran %t, wrote inside %t and outside %t, read outside %t; the page lacks %q", ran, wroteInside, wroteOutside, readOutside, want)
+				t.Errorf("ran %t, wrote inside %t and outside %t, read outside %t; the page lacks %q",
+					ran, wroteInside, wroteOutside, readOutside, want)
 			}
 		})
 	}

@@ -61,7 +61,7 @@ func Plugin() sdk.Plugin {
 			},
 		}, {
 			Name:        "registry_update",
-			Description: "Preview or apply a change of only an installed server's version, to the latest. Applying needs the user's confirmation.",
+			Description: "Preview or apply a server's update to its latest version, keeping its settings. The user confirms.",
 			Handler:     sdk.Func(update),
 			Destructive: true, Idempotent: true, OpenWorld: true,
 			Command: sdk.Command{Name: "update", Args: []string{"key"}, Example: "plugdeck registry-browser update weather --apply"},

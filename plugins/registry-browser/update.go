@@ -93,7 +93,8 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 		return result, nil
 	}
 
-	heading := fmt.Sprintf("Update %q in %s scope (%s) to %s %s? Only its version changes.", in.Key, in.Scope, scope.Path, found.Name, result.To)
+	heading := fmt.Sprintf("Update %q in %s scope (%s) to %s %s? Only its version changes.",
+		in.Key, in.Scope, scope.Path, found.Name, result.To)
 	if err := call.Confirm(ctx, question(heading, shown, warnings, nil)); err != nil {
 		return UpdateResult{}, err
 	}
@@ -151,7 +152,7 @@ func planFor(r record.Record, installed record.Target) (plan.Plan, error) {
 	case err != nil:
 		return p, err
 	case p.Outcome != plan.Install && p.Outcome != plan.NeedsInput:
-		return p, fmt.Errorf("Claude Code cannot start the latest version of %s. %s", r.Name, strings.Join(brief(p.Warnings), " "))
+		return p, fmt.Errorf("the latest version of %s cannot be started. %s", r.Name, strings.Join(brief(p.Warnings), " "))
 	case !p.Target.Pinned():
 		return p, fmt.Errorf("the record of %s names no exact version to update to", r.Name)
 	}
@@ -171,7 +172,8 @@ func updateWarnings(r record.Record, missing []Input, fixed []string) []string {
 			", which the entry does not give. Add that to the entry, or the server may not start.")
 	}
 	if len(fixed) > 0 {
-		warnings = append(warnings, fmt.Sprintf("A new install would also have %q, which is not added.", sdk.OneLine(strings.Join(fixed, ", "), 1000)))
+		settings := sdk.OneLine(strings.Join(fixed, ", "), 1000)
+		warnings = append(warnings, fmt.Sprintf("A new install would also have %q, which is not added.", settings))
 	}
 	return warnings
 }

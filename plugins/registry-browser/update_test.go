@@ -14,7 +14,7 @@ import (
 const shop = `{"name":"com.example/shop","version":"2.0.0","description":"Shop","packages":[
 	{"registryType":"npm","identifier":"@acme/shop","version":"2.0.0"},
 	{"registryType":"pypi","identifier":"acme-shop","version":"2.0.0"},
-	{"registryType":"oci","identifier":"registry.example.com/acme/shop:2.0.0"},
+	{"registryType":"oci","identifier":"example.com/shop:2.0.0"},
 	{"registryType":"nuget","identifier":"Acme.Shop","version":"2.0.0"}]}`
 
 func (w *world) update(key string, apply bool) UpdateResult {
@@ -33,7 +33,7 @@ func TestUpdateChangesOnlyTheVersion(t *testing.T) {
 		{"uvx", `"--from",%q,"shop"`, "acme-shop>=1", "acme-shop==2.0.0"},
 		{"uvx", `%q`, "acme-shop==1.0.0", "acme-shop==2.0.0"},
 		{"pipx", `"run",%q`, "acme-shop", "acme-shop==2.0.0"},
-		{"docker", `"run","-i","-e","A=1.0.0",%q`, "registry.example.com/acme/shop:1.0.0@sha256:ab12", "registry.example.com/acme/shop:2.0.0"},
+		{"docker", `"run","-i","-e","A=1.0.0",%q`, "example.com/shop:1.0.0@sha256:ab12", "example.com/shop:2.0.0"},
 		{"dnx", `%q,"--yes","--"`, "Acme.Shop@1.0.0", "Acme.Shop@2.0.0"},
 		{"dnx", `"Acme.Shop","--version",%q,"--"`, "1.0.0", "2.0.0"},
 	} {
@@ -64,10 +64,12 @@ func TestUpdateChangesOnlyTheVersion(t *testing.T) {
 func TestUpdateNamesTheInputsThatAreNewlyNeeded(t *testing.T) {
 	w := synced(t, `{"name":"com.example/notes","version":"2.0.0","description":"Notes","packages":[
 		{"registryType":"npm","identifier":"notes","version":"2.0.0",
-		 "packageArguments":[{"type":"positional","valueHint":"folder","isRequired":true},{"type":"positional","valueHint":"cache","isRequired":true},
+		 "packageArguments":[{"type":"positional","valueHint":"folder","isRequired":true},
+			{"type":"positional","valueHint":"cache","isRequired":true},
 			{"type":"named","name":"--team","isRequired":true},{"type":"named","name":"--region","isRequired":true},
 			{"type":"named","name":"--mode","value":"stdio"},{"type":"named","name":"--sort"}],
-		 "environmentVariables":[{"name":"OLD_TOKEN","isRequired":true,"isSecret":true},{"name":"NEW_TOKEN","isRequired":true,"isSecret":true},
+		 "environmentVariables":[{"name":"OLD_TOKEN","isRequired":true,"isSecret":true},
+			{"name":"NEW_TOKEN","isRequired":true,"isSecret":true},
 			{"name":"LEVEL"}]}]}`)
 	w.setState(`{"mcpServers":{"notes":{"command":"npx","args":["notes@1.0.0","/notes","--team","a"],"env":{"OLD_TOKEN":"${MINE}"}}}}`)
 	result := w.update("notes", true)
@@ -85,7 +87,8 @@ func TestUpdateLeavesAloneWhatItShouldNotChange(t *testing.T) {
 	w := synced(t, shop, registrytest.NPM(weather, "2.0.0", "Forecasts"))
 	const before = `{"mcpServers":{
 		"ahead":{"command":"npx","args":["@acme/shop@3.0.0"]}, "fork":{"command":"npx","args":["@acme/shop@github:me/shop"]},
-		"variable":{"command":"npx","args":["@acme/shop@${V}"]}, "local":{"command":"./mine"}, "odd":{"command":"npx","args":["@acme/shop",1]},
+		"variable":{"command":"npx","args":["@acme/shop@${V}"]}, "local":{"command":"./mine"},
+		"odd":{"command":"npx","args":["@acme/shop",1]},
 		"unknown":{"command":"npx","args":["other@1.0.0"]}, "weather":{"command":"npx","args":["com-example-weather@1.0.0"]},
 		"shop":{"command":"npx","args":["@acme/shop@1.0.0"]}}}`
 	w.setState(before)
@@ -100,7 +103,8 @@ func TestUpdateLeavesAloneWhatItShouldNotChange(t *testing.T) {
 		t.Errorf("a newer version than the registry's gives %+v", result)
 	}
 	w.Confirm = func(string) bool { return false }
-	if _, err := sdktest.Call[UpdateResult](w.Host, "registry_update", UpdateInput{Key: "shop", Apply: true}); err == nil || w.state() != before {
+	_, err := sdktest.Call[UpdateResult](w.Host, "registry_update", UpdateInput{Key: "shop", Apply: true})
+	if err == nil || w.state() != before {
 		t.Errorf("a refusal gave %v, and the file has %s", err, w.state())
 	}
 

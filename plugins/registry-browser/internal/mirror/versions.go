@@ -29,7 +29,8 @@ func (m *Mirror) ReadVersions(ctx context.Context, name string) (problem string,
 	defer cancel()
 	versions, err := registry.Official{Client: client}.Versions(asking, name)
 	if err != nil {
-		return fmt.Sprintf("An outdated version may have been deleted, and the registry could not say: %s.", m.explain(record.Official, err)), ctx.Err()
+		cause := m.explain(record.Official, err)
+		return fmt.Sprintf("An outdated version may have been deleted, and the registry could not say: %s.", cause), ctx.Err()
 	}
 	withdrawn := slices.DeleteFunc(versions, func(r record.Record) bool { return !r.Superseded || r.Status == record.Active })
 	if err := m.Put(ctx, 0, withdrawn); err != nil {

@@ -49,7 +49,7 @@ func (c *checker) glob(file *guide.File, globs guide.Globs, i int) {
 	pattern := strings.Trim(glob, "/")
 	switch {
 	case isException(glob) && i == 0 && !slices.ContainsFunc(globs, func(other string) bool { return !isException(other) }):
-		c.misloads(file, finding.Medium, "glob", glob, "the rule never loads", "a glob that starts with ! only takes files away from the others")
+		c.misloads(file, finding.Medium, "glob", glob, "the rule never loads", "a glob that starts with ! only leaves files out")
 		return
 	case pattern == "" || isException(glob):
 		return

@@ -37,7 +37,8 @@ func Costs(files []*File) []Cost {
 	for i, f := range files {
 		text := strings.TrimSpace(markdown.Loaded(f.Source))
 		cost := Cost{
-			File: f.Path, Kind: f.Kind, Loads: cmp.Or(loads[f], Never), Lines: strings.Count(text, "\n") + min(len(text), 1), Tokens: tokens(len(text)),
+			File: f.Path, Kind: f.Kind, Loads: cmp.Or(loads[f], Never),
+			Lines: strings.Count(text, "\n") + min(len(text), 1), Tokens: tokens(len(text)),
 		}
 		isListed := !f.Standing() && f.Base == "." && !f.Header.ByHand() && !f.Header.Paths.Scoped()
 		switch {

@@ -205,7 +205,8 @@ func (k *Keeper) plan(ctx context.Context, client *model.Client, p *drift.Projec
 			return preview{}, err
 		}
 		file := p.File(f.File)
-		if file == nil || f.Category == finding.AbandonedPlan || slices.Contains([]string{"unreadable", "size", "case", "place"}, f.Check) || f.Check == "hidden" && f.Edits == nil {
+		isAboutTheFile := slices.Contains([]string{"unreadable", "size", "case", "place"}, f.Check) || f.Check == "hidden" && f.Edits == nil
+		if file == nil || f.Category == finding.AbandonedPlan || isAboutTheFile {
 			return preview{}, fmt.Errorf("%s takes more than an edit to one instruction file, so do it by hand: %s", task.ID, f.Message)
 		} else if f.Edits != nil {
 			return preview{file.Path, digest(file.Source), f.Edits}, nil

@@ -110,7 +110,8 @@ func (k *Keeper) review(ctx context.Context, client *model.Client, mended string
 		return review, outcome, err
 	}
 	k.call.Progress(1, 3, "reading for contradictions")
-	review.addOpinions(ctx, client, p, slices.DeleteFunc(slices.Clone(last.Findings), func(f finding.Finding) bool { return f.ID == mended }))
+	unmended := slices.DeleteFunc(slices.Clone(last.Findings), func(f finding.Finding) bool { return f.ID == mended })
+	review.addOpinions(ctx, client, p, unmended)
 	review.noteLimits(ctx, p)
 	review.keepUnchecked(ctx, p, last.Findings)
 	if err := ctx.Err(); err != nil {

@@ -34,13 +34,14 @@ func (r *Review) noteLimits(ctx context.Context, p *drift.Project) {
 		r.fail("Only the first %d instruction files were read: leave some out with the exclude option.", guide.MaxFiles)
 	}
 	if broken := brokenManifest(p); broken != nil {
-		r.fail("%s does not parse, so scripts and dependencies are not fully checked: mend it, or name it in the exclude option.", broken.File)
+		r.fail("%s does not parse, so scripts and dependencies are not fully checked: mend it, or name it in the exclude option.",
+			broken.File)
 	}
 }
 
 func brokenManifest(p *drift.Project) *manifest.Manifest {
 	for _, m := range p.Manifests {
-		if drift.Unreadable(m) && !p.Layout.Excludes(m.File) {
+		if drift.Unreadable(m) && !p.Excludes(m.File) {
 			return m
 		}
 	}
@@ -65,7 +66,7 @@ func (r *Review) keepUnchecked(ctx context.Context, p *drift.Project, earlier []
 func unchecked(ctx context.Context, p *drift.Project, f finding.Finding) bool {
 	source, err := p.Tree.Read(f.File)
 	switch {
-	case !p.Tree.Exists(f.File), p.Layout.Excludes(f.File):
+	case !p.Tree.Exists(f.File), p.Excludes(f.File):
 		return false
 	case err != nil, strings.Contains(source, "\x00"), len(p.Files) >= guide.MaxFiles && p.File(f.File) == nil:
 		return true

@@ -29,7 +29,8 @@ func TestBroadRules(t *testing.T) {
 		},
 		"": {
 			"Bash(npm test *)", "Bash(git status:*)", "Bash(python3 tools/check.py *)", "Bash(python3)", "Bash(ls *)", "Bash(rm build/out.txt)", "Bash(envsubst *)",
-			"Edit(src/**)", "Edit(/**)", "Edit(**)", "Read(~/notes/**)", "Read(//tmp/**)", "Read(~/*.md)", "WebFetch(domain:go.dev)", "WebSearch", "mcp__github__get_issue",
+			"Edit(src/**)", "Edit(/**)", "Edit(**)", "Read(~/notes/**)", "Read(//tmp/**)", "Read(~/*.md)",
+			"WebFetch(domain:go.dev)", "WebSearch", "mcp__github__get_issue",
 			"Bash(ls*)", "Bash(git diff*)", "Bash(./scripts/*)", "Read(~)", "Write(*)",
 		},
 	} {

@@ -68,7 +68,8 @@ var commandRisks = []struct {
 	{
 		finding.High,
 		"bash,sh,zsh,fish,eval,exec,env,xargs,sudo,su,python,python2,python3,node,deno,bun,ruby,perl,php,pwsh,npx,bunx,uvx," +
-			"uv run,poetry run,npm exec,pnpm exec,pnpm dlx,yarn dlx,docker run,docker exec,bash -c,sh -c,zsh -c,python -c,python3 -c,node -e",
+			"uv run,poetry run,npm exec,pnpm exec,pnpm dlx,yarn dlx,docker run,docker exec," +
+			"bash -c,sh -c,zsh -c,python -c,python3 -c,node -e",
 		"It can run any program, so this allows every command. Name the script in the rule.",
 	},
 	{
