@@ -16,7 +16,7 @@ import "strings"
 func beside(text string, start, end int) (span, bool) {
 	name := text[start:end]
 	k := kindOf(name)
-	if strings.EqualFold(name, "identified") {
+	if strings.EqualFold(name, "identified") && strings.EqualFold(text[end:min(end+len(" by"), len(text))], " by") {
 		k = password
 	}
 	if k == ordinary || start > 0 && text[start-1] == '/' {
@@ -26,8 +26,8 @@ func beside(text string, start, end int) (span, bool) {
 	switch before, _ := lastWord(name); {
 	case isElement:
 		stop := skip(text, end+1, func(c byte) bool { return c > ' ' && c != '<' })
-		return span{end + 1, stop}, strings.HasPrefix(text[stop:], "</"+name) && k.fits(name, text[end+1:stop], quoted)
-	case k == token && before == "": // such as auth, in a sentence
+		return span{start: end + 1, end: stop}, strings.HasPrefix(text[stop:], "</"+name) && k.fits(name, text[end+1:stop], quoted)
+	case k != password && before == "": // such as auth, in a sentence
 		return span{}, false
 	}
 
@@ -51,21 +51,12 @@ func beside(text string, start, end int) (span, bool) {
 		stop := closing(text, from+1, text[from:from+1])
 		value := text[from+1 : stop]
 		declared := strings.HasSuffix(gap, " =") && among(strings.ToLower(between), "string str") || (gap == "" || gap == "BY") && name == strings.ToUpper(name)
-		return span{from + 1, stop}, generated(value, k) || declared && k.fits(name, value, quoted)
+		return span{start: from + 1, end: stop}, generated(value, k) || declared && k.fits(name, value, quoted)
 	} else if !among(gap, "?= is --body --value") && gap != "" {
 		return span{}, false
 	}
-	stop := skip(text, from, func(c byte) bool { return isArgument(c) && strings.IndexByte(`,<\`, c) < 0 })
-	value := strings.TrimRight(text[from:stop], ".)")
-	return span{from, from + len(value)}, generated(value, k) && !strings.ContainsAny(value, ".(") // a type, a file or a call
-}
-
-// generated reports whether value is one word that a machine could have made as a secret of that kind.
-func generated(value string, k kind) bool {
-	shortest := 16
-	if k == password {
-		shortest = 8
-	}
-	return len(value) >= shortest && some(value, isDigit) && some(value, isLetter) && !wordy(value) &&
-		!strings.ContainsAny(value, " \t[]") && !strings.Contains(value, "://") && !placeholder(value) && !isPath(value)
+	found := run(text, from, func(c byte) bool { return isArgument(c) && strings.IndexByte(`,<\`, c) < 0 })
+	value := strings.TrimRight(found.in(text), ".)")
+	found.end = from + len(value)
+	return found, generated(value, k) && !strings.ContainsAny(value, ".([") // Those are in a type, a file or a call.
 }

@@ -17,10 +17,11 @@ func inCommand(text string, start, end int) (span, bool) {
 	command := text[max(0, start-200):start]
 	command = command[strings.LastIndexAny(command, "|;&")+1:]
 	line := command[strings.LastIndexByte(command, '\n')+1:]
-	from := skip(text, end, func(c byte) bool { return c == ' ' || c == '=' || isQuote(c) })
+	from := skip(text, end, func(c byte) bool { return c == ' ' || c == '=' })
+	from = skip(text, from, isQuote)
 	switch {
 	case (word == "-u" || word == "--user") && strings.Contains(command, "curl "):
-		colon := strings.IndexByte(text[from:skip(text, from, isArgument)], ':')
+		colon := strings.IndexByte(run(text, from, isArgument).in(text), ':')
 		if colon < 0 {
 			return span{}, false
 		}
@@ -34,22 +35,35 @@ func inCommand(text string, start, end int) (span, bool) {
 	default:
 		return span{}, false
 	}
-	stop := skip(text, from, isArgument)
-	return span{from, stop}, stop > from && !placeholder(text[from:stop])
+	value := argumentAt(text, start, from)
+	return value, !placeholder(value.in(text))
+}
+
+// argumentAt returns the argument that goes on at from. It ends with its quote, if one opened between opened and from.
+func argumentAt(text string, opened, from int) span {
+	if i := strings.IndexAny(text[opened:from], `"'`); i >= 0 {
+		if end := closing(text, from, text[opened+i:opened+i+1]); end > from && !strings.Contains(text[from:end], " ") {
+			return span{start: from, end: end}
+		}
+	}
+	return run(text, from, isArgument)
 }
 
 // piped finds the password in `echo password | docker login --password-stdin`.
 func piped(text string, start, end int) (span, bool) {
-	if text[start:end] != "echo" {
+	if text[start:end] != "echo" || !strings.HasPrefix(text[end:], " ") {
 		return span{}, false
 	}
 	from := skip(text, end, func(c byte) bool { return c == ' ' || isQuote(c) })
 	if strings.HasPrefix(text[from:], "-n ") {
 		from = skip(text, from+len("-n "), isQuote)
 	}
-	stop := skip(text, from, isArgument)
-	rest, _, _ := strings.Cut(text[stop:min(stop+200, len(text))], "\n")
+	value := argumentAt(text, end, from)
+	if value.more != nil { // A space stands before each echo's argument, so no text is read twice.
+		value.end = skip(text, value.end, value.more)
+	}
+	rest, _, _ := strings.Cut(text[value.end:min(value.end+200, len(text))], "\n")
 	reader, isPiped := strings.CutPrefix(strings.TrimLeft(rest, ` "'`), "|")
 	reads := strings.Contains(reader, "--password-stdin") || strings.Contains(reader, "--with-token") || strings.Contains(reader, "sudo -S")
-	return span{from, stop}, isPiped && reads && !placeholder(text[from:stop])
+	return value, isPiped && reads && !placeholder(value.in(text))
 }

@@ -29,7 +29,7 @@ func inNetrc(text string, start, end int) (span, bool) {
 	}
 	from := skip(text, end, isBlank)
 	stop := skip(text, from, func(c byte) bool { return c > ' ' })
-	return span{from, stop}, from > end && !placeholder(text[from:stop])
+	return span{start: from, end: stop}, from > end && !placeholder(text[from:stop])
 }
 
 // inBlock finds the lines of a YAML block scalar. It stops at the first that is not one word, since that is prose or a key.
@@ -49,7 +49,7 @@ func inBlock(text string, start, end int) []span {
 		if !alone || !isBlank(text[from-1]) || strings.HasSuffix(line, ":") || line != Marker && !k.fits(name, line, quoted) {
 			break
 		}
-		lines = append(lines, span{from, stop})
+		lines = append(lines, span{start: from, end: stop})
 	}
 	return lines
 }

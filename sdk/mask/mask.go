@@ -59,7 +59,7 @@ func Value(name, value string) string {
 // SecretName reports whether a variable, header or field with this name
 // evidently holds a secret, as GITHUB_TOKEN does and MAX_TOKENS does not.
 func SecretName(name string) bool {
-	return kindOf(name) != ordinary
+	return kindOf(name) > possible
 }
 
 // JSON masks the strings of a JSON document and keeps every other byte. What

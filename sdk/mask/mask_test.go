@@ -13,26 +13,33 @@ import (
 const made = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 var secret = []string{
-	"ghp_§", "sk-ant-api03-§", "+xoxb-§", "AIza§", "eyJhbGciOi§.eyJzdWIi§.§",
-	"API_TOKEN=§", "export DB_PASSWORD='§'", `{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`,
-	"postgres://me:§@db/app", "curl -H 'Authorization: Bearer §' x", "- name: DB_PASSWORD\n  value: §", `<add key="ApiToken" value="§"/>`, "secret: |-\n  §\n  §\nnext: 1", "machine example.com\n login me\n password §",
-	"run --api-key §", "[\"--api-key\",\n  \"§\"]", "https://example.com/?access_token=§&a=1",
-	"ENV API_KEY §", "API_KEY ?= §", `#define API_KEY "§"`, `const apiKey: string = "§";`, `var apiKey string = "§"`, `getenv("API_KEY", "§")`, `env.API_KEY || '§'`,
-	"ALTER USER a WITH PASSWORD '§';", "CREATE USER a IDENTIFIED BY '§';", "<password>§</password>", "The password is §.", "requirepass §",
-	"aws configure set aws_secret_access_key §", "gh secret set API_KEY --body §", "docker login -u me -p § example.com", "sshpass -p '§' ssh db",
-	"redis-cli -a § ping", "openssl rsa -passin pass:§", `echo -n "§" | docker login --password-stdin`,
+	"ghp_§", "sk-ant-api03-§", "+xoxb-§", "AIza§", "eyJhbGciOi§.eyJzdWIi§.§", "API_TOKEN=§", "export DB_PASSWORD='§'",
+	`{"apiKey": "§"}`, "client_secret: §", `password = "§"`, `\"token\":\"§\"`, "postgres://me:§@db/app",
+	"curl -H 'Authorization: Bearer §' x", "- name: DB_PASSWORD\n  value: §", `<add key="ApiToken" value="§"/>`,
+	"secret: |-\n  §\n  §\nnext: 1", "machine example.com\n login me\n password §", "run --api-key §", "[\"--api-key\",\n  \"§\"]",
+	"https://example.com/?access_token=§&a=1", "ENV API_KEY §", "API_KEY ?= §", `#define API_KEY "§"`, `const apiKey: string = "§";`,
+	`var apiKey string = "§"`, `getenv("API_KEY", "§")`, `env.API_KEY || '§'`, "ALTER USER a WITH PASSWORD '§';",
+	"CREATE USER a IDENTIFIED BY '§';", "<password>§</password>", "The password is §.", "requirepass §",
+	"aws configure set aws_secret_access_key §", "gh secret set API_KEY --body §", "docker login -u me -p § example.com",
+	"sshpass -p '§' ssh db", "redis-cli -a § ping", "openssl rsa -passin pass:§", `echo -n "§" | docker login --password-stdin`,
 	"git clone https://§@example.com/a", "https://example.com/?key=§", `curl -H "Cookie: theme=dark; sid=§" x`,
 	"client-key-data: " + base64.StdEncoding.EncodeToString([]byte("-----BEGIN EC PRIVATE KEY-----")) + "§",
 	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
 }
 
 var harmless = []string{
-	"API_TOKEN=${API_TOKEN}", "token := os.Getenv(\"TOKEN\")", "password: string", "MAX_TOKENS=4096", "key = cacheKey(name)", `"next_token": "§"`,
-	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>", "the sk-learn-compatible-estimator class", "Reset your password: click here",
-	"- name: LOG_LEVEL\n  value: §", "token: |\n  The token to use.", "Your login and password are §", "- name: API_TOKEN\n  valueFrom: §",
-	"toolu_01§", `["--password", "--verbose"]`, "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN",
-	"Fix auth §", "example.com/go/api_key §", "externalAuth *v1beta1.Auth2Config", `["password", "username"]`, "let password = params", "password: boolean",
-	"docker run -p 80:80 x", "docker login -p $PASSWORD", "echo § | base64 -d", "Cookie: theme=dark", "sort by key=§", "ssh://deploy@example.com",
+	"API_TOKEN=${API_TOKEN}", "token := os.Getenv(\"TOKEN\")", "password: string", "MAX_TOKENS=4096", "key = cacheKey(name)",
+	`"next_token": "§"`, "commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "api_key: <your key>",
+	"the sk-learn-compatible-estimator class", "Reset your password: click here", "- name: LOG_LEVEL\n  value: §",
+	"token: |\n  The token to use.", "Your login and password are §", "- name: API_TOKEN\n  valueFrom: §", "toolu_01§",
+	`["--password", "--verbose"]`, "git@example.com:team/repo.git", "token = process.env.GITHUB_TOKEN", "Fix auth §",
+	"example.com/go/api_key §", "externalAuth *v1beta1.Auth2Config", `["password", "username"]`, "let password = params",
+	"password: boolean", `"pbkdf2-password": "1.2.1",`, "ownPass: !!ownPass,", "token := createTestJWT(t, time.Now())",
+	"useToken: vi.fn(),", "TOKEN_URL=§", "public_key: §", "clientSecret: AUTH_BOXYHQ_SAML_SECRET,", `word_token = "[a-zA-Z0-9_]+"`,
+	"http://localhost:5173/@vite/client", "PWD=/home/me/project", "https://example.com:8443/find?by=me@example.com",
+	"password: ${{ secrets.DB_PASSWORD }}", "DSN=shop:%s@tcp(db)/shop", "if password == other1 {", "postgres://me:${DB_PW}@db/app",
+	"if not token:\n    return_early()", "secret:\n  secretName: tls2-cert", "docker run -p 80:80 x", "docker login -p $PASSWORD",
+	"echo § | base64 -d", "Cookie: theme=dark", "sort by key=§", "ssh://deploy@example.com",
 	base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----")) + "§",
 }
 
@@ -55,6 +62,19 @@ func TestAPasswordMayBeAPlainWord(t *testing.T) {
 	for _, text := range []string{"  POSTGRES_PASSWORD: §\r\n", "db.password=§", "WITH PASSWORD '§'", `password: str = "§"`} {
 		if got, want := Text(strings.ReplaceAll(text, "§", "swordfish")), strings.ReplaceAll(text, "§", Marker); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOnlyTheSecretIsMasked(t *testing.T) {
+	for text, secret := range map[string]string{
+		"POSTGRES_PASSWORD: §": "correct-horse-battery-staple", "Server=db;Uid=sa;Pwd=§;Encrypt=true": "hunter", `token = "§"`: "abcd1234",
+		"db_password = §": "Correct-Horse-Battery", `SECRET_KEY = "§"`: "correct-horse-battery-staple",
+		"ENV DB_PASSWORD §": "hunter123", "db://me:§@db.example/app?by=me@example.com": "a/b", "a://me:§@one,a://me:§@two": "p@ss",
+		"DSN=shop:§@tcp(db:3306)/shop": "hunter", `password = '§'`: `a1B2c3\`, "a.example/?sig=§&b=1": "a1B2c3D4e5F6g7H8%2Bi9J0%3D",
+	} {
+		if got := Text(strings.ReplaceAll(text, "§", secret)); got != strings.ReplaceAll(text, "§", Marker) {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }
