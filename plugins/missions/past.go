@@ -91,7 +91,8 @@ func (l List) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, m := range l.Missions {
-		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), strings.Join(m.Providers, ","), sdk.Clip(m.Prompt, 60)})
+		providers := strings.Join(m.Providers, ",")
+		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), providers, sdk.Clip(m.Prompt, 60)})
 	}
 	if t.Table([]string{"ID", "PROJECT", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)

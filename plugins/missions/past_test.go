@@ -60,7 +60,9 @@ func TestAFolderOfTheOriginalOpensAsItIs(t *testing.T) {
 func TestTheOriginalsBrainstormsGoOn(t *testing.T) {
 	p := newOpenPanel(t)
 	p.restore("original")
-	files := map[string]string{"Testing": "brainstorm-testing", "How do we ship v2.0?": "brainstorm-how-do-we-ship-v20", "缓存": "brainstorm-"}
+	files := map[string]string{
+		"Testing": "brainstorm-testing", "How do we ship v2.0?": "brainstorm-how-do-we-ship-v20", "缓存": "brainstorm-",
+	}
 	for topic, said := range map[string]string{"Testing": "[a]\nFuzz it.", "How do we ship v2.0?": "[a]\nBehind a flag.", "缓存": "[a]\nExpire it.", "部署": "![a]"} {
 		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"b","conversation":"`+files[topic]+`"}`)
 		p.ask("brainstorm", `{"topic":"`+topic+`","providers":"c"}`)

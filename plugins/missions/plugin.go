@@ -90,9 +90,10 @@ func tools() []sdk.Tool {
 		Handler:     sdk.Func(recon), OpenWorld: true,
 		Command: asking("recon", "mission_prompt", `"How could this cache go stale?" -f "cache/*.go"`),
 	}, {
-		Name:        "claude_command_review",
-		Description: "Have several models review code, files or a diff. Findings are checked against the code and grouped by place. With thread, code is a follow-up.",
-		Handler:     sdk.Func(reviewCode), OpenWorld: true,
+		Name: "claude_command_review",
+		Description: "Have several models review code, files or a diff. " +
+			"Findings are checked against the code and grouped by place. With thread, code is a follow-up.",
+		Handler: sdk.Func(reviewCode), OpenWorld: true,
 		Command: asking("review", "code", "--diff main...HEAD --focus security"),
 	}, {
 		Name:        "claude_command_missions_list",

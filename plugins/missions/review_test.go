@@ -73,9 +73,11 @@ func TestTextInAnotherEncodingIsNamedAndNeverSent(t *testing.T) {
 	}
 	for _, attached := range []string{`"files":["*.txt"]`, `"diff":"HEAD"`} {
 		got := p.ask("review", `{"providers":"a",`+attached+`}`)
-		has(t, p.sent("a"), "café", "!\uFFFD", "!latin", "!mixed", "!wide")
+		has(t, p.sent("a"), "café", "!\uFFFD", "!latin", "!mixed")
 		has(t, strings.Join(got.Notes, ""), "latin.txt (not UTF-8", "mixed.txt (not UTF-8")
 	}
+	has(t, p.sent("a"), "File wide.ps1:\n```\nx\n")
+	p.Write("wide.ps1", "\x00")
 	has(t, p.refusal("review", `{"providers":"a","files":["latin.txt"]}`), "latin.txt is not UTF-8")
 	has(t, p.refusal("review", `{"providers":"a","files":["l*"]}`), "latin.txt (not UTF-8")
 	p.Write("good.txt", "") // git sees that it was touched, and it has no change
@@ -167,7 +169,8 @@ func TestAReviewOfTheWorkingFilesHasTheUntrackedOnes(t *testing.T) {
 	p.says["a"] = `{"findings":[{"quote":"brand new","issue":"Odd"}]}`
 	for _, revision := range []string{"HEAD", "HEAD~1"} {
 		got := p.ask("review", `{"diff":"`+revision+`","providers":"a"}`)
-		if has(t, p.sent("a"), "+staged file", "!private"); places(got) != "new/:é.go:2 [a]; unverified 0" || got.Status != archive.Complete {
+		has(t, p.sent("a"), "+staged file", "!private")
+		if places(got) != "new/:é.go:2 [a]; unverified 0" || got.Status != archive.Complete {
 			t.Errorf("%s is %s, with %s", revision, got.Status, places(got))
 		}
 	}
@@ -205,11 +208,13 @@ func TestAFindingInAModelsReasoningDoesNotCount(t *testing.T) {
 	for answer, want := range map[string]int{
 		"<think>Perhaps § No.</think>\nIt is fine.": 0, "Perhaps § No.\n</think>\nIt is fine.": 0, "\n<THINKING>Perhaps § and": 0,
 		"Let me see.\n<thought>§": 0, `<think>{"findings":[{"quote":"cut(text","issue":"Odd"}, no.</think> Fine.`: 0,
-		"<think>§</think>" + `{"findings":[]}`: 0,
-		"<think>Hm.</think>§":                  1, "§<think>" + `{"findings":[]}` + "</think>": 1, "It mishandles `<think>`. § And `</think>`.": 1,
+		"<think>§</think>" + `{"findings":[]}`:      0,
+		"<think>Hm.</think>§":                       1,
+		"§<think>" + `{"findings":[]}` + "</think>": 1, "It mishandles `<think>`. § And `</think>`.": 1,
 	} {
 		p.says["a"] = strings.ReplaceAll(answer, "§", list)
-		if got := p.ask("review", `{"code":"cut(text, \"</think>\")","providers":"a"}`); len(got.Findings) != want || len(got.Unverified) > 0 {
+		got := p.ask("review", `{"code":"cut(text, \"</think>\")","providers":"a"}`)
+		if len(got.Findings) != want || len(got.Unverified) > 0 {
 			t.Errorf("%q gave %s", answer, places(got))
 		}
 	}
@@ -223,7 +228,8 @@ func TestAFollowUpIsAQuestionAndEveryProviderHasTheCode(t *testing.T) {
 		p.ask("review", `{"code":"Why is that?","providers":"a,b,cut","thread":"`+thread+`"}`)
 		for _, provider := range []string{"a", "b", "cut"} {
 			sent := p.sent(provider)
-			if strings.Count(sent, "total / 0") != 1 || strings.Count(sent, "File code") != 1 || !strings.HasSuffix(sent, "Why is that?\n") {
+			hasCodeOnce := strings.Count(sent, "total / 0") == 1 && strings.Count(sent, "File code") == 1
+			if !hasCodeOnce || !strings.HasSuffix(sent, "Why is that?\n") {
 				t.Errorf("%s was sent %s", provider, sent)
 			}
 		}

@@ -35,7 +35,8 @@ func TestGitNamesTheCauseOfAFailure(t *testing.T) {
 	write(t, root+"/file", "")
 	git(t, root, "init", "-q")
 	runner := Git{Dir: root, MaxOutput: 20}
-	if _, err := runner.Output(t.Context(), "log", "nowhere", "--"); GitStatus(err) != 128 || !strings.Contains(err.Error(), "bad revision") {
+	_, err := runner.Output(t.Context(), "log", "nowhere", "--")
+	if GitStatus(err) != 128 || !strings.Contains(err.Error(), "bad revision") {
 		t.Errorf("a bad revision gives %v", err)
 	}
 	if _, err := runner.Pipe(t.Context(), strings.NewReader("text"), "hash-object", "--stdin"); !errors.Is(err, ErrGitOutput) {

@@ -32,8 +32,8 @@ func TestTheMatcherAgreesWithGitCheckIgnore(t *testing.T) {
 	}
 	git(t, root, "init", "-q")
 	pieces := []string{
-		"a", "b", "B", "x", "y", ".log", ".LOG", "z", "é", "*", "*", "?", "??", "/", "/", "/**/", "/**", "/***/", "[a-c]", "[X-Z]", "[!a]", "[^x]",
-		"[]-]", "[[:digit:]]", "[[:upper:][:punct:]]", `\ `, " ", `\\`, "{x}", `\]`,
+		"a", "b", "B", "x", "y", ".log", ".LOG", "z", "é", "*", "*", "?", "??", "/", "/", "/**/", "/**", "/***/", "[a-c]", "[X-Z]",
+		"[!a]", "[^x]", "[]-]", "[[:digit:]]", "[[:upper:][:punct:]]", `\ `, " ", `\\`, "{x}", `\]`,
 	}
 	random := rand.New(rand.NewPCG(19, 20))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
@@ -48,7 +48,8 @@ func TestTheMatcherAgreesWithGitCheckIgnore(t *testing.T) {
 		for _, name := range []string{"rules", ".config/git/ignore", "p/.git/info/exclude", "p/.gitignore", "p/b/.gitignore"} {
 			written[name] = ""
 			for range random.IntN(6) {
-				written[name] += pick("", "", "", "!", "**/") + pick(pieces...) + pick("", pick(pieces...), pick(pieces...)+pick(pieces...)) + "\n"
+				tail := pick("", pick(pieces...), pick(pieces...)+pick(pieces...))
+				written[name] += pick("", "", "", "!", "**/") + pick(pieces...) + tail + "\n"
 			}
 		}
 		for name, content := range written {

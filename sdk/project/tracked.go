@@ -38,7 +38,8 @@ func tracker(dir string) func(name string) bool {
 	var searches atomic.Int64
 	return func(name string) bool {
 		content, spelt := index()
-		if spelt && searches.Add(1) <= maxIndexSearches && !bytes.Contains(content, []byte(name+"/")) && !bytes.Contains(content, []byte(name+"\x00")) {
+		holds := func(text string) bool { return bytes.Contains(content, []byte(text)) }
+		if spelt && searches.Add(1) <= maxIndexSearches && !holds(name+"/") && !holds(name+"\x00") {
 			return false
 		}
 		files := list()

@@ -49,7 +49,8 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	}
 	hide := hider(providers)
 	c := &completion{
-		service: s, plugin: plugin, limit: asked.GetMaxTokens(), onText: onText, answer: &proto.Answer{Provider: provider.Name, Model: model},
+		service: s, plugin: plugin, limit: asked.GetMaxTokens(), onText: onText,
+		answer:  &proto.Answer{Provider: provider.Name, Model: model},
 		request: request{provider: provider, model: model, temperature: asked.Temperature, withUsage: true},
 	}
 	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {

@@ -76,7 +76,7 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 		"a region":            {refuses(403, "Country, region, or territory not supported"), 1, []string{"your region"}},
 		"no permission":       {refuses(403, "Your API key may not use this"), 1, []string{"denied access"}},
 		"a bad key as a 403":  {refuses(403, "This key was revoked"), 1, []string{"refused the key"}},
-		"a wait in the body":  {responds(429, `[{"error":{"message":"No","details":[{"retryDelay":"120s"}]}}]`), 1, []string{"again in 2m0s"}},
+		"a wait in the body":  {responds(429, `[{"error":{"details":[{"retryDelay":"120s"}]}}]`), 1, []string{"again in 2m0s"}},
 		"a wait in words":     {refuses(429, "Please try again in 7m12.4s."), 1, []string{"Try again in 7m12s"}},
 		"filtered":            {responds(200, chunk("a", "content_filter")+done), 1, []string{"declined"}},
 	} {

@@ -104,7 +104,8 @@ func TestAnthropicIsSentAStrictSchema(t *testing.T) {
 	const schema = `{"type":"object","properties":{"minimum":{"type":"integer","minimum":1},` +
 		`"all":{"type":"array","maxItems":2,"items":{"anyOf":[{"type":"object","properties":{}}]}}}}`
 	const want = `{"type":"object","properties":{"minimum":{"type":"integer"},` +
-		`"all":{"type":"array","items":{"anyOf":[{"type":"object","properties":{},"additionalProperties":false}]}}},"additionalProperties":false}`
+		`"all":{"type":"array","items":{"anyOf":[{"type":"object","properties":{},"additionalProperties":false}]}}},` +
+		`"additionalProperties":false}`
 	m := newMock(t, refuses(400, "output_format.schema is too complex"), says(`{"minimum":0}`), says(`{"minimum":1}`))
 	answer := m.must(&proto.Completion{Provider: "anthropic", Schema: []byte(schema)})
 	format := m.sent[0].Get("response_format.json_schema")

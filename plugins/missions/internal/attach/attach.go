@@ -3,6 +3,7 @@
 package attach
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -210,15 +211,19 @@ func (s *Set) matches(ctx context.Context, dir, glob string) (names []string, er
 	return slices.DeleteFunc(names, func(name string) bool { return ignored[name] }), err
 }
 
-// startsAsText judges a file as git does, by whether its first 8,000 bytes hold a NUL.
-func startsAsText(root *os.Root, name string) bool {
-	file, err := root.Open(name)
+// startOf returns as much of a file as git reads to tell text from binary, or nothing.
+func (s *Set) startOf(name string) []byte {
+	file, err := os.OpenInRoot(s.root, name)
 	if err != nil {
-		return true
+		return nil
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 8000)) // What could be read is enough.
-	return !slices.Contains(start, 0)
+	return start
+}
+
+func isUTF16(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
 }
 
 func (s *Set) addFile(name string) error {
@@ -237,7 +242,7 @@ func (s *Set) addFile(name string) error {
 	case !info.Mode().IsRegular():
 		return unfit{reason: "not a regular file"}
 	case info.Size() > MaxBytes:
-		return unfit{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: startsAsText(root, name)}
+		return unfit{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: !slices.Contains(s.startOf(name), 0)}
 	}
 	content, err := root.ReadFile(name)
 	if err == nil {

@@ -10,6 +10,8 @@ import (
 	"plugdeck/sdk/project"
 )
 
+var errBinary = unfit{reason: "binary to git: if it is UTF-16 text, name it in files"}
+
 // comparison is what a diff compares.
 type comparison struct {
 	git project.Git
@@ -70,7 +72,7 @@ func (c comparison) changed(ctx context.Context) (names []string, unsendable map
 			if patch, err := c.patch(ctx, name); err == nil && patch == "" { // It is listed for its time alone.
 				continue
 			}
-			unsendable[name] = unfit{reason: "binary to git: if it is UTF-16 text, name it in files"}
+			unsendable[name] = errBinary
 		}
 		names = append(names, name)
 	}
@@ -111,7 +113,8 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 		return err
 	}
 	if len(untracked) > MaxFiles {
-		return fmt.Errorf("%d files are untracked, and the limit is %d: ignore those that are not yours, or review --staged", len(untracked), MaxFiles)
+		return fmt.Errorf("%d files are untracked, and the limit is %d: ignore those that are not yours, or review --staged",
+			len(untracked), MaxFiles)
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, untracked))))
 	if len(names) == 0 {
@@ -128,6 +131,8 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 		case ignored[name]:
 			return unfit{reason: "ignored by git"}
 		case slices.Contains(untracked, name):
+			return s.addFile(name)
+		case errors.Is(unsendable[name], errBinary) && c.worktree && isUTF16(s.startOf(name)): // Git has no diff of it.
 			return s.addFile(name)
 		case unsendable[name] != nil:
 			return unsendable[name]

@@ -154,7 +154,8 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 			said[i] = archive.Turn{Role: "assistant_" + provider, Content: answer.Content, Model: answer.Model}
 			opened()
 			m.share(keeping, said[i])
-			m.confide(keeping, provider, append(unrecorded, archive.Turn{Role: "assistant", Content: answer.Content, Model: answer.Model})...)
+			reply := archive.Turn{Role: "assistant", Content: answer.Content, Model: answer.Model}
+			m.confide(keeping, provider, append(unrecorded, reply)...)
 		})
 	}
 	asking.Wait()
