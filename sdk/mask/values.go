@@ -85,7 +85,10 @@ func isUnbroken(value string, shortest int) bool {
 	if len(value) < shortest || !all(value, isAlnum) {
 		return false
 	}
-	return !some(value, isUpper) || !some(value, isLower) || wordShare(value) < 0.7 && !wordy(value)
+	if !some(value, isUpper) || !some(value, isLower) {
+		return true
+	}
+	return wordShare(value) < 0.7 && (!wordy(value) || len(value) >= 24)
 }
 
 // isPassphrase reports whether value is at least that many words between hyphens, and is not a header's or a resource's name.
@@ -134,7 +137,7 @@ func placeholder(value string) bool {
 		"redacted", "[redacted]", "include", "omit", "same-origin", "option", "options", "flag", "argument":
 		return true
 	}
-	saysYour := strings.HasPrefix(lower, "your") && wordy(value) && (len(value) < 20 || wordShare(lower) > 0.7)
+	saysYour := strings.HasPrefix(lower, "your") && wordy(value) && (!isUnbroken(value, 20) || strings.Contains(lower, "here"))
 	if saysYour || strings.Trim(lower, "x*-_.<{[%(") == "" {
 		return true
 	}

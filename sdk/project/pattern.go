@@ -11,8 +11,8 @@ type rule struct {
 	// segments is the pattern, split at its slashes.
 	segments                   []string
 	negated, dirOnly, anchored bool
-	// suffix is plain text that every match ends with. It rules out most names at once.
-	suffix string
+	// prefix and suffix are plain text that every match begins and ends with. They rule out most names at once.
+	prefix, suffix string
 }
 
 func parseRule(line string) (rule, bool) {
@@ -30,6 +30,7 @@ func parseRule(line string) (rule, bool) {
 	r.anchored = strings.Contains(pattern, "/")
 	pattern = strings.TrimPrefix(pattern, "/")
 	r.segments, r.suffix = strings.Split(pattern, "/"), pattern[strings.LastIndexAny(pattern, `*?]\/`)+1:]
+	r.prefix = pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
 	if r.anchored && isDoubleStar(r.segments[len(r.segments)-1]) { // The pattern a/** does not match a itself.
 		r.segments = append(r.segments, "*")
 	}
@@ -39,7 +40,7 @@ func parseRule(line string) (rule, bool) {
 // matches takes a path from the ignore file's folder if the rule is anchored, and otherwise a base name.
 func (r *rule) matches(subject string) bool {
 	switch {
-	case !strings.HasSuffix(subject, r.suffix):
+	case !strings.HasSuffix(subject, r.suffix) || !strings.HasPrefix(subject, r.prefix):
 		return false
 	case !r.anchored:
 		return matchName(r.segments[0], subject)
