@@ -16,7 +16,10 @@ func TestFromNothingToAToolInARunningHost(t *testing.T) {
 	m := rig.New(t)
 	m.Configure("# mine\n%s", builtInOff)
 	c := m.Serve(legacy, "{}")
-	m.Must("plugin", "new", "hello", "--sdk", rig.Source())
+	m.Must("plugin", "new", "linked", "--sdk", rig.Source())
+	contains(t, m.Read("linked/go.mod"), rig.Source())
+	m.Must("plugin", "new", "hello")
+	contains(t, m.Read("hello/go.mod"), `replace plugdeck => "./third_party/plugdeck"`)
 	for _, verb := range []string{"test", "build"} {
 		command := exec.CommandContext(t.Context(), "go", verb)
 		command.Dir, command.Env = m.Path("hello"), append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")

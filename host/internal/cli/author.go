@@ -24,12 +24,9 @@ import (
 )
 
 func (a *app) pluginNew() *cobra.Command {
-	command := &cobra.Command{Use: "new NAME --sdk PATH", Short: "Write a new plugin in the folder NAME", Args: between(1, 1)}
-	sdk := command.Flags().String("sdk", "", "the `folder` of plugdeck's source")
+	command := &cobra.Command{Use: "new NAME", Short: "Write a new plugin in the folder NAME", Args: between(1, 1)}
+	sdk := command.Flags().String("sdk", "", "build against this `checkout` of plugdeck, in place of a copy of the sdk")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if *sdk == "" {
-			return errors.New("--sdk is required: give the folder of plugdeck's source, since the sdk has no public address yet")
-		}
 		if defaults, err := config.Parse(config.Files{}, nil); catalog.HostCommand(args[0]) || err == nil && defaults.Plugins[args[0]].BuiltIn {
 			return fmt.Errorf("the name %s is taken by plugdeck itself: choose another", args[0])
 		}

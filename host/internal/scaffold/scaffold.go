@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"plugdeck"
 	"plugdeck/host/internal/config"
 	"plugdeck/proto"
 )
@@ -17,12 +18,16 @@ import (
 //go:embed template
 var templates embed.FS
 
-// Write makes the folder name in the working directory. sdk is plugdeck's source.
+// copyFolder holds a new plugin's copy of the sdk.
+const copyFolder = "third_party/plugdeck"
+
+// Write makes the folder name in the working directory. sdk is a checkout of
+// plugdeck to build against. If it is empty, the folder gets its own copy of the sdk.
 func Write(name, sdk string) error {
 	if !proto.ValidName(name) {
 		return fmt.Errorf("the plugin name %q is invalid: %s", name, proto.NameRule)
 	}
-	files, err := module(name, sdk)
+	files, err := moduleFiles(name, sdk)
 	if err != nil {
 		return err
 	}
@@ -38,15 +43,23 @@ func Write(name, sdk string) error {
 		return err
 	}
 	for file, content := range files {
-		if err := os.WriteFile(filepath.Join(name, file), []byte(content), 0o644); err != nil {
+		path := filepath.Join(name, file)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
 			return errors.Join(err, os.RemoveAll(name))
 		}
 	}
 	return nil
 }
 
-// module takes over the sdk's requirements and checksums, so that nothing need be resolved or tidied.
-func module(name, sdk string) (map[string]string, error) {
+// moduleFiles returns the files that make the plugin a Go module, by path.
+func moduleFiles(name, sdk string) (map[string]string, error) {
+	if sdk == "" {
+		files, err := module(name, plugdeck.SDK, "./"+copyFolder)
+		if err != nil {
+			return nil, err
+		}
+		return files, copySDK(files)
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -55,14 +68,36 @@ func module(name, sdk string) (map[string]string, error) {
 	if _, err := os.Stat(filepath.Join(root, "go.mod")); err != nil && filepath.Base(root) == "sdk" {
 		root = filepath.Dir(root)
 	}
-	mod, modErr := os.ReadFile(filepath.Join(root, "go.mod"))
-	sum, sumErr := os.ReadFile(filepath.Join(root, "go.sum"))
+	return module(name, os.DirFS(root), root)
+}
+
+// module takes over the requirements and checksums of the sdk at location, so that nothing need be resolved or tidied.
+func module(name string, sdk fs.FS, location string) (map[string]string, error) {
+	mod, modErr := fs.ReadFile(sdk, "go.mod")
+	sum, sumErr := fs.ReadFile(sdk, "go.sum")
 	first, requirements, _ := strings.Cut(string(mod), "\n")
 	if modErr != nil || sumErr != nil || strings.TrimSpace(first) != "module plugdeck" {
-		return nil, fmt.Errorf("%s is not plugdeck's source: --sdk is the folder with its go.mod", root)
+		return nil, fmt.Errorf("%s is not plugdeck's source: --sdk is the folder with its go.mod", location)
 	}
 	return map[string]string{
-		"go.mod": fmt.Sprintf("module plugdeck-%s\n%s\nrequire plugdeck v0.0.0\n\nreplace plugdeck => %q\n", name, requirements, root),
+		"go.mod": fmt.Sprintf("module plugdeck-%s\n%s\nrequire plugdeck v0.0.0\n\nreplace plugdeck => %q\n", name, requirements, location),
 		"go.sum": string(sum),
 	}, nil
+}
+
+// copySDK adds the sdk's source to files, without its tests and examples.
+func copySDK(files map[string]string) error {
+	return fs.WalkDir(plugdeck.SDK, ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "testdata" || entry.Name() == "examples":
+			return fs.SkipDir
+		case entry.IsDir() || strings.HasSuffix(path, "_test.go"):
+			return nil
+		}
+		content, err := plugdeck.SDK.ReadFile(path)
+		files[copyFolder+"/"+path] = string(content)
+		return err
+	})
 }
