@@ -25,7 +25,8 @@ import (
 const exitGrace = 1500 * time.Millisecond
 
 // Serve runs the plugin until the host stops it or goes away, then exits the
-// process. It is all that main needs to call.
+// process, and with it the programs that the plugin started. It is all that
+// main needs to call.
 func Serve(p Plugin) {
 	handshake := proto.Handshake()
 	if os.Getenv(handshake.MagicCookieKey) != handshake.MagicCookieValue {
@@ -96,7 +97,7 @@ func (*service) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn
 }
 
 func (s *service) exit() {
-	time.AfterFunc(exitGrace, func() { os.Exit(1) })
+	time.AfterFunc(exitGrace, func() { exitWithChildren(1) })
 	select {
 	case server := <-s.built:
 		server.Stop() // cancels the handlers and waits for them
@@ -112,5 +113,14 @@ func (s *service) exit() {
 	if s.server.plugin.Close != nil {
 		s.server.plugin.Close()
 	}
-	os.Exit(0)
+	exitWithChildren(0)
+}
+
+// exitWithChildren ends the process group that the host made for the plugin.
+// The host does so too, but it may have been killed, or have left without waiting.
+func exitWithChildren(status int) {
+	if syscall.Getpgrp() == os.Getpid() {
+		_ = syscall.Kill(0, syscall.SIGKILL)
+	}
+	os.Exit(status)
 }

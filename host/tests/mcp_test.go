@@ -84,10 +84,14 @@ func TestMetaProgressAndCancellationPassThrough(t *testing.T) {
 			}
 		}
 
-		id, _ := c.Start("tools/call", rig.CallParams("wait", `{"text":"`+revision+`"}`), "")
+		id, reply := c.Start("tools/call", rig.CallParams("wait", `{"text":"`+revision+`"}`), "")
 		rig.Await(t, "the call", func() bool { return m.Read(revision) != "" })
 		c.Send(rig.Message{Method: "notifications/cancelled", Params: json.RawMessage(fmt.Sprintf(`{"requestId":%s}`, id))})
 		rig.Await(t, "the handler to hear of it", func() bool { return call[map[string]string](t, c, "scan", "{}")["cancelled"] == revision })
+		where(t, c) // An answer to the cancelled call would have come by the end of this one.
+		if c.Close(); len(reply) > 0 {
+			t.Errorf("%s: the cancelled call was answered: %+v", revision, <-reply)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -265,5 +266,28 @@ func TestAnyTMPDIRWillDo(t *testing.T) {
 	for _, dir := range []string{long, m.Tmp + "/missing"} {
 		m.Env = append(m.Env, "TMPDIR="+dir)
 		contains(t, m.Must("call", "echo", `{"text":"fine"}`), "fine")
+	}
+}
+
+func TestAPluginsChildrenEndWithIt(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*rig.Client){
+		"the host is closed": (*rig.Client).Close,
+		"the host is killed": func(c *rig.Client) { _ = c.Command.Process.Kill() },
+		"the plugin crashes": func(c *rig.Client) { _, _ = c.Call("misbehave", `{"text":"exit"}`) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := withFixture(t, "")
+			parent := script(m, "parent", `sleep 100 </dev/null >/dev/null 2>&1 & printf $! > "$HOME/child"; exec `+rig.Bin(t)+"/fixture")
+			m.Configure("%s  fixture: {path: %s}\n", builtInOff, parent)
+			c := m.Serve(legacy, "{}")
+			where(t, c)
+			child, err := strconv.Atoi(m.Read(m.Home + "/child"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			end(c)
+			awaitEnd(m, child)
+		})
 	}
 }

@@ -37,6 +37,8 @@ const (
 // Store is a state.db that may not exist yet. It holds nothing open.
 type Store struct {
 	path string
+	// checking makes a read load the list of free pages, which otherwise only a write does.
+	checking bool
 }
 
 // In returns the store in the folder dir.
@@ -46,7 +48,8 @@ func In(dir string) *Store {
 
 // Check reads every page of the file and reports the first damage.
 func (s *Store) Check(ctx context.Context) error {
-	return s.transact(ctx, false, func(tx *bolt.Tx) error {
+	checker := &Store{path: s.path, checking: true}
+	return checker.transact(ctx, false, func(tx *bolt.Tx) error {
 		return tx.ForEach(func(_ []byte, bucket *bolt.Bucket) error {
 			return bucket.ForEach(func(_, _ []byte) error { return nil })
 		})
@@ -143,8 +146,9 @@ func (s *Store) open(write bool, do func(*bolt.Tx) error) (err error) {
 		}
 	}()
 	db, err := bolt.Open(s.path, 0o600, &bolt.Options{
-		ReadOnly: !write,
-		Timeout:  time.Second,
+		ReadOnly:        !write,
+		PreLoadFreelist: s.checking,
+		Timeout:         time.Second,
 		OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
 			opened, err := os.OpenFile(name, flag&^os.O_CREATE, mode)
 			file = opened

@@ -168,3 +168,24 @@ func TestKeysAndValuesPastTheLimitsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFindsEveryDamagedPageThatWouldFailAWrite(t *testing.T) {
+	sound := In(t.TempDir())
+	if err := sound.Bucket("p").Apply(t.Context(), put("key", strings.Repeat("v", 3000))); err != nil {
+		t.Fatal(err)
+	}
+	content, _ := os.ReadFile(sound.path)
+	for start := 0; start < len(content); start += os.Getpagesize() {
+		s, damaged := In(t.TempDir()), slices.Clone(content)
+		clear(damaged[start : start+os.Getpagesize()])
+		if err := os.WriteFile(s.path, damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if s.Check(t.Context()) != nil {
+			continue
+		}
+		if err := s.Bucket("p").Apply(t.Context(), put("other", "v")); err != nil {
+			t.Errorf("with the page at %d erased, the check passed and a write failed: %v", start, err)
+		}
+	}
+}

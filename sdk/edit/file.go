@@ -43,7 +43,8 @@ func Read(path string) ([]byte, error) {
 
 // Write replaces the content of path, so that a reader or a crash sees the old
 // or the new and nothing between. A new file gets perm, less the umask, and its
-// folders are made.
+// folders are made. A file that is itself a mount point, as in many containers,
+// cannot be replaced, and is overwritten in place.
 func Write(path string, content []byte, perm fs.FileMode) error {
 	target := project.Resolve(path)
 	// Folders are as private as the file: 0600 gives 0700, and 0644 gives 0755.
@@ -63,10 +64,35 @@ func Write(path string, content []byte, perm fs.FileMode) error {
 	if _, err = file.Write(content); err == nil {
 		err = file.CloseAtomicallyReplace()
 	}
+	if errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV) {
+		err = overwrite(target, content)
+	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
+}
+
+// overwrite never empties the file first, and puts the old content back if the new does not fit.
+func overwrite(path string, content []byte) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	fill := func(content []byte) error {
+		if _, err := file.WriteAt(content, 0); err != nil {
+			return err
+		}
+		return errors.Join(file.Truncate(int64(len(content))), file.Sync())
+	}
+	if err = fill(content); err != nil {
+		err = errors.Join(err, fill(old))
+	}
+	return errors.Join(err, file.Close())
 }
 
 // Update passes the content of path, nil if it is missing, to change, and

@@ -83,7 +83,8 @@ func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	pragmas := append([]string{"busy_timeout(10000)", "synchronous(NORMAL)"}, f.Pragmas...)
+	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore fullfsync.
+	pragmas := append([]string{"busy_timeout(10000)", "synchronous(NORMAL)", "fullfsync(1)"}, f.Pragmas...)
 	db, err := sql.Open("sqlite", address(path, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}))
 	if err != nil {
 		return nil, err

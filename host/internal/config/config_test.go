@@ -142,3 +142,10 @@ func FuzzAProjectsFileGrantsNothing(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEmptyValueIsAbsentInsideAListToo(t *testing.T) {
+	config := mustParse(t, user("plugins:\n  docs:\n    options:\n      sources:\n        - name: a\n          description:\n        -\n"))
+	if got, want := config.Plugins["docs"].Options["sources"], []any{map[string]any{"name": "a"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}

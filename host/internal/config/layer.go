@@ -33,8 +33,7 @@ func parseFile(file File) (layer, error) {
 	if err := root.Decode(&keys); err != nil {
 		return nil, yamlError(err)
 	}
-	dropNulls(keys)
-	return keys, nil
+	return withoutNulls(keys).(layer), nil
 }
 
 // parseNode returns the document's mapping, or nil if it has no content.
@@ -127,15 +126,23 @@ func entries(mapping *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
 	}
 }
 
-// dropNulls keeps a key whose lines are all commented out from erasing the layers below.
-func dropNulls(keys layer) {
-	for key, value := range keys {
-		if value == nil {
-			delete(keys, key)
-		} else if inner, ok := value.(layer); ok {
-			dropNulls(inner)
+// withoutNulls takes a key or a list's element that has no value to be absent, at any
+// depth. A key whose lines are all commented out then erases nothing in the layers below.
+func withoutNulls(value any) any {
+	switch collection := value.(type) {
+	case layer:
+		maps.DeleteFunc(collection, func(_ string, inner any) bool { return inner == nil })
+		for key, inner := range collection {
+			collection[key] = withoutNulls(inner)
 		}
+	case []any:
+		collection = slices.DeleteFunc(collection, func(inner any) bool { return inner == nil })
+		for i, inner := range collection {
+			collection[i] = withoutNulls(inner)
+		}
+		return collection
 	}
+	return value
 }
 
 // unknownKey reports the first key that t lacks.

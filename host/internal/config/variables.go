@@ -50,7 +50,7 @@ func parseVariables(environ []string, config *Config) ([]variable, error) {
 		if err := yaml.Unmarshal([]byte(text), &value); err != nil || value == nil {
 			value = text
 		}
-		variables = append(variables, variable{name, path, value})
+		variables = append(variables, variable{name, path, withoutNulls(value)})
 	}
 	return variables, nil
 }

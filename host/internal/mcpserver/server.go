@@ -25,14 +25,15 @@ type Server struct {
 	listedPrompts []byte
 	// parked holds the calls that wait for a modern client to come back with an answer.
 	parked sync.Map
+	hooks  *server.Hooks
 	// sendProgress depends on the transport.
 	sendProgress func(context.Context, mcp.ProgressNotification) error
 }
 
 // New returns a server that follows the live catalog.
 func New(live *kernel.Live) *Server {
-	s := &Server{live: live}
 	hooks := &server.Hooks{}
+	s := &Server{live: live, hooks: hooks}
 	hooks.AddAfterInitialize(func(_ context.Context, _ any, _ *mcp.InitializeRequest, result *mcp.InitializeResult) {
 		result.Instructions = live.Catalog().Instructions()
 	})

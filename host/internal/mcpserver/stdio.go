@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
 )
 
 // workers is the most that mcp-go allows. Its default of five would let five slow calls block a fast one.
@@ -17,8 +18,16 @@ const workers = 100
 
 // ServeStdio serves one client until in or ctx ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	shared := &output{to: out}
+	shared := &output{to: out, cancelled: map[string]bool{}}
 	s.sendProgress = shared.sendProgress
+	// mcp-go answers a request that the client has cancelled, which MCP forbids.
+	noteIfCancelled := func(request context.Context, id any) {
+		if request.Err() != nil && ctx.Err() == nil {
+			shared.dropAnswer(id)
+		}
+	}
+	s.hooks.AddOnSuccess(func(request context.Context, id any, _ mcp.MCPMethod, _, _ any) { noteIfCancelled(request, id) })
+	s.hooks.AddOnError(func(request context.Context, id any, _ mcp.MCPMethod, _ any, _ error) { noteIfCancelled(request, id) })
 	stdio := server.NewStdioServer(s.mcp)
 	server.WithWorkerPoolSize(workers)(stdio)
 	server.WithQueueSize(10 * workers)(stdio)
@@ -33,11 +42,27 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 type output struct {
 	mu sync.Mutex
 	to io.Writer
+	// cancelled holds the ids, as JSON, of the requests whose answers are about to be written and must not be.
+	cancelled map[string]bool
+}
+
+func (o *output) dropAnswer(id any) {
+	encoded, _ := json.Marshal(id) // It was decoded from JSON.
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cancelled[string(encoded)] = true
 }
 
 func (o *output) Write(message []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if len(o.cancelled) > 0 {
+		id, isAnswer := gjson.GetBytes(message, "id").Raw, !gjson.GetBytes(message, "method").Exists()
+		if isAnswer && o.cancelled[id] {
+			delete(o.cancelled, id)
+			return len(message), nil
+		}
+	}
 	return o.to.Write(message)
 }
 

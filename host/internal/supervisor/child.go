@@ -71,6 +71,8 @@ func (c *child) Start(context.Context) error {
 	c.cmd, c.lifeline = cmd, lifeline
 	go func() {
 		_ = cmd.Wait() // ending reads the state
+		// What the plugin started ends with it. A group's number is not given out again while it has members.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		stdout.flush()
 		stderr.flush()
 		close(c.exited)
