@@ -2114,7 +2114,11 @@ type SetupResult struct {
 	// Option name to JSON value. The host saves those that the user has not set.
 	Options map[string][]byte `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Provider to key. The host saves those that it does not have.
-	Keys          map[string][]byte `protobuf:"bytes,4,rep,name=keys,proto3" json:"keys,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Keys map[string][]byte `protobuf:"bytes,4,rep,name=keys,proto3" json:"keys,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Files written for the user to commit. Those in `wrote` are kept out of `git status`.
+	Drafts [][]byte `protobuf:"bytes,5,rep,name=drafts,proto3" json:"drafts,omitempty"`
+	// Files that an earlier run wrote, and that are kept out of `git status` too.
+	Unchanged     [][]byte `protobuf:"bytes,6,rep,name=unchanged,proto3" json:"unchanged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2173,6 +2177,20 @@ func (x *SetupResult) GetOptions() map[string][]byte {
 func (x *SetupResult) GetKeys() map[string][]byte {
 	if x != nil {
 		return x.Keys
+	}
+	return nil
+}
+
+func (x *SetupResult) GetDrafts() [][]byte {
+	if x != nil {
+		return x.Drafts
+	}
+	return nil
+}
+
+func (x *SetupResult) GetUnchanged() [][]byte {
+	if x != nil {
+		return x.Unchanged
 	}
 	return nil
 }
@@ -4048,12 +4066,14 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x06Status\x12\r\n" +
 	"\tSTATUS_OK\x10\x00\x12\x12\n" +
 	"\x0eSTATUS_WARNING\x10\x01\x12\x12\n" +
-	"\x0eSTATUS_FAILURE\x10\x02\"\xa7\x02\n" +
+	"\x0eSTATUS_FAILURE\x10\x02\"\xdd\x02\n" +
 	"\vSetupResult\x12\x14\n" +
 	"\x05wrote\x18\x01 \x03(\fR\x05wrote\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12?\n" +
 	"\aoptions\x18\x03 \x03(\v2%.plugdeck.v1.SetupResult.OptionsEntryR\aoptions\x126\n" +
-	"\x04keys\x18\x04 \x03(\v2\".plugdeck.v1.SetupResult.KeysEntryR\x04keys\x1a:\n" +
+	"\x04keys\x18\x04 \x03(\v2\".plugdeck.v1.SetupResult.KeysEntryR\x04keys\x12\x16\n" +
+	"\x06drafts\x18\x05 \x03(\fR\x06drafts\x12\x1c\n" +
+	"\tunchanged\x18\x06 \x03(\fR\tunchanged\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\x1a7\n" +

@@ -85,8 +85,13 @@ type SetupRequest struct {
 
 // SetupResult is what a set-up step did, and what it asks the host to do.
 type SetupResult struct {
-	// Wrote lists the files that were, or would be, written.
+	// Wrote lists the files that were, or would be, written. The host keeps those
+	// in the project out of `git status`.
 	Wrote []string
+	// Unchanged lists the files that an earlier run wrote, to be kept out of `git status` too.
+	Unchanged []string
+	// Drafts lists the written files that the user should review and commit, which git must go on showing.
+	Drafts []string
 	// Notes are shown to the user.
 	Notes []string
 	// Options proposes values for the plugin's own options, by name. The host
@@ -137,7 +142,10 @@ func (p *Plugin) setup(ctx context.Context, call *Call, request *proto.SetupCall
 	if err != nil {
 		return nil, err
 	}
-	sent := &proto.SetupResult{Wrote: asBytes(result.Wrote), Notes: asBytes(result.Notes), Options: map[string][]byte{}, Keys: map[string][]byte{}}
+	sent := &proto.SetupResult{
+		Wrote: asBytes(result.Wrote), Unchanged: asBytes(result.Unchanged), Drafts: asBytes(result.Drafts),
+		Notes: asBytes(result.Notes), Options: map[string][]byte{}, Keys: map[string][]byte{},
+	}
 	for name, value := range result.Options {
 		if sent.Options[name], err = encode(value); err != nil {
 			return nil, fmt.Errorf("the proposed option %s: %w", name, err)

@@ -86,23 +86,29 @@ func TestThePromptGetsTheTopThree(t *testing.T) {
 func TestSetupWritesWhatIsMissingOnce(t *testing.T) {
 	settings := "\ufeff{\r\n\t\"model\": \"x\"\r\n}\r\n"
 	b := newBench(t, "go.mod", "module app\n", ".claude/settings.local.json", settings)
-	planned := b.setup(true).Wrote
+	planned := b.setup(true)
 	if entries, _ := os.ReadDir(b.Path(".claude")); len(entries) != 1 || b.Read("CLAUDE.md") != "" || b.prompt()+b.runJobs() != "" {
 		t.Error("a dry run changed something")
 	}
-	if wrote := b.setup(false).Wrote; !slices.Equal(wrote, planned) || len(wrote) != 4 {
-		t.Errorf("planned %q, wrote %q", planned, wrote)
+	done := b.setup(false)
+	if !slices.Equal(done.Wrote, planned.Wrote) || len(done.Wrote) != 3 {
+		t.Errorf("planned %q, wrote %q", planned.Wrote, done.Wrote)
 	}
+	equal(t, "the planned drafts", strings.Join(planned.Drafts, " "), b.Path("CLAUDE.md"))
+	equal(t, "the drafts", strings.Join(done.Drafts, " "), b.Path("CLAUDE.md"))
 	equal(t, "the settings", b.Read(".claude/settings.local.json"), strings.Replace(settings, `"x"`, "\"x\",\r\n\t\"plansDirectory\": \".claude/plans\"", 1))
 	wantText(t, b.Read("CLAUDE.md"), "`go test ./...`")
 	wantText(t, b.Read(".claude/Makefile"), "cd .. && $(PLUGDECK) sidecar $@")
-	equal(t, "written the second time", len(b.setup(false).Wrote), 0)
+	again := b.setup(false)
+	equal(t, "written the second time", len(again.Wrote), 0)
+	wantText(t, strings.Join(again.Unchanged, " "), b.Path(".claude/Makefile"))
 }
 
 func TestSetupLeavesTheUsersChoices(t *testing.T) {
 	for _, settings := range []string{`{"plansDirectory": "notes"}`, `{"broken`} {
 		b := newBench(t, "AGENTS.md", "Ours.\n", ".claude/Makefile", "mine:\n", ".claude/settings.json", settings)
 		equal(t, "written", strings.Join(b.setup(false).Wrote, " "), b.Path(".claude/.sidecar/.gitignore"))
+		equal(t, "known as ours", strings.Join(b.setup(false).Unchanged, " "), b.Path(".claude/.sidecar/.gitignore"))
 		equal(t, "kept", b.Read(".claude/Makefile")+b.Read(".claude/settings.json"), "mine:\n"+settings)
 	}
 }

@@ -167,12 +167,9 @@ func (h *Host) RunJobs() error {
 func (h *Host) Setup(request sdk.SetupRequest) (sdk.SetupResult, error) {
 	outcome, err := h.invoke(sdk.DoorCommand, &proto.Invocation{Target: &proto.Invocation_Setup{Setup: &proto.SetupCall{DryRun: request.DryRun}}})
 	got := outcome.GetSetup()
-	result := sdk.SetupResult{Options: map[string]any{}, Keys: map[string]string{}}
-	for _, path := range got.GetWrote() {
-		result.Wrote = append(result.Wrote, string(path))
-	}
-	for _, note := range got.GetNotes() {
-		result.Notes = append(result.Notes, string(note))
+	result := sdk.SetupResult{
+		Wrote: asStrings(got.GetWrote()), Unchanged: asStrings(got.GetUnchanged()), Drafts: asStrings(got.GetDrafts()),
+		Notes: asStrings(got.GetNotes()), Options: map[string]any{}, Keys: map[string]string{},
 	}
 	for name, value := range got.GetOptions() {
 		result.Options[name] = json.RawMessage(value)
@@ -181,6 +178,14 @@ func (h *Host) Setup(request sdk.SetupRequest) (sdk.SetupResult, error) {
 		result.Keys[provider] = string(key)
 	}
 	return result, err
+}
+
+func asStrings(values [][]byte) []string {
+	var texts []string
+	for _, value := range values {
+		texts = append(texts, string(value))
+	}
+	return texts
 }
 
 // Show renders one of the plugin's pages, without the frame.

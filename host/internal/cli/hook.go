@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"plugdeck/host/internal/config"
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/terminal"
 )
 
@@ -37,28 +39,46 @@ func runHook(ctx context.Context, args []string) (handled bool) {
 }
 
 func handleHook(ctx context.Context, configFlag, scope string) {
-	k, err := kernel.Open(configFlag, os.Stderr)
-	if err != nil {
-		warn(err)
-		return
-	}
-	defer k.Supervisor.Stop() // the user need not wait for the plugins to exit
 	reading, cancel := context.WithTimeout(ctx, config.MaxHookTimeout)
 	defer cancel()
-	var output hooks.Output
 	payload, err := terminal.ReadAll(reading, hooks.MaxPayload)
+	var output hooks.Output
 	if err != nil {
 		err = fmt.Errorf("read the event: %w", err)
 	} else {
-		output, err = hooks.Run(ctx, k, scope, []byte(payload))
+		output, err = answerHook(ctx, configFlag, scope, []byte(payload))
 	}
 	if err != nil {
 		warn(err)
-		hooks.Record(k, err)
+		hooks.Record(err)
 	}
 	if !output.Empty() {
 		_ = json.NewEncoder(os.Stdout).Encode(output) // nobody is left to tell
 	}
+}
+
+func answerHook(ctx context.Context, configFlag, scope string, payload []byte) (hooks.Output, error) {
+	var moved string
+	if scope == string(register.SharedScope) {
+		// The variable names where the session began. The working directory follows the session's cd.
+		match, err := register.Lookup(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), "."))
+		if err != nil {
+			return hooks.Idle(payload, err), err
+		}
+		if match == nil {
+			return hooks.Output{}, nil
+		}
+		if configFlag = match.Config; match.RenamedTo != "" {
+			moved = fmt.Sprintf("plugdeck's hooks followed this project from %s. For its tools, run plugdeck register in %s.",
+				match.Path, match.RenamedTo)
+		}
+	}
+	k, err := kernel.Open(configFlag, os.Stderr)
+	if err != nil {
+		return hooks.Idle(payload, err), err
+	}
+	defer k.Supervisor.Stop() // the user need not wait for the plugins to exit
+	return hooks.Run(ctx, k, hooks.Request{Scope: scope, Payload: payload, Notice: moved})
 }
 
 // hookHelp runs only when a flag comes before the command's name.

@@ -20,6 +20,9 @@ import (
 	"plugdeck/sdk/project"
 )
 
+// localSettings is one user's file in a project, which set-up steps write to.
+const localSettings = ".claude/settings.local.json"
+
 // named returns the configuration file, if --config named it.
 func (a *app) named(k *kernel.Kernel) string {
 	if a.configFlag == "" {
@@ -74,14 +77,24 @@ func join(ctx context.Context, place register.Place) error {
 	if holder := place.Holder(); holder != place.Kernel.Project {
 		say("Claude Code has one local scope for the whole repository at %s.", holder)
 	}
-	const local = ".claude/settings.local.json"
-	if own, _ := project.GitDirs(place.Root()); place.Scope == claude.Local && own != "" && !project.NewIgnore(place.Root()).Ignored(local, false) {
-		say("%s has a path of this machine, and git does not ignore it yet: add it to .gitignore.", local)
+	if place.Scope == claude.Local && !place.DryRun && place.HookFile() == claude.Settings(claude.Local, place.Root()) {
+		say("Your own settings are read-only, so the hooks are in the project, where git clean can remove them.")
+		if err := exclude(ctx, place, []string{localSettings}); err != nil {
+			return err
+		}
 	}
 	if _, err := exec.LookPath("plugdeck"); err != nil && place.Scope == claude.Project {
 		say("The project scope finds plugdeck on the PATH, and it is not on yours yet.")
 	}
 	return nil
+}
+
+func exclude(ctx context.Context, place register.Place, paths []string) error {
+	edits, err := place.Exclude(ctx, paths)
+	for _, edit := range edits {
+		wrote(place.DryRun, edit.Path, edit.What)
+	}
+	return err
 }
 
 func (a *app) unregister() *cobra.Command {
@@ -92,6 +105,9 @@ func (a *app) unregister() *cobra.Command {
 		}
 		if err == nil && len(edits) == 0 {
 			say("Not registered in the %s scope.", place.Scope)
+		}
+		if others, _ := register.Projects(); err == nil && place.Scope == claude.Local && !place.DryRun && len(others) > 0 {
+			say("The hooks stay in your settings, and act only in: %s", strings.Join(others, ", "))
 		}
 		return err
 	})
@@ -107,12 +123,17 @@ func (a *app) setup() *cobra.Command {
 			return err
 		}
 		var failures []error
+		generated := append(c.Generated(), localSettings)
 		for _, plugin := range c.Plugins {
 			if plugin.Err == nil && plugin.Manifest.GetHasSetup() {
-				if err := a.setUpPlugin(ctx, place, c, plugin); err != nil {
+				written, err := a.setUpPlugin(ctx, place, c, plugin)
+				if generated = append(generated, written...); err != nil {
 					failures = append(failures, fmt.Errorf("the set-up step of %s: %w", plugin.Name, err))
 				}
 			}
+		}
+		if err := exclude(ctx, place, generated); err != nil {
+			failures = append(failures, err)
 		}
 		if !place.DryRun {
 			fmt.Println()
@@ -124,21 +145,30 @@ func (a *app) setup() *cobra.Command {
 	})
 }
 
-func (a *app) setUpPlugin(ctx context.Context, place register.Place, c *catalog.Catalog, plugin *catalog.Plugin) error {
+// setUpPlugin runs one plugin's step, and returns the files that it generated.
+func (a *app) setUpPlugin(ctx context.Context, place register.Place, c *catalog.Catalog, plugin *catalog.Plugin) ([]string, error) {
 	k := place.Kernel
 	call := &proto.Invocation_Setup{Setup: &proto.SetupCall{DryRun: place.DryRun}}
 	outcome, err := k.Invoke(ctx, c, plugin, &proto.Invocation{Target: call}, a.terminal.Caller())
 	if a.terminal.Clear(); err != nil {
-		return err
+		return nil, err
 	}
 	result := outcome.GetSetup()
+	var generated []string
 	for _, path := range result.GetWrote() {
 		wrote(place.DryRun, string(path), plugin.Name)
+		generated = append(generated, string(path))
+	}
+	for _, path := range result.GetUnchanged() {
+		generated = append(generated, string(path))
+	}
+	for _, path := range result.GetDrafts() {
+		wrote(place.DryRun, string(path), plugin.Name+"; yours to review and commit")
 	}
 	for _, note := range result.GetNotes() {
 		say("%s: %s", plugin.Name, note)
 	}
-	return errors.Join(saveOptions(ctx, place, plugin, result.GetOptions()), saveKeys(ctx, place, c, plugin, result.GetKeys()))
+	return generated, errors.Join(saveOptions(ctx, place, plugin, result.GetOptions()), saveKeys(ctx, place, c, plugin, result.GetKeys()))
 }
 
 // saveOptions writes the proposed options that the user has not set.

@@ -9,9 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/dashboard"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/mcpserver"
+	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/web"
 )
 
@@ -30,6 +32,11 @@ func (a *app) serve() *cobra.Command {
 				return err
 			}
 			server := mcpserver.New(live)
+			live.OnChange(func(c *catalog.Catalog) {
+				if err := register.Widen(ctx, k, c); err != nil {
+					k.Log.Error("the hooks lack events that the plugins want: run plugdeck register", "error", err)
+				}
+			})
 			go live.Watch(ctx)
 			return server.ServeStdio(ctx, os.Stdin, os.Stdout)
 		}),

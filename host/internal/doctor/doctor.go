@@ -8,22 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/jobs"
 	"plugdeck/host/internal/kernel"
-	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
-	"plugdeck/sdk/claude"
 	"plugdeck/sdk/mask"
 )
 
@@ -70,7 +65,7 @@ func Examine(ctx context.Context, k *kernel.Kernel, config string) []Finding {
 	r.data(ctx)
 	if c != nil {
 		r.plugins(ctx, c)
-		r.registration(ctx, config)
+		r.registration(ctx, c, config)
 		r.providers(c)
 	}
 	r.background(ctx)
@@ -88,6 +83,10 @@ func (r *report) data(ctx context.Context) {
 	}
 	if info, err := os.Stat(r.DataDir); err == nil && info.Mode().Perm()&0o077 != 0 {
 		r.add(Note, "data", "others can list %s, though not read what is in it: chmod 700 it", r.DataDir)
+	}
+	if kind := networkDisk(r.DataDir); kind != "" {
+		r.add(Note, "data", "%s is on a network disk (%s), where locks are unreliable and databases can be damaged: "+
+			"set PLUGDECK_DATA_DIR to a local folder", r.DataDir, kind)
 	}
 	if err := r.Store.Check(ctx); err != nil {
 		r.add(Wrong, "data", "%v", err)
@@ -173,42 +172,6 @@ func (r *report) grants(plugin *catalog.Plugin) {
 	}
 }
 
-func (r *report) registration(ctx context.Context, config string) {
-	const subject = "Claude Code"
-	before := len(r.findings)
-	for _, scope := range claude.Scopes() {
-		place := register.Place{Kernel: r.Kernel, Scope: scope, Config: config, DryRun: true}
-		server, registered, err := place.Entry()
-		if err != nil {
-			r.add(Wrong, subject, "%v", err)
-		}
-		if !registered {
-			continue
-		}
-		stale, err := place.SyncHooks(ctx)
-		_, missing := exec.LookPath(server.Command)
-		again := "plugdeck register --scope " + string(scope)
-		if named := register.ConfigOf(server); named != "" { // without it, register would bring back the default file
-			again += " --config " + shellescape.Quote(named)
-		}
-		switch {
-		case err != nil:
-			r.add(Wrong, subject, "%v", err)
-		case len(stale) > 0:
-			r.add(Wrong, subject, "the hooks in %s are not those that the plugins want: run %s", stale[0].Path, again)
-		case missing != nil && scope == claude.Project:
-			r.add(Note, subject, "the project scope finds plugdeck on the PATH, and it is not on this one: add the folder of %s", r.Executable)
-		case missing != nil:
-			r.add(Wrong, subject, "the %s scope runs %s, which is gone: run %s", scope, server.Command, again)
-		default:
-			r.add(OK, subject, "registered in the %s scope", scope)
-		}
-	}
-	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
-		r.add(Note, subject, "not registered for this project: run plugdeck setup")
-	}
-}
-
 func (r *report) providers(c *catalog.Catalog) {
 	providers, err := r.Models(c.Config).Providers()
 	if err != nil {
@@ -247,8 +210,8 @@ func (r *report) background(ctx context.Context) {
 			r.add(OK, subject, "last ran at %s, and logs to %s", status.Finished.Format(time.DateTime), job.Log())
 		}
 	}
-	if info, err := os.Stat(hooks.Log(r.Kernel)); err == nil && time.Since(info.ModTime()) < recent {
-		r.add(Note, "hooks", "one failed in the last day.\n%s", tail(hooks.Log(r.Kernel)))
+	if info, err := os.Stat(hooks.Log()); err == nil && time.Since(info.ModTime()) < recent {
+		r.add(Note, "hooks", "one failed in the last day.\n%s", tail(hooks.Log()))
 	}
 }
 

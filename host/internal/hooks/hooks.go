@@ -25,15 +25,25 @@ const (
 )
 
 type event struct {
-	Name string `json:"hook_event_name"`
-	Tool string `json:"tool_name"`
-	Cwd  string `json:"cwd"`
+	Name    string `json:"hook_event_name"`
+	Tool    string `json:"tool_name"`
+	Cwd     string `json:"cwd"`
+	Session string `json:"session_id"`
 }
 
-// Run handles one event. scope is the one that this hook was registered
-// in. The output is of use even when there is an error.
-func Run(ctx context.Context, k *kernel.Kernel, scope string, payload []byte) (Output, error) {
-	started := time.Now()
+// Request is one run of the hook command.
+type Request struct {
+	// Scope is the one that this hook was registered in.
+	Scope string
+	// Payload is what Claude Code wrote to standard input.
+	Payload []byte
+	// Notice, if not empty, is told to the user once in the session.
+	Notice string
+}
+
+// Run handles one event. The output is of use even when there is an error.
+func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error) {
+	started, payload := time.Now(), request.Payload
 	e, err := parse(payload)
 	if err != nil {
 		return Output{}, err
@@ -41,20 +51,23 @@ func Run(ctx context.Context, k *kernel.Kernel, scope string, payload []byte) (O
 	if filepath.IsAbs(e.Cwd) {
 		k = k.At(e.Cwd)
 	}
-	if !claim(k.Cache("hooks"), payload, scope) {
+	if !claim(k.Cache("hooks"), payload, request.Scope) {
 		return Output{}, nil
 	}
 	c, err := k.Load(ctx, kernel.Loading{Forgiving: true, Hurried: true, Hook: true})
 	if err != nil {
-		return Output{SystemMessage: tellOnce(k, "plugdeck's hooks are idle until its configuration is mended: ", err)}, nil
+		return Idle(payload, err), nil
 	}
-	notice := tellOnce(k, "plugdeck is using its last good configuration: ", c.Broken)
 
 	deadline := started.Add(c.Config.HookTimeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	answers := dispatch(ctx, k, c, e, payload, deadline.Add(-handlerMargin))
-	return merge(e.Name, []string{notice}, answers), failures(e, answers)
+
+	user := session(e.Session)
+	notices := []string{user.once("registration", request.Notice), user.configurationNotice(k.Project, c.Broken)}
+	notices = append(notices, user.failureNotices(c, answers)...)
+	return merge(e.Name, notices, answers), failures(e, answers)
 }
 
 func parse(payload []byte) (e event, err error) {
@@ -72,6 +85,8 @@ type answer struct {
 	plugin string
 	result *proto.HookResult
 	err    error
+	// late says that it ended without a result after its deadline.
+	late bool
 }
 
 // dispatch runs the handlers that want the event, all at once, and returns their answers in the catalog's order.
@@ -91,6 +106,8 @@ func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event
 				outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorHook})
 				if a.err = cmp.Or(err, outcome.GetHook().Fault(e.Name)); a.err == nil {
 					a.result = outcome.GetHook()
+				} else {
+					a.late = !time.Now().Before(deadline)
 				}
 			})
 		}

@@ -32,7 +32,7 @@ type Live struct {
 	seen     config.Files
 	good     config.Files
 	reported []string
-	onChange func(*catalog.Catalog)
+	onChange []func(*catalog.Catalog)
 }
 
 // Start loads the first catalog.
@@ -48,7 +48,7 @@ func (l *Live) Catalog() *catalog.Catalog { return l.current.Load() }
 func (l *Live) OnChange(changed func(*catalog.Catalog)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.onChange = changed
+	l.onChange = append(l.onChange, changed)
 	changed(l.Catalog())
 }
 
@@ -113,8 +113,8 @@ func (l *Live) reload(ctx context.Context, files config.Files, wait time.Duratio
 	l.current.Store(built)
 	l.Supervisor.Keep(wanted)
 	l.report(built)
-	if l.onChange != nil {
-		l.onChange(built)
+	for _, changed := range l.onChange {
+		changed(built)
 	}
 	return nil
 }

@@ -3,17 +3,14 @@
 package register
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
-	"golang.org/x/sys/unix"
-
-	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/sdk/claude"
@@ -46,13 +43,53 @@ func (p Place) Holder() string {
 	return p.servers().At()[1]
 }
 
-// Root returns the project whose settings get the hooks.
+// Root returns the project that the scope's settings belong to.
 func (p Place) Root() string {
 	if p.Scope != claude.Local {
 		return p.Kernel.Project
 	}
 	return claude.MainWorktree(p.Kernel.Project)
 }
+
+// listedPath returns the folder under which the local scope is in the list of
+// projects. That is the holder, unless the repository is the home folder.
+func (p Place) listedPath() string {
+	if holder := p.Holder(); project.Scannable(holder) == nil {
+		return holder
+	}
+	return p.Root()
+}
+
+// listed reports whether this place is served by the shared hooks.
+func (p Place) listed() bool {
+	list, _ := readList() // Whoever edits the list reports its damage.
+	return p.Scope == claude.Local && list.at(p.listedPath()) != nil
+}
+
+// canShare reports whether Register would use the shared hooks. Where the user's
+// settings are read-only, the local scope keeps its hooks in the project.
+func (p Place) canShare() bool {
+	return p.Scope == claude.Local && writable(project.Resolve(userSettings().Path)) == nil
+}
+
+// HookFile returns the settings that hold this place's hooks now.
+func (p Place) HookFile() claude.File {
+	if p.listed() {
+		return userSettings()
+	}
+	return p.settings()
+}
+
+// HookExecutable returns what this place's hooks run. The shared ones run what was registered last, in any project.
+func (p Place) HookExecutable(server claude.Server) string {
+	if list, _ := readList(); p.listed() {
+		return list.Executable
+	}
+	return server.Command
+}
+
+// ShouldMove reports whether the hooks are in the project, and Register would move them out of it.
+func (p Place) ShouldMove() bool { return p.canShare() && !p.listed() }
 
 // launch is how the client runs us: the executable, and the arguments that follow the command's name.
 type launch struct {
@@ -87,20 +124,32 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// catalog returns the plugins whose hooks belong in this place.
-func (p Place) catalog(ctx context.Context) (*catalog.Catalog, error) {
+// wanted returns what the plugins want of this place's hooks. Hooks that serve
+// several projects pass over this project's own configuration.
+func (p Place) wanted(ctx context.Context, shared bool) (matchers, error) {
 	k := p.Kernel.At(p.Root())
-	if p.Scope == claude.User {
+	if shared || p.Scope == claude.User {
 		k = k.Everywhere()
 	}
-	return k.Load(ctx, kernel.Loading{Wait: supervisor.StartTimeout})
+	c, err := k.Load(ctx, kernel.Loading{Wait: supervisor.StartTimeout})
+	if err != nil {
+		return nil, err
+	}
+	return wantedMatchers(c), nil
 }
 
-// step is a change to one file.
-type step struct {
-	file   claude.File
-	what   string
-	change func(old []byte) ([]byte, error)
+// hooksStep puts the hooks in the scope's own settings.
+func (p Place) hooksStep(l launch, wanted matchers) step {
+	return step{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
+		return setHooks(old, p.Scope, wanted.hooks(l.hookCommand(p.Scope)))
+	}}
+}
+
+// hasOwnHooks reports whether the scope's own settings hold hooks of ours.
+func (p Place) hasOwnHooks() bool {
+	document, _ := p.settings().Read() // The client runs nothing from a file that cannot be read.
+	hooks, _ := ourHooks(document, p.Scope)
+	return len(hooks) > 0
 }
 
 // Register adds the server, and the hooks that the enabled plugins want.
@@ -109,13 +158,23 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := p.catalog(ctx)
+	shared := p.canShare() || p.listed()
+	wanted, err := p.wanted(ctx, shared)
 	if err != nil {
 		return nil, err
 	}
-	steps := []step{
-		{p.servers().File, "the server", func(old []byte) ([]byte, error) { return setServer(old, p.servers(), l) }},
-		{p.settings(), "the hooks", func(old []byte) ([]byte, error) { return setHooks(old, wantedHooks(c, l, p.Scope)) }},
+	steps := []step{{p.servers().File, "the server", func(old []byte) ([]byte, error) { return setServer(old, p.servers(), l) }}}
+	if shared {
+		steps = append(steps, p.joinSteps(l, wanted)...)
+	} else {
+		steps = append(steps, p.hooksStep(l, wanted))
+	}
+	// Hooks in the project go last, so that it is never without any.
+	moving, before := shared && p.hasOwnHooks(), p.recall(ctx)
+	if moving {
+		steps = append(steps, step{p.settings(), "without the hooks, which moved", func(old []byte) ([]byte, error) {
+			return removeHooks(old, p.Scope, before.Hooks)
+		}})
 	}
 	edits, err := try(steps)
 	if err != nil || p.DryRun {
@@ -124,21 +183,51 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 	if err := p.remember(ctx); err != nil {
 		return nil, err
 	}
-	return apply(ctx, steps)
+	if edits, err = apply(ctx, steps); err == nil && moving {
+		removeIfEmpty(p.settings(), before.Hooks)
+	}
+	return edits, err
 }
 
-// Unregister takes back the server and the hooks, with the keys and files that were made to hold them.
+// joinSteps add this project to those that the shared hooks act in.
+func (p Place) joinSteps(l launch, wanted matchers) []step {
+	path, existed := p.listedPath(), depth(userSettings(), []string{"hooks"})
+	return listSteps(func(list *projectList) {
+		if len(list.Projects) == 0 {
+			list.HooksExisted = existed
+		}
+		list.Executable = l.executable
+		list.put(Project{Path: path, FolderID: folderID(path), Config: p.Config, Hooks: wanted})
+	})
+}
+
+// Unregister takes back the server and the hooks, with the keys and files that
+// were made to hold them. What another registered project needs stays.
 func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
 	before := p.recall(ctx)
-	steps := []step{
-		{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
-			edited, err := setHooks(old, nil)
-			return prune(old, edited, err, []string{"hooks"}, before.Hooks)
-		}},
-		{p.servers().File, "the server", func(old []byte) ([]byte, error) {
+	var steps []step
+	serverInUse := false
+	if p.Scope == claude.Local {
+		list, err := readList()
+		if err != nil {
+			return nil, err
+		}
+		if list.Executable != "" {
+			steps = listSteps(func(list *projectList) { list.remove(p.listedPath()) })
+		}
+		list.remove(p.listedPath())
+		serverInUse = slices.ContainsFunc(list.Projects, func(other Project) bool {
+			return slices.Equal(claude.ServersOf(claude.Local, other.Path).At(), p.servers().At())
+		})
+	}
+	if p.Scope != claude.Local || p.hasOwnHooks() {
+		steps = append(steps, step{p.settings(), "the hooks", func(old []byte) ([]byte, error) { return removeHooks(old, p.Scope, before.Hooks) }})
+	}
+	if !serverInUse {
+		steps = append(steps, step{p.servers().File, "the server", func(old []byte) ([]byte, error) {
 			edited, err := removeServer(old, p.servers())
 			return prune(old, edited, err, p.servers().At(), before.Servers)
-		}},
+		}})
 	}
 	edits, err := try(steps)
 	if err != nil || p.DryRun {
@@ -147,64 +236,10 @@ func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
 	if edits, err = apply(ctx, steps); err != nil {
 		return edits, err
 	}
+	removeListIfEmpty()
 	removeIfEmpty(p.settings(), before.Hooks)
 	if p.Scope == claude.Project { // .claude.json is the client's, and only its lock makes it safe to touch
 		removeIfEmpty(p.servers().File, before.Servers)
 	}
 	return edits, p.forget(ctx)
-}
-
-// try finds what would change. A file that cannot be edited is thus found before any other is.
-func try(steps []step) ([]Edit, error) {
-	var edits []Edit
-	for _, s := range steps {
-		old, err := s.file.Read()
-		if err != nil {
-			return nil, err
-		}
-		edited, err := s.change(old)
-		if err != nil {
-			return nil, fmt.Errorf("%s was left as it is: %w", s.file.Path, err)
-		}
-		if bytes.Equal(old, edited) {
-			continue
-		}
-		if err := writable(project.Resolve(s.file.Path)); err != nil {
-			return nil, fmt.Errorf("%s cannot be changed: %w", s.file.Path, err)
-		}
-		edits = append(edits, Edit{s.file.Path, s.what})
-	}
-	return edits, nil
-}
-
-func writable(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 {
-		return errors.New("it is read-only")
-	}
-	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
-		switch info, err := os.Stat(dir); {
-		case err == nil && !info.IsDir():
-			return fmt.Errorf("%s is not a folder", dir)
-		case err == nil && unix.Access(dir, unix.W_OK) != nil:
-			return fmt.Errorf("the folder %s is read-only", dir)
-		case err == nil || dir == filepath.Dir(dir):
-			return nil
-		}
-	}
-}
-
-func apply(ctx context.Context, steps []step) ([]Edit, error) {
-	var edits []Edit
-	for _, s := range steps {
-		if needed, err := try([]step{s}); err != nil {
-			return edits, err
-		} else if len(needed) == 0 {
-			continue
-		}
-		if _, err := s.file.Update(ctx, s.change); err != nil {
-			return edits, err
-		}
-		edits = append(edits, Edit{s.file.Path, s.what})
-	}
-	return edits, nil
 }

@@ -26,24 +26,56 @@ func ConfigOf(server claude.Server) string {
 	return ""
 }
 
-// SyncHooks brings the hooks of a registered place up to date. It keeps the
-// executable that was registered, and leaves alone a place that uses another configuration.
+// usesConfig reports whether a registration that names this file, or none, runs under this command's configuration.
+func (p Place) usesConfig(named string) bool {
+	return named == p.Kernel.UserFile || named == "" && p.Config == ""
+}
+
+// SyncHooks brings the hooks of a registered place up to date, where they are. It keeps
+// the executable that was registered, and leaves alone a place that uses another configuration.
 func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 	server, registered, err := p.Entry()
-	if !registered {
+	named := ConfigOf(server)
+	if !registered || !p.usesConfig(named) {
 		return nil, err
 	}
-	l := launch{executable: server.Command}
-	if named := ConfigOf(server); named == p.Kernel.UserFile {
-		l.flags = []string{"--config", named}
-	} else if named != "" || p.Config != "" {
-		return nil, nil
+	if p.listed() {
+		return p.syncShared(ctx)
 	}
-	c, err := p.catalog(ctx)
+	l := launch{executable: server.Command}
+	if named != "" {
+		l.flags = []string{"--config", named}
+	}
+	wanted, err := p.wanted(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	steps := []step{{p.settings(), "the hooks", func(old []byte) ([]byte, error) { return setHooks(old, wantedHooks(c, l, p.Scope)) }}}
+	return p.run(ctx, []step{p.hooksStep(l, wanted)})
+}
+
+// syncShared brings the shared hooks up to date for all projects that use this configuration.
+func (p Place) syncShared(ctx context.Context) ([]Edit, error) {
+	if list, err := readList(); err != nil || len(list.Projects) == 0 {
+		return nil, err
+	}
+	wanted, err := p.wanted(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	steps := listSteps(func(list *projectList) {
+		for i, project := range list.Projects {
+			if p.usesConfig(project.Config) {
+				list.Projects[i].Hooks = wanted
+			}
+		}
+	})
+	if p.DryRun { // Only the settings decide what the client runs.
+		steps = steps[1:]
+	}
+	return p.run(ctx, steps)
+}
+
+func (p Place) run(ctx context.Context, steps []step) ([]Edit, error) {
 	if p.DryRun {
 		return try(steps)
 	}
@@ -53,14 +85,28 @@ func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 // SyncAll brings hooks up to date in the three scopes of this project, and in
 // the local scope of every other project. Another project's shared files are its team's.
 func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, error) {
-	places := []Place{{Kernel: k, Scope: claude.Project, Config: config}, {Kernel: k, Scope: claude.User, Config: config}}
+	local := Place{Kernel: k, Scope: claude.Local, Config: config}
+	edits, sharedErr := local.syncShared(ctx)
+	places, err := local.unlisted(ctx)
+	failures := []error{sharedErr, err}
+	places = append(places, Place{Kernel: k, Scope: claude.Project, Config: config}, Place{Kernel: k, Scope: claude.User, Config: config})
+	for _, place := range places {
+		made, err := place.SyncHooks(ctx)
+		edits, failures = append(edits, made...), append(failures, err)
+	}
+	return edits, errors.Join(failures...)
+}
+
+// unlisted returns the local scope of each project that keeps its hooks in its own folder.
+func (p Place) unlisted(ctx context.Context) ([]Place, error) {
+	var places []Place
 	// A server that is shared with other folders does not show that this one wants hooks. Its record does.
-	if local := (Place{Kernel: k, Scope: claude.Local, Config: config}); local.Root() == local.Holder() {
-		places = append(places, local)
+	if p.Root() == p.Holder() {
+		places = append(places, p)
 	}
 	var failures []error
 	for scan, more := (&proto.Scan{}), true; more; {
-		page, err := places[0].records().Scan(ctx, scan)
+		page, err := p.records().Scan(ctx, scan)
 		failures, more = append(failures, err), page.GetMore()
 		for _, entry := range page.GetEntries() {
 			var r record
@@ -68,16 +114,11 @@ func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, erro
 			if json.Unmarshal(entry.GetValue(), &r) != nil || r.Scope != claude.Local {
 				continue
 			}
-			listed := func(p Place) bool { return p.Scope == claude.Local && p.Root() == r.Project }
-			if _, err := os.Stat(r.Project); err == nil && !slices.ContainsFunc(places, listed) {
-				places = append(places, Place{Kernel: k.At(r.Project), Scope: r.Scope, Config: config})
+			known := slices.ContainsFunc(places, func(other Place) bool { return other.Root() == r.Project })
+			if _, err := os.Stat(r.Project); err == nil && !known {
+				places = append(places, Place{Kernel: p.Kernel.At(r.Project), Scope: r.Scope, Config: p.Config})
 			}
 		}
 	}
-	var edits []Edit
-	for _, place := range places {
-		made, err := place.SyncHooks(ctx)
-		edits, failures = append(edits, made...), append(failures, err)
-	}
-	return edits, errors.Join(failures...)
+	return slices.DeleteFunc(places, Place.listed), errors.Join(failures...)
 }

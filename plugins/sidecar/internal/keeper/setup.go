@@ -56,6 +56,11 @@ func (s *setup) wrote(name string) {
 	s.result.Wrote = append(s.result.Wrote, filepath.Join(s.root, name))
 }
 
+// drafted notes an instruction file, which is the user's to commit.
+func (s *setup) drafted(name string) {
+	s.result.Drafts = append(s.result.Drafts, filepath.Join(s.root, name))
+}
+
 func (s *setup) files(ctx context.Context) error {
 	up := strings.Repeat("/..", strings.Count(s.claudeDir, "/")+1)[1:]
 	for _, file := range []starter.File{
@@ -63,6 +68,9 @@ func (s *setup) files(ctx context.Context) error {
 		{Path: path.Join(s.claudeDir, "Makefile"), Content: strings.ReplaceAll(makefile, "ROOT", up)},
 	} {
 		if s.exists(file.Path) {
+			if content, _ := s.read(file.Path); string(content) == file.Content { // Any other content is the user's.
+				s.result.Unchanged = append(s.result.Unchanged, filepath.Join(s.root, file.Path))
+			}
 			continue
 		}
 		if s.wrote(file.Path); !s.dryRun {
@@ -176,7 +184,7 @@ func (s *setup) instructions(ctx context.Context) error {
 		return nil
 	}
 	if s.dryRun {
-		s.wrote(starter.Main)
+		s.drafted(starter.Main)
 		return nil
 	}
 	result, err := s.Init(ctx, false)
@@ -184,7 +192,7 @@ func (s *setup) instructions(ctx context.Context) error {
 		s.note("`plugdeck sidecar init` failed: %v", err)
 	}
 	for _, name := range result.Created {
-		s.wrote(name)
+		s.drafted(name)
 	}
 	return ctx.Err()
 }

@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/register"
+	"plugdeck/sdk/claude"
+)
+
+const client = "Claude Code"
+
+func (r *report) registration(ctx context.Context, c *catalog.Catalog, config string) {
+	if _, err := register.Projects(); err != nil {
+		r.add(Wrong, client, "%v", err)
+	}
+	before := len(r.findings)
+	var hookFiles []string
+	for _, scope := range claude.Scopes() {
+		place := register.Place{Kernel: r.Kernel, Scope: scope, Config: config, DryRun: true}
+		server, registered, err := place.Entry()
+		if err != nil {
+			r.add(Wrong, client, "%v", err)
+		}
+		if registered {
+			r.scope(ctx, place, server)
+			hookFiles = append(hookFiles, place.HookFile().Path)
+		}
+	}
+	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
+		r.add(Note, client, "not registered for this project: run plugdeck setup")
+	}
+	wantsHooks := slices.ContainsFunc(c.Plugins, func(p *catalog.Plugin) bool { return len(p.Manifest.GetHooks()) > 0 })
+	if wantsHooks && len(hookFiles) > 0 {
+		r.settings(hookFiles, managedDir())
+	}
+}
+
+func (r *report) scope(ctx context.Context, place register.Place, server claude.Server) {
+	stale, err := place.SyncHooks(ctx)
+	_, missing := exec.LookPath(server.Command)
+	hookRuns := place.HookExecutable(server)
+	_, hookMissing := exec.LookPath(hookRuns)
+	again := "plugdeck register --scope " + string(place.Scope)
+	if named := register.ConfigOf(server); named != "" { // without it, register would bring back the default file
+		again += " --config " + shellescape.Quote(named)
+	}
+	switch {
+	case err != nil:
+		r.add(Wrong, client, "%v", err)
+	case len(stale) > 0:
+		r.add(Wrong, client, "the hooks in %s are not those that the plugins want: run %s", stale[0].Path, again)
+	case missing != nil && place.Scope == claude.Project:
+		r.add(Note, client, "the project scope finds plugdeck on the PATH, and it is not on this one: add the folder of %s", r.Executable)
+	case missing != nil:
+		r.add(Wrong, client, "the %s scope runs %s, which is gone: run %s", place.Scope, server.Command, again)
+	case hookMissing != nil:
+		r.add(Wrong, client, "the hooks run %s, which is gone: run %s", hookRuns, again)
+	case place.ShouldMove():
+		r.add(Note, client, "the hooks are in the project, where git clean can remove them: run %s to move them", again)
+	default:
+		r.add(OK, client, "registered in the %s scope", place.Scope)
+	}
+}

@@ -1,0 +1,6 @@
+//go:build !linux && !darwin
+
+package register
+
+// folderID cannot tell on this system.
+func folderID(string) string { return "" }

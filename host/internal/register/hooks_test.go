@@ -1,0 +1,78 @@
+package register
+
+import (
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"testing"
+
+	"plugdeck/sdk/claude"
+)
+
+func isOurs(t *testing.T, command string) bool {
+	t.Helper()
+	document, _ := claude.AddHook(nil, claude.Hook{Event: "Stop", Type: "command", Command: command})
+	hooks, err := ourHooks(document, claude.User)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return len(hooks) == 1
+}
+
+func TestOurHookIsKnownWhereverItWasInstalled(t *testing.T) {
+	for _, path := range []string{"plugdeck", "/opt/plugdeck", "/my apps/é/plugdeck", "/it's $(x)/plugdeck-0.1"} {
+		for _, flags := range [][]string{nil, {"--config", "/a b/it's.yaml"}} {
+			if command := (launch{path, flags}).hookCommand(claude.User); !isOurs(t, command) {
+				t.Errorf("not known: %s", command)
+			}
+		}
+	}
+	for _, command := range []string{
+		"plugdeck hook", "other hook --scope user", "log && plugdeck hook --scope user", "plugdeck hook --scope user | tee log",
+		"/plugdeck/other hook --scope user", "plugdeck hook --scope registered",
+	} {
+		if isOurs(t, command) {
+			t.Errorf("taken for ours: %s", command)
+		}
+	}
+}
+
+func TestWideningLosesNoToolAndSettles(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	parts := []string{"Bash", "Write|Edit", "Edit", "Monitor", "mcp__(a|b)", "[BM].*", ""}
+	pick := func() matchers {
+		return matchers{"PreToolUse": union([]string{parts[random.IntN(len(parts))], parts[random.IntN(len(parts)-1)]})}
+	}
+	passes := func(m matchers, tool string) bool {
+		return m["PreToolUse"] == "" || regexp.MustCompile("^(?:"+m["PreToolUse"]+")$").MatchString(tool)
+	}
+	for range 300 {
+		old, more := pick(), pick()
+		wide := old.widened(more)
+		if !maps.Equal(wide, wide.widened(more)) {
+			t.Fatalf("%q and %q give %q, and then %q", old, more, wide, wide.widened(more))
+		}
+		for _, tool := range []string{"Bash", "Write", "Edit", "Monitor", "mcp__a", "Read"} {
+			if passes(wide, tool) != (passes(old, tool) || passes(more, tool)) {
+				t.Fatalf("%q and %q give %q, which is wrong for %s", old, more, wide, tool)
+			}
+		}
+	}
+}
+
+func TestMatchersAreJoined(t *testing.T) {
+	for _, goOnly := range []string{"(?i)bash", `\QBash\E`, "[[:upper:]].*"} {
+		if got := union([]string{"Edit", goOnly}); got != "" {
+			t.Errorf("the client would get %q", got)
+		}
+	}
+	for want, matchers := range map[string][]string{
+		"Write|Edit|Bash":   {"Write|Edit", "Edit", "Bash|Write"},
+		"":                  {"Bash", ""},
+		"mcp__(a|b).*|Bash": {"mcp__(a|b).*", "Bash"},
+	} {
+		if got := union(matchers); got != want {
+			t.Errorf("%q gives %q, want %q", matchers, got, want)
+		}
+	}
+}

@@ -1,0 +1,35 @@
+package proto
+
+import "testing"
+
+func TestADecisionMustSuitItsEvent(t *testing.T) {
+	ask, deny := &HookResult{Decision: HookResult_DECISION_ASK}, &HookResult{Decision: HookResult_DECISION_DENY}
+	for _, c := range []struct {
+		event  string
+		result *HookResult
+		sound  bool
+	}{
+		{"SessionStart", nil, true},
+		{"PreToolUse", ask, true},
+		{"Stop", ask, false},
+		{"UserPromptSubmit", deny, true},
+		{"PostToolUse", deny, false},
+		{"PermissionRequest", deny, false},
+		{"PreToolUse", &HookResult{Decision: 7}, false},
+		{"PreToolUse", &HookResult{Input: []byte(`{"command":"ls"}`)}, true},
+		{"PreToolUse", &HookResult{Input: []byte(`"ls"`)}, false},
+		{"PostToolUse", &HookResult{Input: []byte(`{}`)}, false},
+	} {
+		if err := c.result.Fault(c.event); (err == nil) != c.sound {
+			t.Errorf("%v on %s: %v", c.result, c.event, err)
+		}
+	}
+}
+
+func TestAWrittenPathStaysInTheProject(t *testing.T) {
+	for path, sound := range map[string]bool{"a/b.md": true, "a/": true, "": false, "./": false, "/etc": false, "../a": false, "a\nb": false} {
+		if faults := (&Manifest{Name: "p", Writes: []string{path}}).Faults(); (len(faults) == 0) != sound {
+			t.Errorf("%q: %v", path, faults)
+		}
+	}
+}
