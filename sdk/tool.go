@@ -62,6 +62,7 @@ type Command struct {
 type Handler struct {
 	input reflect.Type
 	run   func(ctx context.Context, call *Call, input []byte) (any, error)
+	print func(text *Text, call *Call, out any)
 }
 
 // Func makes a tool's handler from a function of two structs.
@@ -89,6 +90,14 @@ func Func[In, Out any](fn func(context.Context, *Call, In) (Out, error)) Handler
 			return fn(ctx, call, in)
 		},
 	}
+}
+
+// Printed is [Func] for a result that is no [Printer], such as one whose package does not
+// import the sdk. show writes the result for a person, when the tool is run as a command.
+func Printed[In, Out any](fn func(context.Context, *Call, In) (Out, error), show func(*Text, *Call, Out)) Handler {
+	handler := Func(fn)
+	handler.print = func(text *Text, call *Call, out any) { show(text, call, out.(Out)) }
+	return handler
 }
 
 func (t *Tool) describe() (*proto.Tool, error) {
@@ -121,11 +130,16 @@ func (t *Tool) invoke(ctx context.Context, call *Call, request *proto.ToolCall) 
 	if result.Json, err = encode(out); err != nil {
 		return nil, fmt.Errorf("encode the result: %w", err)
 	}
-	if printer, ok := out.(Printer); ok && request.GetWantText() {
-		var text Text
-		printer.Print(&text)
-		result.Text = text.spans
+	if !request.GetWantText() {
+		return result, nil
 	}
+	var text Text
+	if t.Handler.print != nil {
+		t.Handler.print(&text, call, out)
+	} else if printer, ok := out.(Printer); ok {
+		printer.Print(&text)
+	}
+	result.Text = text.spans
 	return result, nil
 }
 
