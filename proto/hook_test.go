@@ -27,7 +27,9 @@ func TestADecisionMustSuitItsEvent(t *testing.T) {
 }
 
 func TestAWrittenPathStaysInTheProject(t *testing.T) {
-	for path, sound := range map[string]bool{"a/b.md": true, "a/": true, "": false, "./": false, "/etc": false, "../a": false, "a\nb": false} {
+	for path, sound := range map[string]bool{
+		"a/b.md": true, "a/": true, "": false, "./": false, "/etc": false, "../a": false, "a\nb": false,
+	} {
 		if faults := (&Manifest{Name: "p", Writes: []string{path}}).Faults(); (len(faults) == 0) != sound {
 			t.Errorf("%q: %v", path, faults)
 		}

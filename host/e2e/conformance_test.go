@@ -17,7 +17,7 @@ import (
 
 // notApplicable gives the reason why a scenario, or one check of it, may fail. Any other failure is a fault.
 var notApplicable = map[string]string{
-	`^(resources|prompts|completion)-|^caching/.*-(prompts|resources)-`:       "plugdeck has no resources, and none of the prompts that they name",
+	`^(resources|prompts|completion)-|^caching/.*-(prompts|resources)-`:       "plugdeck has no resources, nor the prompts that they name",
 	`^logging-|^tools-call-with-logging`:                                      "logs go to standard error, not to the client",
 	`^tools-call-(image|audio|embedded-resource|mixed-content)`:               "every result is one JSON object",
 	`^tools-call-sampling|^input-required-result-basic-(sampling|list-roots)`: "plugins ask the host's model service, and are told their project",

@@ -106,7 +106,8 @@ func TestPromptsAreServed(t *testing.T) {
 			t.Errorf("the greeting is %s", c.Greeting)
 		}
 		contains(t, gjson.GetBytes(c.Request("prompts/list", "", "").Result, "prompts.#.name").Raw, `["greet","xgreet"]`)
-		contains(t, string(c.Request("prompts/get", `"name":"xgreet","arguments":{"who":"world"}`, "").Result), "Greet world from my projèct")
+		greeting := c.Request("prompts/get", `"name":"xgreet","arguments":{"who":"world"}`, "")
+		contains(t, string(greeting.Result), "Greet world from my projèct")
 		if reply := c.Request("prompts/get", `"name":"greet"`, ""); reply.Result != nil {
 			t.Errorf("without its argument it gave %s", reply.Result)
 		}

@@ -27,7 +27,11 @@ func (a *app) pluginNew() *cobra.Command {
 	command := &cobra.Command{Use: "new NAME", Short: "Write a new plugin in the folder NAME", Args: between(1, 1)}
 	sdk := command.Flags().String("sdk", "", "build against this `checkout` of plugdeck, in place of a copy of the sdk")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if defaults, err := config.Parse(config.Files{}, nil); catalog.HostCommand(args[0]) || err == nil && defaults.Plugins[args[0]].BuiltIn {
+		defaults, err := config.Parse(config.Files{}, nil)
+		if err != nil {
+			return err
+		}
+		if catalog.HostCommand(args[0]) || defaults.Plugins[args[0]].BuiltIn {
 			return fmt.Errorf("the name %s is taken by plugdeck itself: choose another", args[0])
 		}
 		if err := scaffold.Write(args[0], *sdk); err != nil {

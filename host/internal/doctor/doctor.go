@@ -151,7 +151,10 @@ func (r *report) ownChecks(ctx context.Context, c *catalog.Catalog, plugin *cata
 	if err != nil {
 		r.add(Wrong, plugin.Name, "its checks could not be made: %v", err)
 	}
-	levels := map[proto.DoctorResult_Check_Status]Level{proto.DoctorResult_Check_STATUS_OK: OK, proto.DoctorResult_Check_STATUS_WARNING: Note}
+	levels := map[proto.DoctorResult_Check_Status]Level{
+		proto.DoctorResult_Check_STATUS_OK:      OK,
+		proto.DoctorResult_Check_STATUS_WARNING: Note,
+	}
 	for _, check := range outcome.GetDoctor().GetChecks() {
 		text := string(check.GetMessage())
 		if fix := string(check.GetFix()); fix != "" {

@@ -221,7 +221,9 @@ func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
 		})
 	}
 	if p.Scope != claude.Local || p.hasOwnHooks() {
-		steps = append(steps, step{p.settings(), "the hooks", func(old []byte) ([]byte, error) { return removeHooks(old, p.Scope, before.Hooks) }})
+		steps = append(steps, step{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
+			return removeHooks(old, p.Scope, before.Hooks)
+		}})
 	}
 	if !serverInUse {
 		steps = append(steps, step{p.servers().File, "the server", func(old []byte) ([]byte, error) {
