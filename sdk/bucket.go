@@ -3,9 +3,7 @@ package sdk
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"time"
 
@@ -144,56 +142,6 @@ func (b Bucket) Apply(ctx context.Context, batch *Batch) error {
 		Batch: &proto.Batch{Conditions: batch.conditions, Writes: batch.writes},
 	}}, nil)
 	return err
-}
-
-// Load reads the JSON value of key. An absent key gives the zero value and false.
-func Load[T any](ctx context.Context, b Bucket, key string) (value T, found bool, err error) {
-	stored, err := b.Get(ctx, key)
-	if stored == nil {
-		return value, false, err
-	}
-	return value, true, decodeStored(key, stored, &value)
-}
-
-// Save sets key to value, as JSON.
-func Save[T any](ctx context.Context, b Bucket, key string, value T) error {
-	stored, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return b.Put(ctx, key, stored)
-}
-
-// Update changes the JSON value of key, starting from the zero value, and
-// returns the new one. If another window gets in between, change runs again.
-func Update[T any](ctx context.Context, b Bucket, key string, change func(*T) error) (T, error) {
-	for {
-		var value T
-		before, err := b.Get(ctx, key)
-		if before != nil {
-			err = decodeStored(key, before, &value)
-		}
-		if err != nil {
-			return value, err
-		}
-		if err := change(&value); err != nil {
-			return value, err
-		}
-		after, err := json.Marshal(value)
-		if err != nil {
-			return value, err
-		}
-		if err := b.Apply(ctx, new(Batch).If(key, before).Put(key, after)); !errors.Is(err, ErrConflict) {
-			return value, err
-		}
-	}
-}
-
-func decodeStored(key string, stored []byte, into any) error {
-	if err := json.Unmarshal(stored, into); err != nil {
-		return fmt.Errorf("the stored value of %q is damaged: %w", key, err)
-	}
-	return nil
 }
 
 // Lease is a claim, across all windows, that lapses if its holder dies.

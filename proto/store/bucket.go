@@ -159,6 +159,22 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 	})
 }
 
+// Update replaces the value of key, which is nil if absent, in one transaction. It is for
+// the host's own records: change runs while the store is locked, so it must not wait.
+func (b Bucket) Update(ctx context.Context, key []byte, change func(old []byte) ([]byte, error)) error {
+	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists(b.name)
+		if err != nil {
+			return err
+		}
+		value, err := change(bucket.Get(key))
+		if err != nil {
+			return err
+		}
+		return bucket.Put(key, value)
+	})
+}
+
 func applyWrite(bucket *bolt.Bucket, write *proto.Batch_Write) error {
 	switch {
 	case write.GetPrefix():

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -88,46 +87,28 @@ func (d *day) add(used Row) {
 	d.Rows = append(d.Rows, used)
 }
 
-func readDay(entry *proto.Entry) (day, error) {
+func readDay(date string, stored []byte) (day, error) {
 	d := day{Held: map[string]amount{}}
-	if entry == nil {
+	if stored == nil {
 		return d, nil
 	}
-	if err := json.Unmarshal(entry.GetValue(), &d); err != nil {
-		return d, fmt.Errorf("the ledger's entry for %s is damaged: %w", entry.GetKey(), err)
+	if err := json.Unmarshal(stored, &d); err != nil {
+		return d, fmt.Errorf("the ledger's entry for %s is damaged: %w", date, err)
 	}
 	return d, nil
 }
 
 func (s *Service) updateDay(ctx context.Context, date string, change func(*day) error) error {
-	for {
-		found, err := s.ledger.Get(ctx, []byte(date))
+	return s.ledger.Update(ctx, []byte(date), func(stored []byte) ([]byte, error) {
+		d, err := readDay(date, stored)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var entry *proto.Entry
-		if len(found.GetEntries()) > 0 {
-			entry = found.GetEntries()[0]
+		if err := change(&d); err != nil {
+			return nil, err
 		}
-		d, err := readDay(entry)
-		if err == nil {
-			err = change(&d)
-		}
-		if err != nil {
-			return err
-		}
-		value, err := json.Marshal(d)
-		if err != nil {
-			return err
-		}
-		err = s.ledger.Apply(ctx, &proto.Batch{
-			Conditions: []*proto.Batch_Condition{{Key: []byte(date), Value: entry.GetValue()}},
-			Writes:     []*proto.Batch_Write{{Key: []byte(date), Value: value}},
-		})
-		if conflict := (*proto.Failure)(nil); !errors.As(err, &conflict) {
-			return err
-		}
-	}
+		return json.Marshal(d)
+	})
 }
 
 // Usage returns the ledger for the last days, today included, oldest first.
@@ -140,7 +121,7 @@ func (s *Service) Usage(ctx context.Context, days int) ([]Row, error) {
 			return nil, err
 		}
 		for _, entry := range page.GetEntries() {
-			d, err := readDay(entry)
+			d, err := readDay(string(entry.GetKey()), entry.GetValue())
 			if err != nil {
 				return nil, err
 			}

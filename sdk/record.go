@@ -1,0 +1,113 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Load reads the JSON value of key. An absent key gives the zero value and false.
+//
+// A type gives its records a version by having this method:
+//
+//	func (T) RecordVersion() int
+//
+// [Save] and [Update] then store the version with the value. A record of a newer version
+// is refused, with an error that matches [errors.ErrUnsupported]. A record of an older
+// version, or from before the type had one, is read into the type as it is now. Any other
+// error that comes with found means that the record is damaged.
+func Load[T any](ctx context.Context, b Bucket, key string) (value T, found bool, err error) {
+	stored, err := b.Get(ctx, key)
+	if stored == nil {
+		return value, false, err
+	}
+	value, err = decodeRecord[T](key, stored)
+	return value, true, err
+}
+
+// Save sets key to value, as JSON, whatever it held before.
+func Save[T any](ctx context.Context, b Bucket, key string, value T) error {
+	stored, err := encodeRecord(value)
+	if err != nil {
+		return err
+	}
+	return b.Put(ctx, key, stored)
+}
+
+// Update changes the JSON value of key, starting from the zero value, and returns the new
+// one. If another window gets in between, change runs again. A record that [Load] would
+// refuse is left as it is.
+func Update[T any](ctx context.Context, b Bucket, key string, change func(*T) error) (T, error) {
+	for {
+		var value T
+		before, err := b.Get(ctx, key)
+		if before != nil {
+			value, err = decodeRecord[T](key, before)
+		}
+		if err != nil {
+			return value, err
+		}
+		if err := change(&value); err != nil {
+			return value, err
+		}
+		after, err := encodeRecord(value)
+		if err != nil {
+			return value, err
+		}
+		if err := b.Apply(ctx, new(Batch).If(key, before).Put(key, after)); !errors.Is(err, ErrConflict) {
+			return value, err
+		}
+	}
+}
+
+// versionedRecord is how the value of a type with a version is stored.
+type versionedRecord struct {
+	Version int             `json:"version"`
+	Value   json.RawMessage `json:"value"`
+}
+
+// recordVersion returns the version of T's records, or 0 if they have none.
+func recordVersion[T any]() int {
+	if versioned, ok := any(new(T)).(interface{ RecordVersion() int }); ok {
+		return versioned.RecordVersion()
+	}
+	return 0
+}
+
+func encodeRecord[T any](value T) ([]byte, error) {
+	stored, err := json.Marshal(value)
+	if version := recordVersion[T](); err == nil && version > 0 {
+		return json.Marshal(versionedRecord{version, stored})
+	}
+	return stored, err
+}
+
+func decodeRecord[T any](key string, stored []byte) (T, error) {
+	var value, zero T
+	var record versionedRecord
+	if known := recordVersion[T](); known > 0 && json.Unmarshal(stored, &record) == nil {
+		if record.Version > known {
+			return zero, newerRecordError{key, record.Version, known}
+		}
+		if record.Version > 0 && record.Value != nil {
+			stored = record.Value
+		}
+	}
+	if err := json.Unmarshal(stored, &value); err != nil {
+		return zero, fmt.Errorf("the stored value of %q is damaged: %w", key, err)
+	}
+	return value, nil
+}
+
+type newerRecordError struct {
+	key            string
+	version, known int
+}
+
+func (e newerRecordError) Error() string {
+	return fmt.Sprintf("the stored value of %q has version %d and this build reads up to %d: upgrade plugdeck and its plugins",
+		e.key, e.version, e.known)
+}
+
+func (newerRecordError) Unwrap() error { return errors.ErrUnsupported }
