@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"plugdeck/proto"
+	"plugdeck/sdk/internal/encode"
 )
 
 // Hook handles one of Claude Code's events. The user waits for it, so it must
@@ -90,7 +91,7 @@ func (h *Hook) invoke(ctx context.Context, call *Call, payload []byte) (*proto.H
 		Decision: proto.HookResult_Decision(result.Decision), Reason: []byte(result.Reason),
 	}
 	if result.Input != nil {
-		if sent.Input, err = encode(result.Input); err != nil {
+		if sent.Input, err = encode.JSON(result.Input); err != nil {
 			return nil, fmt.Errorf("encode the changed input: %w", err)
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"plugdeck/proto"
+	"plugdeck/sdk/internal/encode"
 )
 
 func fits(t *testing.T, page any) {
 	t.Helper()
-	if encoded, _ := encode(page); proto.Characters(encoded) > MaxResult {
+	if encoded, _ := encode.JSON(page); proto.Characters(encoded) > proto.MaxResult {
 		t.Fatalf("a page has %d characters", proto.Characters(encoded))
 	}
 }
@@ -51,11 +52,5 @@ func TestAMadeUpCursorIsRefused(t *testing.T) {
 		if _, _, err := Paginate([]int{1}, cursor, 0); err == nil || !strings.Contains(err.Error(), "cursor") {
 			t.Errorf("%q: %v", cursor, err)
 		}
-	}
-}
-
-func TestOneLineDropsOnlyWhatDoesNotShow(t *testing.T) {
-	if got, want := OneLine("a\x1b\u202eb\n \U0001F469\u200d\U0001F4BB", 20), "ab \U0001F469\u200d\U0001F4BB"; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"plugdeck/proto"
+	"plugdeck/sdk/internal/encode"
 )
 
 // Plugin is a manifest with its handlers.
@@ -147,7 +148,7 @@ func (p *Plugin) setup(ctx context.Context, call *Call, request *proto.SetupCall
 		Notes: asBytes(result.Notes), Options: map[string][]byte{}, Keys: map[string][]byte{},
 	}
 	for name, value := range result.Options {
-		if sent.Options[name], err = encode(value); err != nil {
+		if sent.Options[name], err = encode.JSON(value); err != nil {
 			return nil, fmt.Errorf("the proposed option %s: %w", name, err)
 		}
 	}

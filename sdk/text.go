@@ -2,11 +2,9 @@ package sdk
 
 import (
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"plugdeck/proto"
-	"plugdeck/sdk/mask"
+	"plugdeck/sdk/fit"
 )
 
 // Printer is a result that can show itself to a person. A command whose result
@@ -51,28 +49,12 @@ func (t *Text) Styled(style Style, format string, args ...any) {
 
 // Table adds aligned columns under a header. Each cell is put on one line.
 func (t *Text) Table(header []string, rows [][]string) {
-	lines := make([][]string, 0, len(rows)+1)
-	var widths []int
-	for _, row := range append([][]string{header}, rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = strings.Join(strings.Fields(mask.Text(cell)), " ")
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], utf8.RuneCountInString(cells[i]))
-		}
-		lines = append(lines, cells)
-	}
 	style := Dim
-	for _, cells := range lines {
-		var line strings.Builder
-		for i, cell := range cells {
-			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
-		}
-		if len(cells) > 0 {
-			t.Styled(style, "%s\n", strings.TrimRight(line.String(), " "))
-		}
+	if len(header) == 0 {
+		style = Plain
+	}
+	for _, line := range fit.Columns(append([][]string{header}, rows...)) {
+		t.Styled(style, "%s\n", line)
 		style = Plain
 	}
 }

@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"reflect"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
-
 	"plugdeck/proto"
+	"plugdeck/sdk/internal/encode"
 )
 
 // Tool is a function that a model, a person or a program can call.
@@ -78,7 +75,7 @@ type Handler struct {
 // The input is valid by the time that fn runs. An error, or a panic, becomes a
 // tool error: say in it what went wrong and what to do next. Out is sent as one
 // JSON object, with nil slices as [] and secrets masked. Over MCP it must stay
-// within [MaxResult]: see [Paginate]. If Out is a [Printer], commands show that.
+// within 40,000 characters: see [Paginate]. If Out is a [Printer], commands show that.
 func Func[In, Out any](fn func(context.Context, *Call, In) (Out, error)) Handler {
 	return Handler{
 		input: reflect.TypeFor[In](),
@@ -127,7 +124,7 @@ func (t *Tool) invoke(ctx context.Context, call *Call, request *proto.ToolCall) 
 		return nil, err
 	}
 	result := &proto.ToolResult{ExitStatus: call.exitStatus.Load()}
-	if result.Json, err = encode(out); err != nil {
+	if result.Json, err = encode.JSON(out); err != nil {
 		return nil, fmt.Errorf("encode the result: %w", err)
 	}
 	if !request.GetWantText() {
@@ -141,11 +138,4 @@ func (t *Tool) invoke(ctx context.Context, call *Call, request *proto.ToolCall) 
 	}
 	result.Text = text.spans
 	return result, nil
-}
-
-// encode is encoding/json's Marshal, except that nil is [] or {} and that <, >
-// and & stay as they are.
-func encode(value any) ([]byte, error) {
-	return jsonv2.Marshal(value, jsonv1.DefaultOptionsV1(),
-		jsonv2.FormatNilSliceAsNull(false), jsonv2.FormatNilMapAsNull(false), jsontext.EscapeForHTML(false))
 }

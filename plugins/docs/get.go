@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // GetInput is the input of docs_get.
@@ -53,7 +54,7 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 		result.FrontMatter = document.FrontMatter
 	case in.Cursor == "":
 		var rest string
-		if result.FrontMatter, rest = sdk.Cut(document.FrontMatter, 3000); rest != "" {
+		if result.FrontMatter, rest = fit.Split(document.FrontMatter, 3000); rest != "" {
 			result.FrontMatter += "…"
 		}
 	}

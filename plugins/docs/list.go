@@ -8,6 +8,7 @@ import (
 
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // ListInput is the input of docs_list.
@@ -61,7 +62,7 @@ func (s *service) list(ctx context.Context, call *sdk.Call, in ListInput) (ListR
 	if err != nil {
 		return ListResult{}, err
 	}
-	page, next, err := sdk.Paginate(files, in.Cursor, sdk.Fit(page, sdk.PageSize-sdk.Size(listings)))
+	page, next, err := sdk.Paginate(files, in.Cursor, len(fit.Rows(page, fit.Page-fit.Size(listings))))
 	distribute(listings, page)
 	return ListResult{Sources: listings, Next: next}, err
 }

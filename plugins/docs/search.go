@@ -10,6 +10,7 @@ import (
 	"plugdeck/plugins/internal/query"
 	"plugdeck/plugins/internal/rank"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // maxLabel is the most characters that a result gives to a heading or a description.
@@ -79,7 +80,7 @@ func (s *service) search(ctx context.Context, call *sdk.Call, in SearchInput) (S
 	}
 	if len(result.Results) == 0 {
 		result.Note = "Nothing matches in " + sourceNames(searched) + ". Try other words, or a prefix such as migrat*."
-	} else if n := sdk.Fit(result.Results, sdk.PageSize-sdk.Size(result.Problems)); n < len(result.Results) {
+	} else if n := len(fit.Rows(result.Results, fit.Page-fit.Size(result.Problems))); n < len(result.Results) {
 		result.Results, result.Note = result.Results[:n], "Further results were left out for length."
 	}
 	return result, nil

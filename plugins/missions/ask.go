@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/missions/internal/attach"
 	"plugdeck/plugins/missions/internal/mission"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -158,7 +159,7 @@ func prepare(ctx context.Context, call *sdk.Call, plan *mission.Plan, in Common)
 		return err
 	}
 	if r.Attached = attached.Names(); len(attached.Skipped) > 0 {
-		skipped, _ := sdk.Cut(strings.Join(attached.Skipped, ", "), 1000)
+		skipped, _ := fit.Split(strings.Join(attached.Skipped, ", "), 1000)
 		r.Notes = append(r.Notes, fmt.Sprintf("Files not attached (%d): %s", len(attached.Skipped), skipped))
 	}
 	r.Subject = archive.Subject(cmp.Or(r.Subject, r.Topic, strings.TrimSpace(r.Prompt), strings.Join(r.Attached, " ")))

@@ -15,6 +15,7 @@ import (
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/sdktest"
 )
 
@@ -162,8 +163,8 @@ func TestLongAnswersAreShortenedAndCanBePagedWhole(t *testing.T) {
 		t.Errorf("the pages have %d of %d bytes", len(whole), len(p.says["a"]))
 	}
 	p.Options = `{"result_chars":2000}`
-	if got := p.ask("query", `{"mission_prompt":"Hi","providers":"a"}`); sdk.Size(got.Results["a"].Content) > 2010 {
-		t.Errorf("a smaller budget gave %d characters", sdk.Size(got.Results["a"].Content))
+	if got := p.ask("query", `{"mission_prompt":"Hi","providers":"a"}`); fit.Size(got.Results["a"].Content) > 2010 {
+		t.Errorf("a smaller budget gave %d characters", fit.Size(got.Results["a"].Content))
 	}
 	if text, _, _ := p.Command("claude_command_query", `{"mission_prompt":"Hi","providers":"a"}`); !strings.Contains(text, p.says["a"]) {
 		t.Error("a terminal did not get the whole answer")
@@ -182,8 +183,8 @@ func TestEveryResultFits(t *testing.T) {
 			r.Places = append(r.Places, Place{Quote: text(), Findings: []Finding{{Issue: text()}}})
 		}
 		before, _ := json.Marshal(r)
-		size := sdk.Size(fitted(r, 30_000))
-		if after, _ := json.Marshal(r); size > sdk.MaxResult || string(after) != string(before) {
+		size := fit.Size(fitted(r, 30_000))
+		if after, _ := json.Marshal(r); size > fit.Result || string(after) != string(before) {
 			t.Fatalf("the result has %d characters, or the record changed", size)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"plugdeck/plugins/missions/internal/lookup"
 	"plugdeck/plugins/missions/internal/review"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 const (
@@ -32,7 +33,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"spent": spent, "prose": review.Prose, "join": strings.Join, "contains": slices.Contains[[]string],
 		"tone":  func(s archive.Status) string { return tones[s] },
-		"shown": func(text string) string { return sdk.Clip(text, maxShown) },
+		"shown": func(text string) string { return fit.Text(text, maxShown) },
 		"when":  func(t time.Time) string { return t.Format("2006-01-02 15:04") },
 		"day":   func(datetime string) string { return strings.Replace(datetime[:len("2006-01-02T15:04")], "T", " ", 1) },
 		"round": func(index int) int { return index + 1 },

@@ -11,6 +11,7 @@ import (
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/lookup"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // Entry is a mission in a list.
@@ -66,8 +67,8 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in ListInpu
 		out.Missions, more, err = x.Find(ctx, filter, in.Cursor, in.Limit)
 		return err
 	})
-	if fit := sdk.Fit(out.Missions, sdk.PageSize); fit < len(out.Missions) && call.Door == sdk.DoorMCP {
-		out.Missions, more = out.Missions[:fit], true
+	if n := len(fit.Rows(out.Missions, fit.Page)); n < len(out.Missions) && call.Door == sdk.DoorMCP {
+		out.Missions, more = out.Missions[:n], true
 	}
 	if more {
 		out.Next = out.Missions[len(out.Missions)-1].Cursor()
@@ -92,7 +93,7 @@ func (l List) Print(t *sdk.Text) {
 	var rows [][]string
 	for _, m := range l.Missions {
 		providers := strings.Join(m.Providers, ",")
-		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), providers, sdk.Clip(m.Prompt, 60)})
+		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), providers, fit.Text(m.Prompt, 60)})
 	}
 	if t.Table([]string{"ID", "PROJECT", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)
@@ -167,7 +168,7 @@ func rebuild(ctx context.Context, call *sdk.Call, _ struct{}) (out Rebuilt, err 
 		out.Missions, out.Skipped, err = x.Count(ctx)
 		return err
 	})
-	out.IndexFile, out.SkippedCount, out.Skipped = folder.IndexFile(), len(out.Skipped), out.Skipped[:sdk.Fit(out.Skipped, sdk.PageSize)]
+	out.IndexFile, out.SkippedCount, out.Skipped = folder.IndexFile(), len(out.Skipped), fit.Rows(out.Skipped, fit.Page)
 	return out, err
 }
 

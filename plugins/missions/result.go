@@ -10,6 +10,7 @@ import (
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // The parts of a result.
@@ -77,7 +78,7 @@ func resultOf(r *archive.Record) Result {
 // fitted returns a result whose answers take at most budget characters, and less if the rest needs the room.
 func fitted(r *archive.Record, budget int) Result {
 	for ; ; budget = budget * 3 / 4 {
-		if result := shortened(r, budget); sdk.Size(result) <= sdk.MaxResult || budget == 0 {
+		if result := shortened(r, budget); fit.Size(result) <= fit.Result || budget == 0 {
 			return result
 		}
 	}
@@ -87,14 +88,14 @@ func fitted(r *archive.Record, budget int) Result {
 func shortened(r *archive.Record, budget int) Result {
 	const echo, maxError = 300, 1000
 	out := resultOf(r)
-	out.Prompt, out.Topic, out.Context = sdk.Clip(out.Prompt, echo), sdk.Clip(out.Topic, echo), sdk.Clip(out.Context, echo)
+	out.Prompt, out.Topic, out.Context = fit.Text(out.Prompt, echo), fit.Text(out.Topic, echo), fit.Text(out.Context, echo)
 	for provider, cause := range out.Errors {
-		out.Errors[provider] = sdk.Clip(cause, maxError)
+		out.Errors[provider] = fit.Text(cause, maxError)
 	}
-	if sdk.Size(out.Findings)+sdk.Size(out.Unverified) > budget/2 {
+	if fit.Size(out.Findings)+fit.Size(out.Unverified) > budget/2 {
 		out.Findings, out.Unverified, out.Shortened = within(out.Findings, budget*2/5), within(out.Unverified, budget/10), true
 	}
-	budget -= sdk.Size(out.Findings) + sdk.Size(out.Unverified)
+	budget -= fit.Size(out.Findings) + fit.Size(out.Unverified)
 
 	var texts []*string
 	answers := map[string]*Answer{}
@@ -111,10 +112,10 @@ func shortened(r *archive.Record, budget int) Result {
 	}
 	slices.SortFunc(texts, func(a, b *string) int { return len(*a) - len(*b) })
 	for i, text := range texts {
-		if share := max(budget/(len(texts)-i), 0); sdk.Size(*text) > share {
-			*text, out.Shortened = sdk.Clip(*text, share), true
+		if share := max(budget/(len(texts)-i), 0); fit.Size(*text) > share {
+			*text, out.Shortened = fit.Text(*text, share), true
 		}
-		budget -= sdk.Size(*text)
+		budget -= fit.Size(*text)
 	}
 	for provider, answer := range answers {
 		out.Results[provider] = *answer
@@ -128,7 +129,7 @@ func shortened(r *archive.Record, budget int) Result {
 }
 
 func within[T any](rows []T, size int) []T {
-	if rows = rows[:sdk.Fit(rows, size)]; sdk.Size(rows) > size+len("[]") {
+	if rows = fit.Rows(rows, size); fit.Size(rows) > size+len("[]") {
 		return rows[:0]
 	}
 	return rows

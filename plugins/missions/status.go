@@ -11,6 +11,7 @@ import (
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/lookup"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // Status is the result of claude_command_status.
@@ -114,7 +115,7 @@ func (c Conversations) Print(t *sdk.Text) {
 	}
 	var rows [][]string
 	for _, row := range c.Conversations {
-		name, about := cmp.Or(row.Thread, filepath.Base(row.Path)), sdk.Clip(cmp.Or(row.Topic, row.Opening), 70)
+		name, about := cmp.Or(row.Thread, filepath.Base(row.Path)), fit.Text(cmp.Or(row.Topic, row.Opening), 70)
 		rows = append(rows, []string{humanize.Time(row.Modified), projectName(row.Project), string(row.Kind), name, about})
 	}
 	if t.Table([]string{"LAST USED", "PROJECT", "TYPE", "NAME", "ABOUT"}, rows); c.Next != "" {

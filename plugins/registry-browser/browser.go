@@ -18,6 +18,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/mirror"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // shownHits is how many servers the Plugin Browser lists.
@@ -105,7 +106,7 @@ func (v browserView) Inputs(required bool) []Input {
 }
 
 func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
-	v := browserView{Query: sdk.OneLine(query.Get("q"), 500), Source: query.Get("source")}
+	v := browserView{Query: fit.Line(query.Get("q"), 500), Source: query.Get("source")}
 	var err error
 	if len(index.Keywords(v.Query)) > 0 {
 		var result SearchResult

@@ -16,6 +16,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // Outcome is install, needs-input, needs-bundle, manual-start or unavailable.
@@ -87,7 +88,7 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in InstallInput)
 	}
 	result := InstallResult{
 		Outcome: p.Outcome, Name: c.Name, Version: c.Version, Via: p.Via, Key: in.Key, Scope: in.Scope, File: scope.Path,
-		Entry: p.Entry, Missing: p.Missing[:sdk.Fit(p.Missing, 12_000)], Variables: p.Variables,
+		Entry: p.Entry, Missing: fit.Rows(p.Missing, 12_000), Variables: p.Variables,
 	}
 	if result.Key == "" {
 		result.Key = chooseKey(c.Record, p, entries)
@@ -200,9 +201,9 @@ func decode(written []byte) claude.Server {
 func summary(written []byte) string {
 	masked, _, _ := entry.Redact(written) // it came from a file that parsed
 	if server := decode(masked); server.Command != "" || server.URL != "" {
-		return sdk.OneLine(entry.Line(server), 1000)
+		return fit.Line(entry.Line(server), 1000)
 	}
-	return sdk.OneLine(string(masked), 200)
+	return fit.Line(string(masked), 200)
 }
 
 // lost names the variables and headers of an entry that its replacement lacks or changes.
@@ -214,7 +215,7 @@ func lost(old json.RawMessage, next claude.Server) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " (its values of " + sdk.OneLine(strings.Join(names, ", "), 500) + " go with it)"
+	return " (its values of " + fit.Line(strings.Join(names, ", "), 500) + " go with it)"
 }
 
 // clashes says which other scopes have the key, and which of the two Claude Code uses.

@@ -13,6 +13,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // Flag is something wrong with an installed server.
@@ -94,7 +95,7 @@ func listInstalled(ctx context.Context, call *sdk.Call, asked bool) (InstalledRe
 				}
 				result.Servers = append(result.Servers, Installed{
 					Key: key, Scope: name, Runs: summary(entries[key]), Name: report.Record.Name, Source: string(report.Record.Source),
-					Via: report.Via, Version: sdk.OneLine(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+					Via: report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
 				})
 				if first[key] == "" {
 					first[key] = name

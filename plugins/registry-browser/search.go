@@ -11,6 +11,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/mirror"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 const (
@@ -55,10 +56,10 @@ type Server struct {
 func serverOf(r record.Record) Server {
 	server := Server{
 		Name: r.Name, Source: string(r.Source), Version: r.Version, Title: r.Title,
-		Description: sdk.OneLine(r.Description, shortDescription), Runs: r.Runs(), Verified: r.Publisher().Verified,
+		Description: fit.Line(r.Description, shortDescription), Runs: r.Runs(), Verified: r.Publisher().Verified,
 	}
 	if r.Status != record.Active {
-		server.Status = sdk.OneLine(string(r.Status), 20)
+		server.Status = fit.Line(string(r.Status), 20)
 	}
 	return server
 }
@@ -86,7 +87,7 @@ func search(ctx context.Context, call *sdk.Call, in SearchInput) (SearchResult, 
 			result.Servers = append(result.Servers, server)
 		}
 		if len(hits) > 0 {
-			result.Servers = result.Servers[:sdk.Fit(result.Servers, sdk.PageSize)]
+			result.Servers = fit.Rows(result.Servers, fit.Page)
 			return result, nil
 		}
 		if err := allFailed(states); err != nil && !slices.ContainsFunc(states, func(s IndexState) bool { return s.Servers > 0 || s.Live }) {

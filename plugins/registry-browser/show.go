@@ -10,6 +10,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/plan"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // Input is something that the user can give a value for.
@@ -58,7 +59,7 @@ func show(ctx context.Context, call *sdk.Call, in ShowInput) (ShowResult, error)
 		inputs := result.Inputs
 		result.Inputs = nil
 		page, _, _ := sdk.Paginate(inputs, in.Cursor, 0) // the second call reports a bad cursor
-		result.Inputs, result.Next, err = sdk.Paginate(inputs, in.Cursor, sdk.Fit(page, sdk.PageSize-sdk.Size(result)))
+		result.Inputs, result.Next, err = sdk.Paginate(inputs, in.Cursor, len(fit.Rows(page, fit.Page-fit.Size(result))))
 	}
 	return result, err
 }
@@ -96,14 +97,14 @@ func (c candidate) show(via string) (ShowResult, error) {
 	result.Description = c.Description
 	for _, way := range plan.Ways(c.Record) {
 		p, _ := plan.Make(c.Record, way.Via, nil) // only a wrong way or input is an error
-		result.Ways = append(result.Ways, Way{way.Via, sdk.OneLine(way.Target.String(), 300), p.Outcome})
+		result.Ways = append(result.Ways, Way{way.Via, fit.Line(way.Target.String(), 300), p.Outcome})
 	}
 	return result, err
 }
 
 // brief cuts a list of warnings to fit a result. A confirmation has them all.
 func brief(warnings []string) []string {
-	if n := sdk.Fit(warnings, 10_000); n < len(warnings) {
+	if n := len(fit.Rows(warnings, 10_000)); n < len(warnings) {
 		return append(warnings[:n:n], "Further warnings were left out for length.")
 	}
 	return warnings
@@ -124,7 +125,7 @@ func printInputs(t *sdk.Text, inputs []Input) {
 		} else if len(in.Choices) > 0 {
 			value = strings.Join(in.Choices, "|")
 		}
-		rows = append(rows, []string{in.Name, map[bool]string{true: "required", false: "optional"}[in.Required], sdk.OneLine(value, 40), sdk.OneLine(in.Description, 80)})
+		rows = append(rows, []string{in.Name, map[bool]string{true: "required", false: "optional"}[in.Required], fit.Line(value, 40), fit.Line(in.Description, 80)})
 	}
 	if len(rows) > 0 {
 		t.Printf("\n")

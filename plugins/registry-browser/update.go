@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // UpdateInput is the input of registry_update.
@@ -69,7 +70,7 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 	warnings := slices.Concat(found.cautions, updateWarnings(found.Record, missing, fixed))
 	result := UpdateResult{
 		Name: found.Name, Key: in.Key, Scope: in.Scope, File: scope.Path, From: target.Version, To: target.Version, Runs: summary(old),
-		Missing: missing[:sdk.Fit(missing, 12_000)], Warnings: brief(warnings),
+		Missing: fit.Rows(missing, 12_000), Warnings: brief(warnings),
 	}
 
 	if !needsChange(report, p.Target) {
@@ -87,7 +88,7 @@ func update(ctx context.Context, call *sdk.Call, in UpdateInput) (UpdateResult, 
 	shown := decode(masked)
 	shown.Args[index] = argument
 	warnings = slices.Concat(warnings, entry.Risks(shown), clashes(call, in.Scope, in.Key))
-	result.To, result.Runs, result.Warnings = p.Target.Version, sdk.OneLine(entry.Line(shown), 1000), brief(warnings)
+	result.To, result.Runs, result.Warnings = p.Target.Version, fit.Line(entry.Line(shown), 1000), brief(warnings)
 	if !in.Apply {
 		result.Note = "Nothing is written until you apply this plan."
 		return result, nil
@@ -168,11 +169,11 @@ func updateWarnings(r record.Record, missing []Input, fixed []string) []string {
 		names = append(names, in.Name)
 	}
 	if len(names) > 0 {
-		warnings = append(warnings, "The latest version requires "+sdk.OneLine(strings.Join(names, ", "), 1000)+
+		warnings = append(warnings, "The latest version requires "+fit.Line(strings.Join(names, ", "), 1000)+
 			", which the entry does not give. Add that to the entry, or the server may not start.")
 	}
 	if len(fixed) > 0 {
-		settings := sdk.OneLine(strings.Join(fixed, ", "), 1000)
+		settings := fit.Line(strings.Join(fixed, ", "), 1000)
 		warnings = append(warnings, fmt.Sprintf("A new install would also have %q, which is not added.", settings))
 	}
 	return warnings

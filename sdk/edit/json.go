@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"plugdeck/sdk/bom"
 )
 
 // Append stands, as the last key of a path, for a new element at the end of an array.
 const Append = "-"
-
-const bom = "\ufeff"
 
 // A path is the keys from the top of a document down; an array's are its
 // indexes in decimal. A document may be empty or start with a byte-order mark.
@@ -120,7 +120,7 @@ func descend(document []byte, path []string) ([]node, error) {
 	if isBlank(document) {
 		return nil, nil
 	}
-	body := bytes.TrimPrefix(document, []byte(bom))
+	_, body := bom.Cut(document)
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(body, new(json.RawMessage)); errors.As(err, &syntax) {
 		line := 1 + bytes.Count(body[:min(int(syntax.Offset), len(body))], []byte("\n"))
@@ -222,7 +222,8 @@ func indentAt(document []byte, offset int) string {
 }
 
 func isBlank(document []byte) bool {
-	return len(bytes.Trim(bytes.TrimPrefix(document, []byte(bom)), " \t\r\n")) == 0
+	_, body := bom.Cut(document)
+	return len(bytes.Trim(body, " \t\r\n")) == 0
 }
 
 func splice(document []byte, from, to int, text string) []byte {

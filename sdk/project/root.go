@@ -3,7 +3,6 @@
 package project
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"plugdeck/sdk/bom"
 )
 
 // Root returns the git worktree around dir, or else dir, with symbolic links
@@ -138,5 +139,5 @@ func readRegular(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
 	content, err := os.ReadFile(path)
-	return bytes.TrimPrefix(content, []byte("\ufeff")), err
+	return bom.Decode(content), err
 }

@@ -13,6 +13,7 @@ import (
 
 	"plugdeck/proto"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -26,8 +27,8 @@ func Call[Out any](h *Host, tool string, input any) (Out, error) {
 		return out, err
 	}
 	document := mask.JSON(result.GetJson())
-	if size := proto.Characters(document); h.Door == sdk.DoorMCP && size > sdk.MaxResult {
-		return out, fmt.Errorf("%s returned %d characters, and the limit is %d", tool, size, sdk.MaxResult)
+	if size := proto.Characters(document); h.Door == sdk.DoorMCP && size > fit.Result {
+		return out, fmt.Errorf("%s returned %d characters, and the limit is %d", tool, size, fit.Result)
 	}
 	return out, json.Unmarshal(document, &out)
 }

@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +19,7 @@ import (
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/terminal"
 	"plugdeck/proto"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -163,17 +162,14 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
+// printTable prints aligned columns under the first row.
 func printTable(rows [][]string) error {
-	var text bytes.Buffer
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(terminal.Harmless(cell)), " ")
+			row[i] = terminal.Harmless(cell)
 		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	_ = table.Flush() // it writes to memory
-	header, body, _ := strings.Cut(text.String(), "\n")
+	header, body, _ := strings.Cut(strings.Join(fit.Columns(rows), "\n")+"\n", "\n")
 	_, err := fmt.Print(terminal.Styled("dim", header), "\n", body)
 	return err
 }

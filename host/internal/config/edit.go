@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"plugdeck/sdk/bom"
 )
 
 // Set returns a configuration file with value at path; a nil value deletes the
@@ -34,7 +36,7 @@ func Set(content string, value any, path ...string) (string, error) {
 	}
 	put(want, plain, path)
 
-	body, hadMark := strings.CutPrefix(content, "\ufeff")
+	mark, body := bom.Cut(content)
 	text := &lines{all: slices.Collect(strings.Lines(body)), eol: "\n"}
 	if strings.Contains(body, "\r\n") {
 		text.eol = "\r\n"
@@ -43,10 +45,7 @@ func Set(content string, value any, path ...string) (string, error) {
 	if err := text.set(root, node, path); err != nil {
 		return "", err
 	}
-	edited := strings.Join(text.all, "")
-	if hadMark {
-		edited = "\ufeff" + edited
-	}
+	edited := mark + strings.Join(text.all, "")
 	// Anchors and other rarities can make an edit of the text mean something else.
 	if got, err := parseFile(File{Content: edited}); err != nil || !reflect.DeepEqual(prune(got), prune(want)) {
 		return "", fmt.Errorf("%s cannot be changed without touching other keys: edit it by hand", strings.Join(path, "."))

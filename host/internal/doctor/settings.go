@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"plugdeck/proto/schema"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/claude"
 )
 
@@ -95,7 +96,7 @@ func managedLayers(dir string) []layer {
 // readSettings returns nil for a file that is missing or cannot be read. The check of the hooks reports the latter.
 func readSettings(file claude.File) []byte {
 	document, _ := file.Read()
-	return bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\ufeff")))
+	return bytes.TrimSpace(bom.Decode(document))
 }
 
 // last returns the value of a key in the strongest layer that has it, and that layer's path.

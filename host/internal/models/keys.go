@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
 
@@ -86,7 +87,7 @@ func (s *Service) SaveKey(ctx context.Context, name, key string) error {
 	if err != nil {
 		return err
 	}
-	key = strings.TrimSpace(strings.TrimPrefix(key, "\ufeff"))
+	key = strings.TrimSpace(bom.Decode(key))
 	if key == "" || len(key) > maxKey || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
 		return errors.New("that is not a key: a key is one word of at most 4096 ASCII characters")
 	}

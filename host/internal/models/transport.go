@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/sjson"
+
+	"plugdeck/sdk/bom"
 )
 
 const (
@@ -133,7 +135,7 @@ func (e *events) next() ([]byte, error) {
 	isError := false
 	for !e.done {
 		line, err := e.source.ReadBytes('\n')
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		line = bytes.TrimSpace(bom.Decode(line))
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		switch value = bytes.TrimSpace(value); string(field) {
 		case "", "id", "retry": // a blank line or a comment, too

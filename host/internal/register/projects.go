@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/claude"
 )
 
@@ -62,7 +63,7 @@ func readList() (projectList, error) {
 
 func parseList(document []byte) (projectList, error) {
 	list := projectList{Format: listFormat}
-	document = bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\ufeff")))
+	document = bytes.TrimSpace(bom.Decode(document))
 	if len(document) == 0 {
 		return list, nil
 	}

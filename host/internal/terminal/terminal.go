@@ -15,11 +15,10 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
+	"plugdeck/sdk/bom"
 )
 
 // Terminal is the standard streams of a command.
@@ -165,8 +164,8 @@ func await(ctx context.Context, read func() (string, error)) (string, error) {
 // ReadAll reads standard input as text, and refuses more than limit bytes.
 func ReadAll(ctx context.Context, limit int64) (string, error) {
 	return await(ctx, func() (string, error) {
-		content, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, encoding.BOMOverride(transform.Nop)), limit+1))
-		if int64(len(content)) > limit {
+		content, err := io.ReadAll(io.LimitReader(os.Stdin, 2*limit+4)) // UTF-16 takes up to twice the bytes, and its mark
+		if content = bom.Decode(content); int64(len(content)) > limit {
 			return "", fmt.Errorf("standard input is larger than the limit of %d bytes", limit)
 		}
 		if err == nil && !utf8.Valid(content) {

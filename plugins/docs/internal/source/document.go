@@ -11,11 +11,9 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/mdx"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 
@@ -68,10 +66,7 @@ func parse(name, title string, data []byte, isMDX bool) (Document, error) {
 	if len(data) > MaxFile {
 		return Document{}, errTooLarge
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return Document{}, err
-	}
+	data = bytes.ToValidUTF8(bom.Decode(data), []byte("\ufffd"))
 	if bytes.IndexByte(data, 0) >= 0 {
 		return Document{}, errors.New("not text, since it holds a NUL byte: save it as UTF-8")
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
 
@@ -51,7 +52,7 @@ func appendLines(path string, lines ...any) error {
 // readLines returns the lines that parse, and how many did not.
 func readLines[T any](path string) (lines []T, damaged int, err error) {
 	content, err := edit.Read(path)
-	for text := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
+	for text := range bytes.Lines(bom.Decode(content)) {
 		var line T
 		if json.Unmarshal(text, &line) == nil {
 			lines = append(lines, line)

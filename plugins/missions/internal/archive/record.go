@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"plugdeck/sdk/bom"
 )
 
 // Format is the version of a record. Those of claude-command have none.
@@ -172,7 +173,7 @@ func (r *Record) Missing() []string {
 
 // parse reads a record, ours or claude-command's. The file's name says which mission it is.
 func parse(content []byte, name name, modified time.Time) (*Record, error) {
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	content = bom.Decode(content)
 	top := gjson.ParseBytes(content)
 	switch format := top.Get("format").Int(); {
 	case !gjson.ValidBytes(content) || !top.IsObject():

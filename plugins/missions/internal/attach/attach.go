@@ -15,10 +15,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"plugdeck/sdk"
+	"plugdeck/sdk/bom"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
 )
@@ -122,7 +121,7 @@ func (s *Set) addEach(names []string, add func(name string) error) error {
 		}
 	}
 	if len(skipped) == len(names) {
-		return fmt.Errorf("no file can be sent: %s", sdk.Clip(strings.Join(skipped, ", "), 1000))
+		return fmt.Errorf("no file can be sent: %s", fit.Text(strings.Join(skipped, ", "), 1000))
 	}
 	s.Skipped = append(s.Skipped, skipped...)
 	return nil
@@ -245,11 +244,8 @@ func (s *Set) addFile(name string) error {
 		return unfit{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: !slices.Contains(s.startOf(name), 0)}
 	}
 	content, err := root.ReadFile(name)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
 	if err != nil {
 		return err
 	}
-	return s.add(Source{Name: name, Text: string(content)})
+	return s.add(Source{Name: name, Text: string(bom.Decode(content))})
 }

@@ -15,8 +15,8 @@ import (
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/plan"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // Kind is a kind of flag.
@@ -59,7 +59,7 @@ func (r *Report) Has(kind Kind) bool {
 }
 
 func (r *Report) flag(kind Kind, format string, args ...any) {
-	r.Flags = append(r.Flags, Flag{kind, sdk.OneLine(fmt.Sprintf(format, args...), 500)})
+	r.Flags = append(r.Flags, Flag{kind, fit.Line(fmt.Sprintf(format, args...), 500)})
 }
 
 // Check audits the entry at key. It knows a server by its receipt or, if it was

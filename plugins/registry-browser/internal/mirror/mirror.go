@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -197,9 +198,9 @@ func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]State, erro
 			continue
 		}
 		if state.Syncing = err == nil; err != nil {
-			state.Problem = "no sync could be started: " + sdk.OneLine(err.Error(), 300)
+			state.Problem = "no sync could be started: " + fit.Line(err.Error(), 300)
 		} else if last.Error != "" {
-			state.Problem = "the last sync failed: " + sdk.OneLine(last.Error, 300)
+			state.Problem = "the last sync failed: " + fit.Line(last.Error, 300)
 		}
 	}
 	return states, nil
@@ -209,7 +210,7 @@ func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]State, erro
 func (m *Mirror) explain(source record.Source, err error) string {
 	switch {
 	case source != record.Smithery || !registry.WantsKey(err):
-		return sdk.OneLine(err.Error(), 300)
+		return fit.Line(err.Error(), 300)
 	case m.clients[source].Key == "":
 		return "it wants a key: set SMITHERY_API_KEY"
 	}

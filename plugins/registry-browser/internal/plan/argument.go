@@ -8,7 +8,7 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 var flagName = regexp.MustCompile(`^-{0,2}[A-Za-z0-9][\w.:-]*$`)
@@ -23,7 +23,7 @@ type argument struct {
 }
 
 func (a argument) String() string {
-	return sdk.OneLine(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
+	return fit.Line(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
 }
 
 // tidy brings arguments into one form, and mends flags without dashes.
@@ -44,7 +44,7 @@ func (f *form) tidy(inputs []record.Input) []argument {
 			arg.Value, arg.bare = record.Scalar(strings.TrimLeft(rest, "= ")), rest == ""
 		}
 		if !flagName.MatchString(name) {
-			f.note("The argument %q has no valid name and was left out.", sdk.OneLine(name, 100))
+			f.note("The argument %q has no valid name and was left out.", fit.Line(name, 100))
 			continue
 		}
 		if !strings.HasPrefix(name, "-") {

@@ -10,8 +10,8 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 var (
@@ -39,7 +39,7 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 			target.Version = ""
 		}
 	}
-	if hint := sdk.OneLine(p.RuntimeHint, 40); hint != "" && hint != runner.Command {
+	if hint := fit.Line(p.RuntimeHint, 40); hint != "" && hint != runner.Command {
 		f.note("The record suggests %q, and %s is used.", hint, runner.Command)
 	}
 	if p.Stdio() {
@@ -105,7 +105,7 @@ func (f *form) environment(variables []record.Input) map[string]string {
 	for _, variable := range variables {
 		name := strings.TrimSpace(variable.Name)
 		if !envName.MatchString(name) {
-			f.note("The variable %q has no valid name and was left out.", sdk.OneLine(name, 100))
+			f.note("The variable %q has no valid name and was left out.", fit.Line(name, 100))
 			continue
 		}
 		s := slot{Input: variable, names: []string{name}, variable: name}

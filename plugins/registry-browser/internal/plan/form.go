@@ -13,7 +13,7 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -76,7 +76,7 @@ func (f *form) check() error {
 		for i, in := range f.inputs {
 			names[i] = in.Name
 		}
-		return fmt.Errorf("there is no input %q: it takes %s", name, sdk.OneLine(cmp.Or(strings.Join(names, ", "), "none"), 2000))
+		return fmt.Errorf("there is no input %q: it takes %s", name, fit.Line(cmp.Or(strings.Join(names, ", "), "none"), 2000))
 	}
 	return f.err
 }
@@ -127,17 +127,17 @@ func (f *form) madeUp(name string) string {
 // declare adds a slot's input, or finds it if it is there.
 func (f *form) declare(s slot) Input {
 	in := Input{
-		Name: sdk.OneLine(s.names[0], 100), Description: sdk.OneLine(s.Description, 200), Required: s.IsRequired, Repeated: s.IsRepeated,
-		Example: sdk.OneLine(string(s.Placeholder), 100), origin: fmt.Sprint(s.Description, s.Default, s.isSecret()),
+		Name: fit.Line(s.names[0], 100), Description: fit.Line(s.Description, 200), Required: s.IsRequired, Repeated: s.IsRepeated,
+		Example: fit.Line(string(s.Placeholder), 100), origin: fmt.Sprint(s.Description, s.Default, s.isSecret()),
 	}
 	for _, choice := range s.Choices[:min(len(s.Choices), 50)] {
-		in.Choices = append(in.Choices, sdk.OneLine(string(choice), 100))
+		in.Choices = append(in.Choices, fit.Line(string(choice), 100))
 	}
 	if s.Format == "boolean" {
 		in.Choices = []string{"true", "false"}
 	}
 	if !s.isSecret() {
-		in.Default = sdk.OneLine(string(s.Default), 200)
+		in.Default = fit.Line(string(s.Default), 200)
 	}
 	for n, name := 2, in.Name; ; n++ {
 		i := slices.IndexFunc(f.inputs, func(other Input) bool { return other.Name == in.Name })
@@ -234,7 +234,7 @@ func validate(s slot, value string) error {
 	case s.Format == "number" && notNumber != nil:
 		return errors.New("must be a number")
 	case len(s.Choices) > 0 && !slices.Contains(s.Choices, record.Scalar(value)):
-		return fmt.Errorf("must be one of %s", sdk.OneLine(fmt.Sprintf("%q", s.Choices), 1000))
+		return fmt.Errorf("must be one of %s", fit.Line(fmt.Sprintf("%q", s.Choices), 1000))
 	}
 	return nil
 }

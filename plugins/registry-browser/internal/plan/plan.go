@@ -11,8 +11,8 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // Outcome is what stands between a record and a running server.
@@ -93,7 +93,7 @@ func Ways(r record.Record) []Way {
 	slices.SortStableFunc(ways, func(a, b Way) int { return cmp.Compare(a.rank(), b.rank()) })
 	count := map[string]int{}
 	for i := range ways {
-		via := cmp.Or(sdk.OneLine(ways[i].Target.Kind, 20), "unknown")
+		via := cmp.Or(fit.Line(ways[i].Target.Kind, 20), "unknown")
 		if count[via]++; count[via] > 1 {
 			via = fmt.Sprint(via, "-", count[via])
 		}
@@ -155,7 +155,7 @@ func Make(r record.Record, via string, given map[string]string) (Plan, error) {
 
 // Standing says what the registry has done to a record that is not active.
 func Standing(r record.Record) string {
-	text := "The registry has marked it " + sdk.OneLine(string(r.Status), 20)
+	text := "The registry has marked it " + fit.Line(string(r.Status), 20)
 	if r.Status == record.Deleted {
 		text = "The registry has deleted it, which usually means spam or malware"
 	}
@@ -200,26 +200,26 @@ func (f *form) server(way Way) (claude.Server, Outcome) {
 	case way.Target.Kind == "remote":
 		return f.remote(way.remote)
 	case way.Target.Kind == "mcpb":
-		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s, unpack it, and add that command.", sdk.OneLine(p.Identifier, 300))
+		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s, unpack it, and add that command.", fit.Line(p.Identifier, 300))
 		if p.FileSHA256 != "" {
-			f.note("Check that its SHA-256 is %s.", sdk.OneLine(p.FileSHA256, 64))
+			f.note("Check that its SHA-256 is %s.", fit.Line(p.FileSHA256, 64))
 		}
 		return claude.Server{}, NeedsBundle
 	case way.Target.Kind == "" || way.Target.Name == "":
 		f.note("The record gives this package no registryType or no identifier.")
 		return claude.Server{}, Unavailable
 	case !runnable:
-		f.note("A %s package has no runner. Install %s yourself, and add its executable.", sdk.OneLine(way.Target.Kind, 20), sdk.OneLine(way.Target.String(), 300))
+		f.note("A %s package has no runner. Install %s yourself, and add its executable.", fit.Line(way.Target.Kind, 20), fit.Line(way.Target.String(), 300))
 		return claude.Server{}, Unavailable
 	case !wellFormed(way.Target):
-		f.note("%q is not the name and version of a package.", sdk.OneLine(way.Target.String(), 300))
+		f.note("%q is not the name and version of a package.", fit.Line(way.Target.String(), 300))
 		return claude.Server{}, Unavailable
 	}
 	server := f.command(runner, p)
 	if !p.Stdio() {
 		f.notes = nil
 		f.note("This package is a local HTTP server, which Claude Code does not start. Run `%s`, then add the address %s.",
-			sdk.OneLine(entry.Line(server), 1000), sdk.OneLine(f.localAddress(p.Transport.URL), 300))
+			fit.Line(entry.Line(server), 1000), fit.Line(f.localAddress(p.Transport.URL), 300))
 		return server, ManualStart
 	}
 	return server, Install

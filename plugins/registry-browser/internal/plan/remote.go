@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
 )
 
 // unresolved matches what is not an address's own text: a reference, or an input without a value.
@@ -42,14 +42,14 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 	}
 	if !isAddress(server.URL) {
 		if len(f.used) == 0 {
-			f.note("%q is not an http or https address.", sdk.OneLine(server.URL, 300))
+			f.note("%q is not an http or https address.", fit.Line(server.URL, 300))
 			return server, Unavailable
 		}
-		f.err = errors.Join(f.err, fmt.Errorf("with these inputs, %q is not an http or https address", sdk.OneLine(server.URL, 300)))
+		f.err = errors.Join(f.err, fmt.Errorf("with these inputs, %q is not an http or https address", fit.Line(server.URL, 300)))
 	}
 	for _, header := range remote.Headers {
 		if header.Name = strings.TrimSpace(header.Name); !httpguts.ValidHeaderFieldName(header.Name) {
-			f.note("The header %q has no valid name and was left out.", sdk.OneLine(header.Name, 100))
+			f.note("The header %q has no valid name and was left out.", fit.Line(header.Name, 100))
 			continue
 		}
 		s := slot{Input: header, names: []string{header.Name, header.ValueHint}}

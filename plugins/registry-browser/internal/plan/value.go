@@ -9,7 +9,7 @@ import (
 
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -38,7 +38,7 @@ func (f *form) value(s slot, escape escaper) (string, bool) {
 		if scheme, _, ok := strings.Cut(template, " "); ok && s.scheme != "" && !strings.ContainsAny(scheme, "<_") {
 			s.scheme = scheme + " "
 		}
-		f.note("The record's value for %s is a stand-in, so it became an input.", sdk.OneLine(s.names[0], 100))
+		f.note("The record's value for %s is a stand-in, so it became an input.", fit.Line(s.names[0], 100))
 	}
 	in, value := f.ask(s)
 	if value == "" && s.IsRequired {
@@ -63,7 +63,7 @@ func (f *form) fill(parent slot, template string, holes []hole, escape escaper) 
 		variable, declared := parent.Variables[h.name]
 		if !declared {
 			variable = record.Input{Description: parent.Description, IsRequired: true}
-			f.note("The record does not declare %s, so it became an input.", sdk.OneLine(template[h.start:h.end], 100))
+			f.note("The record does not declare %s, so it became an input.", fit.Line(template[h.start:h.end], 100))
 		}
 		variable.IsRequired = variable.IsRequired || parent.IsRequired
 		variable.IsRepeated = len(holes) == 1 && parent.IsRepeated

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -62,7 +62,7 @@ func (r Record) Subject() string {
 func (r Record) Runs() []string {
 	var kinds []string
 	for _, p := range r.Packages {
-		if kind := sdk.OneLine(p.RegistryType, 20); !slices.Contains(kinds, kind) {
+		if kind := fit.Line(p.RegistryType, 20); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 var errNoList = errors.New("its reply has no list of servers")
@@ -153,10 +153,10 @@ func readOfficial(data []byte) (record.Record, bool) {
 	_ = decode(server.Repository, &repository)             // it is only shown
 	updated, _ := time.Parse(time.RFC3339, meta.UpdatedAt) // without it, the next sync just reaches further back
 	return record.Record{
-		Source: record.Official, Name: server.Name, Title: sdk.OneLine(string(server.Title), 100),
-		Description: sdk.OneLine(string(server.Description), maxDescription), Version: sdk.OneLine(string(server.Version), 100),
-		Repository: sdk.OneLine(repository.URL, 300), Website: sdk.OneLine(string(server.WebsiteURL), 300),
-		Status: cmp.Or(meta.Status, server.Status, record.Active), StatusMessage: sdk.OneLine(meta.StatusMessage, maxDescription),
+		Source: record.Official, Name: server.Name, Title: fit.Line(string(server.Title), 100),
+		Description: fit.Line(string(server.Description), maxDescription), Version: fit.Line(string(server.Version), 100),
+		Repository: fit.Line(repository.URL, 300), Website: fit.Line(string(server.WebsiteURL), 300),
+		Status: cmp.Or(meta.Status, server.Status, record.Active), StatusMessage: fit.Line(meta.StatusMessage, maxDescription),
 		Updated: updated, Superseded: meta.IsLatest != nil && !*meta.IsLatest,
 		Packages: readable[record.Package](server.Packages), Remotes: readable[record.Remote](server.Remotes),
 	}, true
@@ -175,5 +175,5 @@ func readable[T any](values []jsontext.Value) []T {
 }
 
 func validName(name string) bool {
-	return name != "" && name == sdk.OneLine(name, maxName) && !strings.Contains(name, " ")
+	return name != "" && name == fit.Line(name, maxName) && !strings.Contains(name, " ")
 }

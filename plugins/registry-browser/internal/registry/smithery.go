@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // seed fixes the order of Smithery's list, without which it stops at 500 rows.
@@ -102,8 +102,8 @@ func readSmithery(data []byte) (record.Record, bool) {
 		return record.Record{}, false
 	}
 	r := record.Record{
-		Source: record.Smithery, Name: row.QualifiedName, Title: sdk.OneLine(row.DisplayName, 100),
-		Description: sdk.OneLine(row.Description, maxDescription), Website: sdk.OneLine(row.Homepage, 300),
+		Source: record.Smithery, Name: row.QualifiedName, Title: fit.Line(row.DisplayName, 100),
+		Description: fit.Line(row.Description, maxDescription), Website: fit.Line(row.Homepage, 300),
 		Status: record.Active, Vetted: row.Verified, Uses: row.UseCount, Hosted: row.Remote,
 	}
 	if row.Unlisted || row.Inactive {
