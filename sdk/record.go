@@ -22,8 +22,10 @@ func Load[T any](ctx context.Context, b Bucket, key string) (value T, found bool
 	if stored == nil {
 		return value, false, err
 	}
-	value, err = decodeRecord[T](key, stored)
-	return value, true, err
+	if err := (Entry{key, stored}).Decode(&value); err != nil {
+		return *new(T), true, err
+	}
+	return value, true, nil
 }
 
 // Save sets key to value, as JSON, whatever it held before.
@@ -43,7 +45,7 @@ func Update[T any](ctx context.Context, b Bucket, key string, change func(*T) er
 		var value T
 		before, err := b.Get(ctx, key)
 		if before != nil {
-			value, err = decodeRecord[T](key, before)
+			err = Entry{key, before}.Decode(&value)
 		}
 		if err != nil {
 			return value, err
@@ -67,9 +69,9 @@ type versionedRecord struct {
 	Value   json.RawMessage `json:"value"`
 }
 
-// recordVersion returns the version of T's records, or 0 if they have none.
-func recordVersion[T any]() int {
-	if versioned, ok := any(new(T)).(interface{ RecordVersion() int }); ok {
+// recordVersion returns the version of a value's records, or 0 if they have none.
+func recordVersion(pointer any) int {
+	if versioned, ok := pointer.(interface{ RecordVersion() int }); ok {
 		return versioned.RecordVersion()
 	}
 	return 0
@@ -77,27 +79,28 @@ func recordVersion[T any]() int {
 
 func encodeRecord[T any](value T) ([]byte, error) {
 	stored, err := json.Marshal(value)
-	if version := recordVersion[T](); err == nil && version > 0 {
+	if version := recordVersion(&value); err == nil && version > 0 {
 		return json.Marshal(versionedRecord{version, stored})
 	}
 	return stored, err
 }
 
-func decodeRecord[T any](key string, stored []byte) (T, error) {
-	var value, zero T
+// Decode reads an entry that [Save] wrote into a pointer, as [Load] would.
+func (e Entry) Decode(into any) error {
+	stored := e.Value
 	var record versionedRecord
-	if known := recordVersion[T](); known > 0 && json.Unmarshal(stored, &record) == nil {
+	if known := recordVersion(into); known > 0 && json.Unmarshal(stored, &record) == nil {
 		if record.Version > known {
-			return zero, newerRecordError{key, record.Version, known}
+			return newerRecordError{e.Key, record.Version, known}
 		}
 		if record.Version > 0 && record.Value != nil {
 			stored = record.Value
 		}
 	}
-	if err := json.Unmarshal(stored, &value); err != nil {
-		return zero, fmt.Errorf("the stored value of %q is damaged: %w", key, err)
+	if err := json.Unmarshal(stored, into); err != nil {
+		return fmt.Errorf("the stored value of %q is damaged: %w", e.Key, err)
 	}
-	return value, nil
+	return nil
 }
 
 type newerRecordError struct {
