@@ -1,26 +1,84 @@
+// Package sidecar has the input and result types of the sidecar plugin's tools, for
+// programs that call them. The plugin keeps CLAUDE.md and the other instruction files
+// true to a project's code.
 package sidecar
 
-import (
-	"context"
-	"slices"
-	"strings"
-	"time"
+import "time"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
-	"plugdeck/plugins/sidecar/internal/keeper"
-	"plugdeck/plugins/sidecar/internal/model"
-	"plugdeck/sdk"
+// Category is what sort of fault a finding is.
+type Category string
+
+// The categories.
+const (
+	Staleness     Category = "staleness"
+	Contradiction Category = "contradiction"
+	Gap           Category = "gap"
+	AbandonedPlan Category = "abandoned_plan"
+	Configuration Category = "configuration"
 )
 
-type (
-	// Finding is one fault in an instruction file.
-	Finding = finding.Finding
-	// FileCost is what an instruction file takes of the model's context.
-	FileCost = guide.Cost
-	// Spent is tokens and their cost.
-	Spent = model.Spent
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	High   Severity = "high"
+	Medium Severity = "medium"
+	Low    Severity = "low"
 )
+
+// Finding is one fault in an instruction file.
+type Finding struct {
+	// ID stays the same while the fault does, whatever its wording or line.
+	ID       string   `json:"id"`
+	Category Category `json:"category"`
+	Severity Severity `json:"severity"`
+	// Check names the rule that found it, such as path, symbol or model.
+	Check string `json:"check"`
+	// File is relative to the project's root.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Reference is the text as written.
+	Reference string `json:"reference"`
+	Message   string `json:"message"`
+	Evidence  string `json:"evidence"`
+	// Replacement is what the reference should be, where that is certain.
+	Replacement string `json:"replacement,omitempty"`
+	// Proof is the quotation that a model's finding rests on.
+	Proof *Quote `json:"proof,omitempty"`
+	// TaskID is the task that the finding made.
+	TaskID string `json:"task_id,omitempty"`
+
+	// Edits mend every occurrence, in the file as it was when checked.
+	Edits []Edit `json:"-"`
+}
+
+// Quote is text that stands in a file.
+type Quote struct {
+	File string `json:"file"`
+	Text string `json:"text"`
+}
+
+// Edit replaces the bytes from Start up to End.
+type Edit struct {
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Text  string `json:"text"`
+}
+
+// FileCost is what an instruction file takes of the model's context.
+type FileCost struct {
+	File string `json:"file"`
+	// Kind is memory, import, rule, skill, command, agent or plan.
+	Kind string `json:"kind"`
+	// Loads is "always", "on demand" or "never".
+	Loads string `json:"loads"`
+	Lines int    `json:"lines"`
+	// Tokens is its size once loaded, at four bytes a token.
+	Tokens int `json:"tokens"`
+	// StartTokens is what every session pays for it: all of it, its description, or nothing.
+	StartTokens int `json:"start_tokens"`
+}
 
 // ScanInput is the input of sidecar_scan.
 type ScanInput struct {
@@ -39,7 +97,7 @@ type ReviewResult struct {
 	Total      int       `json:"total"`
 	Findings   []Finding `json:"findings"`
 	Suppressed int       `json:"suppressed"`
-	// FileCount is how many files were reviewed. Files are the dearest of them; review.md has all.
+	// FileCount is how many files were reviewed. Files are those that cost most; review.md has all.
 	FileCount   int        `json:"file_count"`
 	Files       []FileCost `json:"files"`
 	StartTokens int        `json:"start_tokens"`
@@ -58,67 +116,6 @@ type ScanResult struct {
 	TasksReopened int `json:"tasks_reopened"`
 }
 
-func scan(ctx context.Context, call *sdk.Call, k *keeper.Keeper, in ScanInput) (ScanResult, error) {
-	made, outcome, err := k.Scan(ctx, in.NoModel)
-	if err != nil {
-		return ScanResult{}, err
-	}
-	if in.Check && (len(made.Findings) > 0 || made.Incomplete) {
-		call.SetExitStatus(1)
-	}
-	result, err := reviewPage(call, made, "")
-	return ScanResult{result, len(outcome.Created), len(outcome.Closed), len(outcome.Reopened)}, err
-}
-
-func review(ctx context.Context, call *sdk.Call, k *keeper.Keeper, in ReviewInput) (ReviewResult, error) {
-	last, err := k.Review(ctx)
-	if err != nil {
-		return ReviewResult{}, err
-	}
-	return reviewPage(call, last, in.Cursor)
-}
-
-func reviewPage(call *sdk.Call, r keeper.Review, cursor string) (result ReviewResult, err error) {
-	result = ReviewResult{
-		ReviewedAt: r.Time, Total: len(r.Findings), Suppressed: len(r.Silenced), FileCount: len(r.Files),
-		Spent: r.Spent, Notes: r.Notes, Incomplete: r.Incomplete,
-	}
-	for _, cost := range r.Files {
-		result.StartTokens += cost.StartTokens
-	}
-	if cursor == "" {
-		slices.SortStableFunc(r.Files, func(a, b FileCost) int { return b.StartTokens - a.StartTokens })
-		result.Files = r.Files[:sdk.Fit(r.Files, 2000)]
-	}
-	result.Findings, result.Next, err = page(call, r.Findings, cursor)
-	return result, err
-}
-
-// Print shows each finding under its place, as a compiler would.
-func (r ReviewResult) Print(t *sdk.Text) {
-	styles := map[finding.Severity]sdk.Style{finding.High: sdk.Red, finding.Medium: sdk.Yellow, finding.Low: sdk.Cyan}
-	for _, f := range r.Findings {
-		t.Styled(sdk.Bold, "%s:%d: ", f.File, f.Line)
-		t.Styled(styles[f.Severity], "%s: ", f.Severity)
-		t.Printf("%s\n", f.Message)
-		t.Styled(sdk.Dim, "    %s [%s]\n", f.Evidence, strings.TrimSpace(f.TaskID+" "+f.ID))
-	}
-	printNotes(t, r.Notes)
-	t.Printf("%s in %s, which cost about %d tokens at the start of a session.\n", count(r.Total, "finding"), count(r.FileCount, "file"), r.StartTokens)
-	if r.Suppressed > 0 {
-		t.Printf("%d more acknowledged.\n", r.Suppressed)
-	}
-	printSpent(t, r.Spent)
-}
-
-// Print adds what became of the tasks.
-func (r ScanResult) Print(t *sdk.Text) {
-	r.ReviewResult.Print(t)
-	if r.TasksCreated+r.TasksClosed+r.TasksReopened > 0 {
-		t.Printf("Tasks: %d made, %d closed, %d reopened.\n", r.TasksCreated, r.TasksClosed, r.TasksReopened)
-	}
-}
-
 // AcknowledgeInput is the input of sidecar_acknowledge.
 type AcknowledgeInput struct {
 	ItemID string `json:"item_id" jsonschema:"A finding's id, or its task's"`
@@ -129,14 +126,4 @@ type AcknowledgeInput struct {
 type AcknowledgeResult struct {
 	ItemID string    `json:"item_id"`
 	Until  time.Time `json:"until"`
-}
-
-func acknowledge(ctx context.Context, _ *sdk.Call, k *keeper.Keeper, in AcknowledgeInput) (AcknowledgeResult, error) {
-	id, until, err := k.Acknowledge(ctx, in.ItemID, *in.Days)
-	return AcknowledgeResult{id, until}, err
-}
-
-// Print shows the end of the silence.
-func (r AcknowledgeResult) Print(t *sdk.Text) {
-	t.Printf("%s is silent until %s.\n", r.ItemID, when(r.Until))
 }

@@ -1,43 +1,37 @@
 package sidecar
 
-import (
-	"cmp"
-	"context"
-	"strconv"
-
-	"plugdeck/plugins/sidecar/internal/keeper"
-	"plugdeck/sdk"
-)
+import "time"
 
 // StatusInput is the input of sidecar_status.
 type StatusInput struct{}
 
-// StatusResult is where the project stands.
-type StatusResult keeper.Status
-
-func status(ctx context.Context, _ *sdk.Call, k *keeper.Keeper, _ StatusInput) (StatusResult, error) {
-	result, err := k.Status(ctx)
-	return StatusResult(result), err
-}
-
-// Print shows a line for each fact.
-func (r StatusResult) Print(t *sdk.Text) {
-	hooks, last := "off until `plugdeck setup` or a scan", "never"
-	if r.Enabled {
-		hooks = "on"
-	}
-	if !r.LastRun.IsZero() {
-		last = when(r.LastRun)
-	}
-	t.Printf("Hooks        %s\nLast review  %s\n", hooks, last)
-	t.Printf("Findings     %d, and %d acknowledged\nTasks        %d pending\n", r.PendingItems, r.SuppressedItems, r.PendingTasks)
-	t.Printf("Context      about %d tokens at the start of a session\nProvider     %s\n", r.StartTokens, cmp.Or(r.Provider, "none"))
-	t.Printf("Spent here   %s\nSpent today  %s, in all projects\n", r.Spent, r.SpentToday)
-	printNotes(t, r.Problems)
+// StatusResult is where a project stands.
+type StatusResult struct {
+	// Enabled says that the hooks act here.
+	Enabled bool      `json:"enabled"`
+	LastRun time.Time `json:"last_run,omitzero"`
+	// PendingItems are the findings that are not silenced.
+	PendingItems    int `json:"pending_items"`
+	SuppressedItems int `json:"suppressed_items"`
+	PendingTasks    int `json:"pending_tasks"`
+	// StartTokens is what the instruction files cost every session.
+	StartTokens int `json:"start_tokens"`
+	// Provider is empty if sidecar uses no model.
+	Provider string `json:"provider"`
+	// Spent is this project's total, and SpentToday is sidecar's in all projects.
+	Spent      Spent `json:"spent"`
+	SpentToday Spent `json:"spent_today"`
+	// Problems are unreadable tasks and failed background jobs.
+	Problems []string `json:"problems"`
 }
 
 // Activity is an entry of the log.
-type Activity = keeper.Activity
+type Activity struct {
+	Time   time.Time `json:"time"`
+	Action string    `json:"action"`
+	Detail string    `json:"detail"`
+	Spent
+}
 
 // ActivityInput is the input of sidecar_activity.
 type ActivityInput struct {
@@ -49,24 +43,4 @@ type ActivityInput struct {
 type ActivityResult struct {
 	Entries []Activity `json:"entries"`
 	Next    string     `json:"next,omitempty"`
-}
-
-func activity(ctx context.Context, call *sdk.Call, k *keeper.Keeper, in ActivityInput) (result ActivityResult, err error) {
-	if result.Entries, err = k.Activity(ctx, in.Limit); err == nil {
-		result.Entries, result.Next, err = page(call, result.Entries, in.Cursor)
-	}
-	return result, err
-}
-
-// Print shows a table.
-func (r ActivityResult) Print(t *sdk.Text) {
-	var rows [][]string
-	for _, entry := range r.Entries {
-		rows = append(rows, []string{when(entry.Time), entry.Action, strconv.FormatInt(entry.Tokens, 10), entry.Detail})
-	}
-	if rows == nil {
-		t.Printf("Nothing yet.\n")
-	} else {
-		t.Table([]string{"TIME", "ACTION", "TOKENS", "DETAIL"}, rows)
-	}
 }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/plugin"
 	"plugdeck/sdk"
 )
 
-func main() { sdk.Serve(sidecar.Plugin()) }
+func main() { sdk.Serve(plugin.New()) }

@@ -15,6 +15,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 
@@ -55,7 +56,7 @@ func Revision(content []byte) string {
 
 // Show returns text as a field shows it.
 func Show(text string) string {
-	return mask.Text(markdown.Plain(strings.TrimPrefix(text, markdown.BOM)))
+	return mask.Text(markdown.NormalizeNewlines(bom.Decode(text)))
 }
 
 // Merge returns original with the changes that edited makes to [Show] of it.
@@ -64,13 +65,13 @@ func Merge(original, edited string) (string, error) {
 	if err := errors.Join(Check(original), Check(edited)); err != nil {
 		return "", err
 	}
-	body := strings.TrimPrefix(original, markdown.BOM)
-	before := markdown.Plain(body)
-	after, err := mask.Restore(markdown.Plain(edited), before)
+	mark, body := bom.Cut(original)
+	before := markdown.NormalizeNewlines(body)
+	after, err := mask.Restore(markdown.NormalizeNewlines(edited), before)
 	if err != nil {
 		return "", err
 	}
-	return original[:len(original)-len(body)] + withLineEnds(body, before, after), nil
+	return mark + withLineEnds(body, before, after), nil
 }
 
 var lineEnd = lazy.Regexp(`\r\n?|\n`)
@@ -111,7 +112,7 @@ func withLineEnds(body, before, after string) string {
 			}
 		}
 	}
-	if merged := out.String() + body; markdown.Plain(merged) == after {
+	if merged := out.String() + body; markdown.NormalizeNewlines(merged) == after {
 		return merged
 	}
 	return strings.ReplaceAll(after, "\n", end) // a lone \r came to stand before a \n

@@ -61,7 +61,7 @@ func FuzzMerge(f *testing.F) {
 		if got, err := Merge(original, Show(original)); Check(original) == nil && (got != original || err != nil) {
 			t.Errorf("without an edit: %q, %v", got, err)
 		}
-		if got, err := Merge(original, edited); err == nil && !strings.Contains(edited, "[REDACTED]") && !strings.HasSuffix(markdown.Plain(got), markdown.Plain(edited)) {
+		if got, err := Merge(original, edited); err == nil && !strings.Contains(edited, "[REDACTED]") && !strings.HasSuffix(markdown.NormalizeNewlines(got), markdown.NormalizeNewlines(edited)) {
 			t.Errorf("%q was saved as %q", edited, got)
 		}
 	})

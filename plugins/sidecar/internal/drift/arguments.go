@@ -12,7 +12,7 @@ import (
 
 // argument checks a subcommand or flag of one of the project's own programs, and a flag that stands by itself.
 func (c *checker) argument(r ref) {
-	if r.Program != "" && !c.ownProgram(r.Program) || r.Program == "" && !r.file.Standing() {
+	if r.Program != "" && !c.ownProgram(r.Program) || r.Program == "" && !r.file.DescribesProject() {
 		return // a skill's flags are as likely those of a tool that it drives
 	}
 	bare, spellings := strings.TrimLeft(r.Name, "-"), c.spellings(r.Name)

@@ -17,7 +17,7 @@ func (c *checker) misspelt(r ref, places []string) bool {
 	other := map[string]string{".yml": ".yaml", ".yaml": ".yml"}[path.Ext(r.Name)]
 	i := slices.IndexFunc(places, func(place string) bool { return c.Tree.Listed(repo.Stem(place) + other) })
 	right := repo.Stem(r.Name) + other
-	if other == "" || i < 0 || !r.file.Standing() || r.disowned() || r.illustrative() || strings.Contains(r.file.Source, path.Base(right)) {
+	if other == "" || i < 0 || !r.file.DescribesProject() || r.disowned() || r.illustrative() || strings.Contains(r.file.Source, path.Base(right)) {
 		return false
 	}
 	c.after(func() {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
@@ -62,7 +62,7 @@ func (c *checker) isDeclared(name string) bool {
 }
 
 // dependencies reports libraries that the text says are used, and that a manifest has dropped.
-func (c *checker) dependencies(file *guide.File) {
+func (c *checker) dependencies(file *instructions.File) {
 	for _, block := range file.Blocks {
 		if block.Fenced || underHistory(block) {
 			continue
@@ -147,7 +147,7 @@ var (
 )
 
 // versions reports a version of a language or a library that every manifest has moved past.
-func (c *checker) versions(file *guide.File) {
+func (c *checker) versions(file *instructions.File) {
 	for _, block := range file.Blocks {
 		if block.Fenced || underHistory(block) {
 			continue

@@ -13,8 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/mention"
@@ -28,25 +29,25 @@ const IgnoreMarker = "sidecar:ignore"
 type Project struct {
 	Tree      *repo.Tree
 	Manifests []*manifest.Manifest
-	Files     []*guide.File
-	guide.Layout
+	Files     []*instructions.File
+	instructions.Layout
 }
 
 // Load reads the instruction files and manifests of a tree.
-func Load(tree *repo.Tree, layout guide.Layout) *Project {
-	return &Project{tree, manifest.Load(tree), guide.Find(tree, layout), layout}
+func Load(tree *repo.Tree, layout instructions.Layout) *Project {
+	return &Project{tree, manifest.Load(tree), instructions.Find(tree, layout), layout}
 }
 
 // File returns the instruction file whose real place is name, or nil.
-func (p *Project) File(name string) *guide.File {
-	if i := slices.IndexFunc(p.Files, func(f *guide.File) bool { return f.Path == name }); i >= 0 {
+func (p *Project) File(name string) *instructions.File {
+	if i := slices.IndexFunc(p.Files, func(f *instructions.File) bool { return f.Path == name }); i >= 0 {
 		return p.Files[i]
 	}
 	return nil
 }
 
 // Check returns the findings in all instruction files and in how they load.
-func (p *Project) Check(ctx context.Context, now time.Time) ([]finding.Finding, error) {
+func (p *Project) Check(ctx context.Context, now time.Time) ([]sidecar.Finding, error) {
 	c := newChecker(ctx, p)
 	c.references(p.Files)
 	c.loading()
@@ -56,7 +57,7 @@ func (p *Project) Check(ctx context.Context, now time.Time) ([]finding.Finding, 
 }
 
 // CheckFiles returns the stale references in files, which need not be on disk.
-func (p *Project) CheckFiles(ctx context.Context, files ...*guide.File) ([]finding.Finding, error) {
+func (p *Project) CheckFiles(ctx context.Context, files ...*instructions.File) ([]sidecar.Finding, error) {
 	c := newChecker(ctx, p)
 	c.references(files)
 	return c.result()
@@ -69,13 +70,13 @@ type checker struct {
 	removals func() *repo.Removals
 	// earlier and added hold what history has been asked so far.
 	earlier map[string][]*manifest.Manifest
-	added   func(*guide.File) []repo.Addition
+	added   func(*instructions.File) []repo.Addition
 	// These remember their answers too.
 	manifestsAt func(revision string) []*manifest.Manifest
 	anchors     func(file string) map[string]bool
-	examples    func(*guide.File) map[string]bool
+	examples    func(*instructions.File) map[string]bool
 	declared    func(name string) bool
-	found       []finding.Finding
+	found       []sidecar.Finding
 
 	// A check that has to know whether the code holds a phrase asks for it and
 	// leaves the rest for later, so that one search serves them all.
@@ -88,7 +89,7 @@ type checker struct {
 func newChecker(ctx context.Context, p *Project) *checker {
 	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}, manifestsAt: manifest.History(ctx, p.Tree.Git)}
 	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
-	c.added = lazy.Memo(func(file *guide.File) []repo.Addition { return p.Tree.Git.Additions(ctx, formerNames(file)...) })
+	c.added = lazy.Memo(func(file *instructions.File) []repo.Addition { return p.Tree.Git.Additions(ctx, formerNames(file)...) })
 	c.anchors, c.examples, c.declared = lazy.Memo(c.readAnchors), lazy.Memo(exampleNames), lazy.Memo(c.isDeclared)
 	return c
 }
@@ -96,14 +97,14 @@ func newChecker(ctx context.Context, p *Project) *checker {
 // ref is a mention in its file.
 type ref struct {
 	mention.Mention
-	file *guide.File
+	file *instructions.File
 }
 
 func (r ref) line() string { return strings.TrimSpace(r.file.Line(r.file.LineAt(r.Start))) }
 
-func (c *checker) references(files []*guide.File) {
+func (c *checker) references(files []*instructions.File) {
 	for _, file := range files {
-		if file.Kind == guide.Plan && !unfinished(file) {
+		if file.Kind == instructions.Plan && !unfinished(file) {
 			continue // a record of the past
 		}
 		for _, m := range file.Mentions {
@@ -130,7 +131,7 @@ func (c *checker) references(files []*guide.File) {
 				c.argument(r)
 			}
 		}
-		if file.Standing() {
+		if file.DescribesProject() {
 			c.dependencies(file)
 			c.versions(file)
 		}
@@ -154,20 +155,20 @@ func (c *checker) stale(r ref, check, message, evidence, replacement string) {
 	if r.mourned() {
 		return
 	}
-	f := finding.Finding{Category: finding.Staleness, Severity: finding.Medium, Check: check, Message: message, Evidence: evidence, Replacement: replacement}
+	f := sidecar.Finding{Category: sidecar.Staleness, Severity: sidecar.Medium, Check: check, Message: message, Evidence: evidence, Replacement: replacement}
 	switch {
-	case r.file.Kind == guide.Plan || check == "lines" || check == "anchor":
-		f.Severity = finding.Low
-	case r.file.Standing() && (r.Setting == mention.InCommand || replacement != ""):
-		f.Severity = finding.High
+	case r.file.Kind == instructions.Plan || check == "lines" || check == "anchor":
+		f.Severity = sidecar.Low
+	case r.file.DescribesProject() && (r.Setting == mention.InCommand || replacement != ""):
+		f.Severity = sidecar.High
 	}
 	c.reportAt(r, f)
 }
 
-func (c *checker) reportAt(r ref, f finding.Finding) {
+func (c *checker) reportAt(r ref, f sidecar.Finding) {
 	f.File, f.Line, f.Reference = r.file.Path, r.file.LineAt(r.Start), r.Text
 	if f.Replacement != "" {
-		f.Edits = []finding.Edit{{Start: r.Start, End: r.Start + len(r.Text), Text: f.Replacement}}
+		f.Edits = []sidecar.Edit{{Start: r.Start, End: r.Start + len(r.Text), Text: f.Replacement}}
 	}
 	above := strings.TrimSpace(r.file.Line(f.Line - 1))
 	if !strings.Contains(r.line(), IgnoreMarker) && (!strings.Contains(above, IgnoreMarker) || !strings.HasPrefix(above, "<!--")) {
@@ -175,7 +176,7 @@ func (c *checker) reportAt(r ref, f finding.Finding) {
 	}
 }
 
-func (c *checker) report(f finding.Finding) {
+func (c *checker) report(f sidecar.Finding) {
 	if f.ID == "" {
 		f.ID = finding.NewID(string(f.Category), f.File, f.Reference)
 	}
@@ -183,9 +184,9 @@ func (c *checker) report(f finding.Finding) {
 }
 
 // result makes one finding of the occurrences of a reference in a file.
-func (c *checker) result() ([]finding.Finding, error) {
+func (c *checker) result() ([]sidecar.Finding, error) {
 	finding.Sort(c.found)
-	var merged []finding.Finding
+	var merged []sidecar.Finding
 	at := map[string]int{}
 	for _, f := range c.found {
 		i, seen := at[f.ID]
@@ -195,7 +196,7 @@ func (c *checker) result() ([]finding.Finding, error) {
 		}
 		merged[i].Line = min(merged[i].Line, f.Line)
 		for _, edit := range f.Edits {
-			if !slices.ContainsFunc(merged[i].Edits, func(e finding.Edit) bool { return e.Start == edit.Start }) {
+			if !slices.ContainsFunc(merged[i].Edits, func(e sidecar.Edit) bool { return e.Start == edit.Start }) {
 				merged[i].Edits = append(merged[i].Edits, edit)
 			}
 		}

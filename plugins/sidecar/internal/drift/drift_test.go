@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/drift"
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/plugins/sidecar/internal/sample"
 )
@@ -27,10 +27,10 @@ func load(t testing.TB, p sample.Project) *drift.Project {
 		t.Fatal(err)
 	}
 	t.Cleanup(tree.Close)
-	return drift.Load(tree, guide.Layout{ClaudeDir: ".claude"})
+	return drift.Load(tree, instructions.Layout{ClaudeDir: ".claude"})
 }
 
-func check(t testing.TB, p sample.Project, now time.Time) []finding.Finding {
+func check(t testing.TB, p sample.Project, now time.Time) []sidecar.Finding {
 	t.Helper()
 	project := load(t, p)
 	findings, err := project.Check(t.Context(), now)
@@ -46,7 +46,7 @@ func check(t testing.TB, p sample.Project, now time.Time) []finding.Finding {
 var commitID = regexp.MustCompile(`[0-9a-f]{8} \([\d-]+, "(.*)"\)`)
 
 // summary has a line for each finding: check, place, reference, replacement and the commit that it names.
-func summary(findings []finding.Finding) (lines []string) {
+func summary(findings []sidecar.Finding) (lines []string) {
 	for _, f := range findings {
 		line := fmt.Sprintf("%s %s:%d %s", f.Check, f.File, f.Line, f.Reference)
 		if f.Replacement != "" {
@@ -159,7 +159,7 @@ func TestIDsOutliveWordingAndPlace(t *testing.T) {
 	p.Write("CLAUDE.md", "# Guide\n\nCall `loadRoutes()`. Run `make vet`.\n\nLook in `src/routes.go` for them.\n")
 	after := check(t, p, time.Now())
 	for _, f := range before {
-		if !slices.ContainsFunc(after, func(g finding.Finding) bool { return g.ID == f.ID && g.Reference == f.Reference }) {
+		if !slices.ContainsFunc(after, func(g sidecar.Finding) bool { return g.ID == f.ID && g.Reference == f.Reference }) {
 			t.Errorf("%s lost its id", f.Reference)
 		}
 	}
@@ -191,7 +191,7 @@ func TestCosts(t *testing.T) {
 		".claude/rules/go.md", "---\npaths: docs/*.md\n---\nfour", ".claude/skills/s/SKILL.md", "---\ndescription: 12345678\n---\nfour",
 		".claude/rules/big.md", strings.Repeat("x", repo.MaxRead+1), ".claude/rules/wide.md", "\xff\xfea\x00")
 	var got []string
-	for _, c := range guide.Costs(load(t, p).Files) {
+	for _, c := range instructions.Costs(load(t, p).Files) {
 		got = append(got, fmt.Sprintf("%s %s %d %d %d", c.File, c.Loads, c.Lines, c.Tokens, c.StartTokens))
 	}
 	want := []string{"CLAUDE.md always 1 3 3", "AGENTS.md never 1 2 0", ".claude/rules/big.md never 0 0 0", ".claude/rules/go.md on demand 1 1 0",
@@ -229,7 +229,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add("`src/a.go:3` [x](./src/a.go#L1) @src/a.go")
 	project := load(f, p)
 	f.Fuzz(func(t *testing.T, source string) {
-		findings, err := project.CheckFiles(t.Context(), guide.NewFile("CLAUDE.md", guide.Memory, ".", source))
+		findings, err := project.CheckFiles(t.Context(), instructions.NewFile("CLAUDE.md", instructions.Memory, ".", source))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -4,17 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/mention"
 )
 
 // dropped reports the imports that name a file of the project, but are written so that Claude Code does not load it.
-func (c *checker) dropped(file *guide.File) {
+func (c *checker) dropped(file *instructions.File) {
 	for _, imp := range file.Written {
 		r := ref{mention.Mention{Kind: mention.Import, Text: imp.Text, Start: imp.Start, Name: imp.Name}, file}
-		f := finding.Finding{Category: finding.Configuration, Severity: finding.Medium, Check: "import", Evidence: imp.Dropped}
+		f := sidecar.Finding{Category: sidecar.Configuration, Severity: sidecar.Medium, Check: "import", Evidence: imp.Dropped}
 		target, found := c.importedFile(file, imp.Name)
 		if !found {
 			if r.Text, r.Name = c.meantImport(file, imp); r.Name == "" {
@@ -24,7 +24,7 @@ func (c *checker) dropped(file *guide.File) {
 			target, _ = c.importedFile(file, r.Name)
 			switch {
 			case strings.Contains(r.Name, " "):
-				f.Severity, f.Replacement = finding.High, "@"+strings.ReplaceAll(r.Name, " ", `\ `)
+				f.Severity, f.Replacement = sidecar.High, "@"+strings.ReplaceAll(r.Name, " ", `\ `)
 				f.Evidence = "Claude Code ends an import's path at a space, unless a backslash comes before it"
 			case f.Evidence == "":
 				f.Evidence = "Claude Code reads the path as " + imp.Name + ": put a space after " + r.Name
@@ -38,13 +38,13 @@ func (c *checker) dropped(file *guide.File) {
 }
 
 // missingWithSpace checks an import with an escaped space, which package mention does not see.
-func (c *checker) missingWithSpace(file *guide.File, imp guide.Import) {
+func (c *checker) missingWithSpace(file *instructions.File, imp instructions.Import) {
 	if strings.Contains(imp.Name, " ") {
 		c.imported(ref{mention.Mention{Kind: mention.Import, Text: imp.Text, Start: imp.Start, Name: imp.Name}, file})
 	}
 }
 
-func (c *checker) importedFile(file *guide.File, name string) (target string, found bool) {
+func (c *checker) importedFile(file *instructions.File, name string) (target string, found bool) {
 	target, inside := file.ImportTarget(c.Tree, name)
 	if !inside {
 		return "", false
@@ -56,7 +56,7 @@ func (c *checker) importedFile(file *guide.File, name string) (target string, fo
 var fileExtension = lazy.Regexp(`\.[A-Za-z0-9]+`)
 
 // meantImport looks for the name of a file in the rest of an import's line. It returns the text from the @ to the end of that name.
-func (c *checker) meantImport(file *guide.File, imp guide.Import) (text, name string) {
+func (c *checker) meantImport(file *instructions.File, imp instructions.Import) (text, name string) {
 	rest := file.Source[imp.Start+1 : min(len(file.Source), imp.Start+300)]
 	if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
 		rest = rest[:end]
@@ -79,10 +79,10 @@ func (c *checker) meantImport(file *guide.File, imp guide.Import) (text, name st
 // loadsAnyway reports whether some other import brings a file in, or the client finds it by itself.
 func (c *checker) loadsAnyway(name string) bool {
 	place, _ := c.Tree.Real(name)
-	if file := c.File(place); file != nil && file.Kind != guide.Plan {
+	if file := c.File(place); file != nil && file.Kind != instructions.Plan {
 		return file.HiddenBy(c.Files) == nil
 	}
-	return slices.ContainsFunc(c.Files, func(file *guide.File) bool {
-		return slices.ContainsFunc(file.Imports, func(imported *guide.File) bool { return imported.Path == place })
+	return slices.ContainsFunc(c.Files, func(file *instructions.File) bool {
+		return slices.ContainsFunc(file.Imports, func(imported *instructions.File) bool { return imported.Path == place })
 	})
 }

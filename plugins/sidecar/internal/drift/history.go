@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
 // formerNames are the names under which a file's text may be in history.
-func formerNames(file *guide.File) []string {
+func formerNames(file *instructions.File) []string {
 	names := slices.Clone(file.Names)
-	if file.Kind == guide.Memory {
+	if file.Kind == instructions.Memory {
 		names = append(names, path.Join(file.Base, "CLAUDE.md"), path.Join(file.Base, "AGENTS.md"))
 	}
 	others := slices.DeleteFunc(names, func(name string) bool { return name == file.Path })
@@ -37,7 +37,7 @@ func (c *checker) predates(r ref, commit repo.Commit) bool {
 // overtaken reports whether a commit that took r away made its line wrong. A
 // line that is older than the commit cannot be telling of it, whatever its words.
 func (c *checker) overtaken(r ref, commit repo.Commit) bool {
-	return c.predates(r, commit) || r.file.Kind != guide.Plan && !r.disowned()
+	return c.predates(r, commit) || r.file.Kind != instructions.Plan && !r.disowned()
 }
 
 // outlived reports whether the project had a removed path while r's file named it.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
@@ -36,7 +36,7 @@ func (c *checker) link(r ref) {
 	case slices.ContainsFunc(places, c.Tree.Ignored), slices.ContainsFunc(places, c.unfetched):
 	case i >= 0:
 		c.gone(r, places[i])
-	case mention.HasExtension(r.Name) && !path.IsAbs(r.Name) && !placeholder(r.Name) && r.file.Kind != guide.Plan && (r.file.Standing() || !r.supposed()):
+	case mention.HasExtension(r.Name) && !path.IsAbs(r.Name) && !placeholder(r.Name) && r.file.Kind != instructions.Plan && (r.file.DescribesProject() || !r.supposed()):
 		c.stale(r, "link", "the link to "+r.Text+" is broken", "there is no "+beside, "")
 	}
 }
@@ -44,7 +44,7 @@ func (c *checker) link(r ref) {
 var linkAddress = lazy.Regexp(`\]\([^)]*\)|</?[a-z]+(\s[^>]*)?>`)
 
 func (c *checker) anchor(r ref, file string) {
-	if r.Anchor == "" || !repo.IsProse(file) || r.file.Kind == guide.Plan || r.Anchor == "top" || r.Anchor == "readme" {
+	if r.Anchor == "" || !repo.IsProse(file) || r.file.Kind == instructions.Plan || r.Anchor == "top" || r.Anchor == "readme" {
 		return
 	}
 	if known := c.anchors(file); known != nil && !known[letters(r.Anchor)] {
@@ -82,7 +82,7 @@ func letters(text string) string {
 
 // lines checks the lines that r cites in a file that exists.
 func (c *checker) lines(r ref, file string) {
-	if r.FirstLine == 0 || r.file.Kind == guide.Plan || !r.file.Standing() && (r.Block.Fenced || r.supposed()) {
+	if r.FirstLine == 0 || r.file.Kind == instructions.Plan || !r.file.DescribesProject() && (r.Block.Fenced || r.supposed()) {
 		return
 	}
 	source, err := c.Tree.Read(file)
@@ -107,7 +107,7 @@ func (c *checker) lines(r ref, file string) {
 }
 
 func trimmedLines(source string) (lines []string) {
-	for line := range strings.Lines(markdown.Feeds(source)) {
+	for line := range strings.Lines(markdown.ReplaceLoneCR(source)) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return lines
@@ -142,22 +142,22 @@ func shift(r ref, by int) string {
 
 // imported checks an @ import. Outside standing instructions, that is only a way to write a path.
 func (c *checker) imported(r ref) {
-	if !r.file.Standing() {
+	if !r.file.DescribesProject() {
 		if !strings.HasPrefix(r.Name, "~") {
 			r.Kind, r.Text, r.Start = mention.Path, r.Text[1:], r.Start+1
 			c.path(r)
 		}
 		return
 	}
-	f := finding.Finding{Category: finding.Configuration, Severity: finding.High, Check: "import"}
+	f := sidecar.Finding{Category: sidecar.Configuration, Severity: sidecar.High, Check: "import"}
 	switch target, inside := r.file.ImportTarget(c.Tree, r.Name); {
 	case !inside && (r.file.Named("CLAUDE.local.md") != "" || path.IsAbs(r.Name) && !mention.HasExtension(r.Name)):
 		return // the user's own file, or an alias such as @/components
 	case !inside:
-		f.Severity, f.Message = finding.Low, r.Text+" is outside the project, so it loads only for those who have it and approve it"
+		f.Severity, f.Message = sidecar.Low, r.Text+" is outside the project, so it loads only for those who have it and approve it"
 		f.Evidence = "Claude Code asks before it follows an import out of the working directory"
-	case c.Tree.Exists(target) && r.file.Hops >= guide.MaxHops && c.File(target) == nil:
-		f.Message, f.Evidence = r.Text+" is never loaded", fmt.Sprintf("Claude Code follows %d imports in a row, and this is one more", guide.MaxHops)
+	case c.Tree.Exists(target) && r.file.Hops >= instructions.MaxHops && c.File(target) == nil:
+		f.Message, f.Evidence = r.Text+" is never loaded", fmt.Sprintf("Claude Code follows %d imports in a row, and this is one more", instructions.MaxHops)
 	case c.Tree.Exists(target), c.Tree.Ignored(target), !repo.IsProse(target) && !c.removed(target) && !c.somewhere(suffix(r)):
 		return
 	default:

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -21,7 +21,7 @@ func (c *checker) path(r ref) {
 		return
 	}
 	name := suffix(r)
-	if len(places) == 0 || elsewhere().MatchString(r.Dir) || !r.file.Standing() && r.example() || slices.ContainsFunc(places, c.unfetched) {
+	if len(places) == 0 || elsewhere().MatchString(r.Dir) || !r.file.DescribesProject() && r.example() || slices.ContainsFunc(places, c.unfetched) {
 		return
 	}
 	if slices.ContainsFunc(c.nearby(r), func(dir string) bool { return c.Tree.Listed(path.Join(dir, r.Dir, name)) }) && !c.plainlyRemoved(r, places) {
@@ -32,7 +32,7 @@ func (c *checker) path(r ref) {
 		// A bare name is as good as ever after a move, and a word with a slash may be prose.
 		exact := strings.Contains(name, "/") || r.Dir != "" || r.Setting == mention.InDiagram && strings.HasSuffix(r.Name, "/") || !c.somewhere(name) && !r.pattern()
 		// A skill's src/main.rs, where every package has one, is any of them.
-		if exact && (len(matches) < 2 || r.file.Standing()) && c.predates(r, c.removals().Last[places[i]]) {
+		if exact && (len(matches) < 2 || r.file.DescribesProject()) && c.predates(r, c.removals().Last[places[i]]) {
 			if r.Setting != mention.InDiagram || c.drawsProject(r) {
 				c.goneUnlessMade(r, places[i])
 			}
@@ -42,7 +42,7 @@ func (c *checker) path(r ref) {
 	switch {
 	case len(matches) == 1:
 		c.lines(r, matches[0])
-	case c.somewhere(name), r.file.Kind == guide.Plan, (ignored || c.ignoredNearby(r, name)) && !c.removedNearby(r, name):
+	case c.somewhere(name), r.file.Kind == instructions.Plan, (ignored || c.ignoredNearby(r, name)) && !c.removedNearby(r, name):
 	default:
 		c.missing(r, name, places)
 	}
@@ -97,11 +97,11 @@ func (c *checker) missing(r ref, name string, places []string) {
 	case former == "":
 		c.neverThere(r, name, places)
 	case c.Tree.Ignored(former), !nested && r.pattern():
-	case (!nested && !source || r.Setting == mention.InSample) && !r.file.Standing() && !slices.Contains(places, former):
+	case (!nested && !source || r.Setting == mention.InSample) && !r.file.DescribesProject() && !slices.Contains(places, former):
 		// A skill's "spec.json", or a path in its samples, is any file that ends so.
 	case (nested || source || r.Setting == mention.InDiagram) && c.outlived(r, former):
 		c.goneUnlessMade(r, former)
-	case r.disowned(), !source && r.foreign(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.Standing()), !r.file.Standing() && r.supposed():
+	case r.disowned(), !source && r.foreign(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.DescribesProject()), !r.file.DescribesProject() && r.supposed():
 	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
 		c.gone(r, former)
 	default:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -79,7 +79,7 @@ func (c *checker) somewhere(name string) bool {
 func pathMention(name string) mention.Mention { return mention.Mention{Name: name} }
 
 // Resolve returns the listed file or folder that a path in file most likely means, or nothing.
-func (p *Project) Resolve(file *guide.File, m mention.Mention) string {
+func (p *Project) Resolve(file *instructions.File, m mention.Mention) string {
 	r := ref{m, file}
 	candidates := append(r.places(), p.Tree.Ending(suffix(r))...)
 	if i := slices.IndexFunc(candidates, p.Tree.Listed); i >= 0 {

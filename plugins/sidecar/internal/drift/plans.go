@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
@@ -32,12 +32,12 @@ var (
 
 // statusOf returns what a plan says of itself: in its front matter, under its title, or in a
 // section on the whole plan. In any other section, a status is that of one step.
-func statusOf(plan *guide.File) string {
+func statusOf(plan *instructions.File) string {
 	if plan.Header.Status != "" {
 		return plan.Header.Status
 	}
 	for _, block := range plan.Blocks {
-		text := markdown.Feeds(plan.Source[block.Start:block.End])
+		text := markdown.ReplaceLoneCR(plan.Source[block.Start:block.End])
 		inStep := slices.ContainsFunc(block.Headings, func(h string) bool { return h != plan.Headings[0] && !headHeading().MatchString(h) })
 		if block.Fenced || inStep || statusHeading().MatchString(text) {
 			continue
@@ -52,24 +52,24 @@ func statusOf(plan *guide.File) string {
 }
 
 // openSteps leaves out a code block that names its language, which is a sample.
-func openSteps(plan *guide.File) (steps int) {
+func openSteps(plan *instructions.File) (steps int) {
 	for _, block := range plan.Blocks {
 		if block.Language == "" {
-			steps += len(openStep().FindAllString(markdown.Feeds(plan.Source[block.Start:block.End]), -1))
+			steps += len(openStep().FindAllString(markdown.ReplaceLoneCR(plan.Source[block.Start:block.End]), -1))
 		}
 	}
 	return steps
 }
 
 // unfinished reports whether a plan has open steps or says that it is under way.
-func unfinished(plan *guide.File) bool {
+func unfinished(plan *instructions.File) bool {
 	status := statusOf(plan)
 	return !repo.Within(plan.Path, doneFolder) && !doneWords().MatchString(status) && (openWords().MatchString(status) || openSteps(plan) > 0)
 }
 
 func (c *checker) plans(now time.Time) {
 	for _, plan := range c.Files {
-		if plan.Kind != guide.Plan || !unfinished(plan) {
+		if plan.Kind != instructions.Plan || !unfinished(plan) {
 			continue
 		}
 		info, err := c.Tree.Stat(plan.Path)
@@ -88,8 +88,8 @@ func (c *checker) plans(now time.Time) {
 		if steps := openSteps(plan); steps > 0 {
 			state = fmt.Sprintf("has %d of its steps open", steps)
 		}
-		c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, finding.Finding{
-			Category: finding.AbandonedPlan, Severity: finding.Low, Check: "plan",
+		c.reportAt(ref{mention.Mention{Text: plan.Path}, plan}, sidecar.Finding{
+			Category: sidecar.AbandonedPlan, Severity: sidecar.Low, Check: "plan",
 			Message:  plan.Path + " looks abandoned: finish it, mark it done or delete it",
 			Evidence: fmt.Sprintf("it %s and was last changed on %s", state, touched.UTC().Format(time.DateOnly)),
 		})

@@ -54,7 +54,7 @@ func (r ref) around() (before, after string) {
 	if r.Start < r.Block.Start || end > r.Block.End {
 		return "", "" // a link whose address is defined elsewhere
 	}
-	before, after = markdown.Feeds(source[max(r.Block.Start, r.Start-400):r.Start]), markdown.Feeds(source[end:min(r.Block.End, end+400)])
+	before, after = markdown.ReplaceLoneCR(source[max(r.Block.Start, r.Start-400):r.Start]), markdown.ReplaceLoneCR(source[end:min(r.Block.End, end+400)])
 	if r.Block.Fenced {
 		after, _, _ = strings.Cut(after, "\n")
 		lines := strings.Split(before, "\n")
@@ -169,7 +169,7 @@ func (r ref) pointedTo() bool {
 
 // claimed reports whether the text plainly says that r is in the project.
 func (r ref) claimed() bool {
-	return r.file.Standing() && !placeholder(r.Name) && !r.disowned() && (r.pointedTo() || !r.supposed())
+	return r.file.DescribesProject() && !placeholder(r.Name) && !r.disowned() && (r.pointedTo() || !r.supposed())
 }
 
 func placeholder(name string) bool {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 )
 
@@ -20,7 +20,7 @@ var (
 )
 
 // rule reports a rule whose scope Claude Code does not honour, and each glob that can never load it.
-func (c *checker) rule(file *guide.File) {
+func (c *checker) rule(file *instructions.File) {
 	if globs := file.Header.Paths; globs.Scoped() {
 		for i := range globs {
 			c.glob(file, globs, i)
@@ -31,37 +31,37 @@ func (c *checker) rule(file *guide.File) {
 	if key == "" || alwaysApply().MatchString(file.Front) {
 		return
 	}
-	severity, evidence := finding.Low, "its paths are empty or only **, which scopes nothing: give narrower ones, or take the key out"
+	severity, evidence := sidecar.Low, "its paths are empty or only **, which scopes nothing: give narrower ones, or take the key out"
 	switch {
 	case file.HeaderErr != nil:
-		severity = finding.Medium
+		severity = sidecar.Medium
 		evidence = "Claude Code ignores front matter that does not parse, as with a glob that needs quotes: " + file.HeaderErr.Error()
 	case key != "paths:":
-		severity, evidence = finding.Medium, "Claude Code scopes a rule by paths: alone"
+		severity, evidence = sidecar.Medium, "Claude Code scopes a rule by paths: alone"
 	}
 	c.misloads(file, severity, "header", key, file.Path+" is not scoped to any files, so it loads for all", evidence)
 }
 
 // glob checks the i-th of a rule's globs.
-func (c *checker) glob(file *guide.File, globs guide.Globs, i int) {
+func (c *checker) glob(file *instructions.File, globs instructions.Globs, i int) {
 	glob, message := globs[i], "the rule never loads for "+globs[i]
 	isException := func(glob string) bool { return strings.HasPrefix(glob, "!") }
 	pattern := strings.Trim(glob, "/")
 	switch {
 	case isException(glob) && i == 0 && !slices.ContainsFunc(globs, func(other string) bool { return !isException(other) }):
-		c.misloads(file, finding.Medium, "glob", glob, "the rule never loads", "a glob that starts with ! only leaves files out")
+		c.misloads(file, sidecar.Medium, "glob", glob, "the rule never loads", "a glob that starts with ! only leaves files out")
 		return
 	case pattern == "" || isException(glob):
 		return
 	case strings.HasPrefix(glob, "./"):
-		c.misloads(file, finding.Medium, "glob", glob, message, "Claude Code matches nothing to a glob that starts with ./")
+		c.misloads(file, sidecar.Medium, "glob", glob, message, "Claude Code matches nothing to a glob that starts with ./")
 		return
 	case !doublestar.ValidatePattern(pattern):
-		c.misloads(file, finding.Medium, "glob", glob, message, "that is not a valid glob")
+		c.misloads(file, sidecar.Medium, "glob", glob, message, "that is not a valid glob")
 		return
 	}
 	exceptions := slices.DeleteFunc(slices.Clone(globs[i+1:]), func(other string) bool { return !isException(other) })
-	matcher := append(guide.Globs{glob}, exceptions...).Matcher()
+	matcher := append(instructions.Globs{glob}, exceptions...).Matcher()
 	matches := func(name string) bool { return matcher(strings.TrimPrefix(name, file.Base+"/")) }
 	fixed, _ := doublestar.SplitPattern(pattern)
 	fixed = path.Join(file.Base, fixed)
@@ -73,5 +73,5 @@ func (c *checker) glob(file *guide.File, globs guide.Globs, i int) {
 	if commit, removed := c.removals().Last[fixed]; removed && !c.Tree.Exists(fixed) {
 		evidence = fixed + " was " + in("removed", commit)
 	}
-	c.misloads(file, finding.Medium, "glob", glob, message, evidence)
+	c.misloads(file, sidecar.Medium, "glob", glob, message, evidence)
 }

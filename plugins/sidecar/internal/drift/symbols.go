@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
@@ -50,7 +50,7 @@ func (c *checker) symbol(r ref) {
 
 // goneModule reports a source file that r names without its extension, and says whether it did.
 func (c *checker) goneModule(r ref) bool {
-	if r.Setting != mention.InCode || !r.file.Standing() || r.disowned() || r.pattern() || len(c.Tree.Ending(r.Name)) > 0 {
+	if r.Setting != mention.InCode || !r.file.DescribesProject() || r.disowned() || r.pattern() || len(c.Tree.Ending(r.Name)) > 0 {
 		return false
 	}
 	files := c.removals().Stems(r.Name)
@@ -73,11 +73,11 @@ const declares = `\b(?:func|def|fn|function\*?|class|struct|enum|trait|interface
 var exampleDefinition = lazy.Regexp(declares + `(\w+)|(?m)^[ \t]*(\w+)\s*:?=[^=]`)
 
 // exampleNames returns the names that a document's own examples define.
-func exampleNames(file *guide.File) map[string]bool {
+func exampleNames(file *instructions.File) map[string]bool {
 	names := map[string]bool{}
 	for _, block := range file.Blocks {
 		if block.Fenced {
-			for _, match := range exampleDefinition().FindAllStringSubmatch(markdown.Feeds(file.Source[block.Start:block.End]), -1) {
+			for _, match := range exampleDefinition().FindAllStringSubmatch(markdown.ReplaceLoneCR(file.Source[block.Start:block.End]), -1) {
 				names[match[1]+match[2]] = true
 			}
 		}
@@ -93,7 +93,7 @@ var standardPackage = lazy.Set(`bytes context crypto debug driver embed errors e
 // gives a member that it does not have.
 func (c *checker) lacking(r ref, parts []string) string {
 	last := parts[len(parts)-1]
-	if !r.file.Standing() || r.disowned() || placeholder(last) && r.supposed() {
+	if !r.file.DescribesProject() || r.disowned() || placeholder(last) && r.supposed() {
 		return ""
 	}
 	if len(parts) == 1 {

@@ -9,7 +9,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // runners returns the manifests in which r's program may find its target: the
@@ -60,8 +60,8 @@ func (c *checker) target(r ref) {
 	switch sure := !open && len(runners) > 0 && (!r.Loose || strings.Contains(r.Name, ":")); {
 	case then != nil && c.overtaken(r, last):
 		c.stale(r, "target", message, r.Name+" was "+in("removed from "+then.File, last), "")
-	case sure && r.file.Standing() && !placeholder(r.Name) && !r.disowned():
-		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, cmp.Or(sdk.OneLine(strings.Join(runners[0].Targets, ", "), 300), "none")), "")
+	case sure && r.file.DescribesProject() && !placeholder(r.Name) && !r.disowned():
+		c.stale(r, "target", message, fmt.Sprintf("%s has %s", runners[0].File, cmp.Or(fit.Line(strings.Join(runners[0].Targets, ", "), 300), "none")), "")
 	}
 }
 
@@ -71,7 +71,7 @@ func (c *checker) crate(r ref) {
 		_, used := m.Dependencies[r.Name]
 		return m.Name == r.Name || used || m.Broken
 	})
-	if len(crates) > 0 && !known && r.file.Standing() && !placeholder(r.Name) && r.Name != strings.ToUpper(r.Name) && !strings.Contains(r.Name, "crate") && !r.disowned() {
+	if len(crates) > 0 && !known && r.file.DescribesProject() && !placeholder(r.Name) && r.Name != strings.ToUpper(r.Name) && !strings.Contains(r.Name, "crate") && !r.disowned() {
 		c.stale(r, "target", "there is no crate "+r.Name, "no Cargo.toml names it", "")
 	}
 }

@@ -83,7 +83,7 @@ func (c *checker) reportVanished(v vanishing, revision string, holders []repo.Ho
 	if last.Hash == "" && revision != "HEAD" {
 		return false // it never reached this branch
 	}
-	meant := !v.disowned() && (v.file.Standing() || !v.supposed()) && c.overtaken(v.ref, last)
+	meant := !v.disowned() && (v.file.DescribesProject() || !v.supposed()) && c.overtaken(v.ref, last)
 	if meant {
 		c.stale(v.ref, v.check, v.Text+" is no longer in the code", v.phrase+" was "+in("removed from "+holders[i].File, last), "")
 	}

@@ -1,7 +1,7 @@
 // Package health scores a project's instructions out of 100, and accounts for every point lost.
 package health
 
-import "plugdeck/plugins/sidecar/internal/finding"
+import "plugdeck/plugins/sidecar"
 
 // The rules of the score. Findings and context can together take all 100 points.
 const (
@@ -17,7 +17,7 @@ const (
 
 // Loss is a finding and the points that it costs.
 type Loss struct {
-	finding.Finding
+	sidecar.Finding
 	Points int
 }
 
@@ -30,8 +30,8 @@ type Score struct {
 }
 
 // Rate scores findings, the most severe first, and the tokens that every session starts with.
-func Rate(findings []finding.Finding, startTokens int) (score Score) {
-	weights := map[finding.Severity]int{finding.High: High, finding.Medium: Medium, finding.Low: Low}
+func Rate(findings []sidecar.Finding, startTokens int) (score Score) {
+	weights := map[sidecar.Severity]int{sidecar.High: High, sidecar.Medium: Medium, sidecar.Low: Low}
 	for _, f := range findings {
 		if points := min(weights[f.Severity], MaxForFindings-score.ForFindings); points > 0 {
 			score.Losses, score.ForFindings = append(score.Losses, Loss{f, points}), score.ForFindings+points

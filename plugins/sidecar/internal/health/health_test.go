@@ -5,12 +5,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/sample"
 )
 
 func TestRate(t *testing.T) {
-	findings := []finding.Finding{{Severity: finding.High}, {Severity: finding.Medium}, {Severity: finding.Low}}
+	findings := []sidecar.Finding{{Severity: sidecar.High}, {Severity: sidecar.Medium}, {Severity: sidecar.Low}}
 	if score := Rate(findings, 3400); score.Value != 83 || score.ForContext != 2 {
 		t.Errorf("got %+v", score)
 	}
@@ -19,9 +19,9 @@ func TestRate(t *testing.T) {
 func TestEveryLostPointIsExplained(t *testing.T) {
 	sample.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		var findings []finding.Finding
-		for _, severity := range rapid.SliceOf(rapid.SampledFrom([]finding.Severity{finding.High, finding.Medium, finding.Low})).Draw(t, "severities") {
-			findings = append(findings, finding.Finding{Severity: severity})
+		var findings []sidecar.Finding
+		for _, severity := range rapid.SliceOf(rapid.SampledFrom([]sidecar.Severity{sidecar.High, sidecar.Medium, sidecar.Low})).Draw(t, "severities") {
+			findings = append(findings, sidecar.Finding{Severity: severity})
 		}
 		score := Rate(findings, rapid.IntRange(0, 50_000).Draw(t, "tokens"))
 		total := score.Value + score.ForContext

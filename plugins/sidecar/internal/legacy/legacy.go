@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -88,6 +88,6 @@ func Items(review string) map[string]string {
 
 // Describes reports whether the text of an item is about f. Its id was a hash
 // of a model's wording, so all there is to go by is that it names the file and the reference.
-func Describes(item string, f finding.Finding) bool {
+func Describes(item string, f sidecar.Finding) bool {
 	return f.Reference != f.File && strings.Contains(item, f.File) && repo.IndexWord(item, f.Reference) >= 0
 }

@@ -17,6 +17,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk/bom"
 )
 
 // Kind is the tool that a manifest is for.
@@ -113,7 +114,7 @@ func shallowFirst(all []*Manifest) []*Manifest {
 // Parse reads one manifest. One that does not parse is Broken.
 func Parse(file, text string) *Manifest {
 	m := &Manifest{File: file, Kind: KindOf(file), Dependencies: map[string]string{}}
-	text = markdown.Plain(strings.TrimPrefix(text, markdown.BOM))
+	text = markdown.NormalizeNewlines(bom.Decode(text))
 	var err error
 	switch m.Kind {
 	case Node:

@@ -13,11 +13,10 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/sdk/bom"
 )
-
-// BOM is the byte-order mark that some editors put first.
-const BOM = "\ufeff"
 
 // Kind is how a span is marked up.
 type Kind int
@@ -65,31 +64,15 @@ type Document struct {
 	lineStarts []int
 }
 
-var (
-	frontMatter = lazy.Regexp(`(?s)\A(?:\x{feff})?\s*---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\z)`)
-	comment     = lazy.Regexp(`(?ms)^[ \t]*<!--.*?-->`)
-)
+var comment = lazy.Regexp(`(?ms)^[ \t]*<!--.*?-->`)
 
-// Split returns where the front matter of source starts and ends, and where the
-// body starts. All are 0 if there is none.
-func Split(source string) (start, end, body int) {
-	m := frontMatter().FindStringSubmatchIndex(Feeds(source))
-	switch {
-	case m == nil:
-		return 0, 0, 0
-	case m[2] < 0:
-		return 0, 0, m[1]
-	}
-	return m[2], m[3], m[1]
-}
-
-// Feeds turns each carriage return that ends a line by itself into a line feed, which keeps every offset.
-func Feeds(source string) string {
+// ReplaceLoneCR turns each carriage return that ends a line by itself into a line feed, which keeps every offset.
+func ReplaceLoneCR(source string) string {
 	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
 }
 
-// Plain ends every line with a line feed.
-func Plain(text string) string {
+// NormalizeNewlines ends every line with a line feed.
+func NormalizeNewlines(text string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
@@ -110,28 +93,30 @@ func LineEnd(source string, offset int) string {
 
 // Loaded returns source as Claude Code loads it: without front matter and block comments.
 func Loaded(source string) string {
-	source = Plain(source)
-	_, _, body := Split(source)
-	return comment().ReplaceAllString(strings.TrimPrefix(source[body:], BOM), "")
+	source = NormalizeNewlines(source)
+	return comment().ReplaceAllString(source[bodyStart(source):], "")
+}
+
+// bodyStart returns the offset after the byte-order mark and the front matter.
+func bodyStart(source string) int {
+	mark, _ := bom.Cut(source)
+	return max(len(mark), frontmatter.Find(source).Body)
 }
 
 // Parse never fails: any text is Markdown.
 func Parse(source string) *Document {
 	d := &Document{Source: source, lineStarts: []int{0}}
-	source = Feeds(source)
-	start, end, body := Split(source)
-	d.Front = source[start:end]
+	source = ReplaceLoneCR(source)
+	front := frontmatter.Find(source)
+	d.Front = source[front.Start:front.End]
 	for i := range len(source) {
 		if source[i] == '\n' {
 			d.lineStarts = append(d.lineStarts, i+1)
 		}
 	}
-	if body == 0 && strings.HasPrefix(source, BOM) {
-		body = len(BOM)
-	}
 	// What the client does not load becomes blank lines, which keeps every offset.
 	visible := []byte(source)
-	blank(visible[:body])
+	blank(visible[:bodyStart(source)])
 	for _, m := range comment().FindAllIndex(visible, -1) {
 		blank(visible[m[0]:m[1]])
 	}
@@ -156,9 +141,8 @@ func newParser() parser.Parser {
 
 // HTMLBlocks returns the bounds of what Markdown reads as HTML, other than comments.
 func (d *Document) HTMLBlocks() (blocks []Block) {
-	source := []byte(Feeds(d.Source))
-	_, _, body := Split(d.Source)
-	blank(source[:max(body, len(d.Source)-len(strings.TrimPrefix(d.Source, BOM)))])
+	source := []byte(ReplaceLoneCR(d.Source))
+	blank(source[:bodyStart(d.Source)])
 	root := goldmark.DefaultParser().Parse(text.NewReader(source))
 	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // the callback returns no error
 		if html, ok := n.(*ast.HTMLBlock); ok && entering && html.HTMLBlockType != ast.HTMLBlockType2 && n.Lines().Len() > 0 {
@@ -183,7 +167,8 @@ func (d *Document) Line(number int) string {
 	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
 		line = line[:end]
 	}
-	return strings.TrimPrefix(line, BOM)
+	_, line = bom.Cut(line)
+	return line
 }
 
 type walker struct {
@@ -206,7 +191,7 @@ func (w *walker) children(parent ast.Node, lead string) {
 		case *ast.Paragraph, *ast.TextBlock:
 			if b := w.block(node, lead); b != nil {
 				b.Item = parent.Kind() == ast.KindListItem && node.PreviousSibling() == nil
-				before = Feeds(w.doc.Source[b.Start:b.End]) + "\n"
+				before = ReplaceLoneCR(w.doc.Source[b.Start:b.End]) + "\n"
 				w.inline(node, b)
 			}
 		case *ast.FencedCodeBlock, *ast.CodeBlock:

@@ -4,13 +4,14 @@ package model
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/sdk"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 
@@ -21,65 +22,13 @@ const (
 	None = "none"
 )
 
-// Spent is what models have been asked and what that cost.
-type Spent struct {
-	Calls  int64 `json:"calls"`
-	Tokens int64 `json:"tokens"`
-	// CostUSD covers the calls with a known price, and is absent if there was none.
-	CostUSD *float64 `json:"cost_usd,omitempty"`
-	// UnpricedCalls are not in CostUSD.
-	UnpricedCalls int64 `json:"unpriced_calls,omitempty"`
-	// Model gave the last answer.
-	Model string `json:"model,omitempty"`
-}
-
 // Used returns a line of the host's ledger.
-func Used(u sdk.Usage) Spent {
-	spent := Spent{Calls: u.Calls, Tokens: u.InputTokens + u.OutputTokens, CostUSD: u.CostUSD}
+func Used(u sdk.Usage) sidecar.Spent {
+	spent := sidecar.Spent{Calls: u.Calls, Tokens: u.InputTokens + u.OutputTokens, CostUSD: u.CostUSD}
 	if u.CostUSD == nil {
 		spent.UnpricedCalls = u.Calls
 	}
 	return spent
-}
-
-// Add adds more to s.
-func (s *Spent) Add(more Spent) {
-	s.Calls, s.Tokens, s.UnpricedCalls = s.Calls+more.Calls, s.Tokens+more.Tokens, s.UnpricedCalls+more.UnpricedCalls
-	if more.CostUSD != nil {
-		total := *more.CostUSD
-		if s.CostUSD != nil {
-			total += *s.CostUSD
-		}
-		s.CostUSD = &total
-	}
-	if more.Model != "" {
-		s.Model = more.Model
-	}
-}
-
-// Dollars returns the cost alone.
-func (s Spent) Dollars() string {
-	switch {
-	case s.Calls == 0:
-		return "$0"
-	case s.CostUSD == nil:
-		return "unknown"
-	case s.UnpricedCalls > 0:
-		return fmt.Sprintf("≥ $%.4f", *s.CostUSD)
-	}
-	return fmt.Sprintf("$%.4f", *s.CostUSD)
-}
-
-func (s Spent) String() string {
-	switch {
-	case s.Calls == 0:
-		return "no tokens"
-	case s.CostUSD == nil:
-		return fmt.Sprintf("%d tokens, price unknown", s.Tokens)
-	case s.UnpricedCalls > 0:
-		return fmt.Sprintf("%d tokens, at least $%.4f", s.Tokens, *s.CostUSD)
-	}
-	return fmt.Sprintf("%d tokens, $%.4f", s.Tokens, *s.CostUSD)
 }
 
 // Client asks the chosen provider, and counts what it spends. It is safe for concurrent use.
@@ -90,7 +39,7 @@ type Client struct {
 
 	models sdk.Models
 	mu     sync.Mutex
-	spent  Spent
+	spent  sidecar.Spent
 }
 
 // Choose returns a client, or nil if no provider is chosen.
@@ -112,9 +61,9 @@ func Choose(ctx context.Context, models sdk.Models, provider, cheap, strong stri
 }
 
 // Spent returns the total so far. A nil client has spent nothing.
-func (c *Client) Spent() Spent {
+func (c *Client) Spent() sidecar.Spent {
 	if c == nil {
-		return Spent{}
+		return sidecar.Spent{}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -137,7 +86,7 @@ func Ask[T any](ctx context.Context, c *Client, q Question) (T, error) {
 		prompt.Provider += ":" + name
 	}
 	value, answer, err := sdk.CompleteJSON[T](ctx, c.models, prompt)
-	if used := (Spent{Calls: 1, Tokens: answer.InputTokens + answer.OutputTokens, CostUSD: answer.CostUSD, Model: answer.Model}); err == nil || used.Tokens > 0 {
+	if used := (sidecar.Spent{Calls: 1, Tokens: answer.InputTokens + answer.OutputTokens, CostUSD: answer.CostUSD, Model: answer.Model}); err == nil || used.Tokens > 0 {
 		if used.CostUSD == nil {
 			used.UnpricedCalls = 1
 		}
@@ -151,7 +100,7 @@ func Ask[T any](ctx context.Context, c *Client, q Question) (T, error) {
 // Lines returns the lines of a file as a model may see them. The whole is
 // masked first, since a piece of a secret is not recognised as one.
 func Lines(source string) []string {
-	return strings.Split(strings.TrimPrefix(mask.Text(markdown.Plain(source)), markdown.BOM), "\n")
+	return strings.Split(mask.Text(markdown.NormalizeNewlines(bom.Decode(source))), "\n")
 }
 
 // Section sets lines under a title, as many as fit in size bytes, without blank ones.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/sdk"
 )
@@ -17,7 +18,7 @@ const (
 
 // chart has a bar for each day.
 type chart struct {
-	Total model.Spent
+	Total sidecar.Spent
 	// Top labels the highest bar: in dollars, or in tokens if some price is unknown.
 	Top, Unit string
 	Bars      []bar
@@ -30,7 +31,7 @@ type bar struct {
 }
 
 func spending(usage []sdk.Usage, today time.Time) (c chart) {
-	days := map[string]model.Spent{}
+	days := map[string]sidecar.Spent{}
 	for _, u := range usage {
 		day := days[u.Day]
 		day.Add(model.Used(u))
@@ -38,7 +39,7 @@ func spending(usage []sdk.Usage, today time.Time) (c chart) {
 		days[u.Day] = day
 	}
 	inDollars := c.Total.UnpricedCalls == 0 && c.Total.CostUSD != nil && *c.Total.CostUSD > 0
-	size := func(day model.Spent) float64 {
+	size := func(day sidecar.Spent) float64 {
 		if inDollars && day.CostUSD != nil {
 			return *day.CostUSD
 		}

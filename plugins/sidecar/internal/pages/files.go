@@ -60,7 +60,7 @@ type place struct {
 	document []byte
 }
 
-func readPlace(call *sdk.Call, scope claude.Scope) place {
+func readSettings(call *sdk.Call, scope claude.Scope) place {
 	root := call.Project
 	file := claude.Settings(scope, root)
 	if scope == repository {
@@ -155,14 +155,14 @@ func declined(err error) (sdk.ActionResult, error) {
 	return sdk.ActionResult{}, err
 }
 
-// placed gives an action the settings of the form's scope.
-func placed(act func(context.Context, *sdk.Call, place, url.Values) (sdk.ActionResult, error)) sdk.Action {
+// settingsAction gives an action the settings of the form's scope.
+func settingsAction(act func(context.Context, *sdk.Call, place, url.Values) (sdk.ActionResult, error)) sdk.Action {
 	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
 		scope, err := scopeOf(settingsScopes(call), form)
 		if err != nil {
 			return sdk.ActionResult{}, err
 		}
-		p := readPlace(call, scope)
+		p := readSettings(call, scope)
 		if p.Err != nil {
 			return sdk.ActionResult{}, fmt.Errorf("%s: %w", p.Path, p.Err)
 		}

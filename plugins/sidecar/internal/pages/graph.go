@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
-	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/settings"
+	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
@@ -20,7 +20,7 @@ import (
 func graphPage() sdk.Page {
 	return sdk.Page{
 		Name: "graph", Title: "Trigger Graph", Description: "What sets off each hook, and what brings each rule, skill and server into a session.",
-		Show: kept(showGraph),
+		Show: withWorkspace(showGraph),
 	}
 }
 
@@ -30,8 +30,8 @@ type graphView struct {
 	Problems []string
 }
 
-func showGraph(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url.Values) (template.HTML, error) {
-	files, err := instructions(ctx, call, k)
+func showGraph(ctx context.Context, call *sdk.Call, w *workspace.Workspace, query url.Values) (template.HTML, error) {
+	files, err := instructionFiles(ctx, call, w)
 	if err != nil {
 		return "", err
 	}
@@ -89,31 +89,31 @@ const (
 func fileRoutes(files []instruction) (routes []route) {
 	for _, file := range files {
 		leaf := node{Label: strings.TrimPrefix(file.File, ".claude/"), Title: file.File + ": " + count(file.Tokens, "token"), Note: string(file.Scope), Tone: "ok"}
-		when, what := onNeed, string(file.Kind)+"s"
+		when, what := onNeed, string(file.file.Kind)+"s"
 		switch header := file.file.Header; {
-		case file.Kind == guide.Plan:
+		case file.file.Kind == instructions.Plan:
 			continue
-		case file.Loads == guide.Never:
+		case file.Loads == instructions.Never:
 			when, what, leaf.Tone = never, "hidden, excluded or unreadable", "bad"
-		case file.Loads == guide.Always:
-			if when = atStart; file.Kind != guide.Rule {
+		case file.Loads == instructions.Always:
+			if when = atStart; file.file.Kind != instructions.Rule {
 				what = "instructions"
 			}
-		case file.file.Standing():
+		case file.file.DescribesProject():
 			when, what = onReading, cmp.Or(strings.Join(header.Paths, ", "), path.Join(file.file.Base, "**"))
-			if file.Kind == guide.Imported {
+			if file.file.Kind == instructions.Imported {
 				what = "imported by those"
 			}
-		case file.Kind == guide.Agent:
+		case file.file.Kind == instructions.Agent:
 			leaf.Label = cmp.Or(header.Name, path.Base(file.File))
 		default:
-			if leaf.Label = "/" + strings.TrimSuffix(path.Base(file.File), ".md"); file.Kind == guide.Skill {
+			if leaf.Label = "/" + strings.TrimSuffix(path.Base(file.File), ".md"); file.file.Kind == instructions.Skill {
 				folder := path.Dir(file.file.Names[0])
 				if leaf.Label = "/" + path.Base(folder); slices.Contains([]string{"skills", ".claude/skills"}, path.Dir(folder)) {
 					leaf.Link = "skills?" + url.Values{"scope": {string(file.Scope)}, "name": {path.Base(folder)}}.Encode()
 				}
 			}
-			if header.ByHand() || file.Kind == guide.Command {
+			if header.ByHand() || file.file.Kind == instructions.Command {
 				when = onCommand
 			}
 		}
@@ -128,7 +128,7 @@ func fileRoutes(files []instruction) (routes []route) {
 func serverRoutes(call *sdk.Call) (routes []route, problems []string) {
 	var disabled []string
 	for _, scope := range settingsScopes(call) {
-		known, _ := settings.Read(readPlace(call, scope).document) // allHooks reports the fault
+		known, _ := settings.Read(readSettings(call, scope).document) // allHooks reports the fault
 		disabled = append(disabled, known.DisabledMcpjsonServers...)
 	}
 	seen := map[string]bool{}

@@ -9,10 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/health"
-	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/instructions"
+	"plugdeck/plugins/sidecar/internal/review"
 	"plugdeck/plugins/sidecar/internal/skills"
+	"plugdeck/plugins/sidecar/internal/starter"
+	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 )
@@ -20,34 +23,34 @@ import (
 func healthPage() sdk.Page {
 	return sdk.Page{
 		Name: "health", Title: "Health Auditor", Description: "How true the instructions are, and what they cost in every session.",
-		Show: kept(showHealth), Actions: map[string]sdk.Action{"scan": keptAction(scan), "init": keptAction(initProject)},
+		Show: withWorkspace(showHealth), Actions: map[string]sdk.Action{"scan": workspaceAction(scan), "init": workspaceAction(initProject)},
 	}
 }
 
 // instruction is a file that Claude Code may load.
 type instruction struct {
-	guide.Cost
+	sidecar.FileCost
 	Scope claude.Scope
-	file  *guide.File
+	file  *instructions.File
 }
 
-// instructions returns the project's files and then the user's own.
-func instructions(ctx context.Context, call *sdk.Call, k *keeper.Keeper) (all []instruction, err error) {
-	p, err := k.Project(ctx)
+// instructionFiles returns the project's files and then the user's own.
+func instructionFiles(ctx context.Context, call *sdk.Call, w *workspace.Workspace) (all []instruction, err error) {
+	p, err := w.Project(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Tree.Close()
-	files := guide.WithAttachments(p.Files)
-	for i, cost := range guide.Costs(files) {
+	files := instructions.WithAttachments(p.Files)
+	for i, cost := range instructions.Costs(files) {
 		all = append(all, instruction{cost, claude.Project, files[i]})
 	}
-	personal := guide.Personal(claude.Dir(), p.ClientExcludes)
-	shelved, _ := skills.ShelfOf(claude.User, "").List() // Skill Studio says what is wrong
-	for _, skill := range shelved {
+	personal := instructions.Personal(claude.Dir(), p.ClientExcludes)
+	ownSkills, _ := skills.LocationOf(claude.User, "").List() // Skill Studio says what is wrong
+	for _, skill := range ownSkills {
 		personal = append(personal, skill.File)
 	}
-	for i, cost := range guide.Costs(personal) {
+	for i, cost := range instructions.Costs(personal) {
 		cost.File = short(call, filepath.Join(claude.Dir(), cost.File))
 		all = append(all, instruction{cost, claude.User, personal[i]})
 	}
@@ -56,13 +59,13 @@ func instructions(ctx context.Context, call *sdk.Call, k *keeper.Keeper) (all []
 
 type healthView struct {
 	Provider string
-	Review   keeper.Review
+	Review   review.Review
 	Score    health.Score
 	Rules    healthRules
-	// Bare says that the project has no instruction files, and Unguided that it has no CLAUDE.md or AGENTS.md.
-	Bare, Unguided             bool
+	// NoFiles says that the project has no instruction files, and NoMainFile that it has no CLAUDE.md or AGENTS.md.
+	NoFiles, NoMainFile        bool
 	StartTokens, Always, Risks int
-	Dearest                    instruction
+	Largest                    instruction
 	Files                      []instruction
 	Pager                      pager
 }
@@ -80,42 +83,42 @@ func (v healthView) Tone() string {
 	return "bad"
 }
 
-func showHealth(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url.Values) (_ template.HTML, err error) {
-	v := healthView{Provider: k.Provider(ctx), Rules: healthRules{health.High, health.Medium, health.Low, health.MaxForFindings, health.FreeTokens, health.TokensPerPoint, health.MaxForContext}}
-	if v.Review, err = lastReview(ctx, k); err != nil {
+func showHealth(ctx context.Context, call *sdk.Call, w *workspace.Workspace, query url.Values) (_ template.HTML, err error) {
+	v := healthView{Provider: w.Provider(ctx), Rules: healthRules{health.High, health.Medium, health.Low, health.MaxForFindings, health.FreeTokens, health.TokensPerPoint, health.MaxForContext}}
+	if v.Review, err = lastReview(ctx, w); err != nil {
 		return "", err
 	}
-	all, err := instructions(ctx, call, k)
+	all, err := instructionFiles(ctx, call, w)
 	if err != nil {
 		return "", err
 	}
-	v.Bare = len(all) == 0 || all[0].Scope == claude.User
-	v.Unguided = !slices.ContainsFunc(all, func(f instruction) bool { return f.Scope == claude.Project && f.Kind == guide.Memory })
+	v.NoFiles = len(all) == 0 || all[0].Scope == claude.User
+	v.NoMainFile = !slices.ContainsFunc(all, func(f instruction) bool { return f.Scope == claude.Project && f.file.Kind == instructions.Memory })
 	slices.SortStableFunc(all, func(a, b instruction) int { return b.StartTokens - a.StartTokens })
 	for i, file := range all {
-		if v.StartTokens += file.StartTokens; file.Loads == guide.Always {
+		if v.StartTokens += file.StartTokens; file.Loads == instructions.Always {
 			v.Always++
 		}
 		if i == 0 {
-			v.Dearest = file
+			v.Largest = file
 		}
 	}
 	for _, scope := range settingsScopes(call) {
-		v.Risks += len(audit(readPlace(call, scope)))
+		v.Risks += len(audit(readSettings(call, scope)))
 	}
 	v.Score = health.Rate(v.Review.Findings, v.StartTokens)
 	v.Files, v.Pager = paged(all, query, "files")
 	return render("health.html", v)
 }
 
-func scan(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
-	review, outcome, err := k.Scan(ctx, form.Has("no_model"))
+func scan(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
+	made, outcome, err := review.Scan(ctx, w, form.Has("no_model"))
 	return sdk.ActionResult{Notice: fmt.Sprintf("%s in %s. Tasks: %d made, %d closed, %d reopened.",
-		count(len(review.Findings), "finding"), count(len(review.Files), "file"), len(outcome.Created), len(outcome.Closed), len(outcome.Reopened))}, err
+		count(len(made.Findings), "finding"), count(len(made.Files), "file"), len(outcome.Created), len(outcome.Closed), len(outcome.Reopened))}, err
 }
 
-func initProject(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
-	result, err := k.Init(ctx, form.Has("no_model"))
+func initProject(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
+	result, err := starter.Init(ctx, w, form.Has("no_model"))
 	if result.Created == nil {
 		return sdk.ActionResult{Notice: "Already there, and left alone: " + strings.Join(result.Kept, ", ") + "."}, err
 	}

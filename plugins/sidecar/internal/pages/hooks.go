@@ -17,7 +17,7 @@ import (
 func hooksPage() sdk.Page {
 	return sdk.Page{
 		Name: "hooks", Title: "Hooks Manager", Description: "What Claude Code runs at each event, from all three settings files.",
-		Show: showHooks, Actions: map[string]sdk.Action{"add": placed(addHook), "save": placed(saveHook), "remove": placed(removeHook)},
+		Show: showHooks, Actions: map[string]sdk.Action{"add": settingsAction(addHook), "save": settingsAction(saveHook), "remove": settingsAction(removeHook)},
 	}
 }
 
@@ -41,7 +41,7 @@ func (h hookRow) Link() string {
 // allHooks returns the hooks of every scope by event, and what keeps some from running.
 func allHooks(call *sdk.Call) (rows []hookRow, problems []string) {
 	for _, scope := range settingsScopes(call) {
-		p := readPlace(call, scope)
+		p := readSettings(call, scope)
 		hooks, err := settings.Hooks(p.document)
 		known, readErr := settings.Read(p.document)
 		if err = cmp.Or(p.Err, err, readErr); err != nil {
@@ -79,7 +79,7 @@ func showHooks(_ context.Context, call *sdk.Call, query url.Values) (template.HT
 	form := hookView{Events: settings.Events(), Types: settings.HookTypes(), Form: settings.HookForm{Event: "PostToolUse", Type: "command"}}
 	if query.Has("new") {
 		for _, scope := range settingsScopes(call) {
-			form.Places = append(form.Places, readPlace(call, scope))
+			form.Places = append(form.Places, readSettings(call, scope))
 		}
 		return render("hook", form)
 	}

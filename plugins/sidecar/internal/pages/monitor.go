@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/review"
+	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
 )
 
@@ -19,27 +20,27 @@ const maxSilence = 3650
 func monitorPage() sdk.Page {
 	return sdk.Page{
 		Name: "monitor", Title: "Sidecar Monitor", Description: "What the last scan found, what sidecar did, and what it spent.",
-		Show: kept(showMonitor), Actions: map[string]sdk.Action{"scan": keptAction(scan), "acknowledge": keptAction(acknowledge)},
+		Show: withWorkspace(showMonitor), Actions: map[string]sdk.Action{"scan": workspaceAction(scan), "acknowledge": workspaceAction(acknowledge)},
 	}
 }
 
 type monitorView struct {
-	Status keeper.Status
-	Review keeper.Review
+	Status sidecar.StatusResult
+	Review review.Review
 	// Tab is findings, acknowledged or activity.
 	Tab      string
-	Findings []finding.Finding
-	Activity []keeper.Activity
+	Findings []sidecar.Finding
+	Activity []sidecar.Activity
 	Chart    chart
 	Pager    pager
 }
 
-func showMonitor(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query url.Values) (_ template.HTML, err error) {
+func showMonitor(ctx context.Context, call *sdk.Call, w *workspace.Workspace, query url.Values) (_ template.HTML, err error) {
 	v := monitorView{Tab: query.Get("tab")}
-	if v.Status, err = k.Status(ctx); err != nil {
+	if v.Status, err = review.Status(ctx, w); err != nil {
 		return "", err
 	}
-	if v.Review, err = lastReview(ctx, k); err != nil {
+	if v.Review, err = lastReview(ctx, w); err != nil {
 		return "", err
 	}
 	usage, _ := call.Models.Usage(ctx, chartDays) // a plugin that is not granted models has used none
@@ -48,7 +49,7 @@ func showMonitor(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query ur
 	case "acknowledged":
 		v.Findings, v.Pager = paged(v.Review.Silenced, query, "rows")
 	case "activity":
-		if v.Activity, err = k.Activity(ctx, 1000); err != nil {
+		if v.Activity, err = w.Activity(ctx, 1000); err != nil {
 			return "", err
 		}
 		v.Activity, v.Pager = paged(v.Activity, query, "rows")
@@ -59,12 +60,12 @@ func showMonitor(ctx context.Context, call *sdk.Call, k *keeper.Keeper, query ur
 	return render("monitor.html", v)
 }
 
-func acknowledge(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+func acknowledge(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
 	days, err := strconv.Atoi(form.Get("days"))
 	if err != nil || days < 0 || days > maxSilence {
 		return sdk.ActionResult{}, errors.New("a finding is silenced for 0 to " + strconv.Itoa(maxSilence) + " days")
 	}
-	_, until, err := k.Acknowledge(ctx, form.Get("finding"), days)
+	_, until, err := review.Acknowledge(ctx, w, form.Get("finding"), days)
 	if days == 0 {
 		return sdk.ActionResult{Notice: "The finding counts again."}, err
 	}

@@ -15,8 +15,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/review"
+	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
 )
@@ -41,38 +43,38 @@ func render(name string, view any) (template.HTML, error) {
 	return sdk.Render(templates().Lookup(name), view)
 }
 
-// kept gives a page the keeper of the call's project.
-func kept(show func(context.Context, *sdk.Call, *keeper.Keeper, url.Values) (template.HTML, error)) func(context.Context, *sdk.Call, url.Values) (template.HTML, error) {
+// withWorkspace gives a page the workspace of the call's project.
+func withWorkspace(show func(context.Context, *sdk.Call, *workspace.Workspace, url.Values) (template.HTML, error)) func(context.Context, *sdk.Call, url.Values) (template.HTML, error) {
 	return func(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 		if project.Scannable(call.Project) != nil {
 			return render("no project", nil)
 		}
-		k, err := keeper.Open(call)
+		w, err := workspace.Open(call)
 		if err != nil {
 			return "", err
 		}
-		return show(ctx, call, k, query)
+		return show(ctx, call, w, query)
 	}
 }
 
-// keptAction is kept for an action.
-func keptAction(act func(context.Context, *keeper.Keeper, url.Values) (sdk.ActionResult, error)) sdk.Action {
+// workspaceAction is withWorkspace for an action.
+func workspaceAction(act func(context.Context, *workspace.Workspace, url.Values) (sdk.ActionResult, error)) sdk.Action {
 	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
-		k, err := keeper.Open(call)
+		w, err := workspace.Open(call)
 		if err != nil {
 			return sdk.ActionResult{}, err
 		}
-		return act(ctx, k, form)
+		return act(ctx, w, form)
 	}
 }
 
 // lastReview returns the zero review for a project that has none.
-func lastReview(ctx context.Context, k *keeper.Keeper) (keeper.Review, error) {
-	review, err := k.Review(ctx)
-	if errors.Is(err, keeper.ErrNoReview) {
-		return keeper.Review{}, nil
+func lastReview(ctx context.Context, w *workspace.Workspace) (review.Review, error) {
+	last, err := review.Last(ctx, w)
+	if errors.Is(err, review.ErrNoReview) {
+		return review.Review{}, nil
 	}
-	return review, err
+	return last, err
 }
 
 const perPage = 25
@@ -140,7 +142,7 @@ func number(n any) string {
 }
 
 // clip masks first, since half a secret would not be known for one.
-func clip(limit int, text string) string { return sdk.OneLine(mask.Text(text), limit) }
+func clip(limit int, text string) string { return fit.Line(text, limit) }
 
 // title gives text a capital.
 func title(text string) string {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/plugin"
 	"plugdeck/plugins/sidecar/internal/sample"
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
@@ -28,7 +28,7 @@ type desk struct {
 }
 
 func newDesk(t testing.TB, files ...string) desk {
-	host := sdktest.New(t, sidecar.Plugin())
+	host := sdktest.New(t, plugin.New())
 	host.Confirm = func(string) bool { return true }
 	d := desk{host, sample.Project{T: t, Root: host.Project}, sample.Project{T: t, Root: host.Home}}
 	d.Write(files...)

@@ -44,8 +44,8 @@ func TestOnlyTheFixThatWasShownIsApplied(t *testing.T) {
 	first := string(d.post("tasks", "preview", "id", "T-001").HTML)
 	second := string(d.post("tasks", "preview", "id", "T-001").HTML)
 	d.sees(first, "-Use tabs. +Use spaces.")
-	d.refuses("no longer the one shown", "tasks", "apply", "id", "T-001", "seal", d.field(first, "seal"))
-	d.post("tasks", "apply", "id", "T-001", "seal", d.field(second, "seal"))
+	d.refuses("no longer the one shown", "tasks", "apply", "id", "T-001", "fingerprint", d.field(first, "fingerprint"))
+	d.post("tasks", "apply", "id", "T-001", "fingerprint", d.field(second, "fingerprint"))
 	d.holds("CLAUDE.md", "Use blanks.\n")
 }
 

@@ -20,7 +20,7 @@ import (
 func settingsPage() sdk.Page {
 	return sdk.Page{
 		Name: "settings", Title: "Settings & Security", Description: "Claude Code's three settings files, checked for broad permissions and secrets in the clear.",
-		Show: showSettings, Actions: map[string]sdk.Action{"compare": placed(compareSettings), "save": placed(saveSettings), "revoke": placed(revokeRule)},
+		Show: showSettings, Actions: map[string]sdk.Action{"compare": settingsAction(compareSettings), "save": settingsAction(saveSettings), "revoke": settingsAction(revokeRule)},
 	}
 }
 
@@ -48,7 +48,7 @@ type settingsView struct {
 func showSettings(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 	var v settingsView
 	for _, scope := range settingsScopes(call) {
-		p := readPlace(call, scope)
+		p := readSettings(call, scope)
 		v.Tabs = append(v.Tabs, scopeTab{p, audit(p)})
 	}
 	chosen := slices.IndexFunc(v.Tabs, func(t scopeTab) bool { return string(t.Scope) == query.Get("scope") })

@@ -11,8 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/draft"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/skills"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
@@ -23,48 +24,48 @@ func skillsPage() sdk.Page {
 	return sdk.Page{
 		Name: "skills", Title: "Skill Studio", Description: "Instructions that Claude loads only when a task calls for them.",
 		Show: showSkills, Actions: map[string]sdk.Action{
-			"create": shelved(createSkill), "compare": shelved(compareSkill), "save": shelved(saveSkill),
-			"import": shelved(importSkills), "delete": shelved(deleteSkill), "restore": shelved(restoreSkill),
+			"create": skillAction(createSkill), "compare": skillAction(compareSkill), "save": skillAction(saveSkill),
+			"import": skillAction(importSkills), "delete": skillAction(deleteSkill), "restore": skillAction(restoreSkill),
 		},
 	}
 }
 
-// shelves returns the project's, if there is a project, and the user's.
-func shelves(call *sdk.Call) (all []skills.Shelf) {
+// locations returns the project's, if there is a project, and the user's.
+func locations(call *sdk.Call) (all []skills.Location) {
 	for _, scope := range scopes(call) {
 		if scope != claude.Local {
-			all = append(all, skills.ShelfOf(scope, call.Project))
+			all = append(all, skills.LocationOf(scope, call.Project))
 		}
 	}
 	return all
 }
 
-func shelved(act func(context.Context, *sdk.Call, skills.Shelf, url.Values) (sdk.ActionResult, error)) sdk.Action {
+func skillAction(act func(context.Context, *sdk.Call, skills.Location, url.Values) (sdk.ActionResult, error)) sdk.Action {
 	return func(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
 		scope, err := scopeOf(scopes(call), form)
 		if err != nil {
 			return sdk.ActionResult{}, err
 		}
-		return act(ctx, call, skills.ShelfOf(scope, call.Project), form)
+		return act(ctx, call, skills.LocationOf(scope, call.Project), form)
 	}
 }
 
-// binOf returns the folder for the deleted skills of one shelf.
-func binOf(call *sdk.Call, shelf skills.Shelf) (string, error) {
+// trashOf returns the folder for the deleted skills of one location.
+func trashOf(call *sdk.Call, location skills.Location) (string, error) {
 	dir, err := backups(call)
-	return filepath.Join(dir, "skills-"+draft.Revision([]byte(shelf.Dir))[:12]), err
+	return filepath.Join(dir, "skills-"+draft.Revision([]byte(location.Dir))[:12]), err
 }
 
 type skillCard struct {
 	skills.Skill
-	Cost guide.Cost
+	Cost sidecar.FileCost
 }
 
-// Grave reports whether the skill does not work.
-func (c skillCard) Grave() bool { return len(c.Problems) > 0 && c.Problems[0].Grave }
+// Fatal reports whether the skill does not work.
+func (c skillCard) Fatal() bool { return len(c.Problems) > 0 && c.Problems[0].Fatal }
 
 func cardOf(skill skills.Skill) skillCard {
-	return skillCard{skill, guide.Costs([]*guide.File{skill.File})[0]}
+	return skillCard{skill, instructions.Costs([]*instructions.File{skill.File})[0]}
 }
 
 type deletedSkill struct {
@@ -73,12 +74,12 @@ type deletedSkill struct {
 }
 
 type skillsView struct {
-	Search   string
-	Shelves  []skills.Shelf
-	Cards    []skillCard
-	Pager    pager
-	Deleted  []deletedSkill
-	Problems []string
+	Search    string
+	Locations []skills.Location
+	Cards     []skillCard
+	Pager     pager
+	Deleted   []deletedSkill
+	Problems  []string
 }
 
 type skillView struct {
@@ -89,21 +90,21 @@ type skillView struct {
 }
 
 func showSkills(_ context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
-	v := skillsView{Search: query.Get("q"), Shelves: shelves(call)}
+	v := skillsView{Search: query.Get("q"), Locations: locations(call)}
 	if query.Has("new") {
 		return render("new skill", v)
 	} else if query.Has("import") {
 		return render("import skills", v)
 	}
-	for _, shelf := range v.Shelves {
-		if name := query.Get("name"); name != "" && query.Get("scope") == string(shelf.Scope) {
-			skill, err := shelf.Get(name)
+	for _, location := range v.Locations {
+		if name := query.Get("name"); name != "" && query.Get("scope") == string(location.Scope) {
+			skill, err := location.Get(name)
 			if err == nil {
-				return showSkill(call, shelf, skill)
+				return showSkill(call, location, skill)
 			}
 			v.Problems = append(v.Problems, err.Error())
 		}
-		list, err := shelf.List()
+		list, err := location.List()
 		if err != nil {
 			v.Problems = append(v.Problems, err.Error())
 		}
@@ -112,12 +113,12 @@ func showSkills(_ context.Context, call *sdk.Call, query url.Values) (template.H
 				v.Cards = append(v.Cards, cardOf(skill))
 			}
 		}
-		bin, err := binOf(call, shelf)
+		trash, err := trashOf(call, location)
 		if err != nil {
 			return "", err
 		}
-		for _, deleted := range skills.InBin(bin) {
-			v.Deleted = append(v.Deleted, deletedSkill{deleted, shelf.Scope})
+		for _, deleted := range skills.InTrash(trash) {
+			v.Deleted = append(v.Deleted, deletedSkill{deleted, location.Scope})
 		}
 	}
 	slices.SortFunc(v.Deleted, func(a, b deletedSkill) int { return b.Time.Compare(a.Time) })
@@ -126,22 +127,22 @@ func showSkills(_ context.Context, call *sdk.Call, query url.Values) (template.H
 	return render("skills.html", v)
 }
 
-func showSkill(call *sdk.Call, shelf skills.Shelf, skill skills.Skill) (template.HTML, error) {
+func showSkill(call *sdk.Call, location skills.Location, skill skills.Skill) (template.HTML, error) {
 	opened, err := draft.Open([]byte(skill.File.Source))
 	if err != nil {
 		return "", err
 	}
-	return render("skill", skillView{cardOf(skill), short(call, filepath.Join(shelf.Dir, skill.Name)), editor{opened, skills.Main}, shelf.Others(skill.Name, 50)})
+	return render("skill", skillView{cardOf(skill), short(call, filepath.Join(location.Dir, skill.Name)), editor{opened, skills.Main}, location.Others(skill.Name, 50)})
 }
 
-func createSkill(_ context.Context, _ *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+func createSkill(_ context.Context, _ *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
 	name := strings.TrimSpace(form.Get("name"))
-	return sdk.ActionResult{Notice: "Made the skill " + name + ".", Query: url.Values{"scope": {string(shelf.Scope)}, "name": {name}}},
-		shelf.Create(name, form.Get("description"), form.Get("instructions"))
+	return sdk.ActionResult{Notice: "Made the skill " + name + ".", Query: url.Values{"scope": {string(location.Scope)}, "name": {name}}},
+		location.Create(name, form.Get("description"), form.Get("instructions"))
 }
 
-func compareSkill(_ context.Context, _ *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
-	skill, err := shelf.Get(form.Get("name"))
+func compareSkill(_ context.Context, _ *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
+	skill, err := location.Get(form.Get("name"))
 	if err == nil {
 		err = errors.Join(skill.File.Err, draft.Check(form.Get("text")))
 	}
@@ -160,8 +161,8 @@ func compareSkill(_ context.Context, _ *sdk.Call, shelf skills.Shelf, form url.V
 	return c.result()
 }
 
-func saveSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
-	file, err := shelf.File(form.Get("name"))
+func saveSkill(ctx context.Context, call *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
+	file, err := location.File(form.Get("name"))
 	if err != nil {
 		return sdk.ActionResult{}, err
 	}
@@ -172,7 +173,7 @@ func saveSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url
 	return sdk.ActionResult{Notice: saved(changed, form.Get("name"))}, err
 }
 
-func importSkills(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
+func importSkills(ctx context.Context, call *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
 	dir := strings.Trim(form.Get("folder"), " \t\"'")
 	switch rest, fromHome := strings.CutPrefix(dir+"/", "~/"); {
 	case dir == "":
@@ -189,31 +190,31 @@ func importSkills(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form 
 		}
 	}
 	call.Progress(0, 0, "copying")
-	names, err := shelf.Import(ctx, dir)
+	names, err := location.Import(ctx, dir)
 	return sdk.ActionResult{Notice: "Imported " + clip(300, strings.Join(names, ", ")) + ".", Query: url.Values{}}, err
 }
 
-func deleteSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
-	skill, err := shelf.Get(form.Get("name"))
-	bin, binErr := binOf(call, shelf)
-	if err = errors.Join(err, binErr); err != nil {
+func deleteSkill(ctx context.Context, call *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
+	skill, err := location.Get(form.Get("name"))
+	trash, trashErr := trashOf(call, location)
+	if err = errors.Join(err, trashErr); err != nil {
 		return sdk.ActionResult{}, err
 	}
-	question := fmt.Sprintf("Delete the %s skill %s?\n\nIts folder is kept in %s, and this page can restore it.", shelf.Scope, skill.Name, short(call, bin))
+	question := fmt.Sprintf("Delete the %s skill %s?\n\nIts folder is kept in %s, and this page can restore it.", location.Scope, skill.Name, short(call, trash))
 	if skill.Link != "" {
-		question = fmt.Sprintf("Delete the %s skill %s?\n\nOnly the link goes: %s stays as it is.", shelf.Scope, skill.Name, skill.Link)
+		question = fmt.Sprintf("Delete the %s skill %s?\n\nOnly the link goes: %s stays as it is.", location.Scope, skill.Name, skill.Link)
 	}
 	if err := call.Confirm(ctx, question); err != nil {
 		return declined(err)
 	}
-	return sdk.ActionResult{Notice: "Deleted " + skill.Name + ".", Query: url.Values{}}, shelf.Delete(ctx, skill.Name, bin)
+	return sdk.ActionResult{Notice: "Deleted " + skill.Name + ".", Query: url.Values{}}, location.Delete(ctx, skill.Name, trash)
 }
 
-func restoreSkill(ctx context.Context, call *sdk.Call, shelf skills.Shelf, form url.Values) (sdk.ActionResult, error) {
-	bin, err := binOf(call, shelf)
+func restoreSkill(ctx context.Context, call *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
+	trash, err := trashOf(call, location)
 	if err != nil {
 		return sdk.ActionResult{}, err
 	}
-	name, err := shelf.Restore(ctx, form.Get("deleted"), bin)
+	name, err := location.Restore(ctx, form.Get("deleted"), trash)
 	return sdk.ActionResult{Notice: "Restored " + name + "."}, err
 }

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/draft"
-	"plugdeck/plugins/sidecar/internal/keeper"
+	"plugdeck/plugins/sidecar/internal/fix"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/tasks"
+	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
 )
 
@@ -22,8 +24,8 @@ const maxTitle, maxDescription, maxContextFiles = 300, 20_000, 50
 func tasksPage() sdk.Page {
 	return sdk.Page{
 		Name: "tasks", Title: "Task Queue", Description: "Each finding becomes a task, and Claude sees the top three pending ones before each prompt.",
-		Show: kept(showTasks), Actions: map[string]sdk.Action{
-			"create": keptAction(createTask), "status": keptAction(setStatus), "preview": keptAction(previewFix), "apply": keptAction(applyFix),
+		Show: withWorkspace(showTasks), Actions: map[string]sdk.Action{
+			"create": workspaceAction(createTask), "status": workspaceAction(setStatus), "preview": workspaceAction(previewFix), "apply": workspaceAction(applyFix),
 		},
 	}
 }
@@ -73,8 +75,8 @@ type tasksView struct {
 	Any bool
 }
 
-func showTasks(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Values) (template.HTML, error) {
-	all, problems, err := k.Tasks("")
+func showTasks(_ context.Context, _ *sdk.Call, w *workspace.Workspace, query url.Values) (template.HTML, error) {
+	all, problems, err := tasks.List(w, "")
 	if err != nil {
 		return "", err
 	}
@@ -112,7 +114,7 @@ func showTasks(_ context.Context, _ *sdk.Call, k *keeper.Keeper, query url.Value
 	return render("tasks.html", v)
 }
 
-func createTask(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
+func createTask(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
 	task := tasks.Task{Title: form.Get("title"), Description: form.Get("description"), Priority: form.Get("priority")}
 	for line := range strings.Lines(form.Get("files")) {
 		if name := strings.TrimSpace(line); name != "" {
@@ -122,32 +124,33 @@ func createTask(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.Act
 	if utf8.RuneCountInString(task.Title) > maxTitle || utf8.RuneCountInString(task.Description) > maxDescription || len(task.ContextFiles) > maxContextFiles {
 		return sdk.ActionResult{}, fmt.Errorf("a task has at most %d characters of title, %s of description and %d files", maxTitle, number(maxDescription), maxContextFiles)
 	}
-	task, err := k.CreateTask(ctx, task)
+	task, err := tasks.Create(ctx, w, task)
 	return sdk.ActionResult{Notice: "Made " + task.ID + ".", Query: url.Values{}}, err
 }
 
-func setStatus(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
-	task, err := k.UpdateTask(ctx, form.Get("id"), tasks.Status(form.Get("status")))
+func setStatus(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
+	task, err := tasks.Update(ctx, w, form.Get("id"), tasks.Status(form.Get("status")))
 	return sdk.ActionResult{Notice: fmt.Sprintf("%s is %s.", task.ID, strings.ReplaceAll(string(task.Status), "_", " "))}, err
 }
 
 type fixView struct {
-	keeper.Fix
-	Lines template.HTML
+	sidecar.FixResult
+	Fingerprint string
+	Lines       template.HTML
 }
 
-func previewFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
-	fix, err := k.Fix(ctx, form.Get("id"), false)
-	if err != nil || fix.Diff == "" {
-		return sdk.ActionResult{Notice: fix.Note}, err
+func previewFix(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
+	result, err := fix.Task(ctx, w, form.Get("id"), false)
+	if err != nil || result.Diff == "" {
+		return sdk.ActionResult{Notice: result.Note}, err
 	}
-	return fragment("fix", fixView{fix, sdk.DiffHTML(fix.Diff)})
+	return fragment("fix", fixView{result, fix.Fingerprint(result), sdk.DiffHTML(result.Diff)})
 }
 
-func applyFix(ctx context.Context, k *keeper.Keeper, form url.Values) (sdk.ActionResult, error) {
-	fix, err := k.ApplySealed(ctx, form.Get("id"), form.Get("seal"))
-	if fix.Applied {
-		fix.Note = fmt.Sprintf("Wrote %s; the backup is %s. %s", fix.File, fix.Backup, fix.Note)
+func applyFix(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
+	result, err := fix.ApplyShown(ctx, w, form.Get("id"), form.Get("fingerprint"))
+	if result.Applied {
+		result.Note = fmt.Sprintf("Wrote %s; the backup is %s. %s", result.File, result.Backup, result.Note)
 	}
-	return sdk.ActionResult{Notice: strings.TrimSpace(fix.Note)}, err
+	return sdk.ActionResult{Notice: strings.TrimSpace(result.Note)}, err
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"plugdeck/sdk/bom"
 )
 
 // Presence is how firmly the project's files hold a word.
@@ -134,7 +136,7 @@ func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
 func lineAt(content []byte, offset int) string {
 	before, after := content[max(0, offset-200):offset], content[offset:min(len(content), offset+300)]
 	after, _, _ = bytes.Cut(after, []byte("\n"))
-	return strings.TrimPrefix(string(before[bytes.LastIndexByte(before, '\n')+1:])+string(after), "\ufeff")
+	return bom.Decode(string(before[bytes.LastIndexByte(before, '\n')+1:]) + string(after))
 }
 
 func isText(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 512)], 0) < 0 }
@@ -164,7 +166,8 @@ func IndexWord(text, phrase string) int {
 
 // IsComment reports whether a line that starts like this is a comment.
 func IsComment(line string) bool {
-	line = strings.TrimLeft(line, " \t\ufeff")
+	_, line = bom.Cut(line)
+	line = strings.TrimLeft(line, " \t")
 	for _, mark := range [...]string{"//", "# ", "* ", "/*", "-- "} {
 		if strings.HasPrefix(line, mark) {
 			return true

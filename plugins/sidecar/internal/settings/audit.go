@@ -10,14 +10,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/plugins/sidecar"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 
 // Risk is a setting that gives away more than its owner may think. It holds no secret.
 type Risk struct {
-	Severity finding.Severity
+	Severity sidecar.Severity
 	// Subject is the rule or the key.
 	Subject, Why string
 	// Rule is the index in permissions.allow, or -1.
@@ -26,23 +26,23 @@ type Risk struct {
 
 // Audit returns a document's risks, the gravest first. shared says that git may carry it to others.
 func Audit(document []byte, shared bool) (risks []Risk) {
-	add := func(severity finding.Severity, subject, why string) {
+	add := func(severity sidecar.Severity, subject, why string) {
 		risks = append(risks, Risk{severity, mask.Text(subject), why, -1})
 	}
 	known, err := Read(document)
 	if err != nil {
-		add(finding.High, "The file", "Claude Code may ignore it, with its deny rules and hooks: "+err.Error()+".")
+		add(sidecar.High, "The file", "Claude Code may ignore it, with its deny rules and hooks: "+err.Error()+".")
 	}
 	if key := repeatedKey(document); key != "" {
-		add(finding.High, key, "The key is there twice. Claude Code reads only the last, and ignores all that is in the first: merge them.")
+		add(sidecar.High, key, "The key is there twice. Claude Code reads only the last, and ignores all that is in the first: merge them.")
 	}
 	for _, rule := range slices.Concat(known.Permissions.Deny, known.Permissions.Ask) {
 		if why := ineffective(rule); why != "" {
-			add(finding.Medium, rule, "It stops nothing. "+mask.Text(why))
+			add(sidecar.Medium, rule, "It stops nothing. "+mask.Text(why))
 		}
 	}
 	if known.Permissions.DefaultMode == "bypassPermissions" {
-		add(finding.High, "defaultMode: bypassPermissions", "Every tool runs without asking. Keep this for a container or a virtual machine.")
+		add(sidecar.High, "defaultMode: bypassPermissions", "Every tool runs without asking. Keep this for a container or a virtual machine.")
 	}
 	for i, rule := range known.Permissions.Allow {
 		if severity, why := judge(rule); why != "" && !slices.Contains(known.Permissions.Deny, rule) && !slices.Contains(known.Permissions.Ask, rule) {
@@ -51,27 +51,27 @@ func Audit(document []byte, shared bool) (risks []Risk) {
 	}
 	for _, dir := range known.Permissions.AdditionalDirectories {
 		if everywhere(dir) {
-			add(finding.High, "additionalDirectories: "+dir, "Your keys and all other projects count as part of this one. Name only the folders that it needs.")
+			add(sidecar.High, "additionalDirectories: "+dir, "Your keys and all other projects count as part of this one. Name only the folders that it needs.")
 		}
 	}
 	if known.EnableAllProjectMcpServers {
-		add(finding.Medium, "enableAllProjectMcpServers", "Any server that a commit adds to .mcp.json starts without asking. List the ones you trust in enabledMcpjsonServers.")
+		add(sidecar.Medium, "enableAllProjectMcpServers", "Any server that a commit adds to .mcp.json starts without asking. List the ones you trust in enabledMcpjsonServers.")
 	}
 	for _, key := range secrets(document) {
 		if shared {
-			add(finding.High, key, "A secret in the clear, in a file that git does not ignore. Replace the secret, and set the new one in your shell's environment.")
+			add(sidecar.High, key, "A secret in the clear, in a file that git does not ignore. Replace the secret, and set the new one in your shell's environment.")
 		} else {
-			add(finding.Medium, key, "A secret in the clear, which any tool that reads this file sees. Set it in your shell's environment instead.")
+			add(sidecar.Medium, key, "A secret in the clear, which any tool that reads this file sees. Set it in your shell's environment instead.")
 		}
 	}
-	order := []finding.Severity{finding.High, finding.Medium, finding.Low}
+	order := []sidecar.Severity{sidecar.High, sidecar.Medium, sidecar.Low}
 	slices.SortStableFunc(risks, func(a, b Risk) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
 	return risks
 }
 
 // secrets returns the dotted paths of the strings that hold one.
 func secrets(document []byte) (keys []string) {
-	decoder := jsontext.NewDecoder(bytes.NewReader(bytes.TrimPrefix(document, []byte(markdown.BOM))), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewReader(bom.Decode(document)), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for previous := ""; ; {
 		container, position := decoder.StackIndex(decoder.StackDepth())
 		token, err := decoder.ReadToken()

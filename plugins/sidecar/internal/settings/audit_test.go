@@ -5,24 +5,24 @@ import (
 	"strings"
 	"testing"
 
-	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar"
 )
 
 const token = "Xk29fLq81mZp03Rt"
 
 func TestBroadRules(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
-	for want, rules := range map[finding.Severity][]string{
-		finding.High: {
+	for want, rules := range map[sidecar.Severity][]string{
+		sidecar.High: {
 			"Bash", "Bash(*)", "Bash(python3:*)", "Bash(python *)", "Bash(/bin/sh -c *)", "Bash(sudo:*)", "Bash(uv run *)",
 			"Monitor", "Bash(* --help)", "Bash(*.py *)", "Bash(python3 * --help)", "Bash(py*)", "Bash( *)",
 			"Edit", "Write", "Edit(//**)", "Edit(~/**)", "Edit(//home/**)",
 		},
-		finding.Medium: {
+		sidecar.Medium: {
 			"Bash(git * main)", "Bash(git p*)", "Bash(rm -rf *)", "Bash(curl:*)", "Bash(git *)", "Bash(git push:*)",
 			"Read", "Read(~/**)", "Read(//home/me/**)", "WebFetch", "WebFetch(domain:*)",
 		},
-		finding.Low: {
+		sidecar.Low: {
 			"mcp__github", "mcp__github__*",
 			// These grant nothing.
 			"*", "mcp__*", "Bash(:*)", "Bash()", "Write(src/**)", "Write(//**)", "bash", "Bash(ls", "",

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plugdeck/plugins/sidecar/internal/draft"
-	"plugdeck/plugins/sidecar/internal/markdown"
+	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
 
@@ -54,7 +54,7 @@ func Read(document []byte) (known Known, err error) {
 
 // repeatedKey returns the dotted path of the first key that an object has twice, or nothing.
 func repeatedKey(document []byte) string {
-	text := bytes.NewReader(bytes.TrimPrefix(document, []byte(markdown.BOM)))
+	text := bytes.NewReader(bom.Decode(document))
 	err := jsontext.NewDecoder(text, jsontext.AllowInvalidUTF8(true)).SkipValue()
 	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
 		return strings.Join(slices.Collect(fault.JSONPointer.Tokens()), ".")

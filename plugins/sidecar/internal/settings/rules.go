@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/finding"
+	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/lazy"
 )
 
@@ -33,59 +33,59 @@ func ineffective(rule string) string {
 }
 
 // judge says what is wrong with a rule that allows, or nothing.
-func judge(rule string) (finding.Severity, string) {
+func judge(rule string) (sidecar.Severity, string) {
 	const grantsNothing = "It grants nothing. "
 	tool, scope := splitRule(rule)
 	if why := ineffective(rule); why != "" {
-		return finding.Low, grantsNothing + why
+		return sidecar.Low, grantsNothing + why
 	}
 	everyPath := scope == "" || everywhereByRule(scope)
 	switch {
 	case tool == "mcp__*" || strings.Contains(tool, "*") && !strings.HasPrefix(tool, "mcp__"):
-		return finding.Low, grantsNothing + "An allow rule must name its tool, or the server of its tools."
+		return sidecar.Low, grantsNothing + "An allow rule must name its tool, or the server of its tools."
 	case isAny(tool, "Bash", "PowerShell", "Monitor") && (scope == "" || scope == "*"):
-		return finding.High, "Any command runs without asking. Allow single commands, such as Bash(npm test *)."
+		return sidecar.High, "Any command runs without asking. Allow single commands, such as Bash(npm test *)."
 	case tool == "Bash":
 		return judgeCommand(scope)
 	case tool == "Edit" && everyPath, isAny(tool, "Write", "NotebookEdit") && scope == "":
-		return finding.High, "Files outside the project, such as your shell's profile, can be changed without asking. " +
+		return sidecar.High, "Files outside the project, such as your shell's profile, can be changed without asking. " +
 			"Give a path, such as Edit(src/**)."
 	case tool == "Read" && everyPath:
-		return finding.Medium, "Files outside the project, such as ~/.ssh, can be read without asking. The project's own need no rule."
+		return sidecar.Medium, "Files outside the project, such as ~/.ssh, can be read without asking. The project's own need no rule."
 	case tool == "WebFetch" && isAny(scope, "", "*", "domain:*"):
-		return finding.Medium, "Any site can be fetched, and an address can carry your data out. Name a site, as in WebFetch(domain:go.dev)."
+		return sidecar.Medium, "Any site can be fetched, and an address can carry your data out. Name a site, as in WebFetch(domain:go.dev)."
 	case strings.HasPrefix(tool, "mcp__") && strings.Count(strings.TrimSuffix(tool, "__*"), "__") == 1:
-		return finding.Low, "Every tool of this server runs without asking, those that an update adds too."
+		return sidecar.Low, "Every tool of this server runs without asking, those that an update adds too."
 	}
 	return "", ""
 }
 
 // commandRisks has the starts of commands that may do much, whatever follows them. The gravest come first.
 var commandRisks = []struct {
-	severity    finding.Severity
+	severity    sidecar.Severity
 	starts, why string
 }{
 	{
-		finding.High,
+		sidecar.High,
 		"bash,sh,zsh,fish,eval,exec,env,xargs,sudo,su,python,python2,python3,node,deno,bun,ruby,perl,php,pwsh,npx,bunx,uvx," +
 			"uv run,poetry run,npm exec,pnpm exec,pnpm dlx,yarn dlx,docker run,docker exec," +
 			"bash -c,sh -c,zsh -c,python -c,python3 -c,node -e",
 		"It can run any program, so this allows every command. Name the script in the rule.",
 	},
 	{
-		finding.Medium, "rm,rm -r,rm -f,rm -rf,dd,chmod,chown,kill,pkill,git push,git reset,git clean",
+		sidecar.Medium, "rm,rm -r,rm -f,rm -rf,dd,chmod,chown,kill,pkill,git push,git reset,git clean",
 		"It can destroy work without asking. Let Claude ask each time.",
 	},
-	{finding.Medium, "curl,wget,ssh,scp,rsync,nc", "It can send any file to any host without asking."},
+	{sidecar.Medium, "curl,wget,ssh,scp,rsync,nc", "It can send any file to any host without asking."},
 	{
-		finding.Medium, "git,gh,npm,pnpm,yarn,pip,uv,go,cargo,docker,kubectl,terraform,aws,gcloud,az",
+		sidecar.Medium, "git,gh,npm,pnpm,yarn,pip,uv,go,cargo,docker,kubectl,terraform,aws,gcloud,az",
 		"Every subcommand is allowed, those that publish, delete or run other programs too. Name the subcommands.",
 	},
 }
 
 // judgeCommand judges a Bash rule by what comes before its first wildcard. What
 // comes after limits nothing, since a command can take it as a further argument.
-func judgeCommand(pattern string) (finding.Severity, string) {
+func judgeCommand(pattern string) (sidecar.Severity, string) {
 	fixed, hasWildcard := strings.CutSuffix(pattern, ":*")
 	if hasWildcard {
 		fixed += " "
@@ -94,7 +94,7 @@ func judgeCommand(pattern string) (finding.Severity, string) {
 	}
 	words := strings.Fields(fixed)
 	if len(words) == 0 {
-		return finding.High, "The wildcard stands for the program, so any command can run without asking. Start the rule with a command."
+		return sidecar.High, "The wildcard stands for the program, so any command can run without asking. Start the rule with a command."
 	}
 	if !strings.HasSuffix(words[0], "/") {
 		words[0] = path.Base(words[0])

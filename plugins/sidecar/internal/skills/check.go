@@ -9,8 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/plugins/sidecar/internal/draft"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 )
@@ -21,9 +22,9 @@ const (
 	maxLines = 500
 )
 
-// Problem is something wrong with a skill. A grave one makes the client ignore its front matter.
+// Problem is something wrong with a skill. A fatal one makes the client ignore its front matter.
 type Problem struct {
-	Grave bool
+	Fatal bool
 	Text  string
 }
 
@@ -36,16 +37,16 @@ func checkName(name string) error {
 	return nil
 }
 
-// Check returns the problems of source as the SKILL.md in the folder name, the grave ones first.
+// Check returns the problems of source as the SKILL.md in the folder name, the fatal ones first.
 func Check(name, source string) (problems []Problem) {
-	add := func(grave bool, format string, args ...any) {
-		problems = append(problems, Problem{grave, fmt.Sprintf(format, args...)})
+	add := func(fatal bool, format string, args ...any) {
+		problems = append(problems, Problem{fatal, fmt.Sprintf(format, args...)})
 	}
-	source = markdown.Plain(source)
-	start, end, body := markdown.Split(source)
-	header, err := guide.ReadHeader("\n" + source[start:end]) // so that an error counts the line of dashes
+	source = markdown.NormalizeNewlines(source)
+	front := frontmatter.Find(source)
+	header, err := instructions.ReadHeader("\n" + source[front.Start:front.End]) // so that an error counts the line of dashes
 	switch {
-	case body == 0:
+	case front.Body == 0:
 		add(false, "it has no front matter, so Claude goes by its first line: put a description between two lines of ---")
 	case err != nil:
 		add(true, "its front matter does not parse: %v", err)
@@ -57,13 +58,13 @@ func Check(name, source string) (problems []Problem) {
 	} else if err := checkName(name); err != nil {
 		add(false, "%v", err)
 	}
-	if length := utf8.RuneCountInString(header.Description + header.WhenToUse); length > guide.MaxDescription {
-		add(false, "its description has %d characters, and Claude sees the first %d", length, guide.MaxDescription)
+	if length := utf8.RuneCountInString(header.Description + header.WhenToUse); length > instructions.MaxDescription {
+		add(false, "its description has %d characters, and Claude sees the first %d", length, instructions.MaxDescription)
 	}
 	if lines := strings.Count(source, "\n"); lines > maxLines {
 		add(false, "it has %d lines: keep to %d, and move the rest into files that it links to", lines, maxLines)
 	}
-	if strings.TrimSpace(source[body:]) == "" {
+	if strings.TrimSpace(source[front.Body:]) == "" {
 		add(false, "it has no instructions")
 	}
 	return problems
@@ -73,30 +74,30 @@ func Check(name, source string) (problems []Problem) {
 // edit that breaks a working skill; a broken one can be mended in steps.
 func Revise(name, source, edited string) (string, error) {
 	revised, err := draft.Merge(source, edited)
-	if err == nil && firstGrave(Check(name, source)) == nil {
-		err = firstGrave(Check(name, revised))
+	if err == nil && firstFatal(Check(name, source)) == nil {
+		err = firstFatal(Check(name, revised))
 	}
 	return revised, err
 }
 
-func firstGrave(problems []Problem) error {
-	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Grave }); i >= 0 {
+func firstFatal(problems []Problem) error {
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Fatal }); i >= 0 {
 		return errors.New(problems[i].Text)
 	}
 	return nil
 }
 
-func compose(name, description, instructions string) (string, error) {
-	description, instructions = strings.Join(strings.Fields(description), " "), strings.Trim(instructions, "\n")
+func compose(name, description, body string) (string, error) {
+	description, body = strings.Join(strings.Fields(description), " "), strings.Trim(body, "\n")
 	if err := checkName(name); err != nil {
 		return "", err
 	}
-	if length := utf8.RuneCountInString(description); length == 0 || length > guide.MaxDescription {
-		return "", fmt.Errorf("a description has 1 to %d characters: say what the skill does, and when to use it", guide.MaxDescription)
+	if length := utf8.RuneCountInString(description); length == 0 || length > instructions.MaxDescription {
+		return "", fmt.Errorf("a description has 1 to %d characters: say what the skill does, and when to use it", instructions.MaxDescription)
 	}
 	front, err := yaml.Marshal(struct{ Name, Description string }{name, description})
 	if err != nil {
 		return "", err
 	}
-	return draft.Merge("", "---\n"+string(front)+"---\n\n"+instructions+"\n")
+	return draft.Merge("", "---\n"+string(front)+"---\n\n"+body+"\n")
 }

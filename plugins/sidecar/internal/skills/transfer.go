@@ -24,14 +24,14 @@ const (
 
 // Import copies the skill in dir, or else every skill directly below it, and
 // returns their names. All are vetted before the first is copied.
-func (s Shelf) Import(ctx context.Context, dir string) (names []string, err error) {
+func (s Location) Import(ctx context.Context, dir string) (names []string, err error) {
 	sources, err := sourcesIn(dir)
 	if err != nil {
 		return nil, err
 	}
-	var size tally
+	var size importSize
 	for _, source := range sources {
-		if _, err := s.vacant(filepath.Base(source)); err != nil {
+		if _, err := s.unusedFolder(filepath.Base(source)); err != nil {
 			return nil, err
 		}
 		if project.Contains(project.Resolve(source), project.Resolve(s.Dir)) {
@@ -74,10 +74,10 @@ func sourcesIn(dir string) (sources []string, err error) {
 	return sources, nil
 }
 
-type tally struct{ files, bytes int64 }
+type importSize struct{ files, bytes int64 }
 
 // vet refuses a folder that is too large, or whose copy would point outside itself.
-func (t *tally) vet(dir string) error {
+func (t *importSize) vet(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (t *tally) vet(dir string) error {
 	defer root.Close()
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() == ".git" {
-			return passOver(entry, err)
+			return skipEntry(entry, err)
 		}
 		info, err := root.Stat(name) // follows a link only within the folder
 		if err != nil {
@@ -98,7 +98,7 @@ func (t *tally) vet(dir string) error {
 	})
 }
 
-func passOver(entry fs.DirEntry, err error) error {
+func skipEntry(entry fs.DirEntry, err error) error {
 	if err == nil && entry.IsDir() {
 		return fs.SkipDir
 	}
@@ -114,7 +114,7 @@ func copyTree(ctx context.Context, from, to string, withGit bool) error {
 	defer root.Close()
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err = errors.Join(err, ctx.Err()); err != nil || entry.Name() == ".git" && !withGit {
-			return passOver(entry, err)
+			return skipEntry(entry, err)
 		}
 		info, err := entry.Info()
 		switch target := filepath.Join(to, name); {
@@ -169,32 +169,32 @@ func move(ctx context.Context, from, to string) error {
 	return os.RemoveAll(from)
 }
 
-const binStamp = "20060102-150405.000000"
+const trashStamp = "20060102-150405.000000"
 
-// Deleted is a skill in a bin, at ID/Name.
+// Deleted is a skill in a trash, at ID/Name.
 type Deleted struct {
 	ID, Name string
 	Time     time.Time
 }
 
-// Delete moves a skill, whole, into the folder bin. Of a link, it moves only the link.
-func (s Shelf) Delete(ctx context.Context, name, bin string) error {
+// Delete moves a skill, whole, into the folder trash. Of a link, it moves only the link.
+func (s Location) Delete(ctx context.Context, name, trash string) error {
 	if _, err := s.Get(name); err != nil {
 		return err
 	}
-	dir := filepath.Join(bin, time.Now().UTC().Format(binStamp))
+	dir := filepath.Join(trash, time.Now().UTC().Format(trashStamp))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	return move(ctx, filepath.Join(s.Dir, name), filepath.Join(dir, name))
 }
 
-// InBin lists deleted skills, the latest first.
-func InBin(bin string) (deleted []Deleted) {
-	dirs, _ := os.ReadDir(bin) // the first deletion makes it
+// InTrash lists deleted skills, the latest first.
+func InTrash(trash string) (deleted []Deleted) {
+	dirs, _ := os.ReadDir(trash) // the first deletion makes it
 	for _, dir := range slices.Backward(dirs) {
-		when, err := time.Parse(binStamp, dir.Name())
-		entries, _ := os.ReadDir(filepath.Join(bin, dir.Name()))
+		when, err := time.Parse(trashStamp, dir.Name())
+		entries, _ := os.ReadDir(filepath.Join(trash, dir.Name()))
 		if err == nil && len(entries) == 1 && !strings.HasPrefix(entries[0].Name(), ".") {
 			deleted = append(deleted, Deleted{dir.Name(), entries[0].Name(), when})
 		}
@@ -202,23 +202,23 @@ func InBin(bin string) (deleted []Deleted) {
 	return deleted
 }
 
-// Restore moves a skill back from bin, and returns its name.
-func (s Shelf) Restore(ctx context.Context, id, bin string) (string, error) {
-	deleted := InBin(bin)
+// Restore moves a skill back from trash, and returns its name.
+func (s Location) Restore(ctx context.Context, id, trash string) (string, error) {
+	deleted := InTrash(trash)
 	i := slices.IndexFunc(deleted, func(d Deleted) bool { return d.ID == id })
 	if i < 0 {
 		return "", errors.New("that skill is no longer among the deleted ones")
 	}
 	name := deleted[i].Name
-	folder, err := s.vacant(name)
+	folder, err := s.unusedFolder(name)
 	if err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(project.Resolve(s.Dir), 0o755); err != nil {
 		return "", err
 	}
-	if err := move(ctx, filepath.Join(bin, id, name), folder); err != nil {
+	if err := move(ctx, filepath.Join(trash, id, name), folder); err != nil {
 		return "", err
 	}
-	return name, os.Remove(filepath.Join(bin, id))
+	return name, os.Remove(filepath.Join(trash, id))
 }

@@ -19,21 +19,21 @@ func TestABinOnAnotherDisk(t *testing.T) {
 	p.Write(".claude/skills/a/SKILL.md", "text", ".claude/skills/a/.git/HEAD", "head")
 	p.Link(".claude/skills/a/again.md", "SKILL.md")
 	p.Link(".claude/skills/b", "a")
-	shelf := ShelfOf(claude.Project, p.Root)
+	location := LocationOf(claude.Project, p.Root)
 	for _, name := range []string{"a", "b"} {
-		if err := shelf.Delete(t.Context(), name, bin); err != nil {
+		if err := location.Delete(t.Context(), name, bin); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if left, _ := filepath.Glob(shelf.Dir + "/*"); left != nil {
+	if left, _ := filepath.Glob(location.Dir + "/*"); left != nil {
 		t.Errorf("left: %q", left)
 	}
-	for _, deleted := range InBin(bin) {
-		if _, err := shelf.Restore(t.Context(), deleted.ID, bin); err != nil {
+	for _, deleted := range InTrash(bin) {
+		if _, err := location.Restore(t.Context(), deleted.ID, bin); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if p.Read(".claude/skills/b/again.md") != "text" || p.Read(".claude/skills/a/.git/HEAD") != "head" || InBin(bin) != nil {
+	if p.Read(".claude/skills/b/again.md") != "text" || p.Read(".claude/skills/a/.git/HEAD") != "head" || InTrash(bin) != nil {
 		t.Error("the skills did not come back whole")
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"plugdeck/plugins/sidecar/internal/atlas"
 	"plugdeck/plugins/sidecar/internal/drift"
-	"plugdeck/plugins/sidecar/internal/guide"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/model"
+	"plugdeck/plugins/sidecar/internal/projectmap"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/sdk/mask"
 )
@@ -90,7 +90,7 @@ func Generate(ctx context.Context, client *model.Client, p *drift.Project) ([]Fi
 var notInName = lazy.Regexp(`[^a-z0-9]+`)
 
 func readable(tree *repo.Tree, file string) bool {
-	return tree.Shareable(file) && atlas.Mapped(file) && !repo.IsBinary(file) && !repo.IsLock(file)
+	return tree.Shareable(file) && projectmap.Mapped(file) && !repo.IsBinary(file) && !repo.IsLock(file)
 }
 
 // listing names the files folder by folder, the shallowest first, with fewer to a folder in a larger project.
@@ -111,7 +111,7 @@ func listing(tree *repo.Tree) string {
 		}
 		lines = append(lines, dir+"/ "+strings.Join(byDir[dir][:min(len(byDir[dir]), most)], " "))
 	}
-	return model.Section("entry points", atlas.EntryPoints(tree), 400) + model.Section("files", lines, listSize)
+	return model.Section("entry points", projectmap.EntryPoints(tree), 400) + model.Section("files", lines, listSize)
 }
 
 // heads returns the first lines of the picked files that are real and may be shared.
@@ -135,11 +135,11 @@ func heads(tree *repo.Tree, picked []string) string {
 // vet drops the lines of a draft that fail the checks, import a file, hold a
 // masked secret or cite a path that is not there. It reports whether the rest cites one that is.
 func vet(ctx context.Context, p *drift.Project, name, text string) (vetted string, cites bool, err error) {
-	text = without(strings.TrimSpace(markdown.Plain(text))+"\n", func(number int, line string) bool {
+	text = without(strings.TrimSpace(markdown.NormalizeNewlines(text))+"\n", func(number int, line string) bool {
 		return number > maxLines || strings.Contains(mask.Text(line), mask.Marker)
 	})
 	for {
-		draft, bad := guide.NewFile(name, guide.Memory, ".", text), map[int]bool{}
+		draft, bad := instructions.NewFile(name, instructions.Memory, ".", text), map[int]bool{}
 		findings, err := p.CheckFiles(ctx, draft)
 		if err != nil {
 			return "", false, fmt.Errorf("check the draft of %s: %w", name, err)

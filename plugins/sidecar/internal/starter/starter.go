@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/atlas"
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/projectmap"
 )
 
 // Main is the file that a draft starts with.
@@ -26,7 +26,7 @@ type File struct {
 
 // Minimal drafts a CLAUDE.md from the manifests.
 func Minimal(ctx context.Context, p *drift.Project) ([]File, error) {
-	m := atlas.Survey(p.Tree, p.Manifests, p.ClaudeDir, 1, 10)
+	m := projectmap.Survey(p.Tree, p.Manifests, p.ClaudeDir, 1, 10)
 	name := filepath.Base(p.Tree.Root)
 	for _, own := range slices.Backward(p.Manifests) {
 		if own.Dir() == "." {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/sidecar/internal/finding"
-	"plugdeck/sdk"
+	"plugdeck/plugins/sidecar"
 	"plugdeck/sdk/edit"
+	"plugdeck/sdk/fit"
 )
 
 // maxFile is the size of the largest task file that is read.
@@ -157,7 +157,7 @@ const closedByReview = "review"
 
 // Scan is what a review tells the queue.
 type Scan struct {
-	Findings []finding.Finding
+	Findings []sidecar.Finding
 	// Silenced reports whether a finding is acknowledged.
 	Silenced func(id string) bool
 	// Gone reports whether a finding is known to hold no longer. To be absent from Findings does not show that.
@@ -178,7 +178,7 @@ func (q *Queue) Sync(ctx context.Context, scan Scan, made map[string]string, now
 		}
 		made[task.SourceItemID] = task.ID
 		closedItself := func(t Task) bool { return t.Status == Completed && t.ClosedBy == closedByReview }
-		switch stands := slices.ContainsFunc(scan.Findings, func(f finding.Finding) bool { return f.ID == task.SourceItemID }); {
+		switch stands := slices.ContainsFunc(scan.Findings, func(f sidecar.Finding) bool { return f.ID == task.SourceItemID }); {
 		case scan.Gone(task.SourceItemID) && task.Status.Open():
 			_, err = q.change(ctx, task.ID, Completed, closedByReview, now, func(t Task) bool { return t.Status.Open() })
 			out.Closed = append(out.Closed, task.ID)
@@ -199,8 +199,8 @@ func (q *Queue) Sync(ctx context.Context, scan Scan, made map[string]string, now
 			title = f.File + ": " + title
 		}
 		task, err := q.Create(ctx, Task{
-			Title:       sdk.OneLine(title, 160),
-			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, sdk.OneLine(f.Reference, 500), f.Message, f.Evidence),
+			Title:       fit.Line(title, 160),
+			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, fit.Line(f.Reference, 500), f.Message, f.Evidence),
 			Priority:    string(f.Severity), Source: Review, SourceItemID: f.ID, Check: f.Check, ContextFiles: Files{f.File},
 		}, now)
 		if err != nil {

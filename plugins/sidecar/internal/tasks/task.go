@@ -17,9 +17,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/sdk"
+	"plugdeck/sdk/bom"
+	"plugdeck/sdk/fit"
 )
 
 // format is the newest version of the file that we understand. A file without one has version 1.
@@ -55,23 +57,23 @@ const (
 // Task is one file of the queue. Times are as written there.
 type Task struct {
 	// ID is the file's name, whatever its front matter says: a copied file is another task.
-	ID           string `json:"id" yaml:"id"`
-	Title        string `json:"title" yaml:"title"`
-	Description  string `json:"description" yaml:"-"`
-	Priority     string `json:"priority" yaml:"priority"`
-	Status       Status `json:"status" yaml:"status"`
-	Source       string `json:"source" yaml:"source"`
-	CreatedAt    string `json:"created_at" yaml:"created_at"`
-	ContextFiles Files  `json:"context_files" yaml:"context_files,omitempty"`
+	ID           string `yaml:"id"`
+	Title        string `yaml:"title"`
+	Description  string `yaml:"-"`
+	Priority     string `yaml:"priority"`
+	Status       Status `yaml:"status"`
+	Source       string `yaml:"source"`
+	CreatedAt    string `yaml:"created_at"`
+	ContextFiles Files  `yaml:"context_files,omitempty"`
 	// SourceItemID is the finding that made the task.
-	SourceItemID string `json:"source_item_id,omitempty" yaml:"source_item_id,omitempty"`
+	SourceItemID string `yaml:"source_item_id,omitempty"`
 	// Check is set where that finding is ours, so that its absence closes the task.
-	Check       string `json:"check,omitempty" yaml:"check,omitempty"`
-	ExpiresAt   string `json:"expires_at,omitempty" yaml:"expires_at,omitempty"`
-	CompletedAt string `json:"completed_at,omitempty" yaml:"completed_at,omitempty"`
+	Check       string `yaml:"check,omitempty"`
+	ExpiresAt   string `yaml:"expires_at,omitempty"`
+	CompletedAt string `yaml:"completed_at,omitempty"`
 	// ClosedBy is "review" if the task closed itself. It then opens again if its finding returns.
-	ClosedBy string `json:"closed_by,omitempty" yaml:"closed_by,omitempty"`
-	Format   int    `json:"-" yaml:"format"`
+	ClosedBy string `yaml:"closed_by,omitempty"`
+	Format   int    `yaml:"format"`
 }
 
 // Files is a list of paths, or one by itself.
@@ -128,9 +130,9 @@ func Parse(id, source string) (Task, error) {
 	if strings.Contains(source, "\x00") {
 		return Task{}, fmt.Errorf("%s.md is not UTF-8 text: save it as UTF-8", id)
 	}
-	source = markdown.Plain(source)
-	start, end, body := markdown.Split(source)
-	front := topKey().ReplaceAllStringFunc(source[start:end], strings.ToLower)
+	source = markdown.NormalizeNewlines(bom.Decode(source))
+	block := frontmatter.Find(source)
+	front := topKey().ReplaceAllStringFunc(source[block.Start:block.End], strings.ToLower)
 	var t Task
 	err := yaml.Unmarshal([]byte(front), &t)
 	if title := plainTitle().FindStringSubmatch(front); err != nil && title != nil {
@@ -139,9 +141,9 @@ func Parse(id, source string) (Task, error) {
 		err = yaml.Unmarshal([]byte(strings.Replace(front, title[0], "", 1)), &t)
 	}
 	t.ID = id
-	t.Description = strings.TrimSpace(strings.TrimPrefix(source[body:], markdown.BOM))
+	t.Description = strings.TrimSpace(source[block.Body:])
 	firstLine, _, _ := strings.Cut(t.Description, "\n")
-	t.Title = cmp.Or(t.Title, sdk.OneLine(strings.TrimLeft(firstLine, "# "), 200))
+	t.Title = cmp.Or(t.Title, fit.Line(strings.TrimLeft(firstLine, "# "), 200))
 	t.Priority, t.Source = cmp.Or(word(t.Priority), "medium"), cmp.Or(t.Source, Manual)
 	if t.Status = cmp.Or(Status(word(string(t.Status))), Pending); t.Status == "done" {
 		t.Status = Completed
@@ -150,9 +152,9 @@ func Parse(id, source string) (Task, error) {
 	case t.Format > format:
 		err = fmt.Errorf("it has format %d, and this plugdeck knows %d: upgrade plugdeck", t.Format, format)
 	case err != nil:
-	case body == 0 && t.Description == "":
+	case block.Body == 0 && t.Description == "":
 		err = errors.New("it is empty: write the task in it, or delete it")
-	case body == 0 && strings.HasPrefix(t.Description, "---"):
+	case block.Body == 0 && strings.HasPrefix(t.Description, "---"):
 		err = fmt.Errorf("its front matter has no closing %q", "---")
 	default:
 		err = errors.Join(t.Status.check(), t.checkPriority())
@@ -181,15 +183,16 @@ func (t Task) encode() ([]byte, error) {
 // set gives a key of the front matter a one-line value, or removes it if value is empty.
 func set(source, key, value string) string {
 	newline := markdown.LineEnd(source, 0)
-	start, end, body := markdown.Split(source)
-	if end == 0 {
+	block := frontmatter.Find(source)
+	start, end := block.Start, block.End
+	if block.Body == 0 {
 		if value == "" {
 			return source
 		}
-		mark := source[:len(source)-len(strings.TrimPrefix(source, markdown.BOM))]
-		return mark + "---" + newline + key + ": " + value + newline + "---" + newline + source[max(body, len(mark)):]
+		mark, body := bom.Cut(source)
+		return mark + "---" + newline + key + ": " + value + newline + "---" + newline + body
 	}
-	line := regexp.MustCompile(`(?im)^` + key + `[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(markdown.Feeds(source)[start:end])
+	line := regexp.MustCompile(`(?im)^` + key + `[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(markdown.ReplaceLoneCR(source)[start:end])
 	switch {
 	case line != nil && value == "":
 		return source[:start+line[0]] + source[start+line[1]:]

@@ -1,0 +1,123 @@
+package plugin_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"plugdeck/plugins/sidecar"
+	"plugdeck/sdk/sdktest"
+)
+
+func (b bench) updateMap() sidecar.MapResult {
+	b.T.Helper()
+	return sdktest.Must[sidecar.MapResult](b.Host, "sidecar_map", nil)
+}
+
+func TestMapWithoutAModel(t *testing.T) {
+	b := newBench(t, "go.mod", "module app\n", "README.md", "# App\n\n[![ci](a.svg)](b)\n\nServes **small** [pages](x). Quickly.\n", ".gitignore", "dist\n",
+		"cmd/app/main.go", "// Copyright someone.\n\n// Command app starts the server.\npackage main\n",
+		"py/__init__.py", "\ufeff\"\"\"Loads the data.\r\n\r\nMore.\"\"\"\r\n", "py/util/a.py", "", "py/util/b.py", "",
+		"rs/lib.rs", "//! Parses input.\n", "web/package.json", `{"description": "The front end"}`,
+		"dist/a.js", "", "vendor/x/a.go", "", "node_modules/x/a.js", "", "other/.git/HEAD", "", "other/a.go", "")
+	b.fails("sidecar_map_view", nil, "sidecar_map")
+	b.updateMap()
+	first := b.Read(".claude/project-map.md")
+	equal(t, "the map", regexp.MustCompile(`Generated: \S+`).ReplaceAllString(first, "Generated: TIME"), strings.ReplaceAll(`# Project Map
+> go-module — Serves small pages.
+> Generated: TIME
+
+## Structure
+
+- 'cmd/app/' — Command app starts the server. **[entry: main.go]**
+- 'py/' — Loads the data.
+  - 'py/util/' — Holds a.py, b.py.
+- 'rs/' — Parses input.
+- 'web/' — The front end
+
+## Entry Points
+
+- 'cmd/app/main.go'
+
+---
+Model: none | Tokens: 0
+`, "'", "`"))
+	teammates := strings.ReplaceAll(strings.Replace(first, "Generated: 2", "Generated: 1", 1), "\n", "\r\n")
+	b.put(".claude/project-map.md", teammates)
+	equal(t, "changed", b.updateMap().Changed, false)
+	equal(t, "a map with the same content", b.Read(".claude/project-map.md"), teammates)
+	b.Remove(".claude/project-map.md")
+	b.updateMap()
+	equal(t, "the map made again", b.Read(".claude/project-map.md"), first)
+}
+
+func TestMapKeepsWhatAPersonWrote(t *testing.T) {
+	b := newBench(t, "src/a.go", "", ".claude/project-map.md", "My own notes.\n")
+	b.fails("sidecar_map", nil, "left alone")
+	b.Remove(".claude/project-map.md")
+	b.updateMap()
+	edited := b.Read(".claude/project-map.md") + "A remark.\n"
+	b.put(".claude/project-map.md", edited)
+	backup := regexp.MustCompile(`\S+\.bak`).FindString(strings.Join(b.updateMap().Notes, " "))
+	equal(t, "the backup", b.Read(backup), edited)
+}
+
+func TestMapPaysOnlyForChangedFolders(t *testing.T) {
+	b, _ := fortyFiveFolders(t)
+	b.script("nonsense", "nonsense")
+	wantText(t, strings.Join(b.updateMap().Notes, ""), "The model failed")
+	wantText(t, b.Read(".claude/project-map.md"), "Package part looks after")
+	b.Model = obliging(nil)
+	equal(t, "calls for 45 folders", b.updateMap().Spent.Calls, 2)
+	first := b.Read(".claude/project-map.md")
+	wantText(t, first, "  - `service4/component8/` — Handles one area", "Model: cheap")
+	b.put("service0/types.go", "package part\n")
+	if again := b.updateMap(); again.Spent.Calls != 0 || again.Cached != 45 || b.Read(".claude/project-map.md") != first {
+		t.Errorf("after an edit within a file: %+v", again)
+	}
+	b.put("service1/component1/added.go", "package part\n")
+	b.script(`{"folders": [{"path": "service1/component1", "text": "New.\n# Heading"}, {"path": "invented", "text": "No."}]}`)
+	equal(t, "cached", b.updateMap().Cached, 44)
+	equal(t, "folders sent", strings.Count(b.Prompts()[4].Messages[1].Content, "\n"), 1)
+	if text := b.Read(".claude/project-map.md"); !strings.Contains(text, "`service1/component1/` — New.\n") || strings.Contains(text, "invented") {
+		t.Error(text)
+	}
+}
+
+func TestInitWithoutAModel(t *testing.T) {
+	b := newBench(t, "package.json", `{"name": "shop", "description": "Sells things.", "scripts": {"test": "x", "odd": "y"}}`, "pnpm-lock.yaml", "",
+		"src/a.ts", "", "docs/README.md", "For all of it see `docs/lost.md`.\n", "AGENTS.md", "Shared.\n", "src/AGENTS.md", "Nested.\n")
+	sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
+	want := "@AGENTS.md\n\n# shop\n\nSells things.\n\n## Commands\n\n- `pnpm run test`\n\n## Layout\n\n- `src/`\n\n" +
+		"## More instructions\n\n- Before working in `src/`, read `src/AGENTS.md`.\n"
+	equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), want)
+	equal(t, "findings", b.scan().Total, 0)
+	if again := sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil); len(again.Created) != 0 || b.Read("CLAUDE.md") != want {
+		t.Errorf("the second time: %+v", again)
+	}
+}
+
+func TestInitWithAModel(t *testing.T) {
+	b := newBench(t, "src/a.go", strings.Repeat("// early\n", 40)+"// late\n", "Makefile", "test:\n", ".claude/rules/mine.md", "Mine.\n")
+	picks := `{"files": ["src/a.go", "invented.go"]}`
+	for _, answers := range [][]string{{"nonsense"}, {`{"files": ["invented.go"]}`}, {picks, "{}"}, {picks, `{"claude_md": "Be good.", "rules": []}`}} {
+		b.script(answers...)
+		b.fails("sidecar_init", nil, "nothing was written")
+		equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), "")
+	}
+	b.script(picks, strings.ReplaceAll(`{"claude_md": "# App\nStart at 'src/a.go'.\nFor example 'lib/b.go'.\nRun 'make deploy'.\nRun 'make test'.\n@~/x.md\nKEY=[REDACTED]", "rules": [
+		{"name": "../../Go Style.md", "paths": ["src/*.go", "none/*"], "content": "Follow 'src/a.go'."},
+		{"name": "mine", "paths": [], "content": "Replace 'src/a.go'."},
+		{"name": "vague", "paths": [], "content": "Write clean code."}]}`, "'", "`"), claims())
+	b.Options = `{"provider": "test", "init_model": "large"}`
+	result := sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
+	equal(t, "created", strings.Join(result.Created, " "), "CLAUDE.md .claude/rules/go-style.md")
+	equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), "# App\nStart at `src/a.go`.\nRun `make test`.\n")
+	equal(t, "the rule", b.Read(".claude/rules/go-style.md"), "---\npaths:\n  - \"src/*.go\"\n---\n\nFollow `src/a.go`.\n")
+	equal(t, "the user's rule", b.Read(".claude/rules/mine.md"), "Mine.\n")
+	prompts := b.Prompts()
+	if pick, write := prompts[len(prompts)-2], prompts[len(prompts)-1]; !pick.Cheap || write.Provider != "test:large" || strings.Contains(b.sent(), "late") {
+		t.Errorf("the steps were %+v and %+v", pick, write)
+	}
+	equal(t, "findings", b.scan().Total, 0)
+}
