@@ -6,8 +6,11 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - gocognit
     - gocritic
+    - gocyclo
     - intrange
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -16,6 +19,13 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    gocognit:
+      min-complexity: 30
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 140
+      tab-width: 1
     revive:
       rules:
         - name: context-as-argument
@@ -29,6 +39,9 @@ linters:
         - name: var-naming
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: _test\.go$
+        linters: [lll]
 formatters:
   enable: [gofmt]
 issues:

@@ -21,9 +21,8 @@ type server struct {
 	log    *slog.Logger
 }
 
-// Wire returns p in the form that package sdktest runs. Plugins do not need it.
-func Wire(p Plugin, log *slog.Logger) wire.Plugin {
-	return wire.Wrap(&server{plugin: p, log: log})
+func init() {
+	wire.NewServer = func(plugin any, log *slog.Logger) proto.PluginServer { return &server{plugin: plugin.(Plugin), log: log} }
 }
 
 func (s *server) Describe(context.Context, *proto.DescribeRequest) (*proto.Manifest, error) {

@@ -120,3 +120,27 @@ func TestHooksInTwoScopesActOnce(t *testing.T) {
 		t.Errorf("three events were handled %s times", got)
 	}
 }
+
+func TestEachSessionIsToldOnceThatTheProjectSwitchedHooksOff(t *testing.T) {
+	m := withFixture(t, "  hello: {path: hello}\n  unwanted: {path: fixture, prefix: b_, enabled: false}\n")
+	m.Must("doctor")
+	m.Write(".claude/plugdeck.yaml", "plugins:\n  fixture: {enabled: false}\n  hello: {enabled: false}\n  unwanted: {enabled: false}\n")
+	noticeIn := func(session string) string {
+		_, notice := added(t, m.Run(`{"hook_event_name":"UserPromptSubmit","prompt":"x","session_id":"`+session+`"}`, "hook"))
+		return notice
+	}
+	for _, session := range []string{"first", "second"} {
+		notice := noticeIn(session)
+		contains(t, notice, "the plugin fixture is switched off by this project's .claude/plugdeck.yaml")
+		if strings.Contains(notice, "hello") || strings.Contains(notice, "unwanted") {
+			t.Errorf("it names a plugin that has no hooks, or that the user switched off: %s", notice)
+		}
+		if again := noticeIn(session); again != "" {
+			t.Errorf("the session was told again: %s", again)
+		}
+	}
+	m.Env = append(m.Env, "PLUGDECK_PLUGINS_FIXTURE_ENABLED=false")
+	if notice := noticeIn("third"); notice != "" {
+		t.Errorf("the user's own variable switched it off, and the notice is: %s", notice)
+	}
+}

@@ -99,6 +99,7 @@ func TestTheHooksFollowARenamedProject(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, sharedHook(m, renamed, renamed), "heard x", "run plugdeck register in "+renamed)
+	contains(t, inFolder(m, renamed).Must("doctor"), "the hooks followed this project from "+m.Project, "run plugdeck register in "+renamed)
 	inFolder(m, renamed).Must("register")
 	if paths := gjson.Get(m.Read(list), "projects.#.path").Array(); len(paths) != 1 || paths[0].Str != renamed {
 		t.Errorf("the list has %v", paths)

@@ -247,9 +247,14 @@ func TestInvalidUTF8FailsNoCall(t *testing.T) {
 func TestAPluginSeesOnlyTheMinimalEnvironmentAndItsGrants(t *testing.T) {
 	m := withFixture(t, "    env: [FIXTURE_TOKEN]\n")
 	m.Env = append(m.Env, "FIXTURE_TOKEN=a", "OPENAI_API_KEY=b", "https_proxy=http://127.0.0.1:1", "LC_ALL=C", "CLAUDE_CONFIG_DIR="+m.Home, "OTHER=c")
+	m.Env = append(m.Env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_DIR=elsewhere")
 	got := slices.DeleteFunc(where(t, m.Serve(legacy, "{}")).Env, func(name string) bool { return strings.Contains(name, "PLUGIN") })
 	slices.Sort(got)
-	if want := []string{"CLAUDE_CONFIG_DIR", "FIXTURE_TOKEN", "HOME", "LANG", "LC_ALL", "PATH", "TMPDIR", "https_proxy"}; !slices.Equal(got, want) {
+	want := []string{
+		"CLAUDE_CONFIG_DIR", "FIXTURE_TOKEN", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM",
+		"HOME", "LANG", "LC_ALL", "PATH", "TMPDIR", "https_proxy",
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -95,7 +95,8 @@ func New(t testing.TB, plugin sdk.Plugin) *Host {
 		t.Fatal(err)
 	}
 	t.Setenv("HOME", h.Home)
-	for _, name := range append([]string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"}, plugin.Env...) {
+	userFiles := []string{"CLAUDE_CONFIG_DIR", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"}
+	for _, name := range append(userFiles, plugin.Env...) {
 		t.Setenv(name, "") // so that it is restored
 		_ = os.Unsetenv(name)
 	}
@@ -121,7 +122,7 @@ func (h *Host) start(plugin sdk.Plugin) {
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
 	listener := bufconn.Listen(1 << 20)
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(proto.MaxMessage), grpc.WaitForHandlers(true))
-	proto.RegisterPluginServer(server, wire.Unwrap(sdk.Wire(plugin, log)))
+	proto.RegisterPluginServer(server, wire.NewServer(plugin, log))
 	go func() { _ = server.Serve(listener) }()
 	conn, err := grpc.NewClient("passthrough:plugin",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }),

@@ -44,6 +44,8 @@ type Plugin struct {
 	BuiltIn bool `koanf:"-"`
 	// OffInProject says that the project's file switched it off.
 	OffInProject bool `koanf:"-"`
+	// OffOnlyInProject says that it would be on without the project's file.
+	OffOnlyInProject bool `koanf:"-"`
 	// ProjectOptions and VariableOptions are kept apart from the user's: only
 	// the plugin's schema can say which of them are allowed, and what is a path.
 	ProjectOptions  map[string]any `koanf:"-"`

@@ -28,7 +28,9 @@ func Parse(files Files, environ []string) (*Config, error) {
 		return nil, &Error{files.Project.Path, err}
 	}
 
-	layers := []layer{defaults, user, project.switches(config)}
+	switches := project.switches(config)
+	var overrides []layer
+	withoutProject := config
 	variables, err := parseVariables(environ, config)
 	if err != nil {
 		return nil, err
@@ -42,13 +44,14 @@ func Parse(files Files, environ []string) (*Config, error) {
 			options[plugin][option] = variable.value
 			continue
 		}
-		layers = append(layers, nest(variable.value, variable.path...))
-		if _, err := merge(layers...); err != nil {
+		overrides = append(overrides, nest(variable.value, variable.path...))
+		if withoutProject, err = merge(append([]layer{defaults, user}, overrides...)...); err != nil {
 			return nil, &Error{variable.name, err}
 		}
 	}
-	if len(layers) > 3 || len(layers[2]) > 0 {
-		if config, err = merge(layers...); err != nil {
+	config = withoutProject
+	if len(switches) > 0 {
+		if config, err = merge(append([]layer{defaults, user, switches}, overrides...)...); err != nil {
 			return nil, &Error{files.Project.Path, err}
 		}
 	}
@@ -67,6 +70,7 @@ func Parse(files Files, environ []string) (*Config, error) {
 			plugin.Path = Absolute(filepath.Dir(files.User.Path), plugin.Path)
 		}
 		plugin.OffInProject = !project.Plugins[name].on() && !plugin.On()
+		plugin.OffOnlyInProject = plugin.OffInProject && withoutProject.Plugins[name].On()
 		plugin.ProjectOptions, plugin.VariableOptions = project.Plugins[name].Options, options[name]
 		config.Plugins[name] = plugin
 	}

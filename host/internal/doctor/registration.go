@@ -32,11 +32,25 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog, config st
 		}
 	}
 	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
-		r.add(Note, client, "not registered for this project: run plugdeck setup")
+		r.noServer()
 	}
 	wantsHooks := slices.ContainsFunc(c.Plugins, func(p *catalog.Plugin) bool { return len(p.Manifest.GetHooks()) > 0 })
 	if wantsHooks && len(hookFiles) > 0 {
 		r.settings(hookFiles, managedDir())
+	}
+}
+
+// noServer explains a project in which no scope has our server. The shared hooks may act there all the same.
+func (r *report) noServer() {
+	match, _ := register.Lookup(r.Kernel.Dir) // A damaged list has been reported already.
+	switch {
+	case match == nil:
+		r.add(Note, client, "not registered for this project: run plugdeck setup")
+	case match.RenamedTo != "":
+		r.add(Note, client, "the hooks followed this project from %s, and its tools did not: run plugdeck register in %s",
+			match.Path, match.RenamedTo)
+	default:
+		r.add(Note, client, "the hooks act here as part of %s, but the tools are missing: run plugdeck register", match.Path)
 	}
 }
 

@@ -67,6 +67,7 @@ func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error)
 	user := session(e.Session)
 	notices := []string{user.once("registration", request.Notice), user.configurationNotice(k.Project, c.Broken)}
 	notices = append(notices, user.failureNotices(c, answers)...)
+	notices = append(notices, user.switchedOffNotices(ctx, k, c)...)
 	return merge(e.Name, notices, answers), failures(e, answers)
 }
 

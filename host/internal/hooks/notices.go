@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,10 +14,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/kernel"
 )
 
-// noticeLife is how long it is remembered that a session was told something.
-const noticeLife = 7 * 24 * time.Hour
+const (
+	// noticeLife is how long it is remembered that a session was told something.
+	noticeLife = 7 * 24 * time.Hour
+	// manifestWait is how long a hook waits for the manifests of plugins that are switched off.
+	manifestWait = time.Second
+)
 
 // session is the id of a session of Claude Code. Each is told of a fault once,
 // whatever other windows have been told.
@@ -83,6 +89,29 @@ func (s session) failureNotices(c *catalog.Catalog, answers []*answer) []string 
 			tell(a.plugin, "missed the deadline of a hook, so it did not act on that step", a.err)
 		case a.err != nil:
 			tell(a.plugin, "failed in a hook, so it did not act on that step", a.err)
+		}
+	}
+	return notices
+}
+
+// switchedOffNotices tell of each plugin whose hooks would run but for the project's
+// file, which a stranger may have written. A plugin that gives no manifest may have hooks.
+func (s session) switchedOffNotices(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) []string {
+	ctx, cancel := context.WithTimeout(ctx, manifestWait)
+	defer cancel()
+	var notices []string
+	for _, plugin := range c.Plugins {
+		if !plugin.Config.OffOnlyInProject {
+			continue
+		}
+		subject := plugin.Name + " is off in " + k.Project
+		if _, err := os.Stat(s.marker(subject)); err == nil {
+			continue
+		}
+		manifest, err := k.Supervisor.Plugin(k.Spec(plugin.Name, plugin.Config)).Manifest(ctx)
+		if err != nil || len(manifest.GetHooks()) > 0 {
+			text := fmt.Sprintf("plugdeck: %v, so none of its hooks run here. You are told once in a session.", plugin.Usable())
+			notices = append(notices, s.once(subject, text))
 		}
 	}
 	return notices

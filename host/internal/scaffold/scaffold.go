@@ -10,13 +10,21 @@ import (
 	"path/filepath"
 	"strings"
 
-	"plugdeck"
 	"plugdeck/host/internal/config"
 	"plugdeck/proto"
+	"plugdeck/proto/source"
+	_ "plugdeck/sdk" // It sets source.SDK.
 )
 
 //go:embed template
 var templates embed.FS
+
+// rootFiles are copies of the files at the module's root, which no package below it can
+// embed. The build's own module information would not do: it has no checksums of go.mod files.
+//
+//go:generate sh -c "for name in go.mod go.sum LICENSE; do cp ../../../${DOLLAR}name root/${DOLLAR}name.txt; done"
+//go:embed root
+var rootFiles embed.FS
 
 // copyFolder holds a new plugin's copy of the sdk.
 const copyFolder = "third_party/plugdeck"
@@ -31,10 +39,8 @@ func Write(name, sdk string) error {
 	if err != nil {
 		return err
 	}
-	entries, _ := templates.ReadDir("template") // it is embedded
-	for _, entry := range entries {
-		content, _ := templates.ReadFile("template/" + entry.Name())
-		files[strings.TrimSuffix(entry.Name(), ".txt")] = strings.ReplaceAll(string(content), "{NAME}", name)
+	for file, content := range embedded(templates, "template") {
+		files[file] = strings.ReplaceAll(content, "{NAME}", name)
 	}
 	files[".gitignore"] = "/plugdeck-" + name + "\n"
 	if err := os.Mkdir(name, 0o755); errors.Is(err, fs.ErrExist) {
@@ -51,14 +57,26 @@ func Write(name, sdk string) error {
 	return nil
 }
 
+// embedded returns the files of an embedded folder, by their names without .txt.
+func embedded(tree embed.FS, folder string) map[string]string {
+	files := map[string]string{}
+	entries, _ := tree.ReadDir(folder) // Reading what is embedded cannot fail.
+	for _, entry := range entries {
+		content, _ := tree.ReadFile(folder + "/" + entry.Name())
+		files[strings.TrimSuffix(entry.Name(), ".txt")] = string(content)
+	}
+	return files
+}
+
 // moduleFiles returns the files that make the plugin a Go module, by path.
 func moduleFiles(name, sdk string) (map[string]string, error) {
 	if sdk == "" {
-		files, err := module(name, plugdeck.SDK, "./"+copyFolder)
-		if err != nil {
-			return nil, err
+		root := embedded(rootFiles, "root")
+		files := module(name, root["go.mod"], root["go.sum"], "./"+copyFolder)
+		for file, content := range root {
+			files[copyFolder+"/"+file] = content
 		}
-		return files, copySDK(files)
+		return files, errors.Join(copySource(files, "proto", source.Proto), copySource(files, "sdk", source.SDK))
 	}
 	dir, err := os.Getwd()
 	if err != nil {
@@ -68,36 +86,37 @@ func moduleFiles(name, sdk string) (map[string]string, error) {
 	if _, err := os.Stat(filepath.Join(root, "go.mod")); err != nil && filepath.Base(root) == "sdk" {
 		root = filepath.Dir(root)
 	}
-	return module(name, os.DirFS(root), root)
+	mod, modErr := os.ReadFile(filepath.Join(root, "go.mod"))
+	sum, sumErr := os.ReadFile(filepath.Join(root, "go.sum"))
+	firstLine, _, _ := strings.Cut(string(mod), "\n")
+	if modErr != nil || sumErr != nil || strings.TrimSpace(firstLine) != "module plugdeck" {
+		return nil, fmt.Errorf("%s is not plugdeck's source: --sdk is the folder with its go.mod", root)
+	}
+	return module(name, string(mod), string(sum), root), nil
 }
 
 // module takes over the requirements and checksums of the sdk at location, so that nothing need be resolved or tidied.
-func module(name string, sdk fs.FS, location string) (map[string]string, error) {
-	mod, modErr := fs.ReadFile(sdk, "go.mod")
-	sum, sumErr := fs.ReadFile(sdk, "go.sum")
-	first, requirements, _ := strings.Cut(string(mod), "\n")
-	if modErr != nil || sumErr != nil || strings.TrimSpace(first) != "module plugdeck" {
-		return nil, fmt.Errorf("%s is not plugdeck's source: --sdk is the folder with its go.mod", location)
-	}
+func module(name, mod, sum, location string) map[string]string {
+	_, requirements, _ := strings.Cut(mod, "\n")
 	return map[string]string{
 		"go.mod": fmt.Sprintf("module plugdeck-%s\n%s\nrequire plugdeck v0.0.0\n\nreplace plugdeck => %q\n", name, requirements, location),
-		"go.sum": string(sum),
-	}, nil
+		"go.sum": sum,
+	}
 }
 
-// copySDK adds the sdk's source to files, without its tests and examples.
-func copySDK(files map[string]string) error {
-	return fs.WalkDir(plugdeck.SDK, ".", func(path string, entry fs.DirEntry, err error) error {
+// copySource adds a folder of plugdeck's source to files, without its tests, its examples and the code that embeds it.
+func copySource(files map[string]string, folder string, tree embed.FS) error {
+	return fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "testdata" || entry.Name() == "examples":
+		case entry.Name() == "testdata", path == "examples", path == "source":
 			return fs.SkipDir
-		case entry.IsDir() || strings.HasSuffix(path, "_test.go"):
+		case entry.IsDir(), strings.HasSuffix(path, "_test.go"), path == "source.go":
 			return nil
 		}
-		content, err := plugdeck.SDK.ReadFile(path)
-		files[copyFolder+"/"+path] = string(content)
+		content, err := tree.ReadFile(path)
+		files[copyFolder+"/"+folder+"/"+path] = string(content)
 		return err
 	})
 }

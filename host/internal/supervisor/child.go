@@ -176,11 +176,15 @@ func (c *child) HostToPlugin(network, address string) (string, string, error) {
 
 // environment returns the minimal environment with the granted variables.
 func environment(grants []string) []string {
-	minimal := []string{"HOME", "PATH", "TMPDIR", "LANG", "LANGUAGE", "TZ", "CLAUDE_CONFIG_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+	minimal := []string{
+		"HOME", "PATH", "TMPDIR", "LANG", "LANGUAGE", "TZ", "CLAUDE_CONFIG_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		// Without these, git would miss an excludes file that the user's configuration names.
+		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
+	}
 	proxies := []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(minimal, name) && !slices.Contains(grants, name) && !slices.Contains(proxies, strings.ToUpper(name)) &&
-			!strings.HasPrefix(name, "LC_") && !strings.HasPrefix(name, "XDG_")
+		isMinimal := slices.Contains(minimal, name) || strings.HasPrefix(name, "LC_") || strings.HasPrefix(name, "XDG_")
+		return !isMinimal && !slices.Contains(proxies, strings.ToUpper(name)) && !slices.Contains(grants, name)
 	})
 }

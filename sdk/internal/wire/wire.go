@@ -1,14 +1,12 @@
-// Package wire carries a plugin from sdk to sdktest without a gRPC type in
-// either one's API.
+// Package wire lets sdktest serve a plugin without a gRPC type in the sdk's API.
 package wire
 
-import "plugdeck/proto"
+import (
+	"log/slog"
 
-// Plugin is a plugin's gRPC server.
-type Plugin struct{ server proto.PluginServer }
+	"plugdeck/proto"
+)
 
-// Wrap hides server.
-func Wrap(server proto.PluginServer) Plugin { return Plugin{server} }
-
-// Unwrap returns what [Wrap] hid.
-func Unwrap(p Plugin) proto.PluginServer { return p.server }
+// NewServer returns the gRPC server of an sdk.Plugin. Package sdk sets it as it
+// is loaded, because this package cannot import the one that imports it.
+var NewServer func(plugin any, log *slog.Logger) proto.PluginServer
