@@ -22,7 +22,9 @@ type server struct {
 }
 
 func init() {
-	wire.NewServer = func(plugin any, log *slog.Logger) proto.PluginServer { return &server{plugin: plugin.(Plugin), log: log} }
+	wire.NewServer = func(plugin any, log *slog.Logger) proto.PluginServer {
+		return &server{plugin: plugin.(Plugin), log: log}
+	}
 }
 
 func (s *server) Describe(context.Context, *proto.DescribeRequest) (*proto.Manifest, error) {

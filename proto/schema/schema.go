@@ -96,7 +96,8 @@ func (s *Schema) reasons(e *jsonschema.ValidationError) []string {
 	case *kind.MaxLength:
 		return []string{fmt.Sprintf("%s has %d characters, and the limit is %d", subject, k.Got, k.Want)}
 	case *kind.Enum:
-		return []string{fmt.Sprintf("%s must be one of %s", subject, strings.Join(mapped(k.Want, func(v any) string { return cmp.Or(fmt.Sprint(v), `""`) }), ", "))}
+		choices := mapped(k.Want, func(v any) string { return cmp.Or(fmt.Sprint(v), `""`) })
+		return []string{fmt.Sprintf("%s must be one of %s", subject, strings.Join(choices, ", "))}
 	}
 	return []string{subject + ": " + e.ErrorKind.LocalizedString(message.NewPrinter(language.English))}
 }

@@ -136,7 +136,8 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 			return fmt.Errorf("a key has %d bytes: it must have 1 to %d", size, MaxKey)
 		}
 		if size := len(write.GetValue()); size > MaxValue {
-			return fmt.Errorf("the value of %q has %d bytes and the limit is %d: keep bulk data in the plugin's data folder", write.GetKey(), size, MaxValue)
+			return fmt.Errorf("the value of %q has %d bytes and the limit is %d: keep bulk data in the plugin's data folder",
+				write.GetKey(), size, MaxValue)
 		}
 	}
 	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {

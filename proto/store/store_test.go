@@ -64,27 +64,33 @@ func TestABucketBehavesLikeASortedMap(t *testing.T) {
 		}
 
 		scan := &proto.Scan{Prefix: []byte(key(2)[1:]), Limit: 1 + random.Uint32N(4), Reverse: random.IntN(2) == 0}
-		var got, want []string
-		for _, k := range slices.Sorted(maps.Keys(model)) {
-			if strings.HasPrefix(k, string(scan.GetPrefix())) {
-				want = append(want, k+"="+model[k])
-			}
+		checkScan(t, bucket, scan, model)
+	}
+}
+
+// checkScan compares all the pages of a scan with what the model holds.
+func checkScan(t *testing.T, bucket Bucket, scan *proto.Scan, model map[string]string) {
+	t.Helper()
+	var got, want []string
+	for _, k := range slices.Sorted(maps.Keys(model)) {
+		if strings.HasPrefix(k, string(scan.GetPrefix())) {
+			want = append(want, k+"="+model[k])
 		}
-		if scan.GetReverse() {
-			slices.Reverse(want)
+	}
+	if scan.GetReverse() {
+		slices.Reverse(want)
+	}
+	for more := true; more; {
+		page, err := bucket.Scan(t.Context(), scan)
+		if more = page.GetMore(); err != nil {
+			t.Fatal(err)
 		}
-		for more := true; more; {
-			page, err := bucket.Scan(t.Context(), scan)
-			if more = page.GetMore(); err != nil {
-				t.Fatal(err)
-			}
-			for _, entry := range page.GetEntries() {
-				got, scan.After = append(got, string(entry.GetKey())+"="+string(entry.GetValue())), entry.GetKey()
-			}
+		for _, entry := range page.GetEntries() {
+			got, scan.After = append(got, string(entry.GetKey())+"="+string(entry.GetValue())), entry.GetKey()
 		}
-		if !slices.Equal(got, want) {
-			t.Fatalf("%v gave %q, want %q", scan, got, want)
-		}
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("%v gave %q, want %q", scan, got, want)
 	}
 }
 

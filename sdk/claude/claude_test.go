@@ -29,7 +29,7 @@ func TestRemovingAHookTakesOnlyWhatItLeavesEmpty(t *testing.T) {
 
 func TestTheClientsLockIsRespectedUntilItIsStale(t *testing.T) {
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
-	held := StateFile() + ".lock"
+	held := stateFile() + ".lock"
 	if err := os.Mkdir(held, 0o700); err != nil {
 		t.Fatal(err)
 	}

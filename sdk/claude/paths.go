@@ -37,8 +37,8 @@ func Dir() string {
 	return filepath.Join(os.Getenv("HOME"), ".claude")
 }
 
-// StateFile returns the path of .claude.json.
-func StateFile() string {
+// stateFile returns the path of .claude.json.
+func stateFile() string {
 	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
 		return filepath.Join(dir, ".claude.json")
 	}
@@ -88,7 +88,7 @@ func (f File) Update(ctx context.Context, change func(old []byte) ([]byte, error
 	if err := f.confined(); err != nil {
 		return false, err
 	}
-	if f.Path != StateFile() {
+	if f.Path != stateFile() {
 		return edit.Update(ctx, f.Path, 0o644, change)
 	}
 	unlock, err := lock(ctx, f.Path+".lock")

@@ -32,11 +32,11 @@ type Servers struct {
 func ServersOf(scope Scope, root string) Servers {
 	switch scope {
 	case Local:
-		return Servers{File{Path: StateFile()}, []string{"projects", projectKey(root), "mcpServers"}}
+		return Servers{File{Path: stateFile()}, []string{"projects", projectKey(root), "mcpServers"}}
 	case Project:
 		return Servers{File{filepath.Join(root, ".mcp.json"), root}, []string{"mcpServers"}}
 	default:
-		return Servers{File{Path: StateFile()}, []string{"mcpServers"}}
+		return Servers{File{Path: stateFile()}, []string{"mcpServers"}}
 	}
 }
 

@@ -9,6 +9,21 @@ func assigned(text string, start, end int) (span, bool) {
 	return valueAfter(text[start:end], text, start, end)
 }
 
+// assignment is a name and what joins it to its value.
+type assignment struct {
+	name string
+	kind kind
+	// start and end bound the word that is assigned to, and from is where the value begins.
+	start, end, from int
+	// operator is empty for --name value.
+	operator             string
+	isFlag, isQuotedName bool
+	// isTight says that = follows the name at once, as in a shell.
+	isTight bool
+	// inConnection says that it is part of a connection string, where a semicolon ends each value.
+	inConnection bool
+}
+
 // valueAfter finds the value that is assigned to the word text[start:end], if it is a secret as the value of name.
 func valueAfter(name, text string, start, end int) (span, bool) {
 	at := skip(text, end, func(c byte) bool { return c == '\\' || c == '"' || c == '\'' || c == ']' })
@@ -16,57 +31,70 @@ func valueAfter(name, text string, start, end int) (span, bool) {
 	at = skip(text, at, isBlank)
 	operator := operatorAt(text, at)
 	isListed := isFlag && isQuotedName && strings.HasPrefix(text[at:], ",")
-	if operator == "" && !isListed && (!isFlag || isQuotedName || at == end) {
+	isFlagWithArgument := isFlag && !isQuotedName && at > end
+	if operator == "" && !isListed && !isFlagWithArgument {
 		return span{}, false
 	}
-	k := kindOf(name)
-	// In a connection string, a semicolon ends each value, and Pwd is the password.
-	inConnection := operator == "=" && at == end && strings.HasSuffix(strings.TrimSuffix(text[:start], " "), ";") && isUpper(name[0])
-	if inConnection && strings.EqualFold(name, "pwd") {
-		k = password
+	a := assignment{
+		name: name, kind: kindOf(name), start: start, end: end, from: skip(text, at+len(operator), isBlank),
+		operator: operator, isFlag: isFlag, isQuotedName: isQuotedName, isTight: operator == "=" && at == end,
 	}
-	if k == ordinary {
+	a.inConnection = a.isTight && strings.HasSuffix(strings.TrimSuffix(text[:start], " "), ";") && isUpper(name[0])
+	if a.inConnection && strings.EqualFold(name, "pwd") {
+		a.kind = password
+	}
+	switch {
+	case a.kind == ordinary:
+		return span{}, false
+	case isListed:
+		return a.listedValue(text, at+1)
+	case a.isTight && a.from > at+1: // This is an empty NAME= and then something else.
 		return span{}, false
 	}
-	if isListed {
-		from := skip(text, at+1, func(c byte) bool { return c <= ' ' })
-		value, isQuoted := quotedAt(text, from)
-		isFlagToo := strings.HasPrefix(value.in(text), "-") && wordy(value.in(text))
-		return value, isQuoted && !isFlagToo && k.fits(name, value.in(text), quoted)
+	return a.value(text)
+}
+
+// listedValue finds the value in "--name", "value". The comma ends at from.
+func (a assignment) listedValue(text string, from int) (span, bool) {
+	value, isQuoted := quotedAt(text, skip(text, from, func(c byte) bool { return c <= ' ' }))
+	isFlagToo := strings.HasPrefix(value.in(text), "-") && wordy(value.in(text))
+	return value, isQuoted && !isFlagToo && a.kind.fits(a.name, value.in(text), quoted)
+}
+
+func (a assignment) value(text string) (span, bool) {
+	if value, isQuoted := quotedAt(text, a.from); isQuoted {
+		return value, a.kind.fits(a.name, value.in(text), quoted)
 	}
-	from := skip(text, at+len(operator), isBlank)
-	if operator == "=" && at == end && from > at+1 { // This is an empty NAME= and then something else.
-		return span{}, false
+	if value, found := onNextLine(text, a.from); found {
+		return value, generated(value.in(text), a.kind) && !isCode(value.in(text), bare)
 	}
-	if value, isQuoted := quotedAt(text, from); isQuoted {
-		return value, k.fits(name, value.in(text), quoted)
-	}
-	if value, found := onNextLine(text, from); found {
-		return value, generated(value.in(text), k) && !isCode(value.in(text), bare)
-	}
-	if value, found := inWrapper(text, from); found && generated(value.in(text), token) {
+	if value, found := inWrapper(text, a.from); found && generated(value.in(text), token) {
 		return value, true
 	}
+	return a.unquotedValue(text)
+}
 
+func (a assignment) unquotedValue(text string) (span, bool) {
 	f := bare
-	if operator == "" || operator == "=" && at == end && (isFlag || inConnection || name == strings.ToUpper(name)) {
+	hasShellName := a.isFlag || a.inConnection || a.name == strings.ToUpper(a.name)
+	if a.operator == "" || a.isTight && hasShellName {
 		f = shell
 	}
-	if value, found := restOfLine(text, start, from); found && !isQuotedName && !inConnection {
-		whole, mayBeSetting := value.in(text), operator == ":" || from == end+1
-		isPlainPassword := mayBeSetting && k == password && plainPassword(name, whole)
-		if isPlainPassword || !readsAsCode(whole) && k.fits(name, whole, f) {
+	if value, found := restOfLine(text, a.start, a.from); found && !a.isQuotedName && !a.inConnection {
+		whole, mayBeSetting := value.in(text), a.operator == ":" || a.from == a.end+1
+		isPlainPassword := mayBeSetting && a.kind == password && plainPassword(a.name, whole)
+		if isPlainPassword || !readsAsCode(whole) && a.kind.fits(a.name, whole, f) {
 			return value, true
 		}
 	}
 	ends := "\"'`,;\\<"
-	if start > 0 && (text[start-1] == '?' || text[start-1] == '&') {
+	if followsOneOf(text, a.start, "?&") {
 		ends += "&#)"
 	} else if f == shell {
 		ends = "\"'`;\\"
 	}
-	value := run(text, from, func(c byte) bool { return c > ' ' && strings.IndexByte(ends, c) < 0 })
-	return value, k.fits(name, value.in(text), f)
+	value := run(text, a.from, func(c byte) bool { return c > ' ' && strings.IndexByte(ends, c) < 0 })
+	return value, a.kind.fits(a.name, value.in(text), f)
 }
 
 // operatorAt returns the assignment at text[at], or "". A generated value may begin with = or >, so those
@@ -160,7 +188,7 @@ func restOfLine(text string, name, from int) (span, bool) {
 // endsLine reports whether only a comment follows a value on its line.
 func endsLine(text string, value span) bool {
 	at := skip(text, value.end, isBlank)
-	return value.more != nil || at == len(text) || text[at] == '\n' || text[at] == '\r' || text[at] == '#'
+	return value.more != nil || at == len(text) || strings.IndexByte("\n\r#", text[at]) >= 0
 }
 
 // plainPassword reports whether a setting gives a password that is words in
@@ -171,5 +199,6 @@ func plainPassword(name, value string) bool {
 		isWords = some(value, isLower) && all(value, isWord)
 	}
 	isNamedPassword := strings.Contains(strings.ToLower(name), "pass") || strings.Contains(strings.ToLower(name), "pw")
-	return len(value) >= 6 && isWords && isNamedPassword && !placeholder(value) && !strings.EqualFold(value, name)
+	isCandidate := len(value) >= 6 && isWords && isNamedPassword
+	return isCandidate && !placeholder(value) && !strings.EqualFold(value, name)
 }

@@ -19,10 +19,10 @@ func beside(text string, start, end int) (span, bool) {
 	if strings.EqualFold(name, "identified") && strings.EqualFold(text[end:min(end+len(" by"), len(text))], " by") {
 		k = password
 	}
-	if k == ordinary || start > 0 && text[start-1] == '/' {
+	if k == ordinary || followsOneOf(text, start, "/") {
 		return span{}, false
 	}
-	isElement := start > 0 && text[start-1] == '<' && strings.HasPrefix(text[end:], ">")
+	isElement := followsOneOf(text, start, "<") && strings.HasPrefix(text[end:], ">")
 	switch before, _ := lastWord(name); {
 	case isElement:
 		stop := skip(text, end+1, func(c byte) bool { return c > ' ' && c != '<' })
@@ -30,7 +30,12 @@ func beside(text string, start, end int) (span, bool) {
 	case k != password && before == "": // such as auth, in a sentence
 		return span{}, false
 	}
+	return afterGap(text, start, end, k)
+}
 
+// afterGap finds the value that comes after the name text[start:end], some punctuation and at most one word.
+func afterGap(text string, start, end int, k kind) (span, bool) {
+	name := text[start:end]
 	isJoiner := func(c byte) bool { return isBlank(c) || strings.IndexByte(":=?|&,)]", c) >= 0 }
 	after := end
 	if start > 0 && isQuote(text[start-1]) {
@@ -47,16 +52,23 @@ func beside(text string, start, end int) (span, bool) {
 	if from == after || from == len(text) {
 		return span{}, false
 	}
-	if gap := strings.TrimSpace(text[after:from]); isQuote(text[from]) {
-		stop := closing(text, from+1, text[from:from+1])
-		value := text[from+1 : stop]
-		declared := strings.HasSuffix(gap, " =") && among(strings.ToLower(between), "string str") || (gap == "" || gap == "BY") && name == strings.ToUpper(name)
-		return span{start: from + 1, end: stop}, generated(value, k) || declared && k.fits(name, value, quoted)
-	} else if !among(gap, "?= is --body --value") && gap != "" {
+	gap := strings.TrimSpace(text[after:from])
+	if isQuote(text[from]) {
+		value := span{start: from + 1, end: closing(text, from+1, text[from:from+1])}
+		return value, generated(value.in(text), k) || declaresLiteral(name, between, gap) && k.fits(name, value.in(text), quoted)
+	}
+	if gap != "" && !among(gap, "?= is --body --value") {
 		return span{}, false
 	}
 	found := run(text, from, func(c byte) bool { return isArgument(c) && strings.IndexByte(`,<\`, c) < 0 })
 	value := strings.TrimRight(found.in(text), ".)")
 	found.end = from + len(value)
 	return found, generated(value, k) && !strings.ContainsAny(value, ".([") // Those are in a type, a file or a call.
+}
+
+// declaresLiteral reports whether the gap after a name, with the word in it, is that of a typed declaration or of SQL.
+func declaresLiteral(name, word, gap string) bool {
+	isTyped := strings.HasSuffix(gap, " =") && among(strings.ToLower(word), "string str")
+	isSQL := (gap == "" || gap == "BY") && name == strings.ToUpper(name)
+	return isTyped || isSQL
 }

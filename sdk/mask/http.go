@@ -81,7 +81,7 @@ func inDSN(text string, _, end int) (span, bool) {
 
 // inQuery finds ?key=SECRET and a signed address's signature. Outside an address, those names tell nothing.
 func inQuery(text string, start, end int) (span, bool) {
-	isParameter := start > 0 && (text[start-1] == '?' || text[start-1] == '&') && strings.HasPrefix(text[end:], "=")
+	isParameter := followsOneOf(text, start, "?&") && strings.HasPrefix(text[end:], "=")
 	if !isParameter || !among(strings.ToLower(text[start:end]), "key sig signature x-amz-signature x-goog-signature") {
 		return span{}, false
 	}
@@ -102,7 +102,8 @@ func afterScheme(text string, start, end int) (span, bool) {
 	isRandom := !wordy(value) || isUnbroken(value, 16)
 	if strings.Contains(before, "authorization") {
 		isEncoded := strings.EqualFold(scheme, "basic") && len(value) > 1 && !all(value[1:], isLower)
-		return secret, len(value) >= 8 && (isRandom || isEncoded || endsWithNumber(value)) && !placeholder(value)
+		looksSecret := isRandom || isEncoded || endsWithNumber(value)
+		return secret, len(value) >= 8 && looksSecret && !placeholder(value)
 	}
 	return secret, strings.EqualFold(scheme, "bearer") && len(value) >= 16 && isRandom && !placeholder(value)
 }

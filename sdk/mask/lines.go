@@ -24,7 +24,11 @@ func inNetrc(text string, start, end int) (span, bool) {
 		return span{}, false
 	}
 	before := strings.Fields(text[max(0, start-300):start])
-	if n := len(before); n < 3 || before[n-2] != "login" || before[n-3] != "default" && (n < 4 || !strings.HasSuffix(before[n-4], "machine")) {
+	n := len(before)
+	if n < 3 || before[n-2] != "login" {
+		return span{}, false
+	}
+	if namesMachine := n >= 4 && strings.HasSuffix(before[n-4], "machine"); !namesMachine && before[n-3] != "default" {
 		return span{}, false
 	}
 	from := skip(text, end, isBlank)
@@ -46,7 +50,8 @@ func inBlock(text string, start, end int) []span {
 		line := text[from:stop]
 		at = skip(text, stop, func(c byte) bool { return c == '\r' })
 		alone := at == len(text) || text[at] == '\n'
-		if !alone || !isBlank(text[from-1]) || strings.HasSuffix(line, ":") || line != Marker && !k.fits(name, line, quoted) {
+		isInBlock := alone && isBlank(text[from-1]) && !strings.HasSuffix(line, ":")
+		if !isInBlock || line != Marker && !k.fits(name, line, quoted) {
 			break
 		}
 		lines = append(lines, span{start: from, end: stop})

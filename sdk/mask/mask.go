@@ -67,7 +67,7 @@ func SecretName(name string) bool {
 func JSON(document []byte) []byte {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var out []byte
-	var name, label string // the string before, and the value of the last "name"
+	var previous jsonStrings
 	done := 0
 	for {
 		container, position := decoder.StackIndex(decoder.StackDepth())
@@ -85,24 +85,7 @@ func JSON(document []byte) []byte {
 		}
 		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
 		text := string(unquoted)
-		var masked string
-		afterFlag := container == '[' && position > 0 && strings.HasPrefix(name, "--") && !strings.Contains(name, "=") && !strings.HasPrefix(text, "-")
-		isValue := container == '{' && position%2 == 1
-		switch {
-		case isValue && name == "value" && position > 1:
-			masked = Value(label, text)
-		case isValue || afterFlag:
-			masked = Value(name, text)
-		default:
-			masked = Text(text)
-		}
-		if isValue && name == "name" {
-			label = text
-		} else if position == 0 && container == '{' {
-			label = ""
-		}
-		name = text
-		if masked != text {
+		if masked := previous.mask(text, container, position); masked != text {
 			end := int(decoder.InputOffset())
 			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), masked)
 			done = end
@@ -112,4 +95,30 @@ func JSON(document []byte) []byte {
 		return document
 	}
 	return append(out, document[done:]...)
+}
+
+// jsonStrings remembers the earlier strings of a document that can say what a later one is.
+type jsonStrings struct {
+	// last is the string just before, and label is the value of this object's "name".
+	last, label string
+}
+
+// mask masks the next string, which is at that position of an object or an array.
+func (s *jsonStrings) mask(text string, container jsontext.Kind, position int64) string {
+	name := s.last
+	s.last = text
+	isValue := container == '{' && position%2 == 1
+	if isValue && name == "name" {
+		s.label = text
+	} else if position == 0 && container == '{' {
+		s.label = ""
+	}
+	followsFlag := container == '[' && position > 0 && strings.HasPrefix(name, "--") && !strings.Contains(name, "=")
+	switch {
+	case isValue && name == "value" && position > 1:
+		return Value(s.label, text)
+	case isValue, followsFlag && !strings.HasPrefix(text, "-"):
+		return Value(name, text)
+	}
+	return Text(text)
 }

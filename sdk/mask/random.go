@@ -108,5 +108,5 @@ func isSymbol(c byte) bool { return !isAlnum(c) && !isSeparator(c) }
 
 // isSeparator reports whether c stands between words. The bytes of other scripts count, since no generator makes them.
 func isSeparator(c byte) bool {
-	return c <= ' ' || c >= 0x80 || c == '_' || c == '-' || c == '.' || c == '/' || c == ':'
+	return c <= ' ' || c >= 0x80 || strings.IndexByte("_-./:", c) >= 0
 }

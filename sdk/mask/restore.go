@@ -34,7 +34,8 @@ func Restore(edited, original string) (string, error) {
 		key := core(line)
 		candidates := hidden[key]
 		if distinct := len(slices.Compact(slices.Clone(candidates))); distinct == 0 || distinct > 1 && uses[key] != len(candidates) {
-			return "", fmt.Errorf("line %d holds a masked secret that cannot be matched to the saved one: undo the change to that line, or type the real value in place of the marker", i+1)
+			return "", fmt.Errorf("line %d holds a masked secret that cannot be matched to the saved one: "+
+				"undo the change to that line, or type the real value in place of the marker", i+1)
 		}
 		lines[i] = strings.Replace(line, key, candidates[seen[key]%len(candidates)], 1)
 		seen[key]++

@@ -101,13 +101,23 @@ func privateKey(text string, at int) []span {
 			continue
 		}
 		end := skip(text, at, isBase64)
-		closes := len(lines) > 0 && strings.Contains(text[end:min(end+24, len(text))], "-----END") && strings.IndexByte("\r\n\\- \"", text[end]) >= 0
-		if end-at >= 32 || closes && end-at >= 4 && (end-at)%4 == 0 && at-last < 24 && !all(text[at:end], isDigit) {
+		if end-at >= 32 || len(lines) > 0 && at-last < 24 && isLastKeyLine(text, at, end) {
 			lines, last = append(lines, span{start: at, end: end}), end
 		}
 		at = end
 	}
 	return lines
+}
+
+// isLastKeyLine reports whether text[at:end] is the short line of base64 that comes before the end of a PEM block.
+func isLastKeyLine(text string, at, end int) bool {
+	endFollows := strings.Contains(text[end:min(end+24, len(text))], "-----END") && strings.IndexByte("\r\n\\- \"", text[end]) >= 0
+	return endFollows && (end-at)%4 == 0 && !all(text[at:end], isDigit)
+}
+
+// followsOneOf reports whether one of marks comes just before text[at].
+func followsOneOf(text string, at int, marks string) bool {
+	return at > 0 && strings.IndexByte(marks, text[at-1]) >= 0
 }
 
 func skip(text string, at int, while func(byte) bool) int {

@@ -31,6 +31,11 @@ func shaped(text string, start, end int) (span, bool) {
 			}
 		}
 	}
+	return shapedWord(text, start, end)
+}
+
+// shapedWord finds the keys that have no dot inside.
+func shapedWord(text string, start, end int) (span, bool) {
 	word := text[start:end]
 	if len(word) < 20 {
 		return span{}, false

@@ -31,6 +31,11 @@ func (k kind) fits(name, value string, f form) bool {
 	case k == token:
 		return isToken(value, f)
 	}
+	return isPassword(name, value, f)
+}
+
+// isPassword reports whether a literal that is given to a password's name is one, and not a label or a variable.
+func isPassword(name, value string, f form) bool {
 	_, last := lastWord(name)
 	if strings.EqualFold(value, last) || strings.EqualFold(value, name) || strings.Contains(value, "\n") || isVersion(value) {
 		return false
@@ -58,7 +63,8 @@ func isToken(value string, f form) bool {
 	case f != bare || !some(value, isUpper): // Otherwise it may be a variable with a number in its name.
 		looksSecret = looksSecret || isUnbroken(value, 12) && wordShare(value) < 0.6 || endsWithNumber(value)
 	}
-	return looksSecret && len(value) >= 8 && !strings.ContainsAny(value, " \t\n") && !isURL(value) && !isPattern(value)
+	isLongWord := len(value) >= 8 && !strings.ContainsAny(value, " \t\n")
+	return looksSecret && isLongWord && !isURL(value) && !isPattern(value)
 }
 
 // generated reports whether value is one word that a machine could have made as a secret of that kind.
@@ -66,7 +72,8 @@ func generated(value string, k kind) bool {
 	shortest := [...]int{possible: 12, token: 16, password: 8}[k]
 	var isRandom bool
 	if some(value, isDigit) && some(value, isLetter) {
-		isRandom = len(value) >= shortest && (!wordy(value) || isUnbroken(value, 16) || k == password && endsWithNumber(value))
+		isMadeUp := k == password && endsWithNumber(value)
+		isRandom = len(value) >= shortest && (!wordy(value) || isUnbroken(value, 16) || isMadeUp)
 	} else {
 		isRandom = len(value) >= 16 && !readsAsCode(value) || isUnbroken(value, 20)
 	}
@@ -144,7 +151,8 @@ func placeholder(value string) bool {
 	has := func(mark string) bool { return strings.Contains(value, mark) }
 	hasGap := slices.ContainsFunc([]string{"${", "$(", "#{", "{{", "...", "…"}, has)
 	startsWithMark := strings.IndexByte("$%<{[(*", value[0]) >= 0
-	return startsWithMark && isReference(value) || (hasGap || startsWithMark && isHint(value)) && readsAsCode(value)
+	isTemplate := hasGap || startsWithMark && isHint(value)
+	return startsWithMark && isReference(value) || isTemplate && readsAsCode(value)
 }
 
 func isPath(value string) bool {
@@ -159,7 +167,8 @@ func isVariable(name, value string) bool {
 	_, wanted := lastWord(name)
 	before, last := lastWord(value)
 	isIdentifier := all(value, func(c byte) bool { return isAlnum(c) || c == '_' || c == '.' })
-	return isIdentifier && last == wanted && (before == "" || len(last) > 3 || wordShare(value) > 0.4)
+	readsAsName := before == "" || len(last) > 3 || wordShare(value) > 0.4
+	return isIdentifier && last == wanted && readsAsName
 }
 
 // isCode reports whether an unquoted value is an expression.

@@ -16,7 +16,7 @@ import (
 const (
 	// maxGitOutput is the default for [Git.MaxOutput].
 	maxGitOutput = 1 << 30
-	// maxGitStderr is how much of git's standard error a [GitError] keeps.
+	// maxGitStderr is how much of git's standard error a [gitError] keeps.
 	maxGitStderr = 4 << 10
 )
 
@@ -47,8 +47,8 @@ type Git struct {
 	MaxOutput int
 }
 
-// GitError reports a git command that ended with a failure.
-type GitError struct {
+// gitError reports a git command that ended with a failure.
+type gitError struct {
 	Subcommand string
 	// Status is the exit status, or -1 if a signal ended git.
 	Status int
@@ -56,7 +56,7 @@ type GitError struct {
 	Stderr string
 }
 
-func (e *GitError) Error() string {
+func (e *gitError) Error() string {
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s ended with status %d", e.Subcommand, e.Status)
 	}
@@ -66,7 +66,7 @@ func (e *GitError) Error() string {
 // GitStatus returns the exit status that err carries: 0 for nil, and -1 if git did not end by itself.
 // Several subcommands say "none" with status 1.
 func GitStatus(err error) int {
-	if failure, ok := errors.AsType[*GitError](err); ok {
+	if failure, ok := errors.AsType[*gitError](err); ok {
 		return failure.Status
 	}
 	if err != nil {
@@ -76,7 +76,7 @@ func GitStatus(err error) int {
 }
 
 // Output runs git and returns what it printed, also when it failed. The error is
-// a [*GitError], or wraps [ErrNoGit], [ErrGitOutput] or the context's error.
+// git's own failure, whose status [GitStatus] gives, or wraps [ErrNoGit], [ErrGitOutput] or the context's error.
 func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 	return g.Pipe(ctx, nil, args...)
 }
@@ -100,7 +100,7 @@ func (g Git) Pipe(ctx context.Context, input io.Reader, args ...string) ([]byte,
 	case err != nil && ctx.Err() != nil:
 		err = fmt.Errorf("git %s was stopped: %w", args[0], ctx.Err())
 	case exited:
-		err = &GitError{Subcommand: args[0], Status: exit.ExitCode(), Stderr: string(bytes.TrimSpace(stderr.content))}
+		err = &gitError{Subcommand: args[0], Status: exit.ExitCode(), Stderr: string(bytes.TrimSpace(stderr.content))}
 	}
 	return stdout.content, err
 }

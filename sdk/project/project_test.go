@@ -120,7 +120,7 @@ func TestInsideFollowsLinks(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"..", "../p2", "out/x", "dangling", "/etc/hosts", "dir/../../x"} {
-		if got, err := Inside(root, path); !errors.Is(err, ErrOutside) {
+		if got, err := Inside(root, path); !errors.Is(err, errOutside) {
 			t.Errorf("%s is inside, at %s", path, got)
 		}
 	}

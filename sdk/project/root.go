@@ -71,8 +71,8 @@ func resolve(path string, hops int) string {
 	return resolve(target, hops+1)
 }
 
-// ErrOutside is the cause when [Inside] refuses a path.
-var ErrOutside = errors.New("is outside the project")
+// errOutside is the cause when [Inside] refuses a path.
+var errOutside = errors.New("is outside the project")
 
 // Inside returns the real place of path, which may be relative to root and need
 // not exist, or an error if that is outside root. Use it, or [os.Root], on
@@ -83,7 +83,7 @@ func Inside(root, path string) (string, error) {
 		place = filepath.Join(root, place)
 	}
 	if place = Resolve(place); !Contains(Resolve(root), place) {
-		return "", fmt.Errorf("%s %w", path, ErrOutside)
+		return "", fmt.Errorf("%s %w", path, errOutside)
 	}
 	return place, nil
 }

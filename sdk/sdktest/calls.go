@@ -166,7 +166,8 @@ func (h *Host) RunJobs() error {
 
 // Setup runs the plugin's set-up step. Each proposed option is a [json.RawMessage].
 func (h *Host) Setup(request sdk.SetupRequest) (sdk.SetupResult, error) {
-	outcome, err := h.invoke(sdk.DoorCommand, &proto.Invocation{Target: &proto.Invocation_Setup{Setup: &proto.SetupCall{DryRun: request.DryRun}}})
+	target := &proto.Invocation_Setup{Setup: &proto.SetupCall{DryRun: request.DryRun}}
+	outcome, err := h.invoke(sdk.DoorCommand, &proto.Invocation{Target: target})
 	got := outcome.GetSetup()
 	result := sdk.SetupResult{
 		Wrote: asStrings(got.GetWrote()), Unchanged: asStrings(got.GetUnchanged()), Drafts: asStrings(got.GetDrafts()),

@@ -120,10 +120,14 @@ func (s services) complete(ctx context.Context, completion *proto.Completion, pa
 	}
 	model = cmp.Or(model, s.Providers[i].Model)
 
-	prompt := sdk.Prompt{Provider: completion.GetProvider(), Cheap: completion.GetCheap(), Temperature: completion.Temperature, MaxTokens: completion.GetMaxTokens()}
+	prompt := sdk.Prompt{
+		Provider: completion.GetProvider(), Cheap: completion.GetCheap(),
+		Temperature: completion.Temperature, MaxTokens: completion.GetMaxTokens(),
+	}
 	size := 0
 	for _, message := range completion.GetMessages() {
-		prompt.Messages = append(prompt.Messages, sdk.Message{Role: sdk.Role(message.GetRole()), Content: mask.Text(string(message.GetContent()))})
+		content := mask.Text(string(message.GetContent()))
+		prompt.Messages = append(prompt.Messages, sdk.Message{Role: sdk.Role(message.GetRole()), Content: content})
 		size += len(message.GetContent())
 	}
 	s.mu.Lock()
@@ -143,7 +147,8 @@ func (s services) complete(ctx context.Context, completion *proto.Completion, pa
 	}
 	// Unless the script says otherwise, four bytes count as a token.
 	answer := &proto.Answer{
-		Provider: name, Model: cmp.Or(said.Model, model), Text: []byte(streamed.String()), Truncated: said.Truncated, CostUsd: said.CostUSD, Notes: said.Notes,
+		Provider: name, Model: cmp.Or(said.Model, model), Text: []byte(streamed.String()),
+		Truncated: said.Truncated, CostUsd: said.CostUSD, Notes: said.Notes,
 		InputTokens: cmp.Or(said.InputTokens, int64(size+3)/4), OutputTokens: cmp.Or(said.OutputTokens, int64(streamed.Len()+3)/4),
 	}
 	s.mu.Lock()

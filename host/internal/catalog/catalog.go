@@ -94,7 +94,8 @@ func (c *Catalog) admit(tool *Tool) error {
 		return fmt.Errorf("with its prefix the name %q is invalid: %s", tool.Name, proto.ToolNameRule)
 	}
 	if first, err := c.Tool(tool.Name); err == nil {
-		return fmt.Errorf("the plugins %s and %s both have a tool named %s: set %s to tell them apart", first.Plugin.Name, tool.Plugin.Name, tool.Name, config.Key(tool.Plugin.Name, "prefix"))
+		return fmt.Errorf("the plugins %s and %s both have a tool named %s: set %s to tell them apart",
+			first.Plugin.Name, tool.Plugin.Name, tool.Name, config.Key(tool.Plugin.Name, "prefix"))
 	}
 	return nil
 }

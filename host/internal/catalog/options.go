@@ -88,7 +88,9 @@ func (l optionLayer) layOver(merged map[string]any, root *shape) error {
 	for _, key := range slices.Sorted(maps.Keys(l.values)) {
 		name, property := root.property(key)
 		// What the schema does not allow at all is left for it to report.
-		if !l.trusted && (property == nil || !property.Safe) && (root.Properties[name] != nil || !root.closed()) {
+		isAllowed := root.Properties[name] != nil || !root.closed()
+		isSafe := property != nil && property.Safe
+		if !l.trusted && isAllowed && !isSafe {
 			return fmt.Errorf("%s belongs in your own file: a project's cannot set it", name)
 		}
 		value, err := l.conform(l.values[key], property)

@@ -29,7 +29,8 @@ func (a *app) examine(ctx context.Context, k *kernel.Kernel, asJSON bool) error 
 	} else {
 		styles := map[doctor.Level]string{doctor.OK: "green", doctor.Note: "yellow", doctor.Wrong: "red"}
 		for _, f := range findings {
-			fmt.Println(terminal.Styled(styles[f.Level], fmt.Sprintf("%-5s", f.Level)), terminal.Harmless(f.Subject+": "+strings.ReplaceAll(f.Text, "\n", "\n      ")))
+			level := terminal.Styled(styles[f.Level], fmt.Sprintf("%-5s", f.Level))
+			fmt.Println(level, terminal.Harmless(f.Subject+": "+strings.ReplaceAll(f.Text, "\n", "\n      ")))
 		}
 	}
 	if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Wrong }) {

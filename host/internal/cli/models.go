@@ -37,8 +37,12 @@ func (a *app) key() *cobra.Command {
 			},
 		},
 		&cobra.Command{Use: "remove PROVIDER", Short: "Forget a saved key", Args: between(1, 1), RunE: a.withModels(removeKey)},
-		&cobra.Command{Use: "list", Short: "List the providers, and where each one's key comes from", Args: between(0, 0), RunE: a.withModels(listKeys)},
-		&cobra.Command{Use: "check PROVIDER", Short: "Ask a provider whether it takes the key", Args: between(1, 1), RunE: a.withModels(checkKey)},
+		&cobra.Command{
+			Use: "list", Short: "List the providers, and where each one's key comes from", Args: between(0, 0), RunE: a.withModels(listKeys),
+		},
+		&cobra.Command{
+			Use: "check PROVIDER", Short: "Ask a provider whether it takes the key", Args: between(1, 1), RunE: a.withModels(checkKey),
+		},
 	)
 }
 
@@ -108,7 +112,10 @@ func (a *app) usage() *cobra.Command {
 		}
 		rows := [][]string{{"DAY", "PLUGIN", "MODEL", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"}}
 		for _, row := range used {
-			rows = append(rows, []string{row.Day, row.Plugin, row.Model, humanize.Comma(row.Calls), humanize.Comma(row.InputTokens), humanize.Comma(row.OutputTokens), row.Cost()})
+			rows = append(rows, []string{
+				row.Day, row.Plugin, row.Model,
+				humanize.Comma(row.Calls), humanize.Comma(row.InputTokens), humanize.Comma(row.OutputTokens), row.Cost(),
+			})
 		}
 		if err := printTable(rows); err != nil {
 			return err

@@ -95,7 +95,8 @@ func (a *app) confirm(ctx context.Context, message string) error {
 }
 
 func (a *app) pluginRemove() *cobra.Command {
-	command := &cobra.Command{Use: "remove NAME", Short: "Remove a plugin, and keep its data", Args: between(1, 1), ValidArgsFunction: a.complete(pluginNames)}
+	command := &cobra.Command{Use: "remove NAME", Short: "Remove a plugin, and keep its data", Args: between(1, 1)}
+	command.ValidArgsFunction = a.complete(pluginNames)
 	purge := command.Flags().Bool("purge", false, "delete its bucket and its data folder too")
 	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
 		name := args[0]
@@ -110,7 +111,8 @@ func (a *app) pluginRemove() *cobra.Command {
 		case entry.BuiltIn && (!*purge || entry.On()):
 			return fmt.Errorf("%s is built in: switch it off with plugdeck plugin disable %[1]s, after which --purge deletes its data", name)
 		case *purge:
-			if err := a.confirm(ctx, fmt.Sprintf("This deletes the bucket and the data folder of %s, for every project. It cannot be undone.", name)); err != nil {
+			question := fmt.Sprintf("This deletes the bucket and the data folder of %s, for every project. It cannot be undone.", name)
+			if err := a.confirm(ctx, question); err != nil {
 				return err
 			}
 		}

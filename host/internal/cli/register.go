@@ -34,14 +34,16 @@ func (a *app) named(k *kernel.Kernel) string {
 // placeCommand makes a command that acts on one scope.
 func (a *app) placeCommand(name, summary string, do func(context.Context, register.Place) error) *cobra.Command {
 	command := &cobra.Command{Use: name, Short: summary, Args: between(0, 0)}
-	scope := command.Flags().String("scope", string(claude.Local), "local (you, in this project), project (everyone in it) or user (you, everywhere)")
+	scope := command.Flags().String("scope", string(claude.Local),
+		"local (you, in this project), project (everyone in it) or user (you, everywhere)")
 	dryRun := command.Flags().Bool("dry-run", false, "say what would be written, and write nothing")
 	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error {
 		place := register.Place{Kernel: k, Scope: claude.Scope(strings.ToLower(*scope)), Config: a.named(k), DryRun: *dryRun}
 		if !slices.Contains(claude.Scopes(), place.Scope) {
 			return fmt.Errorf("--scope must be local, project or user, not %q", *scope)
 		}
-		if place.Scope == claude.Project && project.Resolve(claude.Settings(claude.Project, k.Project).Path) == project.Resolve(claude.Settings(claude.User, k.Project).Path) {
+		settingsOf := func(scope claude.Scope) string { return project.Resolve(claude.Settings(scope, k.Project).Path) }
+		if place.Scope == claude.Project && settingsOf(claude.Project) == settingsOf(claude.User) {
 			return fmt.Errorf("the settings in %s are those of the user scope: run this in a project, or use --scope user", k.Project)
 		}
 		return do(ctx, place)
@@ -98,7 +100,8 @@ func exclude(ctx context.Context, place register.Place, paths []string) error {
 }
 
 func (a *app) unregister() *cobra.Command {
-	return a.placeCommand("unregister", "Take the server and its hooks out of Claude Code", func(ctx context.Context, place register.Place) error {
+	const summary = "Take the server and its hooks out of Claude Code"
+	return a.placeCommand("unregister", summary, func(ctx context.Context, place register.Place) error {
 		edits, err := place.Unregister(ctx)
 		for _, edit := range edits {
 			wrote(place.DryRun, edit.Path, "without "+edit.What)
@@ -114,7 +117,8 @@ func (a *app) unregister() *cobra.Command {
 }
 
 func (a *app) setup() *cobra.Command {
-	return a.placeCommand("setup", "Register, run each plugin's set-up step, and check the result", func(ctx context.Context, place register.Place) error {
+	const summary = "Register, run each plugin's set-up step, and check the result"
+	return a.placeCommand("setup", summary, func(ctx context.Context, place register.Place) error {
 		if err := join(ctx, place); err != nil {
 			return err
 		}

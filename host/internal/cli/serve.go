@@ -71,7 +71,8 @@ func (a *app) serveHTTP(ctx context.Context, k *kernel.Kernel, address string, b
 	fmt.Println(server.URL())
 	fmt.Fprintf(os.Stderr, "\nThat is the dashboard for %s. Ctrl-C stops it.\n"+
 		"To connect Claude Code for good, run plugdeck setup in your project. To connect it to this server:\n"+
-		"  claude mcp add --transport http plugdeck-http %s/mcp --header \"Authorization: Bearer %s\"\n", k.Project, server.Origin(), server.Token())
+		"  claude mcp add --transport http plugdeck-http %s/mcp --header \"Authorization: Bearer %s\"\n",
+		k.Project, server.Origin(), server.Token())
 	if browse {
 		if err := openBrowser(server.Ticket()); err != nil {
 			warn(fmt.Errorf("no browser could be opened, so open the address yourself: %w", err))

@@ -33,7 +33,9 @@ func (a *app) tools() *cobra.Command {
 			if d.GetPeopleOnly() {
 				summary += " (people only)"
 			}
-			listed = append(listed, listedTool{tool.Name, tool.Plugin.Name, d.GetDescription(), d.GetInputSchema(), d.GetReadOnly(), tool.AlwaysLoad, d.GetPeopleOnly()})
+			listed = append(listed, listedTool{
+				tool.Name, tool.Plugin.Name, d.GetDescription(), d.GetInputSchema(), d.GetReadOnly(), tool.AlwaysLoad, d.GetPeopleOnly(),
+			})
 			rows = append(rows, []string{tool.Name, tool.Plugin.Name, summary})
 		}
 		if *asJSON {
@@ -72,7 +74,9 @@ func (a *app) call() *cobra.Command {
 }
 
 // runTool prints a tool's result, and returns the exit status that the tool asks for.
-func (a *app) runTool(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, tool *catalog.Tool, input []byte, asText bool) (exitStatus, error) {
+func (a *app) runTool(
+	ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, tool *catalog.Tool, input []byte, asText bool,
+) (exitStatus, error) {
 	caller := a.terminal.Caller()
 	caller.WantText = asText
 	result, err := k.CallTool(ctx, c, tool, input, caller)

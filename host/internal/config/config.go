@@ -115,7 +115,8 @@ func (c *Config) validate() error {
 			faults = append(faults, fmt.Sprintf(format, args...))
 		}
 	}
-	require(slices.Contains([]string{"error", "warn", "info", "debug"}, strings.ToLower(c.LogLevel)), "log_level must be error, warn, info or debug, not %q", c.LogLevel)
+	require(slices.Contains([]string{"error", "warn", "info", "debug"}, strings.ToLower(c.LogLevel)),
+		"log_level must be error, warn, info or debug, not %q", c.LogLevel)
 	require(c.IdleTimeout > 0, "idle_timeout must be above zero")
 	require(c.HookTimeout >= time.Second && c.HookTimeout <= MaxHookTimeout, "hook_timeout must be from 1s to %s", MaxHookTimeout)
 	require(c.Models.DailyLimitUSD >= 0, "models.daily_limit_usd must not be negative")
@@ -125,16 +126,16 @@ func (c *Config) validate() error {
 		require(proto.ValidName(name), "the plugin name %q is invalid: %s", name, proto.NameRule)
 		require(plugin.Path != "", "unknown key plugins.%s: no built-in plugin has that name, and any other needs a path", name)
 		require(plugin.Prefix == "" || proto.ValidToolName(plugin.Prefix), "plugins.%s.prefix is invalid: %s", name, proto.ToolNameRule)
-		require(plugin.SHA256 == "" || len(plugin.SHA256) == 64 && strings.Trim(plugin.SHA256, "0123456789abcdefABCDEF") == "", "plugins.%s.sha256 must be 64 hexadecimal digits", name)
+		require(plugin.SHA256 == "" || isSHA256(plugin.SHA256), "plugins.%s.sha256 must be 64 hexadecimal digits", name)
 		for _, variable := range plugin.Env {
 			require(variableName(variable), "plugins.%s.env lists the names of variables, without values", name)
 		}
 	}
 	for name, provider := range c.Models.Providers {
 		require(proto.ValidName(name), "the provider name %q is invalid: %s", name, proto.NameRule)
-		address, err := url.Parse(provider.BaseURL)
-		require(provider.BaseURL == "" || err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"), "models.providers.%s.base_url must start with http:// or https://", name)
-		require(provider.APIKeyEnv == "" || variableName(provider.APIKeyEnv), "models.providers.%s.api_key_env is the name of a variable, not the key: to save a key, run plugdeck key set %[1]s", name)
+		require(provider.BaseURL == "" || isWebAddress(provider.BaseURL), "models.providers.%s.base_url must start with http:// or https://", name)
+		require(provider.APIKeyEnv == "" || variableName(provider.APIKeyEnv),
+			"models.providers.%s.api_key_env is the name of a variable, not the key: to save a key, run plugdeck key set %[1]s", name)
 	}
 	for model, price := range c.Models.Prices {
 		require(price.Input >= 0 && price.Output >= 0, "models.prices.%s must not be negative", model)
@@ -144,6 +145,15 @@ func (c *Config) validate() error {
 	}
 	slices.Sort(faults)
 	return errors.New(strings.Join(slices.Compact(faults), "; "))
+}
+
+func isSHA256(text string) bool {
+	return len(text) == 64 && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
+
+func isWebAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
 func variableName(name string) bool {

@@ -135,6 +135,7 @@ func FuzzAProjectsFileGrantsNothing(f *testing.F) {
 				t.Errorf("%s was switched on", name)
 			}
 			plugin.Enabled, plugin.Tools, plugin.ProjectOptions, plugin.OffInProject = want.Plugins[name].Enabled, nil, nil, false
+			plugin.OffOnlyInProject = false
 			got.Plugins[name] = plugin
 		}
 		if !reflect.DeepEqual(got, want) {

@@ -153,7 +153,8 @@ func find(mapping *yaml.Node, name string) int {
 func setNode(node, value *yaml.Node, path []string) *yaml.Node {
 	switch {
 	case node != nil && node.Kind == yaml.AliasNode: // the others that share the anchor keep their value
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, {Kind: yaml.AliasNode, Value: node.Value, Alias: node.Alias}}}
+		alias := &yaml.Node{Kind: yaml.AliasNode, Value: node.Value, Alias: node.Alias}
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, alias}}
 	case node == nil || node.Kind != yaml.MappingNode:
 		node = &yaml.Node{Kind: yaml.MappingNode}
 	}

@@ -99,11 +99,7 @@ func splitFlow(text string, open int) (members []span) {
 		case c == '}' || c == ']':
 			depth--
 		case c == '"' && strings.IndexByte("{[,:", previous) >= 0:
-			for at++; at < len(text) && text[at] != c; at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
+			at = closingQuote(text, at)
 		case c == '\'' && strings.IndexByte("{[,:'", previous) >= 0: // a doubled quote closes and opens again
 			at += 1 + strings.IndexByte(text[at+1:]+"'", '\'')
 		}
@@ -113,6 +109,16 @@ func splitFlow(text string, open int) (members []span) {
 		previous, inMember, members[len(members)-1].to = c, true, at+1
 	}
 	return nil
+}
+
+// closingQuote returns the end of the double-quoted string that opens at text[at].
+func closingQuote(text string, at int) int {
+	for at++; at < len(text) && text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return at
 }
 
 // ownLines reports whether nothing shares a line with the span, and returns its indentation.

@@ -60,7 +60,8 @@ func parseNode(content string) (*yaml.Node, error) {
 }
 
 func yamlError(err error) error {
-	return errors.New(strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", "any token", "any token, such as a tab: indent with spaces").Replace(err.Error())), " "))
+	plainer := strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", "any token", "any token, such as a tab: indent with spaces")
+	return errors.New(strings.Join(strings.Fields(plainer.Replace(err.Error())), " "))
 }
 
 // normalise makes keys, dates and names that look like numbers plain text, and
@@ -172,7 +173,8 @@ func decode(target any, layers ...layer) error {
 			return err
 		}
 	}
-	err := merged.UnmarshalWithConf("", target, koanf.UnmarshalConf{DecoderConfig: &mapstructure.DecoderConfig{DecodeHook: convert, Result: target}})
+	decoding := &mapstructure.DecoderConfig{DecodeHook: convert, Result: target}
+	err := merged.UnmarshalWithConf("", target, koanf.UnmarshalConf{DecoderConfig: decoding})
 	var fault *mapstructure.DecodeError
 	if errors.As(err, &fault) {
 		return fmt.Errorf("%s: %w", strings.NewReplacer("[", ".", "]", "").Replace(fault.Name()), fault.Unwrap())
@@ -183,8 +185,6 @@ func decode(target any, layers ...layer) error {
 // convert reads values as people write them.
 func convert(_, to reflect.Type, value any) (any, error) {
 	text := fmt.Sprint(value)
-	keys, isMap := value.(layer)
-	_, isList := value.([]any)
 	switch {
 	case to == reflect.TypeFor[time.Duration]():
 		duration, err := time.ParseDuration(text)
@@ -198,24 +198,33 @@ func convert(_, to reflect.Type, value any) (any, error) {
 			return nil, fmt.Errorf("%q is not true or false", text)
 		}
 		return truth, nil
-	case !isMap && to == reflect.TypeFor[Provider](): // the text may well be its key
-		return nil, errors.New("expected keys below it, such as model: to save an API key, run plugdeck key set")
-	case !isMap && (to.Kind() == reflect.Struct || to.Kind() == reflect.Map):
-		return nil, fmt.Errorf("expected keys below it, such as enabled: false, not %q", text)
-	case to == reflect.TypeFor[Price]() && (keys["input"] == nil || keys["output"] == nil):
-		return nil, errors.New("a price needs both input and output") // or one would pass for free
 	case to.Kind() == reflect.Float64 || to.Kind() == reflect.Int64:
 		number, err := strconv.ParseFloat(text, 64)
 		if err != nil {
 			return nil, fmt.Errorf("%q is not a plain number, such as 5 or 0.5", text)
 		}
 		return number, nil
-	case to.Kind() == reflect.String && (isMap || isList):
-		return nil, errors.New("expected one value: quote text that starts with [ or {")
 	case to.Kind() == reflect.String:
-		return text, nil
-	case to.Kind() == reflect.Slice && !isList:
-		return nil, errors.New("expected a list of names, such as [ONE, TWO]")
+		return text, checkShape(to, value)
 	}
-	return value, nil
+	return value, checkShape(to, value)
+}
+
+// checkShape refuses a mapping, a list or a single value where another of the three belongs.
+func checkShape(to reflect.Type, value any) error {
+	keys, isMap := value.(layer)
+	_, isList := value.([]any)
+	switch {
+	case !isMap && to == reflect.TypeFor[Provider](): // The value is not quoted, since it may be an API key.
+		return errors.New("expected keys below it, such as model: to save an API key, run plugdeck key set")
+	case !isMap && (to.Kind() == reflect.Struct || to.Kind() == reflect.Map):
+		return fmt.Errorf("expected keys below it, such as enabled: false, not %q", fmt.Sprint(value))
+	case to == reflect.TypeFor[Price]() && (keys["input"] == nil || keys["output"] == nil):
+		return errors.New("a price needs both input and output") // The missing one would count as free.
+	case to.Kind() == reflect.String && (isMap || isList):
+		return errors.New("expected one value: quote text that starts with [ or {")
+	case to.Kind() == reflect.Slice && !isList:
+		return errors.New("expected a list of names, such as [ONE, TWO]")
+	}
+	return nil
 }

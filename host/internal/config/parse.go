@@ -118,7 +118,8 @@ func parseProject(file File) (projectFile, error) {
 	}
 	if err := decode(&project, keys); err != nil {
 		key, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "unknown key "), " ")
-		return project, errors.New(key + " belongs in your own file: a project's can only switch plugins and tools off, and set the options that are safe for projects")
+		return project, errors.New(key + " belongs in your own file: " +
+			"a project's can only switch plugins and tools off, and set the options that are safe for projects")
 	}
 	return project, nil
 }

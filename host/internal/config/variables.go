@@ -32,7 +32,8 @@ func parseVariables(environ []string, config *Config) ([]variable, error) {
 	var variables []variable
 	for _, entry := range slices.Sorted(slices.Values(environ)) {
 		name, text, _ := strings.Cut(entry, "=")
-		if name == "CMDOP_DEBUG_MODE" && slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(text)) { // it sorts before ours, which therefore wins
+		// This name sorts before PLUGDECK_LOG_LEVEL, which therefore overrides it.
+		if name == "CMDOP_DEBUG_MODE" && slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(text)) {
 			variables = append(variables, variable{name, []string{"log_level"}, "debug"})
 		}
 		rest, ok := strings.CutPrefix(name, variablePrefix)

@@ -71,7 +71,8 @@ func (d *dashboard) switchPlugin(r *http.Request, form url.Values, _ kernel.Call
 	d.live.Refresh(r.Context())
 	notice := name + " is " + state + "."
 	if entry := d.live.Catalog().Config.Plugins[name]; entry.On() != (state == "on") {
-		notice = name + " is " + state + " in " + d.live.UserFile + ", but this project's file or a PLUGDECK_PLUGINS_* variable overrules that here."
+		notice = name + " is " + state + " in " + d.live.UserFile +
+			", but this project's file or a PLUGDECK_PLUGINS_* variable overrules that here."
 	}
 	if err != nil {
 		notice += " Some registered hooks could not be brought up to date: " + err.Error()

@@ -55,7 +55,9 @@ type Caller struct {
 }
 
 // CallTool checks the input, runs the tool, and returns its result with secrets masked.
-func (k *Kernel) CallTool(ctx context.Context, c *catalog.Catalog, tool *catalog.Tool, input []byte, caller Caller) (*proto.ToolResult, error) {
+func (k *Kernel) CallTool(
+	ctx context.Context, c *catalog.Catalog, tool *catalog.Tool, input []byte, caller Caller,
+) (*proto.ToolResult, error) {
 	input, err := tool.Check(input)
 	if err != nil {
 		return nil, masked(err.Error())
@@ -68,7 +70,8 @@ func (k *Kernel) CallTool(ctx context.Context, c *catalog.Catalog, tool *catalog
 	}
 	result := outcome.GetTool()
 	if document := bytes.TrimSpace(result.GetJson()); !bytes.HasPrefix(document, []byte("{")) || !json.Valid(document) {
-		return nil, fmt.Errorf("the result of %s is not a JSON object. That is a fault in the plugin %s: tell its author", tool.Name, tool.Plugin.Name)
+		return nil, fmt.Errorf("the result of %s is not a JSON object. That is a fault in the plugin %s: tell its author",
+			tool.Name, tool.Plugin.Name)
 	}
 	result.Json = mask.JSON(bytes.ToValidUTF8(result.GetJson(), []byte("\uFFFD")))
 	for _, span := range result.GetText() {
@@ -79,7 +82,9 @@ func (k *Kernel) CallTool(ctx context.Context, c *catalog.Catalog, tool *catalog
 
 // Invoke runs any handler of a plugin; invocation needs only its target. The
 // handler's error comes back as an error, masked.
-func (k *Kernel) Invoke(ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin, invocation *proto.Invocation, caller Caller) (_ *proto.Outcome, err error) {
+func (k *Kernel) Invoke(
+	ctx context.Context, c *catalog.Catalog, plugin *catalog.Plugin, invocation *proto.Invocation, caller Caller,
+) (_ *proto.Outcome, err error) {
 	if k.Log.IsDebug() {
 		defer func(started time.Time) {
 			handler := cmp.Or(invocation.GetTool().GetName(), invocation.GetJob(), invocation.GetPage().GetName())

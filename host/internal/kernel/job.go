@@ -79,7 +79,8 @@ func (k *Kernel) ServeJob(ctx context.Context, pluginName, name string) error {
 		Run: func(ctx context.Context, dir string) error {
 			started := time.Now()
 			err := k.At(dir).runJob(ctx, pluginName, name, deadline)
-			k.Log.Info("the job ended", "plugin", pluginName, "job", name, "dir", dir, "took", time.Since(started).Round(time.Millisecond), "error", err)
+			took := time.Since(started).Round(time.Millisecond)
+			k.Log.Info("the job ended", "plugin", pluginName, "job", name, "dir", dir, "took", took, "error", err)
 			return err
 		},
 	})

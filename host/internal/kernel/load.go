@@ -70,7 +70,9 @@ func (k *Kernel) readFiles() config.Files {
 	return config.ReadFiles(k.UserFile, k.Project)
 }
 
-func (k *Kernel) load(ctx context.Context, how Loading, files config.Files, lastGood func(path string) (config.File, bool)) (*catalog.Catalog, error) {
+func (k *Kernel) load(
+	ctx context.Context, how Loading, files config.Files, lastGood func(path string) (config.File, bool),
+) (*catalog.Catalog, error) {
 	started := time.Now()
 	// Each file has earlier versions to try. The last for a project's is no
 	// file at all, since a stranger's must not take the host down.
@@ -133,7 +135,8 @@ func (k *Kernel) build(ctx context.Context, how Loading, started time.Time, file
 		}
 	}
 	describing.Wait()
-	built := catalog.Build(cfg, plugins, catalog.Places{UserFile: files.User.Path, ProjectFile: files.Project.Path, Project: k.Project, Dir: k.Dir})
+	places := catalog.Places{UserFile: files.User.Path, ProjectFile: files.Project.Path, Project: k.Project, Dir: k.Dir}
+	built := catalog.Build(cfg, plugins, places)
 	errors.As(errors.Join(built.Problems...), &fault)
 	return built, fault
 }

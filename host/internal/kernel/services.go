@@ -82,7 +82,8 @@ func (s *services) ask(ctx context.Context, question *proto.Question) (string, e
 
 func (s *services) models(ctx context.Context, request *proto.Request, partial func(*proto.Reply)) (*proto.Reply, error) {
 	if !s.plugin.Config.Models {
-		return nil, fmt.Errorf("the plugin %s may not use models: set %s to true in %s", s.plugin.Name, config.Key(s.plugin.Name, "models"), s.kernel.UserFile)
+		return nil, fmt.Errorf("the plugin %s may not use models: set %s to true in %s",
+			s.plugin.Name, config.Key(s.plugin.Name, "models"), s.kernel.UserFile)
 	}
 	if s.caller.Door == DoorHook && request.GetCompletion() != nil {
 		return nil, errors.New("a hook may not call a model, since the user is waiting: start a job")

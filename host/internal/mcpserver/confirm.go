@@ -31,8 +31,9 @@ func canElicit(capabilities *mcp.ClientCapabilities) bool {
 
 func question(message string) mcp.ElicitationParams {
 	return mcp.ElicitationParams{
-		Message:         message,
-		RequestedSchema: json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean","title":"Go ahead","default":false}},"required":["confirm"]}`),
+		Message: message,
+		RequestedSchema: json.RawMessage(`{"type":"object",` +
+			`"properties":{"confirm":{"type":"boolean","title":"Go ahead","default":false}},"required":["confirm"]}`),
 	}
 }
 

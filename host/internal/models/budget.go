@@ -39,9 +39,11 @@ func (s *Service) reserve(ctx context.Context, model string, input int64, limit 
 		short := room < min(shortestAnswer, int64(cmp.Or(limit, shortestAnswer)))
 		switch {
 		case short && h.price != nil, d.charged(model) && used.USD >= s.config.DailyLimitUSD:
-			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, worth(h.price, input, 0).USD)
+			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): "+
+				"raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, worth(h.price, input, 0).USD)
 		case short:
-			return fmt.Errorf("the daily limit of %d tokens for models of unknown price would be passed (%d are used or in flight): raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
+			return fmt.Errorf("the daily limit of %d tokens for models of unknown price would be passed (%d are used or in flight): "+
+				"raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
 		}
 		// Only the provider can stop thinking that it does not show.
 		if h.limit, h.lowered = limit, room < int64(cmp.Or(limit, longestLimit)); h.lowered {

@@ -56,7 +56,8 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout, fmt.Errorf("%s had not finished after %s: ask for less, or raise models.timeout", provider.Name, s.config.Timeout))
+	tooSlow := fmt.Errorf("%s had not finished after %s: ask for less, or raise models.timeout", provider.Name, s.config.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout, tooSlow)
 	defer cancel()
 	if len(asked.GetSchema()) > 0 {
 		err = c.askForJSON(ctx, asked.GetSchema(), hide)
@@ -183,7 +184,8 @@ func (c *completion) account(got *reply, estimate int64) Row {
 		// Gemini counts its thinking only in the total.
 		used.InputTokens, used.OutputTokens = reported.Prompt, max(reported.Completion, reported.Total-reported.Prompt)
 		if estimate > 1000 && reported.Prompt > 0 && reported.Prompt < estimate/2 {
-			c.note(fmt.Sprintf("%s read %d tokens of a prompt of about %d, so it may have cut the prompt short: give the model a larger context.", c.request.provider.Name, reported.Prompt, estimate))
+			c.note(fmt.Sprintf("%s read %d tokens of a prompt of about %d, so it may have cut the prompt short: "+
+				"give the model a larger context.", c.request.provider.Name, reported.Prompt, estimate))
 		}
 	case got.tokens() > 0:
 		used.InputTokens, used.OutputTokens = estimate, got.tokens()
@@ -226,9 +228,10 @@ func (c *completion) askForJSON(ctx context.Context, source []byte, hide func(st
 			return fmt.Errorf("%s twice gave JSON of the wrong shape (%w): try a stronger model", c.request.provider.Name, fault)
 		}
 		c.onText = func(string) {}
+		correction := "That does not satisfy the schema: " + fault.Error() + ". Answer again, with the JSON object only."
 		c.request.messages = append(c.request.messages,
 			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: hide(text)},
-			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: hide("That does not satisfy the schema: " + fault.Error() + ". Answer again, with the JSON object only.")})
+			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: hide(correction)})
 	}
 }
 

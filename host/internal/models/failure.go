@@ -132,15 +132,20 @@ func (f *failure) kind() kind {
 	switch {
 	case f.known != other:
 		return f.known
-	case f.status == http.StatusPaymentRequired || f.mentions("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_"):
+	case f.status == http.StatusPaymentRequired,
+		f.mentions("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_"):
 		return noCredit
-	case f.status == http.StatusUnauthorized || f.mentions("api key not valid", "invalid_api_key", "invalid api key", "api_key_invalid", "authentication_error"):
+	case f.status == http.StatusUnauthorized,
+		f.mentions("api key not valid", "invalid_api_key", "invalid api key", "api_key_invalid", "authentication_error"):
 		return badKey
 	case f.status == http.StatusTooManyRequests || f.mentions("rate_limit"):
 		return rateLimit
-	case f.status == http.StatusRequestEntityTooLarge || f.mentions("context length", "context_length", "context size", "context_size", "context window", "prompt is too long", "input token count"):
+	case f.status == http.StatusRequestEntityTooLarge,
+		f.mentions("context length", "context_length", "context size", "context_size", "context window",
+			"prompt is too long", "input token count"):
 		return tooLong
-	case f.status == http.StatusNotFound || f.status == http.StatusGone || f.mentions("model_not_found", "model not exist", "not a valid model", "decommissioned"):
+	case f.status == http.StatusNotFound, f.status == http.StatusGone,
+		f.mentions("model_not_found", "model not exist", "not a valid model", "decommissioned"):
 		return noModel
 	case f.status >= http.StatusInternalServerError || f.status == http.StatusRequestTimeout || f.mentions("overloaded", "server_error"):
 		return overloaded
@@ -174,8 +179,18 @@ func (f *failure) passing() bool {
 
 // explain says what happened, in the provider's words too, and what to change.
 func (f *failure) explain(p Provider, model string) string {
+	what, remedy := f.diagnose(p, model)
+	if f.status != 0 {
+		what += fmt.Sprintf(" (status %d)", f.status)
+	}
+	if f.words != "" {
+		what += `: "` + f.words + `"`
+	}
+	return p.Name + " " + what + ". " + remedy
+}
+
+func (f *failure) diagnose(p Provider, model string) (what, remedy string) {
 	setting := "models.providers." + p.Name
-	var what, remedy string
 	switch f.kind() {
 	case badKey:
 		what, remedy = "refused the key ("+p.Detail+")", "Correct the key: a variable comes before one saved with plugdeck key set "+p.Name
@@ -189,9 +204,11 @@ func (f *failure) explain(p Provider, model string) string {
 	case noCredit:
 		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
 	case noModel:
-		what, remedy = "does not have the model "+model+", which may be retired", fmt.Sprintf("Set %s.model (or cheap_model) to a current one, or ask for %s:MODEL", setting, p.Name)
+		what = "does not have the model " + model + ", which may be retired"
+		remedy = fmt.Sprintf("Set %s.model (or cheap_model) to a current one, or ask for %s:MODEL", setting, p.Name)
 		if f.status == http.StatusNotFound && !f.mentions("model", strings.ToLower(model)) { // a wrong path gives 404 too
-			what, remedy = "has no chat API at "+p.BaseURL+", or no model "+model, "Check "+setting+".base_url, which mostly ends in /v1, and "+setting+".model"
+			what = "has no chat API at " + p.BaseURL + ", or no model " + model
+			remedy = "Check " + setting + ".base_url, which mostly ends in /v1, and " + setting + ".model"
 		}
 	case rateLimit:
 		what, remedy = "hit its rate limit", "Try again later"
@@ -217,11 +234,5 @@ func (f *failure) explain(p Provider, model string) string {
 	default:
 		what, remedy = "refused the request", "Change what it names, or use another model"
 	}
-	if f.status != 0 {
-		what += fmt.Sprintf(" (status %d)", f.status)
-	}
-	if f.words != "" {
-		what += `: "` + f.words + `"`
-	}
-	return p.Name + " " + what + ". " + remedy
+	return what, remedy
 }

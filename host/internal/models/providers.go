@@ -43,9 +43,11 @@ type Provider struct {
 
 func presets() []Provider {
 	preset := func(name, display, url, model, cheap string, variables ...string) Provider {
-		return Provider{Name: name, Provider: config.Provider{DisplayName: display, BaseURL: url, Model: model, CheapModel: cheap}, variables: variables}
+		endpoint := config.Provider{DisplayName: display, BaseURL: url, Model: model, CheapModel: cheap}
+		return Provider{Name: name, Provider: endpoint, variables: variables}
 	}
-	openai := preset("openai", "OpenAI", "https://api.openai.com/v1", "gpt-6.1-sol", "gpt-6-luna", "CLAUDE_COMMAND_OPENAI_API_KEY", "OPENAI_API_KEY")
+	openai := preset("openai", "OpenAI", "https://api.openai.com/v1", "gpt-6.1-sol", "gpt-6-luna",
+		"CLAUDE_COMMAND_OPENAI_API_KEY", "OPENAI_API_KEY")
 	openai.limitField = maxCompletionTokens
 	anthropic := preset("anthropic", "Anthropic", "https://api.anthropic.com/v1", "claude-sonnet-5-5", "claude-haiku-5-5",
 		"CLAUDE_COMMAND_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY")
@@ -58,7 +60,8 @@ func presets() []Provider {
 	return []Provider{
 		openai,
 		anthropic,
-		preset("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-4-argon", "gemini-3.8-flash", "GEMINI_API_KEY"),
+		preset("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-4-argon", "gemini-3.8-flash",
+			"GEMINI_API_KEY"),
 		openrouter,
 		deepseek,
 		preset("sdkrouter", "SDKRouter", "https://llm.sdkrouter.com/v1", "@smart", "deepseek/deepseek-v3.2", "SDKROUTER_API_KEY"),
@@ -130,7 +133,8 @@ func choose(providers []Provider, choice string, cheap bool) (p Provider, model 
 	name, model, _ := strings.Cut(strings.TrimSpace(choice), ":")
 	i := slices.IndexFunc(providers, func(p Provider) bool { return strings.EqualFold(p.Name, name) || name == "" && p.Ready })
 	if i < 0 && name == "" {
-		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, run plugdeck key set PROVIDER, or name an endpoint under models.providers")
+		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, " +
+			"run plugdeck key set PROVIDER, or name an endpoint under models.providers")
 	}
 	if i < 0 {
 		var names []string

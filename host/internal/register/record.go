@@ -94,9 +94,11 @@ func removeIfEmpty(file claude.File, existed int) {
 	if existed != noFile || json.Unmarshal(document, &object) != nil || len(object) > 0 {
 		return
 	}
-	if info, err := os.Lstat(file.Path); err == nil && info.Mode().IsRegular() && os.Remove(file.Path) == nil && filepath.Base(filepath.Dir(file.Path)) == ".claude" {
-		if info, err := os.Lstat(filepath.Dir(file.Path)); err == nil && info.IsDir() {
-			_ = os.Remove(filepath.Dir(file.Path)) // it fails, as it should, unless the folder is empty
-		}
+	if info, err := os.Lstat(file.Path); err != nil || !info.Mode().IsRegular() || os.Remove(file.Path) != nil {
+		return
+	}
+	folder := filepath.Dir(file.Path)
+	if info, err := os.Lstat(folder); err == nil && info.IsDir() && filepath.Base(folder) == ".claude" {
+		_ = os.Remove(folder) // This fails, as it should, unless the folder is empty.
 	}
 }

@@ -100,7 +100,8 @@ type launch struct {
 func (p Place) launch() (launch, error) {
 	if p.Scope == claude.Project { // teammates share these files
 		if p.Config != "" {
-			return launch{}, errors.New("--config names a path on this machine, which would break teammates: use --scope local, or set PLUGDECK_CONFIG")
+			return launch{}, errors.New("--config names a path on this machine, which would break teammates: " +
+				"use --scope local, or set PLUGDECK_CONFIG")
 		}
 		return launch{executable: "plugdeck"}, nil
 	}
@@ -110,7 +111,8 @@ func (p Place) launch() (launch, error) {
 		l.executable = link
 	}
 	if !ourExecutable(l.executable) {
-		return launch{}, fmt.Errorf("%s could not be told from other programs' entries later: give it a name that starts with plugdeck", l.executable)
+		return launch{}, fmt.Errorf("%s could not be told from other programs' entries later: "+
+			"give it a name that starts with plugdeck", l.executable)
 	}
 	if p.Config != "" {
 		l.flags = []string{"--config", p.Config}

@@ -60,9 +60,12 @@ var build = sync.OnceValues(func() (string, error) {
 // of code that the test runs without importing.
 func noticeSources() {
 	_ = filepath.WalkDir(Source(), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != Source() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "bin" || entry.Name() == "dist") {
+		if err != nil || !entry.IsDir() || path == Source() {
+			return err
+		}
+		if name := entry.Name(); strings.HasPrefix(name, ".") || name == "bin" || name == "dist" {
 			return fs.SkipDir
 		}
-		return err
+		return nil
 	})
 }

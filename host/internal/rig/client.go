@@ -48,7 +48,10 @@ type Client struct {
 func (m *Machine) Serve(revision, capabilities string) *Client {
 	m.T.Helper()
 	m.Warm()
-	c := &Client{m: m, Command: m.Command(m.Executable, "serve"), Incoming: make(chan Message, 10_000), waiting: map[string]chan Message{}, ended: make(chan struct{})}
+	c := &Client{
+		m: m, Command: m.Command(m.Executable, "serve"),
+		Incoming: make(chan Message, 10_000), waiting: map[string]chan Message{}, ended: make(chan struct{}),
+	}
 	stdin, inErr := c.Command.StdinPipe()
 	stdout, outErr := c.Command.StdoutPipe()
 	c.stdin, c.Command.Stderr = stdin, logWriter{c}
@@ -59,11 +62,13 @@ func (m *Machine) Serve(revision, capabilities string) *Client {
 	m.T.Cleanup(c.Close)
 	const info = `{"name":"rig","version":"1"}`
 	if revision == Modern {
-		c.meta = fmt.Sprintf(`"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientInfo":%s,"io.modelcontextprotocol/clientCapabilities":%s`, revision, info, capabilities)
+		c.meta = fmt.Sprintf(`"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientInfo":%s,`+
+			`"io.modelcontextprotocol/clientCapabilities":%s`, revision, info, capabilities)
 		c.Greeting = c.Request("server/discover", "", "").Result
 		return c
 	}
-	c.Greeting = c.Request("initialize", fmt.Sprintf(`"protocolVersion":%q,"clientInfo":%s,"capabilities":%s`, revision, info, capabilities), "").Result
+	params := fmt.Sprintf(`"protocolVersion":%q,"clientInfo":%s,"capabilities":%s`, revision, info, capabilities)
+	c.Greeting = c.Request("initialize", params, "").Result
 	c.Send(Message{Method: "notifications/initialized"})
 	return c
 }

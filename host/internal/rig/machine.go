@@ -42,7 +42,8 @@ func New(t testing.TB) *Machine {
 		t.Fatal(err)
 	}
 	root = project.Resolve(root)
-	m := &Machine{T: t, Home: root + "/home", Project: root + "/home/my projèct", Tmp: root + "/tmp", Executable: filepath.Join(Bin(t), "plugdeck")}
+	m := &Machine{T: t, Home: root + "/home", Project: root + "/home/my projèct", Tmp: root + "/tmp"}
+	m.Executable = filepath.Join(Bin(t), "plugdeck")
 	m.Env = []string{"HOME=" + m.Home, "TMPDIR=" + m.Tmp, "PATH=/usr/bin:/bin", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1"}
 	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=25s") // or a busy machine would cut hooks short
 	if err := errors.Join(os.MkdirAll(m.Project, 0o755), os.Mkdir(m.Tmp, 0o755)); err != nil {
@@ -101,7 +102,8 @@ func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 // Git runs git in the project, which must succeed.
 func (m *Machine) Git(args ...string) {
 	m.T.Helper()
-	if output, err := m.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput(); err != nil {
+	identity := []string{"-c", "user.name=test", "-c", "user.email=test@example.com"}
+	if output, err := m.Command("git", append(identity, args...)...).CombinedOutput(); err != nil {
 		m.T.Fatalf("git %v: %v\n%s", args, err, output)
 	}
 }

@@ -89,7 +89,8 @@ func (p *Plugin) explain(ctx context.Context, process *process, err error) error
 		return fmt.Errorf("the plugin %s failed: %s", p.spec.Name, status.Convert(err).Message())
 	}
 	process.awaitEnd()
-	return fmt.Errorf("the plugin %s stopped during the call (%s), and restarts on the next one.%s", p.spec.Name, process.ending(), p.log.lastWords())
+	return fmt.Errorf("the plugin %s stopped during the call (%s), and restarts on the next one.%s",
+		p.spec.Name, process.ending(), p.log.lastWords())
 }
 
 // acquire returns a process that is ready. The caller must release it.
@@ -109,7 +110,8 @@ func (p *Plugin) acquire(ctx context.Context) (*process, error) {
 	case <-process.ready:
 		err = process.startErr
 	case <-ctx.Done():
-		err = fmt.Errorf("the plugin %s did not start in time: %w", p.spec.Name, context.Cause(ctx))
+		err = fmt.Errorf("the plugin %s did not start in time: %w",
+			p.spec.Name, context.Cause(ctx))
 	}
 	if err != nil {
 		p.release(true)

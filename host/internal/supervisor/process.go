@@ -113,7 +113,8 @@ func (p *process) connect(ctx context.Context, spec Spec) (*grpc.ClientConn, err
 	case err == nil:
 		return connected.(*plugin.GRPCClient).Conn, nil
 	case strings.Contains(strings.ToLower(err.Error()), "incompatible api version"):
-		return nil, fmt.Errorf("%s speaks protocol version %s and this plugdeck speaks %d: upgrade the older one", spec.Path, p.child.protocolVersion(), proto.Version)
+		return nil, fmt.Errorf("%s speaks protocol version %s and this plugdeck speaks %d: upgrade the older one",
+			spec.Path, p.child.protocolVersion(), proto.Version)
 	case strings.Contains(err.Error(), "Unrecognized remote plugin message"), strings.Contains(err.Error(), "exited before"):
 		p.child.end()
 		return nil, fmt.Errorf("%s ended (%s) without a plugin's handshake", spec.Path, p.child.ending())
@@ -144,7 +145,8 @@ func verify(spec Spec) error {
 	}
 	sum, err := Checksum(spec.Path)
 	if err == nil && sum != spec.SHA256 {
-		err = fmt.Errorf("%s does not match the sha256 that it is pinned to: if you trust the new file, run plugdeck plugin add --pin on it", spec.Path)
+		err = fmt.Errorf("%s does not match the sha256 that it is pinned to: "+
+			"if you trust the new file, run plugdeck plugin add --pin on it", spec.Path)
 	}
 	return err
 }
