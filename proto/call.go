@@ -54,7 +54,7 @@ func Call(ctx context.Context, client PluginClient, invocation *Invocation, serv
 	return outcome, err
 }
 
-// grace is nothing after a deadline, of which the handler was told beforehand.
+// grace returns how long a cancelled handler may go on. After a deadline that is zero, since the handler knew of it.
 func grace(ctx context.Context) time.Duration {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return 0

@@ -161,7 +161,7 @@ func defaultJSON(value string, isString bool) []byte {
 	if !isString {
 		return []byte(value)
 	}
-	quoted, _ := json.Marshal(value) // a string always encodes
+	quoted, _ := json.Marshal(value) // Encoding a string cannot fail.
 	return quoted
 }
 

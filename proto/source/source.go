@@ -7,4 +7,7 @@ package source
 import "embed"
 
 // Proto and SDK are the folders of those names. Each is set when its package is loaded.
-var Proto, SDK embed.FS
+var (
+	Proto embed.FS
+	SDK   embed.FS
+)

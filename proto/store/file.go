@@ -128,7 +128,7 @@ func (s *Store) open(write bool, do func(*bolt.Tx) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if info.Size() == 0 { // bbolt would start afresh in it
+	if info.Size() == 0 { // bbolt would treat an empty file as a new database.
 		return s.damaged(errors.New("it is empty"))
 	}
 
@@ -139,7 +139,7 @@ func (s *Store) open(write bool, do func(*bolt.Tx) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			if file != nil {
-				_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // the leaked mapping would keep it past Close
+				_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // The leaked memory mapping would hold the lock after Close.
 				_ = file.Close()
 			}
 			err = s.damaged(fmt.Errorf("%v", cause))

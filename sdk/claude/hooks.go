@@ -46,7 +46,7 @@ func Hooks(document []byte) ([]Hook, error) {
 	var hooks []Hook
 	for _, event := range slices.Sorted(maps.Keys(events)) {
 		var groups []hookGroup
-		_ = json.Unmarshal(events[event], &groups) // it fills in all that fits
+		_ = json.Unmarshal(events[event], &groups) // Fields of another type are left empty.
 		for g, group := range groups {
 			for i, hook := range group.Hooks {
 				hook.Event, hook.Matcher, hook.Group, hook.Index = event, group.Matcher, g, i

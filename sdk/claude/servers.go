@@ -104,7 +104,7 @@ func (s Servers) List() (map[string]Server, error) {
 	servers := map[string]Server{}
 	for key, entry := range entries {
 		var server Server
-		_ = json.Unmarshal(entry, &server) // it fills in all that fits
+		_ = json.Unmarshal(entry, &server) // Fields of another type are left empty.
 		servers[key] = server
 	}
 	return servers, nil

@@ -114,7 +114,7 @@ func Update(ctx context.Context, path string, perm fs.FileMode, change func(old 
 		if bytes.Equal(updated, old) {
 			return false, nil
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 { // a rename would go around its mode
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 { // Replacing it by a rename would ignore that it is read-only.
 			return false, fmt.Errorf("%s is read-only, and was left as it is: make it writable, then try again", path)
 		}
 		if current, err = Read(path); err == nil && bytes.Equal(current, old) {

@@ -29,7 +29,7 @@ func GetJSON(document []byte, value any, path ...string) (found bool, err error)
 	}
 	at := chain[len(path)]
 	var misfit *json.UnmarshalTypeError
-	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &misfit) { // its own words name Go's types
+	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &misfit) { // The decoder's own message would name Go's types.
 		if misfit.Field != "" {
 			path = append(slices.Clip(path), misfit.Field)
 		}
@@ -78,7 +78,7 @@ func SetJSON(document []byte, value any, path ...string) ([]byte, error) {
 	}
 	text, err := style.encode(nest(value, missing[1:]), indent)
 	if !isArray {
-		key, _ := style.encode(missing[0], "") // a string always encodes
+		key, _ := style.encode(missing[0], "") // Encoding a string cannot fail.
 		if before += key + ":"; style.indent != "" {
 			before += " "
 		}

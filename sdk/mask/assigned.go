@@ -57,7 +57,7 @@ func valueAfter(name, text string, start, end int) (span, bool) {
 // listedValue finds the value in "--name", "value". The comma ends at from.
 func (a assignment) listedValue(text string, from int) (span, bool) {
 	value, isQuoted := quotedAt(text, skip(text, from, func(c byte) bool { return c <= ' ' }))
-	isFlagToo := strings.HasPrefix(value.in(text), "-") && wordy(value.in(text))
+	isFlagToo := strings.HasPrefix(value.in(text), "-") && readsAsWords(value.in(text))
 	return value, isQuoted && !isFlagToo && a.kind.fits(a.name, value.in(text), quoted)
 }
 

@@ -72,7 +72,7 @@ func inDSN(text string, _, end int) (span, bool) {
 	rest := run(text, end+1, func(c byte) bool { return c > ' ' && !isQuote(c) }).in(text)
 	for _, network := range [...]string{"@tcp(", "@unix(", "@cloudsql("} {
 		if secret, _, found := strings.Cut(rest, network); found {
-			isAddress := strings.HasPrefix(secret, "//") && (strings.Contains(secret, ":") || wordy(secret))
+			isAddress := strings.HasPrefix(secret, "//") && (strings.Contains(secret, ":") || readsAsWords(secret))
 			return span{start: end + 1, end: end + 1 + len(secret)}, !placeholder(secret) && !isAddress
 		}
 	}
@@ -99,7 +99,7 @@ func afterScheme(text string, start, end int) (span, bool) {
 	value := strings.TrimRight(text[end+1:stop], ".:")
 	before := strings.ToLower(text[max(0, start-24):start])
 	secret := span{start: end + 1, end: end + 1 + len(value)}
-	isRandom := !wordy(value) || isUnbroken(value, 16)
+	isRandom := !readsAsWords(value) || isUnbroken(value, 16)
 	if strings.Contains(before, "authorization") {
 		isEncoded := strings.EqualFold(scheme, "basic") && len(value) > 1 && !all(value[1:], isLower)
 		looksSecret := isRandom || isEncoded || endsWithNumber(value)

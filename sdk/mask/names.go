@@ -30,7 +30,7 @@ const (
 
 // kindOf judges a name by its words, in any of the usual spellings.
 func kindOf(name string) kind {
-	if len(name) > maxName || !mayTell(name) {
+	if len(name) > maxName || !maySuggestSecret(name) {
 		return ordinary
 	}
 	isVariant := true
@@ -107,8 +107,8 @@ func kindOfKey(name, qualifier string) kind {
 	return possible
 }
 
-// mayTell rules out most words at once, since every word is asked about: a telling name has one of these groups of letters.
-func mayTell(name string) bool {
+// maySuggestSecret rules out most words at once, since every word is asked about: a telling name has one of these groups of letters.
+func maySuggestSecret(name string) bool {
 	const small = 'a' - 'A'
 	for i := 0; i+1 < len(name); i++ {
 		switch first := name[i] | small; first {

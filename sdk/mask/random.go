@@ -17,13 +17,13 @@ const (
 	surelyRandom = 16
 )
 
-// wordy reports whether text reads as words, as names and labels do, and not as something random.
-func wordy(text string) bool {
+// readsAsWords reports whether text reads as words, as names and labels do, and not as something random.
+func readsAsWords(text string) bool {
 	score := randomness(text)
 	return score < likelyRandom || score < surelyRandom && !some(text, isDigit) && wordShare(text) >= 0.7
 }
 
-// readsAsCode is [wordy] for text with the structure of an expression or a template, whose punctuation adds to the score.
+// readsAsCode is [readsAsWords] for text with the structure of an expression or a template, whose punctuation adds to the score.
 func readsAsCode(text string) bool {
 	score := randomness(text)
 	return score < min(surelyRandom, max(likelyRandom, len(text)/2)) || score < 2*surelyRandom && wordShare(text) >= 0.55

@@ -27,7 +27,7 @@ func shaped(text string, start, end int) (span, bool) {
 				rest := run(text, end, func(c byte) bool { return isWord(c) || c == '.' })
 				key := strings.TrimRight(text[start:rest.end], ".")
 				isToken := prefix != "eyJ" || strings.Count(key, ".") >= 2 || rest.more != nil
-				return span{start: start, end: start + len(key), more: rest.more}, isToken && len(key) >= 28 && !wordy(key)
+				return span{start: start, end: start + len(key), more: rest.more}, isToken && len(key) >= 28 && !readsAsWords(key)
 			}
 		}
 	}
@@ -50,7 +50,7 @@ func shapedWord(text string, start, end int) (span, bool) {
 	}
 	for _, prefix := range prefixes {
 		if word[0] == prefix[0] && strings.HasPrefix(word, prefix) {
-			return span{start: start, end: end}, len(word)-len(prefix) >= 16 && !wordy(word[len(prefix):])
+			return span{start: start, end: end}, len(word)-len(prefix) >= 16 && !readsAsWords(word[len(prefix):])
 		}
 	}
 	return span{}, false

@@ -46,17 +46,17 @@ func isPassword(name, value string, f form) bool {
 		isLabel := value[0] == ' ' || strings.Contains(lower, "pass") || strings.Contains(lower, "secret")
 		return !strings.Contains(value, " ") || !isLabel && strings.Count(value, " ") < 6
 	case shell:
-		return value[0] != '-' || !wordy(value)
+		return value[0] != '-' || !readsAsWords(value)
 	default:
 		isIdentifier := all(value, func(c byte) bool { return isLetter(c) || strings.IndexByte("_-.:?)*", c) >= 0 })
-		isRandom := len(value) >= 10 && !wordy(value) || isUnbroken(value, 16)
+		isRandom := len(value) >= 10 && !readsAsWords(value) || isUnbroken(value, 16)
 		return len(value) >= 6 && (!isIdentifier || isRandom || isPassphrase(value, 3))
 	}
 }
 
 // isToken reports whether a literal that is given to a token's name is one, and not a label or a pattern.
 func isToken(value string, f form) bool {
-	looksSecret := !wordy(value) || isUnbroken(value, 16) || isPassphrase(value, 4)
+	looksSecret := !readsAsWords(value) || isUnbroken(value, 16) || isPassphrase(value, 4)
 	switch {
 	case f == shell && len(value) >= 12:
 		looksSecret = looksSecret || !all(value, isConstant)
@@ -73,7 +73,7 @@ func generated(value string, k kind) bool {
 	var isRandom bool
 	if some(value, isDigit) && some(value, isLetter) {
 		isMadeUp := k == password && endsWithNumber(value)
-		isRandom = len(value) >= shortest && (!wordy(value) || isUnbroken(value, 16) || isMadeUp)
+		isRandom = len(value) >= shortest && (!readsAsWords(value) || isUnbroken(value, 16) || isMadeUp)
 	} else {
 		isRandom = len(value) >= 16 && !readsAsCode(value) || isUnbroken(value, 20)
 	}
@@ -95,7 +95,7 @@ func isUnbroken(value string, shortest int) bool {
 	if !some(value, isUpper) || !some(value, isLower) {
 		return true
 	}
-	return wordShare(value) < 0.7 && (!wordy(value) || len(value) >= 24)
+	return wordShare(value) < 0.7 && (!readsAsWords(value) || len(value) >= 24)
 }
 
 // isPassphrase reports whether value is at least that many words between hyphens, and is not a header's or a resource's name.
@@ -144,7 +144,7 @@ func placeholder(value string) bool {
 		"redacted", "[redacted]", "include", "omit", "same-origin", "option", "options", "flag", "argument":
 		return true
 	}
-	saysYour := strings.HasPrefix(lower, "your") && wordy(value) && (!isUnbroken(value, 20) || strings.Contains(lower, "here"))
+	saysYour := strings.HasPrefix(lower, "your") && readsAsWords(value) && (!isUnbroken(value, 20) || strings.Contains(lower, "here"))
 	if saysYour || strings.Trim(lower, "x*-_.<{[%(") == "" {
 		return true
 	}

@@ -97,7 +97,7 @@ func New(t testing.TB, plugin sdk.Plugin) *Host {
 	t.Setenv("HOME", h.Home)
 	userFiles := []string{"CLAUDE_CONFIG_DIR", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"}
 	for _, name := range append(userFiles, plugin.Env...) {
-		t.Setenv(name, "") // so that it is restored
+		t.Setenv(name, "") // Setenv restores the variable after the test.
 		_ = os.Unsetenv(name)
 	}
 	h.start(plugin)

@@ -32,7 +32,7 @@ type shape struct {
 }
 
 // options merges a plugin's options, checking after each source so that a
-// fault is laid at the right door. The error is a [*config.Error].
+// fault names the source that caused it. The error is a [*config.Error].
 func options(plugin *Plugin, places Places) ([]byte, error) {
 	set := plugin.Config
 	if len(set.Options)+len(set.ProjectOptions)+len(set.VariableOptions) == 0 {
@@ -47,7 +47,7 @@ func options(plugin *Plugin, places Places) ([]byte, error) {
 		return nil, fmt.Errorf("the options of the plugin %s are faulty: %w", plugin.Name, err)
 	}
 	var root shape
-	_ = json.Unmarshal(source, &root) // a schema that is just true or false has no shape
+	_ = json.Unmarshal(source, &root) // A schema that is just true or false leaves it empty.
 
 	from := func(base string) func(string) (string, error) {
 		return func(path string) (string, error) { return config.Absolute(base, path), nil }
@@ -127,7 +127,7 @@ func (s *shape) UnmarshalJSON(data []byte) error {
 	if string(data) == "false" {
 		s.Type = false
 	}
-	_ = json.Unmarshal(data, (*plain)(s)) // it fills in all that fits
+	_ = json.Unmarshal(data, (*plain)(s)) // Fields of another type are left empty.
 	return nil
 }
 
@@ -179,7 +179,7 @@ func (l optionLayer) conform(value any, s *shape) (_ any, err error) {
 		if s.Type == "boolean" && v != "" && yaml.Unmarshal([]byte(v), &truth) == nil {
 			return truth, nil
 		}
-		if s.Type == "array" && s.Items != nil && s.Items.Type == "string" { // a, b is a list too
+		if s.Type == "array" && s.Items != nil && s.Items.Type == "string" { // Text such as "a, b" is read as a list.
 			list := []any{}
 			for element := range strings.FieldsFuncSeq(v, func(r rune) bool { return r == ',' }) {
 				list = append(list, strings.TrimSpace(element))

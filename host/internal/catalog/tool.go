@@ -115,7 +115,7 @@ func (t *Tool) commandWords(values map[string]gjson.Result) []string {
 		if slices.Contains(command.GetArgs(), name) {
 			return nil
 		}
-		for key, element := range value.ForEach { // a scalar is its own one element
+		for key, element := range value.ForEach { // A scalar gives a list of one.
 			text := element.String()
 			if value.IsObject() {
 				text = key.Str + "=" + text

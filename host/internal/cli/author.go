@@ -127,7 +127,7 @@ func (a *app) pluginAdd() *cobra.Command {
 				return err
 			}
 		}
-		if err := roomFor(c, *name, entry, manifest); err != nil {
+		if err := checkNamesFree(c, *name, entry, manifest); err != nil {
 			return err
 		}
 		say("%s", describeManifest(manifest))
@@ -143,8 +143,8 @@ func (a *app) pluginAdd() *cobra.Command {
 	return command
 }
 
-// roomFor refuses a plugin whose names are taken. An entry whose executable has gone is that of a plugin that moved.
-func roomFor(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
+// checkNamesFree refuses a plugin whose names are taken. An entry whose executable is missing may be replaced.
+func checkNamesFree(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
 	old, taken := c.Config.Plugins[name]
 	if _, err := os.Stat(old.Path); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(old.Path) && !old.BuiltIn {
 		taken = false

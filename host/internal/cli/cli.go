@@ -31,7 +31,7 @@ type app struct {
 	opened     *kernel.Kernel
 }
 
-// exitStatus ends a command that has said all there is to say.
+// exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -87,7 +87,7 @@ func newApp() *app {
 	a.root.InitDefaultHelpCmd()
 	a.root.InitDefaultCompletionCmd()
 	if completion, _, err := a.root.Find([]string{"completion"}); err == nil {
-		completion.RunE = helpOrRefuse // or a misspelt shell would be given the help to run
+		completion.RunE = helpOrRefuse // Otherwise a misspelt shell name prints help, which the shell would run.
 	}
 	return a
 }
@@ -105,7 +105,7 @@ func (a *app) run(do action) func(*cobra.Command, []string) error {
 	}
 }
 
-// withCatalog is run for a command that needs a sound configuration.
+// withCatalog is like run, but first loads the catalog and fails on a broken configuration.
 func (a *app) withCatalog(do func(context.Context, *kernel.Kernel, *catalog.Catalog, []string) error) func(*cobra.Command, []string) error {
 	return a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
 		c, err := k.Load(ctx, kernel.Loading{})

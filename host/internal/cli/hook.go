@@ -53,7 +53,7 @@ func handleHook(ctx context.Context, configFlag, scope string) {
 		hooks.Record(err)
 	}
 	if !output.Empty() {
-		_ = json.NewEncoder(os.Stdout).Encode(output) // nobody is left to tell
+		_ = json.NewEncoder(os.Stdout).Encode(output) // A failed write cannot be reported to anyone.
 	}
 }
 

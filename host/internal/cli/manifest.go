@@ -35,7 +35,7 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 	k, err := a.kernel()
 	var c *catalog.Catalog
 	if err == nil && browsing {
-		c, err = k.Load(ctx, kernel.Loading{Forgiving: true})
+		c, err = k.Load(ctx, kernel.Loading{UseLastGood: true})
 	} else if err == nil {
 		c, err = k.LoadFor(ctx, func(c *catalog.Catalog) bool {
 			if plugin, err := c.Plugin(first); err == nil {
@@ -138,7 +138,7 @@ func inputOf(command *cobra.Command, fields []*field, fromStdin string) ([]byte,
 			if err != nil {
 				return nil, err
 			}
-			f.value, _ = json.Marshal(text) // a string always encodes
+			f.value, _ = json.Marshal(text) // Encoding a string cannot fail.
 		}
 		if f.value != nil {
 			input[f.name] = f.value

@@ -83,7 +83,7 @@ func (a *app) syncHooks(ctx context.Context, k *kernel.Kernel) error {
 	return nil
 }
 
-// confirm asks as a plugin would.
+// confirm asks the user for a yes, in the same way as a plugin's Confirm.
 func (a *app) confirm(ctx context.Context, message string) error {
 	switch _, err := a.terminal.Ask(ctx, proto.Question_KIND_CONFIRM, message); {
 	case errors.Is(err, kernel.ErrNobodyToAsk):
@@ -100,7 +100,7 @@ func (a *app) pluginRemove() *cobra.Command {
 	purge := command.Flags().Bool("purge", false, "delete its bucket and its data folder too")
 	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
 		name := args[0]
-		cfg, err := k.Everywhere().Config() // one that only this project switches off is at work in the others
+		cfg, err := k.Everywhere().Config() // A plugin that only this project switches off still runs in others.
 		if err != nil {
 			return err
 		}

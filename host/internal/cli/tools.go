@@ -102,7 +102,7 @@ func toolNames(c *catalog.Catalog) (names []string) {
 func (a *app) complete(names func(*catalog.Catalog) []string) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if k, err := a.kernel(); err == nil && len(args) == 0 {
-			if c, err := k.Load(command.Context(), kernel.Loading{Hurried: true}); err == nil {
+			if c, err := k.Load(command.Context(), kernel.Loading{SkipSlow: true}); err == nil {
 				return names(c), cobra.ShellCompDirectiveNoFileComp
 			}
 		}

@@ -133,7 +133,8 @@ func (c *Config) validate() error {
 	}
 	for name, provider := range c.Models.Providers {
 		require(proto.ValidName(name), "the provider name %q is invalid: %s", name, proto.NameRule)
-		require(provider.BaseURL == "" || isWebAddress(provider.BaseURL), "models.providers.%s.base_url must start with http:// or https://", name)
+		require(provider.BaseURL == "" || isWebAddress(provider.BaseURL),
+			"models.providers.%s.base_url must start with http:// or https://", name)
 		require(provider.APIKeyEnv == "" || variableName(provider.APIKeyEnv),
 			"models.providers.%s.api_key_env is the name of a variable, not the key: to save a key, run plugdeck key set %[1]s", name)
 	}

@@ -66,7 +66,7 @@ func put(keys layer, value any, path []string) {
 	put(inner, value, path[1:])
 }
 
-// prune drops the keys that say nothing.
+// prune removes the keys whose values are empty.
 func prune(keys layer) layer {
 	for key, value := range keys {
 		if inner, ok := value.(layer); value == nil || ok && len(prune(inner)) == 0 {
@@ -103,7 +103,7 @@ func (l *lines) set(mapping, value *yaml.Node, path []string) error {
 			mapping, path = inner, path[1:]
 			continue
 		}
-		key.HeadComment, key.FootComment, inner.FootComment = "", "", "" // they stay in the text
+		key.HeadComment, key.FootComment, inner.FootComment = "", "", "" // The comments remain in the file's text.
 		entry := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, inner}}
 		return l.replace(key.Line-1, l.lastContent(key.Line, end), indent, setNode(entry, value, path))
 	}

@@ -73,7 +73,7 @@ func UserFile(flag string) (string, error) {
 		return place("PLUGDECK_CONFIG", "XDG_CONFIG_HOME", ".config", "plugdeck/config.yaml")
 	}
 	path := expandHome(flag)                 // no shell expands --config=~/file, or a client's arguments
-	if _, err := os.Stat(path); err != nil { // or a slip would bring back the defaults unseen
+	if _, err := os.Stat(path); err != nil { // Otherwise a typing mistake would silently select the defaults.
 		return "", fmt.Errorf("--config must name a file that is there, if only an empty one: %w", err)
 	}
 	return filepath.Abs(path)

@@ -12,7 +12,7 @@ import (
 // span is the text of one member of a flow mapping, without the comments and the comma around it.
 type span struct{ from, to int }
 
-// setFlow is set for a mapping in braces. It changes the text of one member,
+// setFlow does what set does, for a mapping in braces. It changes the text of one member,
 // since the encoder would reflow the whole and scatter its comments.
 func (l *lines) setFlow(mapping, value *yaml.Node, path []string, asJSON bool) error {
 	if len(mapping.Content) > 0 {
@@ -25,7 +25,7 @@ func (l *lines) setFlow(mapping, value *yaml.Node, path []string, asJSON bool) e
 		if len(path) > 1 && inner.Kind == yaml.MappingNode {
 			return l.setFlow(inner, value, path[1:], asJSON)
 		}
-		key.HeadComment, key.LineComment, key.FootComment, inner.LineComment = "", "", "", "" // they stay in the text
+		key.HeadComment, key.LineComment, key.FootComment, inner.LineComment = "", "", "", "" // The comments remain in the file's text.
 		entry.Content = []*yaml.Node{key, inner}
 	}
 	if value == nil && (i < 0 || len(path) > 1) {
@@ -130,16 +130,16 @@ func ownLines(text string, s span) (indent string, alone bool) {
 
 // without removes a member with one of the commas beside it.
 func without(text string, members []span, i int) string {
-	doomed := members[i]
-	beside, _, _ := strings.Cut(text[doomed.to:], "\n")
-	if i > 0 && strings.TrimSpace(text[members[i-1].to:doomed.from]) == "," && !strings.Contains(beside, "#") {
-		return text[:members[i-1].to] + text[doomed.to:]
+	removed := members[i]
+	beside, _, _ := strings.Cut(text[removed.to:], "\n")
+	if i > 0 && strings.TrimSpace(text[members[i-1].to:removed.from]) == "," && !strings.Contains(beside, "#") {
+		return text[:members[i-1].to] + text[removed.to:]
 	}
-	if rest, found := strings.CutPrefix(strings.TrimLeft(text[doomed.to:], " \t\r\n"), ","); found {
-		doomed.to = len(text) - len(strings.TrimLeft(rest, " \t"))
+	if rest, found := strings.CutPrefix(strings.TrimLeft(text[removed.to:], " \t\r\n"), ","); found {
+		removed.to = len(text) - len(strings.TrimLeft(rest, " \t"))
 	}
-	if indent, alone := ownLines(text, doomed); alone {
-		doomed = span{doomed.from - len(indent), doomed.to + strings.IndexByte(text[doomed.to:], '\n') + 1}
+	if indent, alone := ownLines(text, removed); alone {
+		removed = span{removed.from - len(indent), removed.to + strings.IndexByte(text[removed.to:], '\n') + 1}
 	}
-	return text[:doomed.from] + text[doomed.to:]
+	return text[:removed.from] + text[removed.to:]
 }

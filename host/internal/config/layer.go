@@ -71,7 +71,7 @@ func normalise(node *yaml.Node, t reflect.Type) {
 	if node.Tag == "!!timestamp" || t == reflect.TypeFor[string]() && (node.Tag == "!!int" || node.Tag == "!!float") {
 		node.Tag = "!!str"
 	}
-	if node.Tag == "!!null" && t == reflect.TypeFor[Provider]() { // its name alone adds ollama
+	if node.Tag == "!!null" && t == reflect.TypeFor[Provider]() { // A provider's name with no keys, such as ollama, still adds it.
 		node.Kind, node.Tag = yaml.MappingNode, "!!map"
 	}
 	if node.Kind != yaml.MappingNode {

@@ -92,7 +92,7 @@ func nest(value any, path ...string) layer {
 	return layer{path[0]: value}
 }
 
-// projectFile is all that a stranger's file can say.
+// projectFile holds the only keys that a project's file may set.
 type projectFile struct {
 	Plugins map[string]projectPlugin `koanf:"plugins"`
 }

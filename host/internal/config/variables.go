@@ -27,7 +27,7 @@ func (v variable) option() (plugin, option string, ok bool) {
 }
 
 // parseVariables matches names against the keys that exist, since _ both joins
-// keys and occurs in them. A name that starts with no key of ours is another's.
+// keys and occurs in them. A name that starts with none of our keys is ignored.
 func parseVariables(environ []string, config *Config) ([]variable, error) {
 	var variables []variable
 	for _, entry := range slices.Sorted(slices.Values(environ)) {
@@ -71,7 +71,7 @@ func keyPath(name string, value reflect.Value) (path []string, whole bool) {
 			children[field.Tag.Get("koanf")] = child
 		}
 	}
-	for _, key := range slices.Backward(slices.Sorted(maps.Keys(children))) { // a longer key before its prefix
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(children))) { // Try a longer key before its prefix.
 		spelt := strings.ReplaceAll(strings.ToLower(key), "-", "_")
 		if name == spelt {
 			return []string{key}, true
@@ -81,7 +81,7 @@ func keyPath(name string, value reflect.Value) (path []string, whole bool) {
 			return append([]string{key}, path...), whole
 		}
 	}
-	if value.Type() == reflect.TypeFor[map[string]Provider]() { // a preset is in no file
+	if value.Type() == reflect.TypeFor[map[string]Provider]() { // A preset provider exists without an entry in any file.
 		for _, key := range slices.Sorted(maps.Keys(fields(reflect.TypeFor[Provider]()))) { // cheap_model before model
 			if provider, ok := strings.CutSuffix(name, "_"+key); ok {
 				return []string{provider, key}, true

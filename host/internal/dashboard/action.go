@@ -62,7 +62,7 @@ func (d *dashboard) act(do func(*http.Request, url.Values, kernel.Caller) (*prot
 			send(event{Kind: "error", Message: mask.Text(err.Error())})
 			return
 		}
-		done := event{Kind: "done", Message: mask.Text(string(result.GetNotice())), HTML: screen(result.GetHtml())}
+		done := event{Kind: "done", Message: mask.Text(string(result.GetNotice())), HTML: maskPage(result.GetHtml())}
 		if result != nil && result.Redirect != nil {
 			done.Query = new(string(result.GetRedirect()))
 		}

@@ -41,7 +41,7 @@ type dashboard struct {
 func New(live *kernel.Live, config string) http.Handler {
 	d := &dashboard{live: live, config: config}
 	d.templates = template.Must(template.New("").Funcs(template.FuncMap{"comma": humanize.Comma}).ParseFS(files, "templates/*"))
-	static, _ := fs.Sub(files, "static") // it is embedded
+	static, _ := fs.Sub(files, "static") // Reading what is embedded cannot fail.
 	mux := http.NewServeMux()
 	mux.Handle("GET /_/{file}", http.StripPrefix("/_", http.FileServerFS(static)))
 	mux.HandleFunc("POST /_/answer", d.answer)
@@ -115,7 +115,7 @@ func (d *dashboard) renderOwn(w http.ResponseWriter, r *http.Request, f frame, n
 	if err := d.templates.ExecuteTemplate(&body, name, data); err != nil {
 		f.Error = err.Error()
 	}
-	f.Body = screen(body.Bytes())
+	f.Body = maskPage(body.Bytes())
 	d.render(w, r, http.StatusOK, f)
 }
 
@@ -158,7 +158,7 @@ func (d *dashboard) showPage(w http.ResponseWriter, r *http.Request) {
 	}
 	call := &proto.Invocation_Page{Page: &proto.PageCall{Name: page.GetName(), Form: []byte(r.URL.Query().Encode())}}
 	outcome, err := d.live.Invoke(r.Context(), c, plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorDashboard})
-	f := frame{Title: page.GetTitle(), Description: page.GetDescription(), Body: screen(outcome.GetPage().GetHtml())}
+	f := frame{Title: page.GetTitle(), Description: page.GetDescription(), Body: maskPage(outcome.GetPage().GetHtml())}
 	if err != nil {
 		f.Error = err.Error()
 	}

@@ -48,7 +48,8 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
 		}
 		page.Plugins = append(page.Plugins, card)
-		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return errors.Is(err, plugin.Err) }) // its card shows it
+		// The plugin's card shows its error.
+		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return errors.Is(err, plugin.Err) })
 	}
 	service := d.live.Models(c.Config)
 	var providersErr, usageErr error

@@ -196,7 +196,7 @@ func (r *report) providers(c *catalog.Catalog) {
 	}
 }
 
-// background reports failures that nobody was there to see. They are past, so they are only notes.
+// background reports the past failures of hooks and jobs, as notes.
 func (r *report) background(ctx context.Context) {
 	const recent = 24 * time.Hour
 	for _, job := range jobs.All(r.JobsDir()) {

@@ -51,7 +51,7 @@ func schemaFault(tool *proto.Tool) error {
 	return nil
 }
 
-// ManifestAdvice lists what works, but badly.
+// ManifestAdvice lists what a host accepts in a manifest but the author should improve.
 func ManifestAdvice(manifest *proto.Manifest) []string {
 	var advice []string
 	for _, tool := range manifest.GetTools() {

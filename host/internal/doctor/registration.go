@@ -42,7 +42,7 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog, config st
 
 // noServer explains a project in which no scope has our server. The shared hooks may act there all the same.
 func (r *report) noServer() {
-	match, _ := register.Lookup(r.Kernel.Dir) // A damaged list has been reported already.
+	match, _ := register.Lookup(r.Dir) // A damaged list has been reported already.
 	switch {
 	case match == nil:
 		r.add(Note, client, "not registered for this project: run plugdeck setup")

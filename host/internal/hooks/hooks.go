@@ -54,7 +54,7 @@ func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error)
 	if !claim(k.Cache("hooks"), payload, request.Scope) {
 		return Output{}, nil
 	}
-	c, err := k.Load(ctx, kernel.Loading{Forgiving: true, Hurried: true, Hook: true})
+	c, err := k.Load(ctx, kernel.Loading{UseLastGood: true, SkipSlow: true, Hook: true})
 	if err != nil {
 		return Idle(payload, err), nil
 	}

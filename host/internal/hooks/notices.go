@@ -59,7 +59,7 @@ func Idle(payload []byte, cause error) Output {
 	return Output{SystemMessage: clean(user.once("idle", "plugdeck's hooks are idle until this is mended: "+cause.Error()))}
 }
 
-// configurationNotice tells of a broken configuration. A sound one forgets that, so that the next mistake is told too.
+// configurationNotice tells of a broken configuration. Once it is mended the marker is removed, so the next mistake is told too.
 func (s session) configurationNotice(project string, broken error) string {
 	_ = os.Remove(s.marker("idle"))
 	subject := "configuration " + project

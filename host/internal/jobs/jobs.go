@@ -101,7 +101,7 @@ func (j Job) Request(ctx context.Context, dir string, runner *exec.Cmd) error {
 	if lock == nil {
 		return err
 	}
-	defer lock.Close() // the runner's copy keeps the lock
+	defer lock.Close() // The runner's copy of the descriptor keeps the lock.
 
 	if info, err := os.Stat(j.Log()); err == nil && info.Size() > maxLog {
 		_ = os.Remove(j.Log())
@@ -116,7 +116,7 @@ func (j Job) Request(ctx context.Context, dir string, runner *exec.Cmd) error {
 	if err := runner.Start(); err != nil {
 		return err
 	}
-	go func() { _ = runner.Wait() }() // the status says how it went
+	go func() { _ = runner.Wait() }() // The outcome is recorded in the job's status.
 	return nil
 }
 

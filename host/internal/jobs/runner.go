@@ -29,7 +29,7 @@ func InheritLock() *os.File {
 // Serve runs the job until no request is left, and then releases lock.
 func (j Job) Serve(ctx context.Context, lock *os.File, work Work) error {
 	for {
-		if wanted, err := j.stayOrLeave(ctx, lock); !wanted {
+		if wanted, err := j.releaseUnlessRequested(ctx, lock); !wanted {
 			return err
 		}
 		status := j.last()
@@ -58,7 +58,7 @@ func (j Job) Serve(ctx context.Context, lock *os.File, work Work) error {
 	}
 }
 
-func (j Job) stayOrLeave(ctx context.Context, lock *os.File) (wanted bool, err error) {
+func (j Job) releaseUnlessRequested(ctx context.Context, lock *os.File) (wanted bool, err error) {
 	leave, err := j.gate(ctx)
 	if err != nil {
 		return false, err

@@ -62,7 +62,7 @@ func (k *Kernel) jobStatus(ctx context.Context, plugin *catalog.Plugin, name str
 	return sent, err
 }
 
-// ServeJob is the life of the detached process that startJob starts.
+// ServeJob runs a job in the detached process that startJob starts.
 func (k *Kernel) ServeJob(ctx context.Context, pluginName, name string) error {
 	lock := jobs.InheritLock()
 	_, plugin, err := k.loadForJob(ctx, pluginName)
@@ -87,7 +87,7 @@ func (k *Kernel) ServeJob(ctx context.Context, pluginName, name string) error {
 }
 
 func (k *Kernel) loadForJob(ctx context.Context, name string) (*catalog.Catalog, *catalog.Plugin, error) {
-	c, err := k.Load(ctx, Loading{Forgiving: true, Wait: supervisor.StartTimeout, Hurried: true})
+	c, err := k.Load(ctx, Loading{UseLastGood: true, Wait: supervisor.StartTimeout, SkipSlow: true})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,7 +105,7 @@ func (k *Kernel) runJob(ctx context.Context, pluginName, name string, deadline t
 	if err != nil {
 		return err
 	}
-	defer k.Supervisor.Keep(nil) // no plugin stays through the next debounce
+	defer k.Supervisor.Keep(nil) // No plugin process is kept while the runner waits for the next request.
 	ctx, cancel := context.WithTimeoutCause(ctx, deadline+overtime, fmt.Errorf("the job ran past its deadline of %s", deadline))
 	defer cancel()
 	invocation := &proto.Invocation{DeadlineMs: time.Now().Add(deadline).UnixMilli(), Target: &proto.Invocation_Job{Job: name}}

@@ -60,7 +60,7 @@ func Open(configFlag string, log io.Writer) (*Kernel, error) {
 	}
 	k.Supervisor = supervisor.New(k.Log, k.Cache("manifests"))
 	dir, err := os.Getwd()
-	if err != nil { // it was deleted under us
+	if err != nil { // The working directory has been deleted.
 		dir = "/"
 	}
 	return k.At(dir), nil

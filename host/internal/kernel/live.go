@@ -99,7 +99,7 @@ func (l *Live) outdated(plugin *catalog.Plugin) bool {
 
 func (l *Live) reload(ctx context.Context, files config.Files, wait time.Duration) error {
 	l.seen = files
-	built, err := l.load(ctx, Loading{Forgiving: true, Wait: wait}, files, l.lastGoodHere)
+	built, err := l.load(ctx, Loading{UseLastGood: true, Wait: wait}, files, l.lastGoodHere)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (l *Live) reload(ctx context.Context, files config.Files, wait time.Duratio
 	return nil
 }
 
-// lastGoodHere does not depend on the disk, which may be full.
+// lastGoodHere prefers the last good file that this host holds in memory, since the disk may be full.
 func (l *Live) lastGoodHere(path string) (config.File, bool) {
 	for _, file := range []config.File{l.good.User, l.good.Project} {
 		if file.Path == path {

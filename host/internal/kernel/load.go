@@ -25,14 +25,14 @@ const listWait = 2500 * time.Millisecond
 
 // Loading says how to load a catalog.
 type Loading struct {
-	// Forgiving falls back on the last good configuration, and sets Catalog.Broken.
-	Forgiving bool
+	// UseLastGood falls back on the last good configuration, and sets Catalog.Broken.
+	UseLastGood bool
 	// Wait is how long to wait for manifests that are not cached. Zero is listWait.
 	Wait time.Duration
 	// Hook waits for half of hook_timeout instead, which leaves the other plugins the rest.
 	Hook bool
-	// Hurried does not wait again for a plugin that lately kept a host waiting.
-	Hurried bool
+	// SkipSlow does not wait again for a plugin that lately kept a host waiting.
+	SkipSlow bool
 }
 
 func (l Loading) wait(cfg *config.Config) time.Duration {
@@ -48,9 +48,9 @@ func (k *Kernel) Load(ctx context.Context, how Loading) (*catalog.Catalog, error
 	return k.load(ctx, how, k.readFiles(), k.lastGood)
 }
 
-// LoadFor is Load for a command that needs one tool or plugin. Until has finds
-// that, it waits for the plugins that are slow to start: the end of the command
-// would stop them, and so the next would fare no better.
+// LoadFor is Load for a command that needs one tool or plugin. It waits for slow
+// plugins until has is satisfied. Giving up would stop them as the command ends,
+// and the next command would find them just as slow.
 func (k *Kernel) LoadFor(ctx context.Context, has func(*catalog.Catalog) bool) (*catalog.Catalog, error) {
 	for {
 		c, err := k.Load(ctx, Loading{})
@@ -74,8 +74,8 @@ func (k *Kernel) load(
 	ctx context.Context, how Loading, files config.Files, lastGood func(path string) (config.File, bool),
 ) (*catalog.Catalog, error) {
 	started := time.Now()
-	// Each file has earlier versions to try. The last for a project's is no
-	// file at all, since a stranger's must not take the host down.
+	// A broken file is replaced by its last good version. If that fails too, a
+	// project's file is left out, since a cloned repository must not stop the host.
 	earlier := map[string][]config.File{}
 	var broken error
 	for {
@@ -85,7 +85,7 @@ func (k *Kernel) load(
 			k.keepGood(files, built)
 			return built, nil
 		}
-		if !how.Forgiving {
+		if !how.UseLastGood {
 			return nil, fault
 		}
 		if broken == nil {
@@ -105,7 +105,7 @@ func (k *Kernel) load(
 			files.Project, earlier[fault.Source] = versions[0], versions[1:]
 		case built == nil:
 			return nil, broken
-		default: // no version suits a plugin's schema, which fails that plugin alone
+		default: // No version has valid options for some plugin. Only that plugin fails.
 			built.Broken = broken
 			return built, nil
 		}
@@ -131,7 +131,7 @@ func (k *Kernel) build(ctx context.Context, how Loading, started time.Time, file
 		plugins = append(plugins, plugin)
 		if plugin.Config.On() {
 			plugin.Process = k.Supervisor.Plugin(k.Spec(name, plugin.Config))
-			describing.Go(func() { describe(ctx, plugin, how.Hurried) })
+			describing.Go(func() { describe(ctx, plugin, how.SkipSlow) })
 		}
 	}
 	describing.Wait()
@@ -141,13 +141,13 @@ func (k *Kernel) build(ctx context.Context, how Loading, started time.Time, file
 	return built, fault
 }
 
-func describe(ctx context.Context, plugin *catalog.Plugin, hurried bool) {
-	if hurried && plugin.Process.Slow() {
+func describe(ctx context.Context, plugin *catalog.Plugin, skipSlow bool) {
+	if skipSlow && plugin.Process.Slow() {
 		plugin.Err = fmt.Errorf("the plugin %s %w", plugin.Name, supervisor.ErrStarting)
 		return
 	}
 	plugin.Manifest, plugin.Err = plugin.Process.Manifest(ctx)
-	if hurried && errors.Is(plugin.Err, supervisor.ErrStarting) {
+	if skipSlow && errors.Is(plugin.Err, supervisor.ErrStarting) {
 		plugin.Process.MarkSlow()
 	}
 }

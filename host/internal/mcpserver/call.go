@@ -37,12 +37,12 @@ func (s *Server) call(ctx context.Context, request mcp.CallToolRequest, caller k
 	if err != nil {
 		return mcp.NewToolResultError(err.Error())
 	}
-	if tool.Declared.GetPeopleOnly() { // it became so after the client listed it
+	if tool.Declared.GetPeopleOnly() { // The plugin changed after the client listed its tools.
 		return mcp.NewToolResultError(tool.Name + " is for people only")
 	}
 	caller.Door = kernel.DoorMCP
 	if request.Params.Meta != nil {
-		caller.Meta, _ = json.Marshal(request.Params.Meta) // it was decoded from JSON
+		caller.Meta, _ = json.Marshal(request.Params.Meta) // It came from JSON, so encoding cannot fail.
 	}
 	result, err := s.live.CallTool(ctx, c, tool, request.Params.RawArguments, caller)
 	if err != nil {

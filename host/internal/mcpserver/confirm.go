@@ -37,15 +37,15 @@ func question(message string) mcp.ElicitationParams {
 	}
 }
 
-// verdict wants the box ticked, since some clients accept a form on their own.
-func verdict(result *mcp.ElicitationResult) error {
+// readConfirmation counts a form as a yes only if its box is ticked, since some clients accept forms without asking.
+func readConfirmation(result *mcp.ElicitationResult) error {
 	if result == nil || result.Action == mcp.ElicitationResponseActionCancel {
 		return kernel.ErrNobodyToAsk // a headless client cancels every question
 	}
 	var form struct {
 		Confirm bool `json:"confirm"`
 	}
-	content, _ := json.Marshal(result.Content) // it was decoded from JSON
+	content, _ := json.Marshal(result.Content) // It came from JSON, so encoding cannot fail.
 	if result.Action != mcp.ElicitationResponseActionAccept || json.Unmarshal(content, &form) != nil || !form.Confirm {
 		return kernel.ErrDeclined
 	}
@@ -65,7 +65,7 @@ func (s *Server) askInSession(session context.Context) func(context.Context, pro
 		if err != nil {
 			return "", fmt.Errorf("%w: %w", kernel.ErrNobodyToAsk, err)
 		}
-		return "", verdict(result)
+		return "", readConfirmation(result)
 	}
 }
 
@@ -114,7 +114,7 @@ func (e *exchange) ask(ctx context.Context, kind proto.Question_Kind, message st
 	case err := <-e.answers:
 		return "", err
 	case <-ctx.Done():
-		e.cancel() // a late answer must not pass for that to another question
+		e.cancel() // A late answer must not be taken as the answer to a later question.
 		return "", ctx.Err()
 	}
 }
@@ -144,6 +144,6 @@ func (s *Server) resume(ctx context.Context, request mcp.CallToolRequest) *mcp.C
 		return mcp.NewToolResultError("the question has expired, so nothing was done: call " + request.Params.Name + " again")
 	}
 	e.progress.Store(new(s.progress(ctx, request)))
-	e.answers <- verdict(server.ElicitationResponse(request.Params.InputResponses, questionID))
+	e.answers <- readConfirmation(server.ElicitationResponse(request.Params.InputResponses, questionID))
 	return s.await(ctx, e)
 }

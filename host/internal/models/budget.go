@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// These are tokens of an answer.
+// These are lengths of an answer, in tokens.
 const (
 	// shortestAnswer is the least that is worth sending a prompt for.
 	shortestAnswer = 100
@@ -19,7 +19,7 @@ const (
 	longestLimit = 32_000
 )
 
-// hold is one attempt's place in a day's budget.
+// hold is the part of a day's budget that one attempt has reserved.
 type hold struct {
 	service  *Service
 	date, id string
@@ -40,17 +40,17 @@ func (s *Service) reserve(ctx context.Context, model string, input int64, limit 
 		switch {
 		case short && h.price != nil, d.charged(model) && used.USD >= s.config.DailyLimitUSD:
 			return fmt.Errorf("the daily limit of $%g would be passed ($%.4f is spent or in flight, and this prompt costs about $%.4f): "+
-				"raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, worth(h.price, input, 0).USD)
+				"raise models.daily_limit_usd, or wait until tomorrow", s.config.DailyLimitUSD, used.USD, amountOf(h.price, input, 0).USD)
 		case short:
 			return fmt.Errorf("the daily limit of %d tokens for models of unknown price would be passed (%d are used or in flight): "+
 				"raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
 		}
-		// Only the provider can stop thinking that it does not show.
+		// Hidden reasoning cannot be counted as it streams, so the provider is given the limit.
 		if h.limit, h.lowered = limit, room < int64(cmp.Or(limit, longestLimit)); h.lowered {
 			h.limit = uint32(room)
 		}
 		h.output = min(room, int64(cmp.Or(limit, likelyAnswer)))
-		d.Held[h.id] = worth(h.price, h.input, h.output)
+		d.Held[h.id] = amountOf(h.price, h.input, h.output)
 		return nil
 	})
 }
@@ -61,7 +61,7 @@ func (h *hold) room(d *day) int64 {
 	if h.price == nil {
 		return limits.DailyLimitTokens - used.Tokens - h.input
 	}
-	left := limits.DailyLimitUSD - used.USD - worth(h.price, h.input, 0).USD
+	left := limits.DailyLimitUSD - used.USD - amountOf(h.price, h.input, 0).USD
 	switch {
 	case *h.price == rates{}:
 		return math.MaxInt32
@@ -81,7 +81,7 @@ func (h *hold) covers(ctx context.Context, tokens int64) bool {
 	_ = h.service.updateDay(ctx, h.date, func(d *day) error {
 		delete(d.Held, h.id)
 		h.output = max(tokens, min(h.room(d), tokens+likelyAnswer))
-		d.Held[h.id] = worth(h.price, h.input, h.output)
+		d.Held[h.id] = amountOf(h.price, h.input, h.output)
 		return nil
 	})
 	return tokens < h.output

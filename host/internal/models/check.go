@@ -25,7 +25,7 @@ func (s *Service) Check(ctx context.Context, name string) error {
 	if failed == nil {
 		return nil
 	}
-	return errors.New(hider(providers)(strings.TrimSpace(failed.explain(provider, model))))
+	return errors.New(masker(providers)(strings.TrimSpace(failed.explain(provider, model))))
 }
 
 func (s *Service) checkKey(ctx context.Context, provider Provider, model string) *failure {

@@ -47,7 +47,7 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	if err != nil {
 		return nil, err
 	}
-	hide := hider(providers)
+	hide := masker(providers)
 	c := &completion{
 		service: s, plugin: plugin, limit: asked.GetMaxTokens(), onText: onText,
 		answer:  &proto.Answer{Provider: provider.Name, Model: model},
@@ -70,9 +70,9 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	return c.answer, err
 }
 
-// hider masks secrets, and with them our own keys, whatever their shape.
-func hider(providers []Provider) func(string) string {
-	const shortest = 8 // below this it is a dummy, such as "test"
+// masker returns a function that masks secrets and our own API keys, whatever their shape.
+func masker(providers []Provider) func(string) string {
+	const shortest = 8 // A shorter key is a dummy, such as "test".
 	var pairs []string
 	for _, provider := range providers {
 		if len(provider.key) >= shortest {
@@ -114,7 +114,7 @@ func (c *completion) ask(ctx context.Context) error {
 				c.note(note)
 				continue
 			}
-			if failed.passing() && retries < maxRetries && pause(ctx, cmp.Or(failed.retryAfter, backoff(retries))) {
+			if failed.retryable() && retries < maxRetries && pause(ctx, cmp.Or(failed.retryAfter, backoff(retries))) {
 				retries++
 				continue
 			}
@@ -204,7 +204,7 @@ func (c *completion) account(got *reply, estimate int64) Row {
 
 func tokensIn(bytes int) int64 { return int64(bytes+3) / 4 }
 
-// askForJSON leaves bare JSON that satisfies the schema in the answer. A model that gets it wrong is told once.
+// askForJSON leaves bare JSON that satisfies the schema in the answer. After a wrong answer it asks once more.
 func (c *completion) askForJSON(ctx context.Context, source []byte, hide func(string) string) error {
 	compiled, err := schema.Compile(source)
 	if err != nil {

@@ -78,7 +78,7 @@ func readFailure(status int, body []byte) *failure {
 		}
 	}
 	if f.words = strings.Join(strings.Fields(f.words), " "); len(f.words) > maxWords {
-		f.words = f.words[:strings.LastIndex(f.words[:maxWords], " ")+1] + "…" // whole words, since half a key is not masked
+		f.words = f.words[:strings.LastIndex(f.words[:maxWords], " ")+1] + "…" // Cut between words, since half a key would not be masked.
 	}
 	return f
 }
@@ -172,8 +172,8 @@ func (f *failure) whyForbidden() kind {
 	return forbidden
 }
 
-// passing reports whether the same request may well succeed in a moment.
-func (f *failure) passing() bool {
+// retryable reports whether the same request may well succeed in a moment.
+func (f *failure) retryable() bool {
 	return slices.Contains([]kind{rateLimit, overloaded, dropped, cut, empty}, f.kind())
 }
 

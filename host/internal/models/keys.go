@@ -29,7 +29,7 @@ type savedKeys struct {
 
 func (f keyFile) parse(content []byte) (map[string]string, error) {
 	saved := savedKeys{Format: keysFormat}
-	if content != nil && json.Unmarshal(content, &saved) != nil { // the parser's words might quote a key
+	if content != nil && json.Unmarshal(content, &saved) != nil { // The parser's own error is left out, since it might quote a key.
 		return nil, fmt.Errorf("%s is damaged and was left as it is: mend it, or move it away and save the keys again", f)
 	}
 	if saved.Format != keysFormat {

@@ -37,7 +37,7 @@ type amount struct {
 	Tokens int64   `json:"tokens,omitempty"`
 }
 
-func worth(price *rates, input, output int64) amount {
+func amountOf(price *rates, input, output int64) amount {
 	if price == nil {
 		return amount{Tokens: input + output}
 	}

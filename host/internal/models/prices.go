@@ -64,7 +64,7 @@ func (s *Service) cost(model string, input, output int64, reported usage) *float
 	}
 	read := min(reported.CacheRead, input)
 	written := min(reported.CacheWrite, input-read)
-	usd := worth(r, input-read-written, output).USD + (r.cacheRead*float64(read)+r.cacheWrite*float64(written))/1e6
+	usd := amountOf(r, input-read-written, output).USD + (r.cacheRead*float64(read)+r.cacheWrite*float64(written))/1e6
 	if reported.Cost != nil {
 		usd += *reported.Cost
 	}

@@ -122,7 +122,7 @@ func (r *reply) add(chunk gjson.Result) *failure {
 	}
 	r.thought += len(cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str))
 	r.refusal += message.Get("refusal").Str
-	for _, part := range message.Get("content").Array() { // a string is an array of one
+	for _, part := range message.Get("content").Array() { // A string is read as an array of one.
 		if part.Get("type").Str == "text" && part.IsObject() {
 			part = part.Get("text")
 		}
@@ -140,8 +140,8 @@ func (r *reply) add(chunk gjson.Result) *failure {
 	return nil
 }
 
-// verdict judges a stream that ended properly.
-func (r *reply) verdict() error {
+// fault returns the failure, if any, of a stream that ended properly.
+func (r *reply) fault() error {
 	blank := strings.TrimSpace(r.text.String()) == ""
 	switch {
 	case r.ending() == endsFiltered || blank && r.refusal != "":

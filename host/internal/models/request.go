@@ -130,7 +130,7 @@ func (r *request) send(parent context.Context, idle time.Duration, got *reply) e
 	case errors.As(err, &failed):
 		return failed
 	case got.finish != "" || via.events != nil && via.events.done:
-		return got.verdict()
+		return got.fault()
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case via.events == nil:

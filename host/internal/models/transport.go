@@ -21,7 +21,7 @@ const (
 	maxStream = 256 << 20
 )
 
-// transport sits under go-openai and closes its gaps: it keeps the error body
+// transport is the HTTP client under go-openai, and does what that lacks: it keeps the error body
 // and Retry-After, which the library drops, and hands it a stream that it cannot misread.
 type transport struct {
 	provider Provider
@@ -45,7 +45,7 @@ func (t *transport) Do(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status says enough without it
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // If the body cannot be read, the status explains enough.
 		failed := readFailure(response.StatusCode, body)
 		failed.retryAfter = max(failed.retryAfter, retryAfter(response.Header.Get("Retry-After")),
 			retryAfter(response.Header.Get("Retry-After-Ms"))/1000)

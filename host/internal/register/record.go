@@ -43,8 +43,8 @@ func depth(file claude.File, path []string) int {
 	return len(path)
 }
 
-// remember keeps the first record, which a second register must not replace.
-func (p Place) remember(ctx context.Context) error {
+// saveRecord saves the record unless there is one: registering again must not replace the first.
+func (p Place) saveRecord(ctx context.Context) error {
 	value, err := json.Marshal(record{p.Scope, p.Root(), depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})})
 	if err != nil {
 		return err
@@ -59,8 +59,8 @@ func (p Place) remember(ctx context.Context) error {
 	return err
 }
 
-// recall takes every key to be someone else's when there is no record, so that leaving never depends on the store.
-func (p Place) recall(ctx context.Context) record {
+// loadRecord returns the saved record. Without one, every key counts as the user's, so that unregister works without the store.
+func (p Place) loadRecord(ctx context.Context) record {
 	before := record{Servers: len(p.servers().At()), Hooks: 1}
 	if found, err := p.records().Get(ctx, p.key()); err == nil && len(found.GetEntries()) == 1 {
 		_ = json.Unmarshal(found.GetEntries()[0].GetValue(), &before)

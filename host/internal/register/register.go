@@ -172,7 +172,7 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 		steps = append(steps, p.hooksStep(l, wanted))
 	}
 	// Hooks in the project go last, so that it is never without any.
-	moving, before := shared && p.hasOwnHooks(), p.recall(ctx)
+	moving, before := shared && p.hasOwnHooks(), p.loadRecord(ctx)
 	if moving {
 		steps = append(steps, step{p.settings(), "without the hooks, which moved", func(old []byte) ([]byte, error) {
 			return removeHooks(old, p.Scope, before.Hooks)
@@ -182,7 +182,7 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 	if err != nil || p.DryRun {
 		return edits, err
 	}
-	if err := p.remember(ctx); err != nil {
+	if err := p.saveRecord(ctx); err != nil {
 		return nil, err
 	}
 	if edits, err = apply(ctx, steps); err == nil && moving {
@@ -206,7 +206,7 @@ func (p Place) joinSteps(l launch, wanted matchers) []step {
 // Unregister takes back the server and the hooks, with the keys and files that
 // were made to hold them. What another registered project needs stays.
 func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
-	before := p.recall(ctx)
+	before := p.loadRecord(ctx)
 	var steps []step
 	serverInUse := false
 	if p.Scope == claude.Local {

@@ -83,7 +83,7 @@ func (p Place) run(ctx context.Context, steps []step) ([]Edit, error) {
 }
 
 // SyncAll brings hooks up to date in the three scopes of this project, and in
-// the local scope of every other project. Another project's shared files are its team's.
+// the local scope of every other project. It leaves other projects' shared files alone.
 func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, error) {
 	local := Place{Kernel: k, Scope: claude.Local, Config: config}
 	edits, sharedErr := local.syncShared(ctx)

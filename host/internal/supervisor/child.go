@@ -59,7 +59,7 @@ func (c *child) Start(context.Context) error {
 	cmd.WaitDelay = 100 * time.Millisecond // its own children may hold the pipes
 	// A group of its own keeps Ctrl-C from it, and lets a kill reach its children.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	signalOnOrphan(cmd.SysProcAttr)
+	signalOnHostExit(cmd.SysProcAttr)
 	// Nothing is written to this pipe. It closes when the host ends, however it ends.
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
@@ -70,7 +70,7 @@ func (c *child) Start(context.Context) error {
 	}
 	c.cmd, c.lifeline = cmd, lifeline
 	go func() {
-		_ = cmd.Wait() // ending reads the state
+		_ = cmd.Wait() // exitDescription reads the exit state.
 		// What the plugin started ends with it. A group's number is not given out again while it has members.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		stdout.flush()
@@ -121,7 +121,7 @@ func (c *child) askToExit(grace time.Duration) {
 	c.killAfter(grace)
 }
 
-// end is for a process that has failed. It leaves it a moment to end by itself, which tells more.
+// end stops a failed process. It first waits a moment, since the process's own exit status explains more.
 func (c *child) end() {
 	if c.pid() != 0 {
 		c.killAfter(200 * time.Millisecond)
@@ -142,7 +142,7 @@ func (c *child) kill() {
 	defer c.mu.Unlock()
 	c.doomed = true
 	select {
-	case <-c.exited: // its number may be another's by now
+	case <-c.exited: // Another process may have its id by now.
 	default:
 		if c.cmd != nil {
 			_ = syscall.Kill(-c.cmd.Process.Pid, syscall.SIGKILL)
@@ -150,8 +150,8 @@ func (c *child) kill() {
 	}
 }
 
-// ending says how the process ended. It must have.
-func (c *child) ending() string {
+// exitDescription says how the process ended. Call it only after the process has ended.
+func (c *child) exitDescription() string {
 	if c.pid() == 0 {
 		return "it never ran"
 	}

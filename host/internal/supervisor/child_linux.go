@@ -2,5 +2,5 @@ package supervisor
 
 import "syscall"
 
-// signalOnOrphan ends even a plugin that hangs before it watches its standard input.
-func signalOnOrphan(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGTERM }
+// signalOnHostExit ends even a plugin that hangs before it watches its standard input.
+func signalOnHostExit(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGTERM }

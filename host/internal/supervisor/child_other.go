@@ -4,5 +4,5 @@ package supervisor
 
 import "syscall"
 
-// signalOnOrphan has no means here: a plugin must watch its standard input.
-func signalOnOrphan(*syscall.SysProcAttr) {}
+// signalOnHostExit does nothing on this system, so a plugin must watch its standard input.
+func signalOnHostExit(*syscall.SysProcAttr) {}

@@ -50,7 +50,7 @@ type logTail struct {
 	mu    sync.Mutex
 	kept  []string
 	fresh int    // how many of them the current process wrote
-	panic string // its first line of a Go crash, which the stack would push out
+	panic string // This is the first line of a Go crash, which the stack trace would push out.
 	inKey bool   // between the first and last lines of a private key
 }
 
@@ -99,8 +99,8 @@ func (t *logTail) lines() []string {
 	return slices.Clone(t.kept)
 }
 
-// lastWords returns the end of the current process's log, to follow a sentence.
-func (t *logTail) lastWords() string {
+// recentOutput returns the end of the current process's log, to follow a sentence.
+func (t *logTail) recentOutput() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last := t.kept[len(t.kept)-min(t.fresh, len(t.kept), shownLines):]

@@ -76,13 +76,13 @@ func (p *Plugin) known() (_ *proto.Manifest, done <-chan struct{}, _ error) {
 		if d.manifest = p.cached(); d.manifest != nil {
 			d.err = nil
 		} else {
-			d.done = p.describeAside()
+			d.done = p.describeInBackground()
 		}
 	}
 	return d.manifest, d.done, d.err
 }
 
-func (p *Plugin) describeAside() (done chan struct{}) {
+func (p *Plugin) describeInBackground() (done chan struct{}) {
 	done = make(chan struct{})
 	go func() {
 		defer close(done)

@@ -90,7 +90,7 @@ func (p *Plugin) explain(ctx context.Context, process *process, err error) error
 	}
 	process.awaitEnd()
 	return fmt.Errorf("the plugin %s stopped during the call (%s), and restarts on the next one.%s",
-		p.spec.Name, process.ending(), p.log.lastWords())
+		p.spec.Name, process.exitDescription(), p.log.recentOutput())
 }
 
 // acquire returns a process that is ready. The caller must release it.
@@ -129,7 +129,8 @@ func (p *Plugin) reserve() (_ *process, wait time.Duration, _ error) {
 	p.reap()
 	if p.process == nil {
 		if wait := time.Until(p.notBefore); wait > patience {
-			return nil, 0, fmt.Errorf("the plugin %s has failed %d times, and is tried again in %s. The last time: %w", p.spec.Name, p.crashes, wait.Round(time.Second), p.lastCrash)
+			return nil, 0, fmt.Errorf("the plugin %s has failed %d times, and is tried again in %s. The last time: %w",
+				p.spec.Name, p.crashes, wait.Round(time.Second), p.lastCrash)
 		} else if wait > 0 {
 			return nil, wait, nil
 		}
@@ -150,7 +151,7 @@ func (p *Plugin) reap() {
 	}
 	p.process, p.lastCrash = nil, process.startErr
 	if p.lastCrash == nil {
-		p.lastCrash = fmt.Errorf("%s.%s", process.ending(), p.log.lastWords())
+		p.lastCrash = fmt.Errorf("%s.%s", process.exitDescription(), p.log.recentOutput())
 	}
 	p.crashes++
 	p.notBefore = process.endedAt.Add(backoff(p.crashes))
@@ -195,7 +196,7 @@ func (p *Plugin) stop() {
 	}
 }
 
-// retire sets whether the plugin is unwanted, and reports whether it is then at rest.
+// retire sets whether the plugin should stop after its calls, and reports whether it has stopped.
 func (p *Plugin) retire(unwanted bool) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

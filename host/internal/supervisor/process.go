@@ -56,7 +56,7 @@ func start(spec Spec, log *logTail, running *sync.WaitGroup) *process {
 		conn, err := p.connect(ctx, spec)
 		if err != nil {
 			p.child.end()
-			p.startErr = fmt.Errorf("the plugin %s did not start: %w.%s", spec.Name, err, log.lastWords())
+			p.startErr = fmt.Errorf("the plugin %s did not start: %w.%s", spec.Name, err, log.recentOutput())
 			p.endedAt = time.Now()
 			close(p.done)
 			close(p.ready)
@@ -93,7 +93,7 @@ func (p *process) connect(ctx context.Context, spec Spec) (*grpc.ClientConn, err
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		StartTimeout:     2 * StartTimeout,
 		Logger:           hclog.NewNullLogger(),
-		SkipHostEnv:      true, // or else it passes on every key, and overrides what we set
+		SkipHostEnv:      true, // Otherwise go-plugin passes on the host's whole environment, API keys included.
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
 		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, dir string) (runner.Runner, error) {
 			socketDir, p.child.handshakeEnv = dir, handshake.Env
@@ -117,7 +117,7 @@ func (p *process) connect(ctx context.Context, spec Spec) (*grpc.ClientConn, err
 			spec.Path, p.child.protocolVersion(), proto.Version)
 	case strings.Contains(err.Error(), "Unrecognized remote plugin message"), strings.Contains(err.Error(), "exited before"):
 		p.child.end()
-		return nil, fmt.Errorf("%s ended (%s) without a plugin's handshake", spec.Path, p.child.ending())
+		return nil, fmt.Errorf("%s ended (%s) without a plugin's handshake", spec.Path, p.child.exitDescription())
 	}
 	return nil, err
 }
@@ -172,11 +172,11 @@ func (p *process) ended() bool {
 	}
 }
 
-// awaitEnd is for a process whose connection broke, and which is of no more use.
+// awaitEnd waits for the end of a process whose connection broke.
 func (p *process) awaitEnd() {
 	p.child.end()
 	<-p.done
 }
 
-func (p *process) ending() string { return p.child.ending() }
-func (p *process) pid() int       { return p.child.pid() }
+func (p *process) exitDescription() string { return p.child.exitDescription() }
+func (p *process) pid() int                { return p.child.pid() }

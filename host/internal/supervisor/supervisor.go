@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// Spec is all that tells one plugin process from another. Specs can be compared.
+// Spec identifies a plugin process: its executable, build and environment. Specs can be compared.
 type Spec struct {
 	Name string
 	Path string

@@ -143,7 +143,7 @@ func (t *Terminal) readLine(ctx context.Context) (string, error) {
 	return await(ctx, func() (string, error) { return t.lines.ReadString('\n') })
 }
 
-// await lets Ctrl-C through a read that blocks. The process ends soon after, and the read with it.
+// await runs a blocking read, and returns early on Ctrl-C. The process ends soon after, and the read with it.
 func await(ctx context.Context, read func() (string, error)) (string, error) {
 	var text string
 	done := make(chan error, 1)

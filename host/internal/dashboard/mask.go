@@ -11,9 +11,9 @@ import (
 	"plugdeck/sdk/mask"
 )
 
-// screen masks the secrets in a page's text and visible values. All else passes
+// maskPage masks the secrets in a page's text and visible values. All else passes
 // as it is: the content security policy is what stops scripts and outside loads.
-func screen(page []byte) template.HTML {
+func maskPage(page []byte) template.HTML {
 	var screened strings.Builder
 	tokens := html.NewTokenizer(bytes.NewReader(page))
 	for tokens.Next() != html.ErrorToken {
