@@ -156,9 +156,9 @@ func placeholder(value string) bool {
 }
 
 func isPath(value string) bool {
-	isRooted := strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") || strings.HasPrefix(value, "~/") ||
-		value[0] == '/' && strings.Count(value, "/") > 1
-	return isRooted && readsAsCode(value)
+	isRelative := strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") || strings.HasPrefix(value, "~/")
+	isAbsolute := value[0] == '/' && strings.Count(value, "/") > 1
+	return (isRelative || isAbsolute) && readsAsCode(value)
 }
 
 // isVariable reports whether value is an identifier that is named for what it holds, as in key = testRSA2048Key.

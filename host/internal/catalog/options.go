@@ -87,7 +87,7 @@ type optionLayer struct {
 func (l optionLayer) layOver(merged map[string]any, root *shape) error {
 	for _, key := range slices.Sorted(maps.Keys(l.values)) {
 		name, property := root.property(key)
-		// What the schema does not allow at all is left for it to report.
+		// A key that the schema forbids is reported later, by the validation.
 		isAllowed := root.Properties[name] != nil || !root.closed()
 		isSafe := property != nil && property.Safe
 		if !l.trusted && isAllowed && !isSafe {

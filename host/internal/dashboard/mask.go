@@ -14,16 +14,16 @@ import (
 // maskPage masks the secrets in a page's text and visible values. All else passes
 // as it is: the content security policy is what stops scripts and outside loads.
 func maskPage(page []byte) template.HTML {
-	var screened strings.Builder
+	var masked strings.Builder
 	tokens := html.NewTokenizer(bytes.NewReader(page))
 	for tokens.Next() != html.ErrorToken {
 		raw := string(tokens.Raw())
 		if token := tokens.Token(); maskToken(&token) {
 			raw = token.String()
 		}
-		screened.WriteString(raw)
+		masked.WriteString(raw)
 	}
-	return template.HTML(strings.ToValidUTF8(screened.String(), "\uFFFD"))
+	return template.HTML(strings.ToValidUTF8(masked.String(), "\uFFFD"))
 }
 
 // maskToken leaves hidden fields alone, since they come back to the plugin unseen and unedited.

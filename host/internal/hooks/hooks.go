@@ -86,7 +86,7 @@ type answer struct {
 	plugin string
 	result *proto.HookResult
 	err    error
-	// late says that it ended without a result after its deadline.
+	// late says that the hook missed its deadline.
 	late bool
 }
 

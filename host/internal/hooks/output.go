@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
-	"plugdeck/sdk/mask"
 )
 
 // Output is what Claude Code reads from a hook.
@@ -66,5 +66,5 @@ func merge(event string, notices []string, answers []*answer) Output {
 }
 
 func clean(text string) string {
-	return strings.TrimSpace(strings.ToValidUTF8(mask.Text(text), "\uFFFD"))
+	return strings.TrimSpace(kernel.MaskedText([]byte(text)))
 }

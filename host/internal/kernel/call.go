@@ -46,7 +46,7 @@ type Caller struct {
 	Meta []byte
 	// WantText asks for a result that a person can read.
 	WantText bool
-	// Progress, if set, hears the first few reports, the last, and ten a second between.
+	// Progress, if set, receives the first few reports, the last, and ten a second between.
 	Progress func(Progress)
 	// Ask, if set, puts a question to a person. It returns nil only for an explicit yes, or for an answer.
 	Ask func(ctx context.Context, kind proto.Question_Kind, message string) (string, error)

@@ -183,11 +183,7 @@ func (k *Kernel) keepGood(files config.Files, built *catalog.Catalog) {
 		if kept == file && (found || file != files.User) {
 			continue
 		}
-		err := os.MkdirAll(k.Cache("config"), 0o700)
-		if err == nil {
-			err = edit.Write(k.goodCopy(file.Path), []byte(file.Content), 0o600)
-		}
-		if err != nil {
+		if err := edit.Write(k.goodCopy(file.Path), []byte(file.Content), 0o600); err != nil {
 			k.Log.Debug("no copy of the configuration was kept", "error", err)
 		}
 	}

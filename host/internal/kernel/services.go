@@ -38,10 +38,11 @@ func (s *services) Progress(p *proto.Progress) {
 	}
 	s.burst++
 	s.lastProgress = time.Now()
-	s.caller.Progress(Progress{p.GetDone(), p.GetTotal(), text(p.GetMessage())})
+	s.caller.Progress(Progress{p.GetDone(), p.GetTotal(), MaskedText(p.GetMessage())})
 }
 
-func text(data []byte) string { return strings.ToValidUTF8(mask.Text(string(data)), "\uFFFD") }
+// MaskedText returns what a plugin sent as valid UTF-8, with its secrets masked.
+func MaskedText(data []byte) string { return strings.ToValidUTF8(mask.Text(string(data)), "\uFFFD") }
 
 func (s *services) Serve(ctx context.Context, request *proto.Request, partial func(*proto.Reply)) (*proto.Reply, error) {
 	switch body := request.GetBody().(type) {
@@ -65,7 +66,7 @@ func (s *services) ask(ctx context.Context, question *proto.Question) (string, e
 	defer s.asking.Unlock()
 	typed, err := "", ErrNobodyToAsk
 	if s.caller.Ask != nil {
-		typed, err = s.caller.Ask(ctx, question.GetKind(), text(question.GetMessage()))
+		typed, err = s.caller.Ask(ctx, question.GetKind(), MaskedText(question.GetMessage()))
 	}
 	switch {
 	case errors.Is(err, ErrDeclined):

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -13,7 +12,6 @@ import (
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
-	"plugdeck/sdk/mask"
 )
 
 // publishPrompts tells clients of the new list, unless it is the old one.
@@ -51,7 +49,6 @@ func (s *Server) getPrompt(ctx context.Context, request mcp.GetPromptRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	text := strings.ToValidUTF8(mask.Text(string(outcome.GetPrompt())), "\uFFFD")
-	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))
+	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(kernel.MaskedText(outcome.GetPrompt())))
 	return mcp.NewGetPromptResult(prompt.Declared.GetDescription(), []mcp.PromptMessage{message}), nil
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// shortestAnswer is the least that is worth sending a prompt for.
 	shortestAnswer = 100
-	// likelyAnswer is what is held at a time.
+	// likelyAnswer is how much of the budget is reserved at a time.
 	likelyAnswer = 4000
 	// longestLimit is the highest length limit that the budget sets, since models refuse one above their own.
 	longestLimit = 32_000
@@ -77,7 +77,7 @@ func (h *hold) covers(ctx context.Context, tokens int64) bool {
 		return true
 	}
 	h.output = tokens + likelyAnswer
-	// A ledger that cannot be written does not cost an answer: settle reports it.
+	// If the ledger cannot be written, the answer goes on, and settle reports the error.
 	_ = h.service.updateDay(ctx, h.date, func(d *day) error {
 		delete(d.Held, h.id)
 		h.output = max(tokens, min(h.room(d), tokens+likelyAnswer))

@@ -19,7 +19,7 @@ import (
 const (
 	// MaxPrompt is the size in bytes of the largest prompt, about twice the largest context.
 	MaxPrompt = 8 << 20
-	// maxRetries bounds the repeats of a request that failed for a passing reason.
+	// maxRetries bounds the repeats of a request that failed for a temporary reason.
 	maxRetries   = 2
 	firstBackoff = 400 * time.Millisecond
 	// maxRetryAfter is the longest wait that a provider can ask for and get.

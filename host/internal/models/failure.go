@@ -44,7 +44,7 @@ const (
 
 // failure is a provider's fault.
 type failure struct {
-	// known is set where the kind needs no reading of the words.
+	// known is set when the kind is clear without reading the provider's message.
 	known kind
 	// status is the HTTP status, or the code of an error inside a 200, or 0.
 	status int

@@ -122,7 +122,7 @@ func (e *events) Read(buffer []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		// Inside an array, go-openai does not take an error for its own to parse, and lose.
+		// Wrapping the value in an array keeps go-openai from parsing an error itself and losing its details.
 		e.ready.WriteString("data: [")
 		_ = json.Compact(&e.ready, value) // next has checked it
 		e.ready.WriteString("]\n")

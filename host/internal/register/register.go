@@ -171,7 +171,7 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 	} else {
 		steps = append(steps, p.hooksStep(l, wanted))
 	}
-	// Hooks in the project go last, so that it is never without any.
+	// The hooks in the project are removed last, so that it always has some.
 	moving, before := shared && p.hasOwnHooks(), p.loadRecord(ctx)
 	if moving {
 		steps = append(steps, step{p.settings(), "without the hooks, which moved", func(old []byte) ([]byte, error) {

@@ -19,7 +19,7 @@ import (
 
 const (
 	cacheFormat = 1
-	// retryAfter is how long a failure to describe itself is held against a plugin.
+	// retryAfter is how long a plugin that gave no manifest is left alone before it is asked again.
 	retryAfter = 30 * time.Second
 )
 
@@ -154,11 +154,7 @@ func (p *Plugin) readCache(kind string) (body []byte, current bool) {
 
 // writeCache only logs a failure, which costs the next host some time and nothing else.
 func (p *Plugin) writeCache(kind string, body []byte) {
-	err := os.MkdirAll(p.owner.cacheDir, 0o700)
-	if err == nil {
-		err = edit.Write(p.cacheFile(kind), append(append(p.cacheHeader(body), '\n'), body...), 0o600)
-	}
-	if err != nil {
+	if err := edit.Write(p.cacheFile(kind), append(append(p.cacheHeader(body), '\n'), body...), 0o600); err != nil {
 		p.owner.log.Debug("the manifest was not cached", "plugin", p.spec.Name, "error", err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A process that has run for healthyAfter wipes out earlier crashes.
+	// Once a process has run for healthyAfter, its earlier crashes no longer count.
 	healthyAfter = time.Minute
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 30 * time.Second
