@@ -6,7 +6,7 @@ import (
 	"plugdeck/proto/source"
 )
 
-//go:embed *
+//go:embed *.go */*.go internal/*/*.go
 var ownFiles embed.FS
 
 func init() { source.SDK = ownFiles }

@@ -104,13 +104,13 @@ func module(name, mod, sum, location string) map[string]string {
 	}
 }
 
-// copySource adds a folder of plugdeck's source to files, without its tests, its examples and the code that embeds it.
+// copySource adds a folder of plugdeck's source to files, without its tests and the code that embeds it.
 func copySource(files map[string]string, folder string, tree embed.FS) error {
 	return fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "testdata", path == "examples", path == "source":
+		case path == "source":
 			return fs.SkipDir
 		case entry.IsDir(), strings.HasSuffix(path, "_test.go"), path == "source.go":
 			return nil
