@@ -122,3 +122,37 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	}
 	rig.Await(t, "the redo", func() bool { return strings.Contains(m.Read("client/retry.go"), "for attempt := range 3") })
 }
+
+func TestHistoryUndoesAHardResetAndAClean(t *testing.T) {
+	m := rig.New(t)
+	m.Write(".gitignore", "data/\n")
+	m.Write("CLAUDE.md", "Notes.\n")
+	m.Git("init", "-q")
+	for n := range 3 {
+		m.Write("client/retry.go", fmt.Sprint(retryGo, "// ", n, "\n"))
+		m.Git("add", "-A")
+		m.Git("commit", "-qm", fmt.Sprint("commit ", n))
+	}
+	m.Must("setup")
+	m.Write("client/staged.go", "package client\n")
+	m.Git("add", "client/staged.go")
+	m.Write("client/staged.go", "package client // and more\n")
+	m.Write("data/dev.csv", "id,name\r\n1,first\r\n")
+	state := func() string {
+		const questions = "git log --format=%H; git ls-files -s; git status --short; cat client/*.go data/dev.csv"
+		output, _ := m.Command("sh", "-c", questions).CombinedOutput()
+		return string(output)
+	}
+	before := state()
+
+	runClaude(t, m, "start again", shell("git reset --hard HEAD~2 && git clean -fdx"))
+	if m.Read("data/dev.csv") != "" || m.Read("client/staged.go") != "" {
+		t.Fatalf("the accident did not happen:\n%s", state())
+	}
+	if said := m.Must("ops-history", "undo", "--yes"); !strings.Contains(said, " back to "+before[:7]) {
+		t.Errorf("undo said:\n%s", said)
+	}
+	if after := state(); after != before {
+		t.Errorf("the project was\n%s\nand is\n%s", before, after)
+	}
+}

@@ -27,8 +27,8 @@ func captured(t *testing.T, m *rig.Machine, change func() error) {
 
 func TestHistoryRollbackSurvivesSIGKILL(t *testing.T) {
 	const files = 400
-	// What shows in the project while contents are staged, and once files are being put in place.
-	for _, sign := range []string{".plugdeck-*", "dir"} {
+	// What shows while contents are staged, and once files are being put in place.
+	for _, sign := range []string{"../.local/share/plugdeck/plugins/ops-history/staging/.plugdeck-*", "dir"} {
 		m := rig.New(t)
 		for n := range files {
 			m.Write(fmt.Sprintf("dir/%d/f", n), fmt.Sprint(n))
@@ -53,6 +53,9 @@ func TestHistoryRollbackSurvivesSIGKILL(t *testing.T) {
 		client.Await(reply)
 
 		listed := m.Must("ops-history", "changes", "-n", "1")
+		if sign == "dir" && !strings.Contains(listed, "Rollback") {
+			t.Fatalf("a rollback that had begun was not finished:\n%s", listed)
+		}
 		left, _ := filepath.Glob(m.Path("*"))
 		if !strings.Contains(listed, "Rollback") {
 			if len(left) > 0 {

@@ -1,31 +1,10 @@
 package opshistory
 
-import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
-
-	"plugdeck/plugins/ops-history/internal/history"
-	"plugdeck/sdk"
-	"plugdeck/sdk/project"
-)
-
 // The scopes.
 const (
 	ScopeSession = "session"
 	ScopeProject = "project"
 	ScopeAll     = "all"
-)
-
-const (
-	sessionVariable = "CLAUDE_CODE_SESSION_ID"
-	// ownCallWait is how long the client may take to write down the call that is being served.
-	ownCallWait = 1500 * time.Millisecond
 )
 
 // Where picks the part of the history that a list covers.
@@ -46,121 +25,4 @@ type Listing struct {
 	// DamagedLines counts the transcript lines that could not be read whole.
 	DamagedLines int    `json:"damagedLines,omitempty"`
 	Warning      string `json:"warning,omitempty"`
-}
-
-// scope resolves where, and brings that part of the history up to date. Left
-// empty, it is the caller's session if that can be found, and else the project.
-func (v *view) scope(ctx context.Context, where Where) (scope history.Scope, listing Listing, err error) {
-	scope, listing.Scope = history.Scope{Projects: v.own}, ScopeProject
-	switch named := strings.TrimSpace(where.Session); {
-	case named != "" && where.Scope != "" && where.Scope != ScopeSession:
-		return scope, listing, fmt.Errorf("session and scope %q do not go together: leave one out", where.Scope)
-	case named != "":
-		var session history.Session
-		session, err = v.session(ctx, named)
-		scope.Session = session.ID
-	case where.Scope == ScopeAll && v.visible == nil:
-		scope.Projects, listing.Scope = nil, ScopeAll
-		err = v.refresh(ctx, nil)
-	case where.Scope == ScopeAll:
-		v.warn("Only this project is shown. Others need `plugins.ops-history.options.all_projects: true` in the user's configuration.")
-		err = v.refresh(ctx, v.own)
-	case where.Scope == ScopeProject:
-		err = v.refresh(ctx, v.own)
-	default:
-		if scope.Session, err = v.callerSession(ctx); err == nil && scope.Session == "" && where.Scope == ScopeSession {
-			scope.Session, err = v.likelySession(ctx)
-		}
-	}
-	if scope.Session != "" {
-		scope.Projects, listing.Scope, listing.Session = v.visible, ScopeSession, scope.Session
-	}
-	if err == nil {
-		listing.DamagedLines, err = v.Index.Damage(ctx, scope)
-	}
-	return scope, listing, err
-}
-
-// session returns the session with an id, or with the only id that starts so.
-func (v *view) session(ctx context.Context, prefix string) (history.Session, error) {
-	var found []history.Session
-	err := v.search(ctx, func() (project string, ok bool, err error) {
-		if found, err = v.Index.FindSessions(ctx, v.visible, prefix); len(found) == 0 {
-			return "", false, err
-		}
-		return found[0].Project, true, err
-	})
-	switch {
-	case err != nil:
-		return history.Session{}, err
-	case len(found) == 0:
-		return history.Session{}, fmt.Errorf("no session has the id %q%s: listSessions gives the ids", prefix, v.here())
-	case len(found) > 1:
-		return history.Session{}, fmt.Errorf("more than one session's id starts with %q: give more of it", prefix)
-	}
-	return found[0], nil
-}
-
-// callerSession refreshes the project and returns the session that made this
-// call, or "". It is looked for every time, since /clear changes it under a
-// running server.
-func (v *view) callerSession(ctx context.Context) (string, error) {
-	var meta struct {
-		ToolUseID string `json:"claudecode/toolUseId"`
-	}
-	_ = json.Unmarshal(v.call.Meta, &meta) // other clients send none
-	for deadline := time.Now().Add(ownCallWait); ; {
-		if err := v.refresh(ctx, v.own); err != nil || meta.ToolUseID == "" {
-			return "", err
-		}
-		op, err := v.Index.Find(ctx, history.Scope{Projects: v.visible}, meta.ToolUseID)
-		if op != nil {
-			return op.Session, nil
-		}
-		if err != nil || time.Now().After(deadline) {
-			return "", err
-		}
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-}
-
-// likelySession is for a caller that wants a session and cannot be found in one.
-func (v *view) likelySession(ctx context.Context) (string, error) {
-	for _, id := range []string{os.Getenv(sessionVariable), ""} {
-		if found, err := v.Index.FindSessions(ctx, v.own, id); err != nil {
-			return "", err
-		} else if len(found) > 0 {
-			return found[0].ID, nil
-		}
-	}
-	return "", errors.New("this project has no session yet: leave the scope out, or name a session from listSessions")
-}
-
-// pattern reads a filePath argument.
-func (v *view) pattern(text string) (history.Pattern, error) {
-	if text == "" {
-		return history.Pattern{}, nil
-	}
-	if strings.TrimSpace(text) == "" {
-		return history.Pattern{}, errors.New("filePath is blank: give a path or a glob, or leave it out")
-	}
-	return history.Pattern{Text: text, Absolute: v.absolute(text)}, nil
-}
-
-// absolute resolves a path as the caller means it: a person from where they
-// stand, and a model from there or else from the project's root.
-func (v *view) absolute(path string) string {
-	if !filepath.IsAbs(path) {
-		near := filepath.Join(v.call.Dir, path)
-		if _, err := os.Lstat(near); err != nil && v.call.Door != sdk.DoorCommand {
-			near = filepath.Join(v.call.Project, path)
-		}
-		path = near
-	}
-	path = filepath.Clean(path)
-	return filepath.Join(project.Resolve(filepath.Dir(path)), filepath.Base(path))
 }

@@ -1,66 +1,18 @@
 package opshistory
 
-import (
-	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
-	"time"
-
-	"plugdeck/sdk"
-)
+import "time"
 
 // Timestamp is a time as the transcripts write it: UTC, to the millisecond.
 type Timestamp string
 
-const timestampLayout = "2006-01-02T15:04:05.000Z07:00"
-
-func timestamp(micros int64) Timestamp {
-	return Timestamp(time.UnixMicro(micros).UTC().Format(timestampLayout))
-}
+// TimestampLayout is the layout of a [Timestamp].
+const TimestampLayout = "2006-01-02T15:04:05.000Z07:00"
 
 // Local is the time as a person reads it.
 func (t Timestamp) Local() string {
-	parsed, err := time.Parse(timestampLayout, string(t))
+	parsed, err := time.Parse(TimestampLayout, string(t))
 	if err != nil {
 		return string(t)
 	}
 	return parsed.Local().Format(time.DateTime)
-}
-
-var age = regexp.MustCompile(`^(\d{1,4}) ?([smhdw]|(?:sec|second|min|minute|hour|day|week)s?)(?: ago)?$`)
-
-// parseTime reads a time, a local time, a day or an age, and returns the first
-// and the last microsecond that it stands for. Empty text gives zeros.
-func parseTime(name, text string, now time.Time) (first, last int64, err error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return 0, 0, nil
-	}
-	if match := age.FindStringSubmatch(strings.ToLower(text)); match != nil {
-		count, _ := strconv.ParseInt(match[1], 10, 64) // it is four digits at most
-		seconds := map[byte]int64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400}[match[2][0]]
-		first = max(now.UnixMicro()-count*seconds*1e6, 1)
-		return first, first, nil
-	}
-	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
-		return day.UnixMicro(), day.AddDate(0, 0, 1).UnixMicro() - 1, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1), now.Location()); err == nil {
-			return t.UnixMicro(), t.UnixMicro() + 999, nil // results give times to the millisecond
-		}
-	}
-	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, sdk.Clip(text, 100))
-}
-
-// parsePeriod reads since and until. Either may be empty, and is then 0.
-func parsePeriod(since, until string) (from, to int64, err error) {
-	now := time.Now()
-	if from, _, err = parseTime("since", since, now); err == nil {
-		_, to, err = parseTime("until", until, now)
-	}
-	if err == nil && to != 0 && to < from {
-		err = fmt.Errorf("until (%s) is before since (%s)", until, since)
-	}
-	return from, to, err
 }

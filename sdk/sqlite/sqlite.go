@@ -29,6 +29,8 @@ type Format struct {
 	// Cache says that the content can be made again, so a damaged file is
 	// replaced with an empty one. Otherwise damage is an error and the file stays.
 	Cache bool
+	// Shrinks makes a new file one whose free pages `PRAGMA incremental_vacuum` can give back.
+	Shrinks bool
 	// Pragmas are added to each connection's, such as "cache_size(-8000)".
 	Pragmas []string
 }
@@ -107,7 +109,11 @@ func (f Format) migrate(ctx context.Context, db *sql.DB) error {
 	if version == len(f.Migrations) {
 		return nil
 	}
-	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+	setup := "PRAGMA journal_mode = WAL"
+	if f.Shrinks {
+		setup = "PRAGMA auto_vacuum = INCREMENTAL; " + setup
+	}
+	if _, err := db.ExecContext(ctx, setup); err != nil {
 		return err
 	}
 	return Transact(ctx, db, func(tx *sql.Tx) error {

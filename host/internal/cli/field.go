@@ -69,6 +69,9 @@ func (f *field) addFlag(command *cobra.Command, short string, positional bool) {
 	if flag.Hidden = positional; f.Type == "boolean" {
 		flag.NoOptDefVal = "true"
 	}
+	if string(f.Default) == "true" && f.Type == "boolean" && command.Flags().Lookup("no-"+name) == nil {
+		command.Flags().BoolFunc("no-"+name, "The same as --"+name+"=false", func(string) error { return f.Set("false") })
+	}
 	if len(f.Enum) > 0 {
 		_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(f.Enum, cobra.ShellCompDirectiveNoFileComp))
 	}

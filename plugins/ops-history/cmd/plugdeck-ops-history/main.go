@@ -2,10 +2,10 @@
 package main
 
 import (
-	opshistory "plugdeck/plugins/ops-history"
+	"plugdeck/plugins/ops-history/internal/plugin"
 	"plugdeck/sdk"
 )
 
 func main() {
-	sdk.Serve(opshistory.Plugin())
+	sdk.Serve(plugin.New())
 }

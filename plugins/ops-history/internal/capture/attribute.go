@@ -1,18 +1,18 @@
 package capture
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
+	"math"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
 )
 
 const (
@@ -24,51 +24,55 @@ const (
 )
 
 // attribute decides whose the scan's deltas are. A scan shows only that a file
-// changed between two moments, so a delta goes to every command that was running,
-// with a doubt where that is more than one session's.
+// changed between two moments, so a delta goes to every command that was running
+// and can write, with a doubt where that is more than one session's.
 func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) error {
 	if err := sc.subtractKnown(ctx, tx); err != nil {
 		return err
 	}
-	open, err := selectRecords(ctx, tx, `ended = 0 AND root = ? AND tool = ?`, sc.root, transcript.Bash)
+	open, err := selectRecords(ctx, tx, `ended = 0 AND root = ? AND tool = ? AND watched`, sc.key, transcript.Bash)
 	if err != nil {
 		return err
 	}
 	claimed, staying := false, false
 	for _, command := range open {
+		writes := len(sc.deltas) > 0 && !command.parse().ReadOnly
 		if command.Reported != 0 && command.Reported <= sc.began {
 			if err := sc.finish(ctx, tx, &command); err != nil {
 				return err
 			}
-			claimed = claimed || command.Ended == sc.ended
+			claimed = claimed || writes && command.Ended == sc.ended
 			continue
 		}
 		// An agent that starts a command is not still waiting for its last one.
 		superseded := opening != nil && opening.Session == command.Session && opening.Agent == command.Agent
-		claimed = claimed || !superseded && sc.began-command.Started < longestCommand.Microseconds()
+		claimed = claimed || writes && !superseded && sc.began-command.Started < longestCommand.Microseconds()
 		staying = true
 	}
-	if len(sc.deltas) > 0 && !claimed {
+	if !claimed {
 		if err := sc.saveOutside(ctx, tx, sc.deltas); err != nil {
 			return err
 		}
 	}
-	if !staying {
-		_, err := tx.ExecContext(ctx, `DELETE FROM deltas WHERE root = ?`, sc.root)
-		return err
+	if !staying && sc.ways != nil && opening == nil {
+		return rows.Run(ctx, tx, forgetListing(sc.key)...)
+	} else if !staying {
+		return rows.Run(ctx, tx, rows.Do(`DELETE FROM deltas WHERE root = ?`, sc.key))
 	}
-	for _, d := range sc.deltas {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, sc.root, d.time, d.Path, d.Before, d.After, d.Doubt, d.From, d.changed); err != nil {
-			return err
-		}
+	statements := make([]rows.Statement, len(sc.deltas))
+	for i, d := range sc.deltas {
+		statements[i] = rows.Do(`INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, sc.key, d.time, d.Path, d.Before, d.After, d.Doubt, d.From, d.changed)
 	}
-	return touch(ctx, tx, merge(sc.deltas))
+	return errors.Join(rows.Run(ctx, tx, statements...), touch(ctx, tx, merge(sc.deltas)))
 }
 
 func (sc *scan) saveOutside(ctx context.Context, tx *sql.Tx, deltas []delta) error {
 	outside := Record{
-		ID: NewID(Outside), Root: sc.root, Tool: Outside, Cwd: sc.root, Subject: "Changed outside any recorded operation",
+		ID: NewID(Outside), Project: sc.project, root: sc.key, Tool: Outside, Cwd: sc.project, Subject: "Changed outside any recorded operation",
 		Started: sc.ended - 1, Ended: sc.ended, Watched: true, Changes: merge(deltas),
+	}
+	if len(outside.Changes) == 0 {
+		return nil
 	}
 	return outside.save(ctx, tx)
 }
@@ -90,13 +94,14 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 			moved[s.Path] = true
 		}
 		return nil
-	}, `SELECT `+changeColumns+`, started, ended FROM captures JOIN changes ON capture = id
-		WHERE ended >= ? AND tool NOT IN (?, ?) ORDER BY ended`, sc.previous, transcript.Bash, Outside); err != nil {
+	}, `SELECT `+changeColumns+`, started, iif(ended = 0, ?1, ended) AS until FROM captures JOIN changes ON capture = id
+		WHERE (ended >= ?2 OR ended = 0 AND tool = ?3) AND tool NOT IN (?4, ?5) ORDER BY until`,
+		math.MaxInt64, sc.previous, Rollback, transcript.Bash, Outside); err != nil {
 		return err
 	}
 	var rest []delta
 	for _, d := range sc.deltas {
-		if d.After.Kind != version.Absent && ours(strings.TrimPrefix(d.Path, sc.root+"/")) {
+		if d.After.Kind != version.Absent && sc.limits.IsOwn(sc.root, d.Path) {
 			continue
 		}
 		// A rollback has no record of each file in a folder that it moved whole.
@@ -125,117 +130,27 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// ours reports whether plugdeck writes the file by itself, at any time.
-func ours(name string) bool {
-	return strings.HasPrefix(name+"/", ".claude/.sidecar/") || name == ".claude/project-map.md"
-}
-
-// finish gives a command the deltas of its time.
-func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
-	// If its end is learnt late, a later command's first scan has already seen all of its work.
-	if err := tx.QueryRowContext(ctx, `SELECT ifnull(min(started), ?1) FROM captures WHERE (ended > ?2 OR ended = 0) AND started > ?2 AND root = ?3 AND tool = ?4 AND watched`,
-		sc.ended, command.Reported+slack.Microseconds(), sc.root, transcript.Bash).Scan(&command.Ended); err != nil {
-		return err
-	}
-	deltas, err := rows.All(ctx, tx, func(d *delta) []any { return append(changeFields(&d.Change), &d.time, &d.changed) },
-		`SELECT `+changeColumns+`, time, changed FROM deltas WHERE root = ? AND time > ? ORDER BY time, rowid`, sc.root, command.Started)
-	if err != nil {
-		return err
-	}
-	others, err := selectRecords(ctx, tx, `(ended > ?1 OR ended = 0 AND started > ?2) AND started < ?3 AND root = ?4 AND tool = ?5 AND id != ?6 AND watched`,
-		command.Started, sc.began-longestCommand.Microseconds(), command.Ended, sc.root, transcript.Bash, command.ID)
-	if err != nil {
-		return err
-	}
-	// Within a session the command that ends first takes a change, so that it is undone once.
-	deltas = slices.DeleteFunc(append(deltas, sc.deltas...), func(d delta) bool {
-		return d.time > command.Ended || slices.ContainsFunc(others, func(other Record) bool {
-			return other.Session == command.Session && other.Ended != 0 && other.covers(d)
-		})
-	})
-	var grant []delta
-	if i := slices.IndexFunc(deltas, command.granted); i >= 0 {
-		grant = append(grant, deltas[i])
-		deltas = slices.Delete(deltas, i, i+1)
-	}
-	for i := range deltas {
-		deltas[i].Doubt = cmp.Or(deltas[i].Doubt, doubt(deltas[i], command, others))
-	}
-	if command.Changes = merge(deltas); len(command.Changes) > 0 {
-		command.noteOverlap(others)
-	}
-	if late := time.Duration(command.Ended-command.Reported) * time.Microsecond; late > slack {
-		command.note(fmt.Sprintf("The hook after the command did not run or missed its deadline, and the project was looked at %s later.", late.Round(time.Second)))
-	}
-	if !sc.listed(".") {
-		command.Watched = false
-		command.note("Not captured: the project's listing was purged while the command ran.")
-	}
-	command.note(sc.notes()...)
-	// What was taken for an outside change meanwhile turns out to be the command's.
-	outside, err := selectRecords(ctx, tx, `ended > ? AND ended <= ? AND root = ? AND tool = ?`, command.Started, command.Ended, sc.root, Outside)
-	for i := 0; i < len(outside) && err == nil; i++ {
-		err = outside[i].save(ctx, tx)
-	}
-	if grant != nil && err == nil {
-		err = sc.saveOutside(ctx, tx, grant)
-	}
-	return errors.Join(err, command.save(ctx, tx))
-}
-
-// granted reports whether d is the client noting the user's "don't ask again".
-// That comes so shortly before the command that the time alone cannot tell.
-func (r *Record) granted(d delta) bool {
-	const name = "settings.local.json"
-	return strings.HasSuffix(d.Path, "/.claude/"+name) && !strings.Contains(r.Input, name) &&
-		d.After.Size > d.Before.Size && d.changed < r.Reported-r.Duration
-}
-
-// covers reports whether the scan that found d came while the command was running.
-func (r *Record) covers(d delta) bool {
-	return r.Started < d.time && (r.Ended == 0 || d.time <= r.Ended)
-}
-
-func (r *Record) noteOverlap(others []Record) {
-	const text = "%s, of %s, ran at the same time and may have made some of these changes."
-	if i := slices.IndexFunc(others, func(other Record) bool { return other.Session != r.Session }); i >= 0 {
-		r.note(fmt.Sprintf(text, others[i].ID, "another window's session "+others[i].Session))
-	}
-	if i := slices.IndexFunc(others, func(other Record) bool { return other.Session == r.Session && other.Agent != r.Agent }); i >= 0 {
-		r.note(fmt.Sprintf(text, others[i].ID, "another agent in this session"))
-	}
-}
-
-func doubt(d delta, command *Record, others []Record) string {
-	for _, other := range others {
-		// What changes during a short command is its work, rather than that of a longer one around it.
-		around := other.Started < command.Started && (other.Reported == 0 || other.Reported > command.Reported)
-		if other.Session != command.Session && !around && other.covers(d) {
-			return "it changed while " + other.ID + ", a command of another window, was running too"
-		}
-	}
-	switch {
-	// The hook before a command runs before the user is asked to allow it.
-	case command.Duration >= 0 && command.Started < d.changed && d.changed < command.Reported-command.Duration-slack.Microseconds():
-		return "it changed while the command was waiting for permission"
-	case d.changed > command.Reported+slack.Microseconds():
-		return "it changed after the command had ended"
-	default:
-		return ""
-	}
+// IsOwn reports whether plugdeck writes a file of the project at root by itself.
+func (l Limits) IsOwn(root, path string) bool {
+	return slices.ContainsFunc(l.Own, func(own string) bool { return project.Contains(filepath.Join(root, own), path) })
 }
 
 // merge turns deltas in time order into one change for each path that differs.
 func merge(deltas []delta) []version.Change {
 	var changes []version.Change
 	index := map[string]int{}
+	// A database's file that stayed as it was is kept with those that changed.
+	companions := map[string]bool{}
 	for _, d := range throughMoves(deltas) {
+		if d.Before == d.After && d.Before.Read() && d.From == "" {
+			companions[d.Path] = true
+		}
 		i, seen := index[d.Path]
 		if !seen {
 			index[d.Path], changes = len(changes), append(changes, d.Change)
 			continue
 		}
-		if !resembles(changes[i].After, d.Before) {
+		if !resembles(changes[i].After, d.Before) && d.Before.Complete() {
 			d.Doubt = "another operation changed it meanwhile"
 		}
 		if d.From != "" || d.After.Kind != d.Before.Kind {
@@ -248,5 +163,7 @@ func merge(deltas []delta) []version.Change {
 			changes[i].Doubt = d.Doubt
 		}
 	}
-	return slices.DeleteFunc(changes, func(c version.Change) bool { return c.Before == c.After && c.Before.Complete() && c.From == "" })
+	return slices.DeleteFunc(changes, func(c version.Change) bool {
+		return c.Before == c.After && c.Before.Complete() && c.From == "" && !companions[c.Path]
+	})
 }

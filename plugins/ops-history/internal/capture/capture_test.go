@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"plugdeck/plugins/ops-history/internal/gitstate"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
@@ -49,7 +52,7 @@ func file(root string, n int) string {
 }
 
 func command(id, root string) Record {
-	return Record{ID: id, Root: root, Session: "s", Tool: transcript.Bash, Duration: -1}
+	return Record{ID: id, Project: root, Session: "s", Tool: transcript.Bash, Input: `{"command":"work"}`, Duration: -1}
 }
 
 func lastRecord(t *testing.T, store *Store) Record {
@@ -66,28 +69,28 @@ func (hurried) Deadline() (time.Time, bool) { return time.Now(), true }
 func TestAHookShortOfTimeReadsSmallFilesAndLeavesTheRest(t *testing.T) {
 	store, root := setUp(t, chunkFiles+88)
 	ctx := t.Context()
-	more, err := store.BeforeCommand(hurried{ctx}, roomy, command("first", root))
+	coverage, err := store.BeforeCommand(hurried{ctx}, roomy, command("first", root), shell.Parse("work", root))
 	check(t, err, os.Remove(file(root, 0)), os.Remove(file(root, 599)))
 	_, err = store.AfterCommand(ctx, roomy, command("first", root))
 	check(t, err)
 	record := lastRecord(t, store)
-	if !more || !strings.Contains(record.Notes, "88 files had not been read") || !record.Changes[0].Before.Read() || record.Changes[1].Before.Read() {
-		t.Fatalf("more is %t, and the record %+v", more, record)
+	if !coverage.Unfinished || !strings.Contains(record.Notes, "88 files had not been read") || !record.Changes[0].Before.Read() || record.Changes[1].Before.Read() {
+		t.Fatalf("more is %t, and the record %+v", coverage.Unfinished, record)
 	}
 
 	check(t, store.Snapshot(ctx, roomy, root))
-	more, err = store.BeforeCommand(hurried{ctx}, roomy, command("second", root))
+	coverage, err = store.BeforeCommand(hurried{ctx}, roomy, command("second", root), shell.Parse("work", root))
 	check(t, err, os.Remove(file(root, 598)))
 	_, err = store.AfterCommand(ctx, roomy, command("second", root))
 	check(t, err)
-	if record = lastRecord(t, store); more || record.Seq != 2 || record.Notes != "" || !record.Changes[0].Before.Read() {
-		t.Fatalf("after the snapshot, more is %t, and the record %+v", more, record)
+	if record = lastRecord(t, store); coverage.Unfinished || record.Seq != 2 || record.Notes != "" || !record.Changes[0].Before.Read() {
+		t.Fatalf("after the snapshot, more is %t, and the record %+v", coverage.Unfinished, record)
 	}
 }
 
 func TestTheNextScanFinishesACommandWhoseHookCouldNot(t *testing.T) {
 	store, root := setUp(t, 2)
-	_, err := store.BeforeCommand(t.Context(), roomy, command("late", root))
+	_, err := store.BeforeCommand(t.Context(), roomy, command("late", root), shell.Parse("work", root))
 	check(t, err, os.Remove(file(root, 1)))
 	unlock, err := store.Lock(t.Context(), root)
 	check(t, err)
@@ -114,17 +117,17 @@ func TestAHalfWrittenEditIsNobodyElsesChange(t *testing.T) {
 		t.Run(ends, func(t *testing.T) {
 			store, root := setUp(t, 2)
 			ctx, edited := t.Context(), file(root, 0)
-			edit := Record{ID: "edit", Root: root, Session: "s", Agent: "other", Tool: "Write", Duration: -1}
+			edit := Record{ID: "edit", Project: root, Session: "s", Agent: "other", Tool: "Write", Duration: -1}
 			reach := func(moment string) {
 				if moment == ends {
 					check(t, os.WriteFile(edited, []byte("half and whole"), 0o644), store.AfterEdit(ctx, roomy, edit))
 				}
 			}
-			_, err := store.BeforeCommand(ctx, roomy, command("beside", root))
+			_, err := store.BeforeCommand(ctx, roomy, command("beside", root), shell.Parse("work", root))
 			check(t, err, os.Remove(file(root, 1)), store.BeforeEdit(ctx, roomy, edit, edited), os.WriteFile(edited, []byte("half"), 0o644))
 
 			reach("before the scan")
-			sc, err := store.scan(ctx, root, roomy, hookTime(ctx), false)
+			sc, err := store.scan(ctx, hookRequest(ctx, roomy, &Record{root: root}))
 			check(t, err)
 			reach("before its commit")
 			check(t, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, nil)) }))
@@ -175,7 +178,7 @@ func BenchmarkCommand(b *testing.B) {
 			runtime.GC()
 			for n := 0; b.Loop(); n++ {
 				id := fmt.Sprint(n)
-				_, err := store.BeforeCommand(b.Context(), roomy, command(id, root))
+				_, err := store.BeforeCommand(b.Context(), roomy, command(id, root), shell.Parse("work", root))
 				check(b, err, os.WriteFile(file(root, 0), []byte(id), 0o644))
 				_, err = store.AfterCommand(b.Context(), roomy, command(id, root))
 				check(b, err)
@@ -186,4 +189,17 @@ func BenchmarkCommand(b *testing.B) {
 			b.ReportMetric(snapshot.Seconds(), "s/first-snapshot")
 		})
 	}
+}
+
+func FuzzItems(f *testing.F) {
+	f.Add(encodeItems(gitstate.Items{"HEAD": "ref: refs/heads/main", "config/a": "\x00\xff"}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		items, err := decodeItems(data)
+		if err != nil {
+			return
+		}
+		if again, err := decodeItems(encodeItems(items)); err != nil || !maps.Equal(items, again) {
+			t.Fatalf("%q came back as %q, %v", items, again, err)
+		}
+	})
 }

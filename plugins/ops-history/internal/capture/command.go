@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
@@ -20,125 +22,269 @@ const (
 	reserve = 900 * time.Millisecond
 	// slice is how long a snapshot reads before it stores its listing.
 	slice = 10 * time.Second
+	// notCaptured begins the note of a row that was not watched.
+	notCaptured = "Not captured: "
 )
 
-// SessionRoot returns the project to capture for a session whose hook ran in
-// root. A command that moves into a subfolder or a nested repository is still in
-// the project that the session began in.
-func (s *Store) SessionRoot(ctx context.Context, session, root string) (string, error) {
-	first, err := rows.First(ctx, s.db, rows.Value[string], `SELECT root FROM sessions WHERE id = ?`, session)
-	switch {
-	case err != nil:
-		return "", err
-	case first == nil:
-		_, err = s.db.ExecContext(ctx, `INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)`, session, root, now())
-		return root, err
-	case *first == root || !project.Contains(*first, root) || project.Scannable(*first) != nil,
-		slices.Contains(project.Worktrees(*first), root), project.NewIgnore(*first).Ignored(root[len(*first)+1:], true):
-		return root, nil
-	default:
-		return *first, nil
-	}
+// Coverage is how far a command is protected.
+type Coverage struct {
+	// Unkept is what it would destroy for good.
+	Unkept []Unkept
+	// Unfinished says that files are left for [Store.Snapshot] to read.
+	Unfinished bool
+	// TooLarge are the projects that have too many files to be watched.
+	TooLarge []string
+	// NoProject says that the session is in the home folder.
+	NoProject bool
+	// Checked says that Unkept is complete, even if there was an error.
+	Checked bool
 }
 
-// BeforeCommand brings the project's listing up to date and opens the command's
-// record. It reports whether files are left for [Store.Snapshot] to read.
-func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record) (more bool, err error) {
-	command.Watched, command.Head = true, ReadHead(ctx, command.Root)
-	more, err = s.look(ctx, command.Root, limits, hookTime(ctx), true, &command)
-	if errors.Is(err, errTooLarge) {
-		return false, nil // the hook after the command says so on its record
+// BeforeCommand opens a command's record. It brings up to date the listings of its project and of
+// every other repository that it runs in, and keeps what it names anywhere else.
+func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record, parsed *shell.Command) (Coverage, error) {
+	if known, err := selectRecords(ctx, s.db, `id = ?`, command.ID); err != nil || len(known) > 0 {
+		return Coverage{}, err
 	}
-	return more, err
-}
-
-// AfterCommand finishes the command's record with what changed since
-// [Store.BeforeCommand]. If it runs out of time, the next scan does.
-func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record) (more bool, err error) {
-	opened, err := selectRecords(ctx, s.db, `id = ?`, command.ID)
-	if err != nil || len(opened) > 0 && opened[0].Ended != 0 {
-		return false, err
-	}
-	command.Reported = cmp.Or(command.Reported, now())
-	if len(opened) == 0 {
-		return s.unwatched(ctx, limits, command)
-	}
-	if _, err := s.db.ExecContext(ctx, `UPDATE captures SET reported = ?, duration = ?, failed = ?, response = ? WHERE id = ? AND reported = 0`,
-		command.Reported, command.Duration, command.Failed, command.Response, command.ID); err != nil {
-		return false, err
-	}
-	more, err = s.look(ctx, opened[0].Root, limits, hookTime(ctx), false, nil)
-	if errors.Is(err, errTooLarge) {
-		return s.unwatched(ctx, limits, command)
-	}
-	return more, err
-}
-
-// OpenCommands returns the commands whose first hook ran and whose second has not finished.
-func (s *Store) OpenCommands(ctx context.Context) ([]Record, error) {
-	return selectRecords(ctx, s.db, `ended = 0 AND tool = ? ORDER BY started`, transcript.Bash)
-}
-
-// unwatched records a command whose changes are not known. They are recorded as
-// outside ones if the project can be scanned.
-func (s *Store) unwatched(ctx context.Context, limits Limits, command Record) (more bool, err error) {
-	command.Started, command.Ended = command.Reported-max(command.Duration, 0), command.Reported
-	var count int
-	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM projects WHERE root = ? AND too_large >= ?`, command.Root, limits.Files).Scan(&count)
-	if count > 0 {
-		command.note(fmt.Sprintf("Not captured: the project has more than %d files (max_files).", limits.Files))
-	} else {
-		command.note("Not captured: the hook before the command did not run, or missed its deadline. What changed is recorded as an Outside operation, if the project was seen before.")
-	}
-	if err = errors.Join(err, s.Save(ctx, &command)); err != nil || count > 0 {
-		return false, err
-	}
-	if more, err = s.look(ctx, command.Root, limits, hookTime(ctx), false, nil); errors.Is(err, errTooLarge) {
-		return false, nil
-	}
-	return more, err
-}
-
-// Snapshot reads whatever of a project has not been read, giving way to hooks.
-func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error {
-	for {
-		began := time.Now()
-		more, err := s.look(ctx, root, limits, func() bool { return time.Since(began) > slice || s.wanted(root) }, true, nil)
-		if errors.Is(err, errTooLarge) {
-			return nil
-		} else if err != nil || !more {
-			return err
+	guard := newGuard(limits, command.Project, parsed)
+	var coverage Coverage
+	var failures error
+	watch := func(root string, targets targets) {
+		part := command
+		if part.root, part.targets, part.Watched = root, targets, true; root != command.Project {
+			part.key = command.ID + " " + root
+		} else {
+			part.Head = ReadHead(ctx, root)
 		}
-		time.Sleep(10 * time.Millisecond) // longer than a waiting hook sleeps
+		sc, err := s.open(ctx, limits, &part)
+		switch {
+		case err == nil:
+			guard.covered(sc)
+			coverage.Unfinished = coverage.Unfinished || sc.unfinished()
+		case strings.HasPrefix(root, namedRoot):
+			guard.failed(targets, err)
+			failures = errors.Join(failures, ignoreTooLarge(err))
+		case errors.Is(err, errTooLarge):
+			coverage.TooLarge = append(coverage.TooLarge, root)
+		case errors.Is(err, errNoProject):
+			coverage.NoProject = !parsed.ReadOnly && !parsed.Understood
+		default:
+			failures = errors.Join(failures, err)
+		}
+	}
+	for _, root := range rootsOf(command.Project, parsed) {
+		watch(root, guard.within(root))
+	}
+	if ctx.Err() != nil {
+		guard.failed(guard.left, ctx.Err())
+	} else if rest := guard.rest(s.dataFolder()); len(rest) > 0 {
+		watch(namedRoot+command.ID, rest)
+	}
+	coverage.Unkept, coverage.Checked = guard.unkept, true
+	return coverage, failures
+}
+
+func ignoreTooLarge(err error) error {
+	if errors.Is(err, errTooLarge) {
+		return nil
+	}
+	return err
+}
+
+// rootsOf returns the project, and then the other repositories in which a command that can write runs.
+func rootsOf(own string, parsed *shell.Command) []string {
+	roots := []string{own}
+	for _, dir := range parsed.Dirs {
+		root := project.Root(dir)
+		gitDir, _ := project.GitDirs(root)
+		isPart := func(outer string) bool { return partOf(outer, root) }
+		if !parsed.ReadOnly && gitDir != "" && project.Scannable(root) == nil && !slices.ContainsFunc(roots, isPart) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// partOf reports whether the listing of the project at outer is sure to cover the folder at root.
+func partOf(outer, root string) bool {
+	if outer == root {
+		return true
+	}
+	if !project.Contains(outer, root) || project.Scannable(outer) != nil || slices.Contains(project.Worktrees(outer), root) {
+		return false
+	}
+	return !project.NewIgnore(outer).Ignored(root[len(outer)+1:], true)
+}
+
+var errNoProject = errors.New("the session is in the home folder, where only the paths that a command names are kept")
+
+// open scans one of a command's places and opens its row. If the scan fails, the row says why.
+func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan, err error) {
+	if err = errNoProject; strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) == nil {
+		sc, err = s.look(ctx, hookRequest(ctx, limits, part), part)
+	}
+	if err == nil {
+		return sc, nil
+	}
+	part.Started, part.Watched, part.Notes = now(), false, ""
+	part.note(notCaptured + explain(err, limits) + ".")
+	// The hook has a little time beyond the deadline of its work.
+	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), reserve/6)
+	defer cancel()
+	_ = sqlite.Transact(saving, s.db, func(tx *sql.Tx) error { // Without its row, the hook after the command says less.
+		if ctx.Err() != nil && !strings.HasPrefix(part.root, namedRoot) {
+			return errors.Join(part.save(saving, tx), rows.Run(saving, tx, markPending(part.root)))
+		}
+		return part.save(saving, tx)
+	})
+	return nil, err
+}
+
+func explain(err error, limits Limits) string {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return fmt.Sprintf("there are more than %d files (max_files)", limits.Files)
+	case errors.Is(err, context.DeadlineExceeded):
+		return "the hook before the command ran out of time"
+	default:
+		return err.Error()
 	}
 }
 
-// hookTime tells when a hook has to stop reading.
-func hookTime(ctx context.Context) func() bool {
+func markPending(root string) rows.Statement {
+	return rows.Do(`INSERT INTO projects VALUES (?, 0, 0, 0, 0, 1) ON CONFLICT DO UPDATE SET pending = 1`, root)
+}
+
+func hookRequest(ctx context.Context, limits Limits, part *Record) request {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		deadline = time.Now().Add(time.Minute)
 	}
-	return func() bool { return time.Until(deadline) < reserve }
+	r := request{key: part.root, project: part.root, limits: limits, hurried: true}
+	if r.enough = func() bool { return time.Until(deadline) < reserve }; r.named() {
+		r.project = part.Project
+	}
+	return r
 }
 
-// look scans a project, and gives what changed to the commands that were
-// running. opening, if set, is a command that starts from this scan.
-func (s *Store) look(ctx context.Context, root string, limits Limits, enough func() bool, backlog bool, opening *Record) (more bool, err error) {
-	unlock, err := s.Lock(ctx, root)
+// AfterCommand finishes the command's record with what changed since [Store.BeforeCommand]. If it runs
+// out of time, the next scan does. It reports whether files are left for [Store.Snapshot] to read.
+func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record) (more bool, err error) {
+	command.Reported = cmp.Or(command.Reported, now())
+	parts, err := selectRecords(ctx, s.db, `operation = ? ORDER BY id != operation`, command.ID)
 	if err != nil {
 		return false, err
 	}
-	defer unlock()
-	sc, err := s.scan(ctx, root, limits, enough, backlog)
-	if err != nil {
+	if len(parts) == 0 || parts[0].key != command.ID {
+		first := command
+		first.root, first.Started = command.Project, command.Reported-max(command.Duration, 0)
+		first.note(notCaptured + "the hook before the command did not run, or missed its deadline.")
+		parts = append([]Record{first}, parts...)
+	}
+	parts = slices.DeleteFunc(parts, func(part Record) bool { return part.Ended != 0 })
+	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return report(ctx, tx, parts, command) }); err != nil {
 		return false, err
 	}
-	return sc.waiting > 0, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, opening)); err != nil || opening == nil {
+	for _, part := range parts {
+		// What an unwatched command changed is recorded as an outside change, if the project can be scanned.
+		if !part.Watched && (strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) != nil) {
+			continue
+		}
+		sc, failure := s.look(ctx, hookRequest(ctx, limits, &part), nil)
+		if errors.Is(failure, errTooLarge) && part.Watched {
+			part.Watched, part.Ended = false, now()
+			part.note(notCaptured + explain(failure, limits) + ".")
+			failure = s.Save(ctx, &part)
+		}
+		more, err = more || failure == nil && sc.unfinished(), errors.Join(err, ignoreTooLarge(failure))
+	}
+	return more, err
+}
+
+// report gives the rows of a command its outcome, and ends those that have no scan to wait for.
+func report(ctx context.Context, tx *sql.Tx, parts []Record, command Record) error {
+	for i := range parts {
+		part := &parts[i]
+		if part.Reported != 0 && part.Watched {
+			continue
+		}
+		part.Reported, part.Duration, part.Failed, part.Refused = command.Reported, command.Duration, command.Failed, command.Refused
+		if part.key == "" || part.key == part.ID {
+			part.Response = command.Response
+		}
+		var err error
+		if part.Watched {
+			_, err = tx.ExecContext(ctx, `UPDATE captures SET (reported, duration, failed, refused, response) = (?, ?, ?, ?, ?)
+				WHERE id = ? AND reported = 0`, part.Reported, part.Duration, part.Failed, part.Refused, part.Response, part.key)
+		} else {
+			part.Ended = max(part.Reported, part.Started)
+			err = part.save(ctx, tx)
+		}
+		if err != nil {
 			return err
 		}
-		if known, err := selectRecords(ctx, tx, `id = ?`, opening.ID); err != nil || len(known) > 0 {
+	}
+	return nil
+}
+
+// OpenCommands returns the commands whose first hook ran and whose second has not finished, a row for each.
+func (s *Store) OpenCommands(ctx context.Context) ([]Record, error) {
+	open, err := selectRecords(ctx, s.db, `ended = 0 AND tool = ? ORDER BY operation`, transcript.Bash)
+	open = slices.CompactFunc(open, func(a, b Record) bool { return a.ID == b.ID })
+	slices.SortFunc(open, func(a, b Record) int { return cmp.Compare(a.Started, b.Started) })
+	return open, err
+}
+
+// RequestSnapshot notes that the project at root is to be read by the next [Store.Snapshots].
+func (s *Store) RequestSnapshot(ctx context.Context, root string) error {
+	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, markPending(root)) })
+}
+
+// Snapshots reads whatever hooks have left unread, in any project.
+func (s *Store) Snapshots(ctx context.Context, limits Limits) error {
+	roots, err := rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM projects WHERE pending ORDER BY scanned DESC`)
+	for _, root := range roots {
+		err = errors.Join(err, s.Snapshot(ctx, limits, root))
+	}
+	return err
+}
+
+// Snapshot reads whatever of a project has not been read, giving way to hooks.
+func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error {
+	r := request{key: root, project: root, limits: limits, backlog: true}
+	if r.named() {
+		parts, err := selectRecords(ctx, s.db, `root = ? AND ended = 0`, root)
+		if err != nil || len(parts) == 0 {
+			return err
+		}
+		r.project = parts[0].Project
+	}
+	for {
+		began := time.Now()
+		r.enough = func() bool { return time.Since(began) > slice || s.wanted(r.project) }
+		sc, err := s.look(ctx, r, nil)
+		if err != nil || !sc.unfinished() {
+			return ignoreTooLarge(err)
+		}
+		time.Sleep(10 * time.Millisecond) // This is longer than a waiting hook sleeps.
+	}
+}
+
+// look scans a place, and gives what changed to the commands that were
+// running. opening, if set, is a command that starts from this scan.
+func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, error) {
+	unlock, err := s.Lock(ctx, r.project)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	r.opening, r.backlog = opening, r.backlog || opening != nil
+	sc, err := s.scan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return sc, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, opening)); err != nil || opening == nil {
 			return err
 		}
 		if opening.Started = sc.ended; sc.waiting > 0 {

@@ -1,11 +1,14 @@
 package capture
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"path/filepath"
 	"sync"
 
@@ -43,14 +46,31 @@ func newCodec() codec {
 // packed is a content that is ready to be stored.
 type packed struct {
 	hash version.Hash
-	data []byte
+	// stored is the room that it takes, and is 0 if there is nothing to store. A large content has no data, since it is in a file.
+	stored int64
+	data   []byte
 }
 
 func (s *Store) pack(state version.State, content []byte) packed {
 	if !state.Read() {
 		return packed{}
 	}
-	return packed{hash: state.Hash, data: s.codec.encoder().EncodeAll(content, nil)}
+	data := s.codec.encoder().EncodeAll(content, nil)
+	return packed{hash: state.Hash, stored: int64(len(data)), data: data}
+}
+
+// take reads what stands at path, unless it has more than limit bytes, and makes its
+// content ready to be stored. known is the hash of a content that is stored already.
+func (s *Store) take(ctx context.Context, path string, limit int64, known version.Hash) (version.State, packed, error) {
+	state, content, err := version.Observe(path, min(limit, largeSize))
+	switch {
+	case err != nil, state.Read() && state.Hash == known:
+		return state, packed{}, err
+	case state.Kind == version.File && !state.Read() && state.Size <= limit:
+		return s.takeLarge(ctx, path, state)
+	default:
+		return state, s.pack(state, content), nil
+	}
 }
 
 func putContents(ctx context.Context, tx *sql.Tx, contents ...packed) error {
@@ -64,12 +84,15 @@ func putContents(ctx context.Context, tx *sql.Tx, contents ...packed) error {
 		return err
 	}
 	for _, content := range contents {
-		if content.data == nil {
+		if content.stored == 0 {
 			continue
 		}
 		var n int64
-		if err := claim.QueryRowContext(ctx, content.hash[:], len(content.data), now()).Scan(&n); err != nil {
+		if err := claim.QueryRowContext(ctx, content.hash[:], content.stored, now()).Scan(&n); err != nil {
 			return err
+		}
+		if content.data == nil {
+			continue
 		}
 		if _, err := insert.ExecContext(ctx, n, content.data); err != nil {
 			return err
@@ -92,7 +115,19 @@ func (s *Store) Keeper() *Keeper {
 
 // Keep adds the content of a state.
 func (k *Keeper) Keep(ctx context.Context, state version.State, content []byte) error {
-	p := k.store.pack(state, content)
+	return k.add(ctx, k.store.pack(state, content))
+}
+
+// KeepFile adds what stands at path, and returns its state.
+func (k *Keeper) KeepFile(ctx context.Context, path string) (version.State, error) {
+	state, content, err := k.store.take(ctx, path, math.MaxInt64, version.Hash{})
+	if err != nil {
+		return state, err
+	}
+	return state, k.add(ctx, content)
+}
+
+func (k *Keeper) add(ctx context.Context, p packed) error {
 	if k.pending, k.size = append(k.pending, p), k.size+len(p.data); k.size < chunkSize {
 		return nil
 	}
@@ -106,22 +141,47 @@ func (k *Keeper) Flush(ctx context.Context) error {
 	return sqlite.Transact(ctx, k.store.db, func(tx *sql.Tx) error { return putContents(ctx, tx, pending...) })
 }
 
-// Content returns the bytes of a state, checked against its hash. A state that
-// is no file or link has none.
-func (s *Store) Content(ctx context.Context, state version.State) ([]byte, error) {
+// Has reports whether the content of a state is still kept.
+func (s *Store) Has(ctx context.Context, state version.State) (found bool, err error) {
 	if !state.HasContent() {
-		return nil, nil
+		return true, nil
 	}
-	data, err := rows.First(ctx, s.db, rows.Value[[]byte], `SELECT data FROM versions JOIN contents USING (n) WHERE hash = ?`, state.Hash[:])
-	if err != nil {
-		return nil, err
+	statement, err := s.lookUp()
+	if err == nil {
+		err = statement.QueryRowContext(context.WithoutCancel(ctx), state.Hash[:]).Scan(&found)
 	}
-	if data == nil {
-		return nil, ErrGone
+	return found, err
+}
+
+// Content returns the bytes of a state. A state that is no file or link has none.
+func (s *Store) Content(ctx context.Context, state version.State) ([]byte, error) {
+	var content bytes.Buffer
+	err := s.WriteContent(ctx, &content, state)
+	return content.Bytes(), err
+}
+
+// WriteContent writes the bytes of a state, and fails if they do not have its hash.
+func (s *Store) WriteContent(ctx context.Context, w io.Writer, state version.State) error {
+	if !state.HasContent() {
+		return nil
+	}
+	data, err := rows.First(ctx, s.db, rows.Value[[]byte], `SELECT data FROM versions LEFT JOIN contents USING (n) WHERE hash = ?`, state.Hash[:])
+	switch {
+	case err != nil:
+		return err
+	case data == nil:
+		return ErrGone
+	case *data == nil:
+		return s.writeLarge(w, state.Hash)
 	}
 	content, err := s.codec.decoder().DecodeAll(*data, nil)
 	if err != nil || sha256.Sum256(content) != state.Hash {
-		return nil, fmt.Errorf("the version %x in %s is damaged: restore that file from a backup", state.Hash[:6], filepath.Join(s.dir, FileName))
+		return damaged(state.Hash, filepath.Join(s.dir, FileName))
 	}
-	return content, nil
+	_, err = w.Write(content)
+	return err
+}
+
+func damaged(hash version.Hash, file string) error {
+	return fmt.Errorf("the version %x in %s is damaged: restore that file from a backup", hash[:6], file)
 }

@@ -1,8 +1,10 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,26 +18,23 @@ import (
 	"plugdeck/sdk/sqlite"
 )
 
-// BeforeEdit keeps the file that an edit is about to change, ignored or not.
-// A file outside the project and its worktrees is not read.
+// BeforeEdit keeps the file that an edit is about to change, wherever it is and whether or not git ignores it.
 func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path string) error {
-	path = project.Resolve(path) // the client writes through links
-	root := Holder(project.Worktrees(edit.Root), path)
-	if root == "" {
-		return nil
+	path = project.Resolve(path) // The client writes through links.
+	edit.Project = cmp.Or(Holder(project.Worktrees(edit.Project), path), edit.Project)
+	if edit.Started, edit.Watched = now(), true; project.Contains(edit.Project, path) {
+		edit.Head = ReadHead(ctx, edit.Project)
 	}
-	edit.Root, edit.Started, edit.Watched, edit.Head = root, now(), true, ReadHead(ctx, root)
-	state, content, err := version.Observe(path, limits.FileSize)
+	state, kept, err := s.take(ctx, path, limits.Share(), version.Hash{})
 	if err != nil {
-		return nil // the client cannot read it either, and a record without a capture says enough
+		return nil // The client cannot read it either, and a record without a capture says enough.
 	}
 	edit.Changes = []version.Change{{Path: path, Before: state}}
-	for dir := filepath.Dir(path); state.Kind == version.Absent && len(dir) > len(root); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); state.Kind == version.Absent; dir = filepath.Dir(dir) {
 		if state, _, _ = version.Observe(dir, 0); state.Kind == version.Absent {
 			edit.Changes = append(edit.Changes, version.Change{Path: dir, Before: state})
 		}
 	}
-	kept := s.pack(edit.Changes[0].Before, content)
 	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		if known, err := selectRecords(ctx, tx, `id = ?`, edit.ID); err != nil || len(known) > 0 {
 			return err
@@ -62,10 +61,10 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 	var contents []packed
 	for i := range record.Changes {
 		change := &record.Changes[i]
-		var content []byte
-		change.After, content, _ = version.Observe(change.Path, limits.FileSize) // the state then says that it was not read
-		contents = append(contents, s.pack(change.After, content))
-		if change.After.Kind == version.File && !edit.Failed && s.overtaken(ctx, change.Before, edit) {
+		var content packed
+		change.After, content, _ = s.take(ctx, change.Path, limits.Share(), change.Before.Hash) // The state then says that it was not read.
+		contents = append(contents, content)
+		if change.After.Kind == version.File && !edit.Failed && s.changedWhileAsking(ctx, change.Before, edit) {
 			change.Doubt = "it changed while the edit was waiting for permission"
 		}
 		if !change.Before.Complete() || !change.After.Complete() {
@@ -82,16 +81,16 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 		if err := putContents(ctx, tx, contents...); err != nil {
 			return err
 		}
-		if err := record.reclaim(ctx, tx); err != nil {
+		if err := reclaim(ctx, tx, record.Changes, record.Started, record.Ended); err != nil {
 			return err
 		}
 		return record.save(ctx, tx)
 	})
 }
 
-// overtaken reports whether the client edited something other than what the
+// changedWhileAsking reports whether the client edited something other than what the
 // first hook saw. That hook runs before the user is asked, and they may go on typing.
-func (s *Store) overtaken(ctx context.Context, before version.State, edit Record) bool {
+func (s *Store) changedWhileAsking(ctx context.Context, before version.State, edit Record) bool {
 	op := transcript.Operation{Call: transcript.Call{Tool: edit.Tool}, Outcome: transcript.Outcome{Result: edit.Response}}
 	edited := op.Detail().Before
 	content, err := s.Content(ctx, before)
@@ -102,26 +101,21 @@ func (s *Store) overtaken(ctx context.Context, before version.State, edit Record
 	return plain.Replace(*edited) != plain.Replace(string(content))
 }
 
-// reclaim takes the edit's change away from scans that ran during it and saw it first.
-func (r *Record) reclaim(ctx context.Context, tx *sql.Tx) error {
-	justNow := r.Ended - slack.Microseconds() // such a scan may have seen the file half written
-	for _, c := range r.Changes {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM deltas WHERE root = ? AND time > ? AND path = ? AND (before = ? AND after = ? OR time > ? AND after LIKE 'f%')`,
-			r.Root, r.Started, c.Path, c.Before, c.After, justNow); err != nil {
-			return err
-		}
-		rivals, err := selectRecords(ctx, tx, `ended > ? AND tool IN (?, ?) AND EXISTS (
-			SELECT 1 FROM changes WHERE capture = id AND path = ? AND (before = ? AND after = ? OR ended > ? AND after LIKE 'f%'))`,
-			r.Started, transcript.Bash, Outside, c.Path, c.Before, c.After, justNow)
-		if err != nil {
-			return err
-		}
+// reclaim takes an edit's changes away from the scans that saw them first, between two times.
+func reclaim(ctx context.Context, tx *sql.Tx, changes []version.Change, started, ended int64) error {
+	justNow := ended - slack.Microseconds() // Such a scan may have seen the file half written.
+	for _, c := range changes {
+		statements := []rows.Statement{rows.Do(`DELETE FROM deltas WHERE time > ? AND path = ?
+			AND (before = ? AND after = ? OR time BETWEEN ? AND ? AND after LIKE 'f%')`, started, c.Path, c.Before, c.After, justNow, ended)}
+		rivals, err := selectRecords(ctx, tx, `ended > ? AND tool IN (?, ?) AND EXISTS (SELECT 1 FROM changes WHERE capture = id AND path = ?
+			AND (before = ? AND after = ? OR ended BETWEEN ? AND ? AND after LIKE 'f%'))`,
+			started, transcript.Bash, Outside, c.Path, c.Before, c.After, justNow, ended)
 		for _, rival := range rivals {
-			// A new number has the history read the record again.
-			if err := rows.Run(ctx, tx, rows.Do(`DELETE FROM changes WHERE capture = ? AND path = ?`, rival.ID, c.Path),
-				rows.Do(`UPDATE counter SET seq = seq + 1`), rows.Do(`UPDATE captures SET seq = (SELECT seq FROM counter) WHERE id = ?`, rival.ID)); err != nil {
-				return err
-			}
+			statements = append(statements, rows.Do(`DELETE FROM changes WHERE capture = ? AND path = ?`, rival.key, c.Path))
+			statements = append(statements, renumber(rival.key)...)
+		}
+		if err := errors.Join(err, rows.Run(ctx, tx, statements...)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package capture
 import (
 	"bytes"
 	"context"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -34,7 +33,7 @@ func ReadHead(ctx context.Context, root string) Head {
 	case !symbolic || !filepath.IsLocal(ref):
 		return Head{}
 	case ref == "refs/heads/.invalid": // the refs are in a reftable
-		out, _ := exec.CommandContext(ctx, "git", "--git-dir", own, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").Output()
+		out, _ := project.Git{Dir: root, GitDir: own}.Output(ctx, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")
 		if fields := strings.Fields(string(out)); len(fields) == 2 {
 			return Head{Branch: fields[1], Commit: fields[0]}
 		}

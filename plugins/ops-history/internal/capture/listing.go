@@ -11,7 +11,7 @@ import (
 
 // entry is one name in a folder. The times, in nanoseconds, and the inode tell
 // without reading a file that it has not changed. What is no file or link has
-// only the time of its birth, as modified.
+// the time of its birth as modified, and no changed unless it is over the budget.
 type entry struct {
 	name string
 	version.State
@@ -20,7 +20,17 @@ type entry struct {
 	// recent says that it changed so shortly before it was read that a second
 	// change could have left the same times.
 	recent bool
+	// uncaptured says that it is a folder that is left out although no tool makes it again.
+	uncaptured bool
+	// touched is when a name in a folder last changed. It is not stored.
+	touched int64
 }
+
+// The bits of an entry's flags.
+const (
+	recentFlag = 1 << iota
+	uncapturedFlag
+)
 
 func (e *entry) sameStat(other *entry) bool {
 	return e.Kind == other.Kind && e.Mode == other.Mode && e.Size == other.Size &&
@@ -39,7 +49,10 @@ func encodeListing(entries []entry) []byte {
 		e := &entries[i]
 		out = append(out, byte(e.Kind), 0)
 		if e.recent {
-			out[len(out)-1] = 1
+			out[len(out)-1] |= recentFlag
+		}
+		if e.uncaptured {
+			out[len(out)-1] |= uncapturedFlag
 		}
 		out = order.AppendUint16(out, uint16(len(e.name)))
 		out = order.AppendUint32(out, uint32(e.Mode))
@@ -69,24 +82,18 @@ func decodeListing(data []byte) ([]entry, error) {
 				Size: int64(order.Uint64(data[8:])), Hash: version.Hash(data[40:entrySize]),
 			},
 			modified: int64(order.Uint64(data[16:])), changed: int64(order.Uint64(data[24:])),
-			inode: order.Uint64(data[32:]), recent: data[1] == 1,
+			inode: order.Uint64(data[32:]), recent: data[1]&recentFlag != 0, uncaptured: data[1]&uncapturedFlag != 0,
 		})
 		data = data[end:]
 	}
 	return entries, nil
 }
 
-// stamp sums up what stat says of a folder's entries, and which of them are ignored.
+// stamp sums up what stat says of a folder's entries, and which of them are left out.
 // It is stored with a listing that needs nothing read, so that a scan holds a number
 // for each folder rather than an entry for each file. It is never 0.
-func stamp(entries []entry, ignored map[string]bool) int64 {
-	text := encodeListing(entries)
-	for i := range entries {
-		if entries[i].Kind == version.Folder && ignored[entries[i].name] {
-			text = binary.AppendUvarint(append(text, '/'), uint64(i))
-		}
-	}
-	sum := sha256.Sum256(text)
+func stamp(entries []entry) int64 {
+	sum := sha256.Sum256(encodeListing(entries))
 	return int64(binary.LittleEndian.Uint64(sum[:])) | 1
 }
 

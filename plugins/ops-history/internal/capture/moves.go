@@ -3,6 +3,7 @@ package capture
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -99,9 +100,9 @@ func (m *mover) match(sc *scan) []move {
 
 // lookInIgnored adds the folders at the top of each ignored one that has just changed, for `mv app tmp/`.
 func (m *mover) lookInIgnored(sc *scan) {
-	for _, dir := range sc.ignored {
+	for _, dir := range slices.Concat(sc.omittedAs(generated), sc.omittedAs(overBudget)) {
 		place := path.Join(sc.root, dir)
-		if info, err := os.Lstat(place); err != nil || info.ModTime().UnixMicro() < sc.previous-slack.Microseconds() || slices.Contains(sc.skip, place) {
+		if info, err := os.Lstat(place); err != nil || info.ModTime().UnixMicro() < sc.previous-slack.Microseconds() {
 			continue
 		}
 		entries, _ := list(place) // what cannot be found counts as removed
@@ -142,7 +143,10 @@ func likeness(entries []entry) version.Hash {
 	}
 	sum := sha256.New()
 	for _, e := range entries {
-		fmt.Fprintf(sum, "%s/%d/%x/", e.name, e.Size, e.Hash)
+		const alwaysRead = 1 << 10 // A larger file may have been read at only one end.
+		if fmt.Fprintf(sum, "%s/%d/", e.name, e.Size); e.Size <= alwaysRead {
+			sum.Write(e.Hash[:])
+		}
 	}
 	return version.Hash(sum.Sum(nil))
 }
@@ -180,7 +184,7 @@ func (sc *scan) addMoves(moves []move) {
 		}
 	}
 	found.mirror(revealed, hidden)
-	sc.lost = slices.DeleteFunc(sc.lost, func(name string) bool { return nearest(whole, path.Join(sc.root, name)) != "" })
+	maps.DeleteFunc(sc.lost, func(name string, _ *entry) bool { return nearest(whole, path.Join(sc.root, name)) != "" })
 }
 
 // deltaSet finds a scan's deltas by path.
@@ -201,7 +205,6 @@ func (s *deltaSet) at(name string, before, after version.State) *delta {
 // mirror adds the side that the scan cannot see of a folder that is ignored at only
 // one end of its move. Each map leads from the end that it saw to the other.
 func (s *deltaSet) mirror(revealed, hidden map[string]string) {
-	absent := stateOf(nil)
 	for i, d := range slices.Clone(s.deltas) {
 		if dir := nearest(revealed, path.Dir(d.Path)); dir != "" && d.From == "" && d.Before == absent {
 			if s.deltas[i].Doubt = ""; d.changed > s.previousEnd {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -19,116 +21,152 @@ import (
 // abandoned is how long a record stays open for a hook that may still come.
 const abandoned = 24 * time.Hour
 
-type stored struct {
-	n, size, used int64
-	hash          []byte
-}
-
-// Prune deletes the versions that no operation has named for limits.Keep, and
-// then the oldest until the rest fit in limits.StoreSize. The files of a project
-// as last seen are kept while the project is in use, since the next command may destroy them.
-// Records of that age go too, if the history has imported them.
+// Prune deletes what no operation has named for limits.Keep, and then, in the order of [evictionOrder],
+// as much as it takes to fit in limits.StoreSize. The files of a project as last seen are kept
+// while the project is in use, since the next command may destroy them. Records of that
+// age go too, if the history has imported them. The disk gets the room back.
 func (s *Store) Prune(ctx context.Context, limits Limits, imported Mark) error {
-	const spent = `SELECT id FROM captures, counter WHERE ended BETWEEN 1 AND ?1 AND store = ?2 AND captures.seq <= ?3 OR ended = 0 AND started < ?4 AND tool != ?5`
-	cutoff := now() - limits.Keep.Microseconds()
-	stale := now() - abandoned.Microseconds()
+	const spent = `SELECT id FROM captures, counter
+		WHERE ended BETWEEN 1 AND ?1 AND store = ?2 AND captures.seq <= ?3 OR ended = 0 AND started < ?4 AND tool != ?5`
+	cutoff, stale := now()-limits.Keep.Microseconds(), now()-abandoned.Microseconds()
 	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		return rows.Run(ctx, tx,
 			rows.Do(`DELETE FROM changes WHERE capture IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
 			rows.Do(`DELETE FROM captures WHERE id IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
 			rows.Do(`DELETE FROM deltas WHERE time < ?`, stale),
+			rows.Do(`DELETE FROM rewrites WHERE changed < ?`, stale),
 			rows.Do(`DELETE FROM sessions WHERE time < ?`, cutoff))
 	}); err != nil {
 		return err
 	}
+	const idle = `scanned < ? AND NOT pending OR root LIKE '` + namedRoot + `%' AND root NOT IN (SELECT root FROM captures WHERE ended = 0)`
+	if err := s.forgetListings(ctx, idle, cutoff); err != nil {
+		return err
+	}
 	for {
-		var total, oldest int64
-		if err := s.db.QueryRowContext(ctx, `SELECT ifnull(sum(stored), 0), ifnull(min(used), ?) FROM versions`, cutoff).Scan(&total, &oldest); err != nil {
-			return err
-		}
-		if total <= limits.StoreSize && oldest >= cutoff {
-			return nil
-		}
-		if err := s.sweep(ctx, `scanned < ?`, cutoff, `ended = 0`, func(v stored) bool {
-			if v.used >= cutoff && total <= limits.StoreSize {
-				return false
-			}
-			total -= v.size
-			return true
-		}); err != nil || total <= limits.StoreSize {
-			return err
+		over, err := s.evict(ctx, limits.StoreSize, cutoff)
+		if err != nil || !over {
+			return errors.Join(err, s.removeStrays(ctx), rows.Shrink(ctx, s.db))
 		}
 		// The projects alone are too much, so the one that has been idle longest goes.
-		idlest, err := rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM projects ORDER BY scanned LIMIT 2`)
+		idlest, err := rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM projects WHERE root LIKE '/%' ORDER BY scanned LIMIT 2`)
 		if err != nil || len(idlest) < 2 {
-			return err
+			return errors.Join(err, rows.Shrink(ctx, s.db))
 		}
-		if err := s.sweep(ctx, `root = ?`, idlest[0], `ended = 0`, func(stored) bool { return false }); err != nil {
+		if err := s.forgetListings(ctx, `root = ?`, idlest[0]); err != nil {
 			return err
 		}
 	}
 }
 
-// sweep forgets the listings of the projects that match a condition. It then
-// offers doomed, oldest first, each version that neither a listing nor a record
-// that matches pinned needs, and deletes those that it picks.
-func (s *Store) sweep(ctx context.Context, projects string, arg any, pinned string, doomed func(stored) bool) error {
+// evict deletes what has expired and what does not fit in room, and reports whether the rest is still too much.
+func (s *Store) evict(ctx context.Context, room, cutoff int64) (over bool, err error) {
+	var total, oldest int64
+	if err := s.db.QueryRowContext(ctx, `SELECT ifnull(sum(stored), 0), ifnull(min(used), ?) FROM versions`, cutoff).Scan(&total, &oldest); err != nil {
+		return false, err
+	}
+	candidates, mirrored, err := s.spareCopies(ctx)
+	if total += mirrored; err != nil {
+		return false, err
+	}
+	began := now()
+	if total > room || oldest < cutoff {
+		versions, err := s.spareVersions(ctx, `ended = 0`, began)
+		if err != nil {
+			return false, err
+		}
+		candidates = append(candidates, versions...)
+	}
+	var doomed []candidate
+	for _, c := range evictionOrder(candidates, cutoff) {
+		if c.used < cutoff || total > room && c.size > 0 {
+			doomed, total = append(doomed, c), total-c.size
+		}
+	}
+	return total > room, s.remove(ctx, doomed, began)
+}
+
+// forgetListings deletes the listings of the projects that match a condition, while no scan is under way.
+func (s *Store) forgetListings(ctx context.Context, condition string, args ...any) error {
+	query := `SELECT root FROM projects WHERE ` + condition
+	if first, err := rows.First(ctx, s.db, rows.Value[string], query, args...); first == nil {
+		return err
+	}
+	return s.whileNoScan(ctx, func(tx *sql.Tx) error {
+		roots, err := rows.All(ctx, tx, rows.Value[string], query, args...)
+		for _, root := range roots {
+			err = errors.Join(err, rows.Run(ctx, tx, forgetListing(root)...))
+		}
+		return err
+	})
+}
+
+func (s *Store) whileNoScan(ctx context.Context, do func(*sql.Tx) error) error {
 	lock := flock.New(s.pruneLock())
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", s.pruneLock(), err)
 	}
-	began := now()
-	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx, rows.Do(`DELETE FROM folders WHERE root IN (SELECT root FROM projects WHERE `+projects+`)`, arg),
-			rows.Do(`DELETE FROM deltas WHERE root IN (SELECT root FROM projects WHERE `+projects+`)`, arg),
-			rows.Do(`DELETE FROM projects WHERE `+projects, arg))
-	}); err != nil {
-		return err
-	}
-	// Whatever is named from now on is used later than began, and so is spared.
-	_ = lock.Unlock()
-	needed, err := s.needed(ctx, pinned)
-	if err != nil {
-		return err
-	}
-	var picked []int64
-	if err := rows.Each(ctx, s.db, func(v *stored) []any { return []any{&v.n, &v.size, &v.used, &v.hash} }, func(v stored) error {
-		if len(v.hash) == len(version.Hash{}) && !needed[version.Hash(v.hash)] && doomed(v) {
-			picked = append(picked, v.n)
+	return sqlite.Transact(ctx, s.db, do)
+}
+
+// remove deletes candidates, except for the versions that something has named since a time.
+func (s *Store) remove(ctx context.Context, doomed []candidate, since int64) error {
+	var numbers []int64
+	for _, c := range doomed {
+		if c.folder == "" {
+			numbers = append(numbers, c.n)
+		} else if err := s.removeCopy(ctx, c); err != nil {
+			return err
 		}
-		return nil
-	}, `SELECT n, stored, used, hash FROM versions WHERE used <= ? ORDER BY used`, began); err != nil {
-		return err
 	}
-	for some := range slices.Chunk(picked, 100) {
-		list, _ := json.Marshal(some) // numbers always encode
+	for some := range slices.Chunk(numbers, 100) {
+		list, _ := json.Marshal(some) // Numbers always encode.
 		const spent = `n IN (SELECT n FROM versions WHERE used <= ? AND n IN (SELECT value FROM json_each(?)))`
-		if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-			return rows.Run(ctx, tx, rows.Do(`DELETE FROM contents WHERE `+spent, began, string(list)), rows.Do(`DELETE FROM versions WHERE `+spent, began, string(list)))
+		var hashes [][]byte
+		if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) (err error) {
+			if err = rows.Run(ctx, tx, rows.Do(`DELETE FROM contents WHERE `+spent, since, string(list))); err == nil {
+				hashes, err = rows.All(ctx, tx, rows.Value[[]byte], `DELETE FROM versions WHERE `+spent+` RETURNING hash`, since, string(list))
+			}
+			return err
 		}); err != nil {
 			return err
 		}
-		time.Sleep(5 * time.Millisecond) // a hook may be waiting to write
+		for _, hash := range hashes {
+			_ = os.Remove(s.largeFile(version.Hash(hash))) // Most versions have no file.
+		}
+		time.Sleep(5 * time.Millisecond) // A hook may be waiting to write.
 	}
 	return nil
 }
 
-func (s *Store) needed(ctx context.Context, pinned string) (map[version.Hash]bool, error) {
-	needed := map[version.Hash]bool{}
-	listings := rows.Each(ctx, s.db, rows.Value[[]byte], func(listing []byte) error {
-		entries, err := decodeListing(listing)
-		for _, e := range entries {
-			needed[e.Hash] = true
+func (s *Store) removeCopy(ctx context.Context, c candidate) error {
+	if c.repository != "" {
+		result, err := s.db.ExecContext(ctx, `DELETE FROM repositories WHERE id = ?1 AND seen <= ?2
+			AND id NOT IN (SELECT repository FROM git_parts)`, c.repository, c.used)
+		if err != nil {
+			return err
 		}
-		return err
-	}, `SELECT listing FROM folders`)
-	changes := rows.Each(ctx, s.db, changeFields, func(c version.Change) error {
-		needed[c.Before.Hash], needed[c.After.Hash] = true, true
-		return nil
-	}, `SELECT `+changeColumns+` FROM captures JOIN changes ON capture = id WHERE `+pinned+`
-		UNION ALL SELECT `+changeColumns+` FROM deltas`)
-	return needed, errors.Join(listings, changes)
+		if deleted, _ := result.RowsAffected(); deleted == 0 { // SQLite always knows.
+			return nil
+		}
+	}
+	return os.RemoveAll(c.folder)
+}
+
+// removeStrays deletes the large files that a process left when it died before it had recorded them.
+func (s *Store) removeStrays(ctx context.Context) error {
+	files, _ := os.ReadDir(s.largeFolder()) // There may be none.
+	for _, file := range files {
+		var recorded bool
+		if err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM versions WHERE hash = unhex(?)`, file.Name()).Scan(&recorded); err != nil {
+			return err
+		}
+		if info, err := file.Info(); err == nil && !recorded && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(s.largeFolder(), file.Name())) // The next run tries again.
+		}
+	}
+	return nil
 }
 
 // Selection picks what to forget. Empty fields pick everything.
@@ -138,12 +176,12 @@ type Selection struct {
 	From, To int64
 }
 
-// Forget deletes the selected records and every version that nothing else names,
-// and gives the space back. If whole is set, the projects' listings go too.
+// Forget deletes the selected records and all that nothing else names, and
+// gives the space back. If whole is set, the projects' listings go too.
 func (s *Store) Forget(ctx context.Context, limits Limits, sel Selection, ids []string, whole bool) error {
-	list, _ := json.Marshal(ids) // strings always encode
-	const selected = `SELECT id FROM captures WHERE id IN (SELECT value FROM json_each(?5))
-		OR ?1 IN ('', root) AND ?2 IN ('', session) AND started BETWEEN ?3 AND ?4 AND ended = 0 AND tool != '` + Rollback + `'`
+	list, _ := json.Marshal(ids) // Strings always encode.
+	const selected = `SELECT id FROM captures WHERE operation IN (SELECT value FROM json_each(?5))
+		OR ?1 IN ('', project) AND ?2 IN ('', session) AND started BETWEEN ?3 AND ?4 AND ended = 0 AND tool != '` + Rollback + `'`
 	// The next scan would find an edit's change again, with no record left to explain it.
 	unseen, err := rows.All(ctx, s.db, rows.Value[string], `SELECT DISTINCT root FROM captures JOIN projects USING (root)
 		WHERE id IN (SELECT value FROM json_each(?)) AND ended > finished AND NOT ?`, string(list), whole)
@@ -157,12 +195,22 @@ func (s *Store) Forget(ctx context.Context, limits Limits, sel Selection, ids []
 	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		return rows.Run(ctx, tx, rows.Do(`DELETE FROM changes WHERE capture IN (`+selected+`)`, args...),
 			rows.Do(`DELETE FROM captures WHERE id IN (`+selected+`)`, args...),
-			rows.Do(`DELETE FROM sessions WHERE ?1 IN ('', root) AND ?2 IN ('', id) AND time BETWEEN ?3 AND ?4`, args[:4]...))
+			rows.Do(`DELETE FROM rewrites WHERE capture NOT IN (SELECT id FROM captures)`),
+			rows.Do(`DELETE FROM sessions WHERE ?1 IN ('', root) AND ?2 IN ('', id) AND time BETWEEN ?3 AND ?4`, args[:4]...),
+			rows.Do(`DELETE FROM places WHERE ?1 AND ?2 IN ('', root)`, whole, sel.Root))
 	}); err != nil {
 		return err
 	}
-	if err := s.sweep(ctx, fmt.Sprintf(`%t AND ? IN ('', root)`, whole), sel.Root, `true`, func(stored) bool { return true }); err != nil {
+	const forgotten = `?1 AND ?2 IN ('', root) OR root LIKE '` + namedRoot + `%' AND root NOT IN (SELECT root FROM captures)`
+	if err := s.forgetListings(ctx, forgotten, whole, sel.Root); err != nil {
 		return err
 	}
-	return rows.Compact(ctx, s.db)
+	began := now()
+	doomed, versionsErr := s.spareVersions(ctx, `true`, began)
+	copies, _, copiesErr := s.spareCopies(ctx)
+	if err := errors.Join(versionsErr, copiesErr); err != nil {
+		return err
+	}
+	doomed = append(doomed, slices.DeleteFunc(copies, func(c candidate) bool { return c.named })...)
+	return errors.Join(s.remove(ctx, doomed, began), rows.Compact(ctx, s.db))
 }

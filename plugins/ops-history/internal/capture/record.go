@@ -1,13 +1,19 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -21,10 +27,15 @@ const (
 // Record is one captured operation.
 type Record struct {
 	ID string
+	// key names the row. A command has one for each place where it is watched, and that of its project has the ID as its key.
+	key string
 	// Seq numbers the records in the order that they were finished.
-	Seq                  int64
-	Root, Session, Agent string
-	Tool, Cwd            string
+	Seq int64
+	// Project is where the history lists it.
+	Project, Session, Agent string
+	// root names the listing that the row is compared with: a project's folder, or a command's [namedRoot].
+	root      string
+	Tool, Cwd string
 	// Subject describes an operation that is not the agent's.
 	Subject string
 	// Reported is when the hook after it ran, and Ended when its changes were known.
@@ -40,16 +51,30 @@ type Record struct {
 	// Input is the tool's JSON. Response is too, or the error's text if Failed.
 	Input, Response string
 	Failed          bool
-	Changes         []version.Change
+	// Refused says that the transcript has it as a command that never ran.
+	Refused bool
+	Changes []version.Change
+	// targets are what a command names, for as long as it is running.
+	targets targets
 }
 
-const recordColumns = `id, root, session, agent, tool, cwd, subject, started, reported, ended, duration, watched, branch, head, notes, failed, input, response`
+const recordColumns = `id, operation, project, root, session, agent, tool, cwd, subject, started, reported, ended, duration, watched,
+	branch, head, notes, failed, refused, input, response, targets`
 
 func (r *Record) fields() []any {
 	return []any{
-		&r.ID, &r.Root, &r.Session, &r.Agent, &r.Tool, &r.Cwd, &r.Subject, &r.Started, &r.Reported, &r.Ended, &r.Duration,
-		&r.Watched, &r.Head.Branch, &r.Head.Commit, &r.Notes, &r.Failed, &r.Input, &r.Response,
+		&r.key, &r.ID, &r.Project, &r.root, &r.Session, &r.Agent, &r.Tool, &r.Cwd, &r.Subject, &r.Started, &r.Reported, &r.Ended,
+		&r.Duration, &r.Watched, &r.Head.Branch, &r.Head.Commit, &r.Notes, &r.Failed, &r.Refused, &r.Input, &r.Response, &r.targets,
 	}
+}
+
+// Script returns the text of a command.
+func (r *Record) Script() string {
+	return gjson.Get(r.Input, "command").Str
+}
+
+func (r *Record) parse() *shell.Command {
+	return shell.Parse(r.Script(), project.Resolve(r.Cwd))
 }
 
 func (r *Record) note(notes ...string) {
@@ -77,7 +102,7 @@ func changeFields(c *version.Change) []any {
 func (s *Store) withChanges(ctx context.Context, where string, args ...any) ([]Record, error) {
 	records, err := selectRecords(ctx, s.db, where, args...)
 	for i := 0; i < len(records) && err == nil; i++ {
-		records[i].Changes, err = rows.All(ctx, s.db, changeFields, `SELECT `+changeColumns+` FROM changes WHERE capture = ?`, records[i].ID)
+		records[i].Changes, err = rows.All(ctx, s.db, changeFields, `SELECT `+changeColumns+` FROM changes WHERE capture = ?`, records[i].key)
 	}
 	return records, err
 }
@@ -86,7 +111,9 @@ func (s *Store) withChanges(ctx context.Context, where string, args ...any) ([]R
 // names are kept from now.
 func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 	var seq *int64
+	r.key, r.root = cmp.Or(r.key, r.ID), cmp.Or(r.root, r.Project)
 	if r.Ended != 0 {
+		r.targets = nil
 		if err := tx.QueryRowContext(ctx, `UPDATE counter SET seq = seq + 1 RETURNING seq`).Scan(&seq); err != nil {
 			return err
 		}
@@ -94,7 +121,7 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 	fields := append(r.fields(), seq)
 	if err := rows.Run(ctx, tx,
 		rows.Do(`REPLACE INTO captures (`+recordColumns+`, seq) VALUES (?`+strings.Repeat(", ?", len(fields)-1)+`)`, fields...),
-		rows.Do(`DELETE FROM changes WHERE capture = ?`, r.ID)); err != nil || len(r.Changes) == 0 {
+		rows.Do(`DELETE FROM changes WHERE capture = ?`, r.key)); err != nil || len(r.Changes) == 0 {
 		return err
 	}
 	insert, err := tx.PrepareContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`)
@@ -102,7 +129,7 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	for _, change := range r.Changes {
-		if _, err := insert.ExecContext(ctx, r.ID, change.Path, change.Before, change.After, change.Doubt, change.From); err != nil {
+		if _, err := insert.ExecContext(ctx, r.key, change.Path, change.Before, change.After, change.Doubt, change.From); err != nil {
 			return err
 		}
 	}
@@ -112,7 +139,9 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 func touch(ctx context.Context, tx *sql.Tx, changes []version.Change) error {
 	update, err := tx.PrepareContext(ctx, `UPDATE versions SET used = ? WHERE hash IN (?, ?)`)
 	for i := 0; i < len(changes) && err == nil; i++ {
-		_, err = update.ExecContext(ctx, now(), changes[i].Before.Hash[:], changes[i].After.Hash[:])
+		if c := &changes[i]; c.Before.Read() || c.After.Read() {
+			_, err = update.ExecContext(ctx, now(), c.Before.Hash[:], c.After.Hash[:])
+		}
 	}
 	return err
 }
@@ -123,7 +152,7 @@ type Mark struct {
 	Seq   int64
 }
 
-// Since returns the next few records that were finished after a mark, and the mark after them.
+// Since returns the next few operations that were finished after a mark, and the mark after them.
 func (s *Store) Since(ctx context.Context, mark Mark) ([]Record, Mark, error) {
 	var latest Mark
 	if err := s.db.QueryRowContext(ctx, `SELECT store, seq FROM counter`).Scan(&latest.Store, &latest.Seq); err != nil || latest == mark {
@@ -132,11 +161,32 @@ func (s *Store) Since(ctx context.Context, mark Mark) ([]Record, Mark, error) {
 	if latest.Store != mark.Store || latest.Seq < mark.Seq {
 		mark = Mark{Store: latest.Store}
 	}
-	records, err := s.withChanges(ctx, `seq > ? ORDER BY seq LIMIT 100`, mark.Seq)
-	if len(records) > 0 {
-		mark.Seq = records[len(records)-1].Seq
+	finished, err := rows.All(ctx, s.db, func(r *Record) []any { return []any{&r.ID, &r.Seq} },
+		`SELECT operation, seq FROM captures WHERE seq > ? ORDER BY seq LIMIT 100`, mark.Seq)
+	if err != nil {
+		return nil, mark, err
 	}
-	return records, mark, err
+	var records []Record
+	for _, row := range finished {
+		if mark.Seq = row.Seq; slices.ContainsFunc(records, func(r Record) bool { return r.ID == row.ID }) {
+			continue
+		}
+		parts, err := s.withChanges(ctx, `operation = ? ORDER BY id != operation`, row.ID)
+		if err != nil {
+			return nil, mark, err
+		}
+		if len(parts) > 0 && parts[0].key == row.ID && parts[0].Ended != 0 {
+			records = append(records, join(parts))
+		}
+	}
+	return records, mark, nil
+}
+
+// renumber has the history import a record again.
+func renumber(key string) []rows.Statement {
+	return []rows.Statement{
+		rows.Do(`UPDATE counter SET seq = seq + 1`), rows.Do(`UPDATE captures SET seq = (SELECT seq FROM counter) WHERE id = ?`, key),
+	}
 }
 
 // Save writes the record of a rollback. One that has not ended is its journal:
@@ -150,7 +200,13 @@ func (s *Store) Unfinished(ctx context.Context) ([]Record, error) {
 	return s.withChanges(ctx, `ended = 0 AND tool = ?`, Rollback)
 }
 
-// Discard removes a record that has not ended.
+// HasUnfinished reports whether [Store.Unfinished] has any.
+func (s *Store) HasUnfinished(ctx context.Context) (found bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM captures WHERE ended = 0 AND tool = ?`, Rollback).Scan(&found)
+	return found, err
+}
+
+// Discard removes the journal of a rollback that changed nothing.
 func (s *Store) Discard(ctx context.Context, id string) error {
 	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		return rows.Run(ctx, tx,

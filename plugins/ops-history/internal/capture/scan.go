@@ -6,13 +6,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
@@ -21,60 +20,161 @@ import (
 	"plugdeck/sdk/sqlite"
 )
 
-const (
-	// Files are read and stored in chunks of at most this many bytes or files,
-	// so that no transaction keeps other windows waiting.
-	chunkSize  = 8 << 20
-	chunkFiles = 512
-	// retryLarge is how long a project with too many files is left alone.
-	retryLarge = time.Hour
-)
+// namedRoot begins the name of the listing that one command has of the paths which it
+// names and which no project's listing covers. That listing starts at /, and ends with the command.
+const namedRoot = "named:"
+
+// request says what to scan, and how.
+type request struct {
+	// key names the listing: see [Record.root].
+	key string
+	// project is where the history lists what no command changed.
+	project string
+	limits  Limits
+	// enough says when to stop reading, and hurried that someone is waiting for that.
+	enough  func() bool
+	hurried bool
+	// backlog says that files which have never been read are read too, after the changed ones.
+	backlog bool
+	// opening, if set, is a command that starts from this scan.
+	opening *Record
+}
+
+func (r request) named() bool {
+	return strings.HasPrefix(r.key, namedRoot)
+}
 
 // delta is a change that a scan found.
 type delta struct {
 	version.Change
-	// time is the scan's, and changed is when the file itself last changed.
+	// time is the scan's, and changed is when the file itself last changed, or 0.
 	time, changed int64
 }
 
-// scan is one comparison of a project with how it was last seen.
+// scan is one comparison of a place with how it was last seen.
 type scan struct {
 	*walker
+	key, project     string
+	enough           func() bool
+	hurried, backlog bool
 	// ended is when it had read the files. It is the time of what it found.
 	ended int64
 	// previous and previousEnd are when the last scan began and ended, or 0.
 	previous, previousEnd int64
 	deltas                []delta
-	// dropped are folders that are no longer listed, and lost those of them that were never captured.
-	dropped, lost []string
+	// dropped are folders that are no longer listed, and lost those of them that were never looked into.
+	dropped []string
+	lost    map[string]*entry
 	// opened are folders that are captured only from now on, and made are new repositories.
 	opened, made []string
 	// moved says of each folder that is not captured and was moved, from where to where.
 	moved []string
-	// waiting is how many files there was no time to read, and skipped how many could not be read or kept.
-	waiting, skipped int
+	// waiting is how many files there was no time to read, and unkept has the reason for each of the others that was not.
+	waiting int
+	unkept  map[string]string
+	// repositories are the git folders that were found, and gitWrites what has to be stored of them.
+	repositories []*repository
+	gitWrites    []rows.Statement
 }
 
-// scan finds what changed. It reads files until enough says so: changed ones
-// first and then, if backlog is set, those that have never been read. The caller
-// holds the project's lock, and commits the scan.
-func (s *Store) scan(ctx context.Context, root string, limits Limits, enough func() bool, backlog bool) (*scan, error) {
-	sc := &scan{walker: &walker{root: root, limits: limits, stamps: map[string]int64{}}}
-	var tooLarge int64
-	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large FROM projects WHERE root = ?`, root).Scan(&sc.previous, &sc.previousEnd, &tooLarge)
+// scan finds what changed. The caller holds the project's lock, and commits the scan.
+func (s *Store) scan(ctx context.Context, r request) (*scan, error) {
+	sc, err := s.prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := sc.walk(ctx); errors.Is(err, errTooLarge) && !r.named() {
+		return nil, errors.Join(err, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+			return rows.Run(ctx, tx, append(forgetListing(sc.key),
+				rows.Do(`INSERT INTO projects VALUES (?, ?, ?, ?, 0, 0)`, sc.key, sc.began, sc.began, r.limits.Files))...)
+		}))
+	} else if err != nil {
+		return nil, err
+	}
+	// Git's state comes first, since it is small and holds the most work.
+	gitDeltas, err := s.scanRepositories(ctx, sc)
+	if err == nil {
+		err = s.read(ctx, sc)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sc.ended = max(now(), sc.began+1)
+	return sc, sc.compare(gitDeltas)
+}
+
+func forgetListing(key string) []rows.Statement {
+	var statements []rows.Statement
+	for _, table := range []string{"folders", "git_parts", "deltas", "projects"} {
+		statements = append(statements, rows.Do(`DELETE FROM `+table+` WHERE root = ?`, key))
+	}
+	return statements
+}
+
+// prepare loads what the last scan left, and what the running commands name.
+func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
+	sc := &scan{
+		walker: &walker{root: r.key, limits: r.limits, stamps: map[string]int64{}, targets: targets{}, ahead: r.backlog},
+		key:    r.key, project: r.project, enough: r.enough, hurried: r.hurried, backlog: r.backlog,
+		lost: map[string]*entry{}, unkept: map[string]string{},
+	}
+	var tooLarge, ignored int
+	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large, ignored FROM projects WHERE root = ?`, r.key).
+		Scan(&sc.previous, &sc.previousEnd, &tooLarge, &ignored)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return nil, err
 	}
-	if int(tooLarge) >= limits.Files && now()-sc.previous < retryLarge.Microseconds() {
+	if tooLarge > 0 && hasMoreThan(ctx, r.key, r.limits.Files) {
 		return nil, errTooLarge
 	}
-	if err := rows.Each(ctx, s.db, func(f *folder) []any { return []any{&f.path, &f.stamp} }, func(f folder) error {
-		sc.stamps[f.path] = f.stamp
-		return nil
-	}, `SELECT path, stamp FROM folders INDEXED BY folders_stamps WHERE root = ?`, root); err != nil {
+	open, err := selectRecords(ctx, s.db, `ended = 0 AND root = ? AND tool = ? AND watched AND started > ?`,
+		r.key, transcript.Bash, now()-abandoned.Microseconds())
+	if err != nil {
 		return nil, err
 	}
-	var reading sync.Mutex // or each of the walk's goroutines would open a connection
+	sc.running = slices.ContainsFunc(open, func(c Record) bool { return c.Started > now()-longestCommand.Microseconds() })
+	if r.opening != nil {
+		open = append(open, *r.opening)
+	}
+	for _, command := range open {
+		for path, effect := range command.targets {
+			sc.targets[path] = max(sc.targets[path], effect)
+		}
+	}
+	// The job gives the folders that were too large another chance, and so does a scan after the others have grown.
+	if sc.recount = !sc.running && (!r.hurried || ignored > maxIgnoredEntries); sc.recount {
+		ignored = 0
+	}
+	sc.ignoredRoom = maxIgnoredEntries - ignored
+	if r.named() {
+		sc.root, sc.ways = "/", sc.targets.ways()
+		sc.skip, err = rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM captures WHERE operation = ? AND watched`, r.key[len(namedRoot):])
+	} else {
+		sc.skip = project.Worktrees(r.key)[1:]
+	}
+	sc.skip = append(sc.skip, s.dataFolder())
+	sc.began = max(now(), sc.previousEnd+1)
+	return sc, errors.Join(err, s.loadStamps(ctx, sc))
+}
+
+// dataFolder returns that of all of plugdeck, which may lie in a project.
+func (s *Store) dataFolder() string {
+	return project.Resolve(path.Join(s.dir, "..", ".."))
+}
+
+// hasMoreThan counts a project's entries by their names alone, which is several times quicker than a scan.
+func hasMoreThan(ctx context.Context, root string, limit int) bool {
+	_ = project.Walk(ctx, root, func(project.Entry) error { // If it fails, so will the scan.
+		if limit--; limit < 0 {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return limit < 0
+}
+
+func (s *Store) loadStamps(ctx context.Context, sc *scan) error {
+	var reading sync.Mutex // Otherwise each of the walk's goroutines would open a connection.
 	sc.listing = func(dir string) ([]entry, error) {
 		if !sc.listed(dir) {
 			return nil, nil
@@ -82,195 +182,41 @@ func (s *Store) scan(ctx context.Context, root string, limits Limits, enough fun
 		reading.Lock()
 		defer reading.Unlock()
 		var data []byte
-		if err := s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, root, dir).Scan(&data); err != nil {
+		if err := s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, sc.key, dir).Scan(&data); err != nil {
 			return nil, err
 		}
 		return decodeListing(data)
 	}
-	if err := s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM captures WHERE ended = 0 AND root = ? AND tool = ? AND started > ?`,
-		root, transcript.Bash, now()-longestCommand.Microseconds()).Scan(&sc.running); err != nil {
-		return nil, err
-	}
-	dataFolder := project.Resolve(path.Join(s.dir, "..", "..")) // all of plugdeck's, which may lie in the project
-	sc.skip = slices.Concat(project.Worktrees(root)[1:], []string{dataFolder})
-	sc.began = max(now(), sc.previousEnd+1)
-	if err := sc.walk(ctx); errors.Is(err, errTooLarge) {
-		return nil, errors.Join(err, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-			return rows.Run(ctx, tx, rows.Do(`DELETE FROM folders WHERE root = ?`, root),
-				rows.Do(`REPLACE INTO projects VALUES (?, ?, ?, ?)`, root, sc.began, sc.began, limits.Files))
-		}))
-	} else if err != nil {
-		return nil, err
-	}
-	if err := s.read(ctx, sc, enough, backlog); err != nil {
-		return nil, err
-	}
-	sc.ended = max(now(), sc.began+1)
-	return sc, sc.compare()
+	return rows.Each(ctx, s.db, func(f *folder) []any { return []any{&f.path, &f.stamp} }, func(f folder) error {
+		sc.stamps[f.path] = f.stamp
+		return nil
+	}, `SELECT path, stamp FROM folders INDEXED BY folders_stamps WHERE root = ?`, sc.key)
 }
 
-func (s *Store) read(ctx context.Context, sc *scan, enough func() bool, backlog bool) error {
-	queue := slices.DeleteFunc(sc.unread, func(file unread) bool { return file.backlog && !backlog })
-	// Small files come first: they are the most for the time, and the likeliest to be someone's work.
-	slices.SortFunc(queue, func(a, b unread) int {
-		if a.backlog != b.backlog {
-			if a.backlog {
-				return 1
-			}
-			return -1
-		}
-		return cmp.Compare(a.entry.Size, b.entry.Size)
-	})
-	queue = slices.DeleteFunc(queue, func(file unread) bool {
-		// One project may fill half the store, which leaves room for earlier versions.
-		if sc.covered+file.entry.Size > sc.limits.StoreSize/2 {
-			sc.skipped++
-			return true
-		}
-		sc.covered += file.entry.Size
-		return false
-	})
-	for first := true; len(queue) > 0 && (first || !enough()); first = false {
-		n := 0
-		for size := int64(0); n < min(len(queue), chunkFiles) && size < chunkSize; n++ {
-			size += queue[n].entry.Size
-		}
-		contents := make([]packed, n)
-		var group errgroup.Group
-		group.SetLimit(workers())
-		for i, file := range queue[:n] {
-			group.Go(func() error {
-				state, content, err := version.Observe(path.Join(sc.root, file.path), sc.limits.FileSize)
-				if err != nil || state.Kind != file.entry.Kind || !state.Read() {
-					file.entry.Hash = version.Hash{}
-					return err
-				}
-				if file.entry.State = state; state.Hash != file.known {
-					contents[i] = s.pack(state, content)
-				}
-				return nil
-			})
-		}
-		if group.Wait() != nil { // such a file stays unread, and is tried again next time
-			sc.skipped += len(slices.DeleteFunc(slices.Clone(queue[:n]), func(file unread) bool { return file.entry.Read() }))
-		}
-		if queue = queue[n:]; !slices.ContainsFunc(contents, func(p packed) bool { return p.data != nil }) {
-			continue
-		}
-		if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return putContents(ctx, tx, contents...) }); err != nil {
-			return err
-		}
-	}
-	sc.waiting = len(queue)
-	return nil
-}
-
-// compare turns the folders that differ into deltas.
-func (sc *scan) compare() (err error) {
-	left := map[uint64]bool{} // by inode, whether a file that left its place had been read
-	arrived := map[int]*entry{}
-	var moves mover
-	var note func(dir string, was, e *entry)
-	note = func(dir string, was, e *entry) {
-		name := path.Join(dir, cmp.Or(was, e).name)
-		before, after := stateOf(was), stateOf(e)
-		if before.Kind == version.Folder && after.Kind != version.Folder {
-			err = errors.Join(err, sc.drop(name, after.Mode.IsDir(), note))
-		}
-		switch unseen := before.Mode.IsDir() || before.Kind == version.Folder && !sc.listed(name); {
-		case unseen && after.Kind != version.Folder && !after.Mode.IsDir():
-			sc.lost = append(sc.lost, name)
-		case unseen && after.Kind == version.Folder && !slices.Contains(sc.closed, name):
-			sc.opened = append(sc.opened, name)
-		case was == nil && e.name == ".git":
-			sc.made = append(sc.made, name)
-		}
-		moves.note(name, was, e)
-		if before.HasContent() && (e == nil || e.inode != was.inode) {
-			left[was.inode] = was.Read()
-		}
-		if !differs(was, e) {
-			return
-		}
-		found := delta{Change: version.Change{Path: path.Join(sc.root, name), Before: before, After: after}, time: sc.ended}
-		if after.HasContent() {
-			if found.changed = e.changed / 1000; !before.HasContent() {
-				arrived[len(sc.deltas)] = e
-			}
-		}
-		sc.deltas = append(sc.deltas, found)
-	}
-	for _, f := range sc.folders {
-		if !f.baseline {
-			pair(f.old, f.current, func(was, e *entry) { note(f.path, was, e) })
-		}
-	}
-	// Deleting such a file would not put it back where it came from.
-	for i, e := range arrived {
-		read, moved := left[e.inode]
-		earlier := sc.previous*1000 - tick(e)
-		if moved && !read && e.modified < earlier || !moved && (e.changed < earlier || bornBefore(sc.deltas[i].Path, earlier)) {
-			sc.deltas[i].Doubt = "it was moved here from a place that is not captured"
-		}
-	}
-	sc.addMoves(moves.match(sc))
-	slices.SortFunc(sc.deltas, func(a, b delta) int { return strings.Compare(a.Path, b.Path) })
-	return err
-}
-
-// drop forgets a folder's listings. Its files are deleted ones, unless it has only become ignored.
-func (sc *scan) drop(dir string, ignored bool, note func(dir string, was, e *entry)) error {
-	sc.dropped = append(sc.dropped, dir)
-	old, err := sc.listing(dir)
-	for i := range old {
-		if !ignored {
-			note(dir, &old[i], nil)
-		} else if old[i].Kind == version.Folder {
-			err = errors.Join(err, sc.drop(path.Join(dir, old[i].name), true, nil))
-		}
-	}
-	return err
-}
-
-func stateOf(e *entry) version.State {
-	if e == nil {
-		return version.State{Kind: version.Absent}
-	}
-	return e.State
-}
-
-func differs(was, e *entry) bool {
-	before, after := stateOf(was), stateOf(e)
-	switch {
-	case before.Kind == version.Opaque || after.Kind == version.Opaque:
-		return before.HasContent() || after.HasContent()
-	case before.HasContent() && after.HasContent() && (!before.Read() || !after.Read()):
-		return !resembles(before, after) || was.modified != e.modified || was.inode != e.inode
-	default:
-		return before != after
-	}
-}
-
-// resembles reports whether two states can be the same version, though one may not have been read.
-func resembles(a, b version.State) bool {
-	return a.Kind == b.Kind && a.Mode == b.Mode && a.Size == b.Size && (a.Hash == b.Hash || !a.Read() || !b.Read())
+// unfinished reports whether a job could keep more than the scan had time for.
+func (sc *scan) unfinished() bool {
+	return sc.waiting > 0 || slices.ContainsFunc(sc.repositories, (*repository).unfinished)
 }
 
 func (sc *scan) commit(ctx context.Context, tx *sql.Tx) error {
-	statements := []rows.Statement{rows.Do(`REPLACE INTO projects VALUES (?, ?, ?, 0)`, sc.root, sc.began, sc.ended)}
+	// A scan that leaves the backlog alone cannot tell that there is none.
+	statements := []rows.Statement{rows.Do(`INSERT INTO projects VALUES (?1, ?2, ?3, 0, ?4, ?5) ON CONFLICT DO UPDATE
+		SET (scanned, finished, too_large, ignored, pending) = (?2, ?3, 0, ?4, ?5 OR pending AND NOT ?6)`,
+		sc.key, sc.began, sc.ended, sc.ignoredCount, sc.unfinished(), sc.backlog)}
 	for _, dir := range sc.dropped {
-		statements = append(statements, rows.Do(`DELETE FROM folders WHERE root = ? AND path = ?`, sc.root, dir))
+		statements = append(statements, rows.Do(`DELETE FROM folders WHERE root = ? AND path = ?`, sc.key, dir))
 	}
 	for _, f := range sc.folders {
 		if slices.ContainsFunc(f.current, func(e entry) bool { return e.HasContent() && (e.recent || !e.Read()) }) {
 			f.stamp = 0
 		}
-		if stamp, known := sc.stamps[f.path]; !known || stamp != f.stamp || !slices.Equal(f.old, f.current) {
+		listing := encodeListing(f.current)
+		if stamp, known := sc.stamps[f.path]; !known || stamp != f.stamp || string(listing) != string(encodeListing(f.old)) {
 			statements = append(statements, rows.Do(`INSERT INTO folders VALUES (?, ?, ?, ifnull(?, x''))
-				ON CONFLICT DO UPDATE SET stamp = excluded.stamp, listing = excluded.listing`, sc.root, f.path, f.stamp, encodeListing(f.current)))
+				ON CONFLICT DO UPDATE SET stamp = excluded.stamp, listing = excluded.listing`, sc.key, f.path, f.stamp, listing))
 		}
 	}
-	return rows.Run(ctx, tx, statements...)
+	return rows.Run(ctx, tx, append(statements, sc.gitWrites...)...)
 }
 
 // notes say what the scan did not cover.
@@ -280,25 +226,39 @@ func (sc *scan) notes() []string {
 		text  string
 		names []string
 	}{
-		{"Removed or moved out of sight, and cannot be restored since it was never captured", sc.lost},
 		{"Moved, with its content not captured", sc.moved},
-		{"Made, and not taken back since it is not captured", sc.made},
-		{"Not covered, having been ignored or unreadable before", sc.opened},
-		{"Not covered, being ignored or another worktree", sc.ignored},
+		{"Not covered, having been left out or unreadable before", sc.opened},
+		{"Left out, since a tool makes it again", sc.omittedAs(generated)},
+		{"Not covered, being ignored and holding too many files", sc.omittedAs(overBudget)},
 		{"Not covered, being over the size limit", sc.large},
-		{"Not covered, being unreadable", sc.closed},
+		{"Not covered, being unreadable", sc.omittedAs(unreadable)},
+		{"Not covered, being over the budget, unreadable or in use", slices.Collect(maps.Keys(sc.unkept))},
 	} {
 		if len(gap.names) > 0 {
-			notes = append(notes, gap.text+": "+Some(gap.names)+".")
+			notes = append(notes, gap.text+": "+Some(sc.shown(gap.names))+".")
 		}
 	}
 	if sc.waiting > 0 {
 		notes = append(notes, fmt.Sprintf("Not covered: %d files that there was no time to read before the hook's deadline.", sc.waiting))
 	}
-	if sc.skipped > 0 {
-		notes = append(notes, fmt.Sprintf("Not covered: %d files that are unreadable, or beyond half of max_store_mb.", sc.skipped))
+	for _, r := range sc.repositories {
+		if r.failure != "" {
+			notes = append(notes, fmt.Sprintf("Not covered: the branches and the index of %s, which git cannot read: %s.", r.Dir, r.failure))
+		}
 	}
 	return notes
+}
+
+// shown returns names as a note gives them: from the project's root, or whole.
+func (sc *scan) shown(names []string) []string {
+	if sc.ways == nil {
+		return names
+	}
+	whole := make([]string, len(names))
+	for i, name := range names {
+		whole[i] = sc.absolute(name)
+	}
+	return whole
 }
 
 // Some names the first few of a list, the shortest first.

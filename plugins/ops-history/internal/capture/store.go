@@ -1,8 +1,9 @@
 // Package capture keeps the bytes of files around the agent's operations.
 //
-// Everything is in one SQLite file, apart from the history's so that a hook never
+// The records are in one SQLite file, apart from the history's so that a hook never
 // waits for indexing: the contents, a listing of each project as last seen, and
-// a record of each operation. It is state, so damage is reported and nothing is
+// a record of each operation. Large contents and the copies of repositories are
+// in folders beside it. All of it is state, so damage is reported and nothing is
 // deleted. Nothing here writes in a project. Times are microseconds since the epoch.
 package capture
 
@@ -13,10 +14,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"plugdeck/plugins/ops-history/internal/disposable"
+	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -54,14 +58,59 @@ CREATE TABLE changes (
 	PRIMARY KEY (capture, path)) WITHOUT ROWID;
 `
 
+const toFormat2 = `
+-- A command has a row for each place where it is watched. They share the operation, which is the id of the first.
+ALTER TABLE captures ADD COLUMN operation TEXT NOT NULL DEFAULT '';
+ALTER TABLE captures ADD COLUMN project TEXT NOT NULL DEFAULT '';
+ALTER TABLE captures ADD COLUMN targets BLOB NOT NULL DEFAULT x'';
+ALTER TABLE captures ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;
+UPDATE captures SET operation = id, project = root;
+CREATE INDEX captures_by_operation ON captures (operation);
+CREATE INDEX captures_by_agent ON captures (session, agent, started);
+
+-- ignored counts the entries of ignored folders at the last scan. pending says that a job has files left to read.
+ALTER TABLE projects ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE projects ADD COLUMN pending INTEGER NOT NULL DEFAULT 0;
+
+-- identity is empty once the git folder is gone. gap says why its copy is not whole.
+CREATE TABLE repositories (
+	id TEXT PRIMARY KEY, identity TEXT NOT NULL, dir TEXT NOT NULL, worktree TEXT NOT NULL, gap TEXT NOT NULL, seen INTEGER NOT NULL);
+CREATE INDEX repositories_by_identity ON repositories (identity);
+-- Git's state as a project's last scan saw it. failure is why git could not read the part.
+CREATE TABLE git_parts (
+	root TEXT NOT NULL, repository TEXT NOT NULL, part TEXT NOT NULL, stamp INTEGER NOT NULL, failure TEXT NOT NULL, items BLOB NOT NULL,
+	UNIQUE (root, repository, part));
+
+-- Where each project's folder is, and for a linked worktree the main one. replaced is when another folder took its path.
+CREATE TABLE places (identity TEXT PRIMARY KEY, root TEXT NOT NULL, main TEXT NOT NULL, replaced INTEGER NOT NULL);
+INSERT INTO places SELECT DISTINCT root, root, substr(root, 1, instr(root, '/.claude/worktrees/') - 1), 0
+	FROM captures WHERE instr(root, '/.claude/worktrees/') > 0;
+CREATE TABLE renames (old TEXT NOT NULL, new TEXT NOT NULL, until INTEGER NOT NULL);
+
+-- What an edit's file held when it was next looked at, if that differs, and when it changed.
+CREATE TABLE rewrites (capture TEXT PRIMARY KEY, path TEXT NOT NULL, after TEXT NOT NULL, changed INTEGER NOT NULL);
+`
+
 // Limits say what is captured and for how long. Sizes are in bytes.
 type Limits struct {
 	FileSize, IgnoredFileSize int64
+	// IgnoredSize bounds the files of a project's ignored folders together.
+	IgnoredSize int64
 	// Files is the most files and folders that a project may have.
 	Files int
 	// StoreSize bounds the compressed contents.
 	StoreSize int64
 	Keep      time.Duration
+	// Generated tells the ignored folders that are left out.
+	Generated disposable.Table
+	// Own are the paths in a project that plugdeck writes by itself, at any time. A folder ends in a slash.
+	Own []string
+}
+
+// Share is the most that one project's files take, and also the most that is kept for one
+// command or rollback. Half of the store leaves room for earlier versions.
+func (l Limits) Share() int64 {
+	return l.StoreSize / 2
 }
 
 // Store is the captures of all projects. Several processes may have it open.
@@ -69,17 +118,24 @@ type Store struct {
 	db    *sql.DB
 	dir   string
 	codec codec
+	// lookUp is prepared once, since a rollback asks it of every file.
+	lookUp func() (*sql.Stmt, error)
 }
 
 // Open opens the store in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	// A version may be the only copy of someone's work, so a commit waits for the disk.
-	format := sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"synchronous(FULL)", "journal_size_limit(4000000)"}}
+	format := sqlite.Format{
+		Migrations: []string{schema, toFormat2},
+		Pragmas:    []string{"synchronous(FULL)", "journal_size_limit(4000000)"},
+		Shrinks:    true,
+	}
 	db, err := format.Open(ctx, filepath.Join(dir, FileName))
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dir: dir, codec: newCodec()}, nil
+	lookUp := sync.OnceValues(func() (*sql.Stmt, error) { return db.Prepare(`SELECT count(*) > 0 FROM versions WHERE hash = ?`) })
+	return &Store{db: db, dir: dir, codec: newCodec(), lookUp: lookUp}, nil
 }
 
 // Close closes the store.
@@ -87,7 +143,22 @@ func (s *Store) Close() error {
 	return s.db.Close()
 }
 
-// Lock keeps other processes from scanning or restoring the project at root.
+// Check reads the whole database, and returns an error if it is damaged.
+func (s *Store) Check(ctx context.Context) error {
+	return rows.Check(ctx, s.db)
+}
+
+// RollbackLock returns the file that is locked for as long as a process carries out a rollback.
+func (s *Store) RollbackLock() string {
+	return filepath.Join(s.dir, "rollback.lock")
+}
+
+// StagingFolder returns the folder in which a rollback may prepare files.
+func (s *Store) StagingFolder() string {
+	return filepath.Join(s.dir, "staging")
+}
+
+// Lock keeps other processes from scanning the project at root.
 // The lock ends with its process, and unlock must be called otherwise.
 func (s *Store) Lock(ctx context.Context, root string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Join(s.dir, "locks"), 0o700); err != nil {

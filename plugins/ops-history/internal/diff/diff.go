@@ -15,8 +15,8 @@ import (
 // None is the name of the side on which a file does not exist.
 const None = "/dev/null"
 
-// maxText is the size of the largest text that is compared line by line.
-const maxText = 4 << 20
+// MaxText is the size of the largest text that is compared line by line.
+const MaxText = 4 << 20
 
 // Hunk is a run of changed lines with their context, as the client records it.
 // Each line starts with a space, - or +, and has no newline.
@@ -43,10 +43,15 @@ func Unified(oldName, newName, before, after string) string {
 		return ""
 	case Binary(before) || Binary(after):
 		return fmt.Sprintf("Binary files %s and %s differ\n", oldName, newName)
-	case max(len(before), len(after)) > maxText:
-		return fmt.Sprintf("Files %s and %s differ, and are over %d MB\n", oldName, newName, maxText>>20)
+	case max(len(before), len(after)) > MaxText:
+		return TooLarge(oldName, newName)
 	}
 	return Format(oldName, newName, compare(before, after, mask.Text(before), mask.Text(after)))
+}
+
+// TooLarge is what stands for the diff of two contents when one is over [MaxText].
+func TooLarge(oldName, newName string) string {
+	return fmt.Sprintf("Files %s and %s differ, and are over %d MB\n", oldName, newName, MaxText>>20)
 }
 
 // compare takes the hunks' places from the first pair of texts, and their lines from the second.

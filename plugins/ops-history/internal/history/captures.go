@@ -21,7 +21,7 @@ func (x *Index) Import(ctx context.Context, store *capture.Store) error {
 			return err
 		}
 		records, next, err := store.Since(ctx, mark)
-		if err != nil || len(records) == 0 {
+		if err != nil || next == mark {
 			return err
 		}
 		if err := x.add(ctx, func(w *writer) {
@@ -36,7 +36,7 @@ func (x *Index) Import(ctx context.Context, store *capture.Store) error {
 }
 
 func (w *writer) capture(r capture.Record) {
-	op := &Operation{Session: r.Session, Project: r.Root, Head: r.Head.Commit, Hooked: true, Watched: r.Watched, Notes: r.Notes}
+	op := &Operation{Session: r.Session, Project: r.Project, Head: r.Head.Commit, Hooked: true, Watched: r.Watched, Notes: r.Notes}
 	op.ID, op.Call = r.ID, transcript.NewCall(r.Tool, r.Input, r.Cwd)
 	op.Time, op.At, op.Agent, op.Branch = r.Started, r.Started, r.Agent, r.Head.Branch
 	if op.Subject == "" {
@@ -59,7 +59,7 @@ func (w *writer) capture(r capture.Record) {
 	if !w.operation(op, w.pack(&op.Operation), changes) || r.Session == "" {
 		return
 	}
-	w.session(r.Session, r.Root, r.Cwd, r.Started, r.Ended)
+	w.session(r.Session, r.Project, r.Cwd, r.Started, r.Ended)
 	if op.Status == transcript.Background {
 		w.endTasks(r.Session)
 	}

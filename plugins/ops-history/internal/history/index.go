@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/sqlite"
 )
@@ -108,6 +109,11 @@ func Open(ctx context.Context, dir string) (*Index, error) {
 // Close closes the index.
 func (x *Index) Close() error {
 	return x.db.Close()
+}
+
+// Check reads the whole database, and returns an error if it is damaged.
+func (x *Index) Check(ctx context.Context) error {
+	return rows.Check(ctx, x.db)
 }
 
 // write runs do in a transaction. SQLite lets a busy writer begin again before a

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 	sqlite "modernc.org/sqlite"
 )
 
@@ -32,7 +33,7 @@ type Pattern struct {
 // above it: src/** is not the whole of a project that is kept in ~/src.
 func (p Pattern) Names(project, path string) bool {
 	path, text := slashes(path), slashes(p.Text)
-	if path == p.Absolute || path == text || strings.HasPrefix(path, p.Absolute+"/") {
+	if absolute := slashes(p.Absolute); path == absolute || path == text || strings.HasPrefix(path, absolute+"/") {
 		return true
 	}
 	if !strings.ContainsAny(text, "*?[{") {
@@ -50,6 +51,7 @@ func (p Pattern) Contains(project, path string) bool {
 	return strings.Contains(slashes(path), slashes(p.Text)) || p.Names(project, path)
 }
 
+// slashes also composes accents, since macOS may list a name in another form than it is typed in.
 func slashes(path string) string {
-	return strings.TrimSuffix(strings.ReplaceAll(path, `\`, "/"), "/")
+	return strings.TrimSuffix(strings.ReplaceAll(norm.NFC.String(path), `\`, "/"), "/")
 }

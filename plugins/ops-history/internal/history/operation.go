@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 )
@@ -173,6 +174,8 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 	if other.Status != transcript.Unknown && (op.Status == transcript.Unknown || richer) {
 		op.Outcome = other.Outcome
 	}
+	// The client records a result only once every hook has ended.
+	op.Ended = max(known.Ended, other.Ended)
 	op.Settle()
 	for _, sighting := range []*Operation{&known, other} {
 		if sighting.Tool != "" && sighting.Session != op.Session {
@@ -180,6 +183,22 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 		}
 	}
 	return repeater
+}
+
+// Unseen reports whether it is a command that ran and may have changed files, of which nothing is known.
+func (op *Operation) Unseen() bool {
+	if op.Tool != transcript.Bash || op.Watched {
+		return false
+	}
+	switch op.Status {
+	case transcript.Refused:
+		return false
+	case transcript.Unknown, transcript.Interrupted, transcript.Failed:
+		if !op.Hooked && op.ExitCode == nil {
+			return false // It is still running, or the client never started it.
+		}
+	}
+	return !shell.Parse(op.Subject, op.Cwd).ReadOnly
 }
 
 // recordedChanges are the changes that the transcript shows.

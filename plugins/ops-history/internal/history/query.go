@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/plugins/ops-history/internal/version"
 )
 
 // Scope is the part of the history that a query sees.
@@ -114,7 +116,7 @@ const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND (c.type
 
 // Step is one change with its operation.
 type Step struct {
-	Op Operation
+	Op *Operation
 	Change
 }
 
@@ -125,6 +127,7 @@ const (
 )
 
 func (s *Step) fields() []any {
+	s.Op = new(Operation)
 	return append(s.Op.fields(), s.Change.fields()...)
 }
 
@@ -201,10 +204,50 @@ func (x *Index) OutsideSince(ctx context.Context, projects []string, time int64,
 	return x.operations(ctx, w, "ORDER BY time DESC LIMIT ?", limit)
 }
 
-// LastChanges returns the latest edits, commands and rollbacks that changed a file, newest first.
+// LastChanges returns, newest first, the latest edits, commands and rollbacks that changed
+// something, and the commands whose changes are not known.
 func (x *Index) LastChanges(ctx context.Context, scope Scope, limit int) ([]Operation, error) {
-	w := scope.where().and("o.tool != ? AND "+changedFile, capture.Outside)
+	w := scope.where().and("o.tool != ? AND (EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n) OR o.tool = ? AND o.flags & ? = 0)",
+		capture.Outside, transcript.Bash, watchedFlag())
 	return x.operations(ctx, w, "ORDER BY at DESC, n DESC LIMIT ?", limit)
+}
+
+// gitPath holds for a change to a repository.
+const gitPath = `path >= 'git:' AND path < 'git;'`
+
+// GitChanges returns the latest operations that changed git's state, newest first.
+func (x *Index) GitChanges(ctx context.Context, scope Scope, limit int) ([]Operation, error) {
+	const changedGit = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND ` + gitPath + `)`
+	w := x.narrow(ctx, scope).where().in("o.tool", []string{transcript.Bash, capture.Rollback}).and(changedGit)
+	return x.operations(ctx, w, "ORDER BY time DESC LIMIT ?", limit)
+}
+
+// GitPhrases says in git's words what an operation did to git's state.
+func (x *Index) GitPhrases(ctx context.Context, op *Operation) ([]string, error) {
+	changes, err := rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? AND `+gitPath+` ORDER BY path`, op.N)
+	var phrases []string
+	var items []gitstate.Change
+	for _, change := range changes {
+		switch _, item, _ := version.SplitGitPath(change.Path); {
+		case item != "":
+			items = append(items, gitstate.Change{Item: item, Before: change.Before.Text, After: change.After.Text})
+		case change.After.Kind == version.Absent:
+			phrases = append(phrases, "a repository removed")
+		default:
+			phrases = append(phrases, "a repository made")
+		}
+	}
+	return append(phrases, gitstate.Describe(items, false)...), err
+}
+
+// LastCommand returns the latest command that ended with an exit code, or nil.
+func (x *Index) LastCommand(ctx context.Context, scope Scope) (*Operation, error) {
+	return x.operation(ctx, x.narrow(ctx, scope).where().and("o.tool = ? AND o.exit_code IS NOT NULL", transcript.Bash), "ORDER BY time DESC")
+}
+
+func watchedFlag() any {
+	bits, _ := (&Operation{Watched: true}).flags().Value() // It never fails.
+	return bits
 }
 
 // Repeated reports whether more than one session has the operation.
@@ -254,7 +297,6 @@ func (x *Index) Damage(ctx context.Context, scope Scope) (lines int, err error) 
 
 // Unwatched returns how many commands ran between two times with no capture of their changes.
 func (x *Index) Unwatched(ctx context.Context, scope Scope, from, to int64) (int, error) {
-	watched, _ := (&Operation{Watched: true}).flags().Value()
 	return x.count(ctx, "operations o", scope.where().and("o.tool = ? AND o.status != ? AND o.at > ? AND o.at < ? AND o.flags & ? = 0",
-		transcript.Bash, transcript.Refused, from, to, watched))
+		transcript.Bash, transcript.Refused, from, to, watchedFlag()))
 }

@@ -56,6 +56,16 @@ func (r *Reader) Content(ctx context.Context, v Version) (string, error) {
 	return string(content), err
 }
 
+// Disk returns the file at path as it is now, with its content.
+func (r *Reader) Disk(path string) (Version, error) {
+	state, content, err := version.Observe(path, r.FileSize)
+	disk := Version{State: state}
+	if state.Read() {
+		disk.Text = new(string(content))
+	}
+	return disk, err
+}
+
 // Rewound is a file before some steps.
 type Rewound struct {
 	Version
@@ -103,6 +113,8 @@ func (r *Reader) reverseCaptured(ctx context.Context, left Version, step *histor
 		return before, true, nil
 	case after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque), after.Kind == version.Folder && left.Kind == version.Opaque:
 		return before, true, nil
+	case after.Kind == version.Uncaptured:
+		return before, true, nil
 	case left.Kind != after.Kind:
 		return before, false, nil
 	case left.Doubt != "" && left.Text != nil:
@@ -119,7 +131,7 @@ func (r *Reader) reverseCaptured(ctx context.Context, left Version, step *histor
 }
 
 func (r *Reader) reverseRecorded(ctx context.Context, left Version, step *history.Step) (before Rewound, fits bool, err error) {
-	op := step.Op
+	op := *step.Op
 	if err := r.Index.Load(ctx, &op); err != nil {
 		return before, false, err
 	}

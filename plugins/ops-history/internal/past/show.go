@@ -21,18 +21,18 @@ func (r *Reader) Diff(ctx context.Context, op *history.Operation, change history
 		if !errors.Is(err, capture.ErrGone) {
 			return unified, err
 		}
-		if unified = recordedDiff(op, change); unified == "" {
+		if unified = RecordedDiff(op, change); unified == "" {
 			unified = fmt.Sprintf("%s: %v\n", change.Path, err)
 		}
 		return unified, nil
 	}
 	if d := op.Detail(); op.Tool == "Write" && d.Before == nil && len(d.Patch) == 0 && d.After != nil {
-		backup, fresh, err := r.backup(ctx, &history.Step{Op: *op, Change: change})
+		backup, fresh, err := r.backup(ctx, &history.Step{Op: op, Change: change})
 		if err != nil || fresh && backup.Text != nil {
 			return diff.Unified(change.Path, change.Path, deref(backup.Text), *d.After), err
 		}
 	}
-	return recordedDiff(op, change), nil
+	return RecordedDiff(op, change), nil
 }
 
 func deref(text *string) string {
@@ -53,9 +53,9 @@ func names(path, kind string) (oldName, newName string) {
 	}
 }
 
-// recordedDiff uses the best that the transcript has: both texts, the client's
+// RecordedDiff uses the best that the transcript has: both texts, the client's
 // patch, or only the strings that were replaced.
-func recordedDiff(op *history.Operation, change history.Change) string {
+func RecordedDiff(op *history.Operation, change history.Change) string {
 	oldName, newName := names(change.Path, change.Kind)
 	if op.Tool == transcript.Bash {
 		return diff.Format(oldName, newName, shellFile(op, change.Path).Hunks)
@@ -115,6 +115,10 @@ func (r *Reader) Compare(ctx context.Context, path string, before, after Version
 	if before.Hash == after.Hash {
 		return out.String(), nil
 	}
+	oldName, newName := names(path, kind)
+	if max(before.Size, after.Size) > diff.MaxText {
+		return out.String() + diff.TooLarge(oldName, newName), nil
+	}
 	old, oldErr := r.Content(ctx, before)
 	updated, newErr := r.Content(ctx, after)
 	if err := errors.Join(oldErr, newErr); errors.Is(err, capture.ErrGone) {
@@ -122,7 +126,6 @@ func (r *Reader) Compare(ctx context.Context, path string, before, after Version
 	} else if err != nil {
 		return "", err
 	}
-	oldName, newName := names(path, kind)
 	return out.String() + diff.Unified(oldName, newName, old, updated), nil
 }
 
@@ -163,7 +166,7 @@ func (r *Reader) Around(ctx context.Context, steps []history.Step, i int, after 
 	if before.Conflict == "" && left.Kind != version.Unknown && left.Doubt == "" {
 		return left, nil
 	}
-	if err := r.Index.Load(ctx, &step.Op); err != nil {
+	if err := r.Index.Load(ctx, step.Op); err != nil {
 		return left, err
 	}
 	d := step.Op.Detail()

@@ -4,6 +4,9 @@ package rows
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"strings"
+	"time"
 )
 
 // Querier is a database or a transaction.
@@ -79,4 +82,49 @@ func Run(ctx context.Context, tx *sql.Tx, statements ...Statement) error {
 func Compact(ctx context.Context, db *sql.DB) error {
 	_, err := db.ExecContext(ctx, `VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
+}
+
+// Shrink gives the disk back the pages that a database no longer uses. It works in
+// short steps, since a hook may be waiting to write.
+func Shrink(ctx context.Context, db *sql.DB) error {
+	const incremental, leastWorthRewriting = 2, 1 << 20
+	for {
+		var mode, free int64
+		if err := db.QueryRowContext(ctx, `SELECT auto_vacuum, freelist_count * page_size
+			FROM pragma_auto_vacuum, pragma_freelist_count, pragma_page_size`).Scan(&mode, &free); err != nil {
+			return err
+		}
+		var err error
+		switch {
+		case free == 0, mode != incremental && free < leastWorthRewriting:
+			_, err = db.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+			return err
+		case mode != incremental: // A file that was made without that mode has to be rewritten once.
+			_, err = db.ExecContext(ctx, `PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
+			return err
+		}
+		if _, err = All(ctx, db, func(*struct{}) []any { return nil }, `PRAGMA incremental_vacuum(1000)`); err != nil {
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// Check reads a whole database, and returns an error if it is damaged.
+func Check(ctx context.Context, db *sql.DB) error {
+	faults, err := All(ctx, db, Value[string], `PRAGMA quick_check(1)`)
+	if err == nil && faults[0] != "ok" {
+		err = errors.New(strings.Join(strings.Fields(faults[0]), " "))
+	}
+	return err
+}
+
+// Below is the condition that a column holds the path ?1 or one below it.
+func Below(column string) string {
+	return "(" + column + " = ?1 OR " + column + " > ?1 || '/' AND " + column + " < ?1 || '0')"
+}
+
+// Rebased is a column's path with ?2 in the place of ?1, or as it is if it is not below ?1.
+func Rebased(column string) string {
+	return column + " = iif(" + Below(column) + ", ?2 || substr(" + column + ", length(?1) + 1), " + column + ")"
 }

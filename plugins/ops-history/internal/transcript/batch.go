@@ -86,8 +86,11 @@ type Ending struct {
 	ExitCode *int
 }
 
-// Bash is the name of the shell tool.
-const Bash = "Bash"
+// The tools that run a shell command. A call of Monitor is recorded as one of Bash that runs in the background.
+const (
+	Bash    = "Bash"
+	Monitor = "Monitor"
+)
 
 // Edits reports whether tool is one of those that change a file.
 func Edits(tool string) bool {

@@ -52,7 +52,8 @@ func Success(result string) Outcome {
 }
 
 func success(result value) Outcome {
-	o := Outcome{Status: OK, ExitCode: new(0), Result: string(result.raw()), Task: result.get("backgroundTaskId").str()}
+	o := Outcome{Status: OK, ExitCode: new(0), Result: string(result.raw())}
+	o.Task = cmp.Or(result.get("backgroundTaskId").str(), result.get("taskId").str())
 	meaning := result.get("returnCodeInterpretation").str()
 	o.Summary = cmp.Or(summary(result.get("stdout")), summary(result.get("stderr")), meaning)
 	o.Created = result.get("type").is("create") || result.get("oldString").is("") && result.get("originalFile").is("")

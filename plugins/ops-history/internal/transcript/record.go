@@ -134,6 +134,9 @@ func parse(text string) value {
 }
 
 func newCall(tool string, input value, cwd string) Call {
+	if tool == Monitor && input.get("command").kind() == '"' {
+		tool = Bash
+	}
 	call := Call{Tool: tool, Cwd: cwd}
 	if tool == Bash || Edits(tool) {
 		call.Input = string(input.raw())
@@ -236,6 +239,10 @@ func (p *parser) result(r record, block, detail value) {
 		op.Outcome = Failure(textOf(block.get("content")))
 		if r.get("permissionDecision").get("decision").is("reject") {
 			op.Status = Refused
+		}
+		// The text of an interrupted command reads like that of a refused one.
+		if r.get("toolCallEnded").is("stopped_during_run") {
+			op.Status = Interrupted
 		}
 	case op.Tool != "" && op.Tool != Bash && !Edits(op.Tool):
 		op.Outcome = Outcome{Status: OK}

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/inuse"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/edit"
 )
 
 // Apply carries out a plan that is not blocked, as a new operation of a session,
@@ -17,26 +21,32 @@ import (
 // disk before the first file is touched: see [Engine.Recover].
 func (e *Engine) Apply(ctx context.Context, plan *Plan, session, subject string) (string, error) {
 	root := plan.Roots[0]
-	unlock, err := e.Store.Lock(ctx, root)
+	unlock, err := edit.Lock(ctx, e.Store.RollbackLock(), time.Minute)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("another rollback is under way: %w", err)
 	}
 	defer unlock()
 	if err := e.keep(ctx, plan); err != nil {
 		return "", fmt.Errorf("nothing was changed: %w", err)
 	}
 	record := &capture.Record{
-		ID: capture.NewID(capture.Rollback), Tool: capture.Rollback, Root: root, Cwd: root, Session: session, Subject: subject,
+		ID: capture.NewID(capture.Rollback), Tool: capture.Rollback, Project: root, Cwd: root, Session: session, Subject: subject,
 		Started: time.Now().UnixMicro(), Watched: true, Head: capture.ReadHead(ctx, root), Changes: plan.Changes(),
 	}
 	if err := e.Store.Save(ctx, record); err != nil {
 		return "", fmt.Errorf("nothing was changed: %w", err)
 	}
 	// From here on, stopping half way would be worse than finishing.
-	return record.ID, e.finish(context.WithoutCancel(ctx), record, workOf(record.Changes))
+	w := newWriter(e.Store, record)
+	defer w.close()
+	return record.ID, e.finish(context.WithoutCancel(ctx), w, record, w.all)
 }
 
+// keep stores both sides of all that the plan writes.
 func (e *Engine) keep(ctx context.Context, plan *Plan) error {
+	for path := range inuse.Open(ctx, plan.databases) {
+		return fmt.Errorf("%s: %s", path, databaseOpen)
+	}
 	keeper := e.Store.Keeper()
 	for _, f := range plan.Files {
 		if !f.Writes() {
@@ -48,20 +58,20 @@ func (e *Engine) keep(ctx context.Context, plan *Plan) error {
 			}
 		}
 		if f.Current.Inode != 0 {
-			continue // it is moved, not overwritten
+			continue // It is moved, not overwritten.
 		}
-		state, content, err := plan.Twins.Observe(f.Root, f.Path, e.FileSize)
+		state, err := plan.Twins.Identify(f.Root, f.Path, -1)
+		if err == nil && state.HasContent() {
+			state, err = keeper.KeepFile(ctx, f.Path)
+		}
 		if err != nil {
 			return err
 		}
 		if state != f.Current {
 			return changedMeanwhile(f.Path)
 		}
-		if err := keeper.Keep(ctx, state, content); err != nil {
-			return err
-		}
 	}
-	return keeper.Flush(ctx)
+	return errors.Join(keeper.Flush(ctx), e.keepRepositories(ctx, plan))
 }
 
 func changedMeanwhile(path string) error {
@@ -70,9 +80,7 @@ func changedMeanwhile(path string) error {
 
 // finish makes the changes that are still to do and ends the record. If it
 // cannot, it takes back all of the record's changes and discards it.
-func (e *Engine) finish(ctx context.Context, record *capture.Record, todo work) error {
-	w := newWriter(e.Store, record)
-	defer w.close()
+func (e *Engine) finish(ctx context.Context, w *writer, record *capture.Record, todo work) error {
 	failure := w.write(ctx, todo)
 	if failure == nil {
 		ended := *record
@@ -81,7 +89,7 @@ func (e *Engine) finish(ctx context.Context, record *capture.Record, todo work) 
 			return nil
 		}
 	}
-	back, _ := w.remaining(w.all.inverse())
+	back, _ := w.remaining(ctx, w.all.inverse())
 	if err := w.write(ctx, back); err != nil {
 		return fmt.Errorf("the rollback stopped half way (%w) and could not be taken back (%w). "+
 			"Every version is kept: mend the cause, and the next call of this plugin finishes it", failure, err)
@@ -89,44 +97,43 @@ func (e *Engine) finish(ctx context.Context, record *capture.Record, todo work) 
 	return errors.Join(fmt.Errorf("nothing was changed: %w", failure), e.Store.Discard(ctx, record.ID))
 }
 
-// Recover deals with the rollbacks whose process died, in one project or, if root
-// is empty, in all. One that had touched no file is dropped, and any other is finished.
-func (e *Engine) Recover(ctx context.Context, root string) error {
+// Recover deals with the rollbacks whose process died. One that had touched nothing is dropped,
+// and any other is finished from where it stopped. It leaves them to a process that is at work on one.
+func (e *Engine) Recover(ctx context.Context) error {
+	if found, err := e.Store.HasUnfinished(ctx); err != nil || !found {
+		return err
+	}
+	lock := flock.New(e.Store.RollbackLock())
+	defer lock.Close()
+	if free, err := lock.TryLock(); !free {
+		return err
+	}
 	records, err := e.Store.Unfinished(ctx)
 	for _, record := range records {
-		if root == "" || root == record.Root {
-			err = errors.Join(err, e.recover(ctx, record.Root, record.ID))
-		}
+		err = errors.Join(err, e.recover(context.WithoutCancel(ctx), &record))
 	}
 	return err
 }
 
-func (e *Engine) recover(ctx context.Context, root, id string) error {
-	unlock, err := e.Store.Lock(ctx, root)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	records, err := e.Store.Unfinished(ctx) // its process may only have been slow
-	i := slices.IndexFunc(records, func(r capture.Record) bool { return r.ID == id })
-	if i < 0 {
-		return err
-	}
-	ctx, record := context.WithoutCancel(ctx), &records[i]
+func (e *Engine) recover(ctx context.Context, record *capture.Record) error {
 	w := newWriter(e.Store, record)
 	defer w.close()
-	w.removeStaged(record.Changes)
-	todo, foreign := w.remaining(w.all)
+	w.resuming = true
+	todo, foreign := w.remaining(ctx, w.all)
 	if w.untouched(todo, foreign) {
-		return e.Store.Discard(ctx, id)
+		w.removeStaged(w.all.changes)
+		return errors.Join(os.RemoveAll(w.stagingFolder()), e.Store.Discard(ctx, record.ID))
 	}
 	record.Notes = "The rollback was interrupted, and was finished later.\n"
 	if len(foreign) > 0 {
 		record.Notes += "Left alone, having been changed meanwhile: " + capture.Some(foreign) + ".\n"
-		record.Changes = slices.DeleteFunc(record.Changes, func(c version.Change) bool { return slices.Contains(foreign, c.Path) })
+		isForeign := func(c version.Change) bool { return slices.Contains(foreign, c.Path) }
+		w.removeStaged(slices.DeleteFunc(slices.Clone(w.all.changes), func(c version.Change) bool { return !isForeign(c) }))
+		record.Changes = slices.DeleteFunc(record.Changes, isForeign)
+		w.all = workOf(record.Changes)
 	}
-	if err := e.finish(ctx, record, todo); err != nil {
-		return fmt.Errorf("finish the interrupted %s: %w", id, err)
+	if err := e.finish(ctx, w, record, todo); err != nil {
+		return fmt.Errorf("finish the interrupted %s: %w", record.ID, err)
 	}
 	return nil
 }
@@ -134,16 +141,18 @@ func (e *Engine) recover(ctx context.Context, root, id string) error {
 // untouched reports whether what remains, with what is foreign, is all that there was to do.
 func (w *writer) untouched(todo work, foreign []string) bool {
 	waiting := map[version.Change]bool{}
-	for _, change := range todo.changes {
+	for _, change := range slices.Concat(todo.changes, todo.git) {
 		waiting[change] = true
 	}
-	return !slices.ContainsFunc(w.all.changes, func(c version.Change) bool { return !waiting[c] && !slices.Contains(foreign, c.Path) }) &&
-		!slices.ContainsFunc(todo.renames, func(r rename) bool { return w.where(r) != r.from })
+	done := func(c version.Change) bool { return !waiting[c] && !slices.Contains(foreign, c.Path) }
+	moved := func(r rename) bool { return w.where(r) != r.from }
+	return !slices.ContainsFunc(slices.Concat(w.all.changes, w.all.git), done) && !slices.ContainsFunc(todo.renames, moved)
 }
 
 // remaining returns what is left of work that was begun, starting from
 // what is on disk, and the paths that someone else has changed.
-func (w *writer) remaining(all work) (todo work, foreign []string) {
+func (w *writer) remaining(ctx context.Context, all work) (todo work, foreign []string) {
+	todo.git, foreign = w.remainingGit(ctx, all.git)
 	for _, r := range all.renames {
 		if w.where(r) == "" {
 			foreign = append(foreign, r.from, r.to)
@@ -152,7 +161,7 @@ func (w *writer) remaining(all work) (todo work, foreign []string) {
 		}
 	}
 	for _, change := range all.changes {
-		state, err := w.observe(change.Path, math.MaxInt32)
+		state, err := w.observe(change.Path, max(change.Before.Size, change.After.Size))
 		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
 		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
 		switch {

@@ -11,7 +11,12 @@ import (
 
 // planned counts a blocked file as what force would make of it, so that it blocks nothing else.
 func planned(f *File) bool {
-	return f != nil && (f.Writes() || f.Forceable)
+	return f != nil && f.wanted()
+}
+
+// wanted reports whether it is written, or would be with force.
+func (v *Verdict) wanted() bool {
+	return v.Writes() || v.Forceable
 }
 
 // fitFolders makes the plan possible: a file gets the folders above it, and a
@@ -28,7 +33,7 @@ func (p *Plan) fitFolders() {
 			continue
 		}
 		if reason := noFolder(files, f.Root, f.Path); reason != "" {
-			p.refuse(f, reason)
+			p.refuse(&f.Verdict, reason)
 			continue
 		}
 		for dir := filepath.Dir(f.Path); len(dir) > len(f.Root); dir = filepath.Dir(dir) {
@@ -38,7 +43,7 @@ func (p *Plan) fitFolders() {
 				continue
 			}
 			if state, _, _ := version.ObserveIn(f.Root, dir, 0); state.Kind == version.Absent {
-				files[dir] = &File{Path: dir, Action: Create, Evidence: f.Evidence, Current: state, Root: f.Root}
+				files[dir] = &File{Path: dir, Verdict: Verdict{Action: Create}, Evidence: f.Evidence, Current: state, Root: f.Root}
 				files[dir].Target.State = version.State{Kind: version.Folder, Mode: 0o755}
 			}
 		}
@@ -57,7 +62,7 @@ func (p *Plan) fitFolders() {
 		if f.Target.Kind == version.Absent {
 			delete(files, f.Path)
 		} else {
-			p.refuse(f, "it is now a folder that holds other files")
+			p.refuse(&f.Verdict, "it is now a folder that holds other files")
 		}
 	}
 	p.setFiles(files)
@@ -72,7 +77,8 @@ func (p *Plan) addReadOnly(files map[string]*File) {
 		for dir := filepath.Dir(f.Path); f.Writes() && len(dir) > len(f.Root) && !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
 			if state, _, _ := version.ObserveIn(f.Root, dir, 0); readOnly(state) && !planned(files[dir]) && (files[dir] == nil || files[dir].Action != Blocked) {
-				files[dir] = &File{Path: dir, Action: Restore, Evidence: f.Evidence, Root: f.Root, Current: state, Target: past.Version{State: state}}
+				files[dir] = &File{Path: dir, Evidence: f.Evidence, Root: f.Root, Current: state, Target: past.Version{State: state}}
+				files[dir].Action = Restore
 			}
 		}
 	}

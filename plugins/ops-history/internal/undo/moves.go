@@ -2,7 +2,6 @@ package undo
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -36,16 +35,14 @@ type mover struct {
 	moves, arrivals map[string]*move
 }
 
-func (p *Plan) addMoves(ctx context.Context, t trail) {
+func (p *Plan) addMoves(t trail) {
 	if !slices.ContainsFunc(t, func(l leg) bool { return len(l.left) > 0 }) {
 		return
 	}
-	m := &mover{Plan: p, trail: t, files: map[string]*File{}, moves: map[string]*move{}, arrivals: map[string]*move{}}
-	for _, f := range p.Files {
-		m.files[f.Path] = f
-	}
+	m := &mover{Plan: p, trail: t, files: p.byPath(), moves: map[string]*move{}, arrivals: map[string]*move{}}
 	m.refuseCarried()
 	m.find()
+	m.dropStopovers()
 	// A move that is ruled out stays in the way of others.
 	for again := true; again; {
 		again = false
@@ -61,7 +58,7 @@ func (p *Plan) addMoves(ctx context.Context, t trail) {
 	}
 	for _, mv := range m.moves {
 		if mv.obstacle == "" {
-			m.arrive(mv, cmp.Or(mv.doubt, m.breaksRepository(ctx, mv)))
+			m.arrive(mv, cmp.Or(mv.doubt, breaksWorktree(mv)))
 		}
 	}
 	p.setFiles(m.files)
@@ -77,7 +74,18 @@ func (m *mover) refuseCarried() {
 			}
 			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
 			if id := m.trail.carrier(i, path); id != "" && (!stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i])) {
-				m.refuse(f, l.id+" changed it, and "+id+" moved it with a folder that is not captured: take them back one by one, the later first")
+				m.refuse(&f.Verdict, l.id+" changed it, and "+id+" moved it with a folder that is not captured: take them back one by one, the later first")
+			}
+		}
+	}
+}
+
+// dropStopovers leaves out the places where something unread stood only between one move and the next.
+func (m *mover) dropStopovers() {
+	for i, l := range m.trail {
+		for path := range l.left {
+			if f := m.files[path]; f != nil && f.uncovered && f.Current == absent && m.trail[:i].origin(path).path != path {
+				f.Action, f.Reason, f.uncovered = Unchanged, "", false
 			}
 		}
 	}
@@ -87,8 +95,8 @@ func (m *mover) find() {
 	for _, path := range m.trail.unread() {
 		if o := m.trail.origin(path); !o.made && o.path != path {
 			m.consider(path, o, false)
-		} else if f := m.files[path]; !o.made && f != nil && f.Current.HasContent() && !f.Target.Read() && f.Action != Blocked {
-			f.Action, f.Reason = Unchanged, "" // it has been moved away and back
+		} else if f := m.files[path]; o.path == path && f != nil && f.looksUnchanged() {
+			f.Action, f.Reason, f.uncovered = Unchanged, "", false // it has been moved away and back
 		}
 	}
 	for _, f := range m.Files {
@@ -118,6 +126,11 @@ func (m *mover) find() {
 	}
 }
 
+// looksUnchanged reports whether what stands at the path of an uncovered file is as large as what stood there.
+func (f *File) looksUnchanged() bool {
+	return f.uncovered && f.Current.Kind != version.Absent && f.Current.Size == f.Target.Size
+}
+
 // within reports whether path goes along with a move that has been found.
 func (m *mover) within(path string) bool {
 	for at := range version.Above(path) {
@@ -129,17 +142,17 @@ func (m *mover) within(path string) bool {
 }
 
 func (m *mover) consider(path string, o origin, leftover bool) {
-	root := holder(m.writable, path)
-	if root == "" || m.Pattern.Text != "" && !m.Pattern.Names(root, o.path) {
+	root := m.anchors.of(path)
+	if m.Pattern.Text != "" && !m.Pattern.Names(root, o.path) {
 		return
 	}
-	state, _, _ := m.Twins.Observe(root, path, 0)
+	state, _ := m.Twins.Identify(root, path, 0)
 	own, home := m.files[path], m.files[o.path]
 	restored := home != nil && home.Target.Read() && own != nil && own.Action == Delete
 	if state.Kind == version.Absent || restored || own != nil && own.Action == Blocked {
 		return
 	}
-	if state.Hash = (version.Hash{}); !state.HasContent() || inGit(root, path) {
+	if state.Hash = (version.Hash{}); !state.HasContent() {
 		state = version.State{Kind: version.Opaque}
 	}
 	state.Inode = inode(path)
@@ -158,8 +171,8 @@ func (p *Plan) below(dir string) []*File {
 
 // obstacle returns why a move cannot be made, or "".
 func (m *mover) obstacle(mv *move) string {
-	root := holder(m.writable, mv.from)
-	if root != holder(m.writable, mv.to) || mv.state.Inode == 0 {
+	root := m.anchors.of(mv.to)
+	if !isRealFolder(root) || mv.state.Inode == 0 {
 		return "that place is out of reach"
 	}
 	if own := m.files[mv.from]; own != nil && own.refilled() && (mv.leftover || own.conflict != "") {
@@ -183,7 +196,7 @@ func (m *mover) obstacle(mv *move) string {
 			return f.Path + " has a change of its own to take back first"
 		}
 	}
-	occupant, _, _ := m.Twins.Observe(root, mv.to, 0)
+	occupant, _ := m.Twins.Identify(root, mv.to, 0)
 	home, leaving := m.files[mv.to], m.moves[mv.to]
 	replaced := home != nil && home.Current.Read() && home.conflict == "" && home.Action != Blocked && home.Action != Unchanged && !home.Target.Read()
 	if occupant.Kind != version.Absent && !replaced && (leaving == nil || leaving.obstacle != "") || home != nil && home.Target.Read() {
@@ -194,7 +207,7 @@ func (m *mover) obstacle(mv *move) string {
 
 func (m *mover) file(path string) *File {
 	if m.files[path] == nil {
-		m.files[path] = &File{Path: path, Evidence: history.Captured, Root: holder(m.writable, path), Current: absent}
+		m.files[path] = &File{Path: path, Evidence: history.Captured, Root: m.anchors.of(path), Current: absent}
 	}
 	return m.files[path]
 }
@@ -202,10 +215,10 @@ func (m *mover) file(path string) *File {
 func (m *mover) leave(mv *move) {
 	f := m.file(mv.from)
 	if mv.obstacle != "" {
-		m.refuse(f, "it cannot be moved back to "+mv.to+": "+mv.obstacle)
+		m.refuse(&f.Verdict, "it cannot be moved back to "+mv.to+": "+mv.obstacle)
 		return
 	}
-	if f.Current, f.Reason = mv.state, ""; f.refilled() {
+	if f.Current, f.Reason, f.uncovered, f.Forceable = mv.state, "", false, false; f.refilled() {
 		f.Action = Restore
 	} else {
 		f.Action, f.Target = Delete, past.Version{State: absent}
@@ -219,6 +232,7 @@ func (f *File) refilled() bool {
 
 func (m *mover) arrive(mv *move, doubt string) {
 	f := m.file(mv.to)
+	f.uncovered = false
 	f.Action, f.From, f.Reason, f.Target = Move, mv.from, doubt, past.Version{State: mv.state}
 	if f.Forceable = doubt != "" && !m.Force; f.Forceable {
 		f.Action = Blocked

@@ -3,6 +3,7 @@ package undo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -16,38 +17,52 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// checkHead compares git's HEAD with where it stood before the operations.
-func (p *Plan) checkHead(ctx context.Context, steps map[string][]history.Step) {
-	ops := map[int64]history.Operation{}
-	for _, list := range steps {
+// checkHead compares where git's HEAD is going to be with where it stood before the operations.
+func (p *Plan) checkHead(ctx context.Context, steps selection) {
+	withFiles, withGit := map[int64]bool{}, map[int64]bool{}
+	for _, list := range steps.files {
 		for _, step := range list {
-			ops[step.Op.N] = step.Op
+			withFiles[step.Op.N] = true
 		}
 	}
-	heads := map[string]capture.Head{}
-	var moved string
-	for _, op := range slices.SortedFunc(maps.Values(ops), func(a, b history.Operation) int { return cmp.Compare(b.At, a.At) }) {
-		if _, known := heads[op.Project]; !known && slices.Contains(p.Roots, op.Project) {
+	for _, r := range p.Repositories {
+		for _, list := range r.steps {
+			for _, step := range list {
+				withGit[step.Op.N] = true
+			}
+		}
+	}
+	heads, explained := maps.Clone(p.heads), map[string]bool{}
+	var switched, moved string
+	for _, op := range p.Operations {
+		if explained[op.Project] || !withFiles[op.N] && !withGit[op.N] || !slices.Contains(p.Roots, op.Project) {
+			continue
+		}
+		// Once an operation has changed git's state, later ones may well have seen HEAD somewhere else.
+		if explained[op.Project] = withGit[op.N]; len(withFiles) == 0 {
+			continue
+		}
+		if _, known := heads[op.Project]; !known {
 			heads[op.Project] = capture.ReadHead(ctx, op.Project)
 		}
-		now := heads[op.Project]
-		if op.Branch != "" && now.Branch != "" && op.Branch != now.Branch {
-			p.Blocker = fmt.Sprintf("git was on the branch %s before %s and is now on %s: switch back first", op.Branch, op.ID, now.Branch)
+		head := heads[op.Project]
+		if op.Branch != "" && head.Branch != "" && op.Branch != head.Branch {
+			switched = cmp.Or(switched, fmt.Sprintf("git was on the branch %s before %s and is now on %s", op.Branch, op.ID, head.Branch))
 		}
-		if op.Head != "" && now.Commit != "" && op.Head != now.Commit {
-			moved = fmt.Sprintf("git's HEAD has moved from %s to %s. Only working files change: HEAD and the index stay as they are.", op.Head, now.Commit)
+		if op.Head != "" && head.Commit != "" && op.Head != head.Commit {
+			moved = cmp.Or(moved, fmt.Sprintf("git's HEAD has moved from %s to %s, and stays there.", op.Head, head.Commit))
 		}
 	}
 	if moved != "" {
 		p.Notes = append(p.Notes, moved)
 	}
-	if p.Force && p.Blocker != "" {
-		p.Notes, p.Blocker = append(p.Notes, "Forced, although "+strings.TrimSuffix(p.Blocker, ": switch back first")+"."), ""
+	if switched != "" {
+		p.block(switched, "switch back first")
 	}
 }
 
-// noteNestedHeads names the submodules and nested repositories whose HEAD has moved
-// since an operation changed their files. No capture has their commits, but git logs each move.
+// noteNestedHeads names the submodules and nested repositories whose HEAD someone else has moved
+// since an operation changed their files. Git logs each move.
 func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
 	since := map[string]int64{}
 	for _, f := range p.Files {
@@ -59,7 +74,8 @@ func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
 	}
 	var moved []string
 	for dir, at := range since {
-		if own, _ := project.GitDirs(dir); own != "" {
+		restored := slices.ContainsFunc(p.Repositories, func(r *Repository) bool { return r.Worktree == dir })
+		if own, _ := project.GitDirs(dir); own != "" && !restored {
 			if log, err := os.Stat(filepath.Join(own, "logs", "HEAD")); err == nil && log.ModTime().UnixMicro() > at {
 				moved = append(moved, dir)
 			}
@@ -67,6 +83,28 @@ func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
 	}
 	if len(moved) > 0 {
 		p.Notes = append(p.Notes, "git's HEAD has moved in "+capture.Some(moved)+", and stays as it is: only working files change.")
+	}
+}
+
+// checkUnseen stops a rollback that would leave whatever an uncaptured command did.
+func (p *Plan) checkUnseen(changed map[int64]bool) {
+	var ids []string
+	for _, op := range p.Operations {
+		if !changed[op.N] && p.Pattern.Text == "" && op.Unseen() {
+			ids = append(ids, op.ID)
+		}
+	}
+	if len(ids) > 0 && len(changed) > 0 {
+		p.block("what "+capture.Some(ids)+" changed was not captured", "pick the files to take back with filePath")
+	}
+}
+
+// block stops the whole rollback, unless it is forced.
+func (p *Plan) block(reason, advice string) {
+	if p.Force {
+		p.Notes = append(p.Notes, "Forced, although "+reason+".")
+	} else {
+		p.Blocker = strings.TrimPrefix(p.Blocker+"; "+reason+": "+advice, "; ")
 	}
 }
 
@@ -99,16 +137,26 @@ func (e *Engine) addGaps(ctx context.Context, p *Plan) error {
 		}
 		p.Notes = append(p.Notes, gap)
 	}
+	return e.noteOutside(ctx, p)
+}
+
+// noteOutside names what has changed meanwhile that no operation did.
+func (e *Engine) noteOutside(ctx context.Context, p *Plan) error {
 	if len(p.Operations) == 0 {
 		return nil
 	}
 	outside, err := e.Index.OutsideSince(ctx, p.Roots, p.Operations[0].At+1, 5)
-	var found []string
+	var ids, files []string
 	for _, op := range outside {
-		found = append(found, op.ID)
+		some, _, filesErr := e.Index.Files(ctx, &op, 7)
+		for _, file := range some {
+			files = append(files, strings.TrimPrefix(file.Path, op.Project+"/"))
+		}
+		ids, err = append(ids, op.ID), errors.Join(err, filesErr)
 	}
-	if len(found) > 0 {
-		p.Notes = append(p.Notes, "Files have also changed outside any recorded operation, which is not taken back: see "+strings.Join(found, ", ")+".")
+	if slices.Sort(files); len(ids) > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("Changed by you or by another program, and not taken back: %s. See %s.",
+			capture.Some(slices.Compact(files)), strings.Join(ids, ", ")))
 	}
 	return err
 }

@@ -1,24 +1,21 @@
-// Package undo takes operations back: every file byte for byte, or none of them.
+// Package undo takes operations back: all of their files and git's state exactly, or nothing.
 package undo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/disposable"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
-	"plugdeck/sdk/project"
 )
 
-// Action is what a rollback does to a path.
+// Action is what a rollback does to a path or a repository.
 type Action string
 
 // The actions.
@@ -30,7 +27,7 @@ const (
 	Move Action = "move"
 	// Unchanged is for a file that is already as it was.
 	Unchanged Action = "unchanged"
-	// Skip leaves a file that was not covered, or that force cannot restore.
+	// Skip passes over what a tool makes again, what is not the agent's, and what force cannot restore.
 	Skip Action = "skip"
 	// Blocked stops the whole rollback.
 	Blocked Action = "blocked"
@@ -40,36 +37,47 @@ const (
 type Request struct {
 	// Operations are oldest first.
 	Operations []history.Operation
-	// Pattern, if it has text, picks the files.
+	// Pattern, if it has text, picks the files, and leaves git's state alone.
 	Pattern history.Pattern
-	// Roots are the folders that may be written in, the project first.
+	// Roots are the project, which is first, and its worktrees.
 	Roots []string
 	// Force overwrites later changes, and leaves out what cannot be restored.
 	Force bool
+	// FilesOnly leaves git's state alone.
+	FilesOnly bool
+}
+
+// Verdict is what a plan does with a file or a repository.
+type Verdict struct {
+	Action Action
+	// Reason is why it is blocked or skipped, or what force overrides.
+	Reason string
+	// Forceable says that force would restore it although it is blocked.
+	Forceable bool
+}
+
+// Writes reports whether the rollback changes it.
+func (v *Verdict) Writes() bool {
+	return v.Action == Restore || v.Action == Create || v.Action == Delete || v.Action == Move
 }
 
 // File is the plan for one path.
 type File struct {
-	Path   string
-	Action Action
-	// Reason is why it is blocked or skipped, or what force overrides.
-	Reason string
-	// Forceable says that force would restore a blocked file.
-	Forceable bool
-	Evidence  string
-	Current   version.State
-	Target    past.Version
-	// Root is the project or worktree that holds it, or empty.
+	Path string
+	Verdict
+	Evidence string
+	Current  version.State
+	Target   past.Version
+	// Root is the folder that it is reached from: see [anchors].
 	Root string
 	// From is where a move starts, or the folder that this one takes over from.
 	From string
+	// Unnamed is a long command during which it changed, and that does not name it.
+	Unnamed string
 	// conflict is why writing it may take someone else's work with it.
 	conflict string
-}
-
-// Writes reports whether the rollback changes the path.
-func (f *File) Writes() bool {
-	return f.Action == Restore || f.Action == Create || f.Action == Delete || f.Action == Move
+	// uncovered says that one of its two contents cannot be kept. Unless it goes back by a move, it is refused.
+	uncovered bool
 }
 
 // Leaves reports whether all that happens at the path is that a move starts there.
@@ -82,38 +90,101 @@ func (f *File) IsFolder() bool {
 	return f.Writes() && !f.Current.HasContent() && !f.Target.HasContent()
 }
 
+// isRepository reports whether it only holds the place of a git folder that comes or goes.
+func (f *File) isRepository() bool {
+	return f.Current.Kind == version.Repository || f.Target.Kind == version.Repository
+}
+
 // Plan is what a rollback would do.
 type Plan struct {
 	Request
 	// Files are in the order of their paths.
 	Files []*File
+	// Repositories are in the order of their git folders.
+	Repositories []*Repository
 	// Blocker, if set, stops the rollback whatever its files say.
 	Blocker string
 	Notes   []string
 	Twins   version.Twins
-	// writable are those of Roots that may be projects.
-	writable []string
+	anchors anchors
+	judge   disposable.Judge
+	// heads says where the rollback leaves HEAD, for each worktree in which it changes git's state.
+	heads map[string]capture.Head
+	// databases are the files of the SQLite databases that it writes.
+	databases []string
 }
 
-// refuse blocks a file, or with force leaves it out.
-func (p *Plan) refuse(f *File, reason string) {
-	if f.Action, f.Reason, f.Forceable = Blocked, reason, false; p.Force {
-		f.Action = Skip
+// refuse blocks a file or a repository, or with force leaves it out.
+func (p *Plan) refuse(v *Verdict, reason string) {
+	if *v = (Verdict{Action: Blocked, Reason: reason}); p.Force {
+		v.Action = Skip
 	}
+}
+
+// decide gives a verdict its action. A conflict blocks that, unless the plan is forced.
+func (p *Plan) decide(v *Verdict, action Action, conflict string) {
+	if *v = (Verdict{Action: action, Reason: conflict}); conflict != "" && !p.Force {
+		v.Action, v.Forceable = Blocked, true
+	}
+}
+
+func (p *Plan) byPath() map[string]*File {
+	files := make(map[string]*File, len(p.Files))
+	for _, f := range p.Files {
+		files[f.Path] = f
+	}
+	return files
 }
 
 func (p *Plan) setFiles(files map[string]*File) {
 	p.Files = slices.SortedFunc(maps.Values(files), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// Blocked reports whether anything stops the rollback.
-func (p *Plan) Blocked() bool {
-	return p.Blocker != "" || slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action == Blocked })
+// any reports whether the verdict of some file or repository is as wanted.
+func (p *Plan) any(wanted func(*Verdict) bool) bool {
+	return slices.ContainsFunc(p.Files, func(f *File) bool { return wanted(&f.Verdict) }) ||
+		slices.ContainsFunc(p.Repositories, func(r *Repository) bool { return wanted(&r.Verdict) })
 }
 
-// AsItWas reports whether every file is already as it was.
+// Blocked reports whether anything stops the rollback.
+func (p *Plan) Blocked() bool {
+	return p.Blocker != "" || p.any(func(v *Verdict) bool { return v.Action == Blocked })
+}
+
+// Writes reports whether the rollback changes anything.
+func (p *Plan) Writes() bool {
+	return p.any((*Verdict).Writes)
+}
+
+// IsEmpty reports whether the operations are not known to have changed anything that was asked for.
+func (p *Plan) IsEmpty() bool {
+	return len(p.Files)+len(p.Repositories) == 0 && p.Blocker == ""
+}
+
+// AsItWas reports whether everything is already as it was.
 func (p *Plan) AsItWas() bool {
-	return len(p.Files) > 0 && !slices.ContainsFunc(p.Files, func(f *File) bool { return f.Action != Unchanged })
+	return !p.IsEmpty() && p.Blocker == "" && !p.any(func(v *Verdict) bool { return v.Action != Unchanged })
+}
+
+// Outside returns what the rollback writes other than the project's working files and its repository.
+func (p *Plan) Outside() []string {
+	var paths []string
+	for _, f := range p.Files {
+		if f.Writes() && p.IsOutside(f.Path) {
+			paths = append(paths, f.Path)
+		}
+	}
+	for _, r := range p.Repositories {
+		if r.Writes() && p.isOtherRepository(r) {
+			paths = append(paths, r.Dir)
+		}
+	}
+	return paths
+}
+
+// IsOutside reports whether a path is anything but one of the project's working files.
+func (p *Plan) IsOutside(path string) bool {
+	return p.anchors.outside(path)
 }
 
 // Changes returns what the plan writes.
@@ -124,206 +195,44 @@ func (p *Plan) Changes() []version.Change {
 			changes = append(changes, version.Change{Path: f.Path, Before: f.Current, After: f.Target.State, From: f.From})
 		}
 	}
+	for _, r := range p.Repositories {
+		changes = append(changes, r.changes()...)
+	}
 	return changes
 }
 
 // Engine plans and applies rollbacks.
 type Engine struct {
 	past.Reader
+	Limits capture.Limits
 }
 
 // Plan compares the disk with what the operations left. It changes nothing.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{Request: request, writable: writable(request.Roots)}
-	steps, trail, err := e.steps(ctx, request)
+	plan := &Plan{Request: request, heads: map[string]capture.Head{}}
+	plan.judge = disposable.Judge{Table: e.Limits.Generated, Root: request.Roots[0]}
+	steps, err := e.steps(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	var partly []string
-	paths := slices.Sorted(maps.Keys(steps))
-	plan.Twins = version.TwinsOf(paths)
-	for _, path := range paths {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		file := &File{Path: path, Evidence: steps[path][0].Evidence, Root: holder(plan.writable, path)}
-		rewound, err := e.decide(ctx, plan, file, steps[path])
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if rewound.Partly && file.Writes() {
-			partly = append(partly, path)
-		}
-		plan.Files = append(plan.Files, file)
+	paths := slices.Sorted(maps.Keys(steps.files))
+	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(request.Roots, paths)
+	if err := e.planFiles(ctx, plan, paths, steps.files); err != nil {
+		return nil, err
 	}
-	if len(partly) > 0 {
-		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
+	if err := e.planGit(ctx, plan, steps); err != nil {
+		return nil, fmt.Errorf("compare git's state: %w", err)
 	}
-	plan.addMoves(ctx, trail)
-	plan.spareHeirs(steps)
+	plan.addMoves(steps.trail)
+	plan.refuseUncovered()
+	plan.joinDatabases(ctx, steps.files)
+	e.passOverOthers(ctx, plan, steps)
+	plan.passOverScratch(steps.files)
 	plan.fitFolders()
+	plan.fitRepositories()
+	plan.markUnnamed(steps.files)
 	plan.checkHead(ctx, steps)
-	plan.noteNestedHeads(steps)
+	plan.noteNestedHeads(steps.files)
+	plan.checkUnseen(steps.changed)
 	return plan, e.addGaps(ctx, plan)
-}
-
-// steps returns the selected changes of each path, oldest first, and the trail of them all.
-func (e *Engine) steps(ctx context.Context, request Request) (all map[string][]history.Step, t trail, err error) {
-	all = map[string][]history.Step{}
-	picked := map[string]bool{}
-	for _, op := range request.Operations {
-		changes, err := e.Index.Changes(ctx, &op)
-		if err != nil {
-			return nil, nil, err
-		}
-		t = append(t, newLeg(op.ID, changes))
-		for _, change := range changes {
-			path := place(change)
-			all[path] = append(all[path], history.Step{Op: op, Change: change})
-			if request.Pattern.Text == "" || request.Pattern.Names(op.Project, path) || request.Pattern.Names(op.Project, change.Path) {
-				picked[path] = true
-			}
-		}
-	}
-	// A file takes the folders above it along.
-	for _, path := range slices.Collect(maps.Keys(picked)) {
-		for dir := filepath.Dir(path); dir != filepath.Dir(dir) && !picked[dir]; dir = filepath.Dir(dir) {
-			picked[dir] = all[dir] != nil
-		}
-	}
-	maps.DeleteFunc(all, func(path string, steps []history.Step) bool {
-		// Only the trail is concerned with a path that never held anything captured.
-		return !picked[path] || !slices.ContainsFunc(steps, func(s history.Step) bool {
-			return s.Kind != "" || s.Before.Kind == version.Folder || s.After.Kind == version.Folder
-		})
-	})
-	return all, t, nil
-}
-
-// chain puts a file's steps in the order that leads to its last state. Of
-// operations that overlapped, the one that began first may have changed it last.
-func chain(steps []history.Step, last version.State) {
-	for end := len(steps) - 1; end > 0 && last.Complete(); end-- {
-		for i := end - 1; i >= 0 && steps[end].After != last; i-- {
-			if step := steps[i]; step.After == last && step.Op.Ended > steps[end].Op.At {
-				copy(steps[i:], steps[i+1:end+1])
-				steps[end] = step
-			}
-		}
-		last = steps[end].Before
-	}
-}
-
-// place returns where a change happened. A capture has the real path; the client
-// records the one that it was given, and writes through links.
-func place(change history.Change) string {
-	switch {
-	case change.Evidence == history.Captured || !filepath.IsAbs(change.Path):
-		return change.Path
-	case change.Kind == version.Update && change.Evidence == history.Recorded:
-		return project.Resolve(change.Path)
-	default:
-		return filepath.Join(project.Resolve(filepath.Dir(change.Path)), filepath.Base(change.Path))
-	}
-}
-
-// holder returns the root to reach path from, or "". That is the outermost, since
-// a worktree inside it may be among what was moved.
-func holder(roots []string, path string) (root string) {
-	for dir := range version.Above(filepath.Dir(path)) {
-		if slices.Contains(roots, dir) && (root == "" || !inGit(dir, root)) {
-			root = dir
-		}
-	}
-	return root
-}
-
-// writable leaves out the home folder and those above it.
-func writable(roots []string) []string {
-	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return project.Scannable(root) != nil })
-}
-
-func inGit(root, path string) bool {
-	return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool { return strings.EqualFold(name, ".git") })
-}
-
-// Disk returns the file at path, below root, as it is now.
-func (e *Engine) Disk(twins version.Twins, root, path string) (past.Version, error) {
-	state, content, err := twins.Observe(root, path, e.FileSize)
-	disk := past.Version{State: state}
-	if state.Read() {
-		disk.Text = new(string(content))
-	}
-	return disk, err
-}
-
-func (e *Engine) decide(ctx context.Context, plan *Plan, file *File, steps []history.Step) (past.Rewound, error) {
-	refuse := func(reason string) { plan.refuse(file, reason) }
-	if file.Root == "" {
-		refuse("it lies outside the project")
-		return past.Rewound{}, nil
-	}
-	if inGit(file.Root, file.Path) {
-		refuse("it is one of git's own files")
-		return past.Rewound{}, nil
-	}
-	disk, err := e.Disk(plan.Twins, file.Root, file.Path)
-	if err != nil {
-		refuse(fmt.Sprintf("it cannot be read (%v)", err))
-		return past.Rewound{}, nil
-	}
-	chain(steps, disk.State)
-	rewound, err := e.Rewind(ctx, disk, steps)
-	if err != nil {
-		return rewound, err
-	}
-	file.Current, file.Target = disk.State, rewound.Version
-	// Where there was no time to read what a command left, the file's age has to tell.
-	if last := steps[len(steps)-1]; last.After.HasContent() && !last.After.Read() && rewound.Conflict == "" {
-		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
-			rewound.Conflict = "it has changed since " + last.Op.ID
-		}
-	}
-	file.conflict = rewound.Conflict
-	onlyFolders := !disk.HasContent() && !slices.ContainsFunc(steps, func(step history.Step) bool { return step.Kind != "" })
-	switch target := rewound.Version; {
-	case target.Doubt == "" && target.Complete() && target.State == disk.State, onlyFolders && rewound.Conflict != "":
-		file.Action = Unchanged
-	case target.Kind == version.Unknown || target.Doubt != "":
-		reason := "its earlier bytes cannot be proved: " + target.Doubt
-		if rewound.Conflict != "" {
-			reason = rewound.Conflict + ", and " + reason
-		}
-		refuse(reason)
-	case !target.Complete():
-		file.Action, file.Reason = Skip, "not covered: its earlier content was not captured"
-	case !disk.Complete():
-		file.Action, file.Reason = Skip, "not covered: what is there now is over the size limit or no file, so it could not be kept"
-	default:
-		if _, err := e.Content(ctx, target); errors.Is(err, capture.ErrGone) {
-			refuse("its earlier bytes cannot be proved: " + err.Error())
-			break
-		} else if err != nil {
-			return rewound, err
-		}
-		file.Action, file.Reason = actionFor(disk.State, target.State), rewound.Conflict
-		if rewound.Conflict != "" && !plan.Force {
-			file.Action, file.Forceable = Blocked, true
-		}
-	}
-	if onlyFolders && !file.Writes() {
-		file.Action = ""
-	}
-	return rewound, nil
-}
-
-func actionFor(current, target version.State) Action {
-	switch {
-	case target.Kind == version.Absent:
-		return Delete
-	case current.Kind == version.Absent:
-		return Create
-	default:
-		return Restore
-	}
 }

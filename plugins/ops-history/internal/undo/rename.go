@@ -23,10 +23,16 @@ type rename struct {
 type work struct {
 	changes []version.Change
 	renames []rename
+	// git are the changes to repositories.
+	git []version.Change
 }
 
 func workOf(changes []version.Change) (w work) {
 	for _, change := range changes {
+		if change.IsGit() {
+			w.git = append(w.git, change)
+			continue
+		}
 		if change.After.Inode != 0 {
 			w.renames, change.After = append(w.renames, rename{from: change.From, to: change.Path, inode: change.After.Inode}), absent
 		}
@@ -43,6 +49,9 @@ func workOf(changes []version.Change) (w work) {
 func (w work) inverse() (back work) {
 	for _, change := range w.changes {
 		back.changes = append(back.changes, change.Inverse())
+	}
+	for _, change := range w.git {
+		back.git = append(back.git, change.Inverse())
 	}
 	for _, r := range w.renames {
 		back.renames = append(back.renames, rename{from: r.to, to: r.from, inode: r.inode})
@@ -75,7 +84,7 @@ func (w *writer) where(r rename) string {
 		return w.lifted(r)
 	}
 	for _, path := range []string{r.to, r.from} {
-		if state, _, _ := w.twins.Observe(holder(w.roots, path), path, 0); state.Kind != version.Absent && inode(path) == r.inode {
+		if state, _ := w.twins.Identify(w.anchors.of(path), path, 0); state.Kind != version.Absent && inode(path) == r.inode {
 			return path
 		}
 	}
@@ -108,7 +117,10 @@ func (w *writer) rename(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return s.root.Rename(s.name, to[len(s.root.Name())+1:])
+	if w.anchors.of(to) != s.root.Name() {
+		return os.Rename(from, to)
+	}
+	return s.root.Rename(s.name, below(s.root.Name(), to))
 }
 
 // observe returns what stands at a path while the renames are lifted, whether or not they are.
@@ -120,6 +132,5 @@ func (w *writer) observe(path string, limit int64) (version.State, error) {
 			}
 		}
 	}
-	state, _, err := w.twins.Observe(holder(w.roots, path), path, limit)
-	return state, err
+	return w.twins.Identify(w.anchors.of(path), path, limit)
 }

@@ -27,7 +27,7 @@ func TestTwoFoldersThatChangePlacesSurviveACrashAtAnyRename(t *testing.T) {
 			}
 			defer store.Close()
 			state := func(path string) version.State { return version.State{Kind: version.Opaque, Inode: inode(path)} }
-			record := &capture.Record{ID: "rollback_1", Tool: capture.Rollback, Root: root, Changes: []version.Change{
+			record := &capture.Record{ID: "rollback_1", Tool: capture.Rollback, Project: root, Changes: []version.Change{
 				{Path: a, Before: state(a), After: state(b), From: b}, {Path: b, Before: state(b), After: state(a), From: a},
 			}}
 			err = store.Save(t.Context(), record)
@@ -36,7 +36,7 @@ func TestTwoFoldersThatChangePlacesSurviveACrashAtAnyRename(t *testing.T) {
 			for i, do := range []func(rename) error{w.lift, w.lift, w.land, w.land}[:made] {
 				err = errors.Join(err, do(w.all.renames[i%2]))
 			}
-			if err = errors.Join(err, (&Engine{past.Reader{Store: store}}).Recover(t.Context(), root)); err != nil {
+			if err = errors.Join(err, (&Engine{Reader: past.Reader{Store: store}}).Recover(t.Context())); err != nil {
 				t.Fatal(err)
 			}
 

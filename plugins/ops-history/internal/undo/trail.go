@@ -11,7 +11,7 @@ import (
 // leg is what one operation changed, by path, and the paths that it moved something from.
 type leg struct {
 	id      string
-	changes map[string]version.Change
+	changes map[string]*version.Change
 	left    map[string]bool
 }
 
@@ -19,13 +19,21 @@ type leg struct {
 type trail []leg
 
 func newLeg(id string, changes []history.Change) leg {
-	l := leg{id: id, changes: map[string]version.Change{}, left: map[string]bool{}}
-	for _, change := range changes {
-		if l.changes[change.Path] = change.Change; change.From != "" {
+	l := leg{id: id, changes: make(map[string]*version.Change, len(changes)), left: map[string]bool{}}
+	for i, change := range changes {
+		if l.changes[change.Path] = &changes[i].Change; change.From != "" {
 			l.left[change.From] = true
 		}
 	}
 	return l
+}
+
+// at returns the change of a path, or an empty one.
+func (l leg) at(path string) version.Change {
+	if change := l.changes[path]; change != nil {
+		return *change
+	}
+	return version.Change{}
 }
 
 // origin is where something stood before a trail, or where it was made on the way.
@@ -42,7 +50,7 @@ func (t trail) origin(path string) origin {
 			o.made = true
 		}
 		for at := range version.Above(o.path) {
-			change := l.changes[at]
+			change := l.at(at)
 			if change.From != "" {
 				o.path, o.doubt = change.From+o.path[len(at):], cmp.Or(o.doubt, change.Doubt)
 				break
@@ -54,6 +62,16 @@ func (t trail) origin(path string) origin {
 		}
 	}
 	return o
+}
+
+// movedAway reports whether an operation moved a path, or a folder above it, somewhere else.
+func (t trail) movedAway(path string) bool {
+	for at := range version.Above(path) {
+		if slices.ContainsFunc(t, func(l leg) bool { return l.left[at] }) {
+			return true
+		}
+	}
+	return false
 }
 
 // unread returns the paths at which the operations left something that they moved
@@ -79,7 +97,7 @@ func (t trail) carrier(i int, path string) string {
 			continue
 		}
 		for at := range version.Above(path) {
-			change := l.changes[at]
+			change := l.at(at)
 			if j < i && change.From != "" && change.After.Kind == version.Opaque || j > i && l.left[at] && change.Before.Kind == version.Opaque {
 				return l.id
 			}

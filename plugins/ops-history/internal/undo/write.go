@@ -2,14 +2,12 @@ package undo
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"math"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,14 +16,21 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// writer changes files, only ever through an [os.Root] of the project.
+// manyFiles is from how many on it is quicker to flush the whole disk than each file.
+const manyFiles = 200
+
+// writer changes files, only ever through an [os.Root] of their anchor.
 type writer struct {
-	store *capture.Store
-	roots []string
-	twins version.Twins
+	store   *capture.Store
+	anchors anchors
+	twins   version.Twins
 	// id names the rollback, and so its temporary files.
 	id   string
 	open map[string]*os.Root
+	// sharesDisk remembers the answers of [writer.canStageApart], by folder.
+	sharesDisk sync.Map
+	// resuming says that a process which died has begun the work.
+	resuming bool
 	// all is the whole of the rollback, and ends has its renames by both of their paths.
 	all  work
 	ends map[string][]rename
@@ -34,10 +39,12 @@ type writer struct {
 func newWriter(store *capture.Store, record *capture.Record) *writer {
 	var paths []string
 	for _, change := range record.Changes {
-		paths = append(paths, change.Path)
+		if !change.IsGit() {
+			paths = append(paths, change.Path)
+		}
 	}
 	w := &writer{
-		store: store, roots: writable(project.Worktrees(record.Root)), twins: version.TwinsOf(paths), id: record.ID,
+		store: store, anchors: newAnchors(project.Worktrees(record.Project), paths), twins: version.TwinsOf(paths), id: record.ID,
 		all: workOf(record.Changes), ends: map[string][]rename{},
 	}
 	for _, r := range w.all.renames {
@@ -51,8 +58,10 @@ type step struct {
 	version.Change
 	root   *os.Root
 	writer *writer
-	// name and staged are relative to root. staged is the new content, if there is any.
-	name, staged string
+	// name is relative to root.
+	name string
+	// staged is the file with the new content, if there is any.
+	staged string
 }
 
 func (w *writer) close() {
@@ -62,12 +71,8 @@ func (w *writer) close() {
 }
 
 func (w *writer) place(change version.Change) (*step, error) {
-	dir := holder(w.roots, change.Path)
-	if dir == "" {
-		return nil, fmt.Errorf("%s is no longer inside the project", change.Path)
-	}
+	dir := w.anchors.of(change.Path)
 	if w.open[dir] == nil {
-		_ = os.Mkdir(dir, 0o755) // a command may have removed the project's own folder
 		root, err := os.OpenRoot(dir)
 		if err != nil {
 			return nil, err
@@ -77,23 +82,22 @@ func (w *writer) place(change version.Change) (*step, error) {
 		}
 		w.open[dir] = root
 	}
-	return &step{Change: change, root: w.open[dir], writer: w, name: change.Path[len(dir)+1:]}, nil
-}
-
-func (w *writer) stagedName(path string) string {
-	sum := sha256.Sum256([]byte(path))
-	return fmt.Sprintf(".plugdeck-%s-%x", w.id, sum[:8])
+	return &step{Change: change, root: w.open[dir], writer: w, name: below(dir, change.Path)}, nil
 }
 
 // write makes changes, which are in the order of their paths. All that needs
-// space is done first, beside the files; what follows only renames and removes.
+// space is done first, under temporary names; what follows only renames and removes.
 func (w *writer) write(ctx context.Context, todo work) (err error) {
 	changes := todo.changes
 	defer func() {
 		if err != nil {
 			w.removeStaged(changes)
 		}
+		_ = os.RemoveAll(w.stagingFolder()) // It is empty, unless a process died in it.
 	}()
+	if err := os.MkdirAll(w.stagingFolder(), 0o700); err != nil {
+		return err
+	}
 	steps := make([]*step, len(changes))
 	for i, change := range changes {
 		if steps[i], err = w.place(change); err != nil {
@@ -102,23 +106,31 @@ func (w *writer) write(ctx context.Context, todo work) (err error) {
 	}
 	reversed := slices.Clone(steps)
 	slices.Reverse(reversed)
+	flushEach := len(steps) < manyFiles || !canFlushDisk
 	for _, phase := range []func(context.Context) error{
 		each(steps, 1, (*step).unlockFolder),
-		each(steps, 8, func(s *step) error { return w.stage(ctx, s) }),
+		each(steps, 8, func(s *step) error { return w.stage(ctx, s, flushEach) }),
+		each(slices.Collect(maps.Keys(w.open)), 1, func(dir string) error { return flushDisk(dir, !flushEach) }),
 		each(steps, 4, (*step).checkBefore),
+		func(ctx context.Context) error { return w.checkGit(ctx, todo.git) },
+		func(ctx context.Context) error { return w.removeRepositories(ctx, todo.git) },
 		each(todo.renames, 1, w.lift),
 		each(reversed, 1, (*step).remove),
 		each(steps, 1, (*step).put),
 		each(steps, 4, (*step).checkAfter),
 		each(todo.renames, 1, w.land),
+		func(ctx context.Context) error { return w.makeRepositories(ctx, todo.git) },
+		func(ctx context.Context) error { return w.writeGit(ctx, todo.git) },
 		each(reversed, 1, (*step).setFolderMode),
 	} {
 		if err := phase(ctx); err != nil {
 			return err
 		}
 	}
-	syncFolders(todo)
-	return nil
+	if flushEach {
+		syncFolders(todo)
+	}
+	return each(slices.Collect(maps.Keys(w.open)), 1, func(dir string) error { return flushDisk(dir, !flushEach) })(ctx)
 }
 
 // each returns a phase that works on some items together. More than one is for what waits on the disk.
@@ -146,47 +158,9 @@ func (s *step) unlockFolder() error {
 	return s.root.Chmod(s.name, s.Before.Mode|0o700)
 }
 
-func (w *writer) stage(ctx context.Context, s *step) error {
-	if !s.After.HasContent() || s.After.Kind == s.Before.Kind && s.After.Hash == s.Before.Hash {
-		return nil
-	}
-	content, err := w.store.Content(ctx, s.After)
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.Path, err)
-	}
-	// The nearest folder that exists is on the same file system as the file will be.
-	dir := filepath.Dir(s.Path)
-	for ; len(dir) > len(s.root.Name()); dir = filepath.Dir(dir) {
-		if state, _ := w.observe(dir, 0); state.Kind == version.Folder {
-			break
-		}
-	}
-	s.staged = filepath.Join(dir, w.stagedName(s.Path))[len(s.root.Name())+1:]
-	if s.After.Kind == version.Link {
-		return s.root.Symlink(string(content), s.staged)
-	}
-	file, err := s.root.OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return fmt.Errorf("write %s: %w", s.Path, err)
-	}
-	info, err := s.root.Lstat(s.name)
-	if err != nil {
-		info, err = os.Stat(dir)
-	}
-	if err == nil {
-		owner := info.Sys().(*syscall.Stat_t)
-		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away, and only root needs to
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Chmod(s.After.Mode), file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", s.Path, err)
-	}
-	return nil
-}
-
 // is reports whether the path is in a state, a folder's mode aside.
 func (s *step) is(want version.State) (bool, error) {
-	state, err := s.writer.observe(s.Path, math.MaxInt32)
+	state, err := s.writer.observe(s.Path, want.Size)
 	return state == want || state.Kind == version.Folder && want.Kind == version.Folder, err
 }
 
@@ -218,7 +192,7 @@ func (s *step) remove() error {
 func (s *step) put() error {
 	switch {
 	case s.staged != "":
-		return s.root.Rename(s.staged, s.name)
+		return s.putStaged()
 	case s.After.Kind == version.File:
 		return s.root.Chmod(s.name, s.After.Mode)
 	case s.After.Kind == version.Folder && s.Before.Kind != version.Folder:
@@ -233,20 +207,6 @@ func (s *step) setFolderMode() error {
 		return nil
 	}
 	return s.root.Chmod(s.name, s.After.Mode)
-}
-
-// removeStaged removes the temporary files of changes, wherever they were put.
-func (w *writer) removeStaged(changes []version.Change) {
-	for _, change := range changes {
-		s, err := w.place(change)
-		if err != nil {
-			continue
-		}
-		for dir := s.name; dir != "."; {
-			dir = filepath.Dir(dir)
-			_ = s.root.Remove(filepath.Join(dir, w.stagedName(s.Path))) // most were never made
-		}
-	}
 }
 
 // syncFolders makes the renames last, before the journal says that they are done.

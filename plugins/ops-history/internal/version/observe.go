@@ -1,6 +1,7 @@
 package version
 
 import (
+	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -30,8 +31,7 @@ func Observe(path string, limit int64) (State, []byte, error) {
 	if info.Size() > limit {
 		return unread, nil, nil
 	}
-	// The flags keep a link or a pipe that has just taken the file's place from being followed or hanging.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := Open(path)
 	if err != nil {
 		return unread, nil, err
 	}
@@ -45,6 +45,33 @@ func Observe(path string, limit int64) (State, []byte, error) {
 		return unread, nil, err
 	}
 	return Of(File, info.Mode(), content[:n]), content[:n], nil
+}
+
+// Identify is [Observe] without the content, in little memory whatever the size of the file.
+func Identify(path string, limit int64) (State, error) {
+	state, _, err := Observe(path, -1)
+	if err != nil || state.Kind != File || state.Size > limit {
+		return state, err
+	}
+	file, err := Open(path)
+	if err != nil {
+		return state, err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	size, err := io.CopyBuffer(sum, io.LimitReader(file, state.Size+1), make([]byte, min(state.Size+1, 256<<10)))
+	if err == nil && size > state.Size {
+		err = errors.New(path + " is being written")
+	}
+	if err == nil {
+		state.Size, state.Hash = size, Hash(sum.Sum(nil))
+	}
+	return state, err
+}
+
+// Open opens a file to read it. A link or a pipe that has just taken its place is not followed, and does not hang.
+func Open(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 }
 
 // ObserveIn is [Observe] for a path below root. Nothing stands below a link or a

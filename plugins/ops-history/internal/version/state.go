@@ -25,8 +25,16 @@ const (
 	// Link is a symbolic link, whose content is its target.
 	Link   Kind = 'l'
 	Folder Kind = 'd'
-	// Opaque is what is never looked into: an ignored folder, .git, a socket.
+	// Opaque is what is not looked into: a folder that is left out, .git, a socket.
 	Opaque Kind = 'o'
+	// Generated is a folder that was left out because a tool makes it again.
+	Generated Kind = 'm'
+	// Uncaptured is a place whose content nobody kept. The change's Doubt says why.
+	Uncaptured Kind = 'u'
+	// GitItem is one of package gitstate's items, with its value as Text. See [GitPath].
+	GitItem Kind = 'g'
+	// Repository is a whole git folder. Where a change makes one, Text is the digest of its refs.
+	Repository Kind = 'r'
 )
 
 // ModeBits are the bits of a mode that are captured and restored.
@@ -44,6 +52,8 @@ type State struct {
 	Hash Hash
 	// Inode is set only for what a rollback moves without reading it.
 	Inode uint64
+	// Text is set only for what is git's.
+	Text string
 }
 
 // Of returns the state of a file or a link with this content.
@@ -63,13 +73,16 @@ func (s State) Read() bool {
 
 // Complete reports whether the state says all that is needed to make it again.
 func (s State) Complete() bool {
-	return s.Kind == Absent || s.Kind == Folder || s.HasContent() && s.Read()
+	return s.Kind == Absent || s.Kind == Folder || s.isGit() || s.HasContent() && s.Read()
 }
 
 // Value implements [driver.Valuer].
 func (s State) Value() (driver.Value, error) {
 	if s.Kind == Unknown {
 		return "", nil
+	}
+	if s.isGit() {
+		return string(s.Kind) + s.Text, nil
 	}
 	text := fmt.Sprintf("%c %o %d", s.Kind, uint32(s.Mode), s.Size)
 	if s.Read() {
@@ -85,6 +98,10 @@ func (s State) Value() (driver.Value, error) {
 func (s *State) Scan(value any) error {
 	text, _ := value.(string)
 	if *s = (State{}); text == "" {
+		return nil
+	}
+	if git := (State{Kind: Kind(text[0]), Text: text[1:]}); git.isGit() {
+		*s = git
 		return nil
 	}
 	plain, number, _ := strings.Cut(text, "#")
@@ -110,7 +127,7 @@ const (
 
 // Change is a path going from one state to another.
 type Change struct {
-	// Path is absolute.
+	// Path is absolute, or a [GitPath].
 	Path          string
 	Before, After State
 	// Doubt, if set, says why the change may be someone else's.
@@ -119,9 +136,11 @@ type Change struct {
 	From string
 }
 
-// Type says what happened to the file, or returns "" if no file was involved.
+// Type says what happened to the file, or returns "" if no file changed.
 func (c Change) Type() string {
 	switch before, after := c.Before.HasContent(), c.After.HasContent(); {
+	case c.Before == c.After && c.Before.Read() && c.From == "":
+		return ""
 	case before && after:
 		return Update
 	case before:

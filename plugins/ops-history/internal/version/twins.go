@@ -1,6 +1,8 @@
 package version
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,17 +29,21 @@ func TwinsOf(paths []string) Twins {
 	return twins
 }
 
-// Observe is [ObserveIn], except that a twin is absent unless its folders list it as it is spelt.
-func (t Twins) Observe(root, path string, limit int64) (State, []byte, error) {
-	state, content, err := ObserveIn(root, path, limit)
+// Identify returns what stands at a path below root, as [ObserveIn] sees it. A twin is
+// absent unless its folders list it as it is spelt.
+func (t Twins) Identify(root, path string, limit int64) (State, error) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || Obstacle(root, path) != "" {
+		return State{Kind: Absent}, nil
+	}
+	state, err := Identify(path, limit)
 	for at := path; t[path] && state.Kind != Absent && len(at) > len(root); at = filepath.Dir(at) {
 		entries, err := os.ReadDir(filepath.Dir(at))
 		if err != nil {
-			return State{}, nil, err
+			return State{}, err
 		}
 		if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == filepath.Base(at) }) {
-			return State{Kind: Absent}, nil, nil
+			return State{Kind: Absent}, nil
 		}
 	}
-	return state, content, err
+	return state, err
 }

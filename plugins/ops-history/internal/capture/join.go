@@ -1,0 +1,90 @@
+package capture
+
+import (
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/version"
+)
+
+// join makes one record of the rows of an operation, the first of which is its project's.
+// A place that a command could change and that was not watched becomes a change that says so.
+func join(parts []Record) Record {
+	whole := parts[0]
+	if len(parts) == 1 {
+		return whole
+	}
+	whole.Changes, whole.Notes = nil, ""
+	whole.Watched = slices.ContainsFunc(parts, func(part Record) bool { return part.Watched && part.Ended != 0 })
+	index := map[string]int{}
+	add := func(change version.Change) {
+		i, seen := index[change.Path]
+		if !seen {
+			index[change.Path], whole.Changes = len(whole.Changes), append(whole.Changes, change)
+		} else if !whole.Changes[i].Before.Complete() && change.Before.Complete() {
+			whole.Changes[i] = change
+		}
+	}
+	for _, part := range parts {
+		whole.Started, whole.Ended = min(whole.Started, part.Started), max(whole.Ended, part.Ended)
+		if part.Watched && part.Ended != 0 {
+			whole.Notes += part.Notes
+			for _, change := range part.Changes {
+				add(change)
+			}
+		} else if !whole.Watched {
+			whole.Notes += part.Notes
+		} else {
+			for _, gap := range part.gaps() {
+				add(gap)
+			}
+		}
+	}
+	clearMovesBetweenPlaces(whole.Changes)
+	return whole
+}
+
+// gaps returns the changes that stand for a row which was not watched, or is not finished.
+func (r *Record) gaps() []version.Change {
+	reason, paths := "the hook after the command has not looked at it yet", []string{r.root}
+	if !r.Watched {
+		reason = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(r.Notes), notCaptured), ".")
+	}
+	parsed := r.parse()
+	if strings.HasPrefix(r.root, namedRoot) {
+		paths = []string{r.Cwd}
+	} else if !r.Watched && parsed.Understood {
+		return nil // All that it changes there was captured by name.
+	}
+	var gaps []version.Change
+	for _, path := range paths {
+		unknown := version.State{Kind: version.Uncaptured}
+		gaps = append(gaps, version.Change{Path: path, Before: unknown, After: unknown, Doubt: reason})
+	}
+	return gaps
+}
+
+// clearMovesBetweenPlaces takes the doubt from a file that was moved in from another of the command's places.
+func clearMovesBetweenPlaces(changes []version.Change) {
+	left := map[version.Hash]bool{}
+	for _, change := range changes {
+		if change.Before.Read() && change.Before != change.After {
+			left[change.Before.Hash] = true
+		}
+	}
+	leftRepository := slices.ContainsFunc(changes, func(c version.Change) bool { return c.Before.Kind == version.Repository })
+	leftSize := func(size int64) bool {
+		return slices.ContainsFunc(changes, func(c version.Change) bool {
+			return c.Before.Read() && c.Before.Size == size && c.Type() == version.Delete
+		})
+	}
+	for i, change := range changes {
+		if change.Doubt != movedIn {
+			continue
+		}
+		after := change.After
+		if left[after.Hash] || after.Kind == version.Repository && leftRepository || after.Kind == version.File && !after.Read() && leftSize(after.Size) {
+			changes[i].Doubt = ""
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package disposable
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/project"
+)
+
+// Judge applies a [Table] to paths anywhere on the disk, with the ignore rules of
+// the repositories that they are in. It remembers its answers, and is not safe for concurrent use.
+type Judge struct {
+	Table Table
+	// Root is the project, which is someone's work wherever it lies.
+	Root    string
+	rules   map[string]project.Ignore
+	folders map[string]bool
+}
+
+// InFolder reports whether path is, or lies in, a folder that a tool makes again.
+func (j *Judge) InFolder(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	return j.folder(path)
+}
+
+func (j *Judge) folder(dir string) bool {
+	if generated, known := j.folders[dir]; known {
+		return generated
+	}
+	if j.folders == nil {
+		j.folders, j.rules = map[string]bool{}, map[string]project.Ignore{}
+	}
+	own, _ := project.GitDirs(dir)
+	isWork := own != "" || dir == j.Root || project.Scannable(dir) != nil
+	generated := !isWork && (j.folder(filepath.Dir(dir)) || j.Table.Folder(dir, j.ignored(dir, true)))
+	j.folders[dir] = generated
+	return generated
+}
+
+// File reports whether a tool makes the file at path again. The file need not exist.
+func (j *Judge) File(path string, mode fs.FileMode, size int64) bool {
+	return j.folder(filepath.Dir(path)) || j.Table.File(path, mode, size) && j.ignored(path, false)
+}
+
+// Ignored reports whether git ignores the file at path.
+func (j *Judge) Ignored(path string) bool {
+	j.folder(filepath.Dir(path))
+	return j.ignored(path, false)
+}
+
+func (j *Judge) ignored(path string, isDir bool) bool {
+	root := project.Root(filepath.Dir(path))
+	if _, known := j.rules[root]; !known {
+		j.rules[root] = project.NewIgnore(root)
+	}
+	return j.rules[root].Ignored(strings.TrimPrefix(path, root+"/"), isDir)
+}
+
+// Scratch reports whether path is in a temporary folder, or among the notes that
+// Claude Code keeps for itself. Where a temporary folder holds the project at root or
+// the home folder, as it does on a build machine, the part that holds them does not count.
+func Scratch(path, root string) bool {
+	client := project.Resolve(claude.Dir())
+	if project.Contains(filepath.Join(client, "plans"), path) || project.Contains(filepath.Join(client, "projects"), path) {
+		return true
+	}
+	home := project.Resolve(os.Getenv("HOME"))
+	for _, folder := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
+		folder = project.Resolve(folder)
+		rest, inside := strings.CutPrefix(path, folder+"/")
+		first, _, _ := strings.Cut(rest, "/")
+		if part := filepath.Join(folder, first); inside && !project.Contains(part, root) && !project.Contains(part, home) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,61 @@
+package plugin_test
+
+import (
+	"testing"
+
+	ops "plugdeck/plugins/ops-history"
+)
+
+func TestUndoAsksAndGoesOneStepFurtherEachTime(t *testing.T) {
+	w := newWorld(t)
+	w.Write("f", "1\n")
+	w.write("f", "2\n")
+	w.bash("echo 3 > f")
+	w.bash("ls")
+	_, _, err := w.Command("undoOperations", nil)
+	w.contains(err, "nobody")
+	var question string
+	w.Confirm = func(asked string) bool { question = asked; return true }
+	for _, want := range []string{"2\n", "1\n"} {
+		text, _, err := w.Command("undoOperations", nil)
+		w.must(err)
+		w.contains(question+text, "restore   f", "+"+want, "To redo: plugdeck ops-history undo rollback_")
+		w.equal("the file", w.read("f"), want)
+	}
+	_, _, err = w.Command("undoOperations", nil)
+	w.contains(err, "no recent change left")
+}
+
+func TestUndoPassesOverWhatHasBeenTakenBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		// first takes back or redoes something, given the ids of the four commands.
+		first func(w *world, ids []string)
+		undo  ops.Target
+		want  []string
+	}{
+		"nothing": {func(*world, []string) {}, ops.Target{}, []string{"a", "a tmp", "a", ""}},
+		"a range": {func(w *world, ids []string) { w.rollBack(ops.Target{Since: ids[1]}) }, ops.Target{}, []string{""}},
+		"a time": {func(w *world, ids []string) {
+			w.rollBack(ops.Target{Since: string(w.show(ids[1]).Timestamp)})
+		}, ops.Target{}, []string{""}},
+		"a redo": {func(w *world, ids []string) {
+			w.rollBack(ops.Target{ID: w.rollBack(ops.Target{Since: ids[1]}).RollbackID})
+		}, ops.Target{}, []string{"a", "a tmp", "a", ""}},
+		"one file": {func(w *world, ids []string) { w.rollBack(ops.Target{ID: ids[3], FilePath: "b"}) }, ops.Target{}, []string{"a", "a tmp", "a", ""}},
+		"by hand":  {func(w *world, _ []string) { w.sh("rm b c") }, ops.Target{}, []string{"a tmp", "a", ""}},
+		"filtered": {func(*world, []string) {}, ops.Target{FilePath: "tmp"}, []string{"a b c tmp", "a b c"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.Confirm = func(string) bool { return true }
+			c.first(w, []string{w.bash("touch a"), w.bash("touch tmp"), w.bash("rm tmp"), w.bash("touch b c")})
+			for _, want := range c.want {
+				_, _, err := w.Command("undoOperations", c.undo)
+				w.must(err)
+				w.equal("the files", w.sh("echo $(ls)"), want+"\n")
+			}
+			_, _, err := w.Command("undoOperations", c.undo)
+			w.contains(err, "no recent change left")
+		})
+	}
+}

@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// queryTime is how long find or git may take to say what a command would remove.
+const queryTime = 700 * time.Millisecond
+
+// The parts of find's expression that only look at files, by how many values they take.
+var (
+	findWords = strings.Fields(`( ) ! -a -and -o -or -not -prune -depth -empty -true -false -xdev -mount -readable -writable -executable`)
+	findTests = strings.Fields(`-name -iname -path -ipath -wholename -regex -iregex -regextype -type -size -perm -user -group -links
+		-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -maxdepth -mindepth`)
+)
+
+// search is a find command.
+type search struct {
+	starts []string
+	// expression has -print0 in the place of each action, so running it changes nothing.
+	expression []string
+	deletes    bool
+	// commands are those of -exec.
+	commands [][]string
+	// unclear says that it has a part which is not known here.
+	unclear bool
+}
+
+func parseFind(list []string) search {
+	var s search
+	for len(list) > 0 && !strings.HasPrefix(list[0], "-") && !slices.Contains(findWords, list[0]) {
+		s.starts, list = append(s.starts, list[0]), list[1:]
+	}
+	if len(s.starts) == 0 {
+		s.starts = []string{"."}
+	}
+	for len(list) > 0 {
+		size, kept := 1, []string{"-print0"}
+		switch word := list[0]; {
+		case slices.Contains(findWords, word):
+			kept = list[:1]
+		case slices.Contains(findTests, word) && len(list) > 1:
+			size, kept = 2, list[:2]
+		case word == "-delete":
+			s.deletes = true
+		case word == "-exec" || word == "-execdir":
+			end := slices.IndexFunc(list, func(word string) bool { return word == ";" || word == "+" })
+			if end < 0 {
+				end = len(list)
+			}
+			size, s.commands = min(end+1, len(list)), append(s.commands, list[1:end])
+		case word == "-printf" && len(list) > 1:
+			size = 2
+		case word != "-print" && word != "-print0" && word != "-ls":
+			s.unclear = true
+		}
+		s.expression, list = append(s.expression, kept...), list[size:]
+	}
+	if !slices.Contains(s.expression, "-print0") {
+		s.expression = slices.Concat([]string{"(", "-true"}, s.expression, []string{")", "-print0"})
+	}
+	return s
+}
+
+// found runs a search without its actions. It reports false if the answer is not known.
+func (w *walker) found(s search) ([]string, bool) {
+	list := slices.Concat(s.starts, s.expression)
+	if !w.onDisk || w.dir == "" || s.unclear || slices.Contains(list, unknown) {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, queryTime)
+	defer cancel()
+	find := exec.CommandContext(ctx, "find", list...)
+	find.Dir = w.dir
+	output, _ := find.Output() // A folder that cannot be read fails it, and the rest still holds.
+	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), ctx.Err() == nil && find.ProcessState != nil
+}
+
+func (w *walker) find(list []string) {
+	s := parseFind(list)
+	w.output = append([]string{"find"}, list...)
+	if s.unclear {
+		w.giveUp()
+	}
+	for _, command := range s.commands {
+		w.runOnFound(s, command)
+	}
+	if !s.deletes {
+		return
+	}
+	paths, known := w.found(s)
+	if !known {
+		w.replace(Displaced, s.starts...)
+		return
+	}
+	w.command.ReadOnly = false
+	for _, path := range paths {
+		// -delete removes a folder only once it is empty, and its files are found by themselves.
+		if !isFolder(w.absolute(path)) || filepath.Base(path) == ".git" {
+			w.replace(Destroyed, path)
+		}
+	}
+}
+
+// runOnFound follows a command that gets the found paths in the place of {}, or after its own arguments.
+func (w *walker) runOnFound(s search, command []string) {
+	if len(command) == 0 || slices.Contains(readers, command[0]) {
+		return
+	}
+	paths, known := w.found(s)
+	if !known {
+		paths = []string{unknown}
+	}
+	at := slices.Index(command, "{}")
+	if at < 0 {
+		at, command = len(command), append(slices.Clone(command), "{}")
+	}
+	w.command.ReadOnly = false
+	w.subshell().run(slices.Concat(command[:at], paths, command[at+1:]))
+}
+
+// xargs follows a command that gets its arguments from a pipe, and reports whether they are known.
+func (w *walker) xargs(command []string) bool {
+	if w.input == nil {
+		w.subshell().run(append(slices.Clone(command), unknown))
+		return len(command) > 0 && slices.Contains(readers, command[0])
+	}
+	w.runOnFound(parseFind(w.input[1:]), command)
+	return true
+}

@@ -1,0 +1,115 @@
+// Package shell reads a command line before it runs, to tell where it works and
+// what it would destroy.
+//
+// It follows cd, variables, loops and nested shells as far as the text decides
+// them. It never runs the command. What it cannot work out, such as a variable
+// from the user's environment, names nothing and makes the command not read-only.
+package shell
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/sdk/project"
+)
+
+// Effect is what a command does to a path that it names. A later effect is a stronger one.
+type Effect int
+
+// The effects.
+const (
+	// Touched is a path that is made, added to or moved nearby, so that its bytes stay.
+	Touched Effect = iota + 1
+	// Displaced is a path whose bytes may go, or go on in another place or form.
+	Displaced
+	// Destroyed is a path that is removed or overwritten.
+	Destroyed
+)
+
+// Target is a path that a command changes, with all that is below it.
+type Target struct {
+	// Path is absolute, and the folders above it have no symbolic link.
+	Path   string
+	Effect Effect
+}
+
+// Command is what the text of a command line says.
+type Command struct {
+	// ReadOnly says that every program in it is known to change no file.
+	ReadOnly bool
+	// Understood says that it changes nothing but its Targets.
+	Understood bool
+	// RunsGit says that it runs a git command that can change the repository.
+	RunsGit bool
+	// Dirs are the folders in which its programs run.
+	Dirs []string
+	// Targets are complete only after [Resolve].
+	Targets []Target
+	// words are its arguments, each taken as an absolute path or pattern.
+	words map[string]bool
+}
+
+// Parse reads a command line that starts in dir. It expands no pattern, so its
+// answers are the same after the command has run.
+func Parse(script, dir string) *Command {
+	return read(context.Background(), script, dir, false)
+}
+
+// Resolve is [Parse] for a command that is about to run. It expands patterns, and
+// asks find and git what they would remove.
+func Resolve(ctx context.Context, script, dir string) *Command {
+	return read(ctx, script, dir, true)
+}
+
+func read(ctx context.Context, script, dir string, onDisk bool) *Command {
+	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}}
+	if !filepath.IsAbs(dir) {
+		dir = ""
+	}
+	variables := variables{"HOME": os.Getenv("HOME"), "TMPDIR": os.Getenv("TMPDIR")}
+	if variables["TMPDIR"] == "" {
+		delete(variables, "TMPDIR")
+	}
+	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, variables: variables, steps: new(maxSteps)}
+	w.enter(dir)
+	w.script(script)
+	command.Targets = strongest(command.Targets)
+	return command
+}
+
+// strongest keeps one target for each path, in the order of the paths.
+func strongest(targets []Target) []Target {
+	slices.SortFunc(targets, func(a, b Target) int {
+		if order := strings.Compare(a.Path, b.Path); order != 0 {
+			return order
+		}
+		return int(b.Effect - a.Effect)
+	})
+	return slices.CompactFunc(targets, func(a, b Target) bool { return a.Path == b.Path })
+}
+
+// Names reports whether an argument of the command is the path, a pattern that
+// matches it, or a folder above it. The folder that the command runs in does not count.
+func (c *Command) Names(path string) bool {
+	for word := range c.words {
+		if project.Contains(word, path) || matchesFolderOf(word, path) {
+			return true
+		}
+	}
+	return false
+}
+
+func matchesFolderOf(pattern, path string) bool {
+	if !strings.ContainsAny(pattern, "*?[") {
+		return false
+	}
+	for ; len(path) > 1; path = filepath.Dir(path) {
+		if matched, _ := filepath.Match(pattern, path); matched { // An invalid pattern matches nothing.
+			return true
+		}
+	}
+	return false
+}

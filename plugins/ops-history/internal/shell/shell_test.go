@@ -1,0 +1,116 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"plugdeck/sdk/project"
+)
+
+// newFolder returns a repository with a few files, inside the home folder.
+func newFolder(t *testing.T) string {
+	home := project.Resolve(t.TempDir())
+	t.Setenv("HOME", home)
+	setUp := exec.Command("sh", "-ec", `mkdir -p p/src/deep p/data other; cd p; git init -q; echo data > .gitignore
+		touch a.txt 'b c.txt' .hidden src/x.go src/deep/y.tmp data/rows '[id].tsx'; ln -s ../other link; git add a.txt src/x.go .gitignore link
+		echo changed > a.txt; echo 'rm -r data' > tidy.sh`)
+	setUp.Dir, setUp.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+	if output, err := setUp.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return home + "/p"
+}
+
+func TestWhatACommandNames(t *testing.T) {
+	dir := newFolder(t)
+	// A target is marked ! if it is destroyed, ~ if it is displaced, and + if it is only touched.
+	for script, want := range map[string]string{
+		`rm -rf -- a.txt "b c.txt" -x`:                        "!-x !a.txt !b c.txt",
+		`rm *.txt '[id].tsx'`:                                 "![id].tsx !a.txt !b c.txt",
+		`cd src && rm -r deep; (cd ..; rm a.txt); rm x.go`:    "!a.txt !src/deep !src/x.go",
+		`cd biuld; rm -r src`:                                 "!src",
+		`cd biuld && rm -r src`:                               "!biuld/src",
+		`cd src; cd -; rm a.txt`:                              "!a.txt",
+		`cd "$ELSEWHERE"; rm a.txt`:                           "",
+		`rm -rf "$UNSET/"* ~/notes $HOME/{x,y}`:               "!HOME/notes !HOME/x !HOME/y",
+		`D=src; export E=$D/deep; rm -r "$E"`:                 "!src/deep",
+		`for f in src/*.go; do mv "$f" "${f%.go}.c"; done`:    "!src/x.c +src/x.go",
+		`if true; then sudo -u me timeout 5 rm a.txt; fi`:     "!a.txt",
+		`echo $(rm a.txt) | bash -lc 'rm -r data'`:            "!a.txt !data",
+		`make > out 2>&1 >> log 2>/dev/null`:                  "+log !out",
+		`rm link; rm -r link/; echo > link/f`:                 "!HOME/other !HOME/other/f !link",
+		`mv a.txt src; mv data ~/kept; cp -r src/. data`:      "!HOME/kept +a.txt ~data !src/a.txt",
+		`rsync -a --delete src/ data`:                         "!data",
+		`sed -i.bak s/a/b/ a.txt; perl -pi -e s/a/b/ .hidden`: "!.hidden !a.txt",
+		`echo | tee a.txt; dd if=x of=y; truncate -s 0 z`:     "!a.txt !y !z",
+		`find . -name '*.tmp' -delete`:                        "!src/deep/y.tmp",
+		`find src -name deep -exec rm -r {} +`:                "!src/deep",
+		`find data -type f -print0 | xargs -0 rm`:             "!data/rows",
+		`rm $(find src -name '*.go')`:                         "!src/x.go",
+		`git clean -fdX`:                                      "!data",
+		`git -C src clean -fd`:                                "!src/deep",
+		`git reset --hard; git gc --prune=now`:                "!.git/objects !a.txt",
+		`git checkout -- src`:                                 "",
+		`sh tidy.sh`:                                          "~data",
+		"rm a.txt\nif (":                                      "!a.txt",
+	} {
+		var got []string
+		for _, target := range Resolve(t.Context(), script, dir).Targets {
+			name := strings.Replace(strings.TrimPrefix(target.Path, dir+"/"), os.Getenv("HOME"), "HOME", 1)
+			got = append(got, fmt.Sprintf("%c%s", " +~!"[target.Effect], name))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s names %q, and not %q", script, got, want)
+		}
+	}
+	if _, err := os.Stat(dir + "/src/deep/y.tmp"); err != nil {
+		t.Errorf("reading the commands removed a file: %v", err)
+	}
+}
+
+func TestWhichCommandsOnlyRead(t *testing.T) {
+	for script, want := range map[string]bool{
+		"ls -la | grep go && cat a 2>/dev/null": true, "cd src; git status; git log -3; git branch -a": true, "sleep 5; echo $(date)": true,
+		"sed -n 1,5p a": true, "find . -name x -exec grep y {} +": true, "find . | xargs wc -l": true, "awk '{print $1}' a": true,
+		"git stash list": true, "git clean -nd": true, "for f in *; do head $f; done": true, "diff <(sort a) <(sort b)": true,
+		"ls > list": false, "sed -i s/a/b/ a": false, "sed -ni p a": false, "sort -o a a": false, "uniq a b": false, "find . -delete": false,
+		"awk '{print > $1}' a": false, "git stash": false, "git branch new": false, "git diff --output=x": false, "git fetch": false,
+		"echo $(make)": false, "$EDITOR a": false, "cat a | xargs rm": false, "npm test": false, "cat <<EOF > a\nx\nEOF": false, "if (": false,
+		"ls > $OUT": false, "find . -fprint x": false,
+	} {
+		if got := Parse(script, "/work").ReadOnly; got != want {
+			t.Errorf("ReadOnly is %t for %s", got, script)
+		}
+	}
+}
+
+func TestWhichFilesACommandMentions(t *testing.T) {
+	command := Parse("cd app && prettier --write . src/*.ts docs --config=rc.json", "/work")
+	for path, want := range map[string]bool{
+		"/work/app/src/a.ts": true, "/work/app/docs/deep/a.md": true, "/work/app/rc.json": true, "/work/app/src/a.go": false, "/work/other": false,
+	} {
+		if command.Names(path) != want {
+			t.Errorf("Names(%s) is not %t", path, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, script := range []string{"cd a; rm -r b/*", "for x in {1..3}; do git -C $x gc; done", "find -exec", "sudo -u", "mv -t", "x=$((1/0)) >&y"} {
+		f.Add(script)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		command := Parse(script, "/work/project")
+		if command.ReadOnly && len(command.Targets) > 0 {
+			t.Errorf("it only reads, and changes %v", command.Targets)
+		}
+		for _, target := range command.Targets {
+			if !strings.HasPrefix(target.Path, "/") || strings.Contains(target.Path, unknown) {
+				t.Errorf("the target %q is no absolute path", target.Path)
+			}
+		}
+	})
+}

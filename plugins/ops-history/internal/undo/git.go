@@ -1,0 +1,364 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/gitstate"
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/past"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// Repository is the plan for one git folder. Its action is Create or Delete if the whole
+// folder comes back or goes, and Restore if only items change.
+type Repository struct {
+	capture.Repository
+	Verdict
+	// Changes lead from its items as they are to what they were.
+	Changes []gitstate.Change
+	// Pushed are the branches that lose a commit which a remote has.
+	Pushed []string
+	// intent is the action, also while it is blocked.
+	intent Action
+	// source is where its state is read: the folder itself, or the copy of one that comes back.
+	source gitstate.Folder
+	// digest is that of its refs after the rollback.
+	digest string
+	// steps are the selected changes of each item.
+	steps map[string][]history.Step
+}
+
+// Phrases says in git's words what is done to the repository.
+func (r *Repository) Phrases() []string {
+	phrases := gitstate.Describe(r.Changes, true)
+	switch r.intent {
+	case Create:
+		return append([]string{"the repository again, with its commits"}, phrases...)
+	case Delete:
+		return []string{"the repository removed"}
+	default:
+		return phrases
+	}
+}
+
+func (r *Repository) changes() []version.Change {
+	if !r.Writes() {
+		return nil
+	}
+	var changes []version.Change
+	whole := version.Change{Path: version.GitPath(r.ID, ""), Before: absent, After: version.State{Kind: version.Repository, Text: r.digest}}
+	if r.Action == Create {
+		changes = append(changes, whole)
+	} else if r.Action == Delete {
+		changes = append(changes, whole.Inverse())
+	}
+	for _, c := range r.Changes {
+		changes = append(changes, version.Change{Path: version.GitPath(r.ID, c.Item), Before: version.OfItem(c.Before), After: version.OfItem(c.After)})
+	}
+	return changes
+}
+
+func (p *Plan) isOtherRepository(r *Repository) bool {
+	_, common := project.GitDirs(p.Roots[0])
+	return p.anchors.holder(r.Dir) == "" && (common == "" || !project.Contains(project.Resolve(common), r.Dir))
+}
+
+func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
+	if len(steps.git) > 0 && (p.FilesOnly || p.Pattern.Text != "") {
+		p.Notes = append(p.Notes, "Only working files change: git's branches, HEAD and index stay as they are.")
+		return nil
+	}
+	var all []*Repository
+	for _, id := range slices.Sorted(maps.Keys(steps.git)) {
+		known, err := e.Store.Repository(ctx, id)
+		if err != nil {
+			return err
+		}
+		if known == nil {
+			p.block("a repository that the operations changed is no longer kept", "pass git: false to restore only files")
+			continue
+		}
+		all = append(all, &Repository{Repository: *known, source: known.Folder, steps: steps.git[id]})
+	}
+	slices.SortStableFunc(all, func(a, b *Repository) int { return strings.Compare(a.Dir, b.Dir) })
+	for _, r := range all {
+		if err := e.planRepository(ctx, p, r, steps.trail); err != nil {
+			return err
+		}
+	}
+	for _, r := range slices.Clone(p.Repositories) {
+		if err := e.makeRoom(ctx, p, r); err != nil {
+			return err
+		}
+		p.checkWorktree(ctx, r)
+	}
+	p.holdPlaces()
+	return nil
+}
+
+// around returns what is done with the repository whose git folder holds that of a submodule or a worktree.
+func (p *Plan) around(r *Repository) Action {
+	for _, outer := range p.Repositories {
+		if outer.Dir != r.Dir && project.Contains(outer.Dir, r.Dir) && outer.intent != Restore {
+			return outer.intent
+		}
+	}
+	return ""
+}
+
+func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository, t trail) error {
+	whole, around := r.steps[""], p.around(r)
+	wasThere := whole == nil || whole[0].Before.Kind == version.Repository
+	if around == Delete {
+		return nil
+	}
+	p.Repositories = append(p.Repositories, r)
+	switch exists := r.Exists(); {
+	case !wasThere && !exists:
+		r.Action = Unchanged
+		return nil
+	case !wasThere:
+		r.intent = Delete
+		p.decide(&r.Verdict, Delete, r.changedSinceMade(ctx))
+		return nil
+	case !exists && (whole != nil || around == Create):
+		r.intent, r.source = Create, gitstate.Folder{Dir: e.Store.Mirror(r.ID).Copy()}
+		if r.Gap != "" {
+			p.refuse(&r.Verdict, "no whole copy of it was kept: "+r.Gap)
+			return nil
+		}
+		if around == Create {
+			r.intent = Restore
+		}
+		r.Dir, r.Worktree = t.origin(r.Dir).path, t.origin(r.Worktree).path
+	case !exists:
+		// Another repository may stand in its place, as after a new clone. Its values show whether it will do.
+		other, err := e.Store.RepositoryAt(ctx, r.Folder)
+		if other == nil {
+			p.refuse(&r.Verdict, "the repository is no longer there")
+			return err
+		}
+		r.Repository, r.intent = *other, Restore
+	default:
+		r.intent = Restore
+	}
+	return e.planItems(ctx, p, r)
+}
+
+// changedSinceMade returns why removing a repository that the operations made would take someone's work with it, or "".
+func (r *Repository) changedSinceMade(ctx context.Context) string {
+	whole := r.steps[""]
+	made := whole[len(whole)-1]
+	items, _ := r.source.Read(ctx, gitstate.Stash) // One that git cannot read has no refs, now as when it was made.
+	r.digest = items.Digest()
+	for item, steps := range r.steps {
+		later := slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.At > made.Op.At })
+		if item != "" && later >= 0 && items != nil && items[item] == steps[len(steps)-1].After.Text {
+			items[item] = steps[later].Before.Text
+		}
+	}
+	if items.Digest() != made.After.Text {
+		return "it has commits or branches that the operations did not make"
+	}
+	return made.Doubt
+}
+
+func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(r.steps)), func(item string) bool { return item == "" })
+	items, err := r.source.Read(ctx, names...)
+	if err != nil {
+		p.refuse(&r.Verdict, "git cannot read it: "+err.Error())
+		return ctx.Err()
+	}
+	var conflicts []string
+	for _, item := range names {
+		current := version.OfItem(items[item])
+		chain(r.steps[item], current)
+		rewound, err := e.Rewind(ctx, past.Version{State: current}, r.steps[item])
+		if err != nil {
+			return err
+		}
+		if rewound.State == current {
+			continue
+		}
+		r.Changes = append(r.Changes, gitstate.Change{Item: item, Before: current.Text, After: rewound.State.Text})
+		if rewound.Conflict != "" {
+			conflicts = append(conflicts, gitstate.Label(item)+" ("+rewound.Conflict+")")
+		}
+	}
+	if r.intent == Create {
+		r.digest = r.after(ctx, r.source, gitstate.Stash).Digest()
+	} else if len(r.Changes) == 0 {
+		r.Action = Unchanged
+		return nil
+	}
+	if lock := r.source.Lock(); lock != "" {
+		p.refuse(&r.Verdict, "git is at work there, or has left "+lock+" behind")
+	} else if err := r.source.Check(ctx, r.Changes, spareObjects(ctx, e.Store, &r.Repository)); err != nil {
+		p.refuse(&r.Verdict, "git has pruned commits that are no longer kept: "+err.Error())
+	} else {
+		p.decide(&r.Verdict, r.intent, capture.Some(append(conflicts, p.checkedOutElsewhere(ctx, r)...)))
+	}
+	for _, change := range r.Changes {
+		if r.source.Pushed(ctx, change) {
+			r.Pushed = append(r.Pushed, strings.TrimPrefix(change.Item, gitstate.Branches))
+		}
+	}
+	return nil
+}
+
+// after returns some of the items of a git folder as the repository's changes leave them.
+func (r *Repository) after(ctx context.Context, folder gitstate.Folder, wanted ...string) gitstate.Items {
+	items := gitstate.Items{}
+	read, _ := folder.Read(ctx, wanted...) // What git cannot read has no items.
+	maps.Copy(items, read)
+	for _, change := range r.Changes {
+		items[change.Item] = change.After
+	}
+	return items
+}
+
+// checkedOutElsewhere describes the branches that would move under a worktree in which the operations did not run.
+func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflicts []string) {
+	if _, err := os.Stat(filepath.Join(r.source.Dir, "worktrees")); err != nil || r.intent == Create {
+		return nil
+	}
+	places, _ := r.source.CheckedOut(ctx) // Git has just read this repository.
+	for _, change := range r.Changes {
+		place := places[change.Item]
+		ranThere := func(step history.Step) bool {
+			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs, func(dir string) bool { return project.Root(dir) == place })
+		}
+		if place != "" && place != r.Worktree && !slices.ContainsFunc(r.steps[change.Item], ranThere) {
+			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
+		}
+	}
+	return conflicts
+}
+
+// checkWorktree notes where the rollback leaves HEAD in the worktrees of a repository. An index or a
+// HEAD that goes back while the commit under it has moved on would show that commit as undone.
+func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
+	if !r.wanted() || r.intent == Delete {
+		return
+	}
+	var first *history.Operation
+	for _, steps := range r.steps {
+		if op := steps[0].Op; first == nil || op.At < first.At {
+			first = op
+		}
+	}
+	own, common := r.source.Dir, r.source.Dir
+	if r.Worktree != first.Project {
+		if own, common = project.GitDirs(first.Project); own == "" || project.Resolve(common) != r.Dir {
+			return
+		}
+	} else if r.source.Linked() {
+		_, common = project.GitDirs(first.Project)
+	}
+	together := Repository{}
+	for _, other := range p.Repositories {
+		if other == r || other.intent == Restore && (other.Dir == project.Resolve(own) || other.Dir == project.Resolve(common)) {
+			together.Changes = append(together.Changes, other.Changes...)
+		}
+	}
+	branch, commit := together.after(ctx, gitstate.Folder{Dir: own}, gitstate.Head, gitstate.Stash).Resolve()
+	p.heads[first.Project] = capture.Head{Branch: cmp.Or(branch, capture.Detached), Commit: commit}
+	dependsOnHead := slices.ContainsFunc(r.Changes, func(c gitstate.Change) bool {
+		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
+	})
+	if dependsOnHead && first.Head != "" && first.Head != commit && r.Reason == "" {
+		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and someone else has moved it to %.7s", first.Head, first.ID, commit))
+	}
+}
+
+// makeRoom deals with whatever stands where a repository comes back.
+func (e *Engine) makeRoom(ctx context.Context, p *Plan, r *Repository) error {
+	if _, err := os.Lstat(r.Dir); err != nil || r.intent != Create || !r.wanted() {
+		return nil
+	}
+	leaves := func(other *Repository) bool { return other.Dir == r.Dir && other.intent == Delete }
+	if f := p.byPath()[r.Dir]; slices.ContainsFunc(p.Repositories, leaves) || planned(f) && f.Target.Kind == version.Absent {
+		return nil
+	}
+	occupant, err := e.Store.RepositoryAt(ctx, r.Folder)
+	if occupant == nil {
+		p.refuse(&r.Verdict, "something else is in its place")
+		return err
+	}
+	other := &Repository{Repository: *occupant, intent: Delete}
+	other.digest = other.after(ctx, other.Folder, gitstate.Stash).Digest()
+	p.decide(&other.Verdict, Delete, "it has been made since, in the place of the one that comes back")
+	p.Repositories = append(p.Repositories, other)
+	return nil
+}
+
+// holdPlaces gives each git folder that comes or goes a file in the plan, so that the folders around it fit.
+func (p *Plan) holdPlaces() {
+	files := p.byPath()
+	for _, r := range p.Repositories {
+		if r.intent != Create && r.intent != Delete || filepath.Base(r.Dir) != ".git" || !r.wanted() {
+			continue
+		}
+		// The hooks and settings that a command named come and go with the folder.
+		maps.DeleteFunc(files, func(path string, f *File) bool {
+			return strings.HasPrefix(path, r.Dir+"/") || path == r.Dir && f.IsFolder() && !f.isRepository()
+		})
+		f := files[r.Dir]
+		if f == nil {
+			f = &File{Path: r.Dir, Root: p.anchors.of(r.Dir), Current: absent, Target: past.Version{State: absent}}
+			files[r.Dir] = f
+		} else if !f.isRepository() {
+			continue
+		}
+		if f.Action = r.intent; r.intent == Create {
+			f.Target.Kind = version.Repository
+		} else {
+			f.Current.Kind = version.Repository
+		}
+		if !isRealFolder(f.Root) {
+			p.refuse(&f.Verdict, f.Root+" is no longer there")
+		}
+	}
+	p.setFiles(files)
+}
+
+// fitRepositories passes on to each repository the refusal of the file that holds its place, and drops that file.
+func (p *Plan) fitRepositories() {
+	p.Files = slices.DeleteFunc(p.Files, func(f *File) bool {
+		for _, r := range p.Repositories {
+			if f.isRepository() && r.Dir == f.Path && !f.Writes() {
+				r.Verdict = f.Verdict
+			}
+		}
+		return f.isRepository()
+	})
+}
+
+// keepRepositories brings up to date the copies of the repositories that a plan changes, so that it can be redone.
+func (e *Engine) keepRepositories(ctx context.Context, p *Plan) error {
+	for _, r := range p.Repositories {
+		var err error
+		switch {
+		case r.Action == Create:
+			err = e.Store.Relocate(ctx, &r.Repository)
+		case r.Action == Delete:
+			err = e.Store.KeepRepository(ctx, e.Limits, &r.Repository)
+		case r.Action == Restore && r.Exists():
+			_ = e.Store.KeepRepository(ctx, e.Limits, &r.Repository) // Git itself keeps the commits that are left behind, for weeks.
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

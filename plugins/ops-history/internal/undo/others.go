@@ -1,0 +1,152 @@
+package undo
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/disposable"
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/inuse"
+	"plugdeck/plugins/ops-history/internal/shell"
+	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// Why a file is passed over.
+const (
+	madeAgain    = "a tool makes it again"
+	beingWritten = "another program is writing it"
+	isScratch    = "it is a scratch file outside the project"
+)
+
+// longCommand is from how long on the user may well have saved a file while a command ran.
+const longCommand = 2 * time.Second
+
+// passOverOthers skips the files that another program is writing, and those that a tool makes again if they would block.
+func (e *Engine) passOverOthers(ctx context.Context, p *Plan, selected selection) {
+	steps := selected.files
+	var present []string
+	for _, f := range p.Files {
+		if f.Current.Kind == version.File && f.Action != Unchanged && f.Current.Inode == 0 {
+			present = append(present, f.Path)
+		}
+	}
+	busy := inuse.Writing(ctx, present)
+	for _, f := range p.Files {
+		troubled := f.Action == Blocked || f.conflict != "" && f.Writes()
+		mode, size := f.Current.Mode|f.Target.Mode, max(f.Current.Size, f.Target.Size)
+		switch {
+		case busy[f.Path] && !version.IsDatabase(f.Path), troubled && e.isGrowingLog(ctx, p, f, steps[f.Path]):
+			f.Verdict = Verdict{Action: Skip, Reason: beingWritten}
+		case f.Action != Blocked || !byCommandsInPlace(steps[f.Path], selected.trail):
+		case p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
+			f.Verdict = Verdict{Action: Skip, Reason: madeAgain}
+		}
+	}
+}
+
+// byCommandsInPlace reports whether only commands changed a file, and none of them moved its folder.
+func byCommandsInPlace(steps []history.Step, t trail) bool {
+	isEdit := func(step history.Step) bool { return transcript.Edits(step.Op.Tool) }
+	return len(steps) > 0 && filepath.IsAbs(steps[0].Path) && !slices.ContainsFunc(steps, isEdit) && !t.movedAway(steps[0].Path)
+}
+
+// isGrowingLog tells the log of a program that opens it for each line: commands did not name it, it
+// only grew while they ran, and it has gone on growing since.
+func (e *Engine) isGrowingLog(ctx context.Context, p *Plan, f *File, steps []history.Step) bool {
+	grew := func(step history.Step) bool {
+		return step.Op.Tool == transcript.Bash && step.After.Size > step.Before.Size && !commandOf(step.Op).Names(f.Path)
+	}
+	if len(steps) == 0 || slices.ContainsFunc(steps, func(step history.Step) bool { return !grew(step) }) {
+		return false
+	}
+	last := steps[len(steps)-1].After
+	if f.Current.Size <= last.Size || !strings.HasSuffix(f.Path, ".log") && !p.judge.Ignored(f.Path) {
+		return false
+	}
+	earlier, err := e.Store.Content(ctx, last)
+	_, content, _ := version.Observe(f.Path, e.FileSize) // A log that is too large to read is told by its sizes alone.
+	return err != nil || content == nil || bytes.HasPrefix(content, earlier)
+}
+
+func commandOf(op *history.Operation) *shell.Command {
+	return shell.Parse(op.Subject, project.Resolve(op.Cwd))
+}
+
+// markUnnamed marks the files that changed during a long command which does not name them.
+func (p *Plan) markUnnamed(steps map[string][]history.Step) {
+	commands := map[int64]*shell.Command{}
+	for _, f := range p.Files {
+		for _, step := range steps[f.Path] {
+			op := step.Op
+			if op.Tool != transcript.Bash || step.Kind == "" || !f.Writes() || op.Ended-op.At < longCommand.Microseconds() {
+				continue
+			}
+			if commands[op.N] == nil {
+				commands[op.N] = commandOf(op)
+			}
+			if !commands[op.N].Names(f.Path) {
+				f.Unnamed = cmp.Or(f.Unnamed, op.ID)
+			}
+		}
+	}
+}
+
+// passOverScratch keeps scratch files from blocking anything else. They are taken back only if
+// there is nothing else to do, or if a person has to allow writing outside the project anyway.
+func (p *Plan) passOverScratch(steps map[string][]history.Step) {
+	scratch := p.scratchFiles(steps)
+	if len(scratch) == 0 {
+		return
+	}
+	hasOther, needsPerson := len(p.Repositories) > 0, false
+	for _, f := range p.Files {
+		if !scratch[f] && (planned(f) || f.Action == Blocked) {
+			hasOther, needsPerson = true, needsPerson || p.IsOutside(f.Path)
+		}
+	}
+	for f := range scratch {
+		if hasOther && (!needsPerson || f.Action == Blocked) {
+			f.Verdict = Verdict{Action: Skip, Reason: isScratch}
+		}
+	}
+}
+
+// scratchFiles returns the files outside the project that are in a temporary folder, or that
+// the operations made and that belong to no repository.
+func (p *Plan) scratchFiles(steps map[string][]history.Step) map[*File]bool {
+	leaving := map[version.Hash]bool{}
+	for _, f := range p.Files {
+		if planned(f) && f.Current.Read() && !p.IsOutside(f.Path) {
+			leaving[f.Current.Hash] = true
+		}
+	}
+	scratch := map[*File]bool{}
+	for _, f := range p.Files {
+		own := steps[f.Path]
+		// What was moved in from there has to go back, or no copy of it would be left.
+		isMoved := f.Action == Move || f.Current.Inode != 0 || f.Target.Size > 0 && leaving[f.Target.Hash]
+		if f.Root == "" || own == nil || !p.IsOutside(f.Path) || isMoved || f.Action == Unchanged || f.Action == "" {
+			continue
+		}
+		repository, _ := project.GitDirs(project.Root(f.Root))
+		isNew := f.Target.Kind == version.Absent && repository == "" && own[0].Op.Tool != capture.Rollback
+		if isNew || disposable.Scratch(f.Path, p.Roots[0]) {
+			scratch[f] = true
+		}
+	}
+	return scratch
+}
+
+// OnlyScratch reports whether all that the operations changed is in a temporary folder.
+func (p *Plan) OnlyScratch() bool {
+	isOther := func(f *File) bool { return !p.IsOutside(f.Path) || !disposable.Scratch(f.Path, p.Roots[0]) }
+	return len(p.Files) > 0 && len(p.Repositories) == 0 && !slices.ContainsFunc(p.Files, isOther)
+}

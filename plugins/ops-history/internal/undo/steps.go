@@ -1,0 +1,105 @@
+package undo
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// selection is the changes that a request picks. Each list is oldest first.
+type selection struct {
+	files map[string][]history.Step
+	// git has them by repository and then by item.
+	git map[string]map[string][]history.Step
+	// trail has all the changes of files, picked or not.
+	trail trail
+	// changed holds the numbers of the operations that changed anything.
+	changed map[int64]bool
+}
+
+func (e *Engine) steps(ctx context.Context, request Request) (selection, error) {
+	s := selection{files: map[string][]history.Step{}, git: map[string]map[string][]history.Step{}, changed: map[int64]bool{}}
+	picked := map[string]bool{}
+	for i := range request.Operations {
+		op := &request.Operations[i]
+		changes, err := e.Index.Changes(ctx, op)
+		if err != nil {
+			return s, err
+		}
+		s.trail = append(s.trail, newLeg(op.ID, changes))
+		for _, change := range changes {
+			s.changed[op.N] = true
+			step := history.Step{Op: op, Change: change}
+			if repository, item, isGit := version.SplitGitPath(change.Path); isGit {
+				if s.git[repository] == nil {
+					s.git[repository] = map[string][]history.Step{}
+				}
+				s.git[repository][item] = append(s.git[repository][item], step)
+				continue
+			}
+			path := place(change)
+			s.files[path] = append(s.files[path], step)
+			if request.Pattern.Text != "" && (request.Pattern.Names(op.Project, path) || request.Pattern.Names(op.Project, change.Path)) {
+				picked[path] = true
+			}
+		}
+	}
+	if request.Pattern.Text != "" {
+		s.keepOnly(picked)
+	}
+	// Only the trail is concerned with a path that never held anything but what is moved unread.
+	maps.DeleteFunc(s.files, func(_ string, steps []history.Step) bool { return !slices.ContainsFunc(steps, isWritten) })
+	return s, nil
+}
+
+func isWritten(step history.Step) bool {
+	neither := func(state version.State) bool { return state.Kind == version.Opaque || state.Kind == version.Absent }
+	return !neither(step.Before) || !neither(step.After)
+}
+
+// keepOnly leaves the picked files, the rest of their databases, and the folders above them.
+func (s *selection) keepOnly(picked map[string]bool) {
+	for _, path := range slices.Collect(maps.Keys(picked)) {
+		for _, file := range version.DatabaseFiles(path) {
+			picked[file] = true
+		}
+		for dir := range version.Above(filepath.Dir(path)) {
+			if steps := s.files[dir]; steps != nil && steps[0].After.Kind != version.Uncaptured {
+				picked[dir] = true
+			}
+		}
+	}
+	maps.DeleteFunc(s.files, func(path string, _ []history.Step) bool { return !picked[path] })
+}
+
+// chain puts a file's steps in the order that leads to its last state. Of
+// operations that overlapped, the one that began first may have changed it last.
+func chain(steps []history.Step, last version.State) {
+	for end := len(steps) - 1; end > 0 && last.Complete(); end-- {
+		for i := end - 1; i >= 0 && steps[end].After != last; i-- {
+			if step := steps[i]; step.After == last && step.Op.Ended > steps[end].Op.At {
+				copy(steps[i:], steps[i+1:end+1])
+				steps[end] = step
+			}
+		}
+		last = steps[end].Before
+	}
+}
+
+// place returns where a change happened. A capture has the real path; the client
+// records the one that it was given, and writes through links.
+func place(change history.Change) string {
+	switch {
+	case change.Evidence == history.Captured || !filepath.IsAbs(change.Path):
+		return change.Path
+	case change.Kind == version.Update && change.Evidence == history.Recorded:
+		return project.Resolve(change.Path)
+	default:
+		return filepath.Join(project.Resolve(filepath.Dir(change.Path)), filepath.Base(change.Path))
+	}
+}
