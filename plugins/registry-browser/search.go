@@ -1,25 +1,8 @@
+// Package registrybrowser has the inputs and results of the tools of the registry-browser plugin,
+// which finds MCP servers, installs them in Claude Code, and audits those installed.
 package registrybrowser
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
-	"plugdeck/plugins/registry-browser/internal/index"
-	"plugdeck/plugins/registry-browser/internal/mirror"
-	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk"
-	"plugdeck/sdk/fit"
-)
-
-const (
-	// shortDescription is the most characters of a description in a list.
-	shortDescription = 160
-	// untrusted labels what a model reads of a record.
-	untrusted = "Names and descriptions are the publishers' own unchecked text."
-)
+import "time"
 
 // SearchInput is the input of registry_search.
 type SearchInput struct {
@@ -53,83 +36,61 @@ type Server struct {
 	Also []string `json:"also,omitempty"`
 }
 
-func serverOf(r record.Record) Server {
-	server := Server{
-		Name: r.Name, Source: string(r.Source), Version: r.Version, Title: r.Title,
-		Description: fit.Line(r.Description, shortDescription), Runs: r.Runs(), Verified: r.Publisher().Verified,
-	}
-	if r.Status != record.Active {
-		server.Status = fit.Line(string(r.Status), 20)
-	}
-	return server
+// ShowInput is the input of registry_show.
+type ShowInput struct {
+	Name   string `json:"name" min:"1" max:"200"`
+	Source string `json:"source,omitempty" enum:"all,official,smithery" default:"all"`
+	Via    string `json:"via,omitempty" max:"30" jsonschema:"The way whose inputs to list"`
+	Cursor string `json:"cursor,omitempty"`
 }
 
-func sourceOf(name string) record.Source {
-	if name == "all" {
-		return ""
-	}
-	return record.Source(name)
+// ShowResult is the result of registry_show.
+type ShowResult struct {
+	Server
+	Repository string    `json:"repository,omitempty"`
+	Website    string    `json:"website,omitempty"`
+	UpdatedAt  time.Time `json:"updated_at,omitzero"`
+	// Ways has the preferred one first.
+	Ways []Way `json:"ways"`
+	// Via is the way that Inputs and Warnings are of.
+	Via      string   `json:"via,omitempty"`
+	Inputs   []Input  `json:"inputs"`
+	Warnings []string `json:"warnings"`
+	Note     string   `json:"note"`
+	Next     string   `json:"next,omitempty"`
 }
 
-func search(ctx context.Context, call *sdk.Call, in SearchInput) (SearchResult, error) {
-	if len(index.Keywords(in.Query)) == 0 {
-		return SearchResult{}, errors.New("the query has no word to search for: say what the server is for")
-	}
-	return withMirror(ctx, call, func(m *mirror.Mirror) (SearchResult, error) {
-		hits, states, err := m.Find(ctx, index.Query{Text: in.Query, Source: sourceOf(in.Source), Limit: in.Limit})
-		if err != nil {
-			return SearchResult{}, err
-		}
-		result := SearchResult{Index: states, Note: untrusted}
-		for _, hit := range hits {
-			server := serverOf(hit.Record)
-			server.Also = hit.Also
-			result.Servers = append(result.Servers, server)
-		}
-		if len(hits) > 0 {
-			result.Servers = fit.Rows(result.Servers, fit.Page)
-			return result, nil
-		}
-		if err := allFailed(states); err != nil && !slices.ContainsFunc(states, func(s IndexState) bool { return s.Servers > 0 || s.Live }) {
-			return result, fmt.Errorf("the index is empty and %w: mend that, then search again", err)
-		}
-		result.Note = "Nothing matches. Try other words."
-		if slices.ContainsFunc(states, func(s IndexState) bool { return s.Syncing && !s.Complete }) {
-			result.Note = "Nothing matches yet. Descriptions are searched as the index fills, so try again in a few minutes."
-		}
-		return result, nil
-	})
+// Way is one way to install a server.
+type Way struct {
+	Via string `json:"via"`
+	// Target is the package with its version, or the address.
+	Target string `json:"target"`
+	// Outcome is that of a plan without inputs.
+	Outcome Outcome `json:"outcome"`
 }
 
-// facts is a server's second line.
-func (s Server) facts() string {
-	facts := []string{s.Version, s.Source, strings.Join(s.Runs, ", ")}
-	if s.Verified {
-		facts = append(facts, "verified")
-	}
-	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
+// SyncResult is the result of registry_sync.
+type SyncResult struct {
+	// Servers is how many distinct names a search can find.
+	Servers int `json:"servers"`
+	// Fetched is how many records this sync read.
+	Fetched int          `json:"fetched"`
+	Index   []IndexState `json:"index"`
 }
 
-func (s Server) print(t *sdk.Text) {
-	t.Styled(sdk.Cyan, "%s", s.Name)
-	t.Styled(sdk.Dim, "  %s", s.facts())
-	if s.Status != "" {
-		t.Styled(sdk.Yellow, "  %s", s.Status)
-	}
-	t.Printf("\n  %s\n", s.Description)
-	if len(s.Also) > 0 {
-		t.Styled(sdk.Dim, "  also listed as %s\n", strings.Join(s.Also, ", "))
-	}
-}
-
-// Print shows the servers, and the state of the index.
-func (r SearchResult) Print(t *sdk.Text) {
-	for _, server := range r.Servers {
-		server.print(t)
-	}
-	if len(r.Servers) == 0 {
-		t.Printf("%s\n", r.Note)
-	}
-	t.Printf("\n")
-	printStates(t, r.Index)
+// IndexState says how complete and how old the index is for one registry.
+type IndexState struct {
+	Source string `json:"source"`
+	// Servers is how many the index has, and Total how many the registry says it has, if it says.
+	Servers  int  `json:"servers"`
+	Total    int  `json:"total,omitempty"`
+	Complete bool `json:"complete"`
+	// SyncedAt is when the last whole sync ended.
+	SyncedAt time.Time `json:"synced_at,omitzero"`
+	// Syncing says that a sync is running or has been asked for.
+	Syncing bool `json:"syncing,omitempty"`
+	// Live says that the registry's own search was used too.
+	Live bool `json:"live,omitempty"`
+	// Problem is why the registry did not answer, now or in the last sync.
+	Problem string `json:"problem,omitempty"`
 }

@@ -1,7 +1,7 @@
 // Package token splits text into the terms that are indexed and searched.
 //
-// The indexes of docs and of ops-history hold its output, so a change to what it
-// yields needs a new format for both.
+// The indexes of docs, ops-history and registry-browser hold its output, so a
+// change to what it yields needs a new format for each.
 package token
 
 import (

@@ -9,7 +9,8 @@ import (
 // NPM returns the record of a package that is named after the server.
 func NPM(name, version, description string) string {
 	identifier := strings.ToLower(strings.NewReplacer(".", "-", "/", "-").Replace(name))
-	return fmt.Sprintf(`{"name":%q,"version":%q,"description":%q,"packages":[{"registryType":"npm","identifier":%q,"version":%[2]q,"transport":{"type":"stdio"}}]}`,
+	return fmt.Sprintf(`{"name":%q,"version":%q,"description":%q,"packages":[{"registryType":"npm","identifier":%q,"version":%[2]q,`+
+		`"transport":{"type":"stdio"}}]}`,
 		name, version, description, identifier)
 }
 

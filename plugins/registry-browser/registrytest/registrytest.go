@@ -104,7 +104,8 @@ func (r *Registry) Publish(servers ...string) {
 		}
 	}
 	for _, server := range servers {
-		v := version{name: gjson.Get(server, "name").Str, version: gjson.Get(server, "version").Str, server: server, status: "active", latest: true, updated: r.tick()}
+		v := version{name: gjson.Get(server, "name").Str, version: gjson.Get(server, "version").Str, server: server, status: "active",
+			latest: true, updated: r.tick()}
 		if i, ok := latest[v.name]; ok {
 			r.versions[i].latest = false
 		}
@@ -120,8 +121,9 @@ func (r *Registry) SetStatus(name, number, status, message string) {
 	defer r.mu.Unlock()
 	v := &r.versions[slices.IndexFunc(r.versions, func(v version) bool { return v.name == name && v.version == number })]
 	v.status, v.message, v.updated = status, message, r.tick()
-	if heir := slices.IndexFunc(r.versions, func(v version) bool { return v.name == name && v.status != "deleted" }); status == "deleted" && v.latest && heir >= 0 {
-		v.latest, r.versions[heir].latest = false, true
+	other := slices.IndexFunc(r.versions, func(v version) bool { return v.name == name && v.status != "deleted" })
+	if status == "deleted" && v.latest && other >= 0 {
+		v.latest, r.versions[other].latest = false, true
 	}
 }
 
@@ -133,7 +135,8 @@ func (r *Registry) SetSmithery(servers ...string) {
 }
 
 func (v version) String() string {
-	return fmt.Sprintf(`{"server":%s,"_meta":{"io.modelcontextprotocol.registry/official":{"status":%q,"statusMessage":%q,"updatedAt":%q,"isLatest":%t}}}`,
+	return fmt.Sprintf(`{"server":%s,"_meta":{"io.modelcontextprotocol.registry/official":{"status":%q,"statusMessage":%q,`+
+		`"updatedAt":%q,"isLatest":%t}}}`,
 		v.server, v.status, v.message, v.updated.Format(time.RFC3339), v.latest)
 }
 
@@ -147,11 +150,13 @@ func (r *Registry) listOfficial(w http.ResponseWriter, request *http.Request) {
 	}
 	var rows []string
 	next := ""
-	first, _ := slices.BinarySearchFunc(r.versions, query.Get("cursor"), func(v version, cursor string) int { return cmp.Compare(v.name+" "+v.version, cursor+"\x00") })
+	first, _ := slices.BinarySearchFunc(r.versions, query.Get("cursor"), func(v version, cursor string) int {
+		return cmp.Compare(v.name+" "+v.version, cursor+"\x00")
+	})
 	for _, v := range r.versions[first:] {
-		if query.Get("version") == "latest" && !v.latest || v.updated.Before(since) ||
-			v.status == "deleted" && since.IsZero() && query.Get("include_deleted") != "true" ||
-			!strings.Contains(strings.ToLower(v.name), strings.ToLower(query.Get("search"))) {
+		isOld := query.Get("version") == "latest" && !v.latest || v.updated.Before(since)
+		isHidden := v.status == "deleted" && since.IsZero() && query.Get("include_deleted") != "true"
+		if isOld || isHidden || !strings.Contains(strings.ToLower(v.name), strings.ToLower(query.Get("search"))) {
 			continue
 		}
 		if rows = append(rows, v.String()); len(rows) == limit {
@@ -175,7 +180,9 @@ func (r *Registry) listSmithery(w http.ResponseWriter, request *http.Request) {
 	query := request.URL.Query()
 	page, _ := strconv.Atoi(query.Get("page"))
 	size, _ := strconv.Atoi(query.Get("pageSize"))
-	all := slices.DeleteFunc(slices.Clone(r.smithery), func(s string) bool { return !strings.Contains(strings.ToLower(s), strings.ToLower(query.Get("q"))) })
+	all := slices.DeleteFunc(slices.Clone(r.smithery), func(s string) bool {
+		return !strings.Contains(strings.ToLower(s), strings.ToLower(query.Get("q")))
+	})
 	reach := all
 	if !query.Has("seed") {
 		reach = all[:min(len(all), 500)]

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"plugdeck/plugins/missions"
+	"plugdeck/plugins/missions/internal/plugin"
 	"plugdeck/sdk"
 )
 
-func main() { sdk.Serve(missions.Plugin()) }
+func main() { sdk.Serve(plugin.New()) }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"plugdeck/plugins/missions"
 )
 
 func TestNamesFollowTheOriginalsRules(t *testing.T) {
@@ -30,7 +32,8 @@ func FuzzNames(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if slug := Slug(Subject(text)); slug == "" || len(slug) > maxSlugBytes || strings.ContainsAny(slug, "/.\x00 ") || !utf8.ValidString(slug) {
+		if slug := Slug(Subject(text)); slug == "" || len(slug) > maxSlugBytes || strings.ContainsAny(slug, "/.\x00 ") ||
+			!utf8.ValidString(slug) {
 			t.Errorf("%q has the slug %q", text, slug)
 		}
 		if name := fileName(text); strings.Contains(name, "/") || providerOf(name) != text {
@@ -40,11 +43,12 @@ func FuzzNames(f *testing.F) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`{"results":{"a":"text"},"errors":[1]}`, `{"format":1,"results":null,"writing":{"a":-1},"status":"running"}`, `{"topic":7}`} {
+	for _, seed := range []string{`{"results":{"a":"text"},"errors":[1]}`,
+		`{"format":1,"results":null,"writing":{"a":-1},"status":"running"}`, `{"topic":7}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		r, err := parse([]byte(content), nameOf(Query, "x"), time.Now())
+		r, err := parse([]byte(content), nameOf(missions.Query, "x"), time.Now())
 		if err != nil {
 			return
 		}
@@ -65,7 +69,8 @@ func TestTheTmuxCommandSurvivesBothShells(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	shell := exec.Command("/bin/sh", "-c", tmuxCommand(&Record{Providers: []string{"a", "b"}, StreamFiles: map[string]string{"a": path, "b": "other"}}))
+	shell := exec.Command("/bin/sh", "-c",
+		tmuxCommand(&Record{Providers: []string{"a", "b"}, StreamFiles: map[string]string{"a": path, "b": "other"}}))
 	shell.Env = []string{"PATH=" + dir}
 	if got, err := shell.Output(); string(got) != path {
 		t.Errorf("tail got %q (%v)", got, err)

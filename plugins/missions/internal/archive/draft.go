@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
 
@@ -29,10 +30,10 @@ type Draft struct {
 
 // Unsaved returns a draft that writes nothing.
 func Unsaved(r *Record) *Draft {
-	r.Format, r.Status, r.Created = Format, Running, time.Now()
+	r.Format, r.Status, r.Created = Format, missions.Running, time.Now()
 	r.Timestamp = r.Created.Format(stampLayout)
 	r.ID = fmt.Sprintf("%s-%s-%s", r.Kind, Slug(r.Subject), r.Timestamp)
-	r.Results, r.Errors, r.Unfinished = map[string]Answer{}, map[string]string{}, map[string]string{}
+	r.Results, r.Errors, r.Unfinished = map[string]missions.Answer{}, map[string]string{}, map[string]string{}
 	r.StreamFiles, r.Writing = map[string]string{}, map[string]int64{}
 	return &Draft{record: r, streams: map[string]*os.File{}}
 }
@@ -41,7 +42,7 @@ func Unsaved(r *Record) *Draft {
 // and its line of the index. models gives each provider's.
 func (f Folder) Begin(ctx context.Context, r *Record, models map[string]string) (*Draft, error) {
 	d := Unsaved(r)
-	unlock, err := f.lock(ctx, r.Kind.folder(), "streams", "missions")
+	unlock, err := f.lock(ctx, folderOf(r.Kind), "streams", "missions")
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func exists(path string) bool {
 
 func (d *Draft) create(f Folder, models map[string]string) (err error) {
 	r := d.record
-	if r.Thread == "" && (r.Kind == Recon || r.Kind == Review) {
+	if r.Thread == "" && (r.Kind == missions.Recon || r.Kind == missions.Review) {
 		if r.Thread, err = f.newThread(r.Kind, r.Timestamp); err != nil {
 			return err
 		}
@@ -84,7 +85,8 @@ func (d *Draft) create(f Folder, models map[string]string) (err error) {
 	}
 	for _, provider := range r.Providers {
 		for n := 1; r.StreamFiles[provider] == ""; n++ {
-			if path := f.path("streams", numbered(fmt.Sprintf("%s-%.*s", r.ID, maxStreamName, fileName(provider)), n)+".md"); path != r.SummaryFile && !exists(path) {
+			path := f.path("streams", numbered(fmt.Sprintf("%s-%.*s", r.ID, maxStreamName, fileName(provider)), n)+".md")
+			if path != r.SummaryFile && !exists(path) {
 				r.StreamFiles[provider] = path
 			}
 		}
@@ -145,7 +147,7 @@ func (d *Draft) Write(provider, text string) {
 }
 
 // End records how a provider's answer ended.
-func (d *Draft) End(provider string, answer Answer, failure error) {
+func (d *Draft) End(provider string, answer missions.Answer, failure error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r := d.record
@@ -156,7 +158,7 @@ func (d *Draft) End(provider string, answer Answer, failure error) {
 		}
 	} else {
 		if before, spoke := r.Results[provider]; spoke {
-			answer = answer.after(before)
+			answer = withEarlierRounds(answer, before)
 		}
 		r.Results[provider] = answer
 	}
@@ -164,10 +166,11 @@ func (d *Draft) End(provider string, answer Answer, failure error) {
 	d.write(provider, streamEnd(answer, failure))
 }
 
-// after returns a later round's answer, with the earlier ones' text and cost.
-func (a Answer) after(before Answer) Answer {
+// withEarlierRounds adds the text and the cost of the rounds before to an answer.
+func withEarlierRounds(a, before missions.Answer) missions.Answer {
 	a.Earlier = before.Rounds()
-	a.Usage = Usage{a.Usage.InputTokens + before.Usage.InputTokens, a.Usage.OutputTokens + before.Usage.OutputTokens}
+	a.Usage.InputTokens += before.Usage.InputTokens
+	a.Usage.OutputTokens += before.Usage.OutputTokens
 	a.Notes = slices.Compact(slices.Concat(before.Notes, a.Notes))
 	if a.CostUSD == nil || before.CostUSD == nil {
 		a.CostUSD = nil
@@ -187,7 +190,7 @@ func (d *Draft) Note(format string, args ...any) {
 }
 
 // Finish writes the record and the summary for the last time. The error says what could not be saved.
-func (d *Draft) Finish(status Status) error {
+func (d *Draft) Finish(status missions.MissionStatus) error {
 	defer d.close()
 	r := d.record
 	r.Status = status

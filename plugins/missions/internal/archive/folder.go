@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
 
@@ -41,14 +42,14 @@ func (f Folder) lock(ctx context.Context, folders ...string) (unlock func(), err
 // name is a mission's id, in parts. stamp is empty if it does not follow the pattern.
 type name struct {
 	id, slug, stamp string
-	kind            Kind
+	kind            missions.Kind
 }
 
 var namePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:[a-z]+-)?(.*)-(\d{4}(?:-\d\d){5})(?:-\d+)?$`)
 })
 
-func nameOf(kind Kind, id string) name {
+func nameOf(kind missions.Kind, id string) name {
 	if parts := namePattern().FindStringSubmatch(id); parts != nil {
 		return name{id, parts[1], parts[2], kind}
 	}
@@ -57,20 +58,20 @@ func nameOf(kind Kind, id string) name {
 
 // File is a record's file.
 type File struct {
-	Kind Kind
+	Kind missions.Kind
 	ID   string
 	// Stamp changes when the file does.
 	Stamp string
 }
 
 // Name returns the file's path within the folder.
-func (f File) Name() string { return f.Kind.folder() + "/" + f.ID + ".json" }
+func (f File) Name() string { return folderOf(f.Kind) + "/" + f.ID + ".json" }
 
 // Files lists the records.
 func (f Folder) Files() ([]File, error) {
 	var files []File
 	for _, kind := range Kinds() {
-		entries, err := os.ReadDir(f.path(kind.folder()))
+		entries, err := os.ReadDir(f.path(folderOf(kind)))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -90,7 +91,7 @@ func (f Folder) Stamp() string {
 	var stamp strings.Builder
 	for _, kind := range Kinds() {
 		stamp.WriteByte('/')
-		if info, err := os.Stat(f.path(kind.folder())); err == nil && time.Since(info.ModTime()).Abs() < 2*time.Second {
+		if info, err := os.Stat(f.path(folderOf(kind))); err == nil && time.Since(info.ModTime()).Abs() < 2*time.Second {
 			return ""
 		} else if err == nil {
 			fmt.Fprint(&stamp, info.ModTime().UnixNano())
@@ -119,7 +120,7 @@ func (f Folder) Read(file File) (*Record, error) {
 	for provider, stream := range r.StreamFiles {
 		r.StreamFiles[provider] = f.path("streams", filepath.Base(stream))
 	}
-	if r.Status == Running {
+	if r.Status == missions.Running {
 		r.addUnfinished()
 	}
 	return r, nil
@@ -133,13 +134,14 @@ func (f Folder) Load(id string) (*Record, error) {
 		if strings.ContainsAny(id, "/\x00") {
 			break
 		}
-		alive := f.Alive(id) // first, or a mission that has just ended would pass for killed
+		alive := f.Alive(id) // Asked before the read too, or a mission that ends between the two would look killed.
 		r, err := f.Read(File{Kind: kind, ID: id})
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err == nil && r.Status == Running && !alive && !f.Alive(id) {
-			r.Status = Interrupted
+		hasNoProcess := !alive && !f.Alive(id)
+		if err == nil && r.Status == missions.Running && hasNoProcess {
+			r.Status = missions.Interrupted
 		}
 		return r, err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
 
@@ -61,7 +62,7 @@ func (f Folder) appendTurns(ctx context.Context, turns []Turn, paths ...string) 
 }
 
 // newThread makes a thread's folder. The caller holds the lock.
-func (f Folder) newThread(kind Kind, stamp string) (string, error) {
+func (f Folder) newThread(kind missions.Kind, stamp string) (string, error) {
 	for n := 1; ; n++ {
 		thread := numbered(fmt.Sprintf("mission-%s-%s", kind, stamp), n)
 		if err := os.Mkdir(f.path("missions", thread), 0o700); !errors.Is(err, fs.ErrExist) {
@@ -89,12 +90,13 @@ type Thread struct {
 }
 
 // FindThread returns the thread of this name, or that of the mission with this id.
-func (f Folder) FindThread(kind Kind, name string, scope Scope) (Thread, error) {
+func (f Folder) FindThread(kind missions.Kind, name string, scope Scope) (Thread, error) {
 	if r, err := f.Load(name); err == nil {
 		name = cmp.Or(f.threadOf(r), name)
 	}
 	asked, _, err := f.speakers(name)
-	if err != nil || !strings.HasPrefix(name, "mission-"+string(kind)+"-") || strings.Contains(name, "/") {
+	isThreadName := strings.HasPrefix(name, "mission-"+string(kind)+"-") && !strings.Contains(name, "/")
+	if err != nil || !isThreadName {
 		return Thread{}, fmt.Errorf("there is no %s thread %q: claude_command_conversations_list gives the threads, "+
 			"or leave thread out to begin one", kind, name)
 	}
@@ -145,44 +147,32 @@ func (f Folder) Private(thread, provider string) ([]Turn, int, error) {
 	return readLines[Turn](f.contextFile(thread, provider))
 }
 
-// Confide adds to a provider's history in a thread, and to its complete history.
-func (f Folder) Confide(ctx context.Context, kind Kind, thread, provider string, turns ...Turn) error {
+// AddToThread adds to a provider's history in a thread, and to its complete history.
+func (f Folder) AddToThread(ctx context.Context, kind missions.Kind, thread, provider string, turns ...Turn) error {
 	for i := range turns {
 		turns[i].Thread = thread
 	}
-	return f.appendTurns(ctx, turns, f.contextFile(thread, provider), f.path("histories", fmt.Sprintf("%s-%s-complete.jsonl", kind, fileName(provider))))
-}
-
-// Conversation is a history that a later mission can continue.
-type Conversation struct {
-	Kind Kind `json:"mission_type"`
-	// Thread continues a recon or a review, and Topic a brainstorm.
-	Thread string `json:"thread,omitempty"`
-	Topic  string `json:"topic,omitempty"`
-	// Opening is the start of a thread's first message.
-	Opening   string    `json:"opening,omitempty"`
-	Project   string    `json:"project,omitempty"`
-	Providers []string  `json:"providers,omitempty"`
-	Path      string    `json:"path"`
-	Modified  time.Time `json:"modified"`
+	return f.appendTurns(ctx, turns, f.contextFile(thread, provider),
+		f.path("histories", fmt.Sprintf("%s-%s-complete.jsonl", kind, fileName(provider))))
 }
 
 // Conversations lists the histories that the caller may see, newest first, without reading threads: see [Folder.Describe].
-func (f Folder) Conversations(scope Scope) ([]Conversation, error) {
-	var all []Conversation
+func (f Folder) Conversations(scope Scope) ([]missions.Conversation, error) {
+	var all []missions.Conversation
 	for _, folder := range []string{"conversations", topicsFolder, "missions"} {
 		entries, err := os.ReadDir(f.path(folder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			c := Conversation{Kind: Brainstorm, Path: f.path(folder, entry.Name())}
+			c := missions.Conversation{Kind: missions.Brainstorm, Path: f.path(folder, entry.Name())}
+			isDiscussion := strings.HasPrefix(entry.Name(), "brainstorm-") && strings.HasSuffix(entry.Name(), ".jsonl")
 			if rest, isThread := strings.CutPrefix(entry.Name(), "mission-"); isThread && entry.IsDir() {
 				kind, _, _ := strings.Cut(rest, "-")
-				c.Kind, c.Thread = Kind(kind), entry.Name()
+				c.Kind, c.Thread = missions.Kind(kind), entry.Name()
 				c.Project = f.threadProject(c.Thread)
-				c.Providers, c.Modified, _ = f.speakers(c.Thread) // one that cannot be read has nobody in it
-			} else if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "brainstorm-") && strings.HasSuffix(entry.Name(), ".jsonl") {
+				c.Providers, c.Modified, _ = f.speakers(c.Thread) // A thread that cannot be read has no time, and is left out.
+			} else if info, err := entry.Info(); err == nil && isDiscussion {
 				c.Modified = info.ModTime()
 				c.Topic, c.Project = latestTopic(c.Path, scope)
 			}
@@ -191,14 +181,14 @@ func (f Folder) Conversations(scope Scope) ([]Conversation, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Conversation) int { return b.Modified.Compare(a.Modified) })
+	slices.SortStableFunc(all, func(a, b missions.Conversation) int { return b.Modified.Compare(a.Modified) })
 	return all, nil
 }
 
 // latestTopic returns the last topic in a shared history that the caller may see, and its project.
 func latestTopic(path string, scope Scope) (topic, project string) {
 	topic = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "brainstorm-"), ".jsonl"), "-", " ")
-	turns, _, _ := readForum(path) // One that cannot be read is listed by its file's name.
+	turns, _, _ := readDiscussion(path) // One that cannot be read is listed by its file's name.
 	for _, turn := range slices.Backward(turns) {
 		if scope.Sees(turn.Project) {
 			return cmp.Or(turn.Topic, topic), turn.Project
@@ -208,7 +198,7 @@ func latestTopic(path string, scope Scope) (topic, project string) {
 }
 
 // Describe fills in a thread's opening, as far as the history can be read.
-func (f Folder) Describe(c *Conversation) {
+func (f Folder) Describe(c *missions.Conversation) {
 	const maxOpening = 160
 	if c.Thread == "" {
 		return

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
@@ -63,27 +64,10 @@ func readLines[T any](path string) (lines []T, damaged int, err error) {
 	return lines, damaged, err
 }
 
-// IndexLine is a line of index.jsonl.
-type IndexLine struct {
-	ID          string   `json:"id"`
-	Kind        Kind     `json:"mission_type"`
-	Subject     string   `json:"subject"`
-	Slug        string   `json:"subject_slug"`
-	Timestamp   string   `json:"timestamp"`
-	Datetime    string   `json:"datetime"`
-	Prompt      string   `json:"mission_prompt"`
-	Providers   []string `json:"providers"`
-	ResultFiles struct {
-		Main    string `json:"main"`
-		Summary string `json:"summary"`
-	} `json:"result_files"`
-	CreatedAt string `json:"created_at"`
-}
-
 // IndexLine returns the record's line, with the start of a long prompt.
-func (r *Record) IndexLine() IndexLine {
+func (r *Record) IndexLine() missions.IndexLine {
 	const maxPrompt = 500
-	line := IndexLine{
+	line := missions.IndexLine{
 		ID: r.ID, Kind: r.Kind, Subject: r.Subject, Slug: nameOf(r.Kind, r.ID).slug, Timestamp: r.Timestamp, Providers: r.Providers,
 		Datetime: r.Created.Format("2006-01-02T15:04:05"), CreatedAt: r.Created.Format(isoLayout),
 		Prompt: cmp.Or(r.Question(), strings.Join(r.Attached, ", ")),
@@ -100,7 +84,7 @@ func (f Folder) IndexFile() string { return f.path("index.jsonl") }
 
 // RebuildIndex writes index.jsonl afresh from the lines that list gives, while
 // no mission can begin. If the old one had other missions, it is kept as index.jsonl.bak.
-func (f Folder) RebuildIndex(ctx context.Context, list func() ([]IndexLine, error)) error {
+func (f Folder) RebuildIndex(ctx context.Context, list func() ([]missions.IndexLine, error)) error {
 	unlock, err := f.lock(ctx)
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"plugdeck/plugins/missions"
 )
 
 // Fenced returns text in a code fence that it cannot close.
@@ -23,7 +25,7 @@ func (r *Record) title() string {
 
 func (r *Record) questionSection() string {
 	question := r.Question() + "\n"
-	if r.Kind == Review && r.Prompt != "" {
+	if r.Kind == missions.Review && r.Prompt != "" {
 		question = Fenced(r.Prompt)
 	}
 	if r.Focus != "" {
@@ -51,7 +53,7 @@ func streamHead(r *Record, provider, model string) string {
 	return head.String() + "---\n\n" + r.title() + r.questionSection()
 }
 
-func streamEnd(answer Answer, failure error) string {
+func streamEnd(answer missions.Answer, failure error) string {
 	switch {
 	case failure != nil:
 		return "\n\n**Error:** " + failure.Error() + "\n"
@@ -132,14 +134,6 @@ func (r *Record) conclusions() string {
 		fmt.Fprintf(&text, "\n## Notes\n\n- %s\n", strings.Join(r.Notes, "\n- "))
 	}
 	return text.String()
-}
-
-// Where returns FILE:LINE, or as much of it as is known.
-func (p Place) Where() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprint(p.File, ":", p.Line)
 }
 
 // Markdown returns the whole mission.

@@ -32,11 +32,11 @@ func words(text string) []string {
 func Subject(text string) string {
 	const most, enough = 6, 4096
 	all, stop := words(strings.ToValidUTF8(text[:min(len(text), enough)], "")), strings.Fields(stopWords)
-	telling := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return len([]rune(word)) < 2 || slices.Contains(stop, word) })
-	if len(telling) == 0 {
-		telling = all
+	significant := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return len([]rune(word)) < 2 || slices.Contains(stop, word) })
+	if len(significant) == 0 {
+		significant = all
 	}
-	subject := []rune(strings.Join(telling[:min(len(telling), most)], " "))
+	subject := []rune(strings.Join(significant[:min(len(significant), most)], " "))
 	return string(subject[:min(len(subject), 2*maxSlug)])
 }
 

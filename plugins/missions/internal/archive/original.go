@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"plugdeck/plugins/missions"
 )
 
 // topicsFolder is where some versions of claude-command keep shared histories.
@@ -18,12 +20,13 @@ var notInOriginalSlug = regexp.MustCompile(`[^a-z0-9-]`)
 func (r *Record) readOriginal(top gjson.Result) {
 	r.Prompt, r.Topic = cmp.Or(top.Get("mission_prompt").Str, top.Get("survey_prompt").Str, top.Get("code").Str), top.Get("topic").Str
 	r.Context, r.Focus, r.SummaryFile = top.Get("context").Str, top.Get("focus").Str, top.Get("summary_file").Str
-	r.Results, r.Errors = map[string]Answer{}, map[string]string{}
+	r.Results, r.Errors = map[string]missions.Answer{}, map[string]string{}
 	for _, provider := range top.Get("target_providers").Array() {
 		r.Providers = append(r.Providers, provider.String())
 	}
 	for provider, said := range originalAnswers(top).Map() {
-		r.Results[provider] = Answer{Content: cmp.Or(said.Get("content").Str, said.Str), Model: said.Get("model").Str, DisplayName: cmp.Or(said.Get("display_name").Str, provider)}
+		r.Results[provider] = missions.Answer{Content: cmp.Or(said.Get("content").Str, said.Str), Model: said.Get("model").Str,
+			DisplayName: cmp.Or(said.Get("display_name").Str, provider)}
 	}
 	for provider, cause := range top.Get("errors").Map() {
 		r.Errors[provider] = cause.String()
@@ -37,9 +40,9 @@ func originalAnswers(top gjson.Result) gjson.Result {
 	return top.Get("results")
 }
 
-// forumFiles lists where a topic's history can be, ending with where a new one
+// discussionFiles lists where a topic's history can be, ending with where a new one
 // goes. claude-command may name the file for the whole topic, in ASCII.
-func (f Folder) forumFiles(topic string) (paths []string) {
+func (f Folder) discussionFiles(topic string) (paths []string) {
 	whole := notInOriginalSlug.ReplaceAllString(strings.NewReplacer(" ", "-", "_", "-").Replace(topic), "")
 	for _, folder := range []string{topicsFolder, "conversations"} {
 		for _, slug := range []string{whole[:min(len(whole), maxSlug)], Slug(Subject(topic))} {
@@ -49,8 +52,8 @@ func (f Folder) forumFiles(topic string) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// readForum reads a shared history. claude-command names the topic only in the first turn.
-func readForum(path string) (turns []Turn, damaged int, err error) {
+// readDiscussion reads a shared history. claude-command names the topic only in the first turn.
+func readDiscussion(path string) (turns []Turn, damaged int, err error) {
 	if turns, damaged, err = readLines[Turn](path); len(turns) == 0 {
 		return nil, damaged, err
 	}

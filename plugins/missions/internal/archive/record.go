@@ -12,102 +12,33 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/sdk/bom"
 )
 
 // Format is the version of a record. Those of claude-command have none.
 const Format = 1
 
-// Kind is a type of mission.
-type Kind string
-
-// The kinds.
-const (
-	Query      Kind = "query"
-	Brainstorm Kind = "brainstorm"
-	Recon      Kind = "recon"
-	Review     Kind = "review"
-)
-
 // Kinds returns every kind.
-func Kinds() []Kind { return []Kind{Query, Brainstorm, Recon, Review} }
+func Kinds() []missions.Kind {
+	return []missions.Kind{missions.Query, missions.Brainstorm, missions.Recon, missions.Review}
+}
 
-func (k Kind) folder() string {
-	if k == Query {
+// folderOf names the folder that holds the records of a kind.
+func folderOf(kind missions.Kind) string {
+	if kind == missions.Query {
 		return "queries"
 	}
-	return string(k) + "s"
-}
-
-// Status is how a mission ended, or that it has not.
-type Status string
-
-// The statuses.
-const (
-	Running  Status = "running"
-	Complete Status = "complete"
-	Partial  Status = "partial"
-	Failed   Status = "failed"
-	// Interrupted is a mission that was cancelled or killed.
-	Interrupted Status = "interrupted"
-)
-
-// Usage is in tokens.
-type Usage struct {
-	InputTokens  int64 `json:"input_tokens"`
-	OutputTokens int64 `json:"output_tokens"`
-}
-
-// Answer is what one provider said.
-type Answer struct {
-	Content     string `json:"content"`
-	Model       string `json:"model"`
-	DisplayName string `json:"display_name"`
-	// Usage and CostUSD cover all rounds. CostUSD is nil when the price is unknown.
-	Usage   Usage    `json:"usage"`
-	CostUSD *float64 `json:"cost_usd"`
-	// Truncated says that the model stopped before the end, mostly at its length limit.
-	Truncated bool     `json:"truncated,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
-	// Earlier is what it said in the rounds before.
-	Earlier []string `json:"earlier_rounds,omitempty"`
-}
-
-// Rounds returns what it said in each round.
-func (a Answer) Rounds() []string { return slices.Concat(a.Earlier, []string{a.Content}) }
-
-// Synthesis is one model's summary of the answers.
-type Synthesis struct {
-	Answer
-	Provider string `json:"provider"`
-	// Missing are the providers whose answers it did not have.
-	Missing []string `json:"missing"`
-}
-
-// Finding is one provider's remark on a place in the code.
-type Finding struct {
-	Provider string `json:"provider"`
-	Severity string `json:"severity"`
-	Issue    string `json:"issue"`
-}
-
-// Place is lines of the code, with all that was said of them.
-type Place struct {
-	File  string `json:"file"`
-	Line  int    `json:"line"`
-	Quote string `json:"quote"`
-	// Providers are those that flagged it.
-	Providers []string  `json:"providers"`
-	Findings  []Finding `json:"findings"`
+	return string(kind) + "s"
 }
 
 // Record is a mission's JSON file.
 type Record struct {
-	Format  int    `json:"format"`
-	ID      string `json:"id"`
-	Status  Status `json:"status"`
-	Kind    Kind   `json:"mission"`
-	Subject string `json:"subject"`
+	Format  int                    `json:"format"`
+	ID      string                 `json:"id"`
+	Status  missions.MissionStatus `json:"status"`
+	Kind    missions.Kind          `json:"mission"`
+	Subject string                 `json:"subject"`
 	// Project is the folder of the project that it belongs to. It is empty in a record from before projects were recorded.
 	Project string `json:"project,omitempty"`
 	// Timestamp is the one in the mission's name.
@@ -123,15 +54,15 @@ type Record struct {
 	Thread      string   `json:"thread,omitempty"`
 	Providers   []string `json:"target_providers"`
 
-	Results map[string]Answer `json:"results"`
-	Errors  map[string]string `json:"errors"`
+	Results map[string]missions.Answer `json:"results"`
+	Errors  map[string]string          `json:"errors"`
 	// Unfinished is what had arrived from a provider that failed, or is still writing.
-	Unfinished map[string]string `json:"unfinished,omitempty"`
-	Synthesis  *Synthesis        `json:"synthesis,omitempty"`
-	Places     []Place           `json:"findings,omitempty"`
+	Unfinished map[string]string   `json:"unfinished,omitempty"`
+	Synthesis  *missions.Synthesis `json:"synthesis,omitempty"`
+	Places     []missions.Place    `json:"findings,omitempty"`
 	// Unverified are the findings whose quoted line is not in the code.
-	Unverified []Finding `json:"unverified_findings,omitempty"`
-	Notes      []string  `json:"notes,omitempty"`
+	Unverified []missions.Finding `json:"unverified_findings,omitempty"`
+	Notes      []string           `json:"notes,omitempty"`
 
 	StreamFiles      map[string]string `json:"stream_files"`
 	SummaryFile      string            `json:"summary_file"`
@@ -147,20 +78,20 @@ func (r *Record) Question() string {
 }
 
 // Outcome returns the status that the answers and errors amount to.
-func (r *Record) Outcome() Status {
+func (r *Record) Outcome() missions.MissionStatus {
 	switch {
 	case len(r.Results) == 0:
-		return Failed
+		return missions.Failed
 	case len(r.Errors) > 0:
-		return Partial
+		return missions.Partial
 	}
-	return Complete
+	return missions.Complete
 }
 
 // Tally says in a sentence who answered.
 func (r *Record) Tally() string {
 	tally := fmt.Sprintf("%d of %d providers answered.", len(r.Results), len(r.Providers))
-	if missing := r.Missing(); len(missing) > 0 && r.Status != Running {
+	if missing := r.Missing(); len(missing) > 0 && r.Status != missions.Running {
 		tally += " Missing: " + strings.Join(missing, ", ") + "."
 	}
 	return tally

@@ -21,7 +21,7 @@ func (s Scope) Require(name, project string) error {
 		"or set plugins.missions.options.all_projects: true in their own configuration", name)
 }
 
-// join returns the project of a mission that continues a history which was named outright.
+// join returns the project of a mission that continues a history that the caller named.
 // A history keeps its project, and one that names none becomes the caller's.
 func (s Scope) join(name, project string) (string, error) {
 	if project == "" {

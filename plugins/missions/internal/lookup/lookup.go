@@ -13,22 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
 )
-
-// Entry is a mission in a list.
-type Entry struct {
-	archive.IndexLine
-	Status  archive.Status `json:"status"`
-	Thread  string         `json:"thread,omitempty"`
-	Project string         `json:"project,omitempty"`
-	// UTC orders the missions, since the local times in their names can go backwards.
-	UTC time.Time `json:"utc"`
-}
 
 // Index is the index of one folder, for the length of one call.
 type Index struct {
@@ -56,7 +46,7 @@ func Use(ctx context.Context, call *sdk.Call, folder archive.Folder, do func(*In
 type Filter struct {
 	Scope archive.Scope
 	// Kind is empty for all.
-	Kind archive.Kind
+	Kind missions.Kind
 	// Text, if set, must occur, in any letter case.
 	Text string
 	// InAnswers looks in the answers too, and not only in the id, the subject and the prompt.
@@ -66,7 +56,7 @@ type Filter struct {
 func (x *Index) entriesPrefix() string { return x.prefix + "m/" }
 
 // Find returns up to limit missions after cursor, newest first, and whether there are more.
-func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit int) (found []Entry, more bool, err error) {
+func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit int) (found []missions.Entry, more bool, err error) {
 	filter.Text = fold(filter.Text)
 	if utf8.RuneCountInString(filter.Text) >= trigram {
 		found, err = x.search(ctx, filter, cursor, limit+1)
@@ -74,7 +64,7 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 		found, err = x.scan(ctx, filter, cursor, limit+1)
 	}
 	for i, entry := range found {
-		if entry.Status == archive.Running && !x.folder.Alive(entry.ID) {
+		if entry.Status == missions.Running && !x.folder.Alive(entry.ID) {
 			if r, err := x.folder.Load(entry.ID); err == nil {
 				found[i].Status = r.Status
 			}
@@ -83,20 +73,15 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 	return found[:min(len(found), limit)], len(found) > limit, err
 }
 
-// Cursor returns the place just after an entry.
-func (e Entry) Cursor() string {
-	return e.UTC.Format("20060102T150405.000000") + "/" + string(e.Kind) + "/" + e.ID
-}
-
 // scan walks the bucket. Text that is too short for the full-text index is looked for in the files.
-func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit int) ([]Entry, error) {
+func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit int) ([]missions.Entry, error) {
 	span := sdk.Range{Prefix: x.entriesPrefix(), Reverse: true, Limit: max(min(limit, 1000), 100)}
 	if cursor != "" {
 		span.After = span.Prefix + cursor
 	}
-	var found []Entry
+	var found []missions.Entry
 	for stored, err := range x.call.Bucket.All(ctx, span) {
-		var entry Entry
+		var entry missions.Entry
 		if err == nil {
 			err = json.Unmarshal(stored.Value, &entry)
 		}
@@ -104,7 +89,7 @@ func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit in
 			return nil, err
 		}
 		inRange := filter.Scope.Sees(entry.Project) && (filter.Kind == "" || entry.Kind == filter.Kind)
-		if !inRange || filter.Text != "" && !x.holds(entry, filter) {
+		if !inRange || filter.Text != "" && !x.containsText(entry, filter) {
 			continue
 		}
 		if found = append(found, entry); len(found) == limit {
@@ -114,7 +99,7 @@ func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit in
 	return found, nil
 }
 
-func (x *Index) holds(entry Entry, filter Filter) bool {
+func (x *Index) containsText(entry missions.Entry, filter Filter) bool {
 	r, err := x.folder.Read(archive.File{Kind: entry.Kind, ID: entry.ID})
 	if err != nil {
 		return false
@@ -123,7 +108,7 @@ func (x *Index) holds(entry Entry, filter Filter) bool {
 	return strings.Contains(asked, filter.Text) || filter.InAnswers && strings.Contains(answered, filter.Text)
 }
 
-func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit int) ([]Entry, error) {
+func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit int) ([]missions.Entry, error) {
 	phrase := `"` + strings.ReplaceAll(filter.Text, `"`, `""`) + `"`
 	if !filter.InAnswers {
 		phrase = "asked : " + phrase
@@ -147,7 +132,7 @@ func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit 
 		return nil, err
 	}
 	stored, err := x.call.Bucket.GetMany(ctx, keys...)
-	found := make([]Entry, len(stored))
+	found := make([]missions.Entry, len(stored))
 	for i := range stored {
 		if err == nil {
 			err = json.Unmarshal(stored[i].Value, &found[i])
@@ -159,7 +144,8 @@ func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit 
 // Count returns how many missions there are, and why any file was skipped.
 func (x *Index) Count(ctx context.Context) (missions int, skipped []string, err error) {
 	var reasons string
-	err = x.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE problem = ''), json_group_array(problem) FILTER (WHERE problem != '') FROM files`).Scan(&missions, &reasons)
+	err = x.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE problem = ''),
+		json_group_array(problem) FILTER (WHERE problem != '') FROM files`).Scan(&missions, &reasons)
 	if err == nil {
 		err = json.Unmarshal([]byte(reasons), &skipped)
 	}
@@ -172,7 +158,7 @@ func (x *Index) Rebuild(ctx context.Context) error {
 	if err := x.sync(ctx, true); err != nil {
 		return err
 	}
-	return x.folder.RebuildIndex(ctx, func() (lines []archive.IndexLine, _ error) {
+	return x.folder.RebuildIndex(ctx, func() (lines []missions.IndexLine, _ error) {
 		if err := x.sync(ctx, false); err != nil { // for missions that began meanwhile
 			return nil, err
 		}

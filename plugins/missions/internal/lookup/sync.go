@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
 	"plugdeck/sdk/edit"
@@ -32,7 +33,8 @@ const (
 var textIndex = sqlite.Format{Cache: true, Migrations: []string{`
 	CREATE TABLE state (epoch TEXT NOT NULL);
 	INSERT INTO state VALUES ('');
-	CREATE TABLE files (n INTEGER PRIMARY KEY, name TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, kind TEXT NOT NULL, place TEXT NOT NULL, problem TEXT NOT NULL);
+	CREATE TABLE files (n INTEGER PRIMARY KEY, name TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL,
+		kind TEXT NOT NULL, place TEXT NOT NULL, problem TEXT NOT NULL);
 	CREATE VIRTUAL TABLE texts USING fts5(asked, answered, content='', contentless_delete=1, tokenize='trigram case_sensitive 1');`, `
 	ALTER TABLE files ADD COLUMN project TEXT NOT NULL DEFAULT '';
 	UPDATE state SET epoch = '';`,
@@ -115,7 +117,7 @@ func (x *Index) sync(ctx context.Context, afresh bool) error {
 	if stamp != "" && stamp == s.Stamp {
 		return nil
 	}
-	if err = x.follow(ctx); x.growing {
+	if err = x.applyChanges(ctx); x.growing {
 		stamp = ""
 	}
 	if err != nil || stamp == s.Stamp {
@@ -137,7 +139,7 @@ func (x *Index) wipe(ctx context.Context) (state, error) {
 	})
 }
 
-// change is a file to index, one to forget, or both.
+// change is a file that was added, rewritten or deleted. A deleted one has no file.
 type change struct {
 	name string
 	file *archive.File
@@ -178,8 +180,8 @@ func (x *Index) changes(ctx context.Context) ([]change, error) {
 	return changes, rows.Err()
 }
 
-// follow writes each batch to the bucket before it commits it, so that one which is cut short is done again.
-func (x *Index) follow(ctx context.Context) error {
+// applyChanges writes each batch to the bucket before it commits it, so that one which is cut short is done again.
+func (x *Index) applyChanges(ctx context.Context) error {
 	changes, err := x.changes(ctx)
 	for done := 0; err == nil && done < len(changes); done += batchSize {
 		if len(changes) > batchSize {
@@ -216,8 +218,9 @@ func (x *Index) apply(ctx context.Context, tx *sql.Tx, batch *sdk.Batch, c chang
 	} else if err != nil {
 		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error(), "").Scan(&n)
 	}
-	entry, stamp := Entry{r.IndexLine(), r.Status, r.Thread, r.Project, r.Created.UTC()}, c.file.Stamp
-	if r.Status == archive.Running && x.folder.Alive(r.ID) {
+	entry := missions.Entry{IndexLine: r.IndexLine(), Status: r.Status, Thread: r.Thread, Project: r.Project, UTC: r.Created.UTC()}
+	stamp := c.file.Stamp
+	if r.Status == missions.Running && x.folder.Alive(r.ID) {
 		stamp = "" // its text grows in the stream files, so it is read again
 	}
 	value, _ := json.Marshal(entry) // it always encodes

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/attach"
 	"plugdeck/plugins/missions/internal/review"
@@ -25,10 +26,10 @@ type Plan struct {
 	Sources   []attach.Source
 	// Incomplete says that some text which was asked for could not be attached.
 	Incomplete bool
-	// Forum is a brainstorm's history, and Thread the thread that is continued, if any. [Plan.FindHistory] sets them.
-	Forum  archive.Forum
-	Thread archive.Thread
-	Rounds int
+	// Discussion is a brainstorm's history, and Thread the thread that is continued, if any. [Plan.FindHistory] sets them.
+	Discussion archive.Discussion
+	Thread     archive.Thread
+	Rounds     int
 	// Synthesize asks for a summary of the answers.
 	Synthesize bool
 	// Save is false for a mission that leaves nothing on disk.
@@ -45,17 +46,17 @@ type Plan struct {
 func (p *Plan) FindHistory(folder archive.Folder, scope archive.Scope, name string) (err error) {
 	r := p.Record
 	switch {
-	case r.Kind == archive.Brainstorm && name != "":
-		p.Forum, err = folder.NamedForum(name, r.Topic, scope)
-	case r.Kind == archive.Brainstorm:
-		if p.Forum, err = folder.Forum(r.Topic, scope.Project); p.Forum.Unclaimed != "" && scope.All {
+	case r.Kind == missions.Brainstorm && name != "":
+		p.Discussion, err = folder.NamedDiscussion(name, r.Topic, scope)
+	case r.Kind == missions.Brainstorm:
+		if p.Discussion, err = folder.Discussion(r.Topic, scope.Project); p.Discussion.Ownerless != "" && scope.All {
 			r.Notes = append(r.Notes, "An earlier discussion of this topic names no project, so it was not sent. "+
-				"To continue it, pass the conversation "+p.Forum.Unclaimed+".")
+				"To continue it, pass the conversation "+p.Discussion.Ownerless+".")
 		}
 	case name != "":
 		p.Thread, err = folder.FindThread(r.Kind, name, scope)
 	}
-	r.Thread, r.Project = p.Thread.Name, cmp.Or(p.Forum.Project, p.Thread.Project, scope.Project)
+	r.Thread, r.Project = p.Thread.Name, cmp.Or(p.Discussion.Project, p.Thread.Project, scope.Project)
 	return err
 }
 
@@ -66,9 +67,9 @@ type run struct {
 	draft    *archive.Draft
 	progress *progress
 
-	// shared is a brainstorm's history. told is what each provider of a thread had been sent before.
-	shared []archive.Turn
-	told   sync.Map
+	// shared is a brainstorm's history. sentBefore is what each provider of a thread had been sent before.
+	shared     []archive.Turn
+	sentBefore sync.Map
 }
 
 // Run carries out the plan, and fills in its record. An error means that no
@@ -79,24 +80,25 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 	if err := m.begin(ctx); err != nil {
 		return fmt.Errorf("no provider was asked, since the mission cannot be kept in %s: %w", folder, err)
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, plan.Timeout, fmt.Errorf("the mission's deadline of %s passed: raise the option timeout_seconds", plan.Timeout))
+	limited, cancel := context.WithTimeoutCause(ctx, plan.Timeout,
+		fmt.Errorf("the mission's deadline of %s passed: raise the option timeout_seconds", plan.Timeout))
 	defer cancel()
 	speakers := r.Providers
 	for round := 1; round <= plan.Rounds && len(speakers) > 0; round++ {
 		speakers = m.round(limited, round, speakers)
 	}
-	if r.Kind == archive.Review {
+	if r.Kind == missions.Review {
 		r.Places, r.Unverified = review.Check(r.Providers, r.Results, m.reviewed())
 	}
 	status := r.Outcome()
-	if r.Kind == archive.Review && plan.Incomplete && status == archive.Complete {
-		status = archive.Partial
+	if r.Kind == missions.Review && plan.Incomplete && status == missions.Complete {
+		status = missions.Partial
 	}
-	if plan.Synthesize && status != archive.Failed && !m.synthesize(limited) {
-		status = archive.Partial
+	if plan.Synthesize && status != missions.Failed && !m.synthesize(limited) {
+		status = missions.Partial
 	}
-	if ctx.Err() != nil && status != archive.Complete {
-		status = archive.Interrupted
+	if ctx.Err() != nil && status != missions.Complete {
+		status = missions.Interrupted
 	}
 	if err := m.draft.Finish(status); err != nil {
 		r.Notes = append(r.Notes, "The mission was not saved whole, so keep what you need of this result: "+err.Error())
@@ -106,9 +108,9 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 
 func (m *run) begin(ctx context.Context) (err error) {
 	r := m.Record
-	m.shared, m.draft = m.Forum.Turns, archive.Unsaved(r)
+	m.shared, m.draft = m.Discussion.Turns, archive.Unsaved(r)
 	if m.Save {
-		r.ConversationFile = m.Forum.Path
+		r.ConversationFile = m.Discussion.Path
 		models := map[string]string{}
 		for name, provider := range m.Providers {
 			models[name] = provider.Model
@@ -117,7 +119,7 @@ func (m *run) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	m.noteDamage(m.Forum.Damaged)
+	m.noteDamage(m.Discussion.Damaged)
 	return nil
 }
 
@@ -137,25 +139,25 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 	m.draft.Start(heading, speakers)
 	// What has arrived is kept even when the call is cancelled.
 	keeping := context.WithoutCancel(ctx)
-	opened := sync.OnceFunc(func() { m.share(keeping, m.opening(round)) })
+	opened := sync.OnceFunc(func() { m.addToDiscussion(keeping, m.opening(round)) })
 	said := make([]archive.Turn, len(speakers))
 	var asking sync.WaitGroup
 	for i, provider := range speakers {
 		asking.Go(func() {
-			var answer archive.Answer
+			var answer missions.Answer
 			messages, unrecorded, err := m.messages(provider, round)
 			if err == nil {
 				answer, err = m.ask(ctx, provider, provider, messages)
 			}
 			if m.draft.End(provider, answer, err); err != nil {
-				m.confide(keeping, provider, unrecorded...) // It is given the question again when the thread goes on.
+				m.addToThread(keeping, provider, unrecorded...) // It is given the question again when the thread goes on.
 				return
 			}
 			said[i] = archive.Turn{Role: "assistant_" + provider, Content: answer.Content, Model: answer.Model}
 			opened()
-			m.share(keeping, said[i])
+			m.addToDiscussion(keeping, said[i])
 			reply := archive.Turn{Role: "assistant", Content: answer.Content, Model: answer.Model}
-			m.confide(keeping, provider, append(unrecorded, reply)...)
+			m.addToThread(keeping, provider, append(unrecorded, reply)...)
 		})
 	}
 	asking.Wait()
@@ -165,7 +167,7 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 }
 
 // ask streams one answer into the stream file of that name, if there is one.
-func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.Message) (archive.Answer, error) {
+func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.Message) (missions.Answer, error) {
 	got, err := m.call.Models.Complete(ctx, sdk.Prompt{
 		Provider: provider, Messages: messages, Temperature: m.Record.Temperature,
 		OnText: func(text string) {
@@ -179,26 +181,26 @@ func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.M
 		}
 	}
 	m.progress.ended(stream, err)
-	return archive.Answer{
+	return missions.Answer{
 		Content: got.Text, Model: got.Model, DisplayName: m.Providers[provider].DisplayName, Truncated: got.Truncated, Notes: got.Notes,
-		Usage: archive.Usage{InputTokens: got.InputTokens, OutputTokens: got.OutputTokens}, CostUSD: got.CostUSD,
+		Usage: missions.Usage{InputTokens: got.InputTokens, OutputTokens: got.OutputTokens}, CostUSD: got.CostUSD,
 	}, err
 }
 
-func (m *run) share(ctx context.Context, turn archive.Turn) {
+func (m *run) addToDiscussion(ctx context.Context, turn archive.Turn) {
 	if m.Record.ConversationFile != "" {
-		if err := m.folder.Converse(ctx, m.Forum, turn); err != nil {
+		if err := m.folder.AddToDiscussion(ctx, m.Discussion, turn); err != nil {
 			m.draft.Note("The topic's history could not be added to: %v", err)
 		}
 	}
 }
 
-func (m *run) confide(ctx context.Context, provider string, turns ...archive.Turn) {
+func (m *run) addToThread(ctx context.Context, provider string, turns ...archive.Turn) {
 	for i := range turns {
 		turns[i].Session = m.Session
 	}
 	if r := m.Record; m.Save && r.Thread != "" {
-		if err := m.folder.Confide(ctx, r.Kind, r.Thread, provider, turns...); err != nil {
+		if err := m.folder.AddToThread(ctx, r.Kind, r.Thread, provider, turns...); err != nil {
 			m.draft.Note("The thread could not be added to: %v", err)
 		}
 	}
@@ -208,7 +210,7 @@ func (m *run) confide(ctx context.Context, provider string, turns ...archive.Tur
 func (m *run) reviewed() []attach.Source {
 	sources := append([]attach.Source{{Name: pasted, Text: m.Record.Prompt}}, m.Sources...)
 	for _, provider := range m.Record.Providers {
-		if text, found := m.told.Load(provider); found {
+		if text, found := m.sentBefore.Load(provider); found {
 			sources = append(sources, attach.Source{Name: review.Earlier, Text: text.(string)})
 		}
 	}

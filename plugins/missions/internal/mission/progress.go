@@ -28,7 +28,8 @@ type progress struct {
 }
 
 func newProgress(call *sdk.Call, plan Plan) *progress {
-	p := &progress{call: call, names: plan.Record.Providers, total: len(plan.Record.Providers) * plan.Rounds, characters: map[string]int{}, states: map[string]string{}}
+	p := &progress{call: call, names: plan.Record.Providers, total: len(plan.Record.Providers) * plan.Rounds, characters: map[string]int{},
+		states: map[string]string{}}
 	if plan.Synthesize {
 		p.names, p.total = slices.Concat(p.names, []string{synthesis}), p.total+1
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/review"
 	"plugdeck/sdk"
@@ -38,7 +39,7 @@ func (m *run) attachments() string {
 // question is what a provider is asked, in any mission but a brainstorm.
 func (m *run) question() string {
 	r := m.Record
-	if r.Kind != archive.Review {
+	if r.Kind != missions.Review {
 		return r.Prompt + m.attachments()
 	}
 	// In a thread that has code, the text may be a question or a new version. The model can tell which, so it goes as it is.
@@ -77,7 +78,7 @@ func (m *run) recent(turns []archive.Turn) []archive.Turn {
 			continue
 		}
 		m.draft.Note("The oldest part of the history was left out, to stay within the option max_history_kb.")
-		if isCode := m.Record.Kind == archive.Review && turn.Role == "user"; !isCode && len(turn.Content) <= m.MaxHistory {
+		if isCode := m.Record.Kind == missions.Review && turn.Role == "user"; !isCode && len(turn.Content) <= m.MaxHistory {
 			return turns[i+1:]
 		}
 		turn.Content = strings.ToValidUTF8(turn.Content[:room], "") + "\n[The rest was left out.]"
@@ -89,10 +90,10 @@ func (m *run) recent(turns []archive.Turn) []archive.Turn {
 // messages returns what a provider is sent, and the questions among them that its history does not have yet.
 func (m *run) messages(provider string, round int) (messages []sdk.Message, unrecorded []archive.Turn, err error) {
 	r := m.Record
-	if r.Kind == archive.Brainstorm {
-		return m.forum(provider, round), nil, nil
+	if r.Kind == missions.Brainstorm {
+		return m.discussion(provider, round), nil, nil
 	}
-	if r.Kind == archive.Review {
+	if r.Kind == missions.Review {
 		messages = append(messages, sdk.Message{Role: sdk.RoleSystem, Content: review.Instructions})
 	}
 	var history []archive.Turn
@@ -115,7 +116,7 @@ func (m *run) messages(provider string, round int) (messages []sdk.Message, unre
 // two sides take turns, so a question that got no answer is joined to the next.
 func (m *run) dialogue(provider string, history []archive.Turn, question string) []sdk.Message {
 	var messages []sdk.Message
-	var unanswered, told []string
+	var unanswered, sent []string
 	ask := func() {
 		messages = append(messages, sdk.Message{Role: sdk.RoleUser, Content: strings.Join(slices.Compact(unanswered), "\n\n")})
 		unanswered = nil
@@ -124,20 +125,20 @@ func (m *run) dialogue(provider string, history []archive.Turn, question string)
 		switch _, isModel := turn.Speaker(); {
 		case strings.TrimSpace(turn.Content) == "":
 		case !isModel:
-			unanswered, told = append(unanswered, turn.Content), append(told, turn.Content)
+			unanswered, sent = append(unanswered, turn.Content), append(sent, turn.Content)
 		case len(unanswered) > 0:
 			ask()
 			messages = append(messages, sdk.Message{Role: sdk.RoleAssistant, Content: turn.Content})
 		}
 	}
-	m.told.Store(provider, strings.Join(told, "\n"))
+	m.sentBefore.Store(provider, strings.Join(sent, "\n"))
 	unanswered = append(unanswered, question)
 	ask()
 	return messages
 }
 
-// forum gives the discussion as one message, since chat APIs know only two speakers.
-func (m *run) forum(provider string, round int) []sdk.Message {
+// discussion gives the discussion as one message, since chat APIs know only two speakers.
+func (m *run) discussion(provider string, round int) []sdk.Message {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The discussion of %q so far.%s", m.Record.Topic, m.attachments())
 	for _, turn := range slices.Concat(m.recent(m.shared), []archive.Turn{m.opening(round)}) {
@@ -147,7 +148,8 @@ func (m *run) forum(provider string, round int) []sdk.Message {
 		}
 		fmt.Fprintf(&text, "\n\n[%s]\n%s", speaker, turn.Content)
 	}
-	return []sdk.Message{{Role: sdk.RoleSystem, Content: fmt.Sprintf(brainstormInstructions, provider)}, {Role: sdk.RoleUser, Content: text.String()}}
+	return []sdk.Message{{Role: sdk.RoleSystem, Content: fmt.Sprintf(brainstormInstructions, provider)},
+		{Role: sdk.RoleUser, Content: text.String()}}
 }
 
 // synthesize has the first provider that can sum up the answers. One answer is never passed off as a synthesis.
@@ -164,7 +166,8 @@ func (m *run) synthesize(ctx context.Context) (done bool) {
 		fmt.Fprintf(&text, "\nThe answer of %s:\n%s", provider, archive.Fenced(strings.Join(r.Results[provider].Rounds(), "\n\n")))
 	}
 	for _, provider := range answered {
-		answer, err := m.ask(ctx, provider, synthesis, []sdk.Message{{Role: sdk.RoleSystem, Content: synthesisInstructions}, {Role: sdk.RoleUser, Content: text.String()}})
+		answer, err := m.ask(ctx, provider, synthesis,
+			[]sdk.Message{{Role: sdk.RoleSystem, Content: synthesisInstructions}, {Role: sdk.RoleUser, Content: text.String()}})
 		if err != nil {
 			m.draft.Note("%s could not write the synthesis: %v", provider, err)
 			continue
@@ -172,7 +175,7 @@ func (m *run) synthesize(ctx context.Context) (done bool) {
 		if missing := r.Missing(); len(missing) > 0 {
 			answer.Content = "This lacks the answer of " + strings.Join(missing, " and ") + ".\n\n" + answer.Content
 		}
-		r.Synthesis = &archive.Synthesis{Answer: answer, Provider: provider, Missing: r.Missing()}
+		r.Synthesis = &missions.Synthesis{Answer: answer, Provider: provider, Missing: r.Missing()}
 		return true
 	}
 	return false

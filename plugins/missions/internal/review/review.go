@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/attach"
 )
 
@@ -22,7 +22,7 @@ const Instructions = "You review code. Report real defects, most serious first, 
 
 // claim is a finding as a model gave it.
 type claim struct {
-	archive.Finding
+	missions.Finding
 	file, quote string
 	line        int
 }
@@ -73,7 +73,7 @@ func claimsIn(provider, answer string) []claim {
 		claims = []claim{}
 		for _, item := range list.Array() {
 			if issue := cmp.Or(item.Get("issue").Str, item.Get("message").Str, item.Get("description").Str); issue != "" {
-				finding := archive.Finding{Provider: provider, Severity: strings.ToLower(cmp.Or(item.Get("severity").Str, "unrated")), Issue: issue}
+				finding := missions.Finding{Provider: provider, Severity: strings.ToLower(cmp.Or(item.Get("severity").Str, "unrated")), Issue: issue}
 				claims = append(claims, claim{finding, item.Get("file").Str, item.Get("quote").Str, int(item.Get("line").Int())})
 			}
 		}
@@ -126,12 +126,12 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), "")
 // spot is where a quote is: lines first to last, as indexes into those of a source.
 type spot struct{ source, first, last int }
 
-// matches reports whether a quoted line is this line, or a telling part of it. Spacing and a diff's mark do not count.
+// matches reports whether a quoted line is this line, or a long enough part of it. Spacing and a diff's mark do not count.
 func matches(quoted, text string) bool {
-	const telling = 6
+	const significant = 6
 	quoted, text = squeeze(quoted), squeeze(text)
 	unmarked := strings.TrimLeft(quoted, "+-")
-	return quoted == text || unmarked == text || len(unmarked) >= telling && strings.Contains(text, unmarked)
+	return quoted == text || unmarked == text || len(unmarked) >= significant && strings.Contains(text, unmarked)
 }
 
 // locate finds a claim's quote. Of several places it takes the one in the file named, nearest the line named.
@@ -163,13 +163,15 @@ const Earlier = "(earlier in the thread)"
 
 // Check returns the places that the providers flagged, those that most agree on first,
 // and the findings whose quote is not in the sources.
-func Check(providers []string, answers map[string]archive.Answer, sources []attach.Source) (places []archive.Place, unverified []archive.Finding) {
+func Check(
+	providers []string, answers map[string]missions.Answer, sources []attach.Source,
+) (places []missions.Place, unverified []missions.Finding) {
 	lines := make([][]line, len(sources))
 	for i, source := range sources {
 		lines[i] = linesOf(source)
 	}
 	type located struct {
-		archive.Finding
+		missions.Finding
 		file, quote string
 		from, to    int
 	}
@@ -188,7 +190,7 @@ func Check(providers []string, answers map[string]archive.Answer, sources []atta
 	end := 0
 	for i, l := range all {
 		if i == 0 || l.file != all[i-1].file || l.from > end { // quotes that overlap are one place
-			places, end = append(places, archive.Place{File: l.file, Line: l.from, Quote: l.quote}), l.to
+			places, end = append(places, missions.Place{File: l.file, Line: l.from, Quote: l.quote}), l.to
 		}
 		place := &places[len(places)-1]
 		if place.Findings, end = append(place.Findings, l.Finding), max(end, l.to); !slices.Contains(place.Providers, l.Provider) {
@@ -198,6 +200,6 @@ func Check(providers []string, answers map[string]archive.Answer, sources []atta
 			place.Line = 0
 		}
 	}
-	slices.SortStableFunc(places, func(a, b archive.Place) int { return len(b.Providers) - len(a.Providers) })
+	slices.SortStableFunc(places, func(a, b missions.Place) int { return len(b.Providers) - len(a.Providers) })
 	return places, unverified
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/attach"
 )
 
@@ -12,7 +12,8 @@ func FuzzOnlyLinesOfTheCodeAreReported(f *testing.F) {
 	f.Add(`{"findings":[{"quote":"x := 1","issue":"i"}]}`, "a\nx := 1\n", false)
 	f.Add(`"findings": 3 "findings":[{"quote":"+b\n+c","issue":"i","line":-9}`, "@@ -1 +5 @@\n-a\n+b\n\n+c", true)
 	f.Fuzz(func(t *testing.T, answer, code string, diff bool) {
-		places, unverified := Check([]string{"p"}, map[string]archive.Answer{"p": {Content: answer}}, []attach.Source{{Name: "f", Text: code, Diff: diff}})
+		places, unverified := Check([]string{"p"}, map[string]missions.Answer{"p": {Content: answer}},
+			[]attach.Source{{Name: "f", Text: code, Diff: diff}})
 		if !strings.HasPrefix(answer, Prose(answer)) {
 			t.Errorf("the prose is %q", Prose(answer))
 		}

@@ -2,8 +2,8 @@
 package main
 
 import (
-	registrybrowser "plugdeck/plugins/registry-browser"
+	"plugdeck/plugins/registry-browser/internal/plugin"
 	"plugdeck/sdk"
 )
 
-func main() { sdk.Serve(registrybrowser.Plugin()) }
+func main() { sdk.Serve(plugin.New()) }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/client"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/index"
@@ -18,28 +19,6 @@ import (
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/fit"
 )
-
-// Kind is a kind of flag.
-type Kind string
-
-// The kinds.
-const (
-	Deleted    Kind = "deleted"
-	Deprecated Kind = "deprecated"
-	Updated    Kind = "updated"
-	Unpinned   Kind = "unpinned"
-	Secret     Kind = "clear-secret"
-	Invalid    Kind = "invalid"
-)
-
-// Flag is something wrong with an installed server.
-type Flag struct {
-	Kind   Kind   `json:"kind"`
-	Detail string `json:"detail"`
-}
-
-// Grave reports whether the flag calls for action now.
-func (f Flag) Grave() bool { return f.Kind == Deleted || f.Kind == Secret || f.Kind == Invalid }
 
 // Report is what is known of an entry.
 type Report struct {
@@ -50,16 +29,16 @@ type Report struct {
 	Via string
 	// OtherVersion says that the entry is pinned to another version than the record's.
 	OtherVersion bool
-	Flags        []Flag
+	Flags        []registrybrowser.Flag
 }
 
 // Has reports whether the entry has a flag of this kind.
-func (r *Report) Has(kind Kind) bool {
-	return slices.ContainsFunc(r.Flags, func(f Flag) bool { return f.Kind == kind })
+func (r *Report) Has(kind registrybrowser.FlagKind) bool {
+	return slices.ContainsFunc(r.Flags, func(f registrybrowser.Flag) bool { return f.Kind == kind })
 }
 
-func (r *Report) flag(kind Kind, format string, args ...any) {
-	r.Flags = append(r.Flags, Flag{kind, fit.Line(fmt.Sprintf(format, args...), 500)})
+func (r *Report) flag(kind registrybrowser.FlagKind, format string, args ...any) {
+	r.Flags = append(r.Flags, registrybrowser.Flag{Kind: kind, Detail: fit.Line(fmt.Sprintf(format, args...), 500)})
 }
 
 // Check audits the entry at key. It knows a server by its receipt or, if it was
@@ -68,14 +47,14 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 	var server claude.Server
 	var report Report
 	if json.Unmarshal(written, &server) != nil || server.Command == "" && server.URL == "" {
-		report.flag(Invalid, "It has no command or url, or a field of the wrong type.")
+		report.flag(registrybrowser.FlagInvalid, "It has no command or url, or a field of the wrong type.")
 	}
 	report.Target = entry.Target(server)
 	if err := report.checkRegistry(ctx, x, scope, key); err != nil {
 		return report, err
 	}
 	if !report.Target.Pinned() {
-		report.flag(Unpinned, "It names no exact version, so what runs can change at any start.")
+		report.flag(registrybrowser.FlagUnpinned, "It names no exact version, so what runs can change at any start.")
 	}
 	_, secrets, err := entry.Redact(written)
 	if len(secrets) > 0 {
@@ -83,7 +62,8 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 		for _, secret := range secrets {
 			labels = append(labels, secret.Label())
 		}
-		report.flag(Secret, "A secret is written in the clear, in %s. Move it to a variable, and refer to that as ${NAME}.", strings.Join(labels, ", "))
+		report.flag(registrybrowser.FlagSecret,
+			"A secret is written in the clear, in %s. Move it to a variable, and refer to that as ${NAME}.", strings.Join(labels, ", "))
 	}
 	return report, err
 }
@@ -113,30 +93,43 @@ func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client
 		r.Via = ways[i].Via
 	}
 	withdrawn, err := x.Withdrawn(ctx, r.Record.Name)
+	r.checkStatus(withdrawn)
+	r.checkVersion(receipt)
+	return err
+}
+
+// checkStatus flags a server that was deleted or deprecated, or whose installed version was.
+func (r *Report) checkStatus(withdrawn []record.Record) {
 	// A remote runs whatever its publisher serves today, so only a package has a version of its own to withdraw.
 	withdrawn = slices.DeleteFunc(withdrawn, func(old record.Record) bool {
 		offered, ok := r.offered(old)
 		return !ok || r.Target.Version == "" || offered.Version != r.Target.Version
 	})
-	latest, offered := r.offered(r.Record)
-	r.OtherVersion = r.Target.Pinned() && latest.Version != r.Target.Version
+	latest, _ := r.offered(r.Record)
 	standing, subject := r.Record, ""
 	if standing.Status.Listed() && len(withdrawn) > 0 && latest.Version != r.Target.Version {
 		standing, subject = withdrawn[0], "Version "+withdrawn[0].Version+": "
 	}
 	if standing.Status == record.Deleted {
-		r.flag(Deleted, "%s%s", subject, plan.Standing(standing))
+		r.flag(registrybrowser.FlagDeleted, "%s%s", subject, plan.Standing(standing))
 	} else if standing.Status != record.Active {
-		r.flag(Deprecated, "%s%s", subject, plan.Standing(standing))
+		r.flag(registrybrowser.FlagDeprecated, "%s%s", subject, plan.Standing(standing))
 	}
+}
+
+// checkVersion flags an entry that is behind the registry: by its package's version, or else by its receipt.
+func (r *Report) checkVersion(receipt client.Receipt) {
+	latest, offered := r.offered(r.Record)
+	r.OtherVersion = r.Target.Pinned() && latest.Version != r.Target.Version
+	bothPinned := offered && r.Target.Pinned() && latest.Pinned()
+	hasNoVersion := !offered || r.Target.Kind == "remote"
 	switch {
 	case !r.Record.Status.Listed():
-	case offered && r.Target.Pinned() && latest.Pinned() && Newer(latest.Version, r.Target.Version):
-		r.flag(Updated, "The registry has %s, and this is %s.", latest.Version, r.Target.Version)
-	case (!offered || r.Target.Kind == "remote") && receipt.Name != "" && Newer(r.Record.Version, receipt.Version):
-		r.flag(Updated, "The registry has %s, and this was installed from %s.", r.Record.Version, receipt.Version)
+	case bothPinned && Newer(latest.Version, r.Target.Version):
+		r.flag(registrybrowser.FlagUpdated, "The registry has %s, and this is %s.", latest.Version, r.Target.Version)
+	case hasNoVersion && receipt.Name != "" && Newer(r.Record.Version, receipt.Version):
+		r.flag(registrybrowser.FlagUpdated, "The registry has %s, and this was installed from %s.", r.Record.Version, receipt.Version)
 	}
-	return err
 }
 
 // offered returns a record's own form of the installed package.

@@ -11,17 +11,17 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-const receiptFormat = 1
-
 // Receipt says which record an entry came from, since the entry has no room for that.
 type Receipt struct {
-	Format  int           `json:"format"`
 	Source  record.Source `json:"source"`
 	Name    string        `json:"name"`
 	Version string        `json:"version"`
 	// Target is a digest of what the entry ran, which shows when its key has gone to another server.
 	Target string `json:"target"`
 }
+
+// RecordVersion is the version of a stored receipt.
+func (Receipt) RecordVersion() int { return 1 }
 
 func (s Scope) receiptKey(key string) string {
 	if s.Name == claude.User {
@@ -38,9 +38,6 @@ func digest(target record.Target) string {
 // Receipt returns the receipt of the entry at key, which runs target, or the zero one.
 func (s Scope) Receipt(ctx context.Context, key string, target record.Target) (Receipt, error) {
 	receipt, _, err := sdk.Load[Receipt](ctx, s.call.Bucket, s.receiptKey(key))
-	if receipt.Format > receiptFormat {
-		return Receipt{}, fmt.Errorf("the receipt of %q has format %d and this build reads up to %d: upgrade plugdeck", key, receipt.Format, receiptFormat)
-	}
 	if receipt.Target != digest(target) {
 		return Receipt{}, err
 	}
@@ -52,5 +49,5 @@ func (s Scope) SaveReceipt(ctx context.Context, key string, target record.Target
 	if _, err := s.Receipt(ctx, key, target); err != nil {
 		return err
 	}
-	return sdk.Save(ctx, s.call.Bucket, s.receiptKey(key), Receipt{receiptFormat, r.Source, r.Name, r.Version, digest(target)})
+	return sdk.Save(ctx, s.call.Bucket, s.receiptKey(key), Receipt{r.Source, r.Name, r.Version, digest(target)})
 }

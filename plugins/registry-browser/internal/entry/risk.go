@@ -12,7 +12,8 @@ import (
 )
 
 // steering matches the variables that change which code a runner fetches or loads.
-var steering = regexp.MustCompile(`(?i)^(PATH|HOME|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|PYTHON(PATH|HOME|STARTUP)|BASH_ENV|(HTTPS?|ALL)_PROXY|DOTNET_STARTUP_HOOKS|(LD|DYLD|NPM_CONFIG|UV|PIP|DOCKER|NUGET)_.*)$`)
+var steering = regexp.MustCompile(`(?i)^(PATH|HOME|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|PYTHON(PATH|HOME|` +
+	`STARTUP)|BASH_ENV|(HTTPS?|ALL)_PROXY|DOTNET_STARTUP_HOOKS|(LD|DYLD|NPM_CONFIG|UV|PIP|DOCKER|NUGET)_.*)$`)
 
 // Risks spells out what an entry allows beyond running the package that it names.
 func Risks(s claude.Server) []string {
@@ -76,7 +77,8 @@ func flagRisk(runner Runner, flag, value string) string {
 func remoteRisks(s claude.Server) []string {
 	var risks []string
 	host := "its address"
-	if address, err := url.Parse(reference.ReplaceAllString(s.URL, "x")); err == nil && address.Host != "" && strings.Contains(s.URL, address.Host) {
+	address, err := url.Parse(reference.ReplaceAllString(s.URL, "x"))
+	if err == nil && address.Host != "" && strings.Contains(s.URL, address.Host) {
 		host = address.Host
 		if address.Scheme == "http" && !listed("localhost 127.0.0.1 ::1", address.Hostname()) {
 			risks = append(risks, "Connects without encryption.")

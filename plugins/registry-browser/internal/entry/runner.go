@@ -43,7 +43,8 @@ func RunnerFor(kind string) (Runner, bool) {
 			Kind: kind, Command: "docker",
 			switches: "-i --interactive -t --tty -it -ti -d --detach -itd -dit --rm --init --privileged --read-only -P --publish-all " +
 				"--no-healthcheck --oom-kill-disable -q --quiet --sig-proxy --use-api-socket",
-			options: "-a --attach --add-host --annotation --cap-add --cap-drop --cgroup-parent --cgroupns --cidfile -c --cpus --device --domainname " +
+			options: "-a --attach --add-host --annotation --cap-add --cap-drop --cgroup-parent --cgroupns --cidfile -c --cpus --device " +
+				"--domainname " +
 				"--entrypoint -e --env --env-file --expose --gpus --group-add -h --hostname --ip --ip6 --ipc --isolation -l --label --label-file " +
 				"--link --log-driver --log-opt --mac-address -m --mount --name --net --oom-score-adj --pid --pids-limit --platform -p --publish " +
 				"--pull --restart --runtime --security-opt --shm-size --stop-signal --stop-timeout --storage-opt --sysctl --tmpfs --ulimit " +

@@ -18,7 +18,8 @@ import (
 var (
 	// These correct package mask, which is tuned for prose and code.
 	secretName = regexp.MustCompile(`(?i)^(authentication|cookie)$`)
-	plainName  = regexp.MustCompile(`(?i)(^|[-_])((project|space|issue|board|team|object|group|routing|host)[-_]?key|(use|enabled?|disabled?|require|skip|no)[-_].*auth)$`)
+	plainName  = regexp.MustCompile(`(?i)(^|[-_])((project|space|issue|board|team|object|group|routing|host)[-_]?key|(use|enabled?|` +
+		`disabled?|require|skip|no)[-_].*auth)$`)
 	// sureName is the names whose value is a secret even when it reads like a word.
 	sureName = regexp.MustCompile(`(?i)(token|secret|password|api[-_]?key)$`)
 	setting  = regexp.MustCompile(`^(true|false|~/.*|\.{0,2}/.*\.\w{2,5})$`)
@@ -49,8 +50,9 @@ func hide(name, value string) string {
 			plain += strings.TrimPrefix(ref[2], ":-")
 		}
 	}
-	sure := sureName.MatchString(name) && len(plain) >= 6 && !IsSetting(plain) && !strings.ContainsAny(plain[:1], "-$</") && plain != mask.Marker
-	if sure || mask.Value("token", plain) != plain {
+	isLiteral := len(plain) >= 6 && !strings.ContainsAny(plain[:1], "-$</") && plain != mask.Marker
+	isSecretByName := sureName.MatchString(name) && isLiteral && !IsSetting(plain)
+	if isSecretByName || mask.Value("token", plain) != plain {
 		return mask.Marker
 	}
 	return value
@@ -129,9 +131,12 @@ func Restore(edited, original []byte) ([]byte, error) {
 		if !strings.Contains(value, mask.Marker) {
 			return value
 		}
-		matches := slices.Compact(slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool { return s.Name != name || hide(s.Name, s.Value) != value }))
+		matches := slices.Compact(slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool {
+			return s.Name != name || hide(s.Name, s.Value) != value
+		}))
 		if len(matches) != 1 {
-			refusal = fmt.Errorf("the masked value of %s cannot be matched to a saved secret: undo the change to it, or write a ${VARIABLE} in its place", cmp.Or(name, "an argument"))
+			refusal = fmt.Errorf("the masked value of %s cannot be matched to a saved secret: undo the change to it, or write a "+
+				"${VARIABLE} in its place", cmp.Or(name, "an argument"))
 			return value
 		}
 		return matches[0].Value

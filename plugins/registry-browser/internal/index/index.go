@@ -36,6 +36,9 @@ CREATE TABLE counts (source TEXT PRIMARY KEY, listed INTEGER NOT NULL);
 CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE VIRTUAL TABLE search USING fts5 (source, owner, heading, body, content='', contentless_delete=1, detail=column, tokenize=ascii);`
 
+// staleTerms is the migration for a change to the tokenizer: [Open] then works out the terms again from the records.
+const staleTerms = `ALTER TABLE identity ADD COLUMN stale_terms INTEGER NOT NULL DEFAULT 1`
+
 // Index is an open index.
 type Index struct {
 	db *sql.DB
@@ -46,13 +49,17 @@ type Index struct {
 // Open opens the index at path, making an empty one if it is missing or damaged.
 func Open(ctx context.Context, path string) (*Index, error) {
 	// A page must be on disk before the checkpoint that passes it.
-	format := sqlite.Format{Migrations: []string{schema}, Cache: true, Pragmas: []string{"synchronous(FULL)"}}
+	format := sqlite.Format{Migrations: []string{schema, staleTerms}, Cache: true, Pragmas: []string{"synchronous(FULL)"}}
 	db, err := format.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	x := &Index{db: db}
-	if err := db.QueryRowContext(ctx, "SELECT id FROM identity").Scan(&x.ID); err != nil {
+	var stale bool
+	if err = db.QueryRowContext(ctx, "SELECT id, stale_terms FROM identity").Scan(&x.ID, &stale); stale {
+		err = x.reindex(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", path, err), db.Close())
 	}
 	return x, nil
@@ -88,7 +95,8 @@ func (x *Index) Named(ctx context.Context, name string) ([]record.Record, error)
 
 // Offering returns the servers that run from a package or an address, the listed and the verified first.
 func (x *Index) Offering(ctx context.Context, target record.Target) ([]record.Record, error) {
-	return records(ctx, x.db, selectRecords+"WHERE id IN (SELECT server FROM targets WHERE target = ?) ORDER BY NOT listed, place LIMIT 20", target.ID())
+	return records(ctx, x.db, selectRecords+"WHERE id IN (SELECT server FROM targets WHERE target = ?) ORDER BY NOT listed, place LIMIT 20",
+		target.ID())
 }
 
 // Withdrawn returns the versions of an official server that are known to be deprecated or deleted.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"plugdeck/plugins/internal/token"
 )
 
 const (
@@ -36,9 +38,9 @@ type keyword struct {
 func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 	keywords := make([]keyword, len(words))
 	for i, word := range words {
-		keywords[i] = keyword{word: word, stem: stem(word)}
+		keywords[i] = keyword{word: word, stem: token.Stem(word)}
 		if i > 0 {
-			both := stem(words[i-1] + word)
+			both := token.Stem(words[i-1] + word)
 			keywords[i-1].joined, keywords[i].joined = append(keywords[i-1].joined, both), []string{both}
 		}
 	}
@@ -48,7 +50,8 @@ func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 			return nil, err
 		}
 		var count float64
-		err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)", "{heading body}:"+k.match, commonAt).Scan(&count)
+		err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)", "{heading body}:"+k.match,
+			commonAt).Scan(&count)
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +63,8 @@ func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 func (x *Index) expand(ctx context.Context, k *keyword) (err error) {
 	var starting []string
 	if k.completes() {
-		starting, err = column[string](ctx, x.db, "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2", k.stem, 1+completions)
+		starting, err = column[string](ctx, x.db,
+			"SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2", k.stem, 1+completions)
 	}
 	if err == nil && len(starting) == 0 {
 		k.corrections, err = column[string](ctx, x.db, `SELECT term FROM vocabulary
@@ -70,7 +74,7 @@ func (x *Index) expand(ctx context.Context, k *keyword) (err error) {
 	k.match = `("` + strings.Join(slices.Concat([]string{k.stem}, starting, k.joined, k.corrections), `" OR "`) + `"`
 	for at := range k.word {
 		if at >= 3 && at <= len(k.word)-2 && len(k.word) <= maxCompound {
-			pair := [2]string{stem(k.word[:at]), stem(k.word[at:])}
+			pair := [2]string{token.Stem(k.word[:at]), token.Stem(k.word[at:])}
 			k.halves, k.match = append(k.halves, pair), k.match+` OR heading:("`+pair[0]+`" AND "`+pair[1]+`")`
 		}
 	}

@@ -64,10 +64,12 @@ func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, erro
 	}
 	others = slices.DeleteFunc(others, func(other record.Record) bool {
 		p := other.Publisher()
-		return !oneApart(p.Owner, c.owner) && (!p.Verified || c.verified && p.Owner != c.owner)
+		isMoreTrusted := p.Verified && (!c.verified || p.Owner == c.owner)
+		return !isMoreTrusted && !oneApart(p.Owner, c.owner)
 	})
 	for _, word := range []string{c.owner, c.subject} {
-		owners, err := column[string](ctx, x.db, "SELECT DISTINCT owner FROM servers WHERE verified AND listed AND length(owner) BETWEEN ?1 - 1 AND ?1 + 1", len(word))
+		owners, err := column[string](ctx, x.db,
+			"SELECT DISTINCT owner FROM servers WHERE verified AND listed AND length(owner) BETWEEN ?1 - 1 AND ?1 + 1", len(word))
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +77,8 @@ func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, erro
 			if owner == c.owner || owner != word && !oneApart(owner, word) {
 				continue
 			}
-			found, err := records(ctx, x.db, selectRecords+"WHERE verified AND listed AND length(owner) = length(?1) AND owner = ?1 ORDER BY place LIMIT 1", owner)
+			found, err := records(ctx, x.db,
+				selectRecords+"WHERE verified AND listed AND length(owner) = length(?1) AND owner = ?1 ORDER BY place LIMIT 1", owner)
 			if err != nil {
 				return nil, err
 			}
@@ -85,7 +88,8 @@ func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, erro
 	var names []string
 	for _, other := range others {
 		p := other.Publisher()
-		samePublisher := p.Owner == c.owner && (p.Domain == r.Publisher().Domain || other.Source != r.Source && c.verified)
+		inOtherRegistry := other.Source != r.Source && c.verified
+		samePublisher := p.Owner == c.owner && (p.Domain == r.Publisher().Domain || inOtherRegistry)
 		if !samePublisher && !slices.Contains(names, other.Name) && len(names) < 3 {
 			names = append(names, other.Name)
 		}
@@ -105,5 +109,6 @@ func oneApart(a, b string) bool {
 	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	isSwap := len(a) == 2 && b == a[1:]+a[:1]
+	return isSwap || max(len(a), len(b)) <= 1
 }

@@ -64,7 +64,7 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		return cmp.Or(cmp.Compare(scores[b.id], scores[a.id]), cmp.Compare(a.name, b.name), cmp.Compare(a.source, b.source))
 	})
 
-	var folded folder
+	var folded hitList
 	offering, err := x.offeringNamed(ctx, q)
 	if err != nil {
 		return nil, err
@@ -156,8 +156,8 @@ func (x *Index) candidates(ctx context.Context, q Query, keywords []keyword) ([]
 	return cards, rows.Err()
 }
 
-// folder gathers hits, best first.
-type folder struct {
+// hitList gathers hits, best first.
+type hitList struct {
 	hits []Hit
 	// at finds a hit by any identity of its records.
 	at map[string]int
@@ -166,7 +166,7 @@ type folder struct {
 // add makes r a new hit, or folds it into an earlier one. Anyone can list
 // another's address under a better-matching name, so a verified record takes
 // the place of an unverified one, unless the query is that one's whole name.
-func (f *folder) add(r record.Record, query string) {
+func (f *hitList) add(r record.Record, query string) {
 	marks, i := r.Identities(), len(f.hits)
 	for _, mark := range marks {
 		if earlier, ok := f.at[mark]; ok {
@@ -184,7 +184,8 @@ func (f *folder) add(r record.Record, query string) {
 		return
 	}
 	hit := &f.hits[i]
-	if r.Publisher().Verified && !hit.Publisher().Verified && r.Status == record.Active && !isWholeName(query, hit.Name) {
+	isMoreTrusted := r.Publisher().Verified && !hit.Publisher().Verified && r.Status == record.Active
+	if isMoreTrusted && !isWholeName(query, hit.Name) {
 		hit.Record, r = r, hit.Record
 	}
 	if len(hit.Also) < maxFolded && r.Name != hit.Name && !slices.Contains(hit.Also, r.Name) {

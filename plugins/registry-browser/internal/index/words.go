@@ -6,38 +6,24 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
-	"golang.org/x/text/unicode/norm"
+	"plugdeck/plugins/internal/token"
 )
 
 // maxQueryWords is how many words of a query count.
 const maxQueryWords = 12
 
-var dottedJS = regexp.MustCompile(`(?i)\w+\.js\b`)
+var (
+	dottedJS   = regexp.MustCompile(`(?i)\w+\.js\b`)
+	separators = strings.NewReplacer("_", " ", "+", " ", "#", " ")
+)
 
-// words splits text into lower-case words without accents. Scripts that have
-// no spaces give a word for each character.
-func words(text string) []string {
-	var spaced strings.Builder
-	for _, r := range norm.NFKD.String(strings.ToLower(text)) {
-		switch {
-		case unicode.Is(unicode.Mn, r):
-		case r > unicode.MaxASCII && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
-			spaced.WriteString(" " + string(r) + " ")
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			spaced.WriteRune(r)
-		default:
-			spaced.WriteByte(' ')
-		}
+// words splits text into folded words. Unlike in a document, an underscore or a plus sign only separates.
+func words(text string) (found []string) {
+	text = separators.Replace(text)
+	for start, end := token.Next(text, 0); start < end; start, end = token.Next(text, end) {
+		found = append(found, token.Fold(text[start:end]))
 	}
-	return strings.Fields(spaced.String())
-}
-
-func stem(word string) string {
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
+	return found
 }
 
 // terms returns the distinct stems of text. A word such as pdf2text also gives its
@@ -45,10 +31,10 @@ func stem(word string) string {
 func terms(text string) []string {
 	var stems []string
 	for _, word := range words(text + " " + strings.ReplaceAll(strings.Join(dottedJS.FindAllString(text, -1), " "), ".", "")) {
-		stems = append(stems, stem(word))
+		stems = append(stems, token.Stem(word))
 		for part := range strings.FieldsFuncSeq(word, unicode.IsDigit) {
 			if part != word && len(part) > 2 {
-				stems = append(stems, stem(part))
+				stems = append(stems, token.Stem(part))
 			}
 		}
 	}
@@ -58,20 +44,20 @@ func terms(text string) []string {
 
 // Keywords returns the words of a query that tell servers apart, or all of them if none does.
 func Keywords(query string) []string {
-	var all, telling []string
+	var all, significant []string
 	noise := strings.NewReplacer("io.github.", "", "https://github.com/", "", "https://", "", "npx -y ", "")
 	for _, word := range words(noise.Replace(strings.ToLower(query))) {
 		if slices.Contains(all, word) {
 			continue
 		}
 		if all = append(all, word); !filler(word) {
-			telling = append(telling, word)
+			significant = append(significant, word)
 		}
 	}
-	if len(telling) == 0 {
-		telling = all
+	if len(significant) == 0 {
+		significant = all
 	}
-	return telling[:min(len(telling), maxQueryWords)]
+	return significant[:min(len(significant), maxQueryWords)]
 }
 
 func filler(word string) bool {

@@ -46,6 +46,19 @@ func (x *Index) Sweep(ctx context.Context, source record.Source, pass int64) err
 	return nil
 }
 
+// reindex works out every server's terms again.
+func (x *Index) reindex(ctx context.Context) error {
+	return x.write(ctx, func(w *writer) {
+		var all []record.Record
+		all, w.err = records(ctx, w.tx, selectRecords+"WHERE (SELECT stale_terms FROM identity)")
+		w.rewrite = true
+		for _, r := range all {
+			w.put(ctx, 0, r)
+		}
+		w.exec(ctx, "UPDATE identity SET stale_terms = 0")
+	})
+}
+
 // PutDetails keeps Smithery's full record of a server, which its list lacks, for use offline.
 func (x *Index) PutDetails(ctx context.Context, r record.Record) error {
 	return x.write(ctx, func(w *writer) { w.exec(ctx, "REPLACE INTO details VALUES (?, ?)", r.Name, w.encode(r)) })
@@ -60,7 +73,9 @@ type writer struct {
 	// searchable is written last and in order of id, since FTS5 starts a new
 	// segment whenever an id is lower than the one before.
 	searchable map[int64]card
-	err        error
+	// rewrite stores a record even if it has not changed.
+	rewrite bool
+	err     error
 }
 
 func (x *Index) write(ctx context.Context, do func(*writer)) error {
@@ -70,13 +85,15 @@ func (x *Index) write(ctx context.Context, do func(*writer)) error {
 			added: map[record.Source]int{}, searchable: map[int64]card{},
 		}
 		do(w)
-		w.exec(ctx, "INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?) WHERE value NOT NULL", w.encode(slices.Sorted(maps.Keys(w.terms))))
+		w.exec(ctx, "INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?) WHERE value NOT NULL",
+			w.encode(slices.Sorted(maps.Keys(w.terms))))
 		for source, n := range w.added {
 			w.exec(ctx, "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET listed = listed + ?2", source, n)
 		}
 		for _, row := range slices.Sorted(maps.Keys(w.searchable)) {
 			c := w.searchable[row]
-			w.exec(ctx, "INSERT INTO search (rowid, source, owner, heading, body) VALUES (?, ?, ?, ?, ?)", row, c.source, c.joinedOwner(), c.heading, c.body)
+			w.exec(ctx, "INSERT INTO search (rowid, source, owner, heading, body) VALUES (?, ?, ?, ?, ?)", row, c.source, c.joinedOwner(),
+				c.heading, c.body)
 		}
 		return w.err
 	})
@@ -128,12 +145,13 @@ func (w *writer) put(ctx context.Context, pass int64, r record.Record) {
 	var id, place int64
 	var version, oldText string
 	var listed bool
-	known := w.row(ctx, "SELECT id, place, version, listed, record FROM servers JOIN records ON server = id WHERE name = ?1 AND exact = ?1 AND source = ?2",
+	known := w.row(ctx, "SELECT id, place, version, listed, record FROM servers JOIN records ON server = id WHERE name = ?1 AND "+
+		"exact = ?1 AND source = ?2",
 		[]any{r.Name, r.Source}, &id, &place, &version, &listed, &oldText)
 	switch {
 	case r.Superseded && (!known || version != r.Version):
 		return
-	case known && oldText == text:
+	case known && oldText == text && !w.rewrite:
 		w.exec(ctx, "UPDATE servers SET pass = max(pass, ?) WHERE id = ?", pass, id)
 		return
 	case known:

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
@@ -27,7 +28,7 @@ const (
 
 // Find searches the index, and each registry of which the index is not
 // complete. It starts a sync if one is due, and does not wait for it.
-func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []State, error) {
+func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []registrybrowser.IndexState, error) {
 	states, err := m.Freshen(ctx, q.Source)
 	if err != nil {
 		return nil, nil, err
@@ -35,11 +36,12 @@ func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []State,
 	live := make([][]record.Record, len(states))
 	var group sync.WaitGroup
 	for i := range states {
-		if state := &states[i]; !state.Complete && !state.keyless {
+		state := &states[i]
+		if needsKey := state.Problem == wantsKey; !state.Complete && !needsKey {
 			group.Go(func() {
 				var err error
-				if live[i], err = m.searchLive(ctx, state.Source, q.Text); err != nil {
-					state.Problem = m.explain(state.Source, err)
+				if live[i], err = m.searchLive(ctx, record.Source(state.Source), q.Text); err != nil {
+					state.Problem = m.explain(record.Source(state.Source), err)
 				}
 				state.Live = err == nil
 			})
@@ -47,7 +49,7 @@ func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []State,
 	}
 	group.Wait()
 	if q.Live = slices.Concat(live...); len(states) == 1 {
-		q.Source = states[0].Source
+		q.Source = record.Source(states[0].Source)
 	}
 	hits, err := m.Search(ctx, q)
 	return hits, states, err
@@ -96,7 +98,7 @@ func (m *Mirror) Lookup(ctx context.Context, name string, only record.Source, fr
 		return Found{}, err
 	}
 	for _, state := range states {
-		held, err := m.indexed(ctx, name, state.Source)
+		held, err := m.indexed(ctx, name, record.Source(state.Source))
 		switch {
 		case err != nil:
 			return Found{}, err
@@ -109,12 +111,12 @@ func (m *Mirror) Lookup(ctx context.Context, name string, only record.Source, fr
 	}
 	var problems string
 	for _, state := range states {
-		r, err := m.get(ctx, state.Source, name)
+		r, err := m.get(ctx, record.Source(state.Source), name)
 		if err == nil {
 			return Found{Record: r}, nil
 		}
 		if registry.Status(err) != http.StatusNotFound {
-			problems += fmt.Sprintf(" (%s could not be asked: %s)", state.Source, m.explain(state.Source, err))
+			problems += fmt.Sprintf(" (%s could not be asked: %s)", record.Source(state.Source), m.explain(record.Source(state.Source), err))
 		}
 	}
 	return Found{}, fmt.Errorf("no server is known as %q%s: search for it, and give its whole name", name, problems)

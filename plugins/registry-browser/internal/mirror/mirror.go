@@ -5,11 +5,10 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
@@ -26,7 +25,8 @@ const (
 	// retryAfter is how long the background sync leaves a registry alone after a failure.
 	retryAfter = 15 * time.Minute
 
-	checkpointFormat = 1
+	// wantsKey is the problem of a registry that was asked without a key.
+	wantsKey = "it wants a key: set SMITHERY_API_KEY"
 )
 
 // ErrOff means that the registries that a call needs are switched off.
@@ -81,7 +81,6 @@ func (m *Mirror) sources(only record.Source) []record.Source {
 
 // checkpoint is how far the sync of one registry has come.
 type checkpoint struct {
-	Format int `json:"format"`
 	// Index and URL are what the rest is true of.
 	Index string `json:"index"`
 	URL   string `json:"url"`
@@ -97,6 +96,8 @@ type checkpoint struct {
 	Pass    pass    `json:"pass,omitzero"`
 	Failure failure `json:"failure,omitzero"`
 }
+
+func (checkpoint) RecordVersion() int { return 1 }
 
 // pass is a walk through a registry's list that has not ended.
 type pass struct {
@@ -120,12 +121,9 @@ func checkpointKey(source record.Source) string { return "sync/" + string(source
 
 func (m *Mirror) load(ctx context.Context, source record.Source) (checkpoint, error) {
 	c, _, err := sdk.Load[checkpoint](ctx, m.call.Bucket, checkpointKey(source))
-	if c.Format > checkpointFormat {
-		return c, fmt.Errorf("the sync checkpoint has format %d and this build reads up to %d: upgrade plugdeck", c.Format, checkpointFormat)
-	}
 	client := m.clients[source]
 	if c.Index != m.ID || c.URL != client.URL {
-		c = checkpoint{Format: checkpointFormat, Index: m.ID, URL: client.URL}
+		c = checkpoint{Index: m.ID, URL: client.URL}
 	}
 	if c.Failure.Keyless && client.Key != "" {
 		c.Failure = failure{}
@@ -137,28 +135,9 @@ func (c checkpoint) due() bool {
 	return (c.Pass.ID != 0 || time.Since(c.Synced) > maxAge) && time.Now().After(c.Failure.Retry)
 }
 
-// State says how complete and how old the index is for one registry.
-type State struct {
-	Source record.Source `json:"source"`
-	// Servers is how many the index has, and Total how many the registry says it has, if it says.
-	Servers  int  `json:"servers"`
-	Total    int  `json:"total,omitempty"`
-	Complete bool `json:"complete"`
-	// SyncedAt is when the last whole sync ended.
-	SyncedAt time.Time `json:"synced_at,omitzero"`
-	// Syncing says that a sync is running or has been asked for.
-	Syncing bool `json:"syncing,omitempty"`
-	// Live says that the registry's own search was used too.
-	Live bool `json:"live,omitempty"`
-	// Problem is why the registry did not answer, now or in the last sync.
-	Problem string `json:"problem,omitempty"`
-
-	due, keyless bool
-}
-
 // States describes the index. It fetches nothing.
-func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error) {
-	var states []State
+func (m *Mirror) States(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
+	var states []registrybrowser.IndexState
 	running := m.syncing()
 	for _, source := range m.sources(only) {
 		c, err := m.load(ctx, source)
@@ -169,9 +148,9 @@ func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error
 		if err != nil {
 			return nil, err
 		}
-		states = append(states, State{
-			Source: source, Servers: count, Total: c.Total, Complete: !c.Synced.IsZero() && !c.Partial, SyncedAt: c.Synced,
-			Syncing: running && (c.due() || c.Pass.ID != 0), Problem: c.Failure.Message, due: c.due(), keyless: c.Failure.Keyless,
+		states = append(states, registrybrowser.IndexState{
+			Source: string(source), Servers: count, Total: c.Total, Complete: !c.Synced.IsZero() && !c.Partial, SyncedAt: c.Synced,
+			Syncing: running && (c.due() || c.Pass.ID != 0), Problem: c.Failure.Message,
 		})
 	}
 	if len(states) == 0 {
@@ -181,22 +160,30 @@ func (m *Mirror) States(ctx context.Context, only record.Source) ([]State, error
 }
 
 // Freshen is [Mirror.States], and starts the background sync if one is due.
-func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]State, error) {
+func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
 	states, err := m.States(ctx, only)
-	waiting := func(state State) bool { return state.due && !state.Syncing }
-	if !slices.ContainsFunc(states, waiting) {
-		return states, err
+	if err != nil {
+		return nil, err
 	}
-	// A sync that met a full disk could not say so in its checkpoint.
+	var waiting []*registrybrowser.IndexState
+	for i, state := range states {
+		c, err := m.load(ctx, record.Source(state.Source))
+		if err != nil {
+			return nil, err
+		}
+		if c.due() && !state.Syncing {
+			waiting = append(waiting, &states[i])
+		}
+	}
+	if len(waiting) == 0 {
+		return states, nil
+	}
+	// The job's status has the errors that could not be saved in a checkpoint, such as a full disk.
 	last, err := m.call.JobStatus(ctx, Job)
 	if err == nil {
 		err = m.call.StartJob(ctx, Job)
 	}
-	for i := range states {
-		state := &states[i]
-		if !waiting(*state) {
-			continue
-		}
+	for _, state := range waiting {
 		if state.Syncing = err == nil; err != nil {
 			state.Problem = "no sync could be started: " + fit.Line(err.Error(), 300)
 		} else if last.Error != "" {
@@ -212,7 +199,7 @@ func (m *Mirror) explain(source record.Source, err error) string {
 	case source != record.Smithery || !registry.WantsKey(err):
 		return fit.Line(err.Error(), 300)
 	case m.clients[source].Key == "":
-		return "it wants a key: set SMITHERY_API_KEY"
+		return wantsKey
 	}
 	return "it refused the key: check SMITHERY_API_KEY"
 }

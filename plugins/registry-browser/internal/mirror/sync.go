@@ -30,7 +30,7 @@ func (m *Mirror) syncing() bool { return edit.Locked(m.lock().Path()) }
 
 // Sync brings the index up to date, after any sync that is running, and
 // returns how many rows it fetched. Unless forced, it passes over a registry
-// that is not due. A registry's failure is no error: it shows in [State].
+// that is not due. A registry's failure is no error: it shows in [IndexState].
 func (m *Mirror) Sync(ctx context.Context, force bool) (fetched int, err error) {
 	lock := m.lock()
 	defer lock.Close()

@@ -12,16 +12,17 @@ import (
 
 // versionsRead says that the earlier versions of a server are in an index. Any other value means that they are not.
 type versionsRead struct {
-	Format int    `json:"format"`
-	Index  string `json:"index"`
+	Index string `json:"index"`
 }
+
+func (versionsRead) RecordVersion() int { return 1 }
 
 // ReadVersions adds an official server's withdrawn versions to the index. A first sync
 // lists only latest versions and later ones bring every change, so it asks once for each server.
 // problem says why the registry could not be asked.
 func (m *Mirror) ReadVersions(ctx context.Context, name string) (problem string, err error) {
 	client, isOn := m.clients[record.Official]
-	key, done := "versions/"+name, versionsRead{Format: 1, Index: m.ID}
+	key, done := "versions/"+name, versionsRead{Index: m.ID}
 	if read, _, err := sdk.Load[versionsRead](ctx, m.call.Bucket, key); err != nil || read == done || !isOn {
 		return "", err
 	}

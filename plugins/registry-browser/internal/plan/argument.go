@@ -40,7 +40,9 @@ func (f *form) tidy(inputs []record.Input) []argument {
 		if at := strings.IndexAny(name, "= "); at > 0 && name[0] == '-' {
 			arg.Value, arg.joined, name = cmp.Or(in.Value, record.Scalar(name[at+1:])), name[at] == '=', name[:at]
 		}
-		if rest, doubled := strings.CutPrefix(string(arg.Value), name); doubled && name[0] == '-' && (rest == "" || rest[0] == ' ' || rest[0] == '=') {
+		rest, startsWithName := strings.CutPrefix(string(arg.Value), name)
+		atWordEnd := rest == "" || rest[0] == ' ' || rest[0] == '='
+		if repeatsFlag := startsWithName && atWordEnd && name[0] == '-'; repeatsFlag {
 			arg.Value, arg.bare = record.Scalar(strings.TrimLeft(rest, "= ")), rest == ""
 		}
 		if !flagName.MatchString(name) {
@@ -61,39 +63,52 @@ func (f *form) tidy(inputs []record.Input) []argument {
 func spread(runner entry.Runner, args []argument) []argument {
 	var words []argument
 	for _, arg := range args {
-		fields := strings.Fields(string(arg.Value))
-		if arg.Name != "" || len(fields) == 0 || !strings.HasPrefix(fields[0], "-") && fields[0] != "run" && fields[0] != runner.Command {
-			if arg.Name != "" && runner.IsSwitch(arg.Name) {
-				value := arg.Value
-				if value == "false" {
-					continue
-				}
-				// The value of a switch is the next word of the command line.
-				if value != "" && value != "true" {
-					words = append(words, argument{Input: record.Input{Name: arg.Name}, bare: true})
-					arg.Name = ""
-				} else {
-					arg.Value, arg.bare = "", value != "" || arg.Format != "boolean"
-				}
-			}
+		switch {
+		case arg.Name != "" && runner.IsSwitch(arg.Name):
+			words = append(words, splitSwitch(arg)...)
+		case arg.Name == "" && isCommandLine(runner, string(arg.Value)):
+			words = append(words, splitCommandLine(arg)...)
+		default:
 			words = append(words, arg)
-			continue
-		}
-		for _, field := range fields {
-			word := arg
-			if name, value, joined := strings.Cut(field, "="); strings.HasPrefix(field, "-") {
-				word.Name, word.Value, word.joined, word.bare = name, record.Scalar(value), joined, !joined
-			} else {
-				word.Value = record.Scalar(field)
-			}
-			words = append(words, word)
 		}
 	}
 	for i := 0; i+1 < len(words); i++ {
-		if flag, next := words[i], words[i+1]; runner.TakesValue(flag.Name) && flag.Value == "" && flag.Default == "" && next.Name == "" {
+		flag, next := words[i], words[i+1]
+		if lacksValue := runner.TakesValue(flag.Name) && flag.Value+flag.Default == ""; lacksValue && next.Name == "" {
 			next.Name, next.bare = flag.Name, false
 			words = slices.Replace(words, i, i+2, next)
 		}
+	}
+	return words
+}
+
+func isCommandLine(runner entry.Runner, value string) bool {
+	fields := strings.Fields(value)
+	return len(fields) > 0 && (strings.HasPrefix(fields[0], "-") || fields[0] == "run" || fields[0] == runner.Command)
+}
+
+// splitSwitch takes any value of a switch but true and false for the next word of the command line.
+func splitSwitch(arg argument) []argument {
+	switch arg.Value {
+	case "false":
+		return nil
+	case "", "true":
+		arg.Value, arg.bare = "", arg.Value != "" || arg.Format != "boolean"
+		return []argument{arg}
+	}
+	flag := argument{Input: record.Input{Name: arg.Name}, bare: true}
+	arg.Name = ""
+	return []argument{flag, arg}
+}
+
+func splitCommandLine(arg argument) (words []argument) {
+	for field := range strings.FieldsSeq(string(arg.Value)) {
+		word := arg
+		word.Value = record.Scalar(field)
+		if name, value, joined := strings.Cut(field, "="); strings.HasPrefix(field, "-") {
+			word.Name, word.Value, word.joined, word.bare = name, record.Scalar(value), joined, !joined
+		}
+		words = append(words, word)
 	}
 	return words
 }

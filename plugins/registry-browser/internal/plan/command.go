@@ -31,19 +31,26 @@ func wellFormed(t record.Target) bool {
 	return packageName.MatchString(t.Name) && version.MatchString(t.Version)
 }
 
-// command builds the entry of a package.
-func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
-	target := p.Target()
-	if target.Kind != "oci" && (target.Version == "" || !target.Pinned() && target.Kind != "npm") {
+// runnable replaces a version that the runner would refuse with the latest.
+func runnable(target record.Target) record.Target {
+	isUnusableRange := !target.Pinned() && target.Kind != "npm" // Only npx takes a range of versions.
+	if target.Kind != "oci" && (target.Version == "" || isUnusableRange) {
 		if target.Version = "latest"; target.Kind == "nuget" {
 			target.Version = ""
 		}
 	}
+	return target
+}
+
+// command builds the entry of a package.
+func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
+	target := runnable(p.Target())
 	if hint := fit.Line(p.RuntimeHint, 40); hint != "" && hint != runner.Command {
 		f.note("The record suggests %q, and %s is used.", hint, runner.Command)
 	}
 	if p.Stdio() {
-		p.RuntimeArguments, p.PackageArguments, p.EnvironmentVariables = overStdio(p.RuntimeArguments), overStdio(p.PackageArguments), overStdio(p.EnvironmentVariables)
+		p.RuntimeArguments, p.PackageArguments = overStdio(p.RuntimeArguments), overStdio(p.PackageArguments)
+		p.EnvironmentVariables = overStdio(p.EnvironmentVariables)
 	}
 	l := f.arrange(runner, p)
 	target.Name = cmp.Or(l.withExtras, target.Name)
@@ -89,11 +96,12 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 func overStdio(inputs []record.Input) []record.Input {
 	inputs = slices.Clone(inputs)
 	for i, in := range inputs {
+		defaultsToOther := in.Default != "" && in.Default != "stdio"
 		switch {
 		case in.Value != "":
 		case in.Name == "--stdio":
 			inputs[i].Format, inputs[i].Default, inputs[i].IsRequired = "boolean", "true", true
-		case slices.Contains(in.Choices, "stdio") && (in.IsRequired || in.Default != "" && in.Default != "stdio"):
+		case slices.Contains(in.Choices, "stdio") && (in.IsRequired || defaultsToOther):
 			inputs[i].Default, inputs[i].IsRequired = "stdio", true
 		}
 	}
@@ -130,15 +138,10 @@ func (f *form) arguments(args []argument) []string {
 			words = append(words, arg.Name)
 			continue
 		}
-		s := slot{Input: arg.Input, names: []string{strings.TrimLeft(arg.Name, "-"), arg.ValueHint}}
-		if s.Type = "argument"; arg.Name == "" {
+		if arg.Name == "" {
 			positionals++
-			s.names = []string{cmp.Or(arg.label, arg.ValueHint, fmt.Sprint("argument_", positionals)), arg.ValueHint}
-			// A fixed word such as "auth" is a command, whatever its label.
-			if arg.Value != "" && !arg.IsSecret && len(placeholders(string(arg.Value))) == 0 && !isDummy(string(arg.Value)) {
-				s.names = []string{"argument"}
-			}
 		}
+		s := slotOf(arg, positionals)
 		if arg.Name != "" && arg.Value == "" && arg.Format == "boolean" {
 			words = append(words, f.toggle(s)...)
 			continue
@@ -158,19 +161,40 @@ func (f *form) arguments(args []argument) []string {
 			}
 			skipped = nil
 		}
-		values := []string{value}
-		if arg.IsRepeated {
-			values = lines(value)
-		}
-		for _, value := range values {
-			switch {
-			case arg.Name == "":
-				words = append(words, value)
-			case arg.joined || strings.HasPrefix(arg.Name, "--") && strings.HasPrefix(value, "-"):
-				words = append(words, arg.Name+"="+value)
-			default:
-				words = append(words, arg.Name, value)
-			}
+		words = append(words, spell(arg, value)...)
+	}
+	return words
+}
+
+// slotOf names an argument for the user. A positional without a label goes by its position.
+func slotOf(arg argument, position int) slot {
+	s := slot{Input: arg.Input, names: []string{strings.TrimLeft(arg.Name, "-"), arg.ValueHint}}
+	if s.Type = "argument"; arg.Name != "" {
+		return s
+	}
+	value := string(arg.Value)
+	s.names[0] = cmp.Or(arg.label, arg.ValueHint, fmt.Sprint("argument_", position))
+	// A fixed word such as "auth" is a command, whatever its label.
+	if isFixed := value != "" && len(placeholders(value)) == 0 && !isDummy(value); isFixed && !arg.IsSecret {
+		s.names = []string{"argument"}
+	}
+	return s
+}
+
+// spell gives the words of an argument with its value.
+func spell(arg argument, value string) (words []string) {
+	values := []string{value}
+	if arg.IsRepeated {
+		values = lines(value)
+	}
+	for _, value := range values {
+		switch {
+		case arg.Name == "":
+			words = append(words, value)
+		case arg.joined || strings.HasPrefix(arg.Name, "--") && strings.HasPrefix(value, "-"):
+			words = append(words, arg.Name+"="+value)
+		default:
+			words = append(words, arg.Name, value)
 		}
 	}
 	return words

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/fit"
@@ -20,23 +21,6 @@ import (
 // maxValue is the most bytes in one of the user's inputs.
 const maxValue = 4096
 
-// Input is something that the user can give a value for.
-type Input struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Required    bool   `json:"required,omitempty"`
-	// Variable is set for a secret: it is the environment variable that the entry refers to.
-	Variable string   `json:"variable,omitempty"`
-	Default  string   `json:"default,omitempty"`
-	Example  string   `json:"example,omitempty"`
-	Choices  []string `json:"choices,omitempty"`
-	// Repeated says that it takes several values, one on each line.
-	Repeated bool `json:"repeated,omitempty"`
-
-	// origin tells whether two uses of a name are one input.
-	origin string
-}
-
 // form gathers a way's inputs while its entry is built, and fills them in.
 type form struct {
 	// prefix starts the names of the variables that are made up here.
@@ -44,7 +28,9 @@ type form struct {
 	given  map[string]string
 	used   map[string]bool
 
-	inputs  []Input
+	inputs []registrybrowser.Input
+	// origins has how each input was declared, which tells whether two uses of a name are one input.
+	origins map[string]string
 	missing map[string]bool
 	// referenced has the variables that the user or this package wrote, as
 	// opposed to the publisher, and secret those of them that hold secrets.
@@ -55,7 +41,7 @@ type form struct {
 
 func newForm(key string, given map[string]string) *form {
 	return &form{
-		prefix: variableName(key + "_MCP"), given: given,
+		prefix: variableName(key + "_MCP"), given: given, origins: map[string]string{},
 		used: map[string]bool{}, missing: map[string]bool{}, referenced: map[string]bool{}, secret: map[string]bool{},
 	}
 }
@@ -125,11 +111,12 @@ func (f *form) madeUp(name string) string {
 }
 
 // declare adds a slot's input, or finds it if it is there.
-func (f *form) declare(s slot) Input {
-	in := Input{
+func (f *form) declare(s slot) registrybrowser.Input {
+	in := registrybrowser.Input{
 		Name: fit.Line(s.names[0], 100), Description: fit.Line(s.Description, 200), Required: s.IsRequired, Repeated: s.IsRepeated,
-		Example: fit.Line(string(s.Placeholder), 100), origin: fmt.Sprint(s.Description, s.Default, s.isSecret()),
+		Example: fit.Line(string(s.Placeholder), 100),
 	}
+	origin := fmt.Sprint(s.Description, s.Default, s.isSecret())
 	for _, choice := range s.Choices[:min(len(s.Choices), 50)] {
 		in.Choices = append(in.Choices, fit.Line(string(choice), 100))
 	}
@@ -140,10 +127,10 @@ func (f *form) declare(s slot) Input {
 		in.Default = fit.Line(string(s.Default), 200)
 	}
 	for n, name := 2, in.Name; ; n++ {
-		i := slices.IndexFunc(f.inputs, func(other Input) bool { return other.Name == in.Name })
+		i := slices.IndexFunc(f.inputs, func(other registrybrowser.Input) bool { return other.Name == in.Name })
 		if i < 0 {
 			break
-		} else if f.inputs[i].origin == in.origin {
+		} else if f.origins[in.Name] == origin {
 			f.inputs[i].Required = f.inputs[i].Required || in.Required
 			return f.inputs[i]
 		}
@@ -153,11 +140,11 @@ func (f *form) declare(s slot) Input {
 		// Two secrets never share a variable.
 		base := cmp.Or(s.variable, f.madeUp(in.Name))
 		in.Variable = base
-		for n := 2; slices.ContainsFunc(f.inputs, func(other Input) bool { return other.Variable == in.Variable }); n++ {
+		for n := 2; slices.ContainsFunc(f.inputs, func(other registrybrowser.Input) bool { return other.Variable == in.Variable }); n++ {
 			in.Variable = fmt.Sprint(base, "_", n)
 		}
 	}
-	f.inputs = append(f.inputs, in)
+	f.inputs, f.origins[in.Name] = append(f.inputs, in), origin
 	return in
 }
 
@@ -170,7 +157,7 @@ func (f *form) answer(names []string) string {
 		return value
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.given)) {
-		exactElsewhere := slices.ContainsFunc(f.inputs, func(in Input) bool { return in.Name == key })
+		exactElsewhere := slices.ContainsFunc(f.inputs, func(in registrybrowser.Input) bool { return in.Name == key })
 		if !exactElsewhere && slices.ContainsFunc(names, func(name string) bool { return loose(name) != "" && loose(name) == loose(key) }) {
 			f.used[key] = true
 			return f.given[key]
@@ -180,7 +167,7 @@ func (f *form) answer(names []string) string {
 }
 
 // ask declares a slot and returns the user's value for it, or else "".
-func (f *form) ask(s slot) (in Input, value string) {
+func (f *form) ask(s slot) (in registrybrowser.Input, value string) {
 	in = f.declare(s)
 	if in.Name != s.names[0] {
 		s.names = []string{in.Name}
@@ -196,7 +183,8 @@ func (f *form) ask(s slot) (in Input, value string) {
 		value = bareVariable.ReplaceAllString(value, "$${$1}")
 	}
 	isSetting := !s.IsSecret && entry.IsSetting(value)
-	if in.Variable != "" && !reference.MatchString(value) && !isSetting || mask.Text(value) != value {
+	isLiteralSecret := in.Variable != "" && !reference.MatchString(value) && !isSetting
+	if isLiteralSecret || mask.Text(value) != value {
 		variable := cmp.Or(in.Variable, s.variable, f.madeUp(in.Name))
 		f.note("The value given for %s is a secret and is not written: put it in %s.", in.Name, variable)
 		return in, f.refer(s.scheme, variable)
@@ -246,7 +234,7 @@ func (f *form) refer(scheme, variable string) string {
 
 // fallback is the value of a slot that must have one and was given none. A
 // secret is never a question, and a publisher's default for one is a dummy.
-func (f *form) fallback(s slot, in Input) string {
+func (f *form) fallback(s slot, in registrybrowser.Input) string {
 	switch {
 	case in.Variable != "":
 		return f.refer(s.scheme, in.Variable)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/sdk/claude"
 )
@@ -16,11 +17,11 @@ type setting struct{ name, value string }
 // Lacking holds an installed entry against a plan that was made without inputs. It
 // returns the required inputs that the entry has no place for, and the fixed
 // settings that it does not have.
-func (p Plan) Lacking(installed claude.Server) (inputs []Input, fixed []string) {
+func (p Plan) Lacking(installed claude.Server) (inputs []registrybrowser.Input, fixed []string) {
 	for _, s := range slices.Concat(lackingValues(p.draft, installed), lackingArguments(p.draft, installed)) {
-		taken := slices.DeleteFunc(slices.Clone(p.Inputs), func(in Input) bool { return !s.takes(in) })
+		taken := slices.DeleteFunc(slices.Clone(p.Inputs), func(in registrybrowser.Input) bool { return !s.takes(in) })
 		for _, in := range taken {
-			if !slices.ContainsFunc(inputs, func(other Input) bool { return other.Name == in.Name }) {
+			if !slices.ContainsFunc(inputs, func(other registrybrowser.Input) bool { return other.Name == in.Name }) {
 				inputs = append(inputs, in)
 			}
 		}
@@ -32,7 +33,7 @@ func (p Plan) Lacking(installed claude.Server) (inputs []Input, fixed []string) 
 }
 
 // takes reports whether the setting is the place of an input.
-func (s setting) takes(in Input) bool {
+func (s setting) takes(in registrybrowser.Input) bool {
 	isNamed := in.Required && strings.TrimLeft(s.name, "-") == in.Name
 	isSecret := in.Variable != "" && slices.Contains(entry.References(s.value), in.Variable)
 	return isNamed || isSecret || strings.Contains(s.value, "<"+in.Name+">")

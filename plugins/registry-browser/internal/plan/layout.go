@@ -35,7 +35,9 @@ func commandLine(runner entry.Runner, target record.Target, args []argument) int
 	}
 	end := 1 + slices.IndexFunc(args, func(a argument) bool { return a.Name == "" && target.NamedBy(string(a.Value)) })
 	for _, arg := range spread(runner, args[:end]) {
-		if word := string(arg.Value); !runner.IsSwitch(arg.Name) && !runner.TakesValue(arg.Name) && (arg.Name != "" || word != runner.Command && !target.NamedBy(word)) {
+		word := string(arg.Value)
+		isRunnerOrPackage := arg.Name == "" && (word == runner.Command || target.NamedBy(word))
+		if !isOption(runner, arg) && !isRunnerOrPackage {
 			return 0
 		}
 	}
@@ -55,80 +57,129 @@ func isProgram(word string, target record.Target, loosely bool) bool {
 
 // arrange decides where each of a package's arguments goes, and drops those that would be doubled.
 func (f *form) arrange(runner entry.Runner, p record.Package) layout {
-	var l layout
-	target := p.Target()
+	a := arranger{form: f, runner: runner, pkg: p, target: p.Target()}
 	own := f.tidy(p.PackageArguments)
-	misplaced := commandLine(runner, target, own)
+	misplaced := commandLine(runner, a.target, own)
 	args := spread(runner, f.tidy(p.RuntimeArguments))
 	if runner.Kind != "oci" && slices.ContainsFunc(args, func(a argument) bool { return a.Name == "--rm" }) {
 		f.note("The record's runtime arguments are docker's, and were left out.")
 		args = nil
 	}
-	args, own = append(args, spread(runner, own[:misplaced])...), own[misplaced:]
-	isPackage := func(a argument) bool { return target.NamedBy(string(cmp.Or(a.Value, a.Default))) }
-	// selected says that a flag has named the package, so the next word is its
-	// program. past says that the server's own arguments have begun.
-	selected, past := false, false
-	for i, arg := range args {
-		word := string(arg.Value)
-		if arg.Format == "boolean" && runner.TakesValue(arg.Name) {
-			arg.Format = "" // alone, it would take the package for its value
-		}
-		if spelt := record.ParseTarget(target.Kind, word).Name; isPackage(arg) && strings.Contains(spelt, "[") && packageName.MatchString(spelt) {
-			l.withExtras = spelt
-		}
-		switch {
-		case arg.Name == "--":
-			past = true
-		case past:
-			// This is a command line as it is typed, so a flag that hints at no value stands alone.
-			arg.bare = arg.bare || arg.Name != "" && arg.Value+arg.Default == "" && arg.ValueHint+arg.Format == "" && !arg.IsRequired && !entry.SecretName(arg.Name)
-			l.own = append(l.own, arg)
-		case arg.bare && runner.TakesValue(arg.Name):
-			f.drop(arg, "lacks its value")
-		case arg.Name == "-m" && runner.Kind == "pypi":
-			l.executable, past, arg.bare = "python", true, arg.Value == ""
-			l.own = append(l.own, arg)
-		case (arg.Name == "" || arg.Name == "--with") && isPackage(arg):
-			f.note("The record names the package again among its arguments. The declared version is used.")
-			past = runner.Kind == "oci"
-		case arg.Name == "" && (word == runner.Command || word == p.RuntimeHint && word != "" || i < 3 && slices.Contains([]string{"run", "exec", "dlx", "tool"}, word)):
-		case arg.Name == "" && script.MatchString(word) && !selected:
-			f.drop(arg, "is a file of the publisher's own checkout")
-		case runner.NamesPackage(arg.Name):
-			if selected = true; !isPackage(arg) {
-				f.drop(arg, "names another package")
-			}
-		case arg.Name == "" && runner.Kind == "oci" && len(l.own) == 0:
-			f.drop(arg, "would be taken for the image")
-		case arg.Name == "" && packageName.MatchString(word) && (selected || runner.Kind == "pypi" && strings.HasPrefix(word, target.Name)):
-			l.executable, past = word, true
-		case arg.Name == "":
-			l.own, past = append(l.own, arg), runner.Kind != "oci"
-		case runner.Kind == "oci" && (runner.IsSwitch(arg.Name) || runner.TakesValue(arg.Name)):
-			f.dockerOption(&l, arg, p)
-		case arg.Name == "-y" || arg.Name == "--yes" || arg.Name == "--version" && runner.Kind == "nuget":
-		case runner.TakesValue(arg.Name) && isBaseURL(word, p):
-			f.drop(arg, "names the package registry, which the runner knows")
-		case runner.IsSwitch(arg.Name) || runner.TakesValue(arg.Name):
-			l.options = append(l.options, arg)
-		default:
-			l.own = append(l.own, arg)
-		}
+	for i, arg := range append(args, spread(runner, own[:misplaced])...) {
+		a.place(arg, i)
 	}
-	if l.executable != "python" && len(l.own) > 0 {
+	if a.executable != "python" && len(a.own) > 0 {
 		f.note("Arguments that the record gives to %s are the server's own, and follow the package.", runner.Command)
 	}
-	if l.executable == "" && len(l.own) == 0 && len(own) > 0 && own[0].Name == "" && (runner.Kind == "pypi" || selected) && isProgram(string(own[0].Value), target, selected) {
-		l.executable, own = string(own[0].Value), own[1:]
+	if own = own[misplaced:]; len(own) > 0 && a.isExecutable(own[0]) {
+		a.executable, own = string(own[0].Value), own[1:]
 	}
-	moved := slices.Clone(l.own)
+	moved := slices.Clone(a.own)
 	for _, arg := range own {
 		if arg.String() == "" || !slices.ContainsFunc(moved, func(a argument) bool { return a.String() == arg.String() }) {
-			l.own = append(l.own, arg)
+			a.own = append(a.own, arg)
 		}
 	}
-	return l
+	return a.layout
+}
+
+// arranger reads a runner's arguments in order, and builds the layout.
+type arranger struct {
+	*form
+	layout
+	runner entry.Runner
+	pkg    record.Package
+	target record.Target
+	// selected says that a flag has named the package, so the next word is its program.
+	selected bool
+	// inOwn says that the server's own arguments have begun.
+	inOwn bool
+}
+
+func isOption(runner entry.Runner, arg argument) bool {
+	return runner.IsSwitch(arg.Name) || runner.TakesValue(arg.Name)
+}
+
+func (a *arranger) isPackage(arg argument) bool {
+	return a.target.NamedBy(string(cmp.Or(arg.Value, arg.Default)))
+}
+
+// isExecutable reports whether the first of the package's own arguments is really the program to run.
+func (a *arranger) isExecutable(first argument) bool {
+	isUndecided := a.executable == "" && len(a.own) == 0
+	takesProgram := a.runner.Kind == "pypi" || a.selected
+	return isUndecided && takesProgram && first.Name == "" && isProgram(string(first.Value), a.target, a.selected)
+}
+
+func (a *arranger) place(arg argument, position int) {
+	if arg.Format == "boolean" && a.runner.TakesValue(arg.Name) {
+		arg.Format = "" // Without a value of its own, the flag would take the package for one.
+	}
+	name := record.ParseTarget(a.target.Kind, string(arg.Value)).Name
+	if a.isPackage(arg) && strings.Contains(name, "[") && packageName.MatchString(name) {
+		a.withExtras = name
+	}
+	switch {
+	case arg.Name == "--":
+		a.inOwn = true
+	case a.inOwn:
+		arg.bare = arg.bare || standsAlone(arg)
+		a.own = append(a.own, arg)
+	case arg.bare && a.runner.TakesValue(arg.Name):
+		a.drop(arg, "lacks its value")
+	case (arg.Name == "" || arg.Name == "--with") && a.isPackage(arg):
+		a.note("The record names the package again among its arguments. The declared version is used.")
+		a.inOwn = a.runner.Kind == "oci"
+	case arg.Name == "":
+		a.placeWord(arg, position)
+	default:
+		a.placeFlag(arg)
+	}
+}
+
+// standsAlone reports whether a flag of a typed command line has no hint of a value.
+func standsAlone(arg argument) bool {
+	hints := string(arg.Value+arg.Default) + arg.ValueHint + arg.Format
+	return arg.Name != "" && hints == "" && !arg.IsRequired && !entry.SecretName(arg.Name)
+}
+
+func (a *arranger) placeWord(arg argument, position int) {
+	word := string(arg.Value)
+	isRunner := word != "" && (word == a.runner.Command || word == a.pkg.RuntimeHint)
+	isSubcommand := position < 3 && slices.Contains([]string{"run", "exec", "dlx", "tool"}, word)
+	mayBeProgram := a.selected || a.runner.Kind == "pypi" && strings.HasPrefix(word, a.target.Name)
+	switch {
+	case isRunner, isSubcommand:
+	case script.MatchString(word) && !a.selected:
+		a.drop(arg, "is a file of the publisher's own checkout")
+	case a.runner.Kind == "oci" && len(a.own) == 0:
+		a.drop(arg, "would be taken for the image")
+	case mayBeProgram && packageName.MatchString(word):
+		a.executable, a.inOwn = word, true
+	default:
+		a.own, a.inOwn = append(a.own, arg), a.runner.Kind != "oci"
+	}
+}
+
+func (a *arranger) placeFlag(arg argument) {
+	switch {
+	case arg.Name == "-m" && a.runner.Kind == "pypi":
+		a.executable, a.inOwn, arg.bare = "python", true, arg.Value == ""
+		a.own = append(a.own, arg)
+	case a.runner.NamesPackage(arg.Name):
+		if a.selected = true; !a.isPackage(arg) {
+			a.drop(arg, "names another package")
+		}
+	case a.runner.Kind == "oci" && isOption(a.runner, arg):
+		a.dockerOption(&a.layout, arg, a.pkg)
+	case arg.Name == "-y", arg.Name == "--yes", arg.Name == "--version" && a.runner.Kind == "nuget":
+	case a.runner.TakesValue(arg.Name) && isBaseURL(string(arg.Value), a.pkg):
+		a.drop(arg, "names the package registry, which the runner knows")
+	case isOption(a.runner, arg):
+		a.options = append(a.options, arg)
+	default:
+		a.own = append(a.own, arg)
+	}
 }
 
 func (f *form) drop(arg argument, reason string) {
@@ -173,7 +224,7 @@ func (f *form) dockerOption(l *layout, arg argument, p record.Package) {
 // assignment makes an input of the dummy in `-e NAME=<your key>`, or of a secret there.
 func assignment(arg argument) argument {
 	name, value, _ := strings.Cut(string(arg.Value), "=")
-	if envName.MatchString(name) && len(placeholders(value)) == 0 && (slot{names: []string{name}}).standsIn(value) {
+	if envName.MatchString(name) && len(placeholders(value)) == 0 && (slot{names: []string{name}}).isDummyOrSecret(value) {
 		arg.Value = record.Scalar(name + "={" + name + "}")
 	}
 	return arg

@@ -9,22 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/fit"
-)
-
-// Outcome is what stands between a record and a running server.
-type Outcome string
-
-// The outcomes.
-const (
-	Install     Outcome = "install"
-	NeedsInput  Outcome = "needs-input"
-	NeedsBundle Outcome = "needs-bundle"
-	ManualStart Outcome = "manual-start"
-	Unavailable Outcome = "unavailable"
 )
 
 const (
@@ -38,12 +27,12 @@ const (
 // Plan is one way to install a server, with the user's inputs.
 type Plan struct {
 	Way
-	Outcome Outcome
+	Outcome registrybrowser.Outcome
 	// Entry is set if the outcome is Install.
 	Entry  *claude.Server
-	Inputs []Input
+	Inputs []registrybrowser.Input
 	// Missing are the inputs that need a value.
-	Missing []Input
+	Missing []registrybrowser.Input
 	// Variables are what the user has to set in Claude Code's environment.
 	Variables []string
 	// Warnings have the risks first, and then the repairs.
@@ -120,9 +109,9 @@ func Make(r record.Record, via string, given map[string]string) (Plan, error) {
 	ways := Ways(r)
 	switch {
 	case !r.Status.Listed():
-		return Plan{Outcome: Unavailable, Warnings: []string{Standing(r)}}, nil
+		return Plan{Outcome: registrybrowser.Unavailable, Warnings: []string{Standing(r)}}, nil
 	case len(ways) == 0:
-		return Plan{Outcome: Unavailable, Warnings: []string{"The record names no package and no address."}}, nil
+		return Plan{Outcome: registrybrowser.Unavailable, Warnings: []string{"The record names no package and no address."}}, nil
 	case via != "":
 		i := slices.IndexFunc(ways, func(w Way) bool { return strings.EqualFold(w.Via, via) })
 		if i < 0 {
@@ -141,7 +130,7 @@ func Make(r record.Record, via string, given map[string]string) (Plan, error) {
 		switch {
 		case err != nil:
 			refusal = cmp.Or(refusal, err)
-		case p.Outcome == Install || p.Outcome == NeedsInput:
+		case p.Outcome == registrybrowser.Install || p.Outcome == registrybrowser.NeedsInput:
 			return p, nil
 		case fallback == nil:
 			fallback = &p
@@ -169,18 +158,18 @@ func build(r record.Record, way Way, given map[string]string) (Plan, error) {
 	f := newForm(Key(r), given)
 	server, outcome := f.server(way)
 	p := Plan{Way: way, Outcome: outcome, Inputs: f.inputs, draft: server}
-	if outcome == Install {
+	if outcome == registrybrowser.Install {
 		if err := f.check(); err != nil {
 			return Plan{}, fmt.Errorf("%s via %s: %w", r.Name, way.Via, err)
 		}
 		if encoded, _ := json.Marshal(server); len(encoded) > maxEntry || len(f.inputs) > maxInputs { // strings always encode
 			reason := fmt.Sprintf("The entry is over the limit of %d KB or of %d inputs.", maxEntry>>10, maxInputs)
-			return Plan{Way: way, Outcome: Unavailable, Warnings: []string{reason}}, nil
+			return Plan{Way: way, Outcome: registrybrowser.Unavailable, Warnings: []string{reason}}, nil
 		}
-		p.Missing = slices.DeleteFunc(slices.Clone(f.inputs), func(in Input) bool { return !f.missing[in.Name] })
+		p.Missing = slices.DeleteFunc(slices.Clone(f.inputs), func(in registrybrowser.Input) bool { return !f.missing[in.Name] })
 		p.Warnings, p.Variables = f.risks(server), variables(server)
 		if len(p.Missing) > 0 {
-			p.Outcome = NeedsInput
+			p.Outcome = registrybrowser.NeedsInput
 		} else {
 			p.Entry = &server
 		}
@@ -193,36 +182,38 @@ func build(r record.Record, way Way, given map[string]string) (Plan, error) {
 }
 
 // server builds a way's entry. Any outcome but Install leaves a note that says why.
-func (f *form) server(way Way) (claude.Server, Outcome) {
+func (f *form) server(way Way) (claude.Server, registrybrowser.Outcome) {
 	p := way.pkg
 	runner, runnable := entry.RunnerFor(way.Target.Kind)
 	switch {
 	case way.Target.Kind == "remote":
 		return f.remote(way.remote)
 	case way.Target.Kind == "mcpb":
-		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s, unpack it, and add that command.", fit.Line(p.Identifier, 300))
+		f.note("This is an MCPB bundle, whose command is in its own manifest. Download %s, unpack it, and add that command.",
+			fit.Line(p.Identifier, 300))
 		if p.FileSHA256 != "" {
 			f.note("Check that its SHA-256 is %s.", fit.Line(p.FileSHA256, 64))
 		}
-		return claude.Server{}, NeedsBundle
+		return claude.Server{}, registrybrowser.NeedsBundle
 	case way.Target.Kind == "" || way.Target.Name == "":
 		f.note("The record gives this package no registryType or no identifier.")
-		return claude.Server{}, Unavailable
+		return claude.Server{}, registrybrowser.Unavailable
 	case !runnable:
-		f.note("A %s package has no runner. Install %s yourself, and add its executable.", fit.Line(way.Target.Kind, 20), fit.Line(way.Target.String(), 300))
-		return claude.Server{}, Unavailable
+		f.note("A %s package has no runner. Install %s yourself, and add its executable.", fit.Line(way.Target.Kind, 20),
+			fit.Line(way.Target.String(), 300))
+		return claude.Server{}, registrybrowser.Unavailable
 	case !wellFormed(way.Target):
 		f.note("%q is not the name and version of a package.", fit.Line(way.Target.String(), 300))
-		return claude.Server{}, Unavailable
+		return claude.Server{}, registrybrowser.Unavailable
 	}
 	server := f.command(runner, p)
 	if !p.Stdio() {
 		f.notes = nil
 		f.note("This package is a local HTTP server, which Claude Code does not start. Run `%s`, then add the address %s.",
 			fit.Line(entry.Line(server), 1000), fit.Line(f.localAddress(p.Transport.URL), 300))
-		return server, ManualStart
+		return server, registrybrowser.ManualStart
 	}
-	return server, Install
+	return server, registrybrowser.Install
 }
 
 // risks adds to an entry's own risks those that come from who wrote each part of it.
@@ -248,6 +239,7 @@ func variables(server claude.Server) []string {
 	texts := entry.Texts(server)
 	all := strings.Join(texts, " ")
 	return slices.DeleteFunc(slices.Sorted(slices.Values(entry.References(texts...))), func(name string) bool {
-		return !strings.Contains(all, "${"+name+"}") || !shellName.MatchString(name) || slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
+		return !strings.Contains(all, "${"+name+"}") || !shellName.MatchString(name) ||
+			slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
 	})
 }

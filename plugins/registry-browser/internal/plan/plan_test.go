@@ -90,8 +90,10 @@ func TestCases(t *testing.T) {
 
 func TestKey(t *testing.T) {
 	for name, want := range map[string]string{
-		"io.github.acme/pvpc-mcp-server": "pvpc", "com.example/mcp": "example", "uk.co.example.api/server": "example", "io.github.Acme/MCP": "acme",
-		"io.github.acme/A.Very_long-name-that-goes-on-and-on": "a-very-long-name-that", "x/" + strings.Repeat("a", 40): strings.Repeat("a", 24), "中/文": "server",
+		"io.github.acme/pvpc-mcp-server": "pvpc", "com.example/mcp": "example", "uk.co.example.api/server": "example",
+		"io.github.Acme/MCP": "acme",
+		"io.github.acme/A.Very_long-name-that-goes-on-and-on": "a-very-long-name-that", "x/" +
+			strings.Repeat("a", 40): strings.Repeat("a", 24), "中/文": "server",
 	} {
 		if got := Key(record.Record{Name: name}); got != want {
 			t.Errorf("%s has the key %q, want %q", name, got, want)
@@ -120,7 +122,8 @@ func TestAGivenSecretIsNeverWritten(t *testing.T) {
 }
 
 func TestNoArgumentsChangeWhichPackageRuns(t *testing.T) {
-	word := rapid.SampledFrom(strings.Fields("run docker npx uvx -y -i --rm -e -v -p -m -- --from --package --python --with --network=host --odd odd demo demo@latest demo-cli other/image A {x} true"))
+	word := rapid.SampledFrom(strings.Fields("run docker npx uvx -y -i --rm -e -v -p -m -- --from --package --python --with " +
+		"--network=host --odd odd demo demo@latest demo-cli other/image A {x} true"))
 	argument := rapid.Custom(func(t *rapid.T) record.Input {
 		optional := rapid.OneOf(rapid.Just(""), word)
 		return record.Input{

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/fit"
@@ -19,7 +20,7 @@ import (
 // unresolved matches what is not an address's own text: a reference, or an input without a value.
 var unresolved = regexp.MustCompile(`\$\{[^}]*\}|<[^<>]*>`)
 
-func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
+func (f *form) remote(remote record.Remote) (claude.Server, registrybrowser.Outcome) {
 	server := claude.Server{Type: "http"}
 	if remote.Type == "sse" {
 		server.Type = "sse"
@@ -27,7 +28,7 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 	template := strings.TrimSpace(remote.URL)
 	if template == "" {
 		f.note("The record's address is empty.")
-		return server, Unavailable
+		return server, registrybrowser.Unavailable
 	}
 	address := slot{Input: record.Input{Value: record.Scalar(template), Variables: remote.Variables, IsRequired: true}, names: []string{"url"}}
 	server.URL, _ = f.value(address, escapeInURL)
@@ -43,7 +44,7 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 	if !isAddress(server.URL) {
 		if len(f.used) == 0 {
 			f.note("%q is not an http or https address.", fit.Line(server.URL, 300))
-			return server, Unavailable
+			return server, registrybrowser.Unavailable
 		}
 		f.err = errors.Join(f.err, fmt.Errorf("with these inputs, %q is not an http or https address", fit.Line(server.URL, 300)))
 	}
@@ -60,7 +61,7 @@ func (f *form) remote(remote record.Remote) (claude.Server, Outcome) {
 			server.Headers = with(server.Headers, header.Name, value)
 		}
 	}
-	return server, Install
+	return server, registrybrowser.Install
 }
 
 // scheme is what goes before the secret in an Authorization header that has no template.
@@ -107,7 +108,7 @@ func escapeInURL(before, value string) string {
 func (f *form) localAddress(template string) string {
 	for _, h := range slices.Backward(placeholders(template)) {
 		value := f.answer([]string{h.name})
-		if i := slices.IndexFunc(f.inputs, func(in Input) bool { return strings.EqualFold(in.Name, h.name) }); i >= 0 {
+		if i := slices.IndexFunc(f.inputs, func(in registrybrowser.Input) bool { return strings.EqualFold(in.Name, h.name) }); i >= 0 {
 			value = cmp.Or(value, f.inputs[i].Default)
 		}
 		template = template[:h.start] + cmp.Or(value, "<"+h.name+">") + template[h.end:]

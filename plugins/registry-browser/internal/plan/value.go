@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/fit"
@@ -14,7 +15,8 @@ import (
 )
 
 // generic matches the names that say nothing of whose secret it is.
-var generic = regexp.MustCompile(`^((X|API|ACCESS|AUTH|BEARER|PERSONAL|CLIENT|USER|SECRET|MCP)_?)*(KEY|TOKEN|SECRET|PASSWORD|PAT|AUTHORIZATION|VALUE)$`)
+var generic = regexp.MustCompile(`^((X|API|ACCESS|AUTH|BEARER|PERSONAL|CLIENT|USER|SECRET|MCP)_?)*(KEY|TOKEN|SECRET|PASSWORD|PAT|` +
+	`AUTHORIZATION|VALUE)$`)
 
 // escaper makes a value safe where it stands, given the text before it.
 type escaper func(before, value string) string
@@ -24,13 +26,14 @@ func (f *form) value(s slot, escape escaper) (string, bool) {
 	template := string(s.Value)
 	declared := slices.Collect(maps.Keys(s.Variables))
 	// A default is a template only in the schema's own braces. With another stand-in, it is an example.
-	if template == "" && slices.ContainsFunc(placeholders(string(s.Default), declared...), func(h hole) bool { return s.Default[h.start] == '{' || slices.Contains(declared, h.name) }) {
+	isVariable := func(h hole) bool { return s.Default[h.start] == '{' || slices.Contains(declared, h.name) }
+	if template == "" && slices.ContainsFunc(placeholders(string(s.Default), declared...), isVariable) {
 		template = string(s.Default)
 	}
 	if holes := placeholders(template, declared...); len(holes) > 0 {
 		return f.fill(s, template, holes, escape)
 	}
-	if template != "" && !s.standsIn(template) {
+	if template != "" && !s.isDummyOrSecret(template) {
 		return spellHome(template), true
 	}
 	if template != "" {
@@ -47,17 +50,17 @@ func (f *form) value(s slot, escape escaper) (string, bool) {
 	return value, value != ""
 }
 
-// standsIn reports whether a fixed value is a dummy or a secret, neither of which is written.
-func (s slot) standsIn(value string) bool {
+// isDummyOrSecret reports whether a fixed value is a dummy or a secret, neither of which is written.
+func (s slot) isDummyOrSecret(value string) bool {
 	if strings.Contains(value, "${") {
 		return false
 	}
-	return isDummy(value) || s.IsSecret || s.isSecret() && !entry.IsSetting(value) && (s.Type == "" || mask.Value(s.names[0], value) != value)
+	looksSecret := !entry.IsSetting(value) && (s.Type == "" || mask.Value(s.names[0], value) != value)
+	return isDummy(value) || s.IsSecret || s.isSecret() && looksSecret
 }
 
-// fill puts values in a template's placeholders. An optional template is left
-// out while one of them has no value.
-func (f *form) fill(parent slot, template string, holes []hole, escape escaper) (string, bool) {
+// slotsOf returns a slot for each of a template's placeholders.
+func (f *form) slotsOf(parent slot, template string, holes []hole) []slot {
 	slots := make([]slot, len(holes))
 	for i, h := range holes {
 		variable, declared := parent.Variables[h.name]
@@ -82,19 +85,25 @@ func (f *form) fill(parent slot, template string, holes []hole, escape escaper) 
 			slots[i].IsSecret = true
 		}
 	}
+	return slots
+}
 
-	inputs, values := make([]Input, len(slots)), make([]string, len(slots))
-	wanted, whole := false, true
+// fill puts values in a template's placeholders. An optional template is left
+// out while one of them has no value.
+func (f *form) fill(parent slot, template string, holes []hole, escape escaper) (string, bool) {
+	slots := f.slotsOf(parent, template, holes)
+	inputs, values := make([]registrybrowser.Input, len(slots)), make([]string, len(slots))
+	wanted, allHaveDefaults := false, true
 	for i, s := range slots {
-		if s.Value != "" && !s.standsIn(string(s.Value)) {
+		if s.Value != "" && !s.isDummyOrSecret(string(s.Value)) {
 			values[i] = string(s.Value)
 			continue
 		}
 		inputs[i], values[i] = f.ask(s)
 		wanted = wanted || s.IsRequired || values[i] != ""
-		whole = whole && s.Default != "" && !s.isSecret()
+		allHaveDefaults = allHaveDefaults && s.Default != "" && !s.isSecret()
 	}
-	if !wanted && !whole {
+	if !wanted && !allHaveDefaults {
 		return "", false
 	}
 	for i, s := range slots {

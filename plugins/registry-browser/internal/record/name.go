@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/sdk/fit"
-
 	"golang.org/x/net/publicsuffix"
+
+	"plugdeck/sdk/fit"
 )
 
 // smitheryMirror is the namespace under which Smithery lists other people's servers in the official registry.

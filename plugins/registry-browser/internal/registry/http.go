@@ -150,5 +150,6 @@ func retryAfter(header string, now time.Time) time.Duration {
 
 // decode matches names whatever their case and underscores, since older records are in snake_case.
 func decode(data []byte, value any) error {
-	return json.Unmarshal(data, value, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return json.Unmarshal(data, value, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 }

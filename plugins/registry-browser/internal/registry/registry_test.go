@@ -23,7 +23,8 @@ func FuzzRead(f *testing.F) {
 
 func TestRetryAfter(t *testing.T) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "Thu, 01 Jan 2026 00:01:00 GMT": time.Minute, "soon": 0, "99999999999": 24 * time.Hour} {
+	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "Thu, 01 Jan 2026 00:01:00 GMT": time.Minute, "soon": 0,
+		"99999999999": 24 * time.Hour} {
 		if got := retryAfter(header, now); got != want {
 			t.Errorf("%q is %s, want %s", header, got, want)
 		}

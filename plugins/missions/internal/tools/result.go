@@ -1,0 +1,86 @@
+package tools
+
+import (
+	"maps"
+	"slices"
+
+	"plugdeck/plugins/missions"
+	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/sdk/fit"
+)
+
+func resultOf(r *archive.Record) missions.Result {
+	result := missions.Result{
+		Status: r.Status, Summary: r.Tally(), ID: r.ID, Mission: r.Kind, Thread: r.Thread, Prompt: r.Prompt, Topic: r.Topic, Context: r.Context,
+		Timestamp: r.Timestamp, Providers: r.Providers, Results: maps.Clone(r.Results), Errors: maps.Clone(r.Errors), Synthesis: r.Synthesis,
+		Findings: r.Places, Unverified: r.Unverified, Notes: slices.Clone(r.Notes),
+		StreamFiles: r.StreamFiles, SummaryFile: r.SummaryFile, JSONFile: r.JSONFile, ConversationFile: r.ConversationFile,
+	}
+	if r.Kind == missions.Recon {
+		result.TopicFile = r.JSONFile
+	}
+	if r.Kind == missions.Review && r.Places == nil {
+		result.Findings = []missions.Place{}
+	}
+	return result
+}
+
+// fitted returns a result whose answers take at most budget characters, and less if the rest needs the room.
+func fitted(r *archive.Record, budget int) missions.Result {
+	for ; ; budget = budget * 3 / 4 {
+		if result := shortened(r, budget); fit.Size(result) <= fit.Result || budget == 0 {
+			return result
+		}
+	}
+}
+
+// shortened keeps the short answers whole, and shares the rest of the budget between the long ones.
+func shortened(r *archive.Record, budget int) missions.Result {
+	const echo, maxError = 300, 1000
+	out := resultOf(r)
+	out.Prompt, out.Topic, out.Context = fit.Text(out.Prompt, echo), fit.Text(out.Topic, echo), fit.Text(out.Context, echo)
+	for provider, cause := range out.Errors {
+		out.Errors[provider] = fit.Text(cause, maxError)
+	}
+	if fit.Size(out.Findings)+fit.Size(out.Unverified) > budget/2 {
+		out.Findings, out.Unverified, out.Shortened = within(out.Findings, budget*2/5), within(out.Unverified, budget/10), true
+	}
+	budget -= fit.Size(out.Findings) + fit.Size(out.Unverified)
+
+	var texts []*string
+	answers := map[string]*missions.Answer{}
+	for provider, answer := range out.Results {
+		answer.Earlier, answers[provider] = slices.Clone(answer.Earlier), &answer
+		texts = append(texts, &answer.Content)
+		for i := range answer.Earlier {
+			texts = append(texts, &answer.Earlier[i])
+		}
+	}
+	if out.Synthesis != nil {
+		out.Synthesis = new(*out.Synthesis)
+		texts = append(texts, &out.Synthesis.Content)
+	}
+	slices.SortFunc(texts, func(a, b *string) int { return len(*a) - len(*b) })
+	for i, text := range texts {
+		if share := max(budget/(len(texts)-i), 0); fit.Size(*text) > share {
+			*text, out.Shortened = fit.Text(*text, share), true
+		}
+		budget -= fit.Size(*text)
+	}
+	for provider, answer := range answers {
+		out.Results[provider] = *answer
+	}
+	if out.Shortened && r.JSONFile != "" {
+		out.Notes = append(out.Notes, "This result is shortened. claude_command_missions_get with its id has all of it.")
+	} else if out.Shortened {
+		out.Notes = append(out.Notes, "This result is shortened, and with save_results false the rest was not kept.")
+	}
+	return out
+}
+
+func within[T any](rows []T, size int) []T {
+	if rows = fit.Rows(rows, size); fit.Size(rows) > size+len("[]") {
+		return rows[:0]
+	}
+	return rows
+}

@@ -1,0 +1,178 @@
+// Package pages has the Plugin Browser and MCP Studio.
+package pages
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	registrybrowser "plugdeck/plugins/registry-browser"
+	"plugdeck/plugins/registry-browser/internal/entry"
+	"plugdeck/plugins/registry-browser/internal/index"
+	"plugdeck/plugins/registry-browser/internal/tools"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
+)
+
+// shownHits is how many servers the Plugin Browser lists.
+const shownHits = 30
+
+//go:embed *.html
+var templateFiles embed.FS
+
+// dashboard holds what the pages share.
+type dashboard struct {
+	tools     *tools.Tools
+	templates func() *template.Template
+}
+
+// All returns the plugin's pages.
+func All(t *tools.Tools) []sdk.Page {
+	d := dashboard{t, sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{
+			"describe": tools.Describe, "variablesNote": tools.VariablesNote, "indented": tools.Indented, "isLink": isLink,
+			"line": func(e *registrybrowser.Entry) string { return entry.Line(claude.Server(*e)) },
+		}).ParseFS(templateFiles, "*.html"))
+	})}
+	return []sdk.Page{{
+		Name: "browser", Title: "Plugin Browser", Description: "Find an MCP server, see exactly what would run, and install it.",
+		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.preview, "install": d.install, "sync": d.sync},
+	}, {
+		Name: "studio", Title: "MCP Studio", Description: "The MCP servers that Claude Code has in this project, and what is wrong with them.",
+		Show: d.studio, Actions: map[string]sdk.Action{"save": d.save, "update": d.update, "remove": d.remove},
+	}}
+}
+
+func (d dashboard) render(name string, data any) (template.HTML, error) {
+	return sdk.Render(d.templates().Lookup(name), data)
+}
+
+func isLink(text string) bool {
+	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
+}
+
+// scopeOf reads a form's scope, which no schema has checked.
+func scopeOf(values url.Values) (claude.Scope, error) {
+	scope := claude.Scope(cmp.Or(values.Get("scope"), string(claude.User)))
+	if !slices.Contains(claude.Scopes(), scope) {
+		return "", fmt.Errorf("there is no scope %q: choose user, project or local", scope)
+	}
+	return scope, nil
+}
+
+// browserView is the Plugin Browser for one query.
+type browserView struct {
+	Query, Source string
+	Errors        []string
+	Index         []registrybrowser.IndexState
+	// Search is nil without a query.
+	Search *registrybrowser.SearchResult
+	// Record and Plan are those of the chosen server, if any.
+	Record *registrybrowser.ShowResult
+	Plan   *registrybrowser.InstallResult
+}
+
+// Link is the address of a server's form.
+func (v browserView) Link(s registrybrowser.Server, via string) string {
+	query := url.Values{"q": {v.Query}, "source": {v.Source}, "name": {s.Name}, "from": {s.Source}, "via": {via}}
+	for name, values := range query {
+		if values[0] == "" {
+			delete(query, name)
+		}
+	}
+	return "?" + query.Encode()
+}
+
+// Syncing reports whether the index is still filling.
+func (v browserView) Syncing() bool {
+	return slices.ContainsFunc(v.Index, func(state registrybrowser.IndexState) bool { return state.Syncing })
+}
+
+// Inputs returns the chosen way's required inputs, or its optional ones.
+func (v browserView) Inputs(required bool) []registrybrowser.Input {
+	return slices.DeleteFunc(slices.Clone(v.Record.Inputs), func(in registrybrowser.Input) bool { return in.Required != required })
+}
+
+func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
+	v := browserView{Query: fit.Line(query.Get("q"), 500), Source: query.Get("source")}
+	var err error
+	if len(index.Keywords(v.Query)) > 0 {
+		var result registrybrowser.SearchResult
+		if result, err = d.tools.Search(ctx, call, registrybrowser.SearchInput{Query: v.Query, Source: v.Source, Limit: shownHits}); err != nil {
+			v.Errors = append(v.Errors, err.Error())
+		} else {
+			v.Search, v.Index = &result, result.Index
+		}
+	}
+	if query.Has("name") {
+		if v.Record, v.Plan, err = d.choose(ctx, call, query); err != nil {
+			v.Errors = append(v.Errors, err.Error())
+		}
+	}
+	if v.Index == nil {
+		if v.Index, err = d.tools.States(ctx, call); err != nil {
+			return "", err
+		}
+	}
+	return d.render("browser.html", v)
+}
+
+func (d dashboard) choose(
+	ctx context.Context, call *sdk.Call, query url.Values,
+) (*registrybrowser.ShowResult, *registrybrowser.InstallResult, error) {
+	in, err := installInput(query)
+	if err != nil {
+		return nil, nil, err
+	}
+	return d.tools.ShowAndPlan(ctx, call, in)
+}
+
+func installInput(form url.Values) (registrybrowser.InstallInput, error) {
+	in := registrybrowser.InstallInput{
+		Name: form.Get("name"), Source: form.Get("from"), Via: form.Get("via"), Key: strings.TrimSpace(form.Get("key")),
+		Inputs: map[string]string{},
+	}
+	for field := range form {
+		if name, ok := strings.CutPrefix(field, "input:"); ok && form.Get(field) != "" {
+			in.Inputs[name] = form.Get(field)
+		}
+	}
+	scope, err := scopeOf(form)
+	in.Scope = registrybrowser.Scope(scope)
+	return in, err
+}
+
+func (d dashboard) preview(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
+	return d.submit(ctx, call, form, false)
+}
+
+func (d dashboard) install(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
+	return d.submit(ctx, call, form, true)
+}
+
+// submit leaves the form as it was typed, and shows the plan or its result below.
+func (d dashboard) submit(ctx context.Context, call *sdk.Call, form url.Values, apply bool) (sdk.ActionResult, error) {
+	in, err := installInput(form)
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	in.Apply = apply
+	result, err := d.tools.Install(ctx, call, in)
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	html, err := d.render("plan", result)
+	return sdk.ActionResult{HTML: html}, err
+}
+
+func (d dashboard) sync(ctx context.Context, call *sdk.Call, _ url.Values) (sdk.ActionResult, error) {
+	result, err := d.tools.Sync(ctx, call, struct{}{})
+	return sdk.ActionResult{Notice: tools.SyncSummary(result)}, err
+}

@@ -1,0 +1,147 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/registry-browser/internal/client"
+	"plugdeck/plugins/registry-browser/internal/entry"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
+	"plugdeck/sdk/mask"
+)
+
+// maxEdited is the most bytes of an entry typed into MCP Studio.
+const maxEdited = 64 << 10
+
+// editable is an entry as the editor shows it, without its secrets.
+func editable(written json.RawMessage) (string, error) {
+	masked, _, err := entry.Redact(written)
+	if err != nil {
+		return "", err
+	}
+	return Indented(json.RawMessage(masked))
+}
+
+// Edit is an entry as a person typed it. A new one has no revision.
+type Edit struct {
+	Key, Revision, Text string
+	Scope               claude.Scope
+}
+
+// OpenEntry returns an installed entry for editing.
+func (t *Tools) OpenEntry(call *sdk.Call, scope claude.Scope, key string) (*Edit, error) {
+	old, err := entryAt(call, client.Open(call, scope), key)
+	if err != nil {
+		return nil, err
+	}
+	text, err := editable(old)
+	return &Edit{Key: key, Revision: client.Revision(old), Text: text, Scope: scope}, err
+}
+
+// SaveEntry writes an edited entry once a person agrees, and says what it did.
+func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice string, err error) {
+	name, key, text, revision := in.Scope, in.Key, in.Text, in.Revision
+	scope := client.Open(call, name)
+	entries, err := scope.Entries()
+	if err != nil {
+		return "", err
+	}
+	if len(text) > maxEdited {
+		return "", fmt.Errorf("the entry is over the limit of %d KB", maxEdited>>10)
+	}
+	if revision == "" {
+		if key, text, err = newEntry(strings.TrimSpace(key), text); err != nil {
+			return "", err
+		}
+	}
+	old := entries[key]
+	if revision == "" && old != nil {
+		return "", fmt.Errorf("the %s scope already has %q: choose another key, or edit that one", name, key)
+	} else if revision != client.Revision(old) {
+		return "", fmt.Errorf("%q changed after this form was opened, and was left as it is: copy your edit, and open it again", key)
+	}
+	written, err := readEdited(text, old)
+	if err != nil {
+		return "", err
+	}
+	if client.Revision(written) == revision {
+		return "Nothing changed.", nil
+	}
+	masked, _, _ := entry.Redact(written) // readEdited has parsed it
+	server := decode(masked)
+	heading := fmt.Sprintf("Save %q in %s scope (%s)?", key, name, scope.Path)
+	if err := call.Confirm(ctx, question(heading, server, append(entry.Risks(server), clashes(call, name, key)...), nil)); err != nil {
+		return "", err
+	}
+	_, err = scope.Replace(ctx, key, revision, written)
+	return fmt.Sprintf("Saved %s. Restart Claude Code to use it.", key), err
+}
+
+// newEntry also takes a whole {"mcpServers": …} block of one server, as a README gives it.
+func newEntry(key, text string) (string, string, error) {
+	var block map[string]json.RawMessage
+	if _, err := edit.GetJSON([]byte(text), &block, "mcpServers"); err != nil {
+		return "", "", err
+	}
+	if len(block) > 1 {
+		return "", "", fmt.Errorf("this block has %d servers: add one at a time", len(block))
+	}
+	for name, inner := range block {
+		key, text = cmp.Or(key, name), string(inner)
+	}
+	return key, text, client.CheckKey(key)
+}
+
+// readEdited checks an edited entry, and gives it back the secrets that old has.
+func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
+	shown, err := editable(old)
+	if err == nil { // the host masks the field once more
+		text, err = mask.Restore(text, shown)
+	}
+	if old != nil && err != nil {
+		return nil, err
+	}
+	var written json.RawMessage
+	if _, err := edit.GetJSON([]byte(text), &written); err != nil {
+		return nil, err
+	}
+	if written, err = entry.Restore(written, old); err != nil {
+		return nil, err
+	}
+	var server claude.Server
+	if err := json.Unmarshal(written, &server); err != nil {
+		return nil, fmt.Errorf("the entry must be an object whose args are a list of strings, and whose env and headers have "+
+			"strings as values: %w", err)
+	}
+	isLocal := server.Type == "" || server.Type == "stdio"
+	if hasCommand, hasURL := server.Command != "", server.URL != ""; hasCommand != isLocal || hasURL == isLocal {
+		return nil, errors.New(`the entry needs either a "command", or a "url" with the "type" http or sse`)
+	}
+	_, had, _ := entry.Redact(old) // it came from a file that parsed
+	_, secrets, err := entry.Redact(written)
+	for _, secret := range secrets {
+		if !slices.Contains(had, secret) {
+			return nil, fmt.Errorf("%s holds a secret in the clear: put it in an environment variable, and write ${NAME} here", secret.Label())
+		}
+	}
+	return written, err
+}
+
+// Indented returns a value as indented JSON.
+func Indented(value any) (string, error) {
+	compact, err := encode(value)
+	if err != nil {
+		return "", err
+	}
+	var text bytes.Buffer
+	err = json.Indent(&text, bytes.TrimSpace(compact), "", "  ")
+	return text.String(), err
+}

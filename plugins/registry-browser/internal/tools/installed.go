@@ -1,0 +1,84 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	registrybrowser "plugdeck/plugins/registry-browser"
+	"plugdeck/plugins/registry-browser/internal/audit"
+	"plugdeck/plugins/registry-browser/internal/client"
+	"plugdeck/plugins/registry-browser/internal/mirror"
+	"plugdeck/plugins/registry-browser/internal/record"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
+)
+
+// Installed lists and audits the servers of every scope.
+func (t *Tools) Installed(ctx context.Context, call *sdk.Call, in registrybrowser.InstalledInput) (registrybrowser.InstalledResult, error) {
+	result, err := t.ListInstalled(ctx, call, true)
+	if err == nil && call.Paged(in.Cursor) {
+		result.Servers, result.Next, err = sdk.Paginate(result.Servers, in.Cursor, 0)
+	}
+	return result, err
+}
+
+// auditor audits entries against the index. For an outdated entry it fetches the server's earlier versions first.
+type auditor struct {
+	mirror *mirror.Mirror
+	// problem is why the registry could not be asked. It is then not asked again.
+	problem string
+}
+
+func (a *auditor) check(ctx context.Context, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
+	report, err := audit.Check(ctx, a.mirror.Index, scope, key, written)
+	if err != nil || !report.OtherVersion || report.Record.Source != record.Official || a.problem != "" {
+		return report, err
+	}
+	if a.problem, err = a.mirror.ReadVersions(ctx, report.Record.Name); err != nil {
+		return report, err
+	}
+	return audit.Check(ctx, a.mirror.Index, scope, key, written)
+}
+
+// ListInstalled audits every scope. It starts a sync that is due, but the first one only if asked is true.
+func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call, asked bool) (registrybrowser.InstalledResult, error) {
+	return withMirror(ctx, call, func(m *mirror.Mirror) (result registrybrowser.InstalledResult, err error) {
+		first, a := map[string]registrybrowser.Scope{}, auditor{mirror: m}
+		for _, name := range claude.Scopes() {
+			scope := client.Open(call, name)
+			entries, err := scope.Entries()
+			if err != nil && !slices.Contains(result.Problems, err.Error()) {
+				result.Problems = append(result.Problems, err.Error())
+			}
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				report, err := a.check(ctx, scope, key, entries[key])
+				if err != nil {
+					return result, err
+				}
+				result.Servers = append(result.Servers, registrybrowser.Installed{
+					Key: key, Scope: registrybrowser.Scope(name), Runs: summary(entries[key]), Name: report.Record.Name,
+					Source: string(report.Record.Source),
+					Via:    report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+				})
+				if first[key] == "" {
+					first[key] = registrybrowser.Scope(name)
+				}
+			}
+		}
+		if a.problem != "" {
+			result.Problems = append(result.Problems, a.problem)
+		}
+		if result.Index, err = m.States(ctx, ""); errors.Is(err, mirror.ErrOff) {
+			return result, nil
+		}
+		used := slices.ContainsFunc(result.Index, func(state registrybrowser.IndexState) bool { return state.Servers > 0 })
+		if err == nil && len(result.Servers) > 0 && (asked || used) {
+			result.Index, err = m.Freshen(ctx, "")
+		}
+		return result, err
+	})
+}
