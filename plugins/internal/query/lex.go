@@ -41,7 +41,7 @@ func lex(text string) []item {
 		before, after, _ := strings.Cut(text, `"`)
 		phrase, rest, closed := strings.Cut(after, `"`)
 		if !closed {
-			return demote(appendBare(items, text), question)
+			return dropIdleBrackets(operatorsToWords(appendBare(items, text), question))
 		}
 		if strings.HasPrefix(rest, "*") {
 			phrase += "*"
@@ -51,7 +51,7 @@ func lex(text string) []item {
 			items = append(items, item{quoted, phrase})
 		}
 	}
-	return demote(items, question)
+	return dropIdleBrackets(operatorsToWords(items, question))
 }
 
 func appendBare(items []item, text string) []item {
@@ -81,25 +81,32 @@ func appendBare(items []item, text string) []item {
 	return items
 }
 
-// stock reports whether "NOT word" is a stock phrase of SQL or HTTP.
-func stock(word string) bool {
+// followsStockNot reports whether "NOT word" is a stock phrase of SQL or HTTP.
+func followsStockNot(word string) bool {
 	return slices.Contains([]string{"NULL", "EXISTS", "LIKE", "BETWEEN", "FOUND", "ALLOWED"}, strings.TrimRight(word, ".,;:"))
 }
 
-// demote turns an operator into a word if it lacks an operand. So it does a NOT
-// that would exclude the very word that is wanted: one in a stock phrase, or
-// the stress in a question. Brackets group only in a query with an operator.
-func demote(items []item, question bool) []item {
+// operatorsToWords turns an operator that lacks an operand into a word. It does the same
+// to a NOT in a stock phrase or in a question, which would exclude the word that is wanted.
+func operatorsToWords(items []item, question bool) []item {
 	for i := range items {
 		if !items[i].operator() {
 			continue
 		}
 		left := i > 0 && (items[i-1].operand() || items[i-1].kind == closing)
 		right := i+1 < len(items) && (items[i+1].operand() || items[i+1].kind == opening)
-		if !left || !right || items[i].kind == opNot && (question || stock(items[i+1].text)) {
+		if !left || !right {
+			items[i] = item{bare, strings.ToLower(items[i].text)}
+		} else if items[i].kind == opNot && (question || followsStockNot(items[i+1].text)) {
 			items[i] = item{bare, strings.ToLower(items[i].text)}
 		}
 	}
+	return items
+}
+
+// dropIdleBrackets removes the brackets that group nothing: all of them in a query with
+// no operator, those that are nested too deep, and a closing one without a partner.
+func dropIdleBrackets(items []item) []item {
 	grouping, depth, dropped := slices.ContainsFunc(items, item.operator), 0, 0
 	return slices.DeleteFunc(items, func(i item) bool {
 		switch {

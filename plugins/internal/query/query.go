@@ -59,7 +59,7 @@ type Query struct {
 // Parse reads a query. Words side by side are alternatives, and bind tightest;
 // then come NOT, AND and OR.
 func Parse(text string) Query {
-	p := parser{items: lex(norm.NFC.String(text)), shouted: text == strings.ToUpper(text)}
+	p := parser{items: lex(norm.NFC.String(text)), allCapitals: text == strings.ToUpper(text)}
 	p.boolean = slices.ContainsFunc(p.items, item.operator)
 	q := Query{Match: p.or()}
 	q.collect(q.Match)
@@ -82,8 +82,8 @@ func (q *Query) collect(n *Node) {
 
 type parser struct {
 	items []item
-	// shouted says that capitals mean nothing in this query.
-	shouted bool
+	// allCapitals says that capitals mean nothing in this query.
+	allCapitals bool
 	// boolean says that it has an operator.
 	boolean bool
 }
@@ -153,12 +153,13 @@ func (p *parser) loose(items []item, keepStops bool) []*Node {
 	for _, it := range items {
 		words := split(it.text)
 		for i, w := range words {
-			acronym := !p.shouted && len(w.text) > 1 && w.text == strings.ToUpper(w.text)
+			startsPair := w.unspaced && i+1 < len(words) && words[i+1].unspaced && words[i+1].joined
+			isQuotedAlone := it.kind == quoted && len(words) == 1
 			switch {
-			case w.unspaced && i+1 < len(words) && words[i+1].unspaced && words[i+1].joined:
+			case startsPair:
 				add(phrase(words[i : i+2]))
 			case w.unspaced && w.joined && words[i-1].unspaced: // the end of the last pair
-			case keepStops || acronym || w.prefix || !stop(w.text) || it.kind == quoted && len(words) == 1:
+			case keepStops || isQuotedAlone || p.isSignificant(w):
 				add(phrase(words[i : i+1]))
 			}
 		}
@@ -169,6 +170,12 @@ func (p *parser) loose(items []item, keepStops bool) []*Node {
 		}
 	}
 	return nodes
+}
+
+// isSignificant reports whether a word is searched for: any but a stop word, which counts as an acronym or a prefix.
+func (p *parser) isSignificant(w word) bool {
+	isAcronym := !p.allCapitals && len(w.text) > 1 && w.text == strings.ToUpper(w.text)
+	return isAcronym || w.prefix || !stop(w.text)
 }
 
 func join(op Op, nodes []*Node) *Node {

@@ -73,9 +73,9 @@ func (s *Statistics) Add(other Statistics) {
 // Scorer ranks documents for one query. It is not safe for concurrent use.
 type Scorer struct {
 	phrases []phrase
-	// starts gives the phrases that start with a key, and maybe rules out most keys faster.
+	// starts gives the phrases that start with a key. mayStart is a filter in front of it, which rules out most keys faster.
 	starts map[uint32][]int
-	maybe  [4096]bool
+	mayStart  [4096]bool
 	// initials are the first bytes of the phrases.
 	initials [256]bool
 	// page and section are the mean lengths of each field.
@@ -121,7 +121,7 @@ func NewScorer(q query.Query, stats Statistics) *Scorer {
 		}
 		s.initials[asked.Terms[0][0]] = true
 		for _, k := range p.keys[0] {
-			s.starts[k], s.maybe[int(k)%len(s.maybe)] = append(s.starts[k], i), true
+			s.starts[k], s.mayStart[int(k)%len(s.mayStart)] = append(s.starts[k], i), true
 		}
 		s.phrases = append(s.phrases, p)
 	}
@@ -177,7 +177,7 @@ func (s *Scorer) Score(stream Stream) (score float64, best int) {
 			section.lengths[field]++
 			position++
 		}
-		if !s.maybe[int(k)%len(s.maybe)] {
+		if !s.mayStart[int(k)%len(s.mayStart)] {
 			continue
 		}
 		for _, i := range s.starts[k] {
@@ -233,12 +233,12 @@ func (s *Scorer) pair(counts []count, seen []int, i, position int) {
 
 func saturate(frequency float64) float64 { return frequency * (k1 + 1) / (frequency + k1) }
 
-func normal(length int, mean float64) float64 { return 1 - b + b*float64(length)/mean }
+func lengthFactor(length int, mean float64) float64 { return 1 - b + b*float64(length)/mean }
 
 func (s *Scorer) bm25(t tally, means [Fields]float64) (score float64) {
 	weights := fieldWeights()
 	for field := range weights {
-		weights[field] /= normal(t.lengths[field], means[field])
+		weights[field] /= lengthFactor(t.lengths[field], means[field])
 	}
 	for i, c := range t.counts {
 		frequency := partWorth * c.part / (c.part + 1) * min(1, weights[Body])
@@ -251,7 +251,7 @@ func (s *Scorer) bm25(t tally, means [Fields]float64) (score float64) {
 }
 
 func (s *Scorer) proximity(t tally) (score float64) {
-	length := normal(t.lengths[Body], s.section[Body])
+	length := lengthFactor(t.lengths[Body], s.section[Body])
 	for i, c := range t.counts {
 		if c.close > 0 {
 			weight := s.phrases[i].weight + s.phrases[s.phrases[i].follows].weight

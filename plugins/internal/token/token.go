@@ -55,13 +55,21 @@ func Next(text string, from int) (start, end int) {
 		at += size
 		end = at
 	}
-	switch rest := text[end:]; {
+	return start, end + suffixLength(text[start:end], text[end:])
+}
+
+// suffixLength returns how much of rest belongs to the word before it: the ++ of C++, or the # of C#.
+func suffixLength(word, rest string) int {
+	isLetter := func(c byte) bool { return (c|0x20)-'a' < 26 }
+	switch {
 	case strings.HasPrefix(rest, "++"):
-		end += 2
-	case end-start == 1 && text[start] > '9' && strings.HasPrefix(rest, "#") && (len(rest) == 1 || !alphanumeric(rest[1]) || rest[1] <= '9'):
-		end++
+		return 2
+	case len(word) != 1 || !isLetter(word[0]) || !strings.HasPrefix(rest, "#"):
+		return 0
+	case len(rest) > 1 && isLetter(rest[1]): // an anchor, as in a#top
+		return 0
 	}
-	return start, end
+	return 1
 }
 
 // characterEnd passes over what Unicode would compose with the code point before
@@ -217,7 +225,8 @@ func (a *Analyzer) Word(text string) *Word {
 // Parts splits an identifier at underscores and changes of case, and leaves
 // out single characters. A plain word has no parts.
 func Parts(word string) []string {
-	if len(word) > maxWord || !strings.ContainsFunc(word[min(1, len(word)):], func(r rune) bool { return r == '_' || r == '+' || unicode.IsUpper(r) }) {
+	separates := func(r rune) bool { return r == '_' || r == '+' || unicode.IsUpper(r) }
+	if len(word) > maxWord || !strings.ContainsFunc(word[min(1, len(word)):], separates) {
 		return nil
 	}
 	var parts []string
