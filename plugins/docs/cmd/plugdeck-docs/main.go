@@ -2,8 +2,8 @@
 package main
 
 import (
-	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
 	"plugdeck/sdk"
 )
 
-func main() { sdk.Serve(docs.Plugin()) }
+func main() { sdk.Serve(plugin.New()) }

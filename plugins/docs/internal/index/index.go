@@ -95,7 +95,8 @@ func OpenShipped(ctx context.Context, path string) (*Index, error) {
 
 func identify(ctx context.Context, db *sql.DB, path string) error {
 	var application, version, views int
-	if err := db.QueryRowContext(ctx, "SELECT *, (SELECT count(*) FROM sqlite_schema WHERE type = 'view') FROM pragma_application_id, pragma_user_version").
+	if err := db.QueryRowContext(ctx, "SELECT *, (SELECT count(*) FROM sqlite_schema WHERE type = 'view') FROM "+
+		"pragma_application_id, pragma_user_version").
 		Scan(&application, &version, &views); err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}

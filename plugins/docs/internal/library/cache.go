@@ -19,33 +19,33 @@ const keepUnused = 30 * 24 * time.Hour
 // usedSuffix ends the name of an empty file whose time is a cache's last use.
 const usedSuffix = ".db.used"
 
-func (sh *shelf) openCache(ctx context.Context, call *sdk.Call) error {
+func (h *handle) openCache(ctx context.Context, call *sdk.Call) error {
 	dir, err := call.DataDir()
 	if err != nil {
 		return err
 	}
-	if time.Since(sh.touched) > time.Hour {
+	if time.Since(h.touched) > time.Hour {
 		// Housekeeping must not stop a search, on a full disk least of all.
-		if err := errors.Join(os.WriteFile(filepath.Join(dir, sh.id+usedSuffix), nil, 0o600), prune(ctx, call, dir)); err != nil {
+		if err := errors.Join(os.WriteFile(filepath.Join(dir, h.id+usedSuffix), nil, 0o600), prune(ctx, call, dir)); err != nil {
 			call.Log.Info("cannot tidy the indexes", "error", err)
 		}
-		sh.touched = time.Now()
+		h.touched = time.Now()
 	}
-	if sh.index == nil {
-		sh.index, err = index.Open(ctx, filepath.Join(dir, sh.id+".db"))
+	if h.index == nil {
+		h.index, err = index.Open(ctx, filepath.Join(dir, h.id+".db"))
 	}
 	return err
 }
 
 // discard deletes a damaged cache, unless another process has already replaced it.
-func (sh *shelf) discard(call *sdk.Call) error {
-	replaced := sh.index.Replaced()
-	sh.close()
+func (h *handle) discard(call *sdk.Call) error {
+	replaced := h.index.Replaced()
+	h.close()
 	dir, err := call.DataDir()
 	if err != nil || replaced {
 		return err
 	}
-	return sqlite.Remove(filepath.Join(dir, sh.id+".db"))
+	return sqlite.Remove(filepath.Join(dir, h.id+".db"))
 }
 
 // prune deletes the caches that have gone unused: those of old projects, old

@@ -20,14 +20,6 @@ import (
 	"plugdeck/sdk/sqlite"
 )
 
-// A look at a source is trusted for trustFactor times as long as it took, and
-// for maxTrust at most. A small source is thus always current, and a burst of
-// calls spends little of its time on looking.
-const (
-	trustFactor = 50
-	maxTrust    = 1500 * time.Millisecond
-)
-
 // Kind is how a source comes to be.
 type Kind string
 
@@ -52,30 +44,30 @@ type Source struct {
 type Library struct {
 	manual  func() (source.Listing, error)
 	mutex   sync.Mutex
-	shelves map[string]*shelf
+	handles map[string]*handle
 }
 
 // New returns a library whose bundled source is these files.
 func New(manual fs.FS) *Library {
 	return &Library{
 		manual:  sync.OnceValues(func() (source.Listing, error) { return source.Bundle(manual) }),
-		shelves: map[string]*shelf{},
+		handles: map[string]*handle{},
 	}
 }
 
-// shelf is one source's index in this process.
-type shelf struct {
+// handle is one source's index in this process.
+type handle struct {
 	id string
-	// turn is a lock that can be waited for with a context. It guards the rest.
-	turn  chan struct{}
+	// lock guards the rest. It is a channel, so that it can be waited for with a context.
+	lock  chan struct{}
 	index *index.Index
 	// shipped says that index is the source itself, and not a cache of it.
 	shipped bool
 	// stamp is that of the source's database when its layout was found out.
 	stamp string
 	// outdated says that this database is an index of ours in an earlier format.
-	outdated bool
-	trusted  time.Time
+	outdated   bool
+	freshUntil time.Time
 	// touched is when the cache was last marked as in use.
 	touched time.Time
 }
@@ -92,35 +84,35 @@ func (l *Library) id(s Source) string {
 	return fmt.Sprintf("%s-%.8x", s.Kind, sha256.Sum256([]byte(place)))
 }
 
-func (l *Library) shelf(s Source) *shelf {
+func (l *Library) handle(s Source) *handle {
 	id := l.id(s)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.shelves[id] == nil {
-		l.shelves[id] = &shelf{id: id, turn: make(chan struct{}, 1)}
+	if l.handles[id] == nil {
+		l.handles[id] = &handle{id: id, lock: make(chan struct{}, 1)}
 	}
-	return l.shelves[id]
+	return l.handles[id]
 }
 
 // Close closes the indexes that are not in use.
 func (l *Library) Close() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for _, sh := range l.shelves {
+	for _, h := range l.handles {
 		select {
-		case sh.turn <- struct{}{}:
-			sh.close()
-			<-sh.turn
+		case h.lock <- struct{}{}:
+			h.close()
+			<-h.lock
 		default:
 		}
 	}
 }
 
-func (sh *shelf) close() {
-	if sh.index != nil {
-		_ = sh.index.Close() // every write was committed or rolled back
+func (h *handle) close() {
+	if h.index != nil {
+		_ = h.index.Close() // every write was committed or rolled back
 	}
-	sh.index, sh.shipped, sh.stamp, sh.trusted = nil, false, "", time.Time{}
+	h.index, h.shipped, h.stamp, h.freshUntil = nil, false, "", time.Time{}
 }
 
 // Use brings a source's index up to date and lends it to do. If a cache turns
@@ -160,55 +152,55 @@ func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, v *visit, d
 	if s.Fault != nil {
 		return s.Fault
 	}
-	sh := l.shelf(s)
+	h := l.handle(s)
 	select {
-	case sh.turn <- struct{}{}:
-		defer func() { <-sh.turn }()
+	case h.lock <- struct{}{}:
+		defer func() { <-h.lock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	attempt := func() error {
-		if sh.index == nil || !v.again && time.Now().After(sh.trusted) {
-			if err := l.refresh(ctx, call, s, sh, v); err != nil {
+		if h.index == nil || !v.again && time.Now().After(h.freshUntil) {
+			if err := l.refresh(ctx, call, s, h, v); err != nil {
 				return err
 			}
 		}
-		return do(sh.index)
+		return do(h.index)
 	}
 	err := attempt()
-	if !sqlite.Damaged(err) || sh.index == nil {
+	if !sqlite.Damaged(err) || h.index == nil {
 		return err
-	} else if sh.shipped {
+	} else if h.shipped {
 		return fmt.Errorf("%s is damaged: fetch or build it again: %w", s.Path, err)
 	}
 	call.Log.Warn("rebuilding a damaged index", "source", s.Name, "error", err)
-	if err := sh.discard(call); err != nil {
+	if err := h.discard(call); err != nil {
 		return err
 	}
 	return attempt()
 }
 
-func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *shelf, v *visit) error {
-	if sh.index != nil && sh.index.Replaced() {
-		sh.close()
+func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, h *handle, v *visit) error {
+	if h.index != nil && h.index.Replaced() {
+		h.close()
 	}
 	began := time.Now()
-	listing, err := l.list(ctx, s, sh)
+	listing, err := l.list(ctx, s, h)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s does not exist: restore it, or correct the source's path in the configuration", s.Path)
 	} else if err != nil {
 		return err
 	}
-	trusted := began.Add(min(maxTrust, trustFactor*time.Since(began)))
+	freshUntil := source.FreshUntil(began)
 	if listing == nil {
-		sh.trusted = trusted
+		h.freshUntil = freshUntil
 		return nil
 	}
 	defer listing.Close()
-	if err := sh.openCache(ctx, call); err != nil {
+	if err := h.openCache(ctx, call); err != nil {
 		return err
 	}
-	changed, err := sh.index.Update(ctx, listing, func(done, total int) bool {
+	changed, err := h.index.Update(ctx, listing, func(done, total int) bool {
 		v.progress = Progress{Source: s.Name, Done: done, Total: total}
 		call.Progress(float64(done), float64(total), "Indexing "+s.Name)
 		return v.deadline.IsZero() || time.Now().Before(v.deadline)
@@ -216,14 +208,14 @@ func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, sh *she
 	if err != nil {
 		return err
 	}
-	if sh.trusted = trusted; changed {
-		return sh.record(ctx, call)
+	if h.freshUntil = freshUntil; changed {
+		return h.record(ctx, call)
 	}
 	return nil
 }
 
 // list returns what the source holds now, or nil if it is a current index of ours, which it opens.
-func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing, error) {
+func (l *Library) list(ctx context.Context, s Source, h *handle) (source.Listing, error) {
 	switch s.Kind {
 	case Manual:
 		return l.manual()
@@ -236,8 +228,8 @@ func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		if sh.shipped {
-			sh.close()
+		if h.shipped {
+			h.close()
 		}
 		return source.Folder(ctx, place)
 	case !info.Mode().IsRegular() || source.IsDocument(place):
@@ -247,19 +239,19 @@ func (l *Library) list(ctx context.Context, s Source, sh *shelf) (source.Listing
 	if err != nil {
 		return nil, err
 	}
-	if stamp != sh.stamp {
-		sh.close()
-		sh.index, err = index.OpenShipped(ctx, place)
-		sh.outdated = errors.Is(err, index.ErrOutdated)
-		if err != nil && !sh.outdated && !errors.Is(err, index.ErrCmdop) {
+	if stamp != h.stamp {
+		h.close()
+		h.index, err = index.OpenShipped(ctx, place)
+		h.outdated = errors.Is(err, index.ErrOutdated)
+		if err != nil && !h.outdated && !errors.Is(err, index.ErrCmdop) {
 			return nil, err
 		}
-		sh.stamp, sh.shipped = stamp, err == nil
+		h.stamp, h.shipped = stamp, err == nil
 	}
 	switch {
-	case sh.shipped:
+	case h.shipped:
 		return nil, nil
-	case sh.outdated:
+	case h.outdated:
 		return index.ListOutdated(place)
 	}
 	return source.Cmdop(place)

@@ -42,12 +42,12 @@ func status(ctx context.Context, x *index.Index) (Status, error) {
 	return s, err
 }
 
-func (sh *shelf) record(ctx context.Context, call *sdk.Call) error {
-	s, err := status(ctx, sh.index)
+func (h *handle) record(ctx context.Context, call *sdk.Call) error {
+	s, err := status(ctx, h.index)
 	if err != nil {
 		return err
 	}
-	if err := sdk.Save(ctx, call.Bucket, statusKey(sh.id), s); err != nil {
+	if err := sdk.Save(ctx, call.Bucket, statusKey(h.id), s); err != nil {
 		call.Log.Warn("cannot record a source's status", "error", err) // the index itself is sound
 	}
 	return nil

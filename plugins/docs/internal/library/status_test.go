@@ -14,7 +14,8 @@ func TestStatusFormat1StillReads(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got Status
-	want := Status{Indexed: time.Date(2027, 1, 1, 4, 0, 0, 0, time.UTC), Documents: 2, SkippedCount: 1, Skipped: []Skip{{"a.md", "not a regular file"}}}
+	want := Status{Indexed: time.Date(2027, 1, 1, 4, 0, 0, 0, time.UTC), Documents: 2, SkippedCount: 1,
+		Skipped: []Skip{{"a.md", "not a regular file"}}}
 	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

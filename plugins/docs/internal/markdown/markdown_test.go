@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"plugdeck/plugins/internal/frontmatter"
 )
 
 func headings(content string) (found []string) {
@@ -28,7 +30,8 @@ func TestHeadingsAreText(t *testing.T) {
 
 func TestSectionsAgreeWithAFullParser(t *testing.T) {
 	blocks := []string{
-		"# one", "   ### three", "####### seven", "#tag", "two\n---", "one\n===", "text", "---", "    # code", "- item\n---", "<!--\n# hidden\n-->",
+		"# one", "   ### three", "####### seven", "#tag", "two\n---", "one\n===", "text", "---", "    # code", "- item\n---",
+		"<!--\n# hidden\n-->",
 		"```\n# code\n```", "````\n```\n# code\n````", "~~~\n```\n# code\n~~~", "```\n    ```\n# code\n```", "```a``` text",
 		"1. ```\n   # code\n   ```", "> ```\n> # code\n> ```", "> ```\n> unclosed",
 	}
@@ -76,7 +79,7 @@ func TestFrontMatter(t *testing.T) {
 		"---\n\nProse between rules.\n\n---\nx": {"", "---\n\nProse between rules.\n\n---\nx"},
 		"---\ntitle: Never closed\n\n# Heading": {"", "---\ntitle: Never closed\n\n# Heading"},
 	} {
-		front, content := CutFrontMatter(source)
+		front, content := frontmatter.Cut(source)
 		if got := [2]string{FrontTitle(front), content}; got != want {
 			t.Errorf("%q: got %q, want %q", source, got, want)
 		}
@@ -86,7 +89,7 @@ func TestFrontMatter(t *testing.T) {
 func FuzzSections(f *testing.F) {
 	f.Add("---\ntitle: a\n---\n# A {#a}\n[b](c) `d` <a> &amp;\n\ne\n--\n> ```\n# f\n<h2>g</h2>")
 	f.Fuzz(func(t *testing.T, source string) {
-		front, content := CutFrontMatter(source)
+		front, content := frontmatter.Cut(source)
 		if !strings.HasSuffix(source, content) || strings.Contains(FrontTitle(front), "\n") {
 			t.Fatalf("got the front matter %q and the content %q", front, content)
 		}

@@ -80,7 +80,8 @@ func (c *converter) block() {
 		c.verbatim(shift, fence.ClosedBy)
 	case strings.TrimSpace(text) == "$$" && strings.Contains(after, "$$"):
 		c.verbatim(shift, func(line string) bool { return strings.Contains(line, "$$") })
-	case !c.paragraph && (indent == 0 || len(c.live) > 0) && moduleStart.MatchString(c.rest[indent:min(len(c.rest), indent+200)]) && c.skipStatement(indent):
+	case !c.paragraph && (indent == 0 || len(c.live) > 0) && moduleStart.MatchString(c.rest[indent:min(len(c.rest), indent+200)]) &&
+		c.skipStatement(indent):
 	default:
 		c.rest, c.indent = c.rest[indent:], indent-shift+3*strings.Count(line[shift:indent], "\t")
 		c.inline()

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-var moduleStart = regexp.MustCompile(`^(import\s*(["'{*]|(type\s+)?[\w$]+\s*(,\s*[{*]|\sfrom\s*["'])|type\s*\{)|export\s*([{*]|(const|let|var|function|async|class|default|type|interface)\b))`)
+var moduleStart = regexp.MustCompile(`^(import\s*(["'{*]|(type\s+)?[\w$]+\s*(,\s*[{*]|\sfrom\s*["'])|type\s*\{)|export\s*([{*]|` +
+	`(const|let|var|function|async|class|default|type|interface)\b))`)
 
 // script walks JavaScript far enough to know where brackets close. It cannot
 // tell JSX text from code, so a quote counts only if it closes on its line.

@@ -33,7 +33,8 @@ func Anchor(heading string) string { return "doc-" + markdown.Slug(heading) }
 func HTML(content string, link func(path string) string) (template.HTML, error) {
 	nodes := &nodes{link: link, anchors: map[string]int{}}
 	converter := goldmark.New(
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignNone)), extension.Strikethrough, extension.TaskList),
+		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignNone)), extension.Strikethrough,
+			extension.TaskList),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(nodes, 0))),
 	)
 	var out bytes.Buffer
@@ -90,7 +91,8 @@ func (n *nodes) code(w util.BufWriter, source []byte, node ast.Node, entering bo
 		}
 	}
 	fmt.Fprint(w, `<pre class="chroma" tabindex="0"><code>`)
-	_ = chromahtml.New(chromahtml.WithClasses(true), chromahtml.PreventSurroundingPre(true)).Format(w, chroma.MustNewStyle("classes", nil), tokens)
+	_ = chromahtml.New(chromahtml.WithClasses(true), chromahtml.PreventSurroundingPre(true)).Format(w, chroma.MustNewStyle("classes", nil),
+		tokens)
 	fmt.Fprint(w, "</code></pre>\n")
 }
 

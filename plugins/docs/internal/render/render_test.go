@@ -22,9 +22,10 @@ func TestHTML(t *testing.T) {
 		"<script>\na()\n</script>":            "<p>&lt;script&gt;\na()\n&lt;/script&gt;</p>",
 		"<div onclick=\"a()\">Text</div>":     "<p>Text</p>",
 		"List<T><img src=x onerror=a()>":      "<p>List&lt;T&gt; </p>",
-		"```go\nvar\n```":                     "<pre class=\"chroma\" tabindex=\"0\"><code><span class=\"kd\">var</span><span class=\"w\">\n</span></code></pre>",
-		"```\"><b>\n<b>\n```":                 "<pre class=\"chroma\" tabindex=\"0\"><code>&lt;b&gt;\n</code></pre>",
-		"| a |\n|--:|":                        "<table>\n<thead>\n<tr>\n<th>a</th>\n</tr>\n</thead>\n</table>",
+		"```go\nvar\n```": "<pre class=\"chroma\" tabindex=\"0\"><code><span class=\"kd\">var</span><span " +
+			"class=\"w\">\n</span></code></pre>",
+		"```\"><b>\n<b>\n```": "<pre class=\"chroma\" tabindex=\"0\"><code>&lt;b&gt;\n</code></pre>",
+		"| a |\n|--:|":        "<table>\n<thead>\n<tr>\n<th>a</th>\n</tr>\n</thead>\n</table>",
 	} {
 		if got, err := HTML(source, link); err != nil || strings.TrimSpace(string(got)) != want {
 			t.Errorf("%q: got %q, %v", source, got, err)

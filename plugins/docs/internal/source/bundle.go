@@ -30,7 +30,7 @@ func (b *bundle) Read(_ context.Context, name string) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	return parse(name, "", data, extension(name) == ".mdx")
+	return Parse(name, "", data, extension(name) == ".mdx")
 }
 
 func (*bundle) Close() error { return nil }

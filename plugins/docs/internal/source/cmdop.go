@@ -82,10 +82,11 @@ func relative(name string) string {
 func (c *cmdop) Read(ctx context.Context, name string) (Document, error) {
 	var title string
 	var body []byte
-	if err := c.db.QueryRowContext(ctx, "SELECT coalesce(title, ''), body FROM docs WHERE rowid = ?", c.rows[name]).Scan(&title, &body); err != nil {
+	if err := c.db.QueryRowContext(ctx, "SELECT coalesce(title, ''), body FROM docs WHERE rowid = ?", c.rows[name]).Scan(&title,
+		&body); err != nil {
 		return Document{}, err
 	}
-	return parse(name, title, body, false) // MDX was converted when the database was built
+	return Parse(name, title, body, false) // MDX was converted when the database was built
 }
 
 func (c *cmdop) Close() error {

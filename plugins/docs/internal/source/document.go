@@ -13,6 +13,7 @@ import (
 
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/mdx"
+	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
@@ -61,8 +62,8 @@ func IsDocument(name string) bool {
 	return ext == ".md" || ext == ".mdx"
 }
 
-// parse makes a document of a file's bytes. title, if set, is one that the source already has.
-func parse(name, title string, data []byte, isMDX bool) (Document, error) {
+// Parse makes a document of a file's bytes. title, if set, is one that the source already has.
+func Parse(name, title string, data []byte, isMDX bool) (Document, error) {
 	if len(data) > MaxFile {
 		return Document{}, errTooLarge
 	}
@@ -71,7 +72,7 @@ func parse(name, title string, data []byte, isMDX bool) (Document, error) {
 		return Document{}, errors.New("not text, since it holds a NUL byte: save it as UTF-8")
 	}
 	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-	front, content := markdown.CutFrontMatter(text)
+	front, content := frontmatter.Cut(text)
 	if isMDX {
 		content = mdx.Convert(content)
 	}

@@ -41,20 +41,43 @@ type folder struct {
 	root *os.Root
 	// targets gives the real place of each link, relative to root.
 	targets map[string]string
-	// ignore, in a project, is the rules at its root.
-	ignore *project.Ignore
+	// ignored reports whether a file is left out because git ignores it.
+	ignored func(name string, isDir bool) bool
 }
 
 // Folder lists the documents below dir, which has no link in its path.
 func Folder(ctx context.Context, dir string) (Listing, error) {
+	return folderWithout(ctx, dir, func(string, bool) bool { return false })
+}
+
+// Shipped is [Folder] less what git ignores, since that is often private. A folder that is
+// itself ignored, as a generator's output is, was named on purpose and is listed whole.
+func Shipped(ctx context.Context, dir string) (Listing, error) {
+	root := project.Root(dir)
+	ignore := project.NewIgnore(root)
+	base, err := filepath.Rel(root, dir)
+	if err != nil || base != "." && ignore.Ignored(base, true) {
+		return Folder(ctx, dir)
+	}
+	return folderWithout(ctx, dir, func(name string, isDir bool) bool { return ignore.Ignored(filepath.Join(base, name), isDir) })
+}
+
+func folderWithout(ctx context.Context, dir string, ignored func(name string, isDir bool) bool) (Listing, error) {
 	return list(dir, func(f *folder) error {
+		f.ignored = ignored
 		return filepath.WalkDir(dir, func(place string, entry fs.DirEntry, err error) error {
-			if place == dir {
+			switch name := strings.TrimPrefix(place[len(dir):], "/"); {
+			case place == dir:
 				return err
-			} else if ctx.Err() != nil {
+			case ctx.Err() != nil:
 				return ctx.Err()
+			case entry.IsDir() && ignored(name, true):
+				return fs.SkipDir
+			case IsDocument(name) && ignored(name, entry.IsDir()):
+				return nil
+			default:
+				return f.visit(name, entry, err)
 			}
-			return f.visit(strings.TrimPrefix(place[len(dir):], "/"), entry, err)
 		})
 	})
 }
@@ -63,7 +86,7 @@ func Folder(ctx context.Context, dir string) (Listing, error) {
 func Project(ctx context.Context, root string) (Listing, error) {
 	_, repository := project.GitDirs(root)
 	return list(root, func(f *folder) error {
-		f.ignore = new(project.NewIgnore(root))
+		f.ignored = project.NewIgnore(root).Ignored
 		return project.Walk(ctx, root, func(entry project.Entry) error {
 			if entry.Repository {
 				if _, common := project.GitDirs(filepath.Join(root, entry.Path)); common == repository {
@@ -120,7 +143,7 @@ func (f *folder) link(name string) {
 	switch {
 	case err != nil:
 		f.skip(name, "a link that leads outside the source")
-	case !IsDocument(target) || f.ignore != nil && f.ignore.Ignored(target, false):
+	case !IsDocument(target) || f.ignored(target, false):
 		f.skip(name, "a link to a file that is not one of the source's documents")
 	default:
 		f.targets[name] = target
@@ -175,7 +198,14 @@ func stamp(info *unix.Stat_t) string {
 	return string(text)
 }
 
-// Stamp returns a text that changes whenever the database at path does.
+// FreshUntil returns how long a check of files that began then, and has just ended, need not be repeated:
+// 50 times as long as it took, and 1.5 s at most. A small source is thus always current, and a
+// burst of calls spends little of its time on checking.
+func FreshUntil(began time.Time) time.Time {
+	return began.Add(min(1500*time.Millisecond, 50*time.Since(began)))
+}
+
+// Stamp returns a text that changes whenever the file at path does, or the log beside it if it is a database.
 func Stamp(path string) (string, error) {
 	var info unix.Stat_t
 	if err := unix.Stat(path, &info); err != nil {
@@ -203,7 +233,7 @@ func (f *folder) Read(_ context.Context, name string) (Document, error) {
 	if err != nil {
 		return Document{}, errors.New(cause(err))
 	}
-	return parse(name, "", data, extension(name) == ".mdx")
+	return Parse(name, "", data, extension(name) == ".mdx")
 }
 
 func (f *folder) Close() error { return f.root.Close() }

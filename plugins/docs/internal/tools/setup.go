@@ -1,4 +1,4 @@
-package docs
+package tools
 
 import (
 	"context"
@@ -29,8 +29,8 @@ func (d *docsPath) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*fields)(d))
 }
 
-// setup proposes cmdop-claude's sources as ours. The host keeps any that the user has set.
-func setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sdk.SetupResult, error) {
+// Setup proposes cmdop-claude's sources as ours. The host keeps any that the user has set.
+func (t *Tools) Setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sdk.SetupResult, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return sdk.SetupResult{}, err
@@ -44,7 +44,8 @@ func setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sdk.SetupResu
 			_, err = edit.GetJSON(document, &paths, "docsPaths")
 		}
 		if err != nil {
-			return sdk.SetupResult{Notes: []string{fmt.Sprintf("No docsPaths were copied from %s: %v. Mend it and run setup again.", file, err)}}, nil
+			return sdk.SetupResult{Notes: []string{fmt.Sprintf("No docsPaths were copied from %s: %v. Mend it and run setup again.", file,
+				err)}}, nil
 		}
 		if sources := adopt(paths, call.Project); len(sources) > 0 {
 			return sdk.SetupResult{Options: map[string]any{"sources": sources}}, nil

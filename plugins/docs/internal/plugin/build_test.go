@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
+	"plugdeck/plugins/docs/internal/plugin"
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
 )
@@ -130,7 +131,8 @@ func TestBuildReplacesNothingButItsOwnIndex(t *testing.T) {
 	execute(t, newer, "PRAGMA user_version = 99")
 	defer unchanged(t, ours)()
 	host.Door = sdk.DoorCommand
-	for output, want := range map[string]string{dir + "/a.md": "not an index that", database(t, "CREATE TABLE t (x)"): "not an index that", newer: "upgrade plugdeck"} {
+	for output, want := range map[string]string{dir + "/a.md": "not an index that", database(t, "CREATE TABLE t (x)"): "not an index that",
+		newer: "upgrade plugdeck"} {
 		verify := unchanged(t, output)
 		wantError(t, host, "docs_build", docs.BuildInput{Dir: dir, Output: output}, want)
 		verify()
@@ -143,8 +145,9 @@ func TestBuildReplacesNothingButItsOwnIndex(t *testing.T) {
 
 func TestACmdopDatabaseIsASource(t *testing.T) {
 	const table = "CREATE VIRTUAL TABLE docs USING fts5(path, source, title, body, tokenize='unicode61');"
-	path := database(t, table+`INSERT INTO docs VALUES ('guide/a.mdx', 'one', 'Seals', 'Feeding {seals}'), ('guide/a.mdx', 'two', NULL, '# Gulls')`)
-	host := sdktest.New(t, docs.Plugin())
+	path := database(t, table+`INSERT INTO docs VALUES ('guide/a.mdx', 'one', 'Seals', 'Feeding {seals}'), ('guide/a.mdx', 'two',`+
+		` NULL, '# Gulls')`)
+	host := sdktest.New(t, plugin.New())
 	addSource(host, "old", path)
 	verify := unchanged(t, path)
 	awaitFound(t, host, "old", "How is a seal fed?", "guide/a.mdx")
@@ -156,4 +159,20 @@ func TestACmdopDatabaseIsASource(t *testing.T) {
 
 	check(t, os.Rename(database(t, table+`INSERT INTO docs VALUES ('b.md', 'one', 'Terns', 'Terns')`), path))
 	awaitFound(t, host, "old", "seal tern", "b.md")
+}
+
+func TestBuildLeavesOutWhatGitIgnores(t *testing.T) {
+	host := sdktest.New(t, plugin.New())
+	write(t, host.Project, pages{
+		".git/HEAD": "ref: refs/heads/main\n", ".gitignore": "*.local.md\n/docs/drafts/\n/site/\n",
+		"docs/a.md": "otter", "docs/b.local.md": "otter", "docs/drafts/c.md": "otter", "site/d.md": "otter",
+	})
+	check(t, os.Symlink("b.local.md", filepath.Join(host.Project, "docs/link.md")))
+	for dir, want := range map[string]string{"docs": "a.md", "site": "d.md"} {
+		output := filepath.Join(t.TempDir(), "out.db")
+		_, _, err := host.Command("docs_build", docs.BuildInput{Dir: filepath.Join(host.Project, dir), Output: output})
+		check(t, err)
+		addSource(host, dir, output)
+		awaitFound(t, host, dir, "otter", want)
+	}
 }

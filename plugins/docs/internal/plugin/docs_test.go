@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"os"
@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
+	"plugdeck/plugins/docs/internal/tools"
 	"plugdeck/sdk/sdktest"
 )
 
@@ -35,14 +37,14 @@ func check(t testing.TB, err error) {
 // start returns a host whose source d holds the files, and that source's folder.
 func start(t testing.TB, files pages) (*sdktest.Host, string) {
 	t.Helper()
-	host, dir := sdktest.New(t, docs.Plugin()), write(t, t.TempDir(), files)
+	host, dir := sdktest.New(t, plugin.New()), write(t, t.TempDir(), files)
 	addSource(host, "d", dir)
 	return host, dir
 }
 
 func addSource(host *sdktest.Host, name, path string) {
-	options, _ := host.Options.(docs.Options)
-	options.Sources = append(slices.Clip(options.Sources), docs.Source{Name: name, Path: path})
+	options, _ := host.Options.(tools.Options)
+	options.Sources = append(slices.Clip(options.Sources), tools.Source{Name: name, Path: path})
 	host.Options = options
 }
 
@@ -99,14 +101,14 @@ func wantText(t *testing.T, text string, parts ...string) {
 }
 
 func TestToolsStayWithinTheirShareOfContext(t *testing.T) {
-	if cost := sdktest.New(t, docs.Plugin()).ContextCost(); cost > 2000 {
+	if cost := sdktest.New(t, plugin.New()).ContextCost(); cost > 2000 {
 		t.Errorf("the tools cost %d characters", cost)
 	}
 }
 
 func TestTheManualIsBundledAndNamesEveryTool(t *testing.T) {
-	host := sdktest.New(t, docs.Plugin())
-	for _, tool := range docs.Plugin().Tools {
+	host := sdktest.New(t, plugin.New())
+	for _, tool := range plugin.New().Tools {
 		wantText(t, get(host, "plugdeck/docs.md", "Commands").Content, "plugdeck docs "+tool.Command.Name)
 		if !tool.PeopleOnly {
 			wantText(t, get(host, "plugdeck/docs.md", "Tools").Content, "`"+tool.Name+"`")

@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"bytes"
@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
+	"plugdeck/plugins/docs/internal/tools"
 	"plugdeck/sdk/sdktest"
 )
 
@@ -29,7 +31,7 @@ func cache(t *testing.T, host *sdktest.Host) string {
 
 // window starts another copy of the plugin, and returns it with the means to close its files.
 func window(host *sdktest.Host) (*sdktest.Host, func()) {
-	plugin := docs.Plugin()
+	plugin := plugin.New()
 	other := host.Window(plugin)
 	other.Options = host.Options
 	return other, plugin.Close
@@ -65,13 +67,14 @@ func TestAnUpdatedIndexAnswersAsANewOneDoes(t *testing.T) {
 			if random.IntN(3) == 0 {
 				check(t, os.RemoveAll(filepath.Join(dir, name)))
 			} else {
-				write(t, dir, pages{name: fmt.Sprintf("# w%d\n\n%s", random.IntN(5), strings.Repeat(fmt.Sprintf("w%d ", random.IntN(5)), random.IntN(9)))})
+				write(t, dir, pages{name: fmt.Sprintf("# w%d\n\n%s", random.IntN(5),
+					strings.Repeat(fmt.Sprintf("w%d ", random.IntN(5)), random.IntN(9)))})
 			}
 		}
 		fresh := filepath.Join(t.TempDir(), "fresh")
 		check(t, os.CopyFS(fresh, os.DirFS(dir)))
 		other, closeOther := window(host)
-		other.Options = docs.Options{Sources: []docs.Source{{Name: "d", Path: fresh}}}
+		other.Options = tools.Options{Sources: []tools.Source{{Name: "d", Path: fresh}}}
 		want := search(other, "d", "w1 w2 w3").Results
 		closeOther()
 		await(t, fmt.Sprint("round ", round), func() bool { return slices.Equal(search(host, "d", "w1 w2 w3").Results, want) })

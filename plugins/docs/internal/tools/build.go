@@ -1,4 +1,4 @@
-package docs
+package tools
 
 import (
 	"context"
@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/google/renameio/v2"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/sdk"
@@ -21,21 +20,8 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// BuildInput is the input of `plugdeck docs build`.
-type BuildInput struct {
-	Dir    string `json:"dir" min:"1" jsonschema:"A folder of .md and .mdx files"`
-	Output string `json:"output" min:"1" jsonschema:"The .db file to write"`
-}
-
-// BuildResult is the result of `plugdeck docs build`.
-type BuildResult struct {
-	Output    string `json:"output"`
-	Bytes     int64  `json:"bytes"`
-	FileCount int    `json:"file_count"`
-	Skipped   []File `json:"skipped"`
-}
-
-func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, error) {
+// Build writes an index of a folder.
+func (t *Tools) Build(ctx context.Context, call *sdk.Call, in docs.BuildInput) (docs.BuildResult, error) {
 	absolute := func(path string) string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(call.Dir, path)
@@ -44,48 +30,48 @@ func build(ctx context.Context, call *sdk.Call, in BuildInput) (BuildResult, err
 	}
 	dir, output := absolute(in.Dir), absolute(in.Output)
 	if err := replaceable(ctx, output); err != nil {
-		return BuildResult{}, err
+		return docs.BuildResult{}, err
 	}
-	listing, err := source.Folder(ctx, dir)
+	listing, err := source.Shipped(ctx, dir)
 	if err != nil {
-		return BuildResult{}, fmt.Errorf("read the folder: %w", err)
+		return docs.BuildResult{}, fmt.Errorf("read the folder: %w", err)
 	}
 	defer listing.Close()
 
 	scratch, unlock, err := workFolder(ctx, call)
 	if err != nil {
-		return BuildResult{}, err
+		return docs.BuildResult{}, err
 	}
 	defer unlock()
 	defer os.RemoveAll(scratch)
 	x, err := index.Open(ctx, filepath.Join(scratch, "work.db"))
 	if err != nil {
-		return BuildResult{}, err
+		return docs.BuildResult{}, err
 	}
 	defer x.Close()
 	if _, err := x.Update(ctx, listing, func(done, total int) bool {
 		call.Progress(float64(done), float64(total), "Indexing")
 		return true
 	}); err != nil {
-		return BuildResult{}, err
+		return docs.BuildResult{}, err
 	}
-	result := BuildResult{Output: output}
+	result := docs.BuildResult{Output: output}
 	entries, err := x.Entries(ctx)
 	if err != nil {
-		return BuildResult{}, err
+		return docs.BuildResult{}, err
 	}
 	for _, entry := range entries {
 		if entry.Skipped == "" {
 			result.FileCount++
 		} else {
-			result.Skipped = append(result.Skipped, File{Path: entry.Path, Reason: entry.Skipped})
+			result.Skipped = append(result.Skipped, docs.File{Path: entry.Path, Reason: entry.Skipped})
 		}
 	}
 	if result.FileCount == 0 {
-		return BuildResult{}, fmt.Errorf("%s has no .md or .mdx file that can be read, so nothing was written", dir)
+		return docs.BuildResult{}, fmt.Errorf("%s has no .md or .mdx file that can be read, so nothing was written", dir)
 	}
 	if result.Bytes, err = publish(ctx, x, filepath.Join(scratch, "done.db"), output); err != nil {
-		return BuildResult{}, fmt.Errorf("write %s: %w", output, err)
+		return docs.BuildResult{}, fmt.Errorf("write %s: %w", output, err)
 	}
 	return result, nil
 }
@@ -144,7 +130,8 @@ func publish(ctx context.Context, x *index.Index, temporary, output string) (siz
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return 0, err
 	}
-	pending, err := renameio.NewPendingFile(output, renameio.WithTempDir(dir), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	pending, err := renameio.NewPendingFile(output, renameio.WithTempDir(dir), renameio.WithPermissions(0o644),
+		renameio.WithExistingPermissions())
 	if err != nil {
 		return 0, err
 	}
@@ -153,10 +140,4 @@ func publish(ctx context.Context, x *index.Index, temporary, output string) (siz
 		return 0, err
 	}
 	return size, pending.CloseAtomicallyReplace()
-}
-
-// Print says what was written.
-func (r BuildResult) Print(t *sdk.Text) {
-	printSkipped(t, r.Skipped)
-	t.Printf("Wrote %s: %s, %s.\n", r.Output, english.Plural(r.FileCount, "document", ""), humanize.Bytes(uint64(r.Bytes)))
 }

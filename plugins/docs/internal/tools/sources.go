@@ -1,4 +1,4 @@
-package docs
+package tools
 
 import (
 	"errors"
@@ -20,7 +20,7 @@ const (
 
 // Options is the plugin's configuration.
 type Options struct {
-	Sources []Source `json:"sources,omitempty" max:"100" project:"safe" jsonschema:"Documentation to search, besides the project and the manual"`
+	Sources []Source `json:"sources,omitempty" max:"100" project:"safe" jsonschema:"Further documentation to search"`
 }
 
 // Source is a configured source.
@@ -28,12 +28,6 @@ type Source struct {
 	Name        string `json:"name" min:"1" max:"64" jsonschema:"The first part of its documents' paths"`
 	Path        string `json:"path" min:"1" format:"path" jsonschema:"A folder of .md and .mdx files, or a .db index"`
 	Description string `json:"description,omitempty" jsonschema:"What it covers"`
-}
-
-// Problem is a source that could not answer.
-type Problem struct {
-	Source string `json:"source"`
-	Error  string `json:"error"`
 }
 
 // allSources returns the project, the configured sources and the manual. A
@@ -45,7 +39,8 @@ func allSources(call *sdk.Call) ([]library.Source, error) {
 	}
 	var sources []library.Source
 	for _, configured := range options.Sources {
-		s := library.Source{Name: configured.Name, Description: configured.Description, Kind: library.Configured, Path: filepath.Clean(configured.Path)}
+		s := library.Source{Name: configured.Name, Description: configured.Description, Kind: library.Configured,
+			Path: filepath.Clean(configured.Path)}
 		if strings.Contains(s.Name, "/") || strings.Trim(s.Name, ". ") == "" {
 			s.Fault = errors.New("its name cannot start a path: give it a name with no slash")
 		} else if slices.ContainsFunc(sources, named(s.Name)) {
@@ -55,7 +50,8 @@ func allSources(call *sdk.Call) ([]library.Source, error) {
 	}
 	if !slices.ContainsFunc(sources, named(projectSource)) {
 		sources = slices.Insert(sources, 0, library.Source{
-			Name: projectSource, Description: "This project's Markdown", Kind: library.Project, Path: call.Project, Fault: project.Scannable(call.Project),
+			Name: projectSource, Description: "This project's Markdown", Kind: library.Project, Path: call.Project,
+			Fault: project.Scannable(call.Project),
 		})
 	}
 	if !slices.ContainsFunc(sources, named(manualSource)) {
@@ -68,9 +64,9 @@ func named(name string) func(library.Source) bool {
 	return func(s library.Source) bool { return strings.EqualFold(s.Name, name) }
 }
 
-// chooseSources returns the source of this name, or else all of them. Outside
+// ChooseSources returns the source of this name, or else all of them. Outside
 // a project, `project` is then not among them, and that is no problem.
-func chooseSources(call *sdk.Call, name string) ([]library.Source, error) {
+func ChooseSources(call *sdk.Call, name string) ([]library.Source, error) {
 	sources, err := allSources(call)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"os"
@@ -8,14 +8,16 @@ import (
 	"testing"
 
 	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
 	"plugdeck/sdk/sdktest"
 )
 
 func TestProjectLeavesOutWhatGitIgnores(t *testing.T) {
-	host := sdktest.New(t, docs.Plugin())
+	host := sdktest.New(t, plugin.New())
 	write(t, host.Project, pages{
 		".gitignore": "build/\nnotes.md\n", "README.md": "otter", ".claude/rules/a.md": "otter", "build/a.md": "otter", "notes.md": "otter",
-		".git/a.md": "otter", ".git/worktrees/w/commondir": "../..", "trees/w/.git": "gitdir: ../../.git/worktrees/w", "trees/w/README.md": "otter",
+		".git/a.md": "otter", ".git/worktrees/w/commondir": "../..", "trees/w/.git": "gitdir: ../../.git/worktrees/w",
+		"trees/w/README.md": "otter",
 	})
 	check(t, os.Symlink("notes.md", filepath.Join(host.Project, "link.md")))
 	awaitFound(t, host, "project", "otter", ".claude/rules/a.md", "README.md")
@@ -25,7 +27,7 @@ func TestProjectLeavesOutWhatGitIgnores(t *testing.T) {
 }
 
 func TestAHomeFolderIsNoProject(t *testing.T) {
-	host := sdktest.New(t, docs.Plugin())
+	host := sdktest.New(t, plugin.New())
 	host.Project = write(t, host.Home, pages{"diary.md": "zyzzyva"})
 	if result := search(host, "", "zyzzyva"); len(result.Results)+len(result.Problems) > 0 {
 		t.Errorf("got %+v", result)
@@ -73,7 +75,7 @@ func TestASourceThatVanishesKeepsItsLastState(t *testing.T) {
 }
 
 func TestProjectHasWhatGitTracksInSpiteOfAPattern(t *testing.T) {
-	host := sdktest.New(t, docs.Plugin())
+	host := sdktest.New(t, plugin.New())
 	write(t, host.Project, pages{".gitignore": "build/\n", "build/guide/kept.md": "otter", "build/guide/made.md": "otter"})
 	git := exec.Command("sh", "-c", "git init -q && git add -f build/guide/kept.md")
 	git.Dir, git.Env = host.Project, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}

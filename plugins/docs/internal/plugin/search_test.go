@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"fmt"
@@ -109,7 +109,8 @@ func TestNoQueryIsAnError(t *testing.T) {
 			t.Errorf("%q: got %+v, want a note and no results", query, result)
 		}
 	}
-	queries := []string{strings.Repeat("(a1 OR b1 AND c1 NOT ", 470), strings.Repeat("x NOT ", 1660), strings.Repeat("中文合約", 2500), strings.Repeat("y", 10_000)}
+	queries := []string{strings.Repeat("(a1 OR b1 AND c1 NOT ", 470), strings.Repeat("x NOT ", 1660), strings.Repeat("中文合約", 2500),
+		strings.Repeat("y", 10_000)}
 	bits := strings.Fields(`AND OR NOT NEAR ( ) ( ) " " * - + ^ : { } ' \ , _ rails migrati* c++ 中 文 the ½ ﷺ` + " \u0301 \x00")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
@@ -133,10 +134,11 @@ func TestWhatLiftsAPage(t *testing.T) {
 		"the title":          {"retry", "# Retry\n\nOther", "# Other\n\nRetry"},
 		"words side by side": {"retry policy", "retry policy " + filler, "retry " + filler + "policy"},
 		"words in order":     {"retry policy", "retry policy", "policy retry"},
-		"one section":        {"retry policy", "# A\nretry " + filler + "policy\n# B\n" + filler, "# A\nretry " + filler + "\n# B\npolicy " + filler},
-		"a repeated word":    {"cache and queue: is my queue full?", "queue " + filler, "cache " + filler},
-		"a whole word":       {"effect", "effect " + filler, strings.Repeat("useEffect ", 21)},
-		"a quoted phrase":    {`why "out of memory" now`, "out of memory " + filler, "out memory out memory " + filler},
+		"one section": {"retry policy", "# A\nretry " + filler + "policy\n# B\n" + filler,
+			"# A\nretry " + filler + "\n# B\npolicy " + filler},
+		"a repeated word": {"cache and queue: is my queue full?", "queue " + filler, "cache " + filler},
+		"a whole word":    {"effect", "effect " + filler, strings.Repeat("useEffect ", 21)},
+		"a quoted phrase": {`why "out of memory" now`, "out of memory " + filler, "out memory out memory " + filler},
 	} {
 		t.Run(name, func(t *testing.T) {
 			host, _ := start(t, pages{"1.md": c.worse, "2.md": c.better, "3.md": filler}) // a tie would put 1.md first
@@ -150,11 +152,13 @@ func TestWhatLiftsAPage(t *testing.T) {
 func TestAHitPointsIntoItsBestSection(t *testing.T) {
 	filler := strings.Repeat("Nothing to see here. ", 100)
 	host, _ := start(t, pages{
-		"a.md": "# Guide\n\nA timeout.\n\n## The `retry` policy {#id}\n\n" + filler + "\n\nThe **timeout** [doubles](x.md) each time.\n\n" + filler + "\n## End\n",
+		"a.md": "# Guide\n\nA timeout.\n\n## The `retry` policy {#id}\n\n" + filler + "\n\nThe **timeout** [doubles](x.md) each time.\n\n" +
+			filler + "\n## End\n",
 		"b.md": "---\ntitle: Zebras\ndescription: Striped horses\n---\n## Diet\n\nGrass.\n",
 	})
 	hit := search(host, "d", "does the timeout double?").Results[0]
-	if hit.Title != "Guide" || hit.Heading != "The retry policy" || !strings.HasPrefix(hit.Snippet, "…The timeout doubles each time. Nothing") || len(hit.Snippet) > 310 {
+	if hit.Title != "Guide" || hit.Heading != "The retry policy" ||
+		!strings.HasPrefix(hit.Snippet, "…The timeout doubles each time. Nothing") || len(hit.Snippet) > 310 {
 		t.Errorf("got %+v", hit)
 	}
 	wantText(t, get(host, hit.Path, hit.Heading).Content, "[doubles](x.md)")
@@ -196,9 +200,11 @@ func TestScoresDoNotDependOnHowPagesAreSplitIntoSources(t *testing.T) {
 }
 
 func TestSecretsAreNeitherFoundNorShown(t *testing.T) {
-	host, _ := start(t, pages{"a.md": "-----BEGIN RSA PRIVATE KEY-----\n" + strings.Repeat("MIIEowIBAAKCAQEAsecretsecretsecretsecretsecretsecretsecretsecret\n", 9) +
+	host, _ := start(t, pages{"a.md": "-----BEGIN RSA PRIVATE KEY-----\n" +
+		strings.Repeat("MIIEowIBAAKCAQEAsecretsecretsecretsecretsecretsecretsecretsecret\n", 9) +
 		"-----END RSA PRIVATE KEY-----\nrotate it\n\nDB_PASSWORD=x9Tq2LmZ81vv\n"})
-	if snippet := search(host, "d", "rotate").Results[0].Snippet; strings.Contains(snippet, "secretsecret") || strings.Contains(snippet, "x9Tq") {
+	if snippet := search(host, "d", "rotate").Results[0].Snippet; strings.Contains(snippet, "secretsecret") ||
+		strings.Contains(snippet, "x9Tq") {
 		t.Errorf("got %q", snippet)
 	}
 	if got := found(host, "d", "x9Tq* MIIE*"); got != nil {

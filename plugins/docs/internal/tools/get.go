@@ -1,4 +1,4 @@
-package docs
+package tools
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/library"
 	"plugdeck/plugins/docs/internal/markdown"
@@ -17,38 +18,22 @@ import (
 	"plugdeck/sdk/fit"
 )
 
-// GetInput is the input of docs_get.
-type GetInput struct {
-	Path    string `json:"path" min:"1" max:"4096" jsonschema:"SOURCE/file.md, as docs_search gives it"`
-	Section string `json:"section,omitempty" max:"1000" jsonschema:"Only this heading, with its subsections"`
-	Cursor  string `json:"cursor,omitempty" jsonschema:"The last result's next"`
-}
-
-// GetResult is the result of docs_get.
-type GetResult struct {
-	Path  string `json:"path"`
-	Title string `json:"title"`
-	// FrontMatter comes with the first page of a whole document.
-	FrontMatter string `json:"front_matter,omitempty"`
-	Content     string `json:"content"`
-	Next        string `json:"next,omitempty"`
-}
-
-func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResult, error) {
-	name, document, err := s.find(ctx, call, in.Path)
+// Get returns a document, or one section of it.
+func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs.GetResult, error) {
+	name, document, err := t.find(ctx, call, in.Path)
 	// A link from another document may end in an anchor.
 	if file, anchor, linked := strings.Cut(in.Path, "#"); err != nil && linked && in.Section == "" {
 		in.Section = anchor
-		name, document, err = s.find(ctx, call, file)
+		name, document, err = t.find(ctx, call, file)
 	}
 	if err != nil {
-		return GetResult{}, err
+		return docs.GetResult{}, err
 	}
-	result, content := GetResult{Path: name, Title: document.Title}, document.Content
+	result, content := docs.GetResult{Path: name, Title: document.Title}, document.Content
 	switch {
 	case in.Section != "":
 		if content, err = section(name, document, in.Section); err != nil {
-			return GetResult{}, err
+			return docs.GetResult{}, err
 		}
 	case !call.Paged(in.Cursor):
 		result.FrontMatter = document.FrontMatter
@@ -62,12 +47,6 @@ func (s *service) get(ctx context.Context, call *sdk.Call, in GetInput) (GetResu
 		result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
 	}
 	return result, err
-}
-
-func printNext(t *sdk.Text, next string) {
-	if next != "" {
-		t.Styled(sdk.Dim, "\nMore follows: pass --cursor %s\n", next)
-	}
 }
 
 func section(name string, document source.Document, heading string) (string, error) {
@@ -92,7 +71,7 @@ func section(name string, document source.Document, heading string) (string, err
 // find returns a document with its full path. It reads only indexes, so no
 // path can lead outside a source. As in cmdop-claude, a path without a source
 // is sought in each.
-func (s *service) find(ctx context.Context, call *sdk.Call, wanted string) (string, source.Document, error) {
+func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string, source.Document, error) {
 	if path.IsAbs(wanted) || slices.Contains(strings.Split(wanted, "/"), "..") {
 		return "", source.Document{}, fmt.Errorf("%s is not inside a source: pass SOURCE/file.md, as docs_search and docs_list give it", wanted)
 	}
@@ -103,20 +82,23 @@ func (s *service) find(ctx context.Context, call *sdk.Call, wanted string) (stri
 	wanted = path.Clean(wanted)
 	first, rest, _ := strings.Cut(wanted, "/")
 	if i := slices.IndexFunc(sources, named(first)); i >= 0 {
-		return s.read(ctx, call, sources[i], rest)
+		return t.read(ctx, call, sources[i], rest)
 	}
 	for _, from := range sources {
-		if name, document, err := s.read(ctx, call, from, wanted); err == nil {
+		if name, document, err := t.read(ctx, call, from, wanted); err == nil {
 			return name, document, nil
 		}
 	}
-	return "", source.Document{}, fmt.Errorf("there is no document %s: a path starts with one of %s, and docs_list shows them all", wanted, sourceNames(sources))
+	return "", source.Document{}, fmt.Errorf("there is no document %s: a path starts with one of %s, and docs_list shows them all", wanted,
+		sourceNames(sources))
 }
 
-func (s *service) read(ctx context.Context, call *sdk.Call, from library.Source, file string) (name string, document source.Document, err error) {
+func (t *Tools) read(
+	ctx context.Context, call *sdk.Call, from library.Source, file string,
+) (name string, document source.Document, err error) {
 	var found bool
 	var entries []index.Entry
-	if err := s.library.Use(ctx, call, from, func(x *index.Index) (err error) {
+	if err := t.Library.Use(ctx, call, from, func(x *index.Index) (err error) {
 		if document, found, err = x.Document(ctx, file); found || err != nil {
 			return err
 		}
@@ -154,13 +136,4 @@ func missing(from, file string, entries []index.Entry) error {
 		return fmt.Errorf("there is no document %s/%s: try %s", from, file, strings.Join(alike, " or "))
 	}
 	return fmt.Errorf("there is no document %s/%s: find it with docs_search or docs_list", from, file)
-}
-
-// Print shows the Markdown.
-func (r GetResult) Print(t *sdk.Text) {
-	if r.FrontMatter != "" {
-		t.Styled(sdk.Dim, "---\n%s\n---\n\n", r.FrontMatter)
-	}
-	t.Printf("%s", r.Content)
-	printNext(t, r.Next)
 }

@@ -1,4 +1,5 @@
-package docs
+// Package pages is the Docs Browser.
+package pages
 
 import (
 	"context"
@@ -11,14 +12,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/library"
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/render"
+	"plugdeck/plugins/docs/internal/tools"
 	"plugdeck/sdk"
 )
 
@@ -36,6 +40,20 @@ const (
 //go:embed browser.html
 var browserHTML string
 
+// dashboard answers the page's requests with the tools.
+type dashboard struct {
+	tools    *tools.Tools
+	template func() *template.Template
+}
+
+// All returns the plugin's pages.
+func All(t *tools.Tools) []sdk.Page {
+	d := dashboard{t, sync.OnceValue(parseBrowser)}
+	return []sdk.Page{{
+		Name: "browser", Title: "Docs Browser", Description: "Search and read the documentation that Claude can search.", Show: d.browse,
+	}}
+}
+
 // browser is what the Docs Browser shows: hits if there is a query and files if
 // not, with a document beside them if one is open.
 type browser struct {
@@ -46,48 +64,49 @@ type browser struct {
 	// Indexing, if set, is shown in place of all that follows.
 	Indexing *library.Progress
 
-	Search *SearchResult
+	Search *docs.SearchResult
 
-	Listings []Listing
+	Listings []docs.Listing
 	// Files is one page of Total, from the First to the Last, counting from 1.
-	Files              []File
+	Files              []docs.File
 	First, Last, Total int
 	Previous, Next     string
 
-	Document *GetResult
+	Document *docs.GetResult
 	HTML     template.HTML
 	Outline  []markdown.Section
 	// Cut says that HTML stops short, and Untitled that it does not start with the title.
 	Cut, Untitled bool
 }
 
-func (s *service) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
+func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 	b := browser{Query: query.Get("q"), Source: query.Get("source"), Path: query.Get("path")}
 	var err error
-	if b.Sources, err = chooseSources(call, ""); err != nil {
+	if b.Sources, err = tools.ChooseSources(call, ""); err != nil {
 		return "", err
 	}
-	if b.Indexing = s.library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice)); b.Indexing == nil {
-		s.fill(ctx, call, &b, query.Get("page"))
+	if b.Indexing = d.tools.Library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice)); b.Indexing == nil {
+		d.fill(ctx, call, &b, query.Get("page"))
 	}
-	return sdk.Render(s.browser(), &b)
+	return sdk.Render(d.template(), &b)
 }
 
-func (s *service) fill(ctx context.Context, call *sdk.Call, b *browser, page string) {
+func (d dashboard) fill(ctx context.Context, call *sdk.Call, b *browser, page string) {
 	if b.Path != "" {
-		b.report(s.open(ctx, call, b))
+		b.report(d.open(ctx, call, b))
 	}
 	if strings.TrimSpace(b.Query) != "" {
-		b.report(s.typeahead(ctx, call, b))
+		b.report(d.typeahead(ctx, call, b))
 		return
 	}
 	number, _ := strconv.Atoi(page) // anything else means the default
-	b.report(s.turn(ctx, call, b, number))
+	b.report(d.turn(ctx, call, b, number))
 }
 
 func parseBrowser() *template.Template {
 	return template.Must(template.New("browser").Funcs(template.FuncMap{
 		"anchor": render.Anchor,
+		"pieces": tools.Pieces,
 		"count":  func(n int, noun string) string { return english.Plural(n, noun, "") },
 	}).Parse(browserHTML))
 }
@@ -111,23 +130,21 @@ func (b *browser) values(document string) url.Values {
 	return values
 }
 
-// Pieces splits a hit's text at the query's words.
-func (b *browser) Pieces(text string) []piece { return b.Search.pieces(text) }
-
 var lastWord = regexp.MustCompile(`[\pL\d_]{2,}$`)
 
 // typeahead searches. A last word that no document has is taken as unfinished.
-func (s *service) typeahead(ctx context.Context, call *sdk.Call, b *browser) error {
+func (d dashboard) typeahead(ctx context.Context, call *sdk.Call, b *browser) error {
 	if utf8.RuneCountInString(b.Query) > maxQuery {
 		return fmt.Errorf("a query has at most %d characters: shorten it", maxQuery)
 	}
-	input := SearchInput{Query: b.Query, Source: b.Source, Limit: hitsPerPage}
+	input := docs.SearchInput{Query: b.Query, Source: b.Source, Limit: hitsPerPage}
 	if word := lastWord.FindString(b.Query); word != "" {
-		if alone, err := s.search(ctx, call, SearchInput{Query: word, Source: b.Source, Limit: 1}); err == nil && len(alone.Results) == 0 {
+		if alone, err := d.tools.Search(ctx, call, docs.SearchInput{Query: word, Source: b.Source, Limit: 1}); err == nil &&
+			len(alone.Results) == 0 {
 			input.Query += "*"
 		}
 	}
-	result, err := s.search(ctx, call, input)
+	result, err := d.tools.Search(ctx, call, input)
 	if err != nil {
 		return err
 	}
@@ -139,13 +156,13 @@ func (s *service) typeahead(ctx context.Context, call *sdk.Call, b *browser) err
 }
 
 // turn shows a page of the files. The default is the page of the open document.
-func (s *service) turn(ctx context.Context, call *sdk.Call, b *browser, page int) error {
-	listings, files, err := s.survey(ctx, call, b.Source)
+func (d dashboard) turn(ctx context.Context, call *sdk.Call, b *browser, page int) error {
+	listings, files, err := d.tools.Survey(ctx, call, b.Source)
 	if err != nil {
 		return err
 	}
 	if page < 1 {
-		page = 1 + max(0, slices.IndexFunc(files, func(f File) bool { return f.Path == b.Path }))/filesPerPage
+		page = 1 + max(0, slices.IndexFunc(files, func(f docs.File) bool { return f.Path == b.Path }))/filesPerPage
 	}
 	page = min(page, 1+max(0, len(files)-1)/filesPerPage)
 	start := (page - 1) * filesPerPage
@@ -165,13 +182,13 @@ func (s *service) turn(ctx context.Context, call *sdk.Call, b *browser, page int
 	return nil
 }
 
-func (s *service) open(ctx context.Context, call *sdk.Call, b *browser) error {
-	document, err := s.get(ctx, call, GetInput{Path: b.Path})
+func (d dashboard) open(ctx context.Context, call *sdk.Call, b *browser) error {
+	document, err := d.tools.Get(ctx, call, docs.GetInput{Path: b.Path})
 	if err != nil {
 		return err
 	}
 	from, _, _ := strings.Cut(document.Path, "/")
-	_, files, err := s.survey(ctx, call, from)
+	_, files, err := d.tools.Survey(ctx, call, from)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"fmt"
@@ -31,7 +31,8 @@ func TestBrowserShowsProgressUntilIndexingIsDone(t *testing.T) {
 
 func TestBrowser(t *testing.T) {
 	files := pages{
-		"guide/a.mdx":      "---\ntitle: Seals\n---\n## Feeding\n\nWalruses eat [clams](../b#shells), not [stones](../../project/x.md).\n\n```go\nvar x\n```\n",
+		"guide/a.mdx": "---\ntitle: Seals\n---\n## Feeding\n\nWalruses eat [clams](../b#shells), not " +
+			"[stones](../../project/x.md).\n\n```go\nvar x\n```\n",
 		"b.md":             "# Clams\n\n## Shells\n",
 		"binary.md":        "\x00",
 		`<img src=x>&".md`: "---\ntitle: <script>a()</script>\n---\nhostile `<img src=x>` <img src=x>\n## `<script>`",
@@ -42,15 +43,17 @@ func TestBrowser(t *testing.T) {
 	host, _ := start(t, files)
 	addSource(host, "gone", "/no/such/folder")
 	for query, want := range map[string][]string{
-		"":                                  {"63 documents", "1 skipped", "NUL byte", "unavailable", "does not exist", `href="?path=d%2Fb.md">Clams`},
-		"source=d&page=99":                  {"51–64 of 64", `href="?page=1&amp;source=d"`, "d/z/59.md"},
-		"source=d&path=d/z/59.md":           {"51–64 of 64", `aria-current="page"`},
-		"source=project":                    {"No documents here"},
-		"source=typo":                       {"there is no source"},
-		"q=what+do+walr":                    {"<mark>Walruses</mark> eat clams", "q=what&#43;do&#43;walr#doc-feeding", "Not searched: gone"},
-		"q=zyzzyva":                         {"No results"},
-		"q=" + strings.Repeat("x", 10_001):  {"at most 10000"},
-		"path=d/guide/a.mdx":                {"<h1>Seals</h1>", `id="doc-feeding"`, `<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
+		"": {"63 documents", "1 skipped", "NUL byte", "unavailable", "does not exist",
+			`href="?path=d%2Fb.md">Clams`},
+		"source=d&page=99":                 {"51–64 of 64", `href="?page=1&amp;source=d"`, "d/z/59.md"},
+		"source=d&path=d/z/59.md":          {"51–64 of 64", `aria-current="page"`},
+		"source=project":                   {"No documents here"},
+		"source=typo":                      {"there is no source"},
+		"q=what+do+walr":                   {"<mark>Walruses</mark> eat clams", "q=what&#43;do&#43;walr#doc-feeding", "Not searched: gone"},
+		"q=zyzzyva":                        {"No results"},
+		"q=" + strings.Repeat("x", 10_001): {"at most 10000"},
+		"path=d/guide/a.mdx": {"<h1>Seals</h1>", `id="doc-feeding"`,
+			`<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
 		"path=d/../secret.md":               {"not inside a source"},
 		"q=hostile+<script>":                {"&lt;script&gt;a()"},
 		"path=d/%3Cimg+src%3Dx%3E%26%22.md": {"hostile <code>&lt;img"},

@@ -1,17 +1,18 @@
-package docs_test
+package plugin_test
 
 import (
 	"encoding/json"
 	"slices"
 	"testing"
 
-	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
+	"plugdeck/plugins/docs/internal/tools"
 	"plugdeck/sdk"
 	"plugdeck/sdk/sdktest"
 )
 
 func TestSetupProposesCmdopSources(t *testing.T) {
-	host := sdktest.New(t, docs.Plugin())
+	host := sdktest.New(t, plugin.New())
 	run := func() sdk.SetupResult {
 		result, err := host.Setup(sdk.SetupRequest{})
 		check(t, err)
@@ -28,9 +29,9 @@ func TestSetupProposesCmdopSources(t *testing.T) {
 
 	write(t, host.Home, pages{".claude/cmdop.json": "\ufeff{\r\n" + `"docsPaths": [{"path": "/src/My App/docs/", "description": "Guides"},
 		{"path": "/other/my-app.db"}, "~/project", "/src/My App/docs", "guides", {"path": ""}]}`})
-	var got []docs.Source
+	var got []tools.Source
 	check(t, json.Unmarshal(run().Options["sources"].(json.RawMessage), &got))
-	want := []docs.Source{
+	want := []tools.Source{
 		{Name: "my-app", Path: "/src/My App/docs", Description: "Guides"}, {Name: "my-app-2", Path: "/other/my-app.db"},
 		{Name: "project-2", Path: "~/project"}, {Name: "guides", Path: host.Project + "/guides"},
 	}

@@ -1,4 +1,4 @@
-package docs_test
+package plugin_test
 
 import (
 	"fmt"
@@ -52,7 +52,8 @@ func TestGetSection(t *testing.T) {
 
 func TestGetFindsWhatWasMeant(t *testing.T) {
 	host, _ := start(t, pages{"guide/Intro.mdx": "# Intro", "cafe\u0301.md": "# Café", "c#.md": "No heading"})
-	for path, want := range map[string]string{"guide/Intro.mdx": "Intro", "./d//guide/Intro.mdx": "Intro", "d/caf\u00e9.md": "Café", "d/c#.md": "c#"} {
+	for path, want := range map[string]string{"guide/Intro.mdx": "Intro", "./d//guide/Intro.mdx": "Intro", "d/caf\u00e9.md": "Café",
+		"d/c#.md": "c#"} {
 		if got := get(host, path, "").Title; got != want {
 			t.Errorf("%s: got the title %q, want %q", path, got, want)
 		}
@@ -80,14 +81,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestNothingOutsideASourceIsReadAndWhatIsSkippedIsNamed(t *testing.T) {
 	outside := write(t, t.TempDir(), pages{"private.md": "private"})
-	host, dir := start(t, pages{"a.md": "# A", ".env": "private", "binary.md": "a\x00b", "huge.md": strings.Repeat("x", 8<<20+1), "node_modules/p/a.md": "private"})
-	for name, target := range map[string]string{"out.md": outside + "/private.md", "folder": outside, "env.md": ".env", "in.md": dir + "/a.md", "dangling.md": "no.md", "loop": "."} {
+	host, dir := start(t, pages{"a.md": "# A", ".env": "private", "binary.md": "a\x00b", "huge.md": strings.Repeat("x", 8<<20+1),
+		"node_modules/p/a.md": "private"})
+	for name, target := range map[string]string{"out.md": outside + "/private.md", "folder": outside, "env.md": ".env",
+		"in.md": dir + "/a.md", "dangling.md": "no.md", "loop": "."} {
 		check(t, os.Symlink(target, filepath.Join(dir, name)))
 	}
 	check(t, syscall.Mkfifo(filepath.Join(dir, "pipe.md"), 0o644))
 	for path, want := range map[string]string{
 		"d/../" + filepath.Base(outside) + "/private.md": "not inside a source", outside + "/private.md": "not inside a source",
-		"d/out.md": "leads outside", "d/folder/private.md": "folder outside", "d/env.md": "not one of the source's documents", "d/.env": "no document",
+		"d/out.md": "leads outside", "d/folder/private.md": "folder outside", "d/env.md": "not one of the source's documents",
+		"d/.env":      "no document",
 		"d/binary.md": "NUL", "d/huge.md": "larger than 8 MB", "d/pipe.md": "not a regular file", "d/dangling.md": "no such file",
 	} {
 		wantError(t, host, "docs_get", docs.GetInput{Path: path}, want)
@@ -95,7 +99,8 @@ func TestNothingOutsideASourceIsReadAndWhatIsSkippedIsNamed(t *testing.T) {
 	if got := found(host, "d", "private"); got != nil {
 		t.Errorf("found %v", got)
 	}
-	if l := list(host, "d").Sources[0]; l.FileCount != 2 || l.Files[1].Path != "d/in.md" || l.Files[1].Title != "A" || l.SkippedCount != 7 || len(l.Skipped) != 7 {
+	if l := list(host, "d").Sources[0]; l.FileCount != 2 || l.Files[1].Path != "d/in.md" || l.Files[1].Title != "A" ||
+		l.SkippedCount != 7 || len(l.Skipped) != 7 {
 		t.Errorf("got %+v", l)
 	}
 }

@@ -1,0 +1,16 @@
+// Package tools has the handlers of the docs plugin, and prints their results.
+package tools
+
+import (
+	manual "plugdeck/docs"
+	"plugdeck/plugins/docs/internal/library"
+)
+
+// Tools has a method for each tool.
+type Tools struct {
+	// Library has the open indexes.
+	Library *library.Library
+}
+
+// New returns tools that have opened nothing yet.
+func New() *Tools { return &Tools{Library: library.New(manual.Pages())} }
