@@ -697,7 +697,9 @@ type Hook struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Event string                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
 	// A regular expression for the whole tool name. Empty matches all.
-	Matcher       string `protobuf:"bytes,2,opt,name=matcher,proto3" json:"matcher,omitempty"`
+	Matcher string `protobuf:"bytes,2,opt,name=matcher,proto3" json:"matcher,omitempty"`
+	// Says that it does no harm to get the same event twice.
+	Repeatable    bool `protobuf:"varint,3,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -744,6 +746,13 @@ func (x *Hook) GetMatcher() string {
 		return x.Matcher
 	}
 	return ""
+}
+
+func (x *Hook) GetRepeatable() bool {
+	if x != nil {
+		return x.Repeatable
+	}
+	return false
 }
 
 type Job struct {
@@ -3954,10 +3963,13 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\n" +
 	"ShortEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"6\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"V\n" +
 	"\x04Hook\x12\x14\n" +
 	"\x05event\x18\x01 \x01(\tR\x05event\x12\x18\n" +
-	"\amatcher\x18\x02 \x01(\tR\amatcher\"s\n" +
+	"\amatcher\x18\x02 \x01(\tR\amatcher\x12\x1e\n" +
+	"\n" +
+	"repeatable\x18\x03 \x01(\bR\n" +
+	"repeatable\"s\n" +
 	"\x03Job\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vdebounce_ms\x18\x02 \x01(\x03R\n" +

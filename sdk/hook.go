@@ -19,7 +19,10 @@ type Hook struct {
 	// Matcher is a regular expression for the whole tool name, such as
 	// "Write|Edit". Empty matches every tool, and events without one.
 	Matcher string
-	Handler func(context.Context, *Call, Event) (HookResult, error)
+	// Repeatable says that it does no harm to get the same event twice. If the host dies
+	// during an event, only such hooks are run again. Set it on a hook that guards.
+	Repeatable bool
+	Handler    func(context.Context, *Call, Event) (HookResult, error)
 }
 
 // Event is what Claude Code tells a hook. Which fields are set depends on the event.

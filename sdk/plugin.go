@@ -116,7 +116,7 @@ func (p *Plugin) manifest() (*proto.Manifest, error) {
 		m.Tools = append(m.Tools, described)
 	}
 	for _, hook := range p.Hooks {
-		m.Hooks = append(m.Hooks, &proto.Hook{Event: hook.Event, Matcher: hook.Matcher})
+		m.Hooks = append(m.Hooks, &proto.Hook{Event: hook.Event, Matcher: hook.Matcher, Repeatable: hook.Repeatable})
 	}
 	for _, job := range p.Jobs {
 		m.Jobs = append(m.Jobs, &proto.Job{

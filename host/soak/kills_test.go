@@ -56,9 +56,9 @@ func (w *workshop) family(host int) []process {
 }
 
 // window keeps a host busy, and starts another whenever it is killed.
-func (w *workshop) window(ctx context.Context, random *rand.Rand, started *sync.Map) {
+func (w *workshop) window(ctx context.Context, m *rig.Machine, random *rand.Rand, started *sync.Map) {
 	for ctx.Err() == nil {
-		c := w.Serve(revision, "{}")
+		c := m.Serve(revision, "{}")
 		started.Store(c.Command.Process.Pid, true)
 		for ctx.Err() == nil {
 			if err := w.do(c, chores[random.IntN(len(chores))]); err != nil && strings.Contains(err.Error(), "the host has ended") {
@@ -121,7 +121,9 @@ func TestEightHostsUnderRandomKills(t *testing.T) {
 	var workers sync.WaitGroup
 	var started sync.Map
 	for i := range uint64(hosts - 1) {
-		workers.Go(func() { w.window(ctx, rand.New(rand.NewPCG(i, 2)), &started) })
+		// Whichever of the hooked hosts came first answers the hooks, until it is killed.
+		m := []*rig.Machine{w.hooked, w.Machine}[i%2]
+		workers.Go(func() { w.window(ctx, m, rand.New(rand.NewPCG(i, 2)), &started) })
 	}
 	workers.Go(func() {
 		for ctx.Err() == nil {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,8 @@ import (
 // workshop is a machine with all five plugins set up, and a record of every write that plugdeck acknowledged.
 type workshop struct {
 	*rig.Machine
+	// hooked is the machine as the window that has hooks sees it. They are forwarded only to a host with the same environment.
+	hooked *rig.Machine
 	serial atomic.Int64
 
 	mu           sync.Mutex
@@ -59,7 +62,9 @@ func newWorkshop(t *testing.T, m *rig.Machine) *workshop {
 	m.Git("add", "-A")
 	m.Git("commit", "-qm", "First")
 	m.Must("setup")
-	return &workshop{Machine: m, acknowledged: map[string][]string{}}
+	hooked := *m
+	hooked.Env = append(slices.Clone(m.Env), "CLAUDE_PROJECT_DIR="+m.Project)
+	return &workshop{Machine: m, hooked: &hooked, acknowledged: map[string][]string{}}
 }
 
 // chore is one use of a tool. In input, # stands for a name that no other use has.
@@ -107,16 +112,17 @@ func (w *workshop) edit() string {
 	}
 	quoted, _ := json.Marshal(path)
 	fields := fmt.Sprintf(`"tool_name":"Write","tool_use_id":%q,"tool_input":{"file_path":%s,"content":"after"}`, name, quoted)
-	before := w.Hook("PreToolUse", fields)
+	before := w.hooked.Forward("PreToolUse", fields)
 	written := os.WriteFile(path, []byte("after"), 0o644)
-	after := w.Hook("PostToolUse", fields+`,"tool_response":{}`)
-	prompt := w.Hook("UserPromptSubmit", `"prompt":"`+name+`"`)
+	after := w.hooked.Forward("PostToolUse", fields+`,"tool_response":{}`)
+	prompt := w.hooked.Forward("UserPromptSubmit", `"prompt":"`+name+`"`)
 	if before.Status+after.Status+prompt.Status != 0 {
 		w.T.Errorf("a hook failed: %+v %+v %+v", before, after, prompt)
 	}
 	const fixtureSays = `{"systemMessage":"saw Write"}` + "\n"
 	complaints := before.Stdout + before.Stderr + strings.TrimPrefix(after.Stdout, fixtureSays) + after.Stderr
-	if complaints == "" && written == nil {
+	// The fixture's hook is not run twice, and says so. Capture's are.
+	if !strings.Contains(complaints, "ops-history") && written == nil {
 		w.acknowledge(captures, name)
 	}
 	return complaints

@@ -88,3 +88,62 @@ func BenchmarkHook(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkForwardedHook is the prompt hook in a window whose host is running.
+func BenchmarkForwardedHook(b *testing.B) {
+	m := rig.New(b)
+	m.Write("CLAUDE.md", "# Notes\n")
+	m.Serve(rig.Modern, "{}")
+	for n := 0; b.Loop(); n++ {
+		if result := m.Forward("UserPromptSubmit", fmt.Sprintf(`"prompt":"hello %d"`, n)); result.Stderr != "" {
+			b.Fatal(result.Stderr)
+		}
+	}
+}
+
+// BenchmarkCapture is both hooks around a command that changes one file, in turns with the
+// usual design of such tools: a snapshot into a shadow git repository before and after.
+func BenchmarkCapture(b *testing.B) {
+	for _, files := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(files, "files"), func(b *testing.B) {
+			m := rig.New(b)
+			for n := range files {
+				m.Write(fmt.Sprintf("pkg%d/file%d.go", n/20, n), fmt.Sprintln("package p", n))
+			}
+			m.Git("init", "-q")
+			shadow := []string{"--git-dir", m.Tmp + "/shadow", "--work-tree", m.Project, "-c", "gc.auto=0"}
+			m.Git(append(shadow, "init", "-q")...)
+			snapshot := func(string, string) {
+				m.Git(append(shadow, "add", "-A")...)
+				m.Git(append(shadow, "write-tree")...)
+			}
+			forward := func(event, fields string) { m.Forward(event, fields) }
+			serial := 0
+			command := func(hook func(event, fields string)) time.Duration {
+				serial++
+				fields := fmt.Sprintf(`"tool_name":"Bash","tool_use_id":"t%d","tool_input":{"command":"make"}`, serial)
+				began := time.Now()
+				hook("PreToolUse", fields)
+				m.Write("pkg0/file0.go", fmt.Sprint(serial))
+				hook("PostToolUse", fields)
+				return time.Since(began)
+			}
+			m.Serve(rig.Modern, "{}")
+			m.Forward("SessionStart", "")
+			m.AwaitJobs()
+			for range 3 {
+				time.Sleep(time.Second) // Both designs read again a file that is as new as their listing.
+				command(forward)
+				command(snapshot)
+			}
+			var ours, theirs time.Duration
+			for b.Loop() {
+				ours += command(forward)
+				theirs += command(snapshot)
+			}
+			b.ReportMetric(ours.Seconds()*1000/float64(b.N), "ms/capture")
+			b.ReportMetric(theirs.Seconds()*1000/float64(b.N), "ms/shadow")
+			b.ReportMetric(float64(ours)/float64(theirs), "ratio")
+		})
+	}
+}

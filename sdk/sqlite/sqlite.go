@@ -31,6 +31,8 @@ type Format struct {
 	Cache bool
 	// Shrinks makes a new file one whose free pages `PRAGMA incremental_vacuum` can give back.
 	Shrinks bool
+	// Brief says that its queries are many and short. They are then kept prepared, and one that has begun is not interrupted.
+	Brief bool
 	// Pragmas are added to each connection's, such as "cache_size(-8000)".
 	Pragmas []string
 }
@@ -87,9 +89,14 @@ func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
 	}
 	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore fullfsync.
 	pragmas := append([]string{"busy_timeout(10000)", "synchronous(NORMAL)", "fullfsync(1)"}, f.Pragmas...)
-	db, err := sql.Open("sqlite", address(path, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}))
+	name := address(path, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas})
+	db, err := sql.Open("sqlite", name)
 	if err != nil {
 		return nil, err
+	}
+	if plain := db; f.Brief {
+		db = sql.OpenDB(connector{driver: plain.Driver(), address: name})
+		_ = plain.Close() // It has no connection yet.
 	}
 	if err := f.migrate(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -1,20 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"plugdeck/host/internal/config"
+	"plugdeck/host/internal/forward"
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/kernel"
-	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/terminal"
 )
 
@@ -27,58 +23,23 @@ func runHook(ctx context.Context, args []string) (handled bool) {
 			handled = true
 		}
 	}()
-	flags := pflag.NewFlagSet("hook", pflag.ContinueOnError)
-	flags.Usage = func() {}
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	configFlag, scope := flags.String("config", "", ""), flags.String("scope", "", "")
-	if errors.Is(flags.Parse(args), pflag.ErrHelp) {
-		return false
+	request, wantsHelp := hooks.ParseFlags(args)
+	if !wantsHelp {
+		handleHook(ctx, request)
 	}
-	handleHook(ctx, *configFlag, *scope)
-	return true
+	return !wantsHelp
 }
 
-func handleHook(ctx context.Context, configFlag, scope string) {
+func handleHook(ctx context.Context, request hooks.Request) {
 	reading, cancel := context.WithTimeout(ctx, config.MaxHookTimeout)
 	defer cancel()
-	payload, err := terminal.ReadAll(reading, hooks.MaxPayload)
-	var output hooks.Output
+	payload, err := terminal.ReadAll(reading, forward.MaxPayload)
 	if err != nil {
-		err = fmt.Errorf("read the event: %w", err)
-	} else {
-		output, err = answerHook(ctx, configFlag, scope, []byte(payload))
+		hooks.Finish(hooks.Output{}, fmt.Errorf("read the event: %w", err))
+		return
 	}
-	if err != nil {
-		warn(err)
-		hooks.Record(err)
-	}
-	if !output.Empty() {
-		_ = json.NewEncoder(os.Stdout).Encode(output) // A failed write cannot be reported to anyone.
-	}
-}
-
-func answerHook(ctx context.Context, configFlag, scope string, payload []byte) (hooks.Output, error) {
-	var moved string
-	if scope == string(register.SharedScope) {
-		// The variable names where the session began. The working directory follows the session's cd.
-		match, err := register.Lookup(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), "."))
-		if err != nil {
-			return hooks.Idle(payload, err), err
-		}
-		if match == nil {
-			return hooks.Output{}, nil
-		}
-		if configFlag = match.Config; match.RenamedTo != "" {
-			moved = fmt.Sprintf("plugdeck's hooks followed this project from %s. For its tools, run plugdeck register in %s.",
-				match.Path, match.RenamedTo)
-		}
-	}
-	k, err := kernel.Open(configFlag, os.Stderr)
-	if err != nil {
-		return hooks.Idle(payload, err), err
-	}
-	defer k.Supervisor.Stop() // the user need not wait for the plugins to exit
-	return hooks.Run(ctx, k, hooks.Request{Scope: scope, Payload: payload, Notice: moved})
+	request.Payload = []byte(payload)
+	_, _ = os.Stdout.Write(hooks.Answer(ctx, request)) // A failed write cannot be reported to anyone.
 }
 
 // hookHelp runs only when a flag comes before the command's name.
@@ -86,7 +47,7 @@ func hookHelp() *cobra.Command {
 	command := &cobra.Command{
 		Use: "hook", Short: "Handle the Claude Code hook event on standard input",
 		Run: func(command *cobra.Command, _ []string) {
-			handleHook(command.Context(), command.Flag("config").Value.String(), command.Flag("scope").Value.String())
+			handleHook(command.Context(), hooks.Request{Config: command.Flag("config").Value.String(), Scope: command.Flag("scope").Value.String()})
 		},
 	}
 	command.Flags().String("scope", "", "the `scope` that this hook is registered in, so that two scopes act once")

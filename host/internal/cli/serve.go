@@ -11,6 +11,7 @@ import (
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/dashboard"
+	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/mcpserver"
 	"plugdeck/host/internal/register"
@@ -38,6 +39,7 @@ func (a *app) serve() *cobra.Command {
 				}
 			})
 			go live.Watch(ctx)
+			defer hooks.Listen(ctx, live)()
 			return server.ServeStdio(ctx, os.Stdin, os.Stdout)
 		}),
 	}

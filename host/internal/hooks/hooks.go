@@ -13,16 +13,13 @@ import (
 	"time"
 
 	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/forward"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
 )
 
-const (
-	// MaxPayload is the size of the largest event that is passed on.
-	MaxPayload = 200 << 20
-	// handlerMargin is how much sooner than the hook's deadline a handler's comes.
-	handlerMargin = 500 * time.Millisecond
-)
+// handlerMargin is how much sooner than the hook's deadline a handler's comes.
+const handlerMargin = 500 * time.Millisecond
 
 type event struct {
 	Name    string `json:"hook_event_name"`
@@ -31,18 +28,8 @@ type event struct {
 	Session string `json:"session_id"`
 }
 
-// Request is one run of the hook command.
-type Request struct {
-	// Scope is the one that this hook was registered in.
-	Scope string
-	// Payload is what Claude Code wrote to standard input.
-	Payload []byte
-	// Notice, if not empty, is told to the user once in the session.
-	Notice string
-}
-
-// Run handles one event. The output is of use even when there is an error.
-func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error) {
+// run handles one event. The output is of use even when there is an error.
+func run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error) {
 	started, payload := time.Now(), request.Payload
 	e, err := parse(payload)
 	if err != nil {
@@ -54,7 +41,7 @@ func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error)
 	if !claim(k.Cache("hooks"), payload, request.Scope) {
 		return Output{}, nil
 	}
-	c, err := k.Load(ctx, kernel.Loading{UseLastGood: true, SkipSlow: true, Hook: true})
+	c, err := request.catalog(ctx, k)
 	if err != nil {
 		return Idle(payload, err), nil
 	}
@@ -62,13 +49,22 @@ func Run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error)
 	deadline := started.Add(c.Config.HookTimeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	answers := dispatch(ctx, k, c, e, payload, deadline.Add(-handlerMargin))
+	answers := dispatch(ctx, k, c, e, request, deadline.Add(-handlerMargin))
 
 	user := session(e.Session)
-	notices := []string{user.once("registration", request.Notice), user.configurationNotice(k.Project, c.Broken)}
+	notices := []string{user.once("registration", request.notice), user.configurationNotice(k.Project, c.Broken)}
 	notices = append(notices, user.failureNotices(c, answers)...)
 	notices = append(notices, user.switchedOffNotices(ctx, k, c)...)
 	return merge(e.Name, notices, answers), failures(e, answers)
+}
+
+// catalog returns the plugins of the project that k is in. A running host has those of its own project at hand.
+func (r Request) catalog(ctx context.Context, k *kernel.Kernel) (*catalog.Catalog, error) {
+	if r.live != nil && r.live.Project == k.Project {
+		r.live.Refresh(ctx)
+		return r.live.Catalog(), nil
+	}
+	return k.Load(ctx, kernel.Loading{UseLastGood: true, SkipSlow: true, Hook: true})
 }
 
 func parse(payload []byte) (e event, err error) {
@@ -91,7 +87,7 @@ type answer struct {
 }
 
 // dispatch runs the handlers that want the event, all at once, and returns their answers in the catalog's order.
-func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event, payload []byte, deadline time.Time) []*answer {
+func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event, request Request, deadline time.Time) []*answer {
 	var answers []*answer
 	var running sync.WaitGroup
 	for _, plugin := range c.Plugins {
@@ -100,9 +96,15 @@ func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event
 				continue
 			}
 			a := &answer{plugin: plugin.Name}
-			answers = append(answers, a)
+			if answers = append(answers, a); request.again && !hook.GetRepeatable() {
+				a.err = forward.ErrLost
+				continue
+			}
+			if request.live != nil {
+				plugin.Process.KeepWarm()
+			}
 			running.Go(func() {
-				call := &proto.Invocation_Hook{Hook: &proto.HookCall{Index: uint32(index), Payload: payload}}
+				call := &proto.Invocation_Hook{Hook: &proto.HookCall{Index: uint32(index), Payload: request.Payload}}
 				invocation := &proto.Invocation{DeadlineMs: deadline.UnixMilli(), Target: call}
 				outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorHook})
 				if a.err = cmp.Or(err, outcome.GetHook().Fault(e.Name)); a.err == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/forward"
 	"plugdeck/host/internal/kernel"
 )
 
@@ -87,6 +88,8 @@ func (s session) failureNotices(c *catalog.Catalog, answers []*answer) []string 
 		switch {
 		case a.late:
 			tell(a.plugin, "missed the deadline of a hook, so it did not act on that step", a.err)
+		case errors.Is(a.err, forward.ErrLost):
+			tell(a.plugin, "may not have finished a hook, which is not run twice", a.err)
 		case a.err != nil:
 			tell(a.plugin, "failed in a hook, so it did not act on that step", a.err)
 		}

@@ -2,6 +2,8 @@ package register
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,17 +51,41 @@ func (m matchers) widened(more matchers) matchers {
 }
 
 // hooks returns one hook for each event, so that the client starts one process for it.
-func (m matchers) hooks(command string) []claude.Hook {
+func (m matchers) hooks(command claude.Hook) []claude.Hook {
 	var hooks []claude.Hook
 	for _, event := range slices.Sorted(maps.Keys(m)) {
-		hooks = append(hooks, claude.Hook{Event: event, Matcher: m[event], Type: "command", Command: command, Timeout: hookTimeout})
+		command.Event, command.Matcher, command.Type, command.Timeout = event, m[event], "command", hookTimeout
+		hooks = append(hooks, command)
 	}
 	return hooks
 }
 
-// hookCommand is a command line, which works in every version of the client. A list of arguments does not.
-func (l launch) hookCommand(scope claude.Scope) string {
-	return shellescape.QuoteCommand(slices.Concat([]string{l.executable, "hook"}, l.flags, []string{"--scope", string(scope)}))
+// hookCommand returns what a scope's hooks run: the small client if it stands beside the executable.
+// A list of arguments spares the client a shell. Clients before 2.1 drop that list and give the rest
+// to a shell, so it is used only where plugdeck-hook can do without it.
+func (l launch) hookCommand(scope claude.Scope) claude.Hook {
+	args := slices.Concat(l.flags, []string{"--scope", string(scope)})
+	client := l.executable + "-hook"
+	if _, err := os.Stat(client); err != nil || !filepath.IsAbs(client) {
+		return l.plainHookCommand(scope)
+	}
+	if len(l.flags) == 0 && scope != claude.Local && shellescape.Quote(client) == client {
+		return claude.Hook{Command: client, Args: args}
+	}
+	return claude.Hook{Command: shellescape.QuoteCommand(append([]string{client}, args...))}
+}
+
+// plainHookCommand does the same as the small client, and takes longer to start.
+func (l launch) plainHookCommand(scope claude.Scope) claude.Hook {
+	command := slices.Concat([]string{l.executable, "hook"}, l.flags, []string{"--scope", string(scope)})
+	return claude.Hook{Command: shellescape.QuoteCommand(command)}
+}
+
+// HasUserHooks reports whether plugdeck's hooks are registered for all of the user's projects.
+func HasUserHooks() bool {
+	document, _ := userSettings().Read() // The client runs no hook from a file that cannot be read.
+	hooks, _ := ourHooks(document, claude.User)
+	return len(hooks) > 0
 }
 
 // union returns a matcher for the client that lets through at least what these
@@ -87,11 +113,11 @@ func union(matchers []string) string {
 // ourHooks returns the hooks in a settings document that hookCommand wrote for a scope, wherever the executable was then.
 func ourHooks(document []byte, scope claude.Scope) ([]claude.Hook, error) {
 	const word = `(?:[\w@%+=:,./-]+|(?:'[^']*'|"'")+)`
-	command := regexp.MustCompile(`^(` + word + `) hook(?: --config ` + word + `)? --scope ` + string(scope) + `$`)
+	command := regexp.MustCompile(`^(` + word + `)( hook)?(?: --config ` + word + `)? --scope ` + string(scope) + `$`)
 	all, err := claude.Hooks(document)
 	return slices.DeleteFunc(all, func(hook claude.Hook) bool {
-		match := command.FindStringSubmatch(hook.Command)
-		return match == nil || !ourExecutable(match[1])
+		match := command.FindStringSubmatch(strings.Join(append([]string{hook.Command}, hook.Args...), " "))
+		return match == nil || !ourExecutable(match[1]) || match[2] == "" && !strings.HasSuffix(strings.Trim(match[1], "'"), "-hook")
 	}), err
 }
 
@@ -104,7 +130,7 @@ func setHooks(document []byte, scope claude.Scope, wanted []claude.Hook) ([]byte
 	missing := slices.Clone(wanted)
 	for _, hook := range slices.Backward(have) { // a removal moves only the later ones
 		i := slices.IndexFunc(missing, func(want claude.Hook) bool {
-			return want.Event == hook.Event && want.Matcher == hook.Matcher && want.Command == hook.Command
+			return want.Event == hook.Event && want.Matcher == hook.Matcher && want.Command == hook.Command && slices.Equal(want.Args, hook.Args)
 		})
 		if i >= 0 {
 			missing = slices.Delete(missing, i, i+1)

@@ -1,17 +1,20 @@
 package register
 
 import (
+	"errors"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"testing"
 
 	"plugdeck/sdk/claude"
 )
 
-func isOurs(t *testing.T, command string) bool {
+func isOurs(t *testing.T, command claude.Hook) bool {
 	t.Helper()
-	document, _ := claude.AddHook(nil, claude.Hook{Event: "Stop", Type: "command", Command: command})
+	command.Event, command.Type = "Stop", "command"
+	document, _ := claude.AddHook(nil, command)
 	hooks, err := ourHooks(document, claude.User)
 	if err != nil {
 		t.Fatal(err)
@@ -20,18 +23,25 @@ func isOurs(t *testing.T, command string) bool {
 }
 
 func TestOurHookIsKnownWhereverItWasInstalled(t *testing.T) {
-	for _, path := range []string{"plugdeck", "/opt/plugdeck", "/my apps/é/plugdeck", "/it's $(x)/plugdeck-0.1"} {
+	paths := []string{"plugdeck", "/opt/plugdeck", "/my apps/é/plugdeck", "/it's $(x)/plugdeck-0.1"}
+	for _, folder := range []string{t.TempDir(), t.TempDir() + "/my apps"} { // These two have the small client.
+		if err := errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(folder+"/plugdeck-hook", nil, 0o755)); err != nil {
+			t.Fatal(err)
+		}
+		paths = append(paths, folder+"/plugdeck")
+	}
+	for _, path := range paths {
 		for _, flags := range [][]string{nil, {"--config", "/a b/it's.yaml"}} {
 			if command := (launch{path, flags}).hookCommand(claude.User); !isOurs(t, command) {
-				t.Errorf("not known: %s", command)
+				t.Errorf("not known: %v", command)
 			}
 		}
 	}
 	for _, command := range []string{
 		"plugdeck hook", "other hook --scope user", "log && plugdeck hook --scope user", "plugdeck hook --scope user | tee log",
-		"/plugdeck/other hook --scope user", "plugdeck hook --scope registered",
+		"/plugdeck/other hook --scope user", "plugdeck hook --scope registered", "plugdeck --scope user",
 	} {
-		if isOurs(t, command) {
+		if isOurs(t, claude.Hook{Command: command}) {
 			t.Errorf("taken for ours: %s", command)
 		}
 	}

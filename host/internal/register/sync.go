@@ -32,7 +32,7 @@ func (p Place) usesConfig(named string) bool {
 }
 
 // SyncHooks brings the hooks of a registered place up to date, where they are. It keeps
-// the executable that was registered, and leaves alone a place that uses another configuration.
+// the command that was registered, and leaves alone a place that uses another configuration.
 func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 	server, registered, err := p.Entry()
 	named := ConfigOf(server)
@@ -50,7 +50,13 @@ func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.run(ctx, []step{p.hooksStep(l, wanted)})
+	return p.run(ctx, []step{{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
+		command := l.hookCommand(p.Scope)
+		if have, _ := ourHooks(old, p.Scope); len(have) > 0 && have[0].Command == l.plainHookCommand(p.Scope).Command {
+			command = l.plainHookCommand(p.Scope)
+		}
+		return setHooks(old, p.Scope, wanted.hooks(command))
+	}}})
 }
 
 // syncShared brings the shared hooks up to date for all projects that use this configuration.

@@ -51,5 +51,5 @@ func widenHooks(document []byte, scope claude.Scope, wanted matchers) ([]byte, e
 	for _, hook := range hooks {
 		have = have.widened(matchers{hook.Event: hook.Matcher})
 	}
-	return setHooks(document, scope, have.widened(wanted).hooks(hooks[0].Command))
+	return setHooks(document, scope, have.widened(wanted).hooks(claude.Hook{Command: hooks[0].Command, Args: hooks[0].Args}))
 }

@@ -22,7 +22,7 @@ func Source() string {
 	return filepath.Join(file, "../../../..")
 }
 
-// Bin returns the folder of the six executables, the test plugin and the examples, freshly built.
+// Bin returns the folder of our executables, the test plugin and the examples, freshly built.
 func Bin(t testing.TB) string {
 	t.Helper()
 	dir, err := build()
@@ -43,7 +43,7 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 	noticeSources()
-	args := []string{"build", "-buildvcs=false", "-ldflags", "-s -w", "-o", dir + "/", "./host/cmd/plugdeck", "./host/internal/rig/fixture"}
+	args := []string{"build", "-buildvcs=false", "-ldflags", "-s -w", "-o", dir + "/", "./host/cmd/...", "./host/internal/rig/fixture"}
 	for _, pattern := range []string{"plugins/*/cmd/*", "sdk/examples/*"} {
 		commands, _ := filepath.Glob(filepath.Join(Source(), pattern))
 		args = append(args, commands...)

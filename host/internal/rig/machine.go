@@ -116,8 +116,12 @@ type Result struct {
 
 // Run runs plugdeck with text on its standard input.
 func (m *Machine) Run(stdin string, args ...string) Result {
+	return m.run(m.Executable, stdin, args...)
+}
+
+func (m *Machine) run(program, stdin string, args ...string) Result {
 	var stdout, stderr bytes.Buffer
-	command := m.Command(m.Executable, args...)
+	command := m.Command(program, args...)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := command.Run(); command.ProcessState == nil {
 		return Result{Stderr: err.Error(), Status: -1}
@@ -155,9 +159,19 @@ func encode(input any) json.RawMessage {
 
 // Hook sends Claude Code's event to `plugdeck hook`. fields are further members of its JSON, or empty.
 func (m *Machine) Hook(event, fields string, flags ...string) Result {
+	return m.Run(m.event(event, fields), append([]string{"hook"}, flags...)...)
+}
+
+// Forward sends an event to plugdeck-hook, as a registered hook does. The test is the
+// parent of that and of [Machine.Serve]'s host, so they count as one window.
+func (m *Machine) Forward(event, fields string) Result {
+	return m.run(m.Executable+"-hook", m.event(event, fields), "--scope", "user")
+}
+
+func (m *Machine) event(name, fields string) string {
 	cwd, _ := json.Marshal(m.Project)
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"11111111-1111-4111-8111-111111111111","cwd":%s,%s`, event, cwd, fields)
-	return m.Run(strings.TrimSuffix(payload, ",")+"}", append([]string{"hook"}, flags...)...)
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"11111111-1111-4111-8111-111111111111","cwd":%s,%s`, name, cwd, fields)
+	return strings.TrimSuffix(payload, ",") + "}"
 }
 
 // Warm caches every manifest, so that a busy machine cannot make a plugin late for a server's first list.

@@ -20,6 +20,8 @@ const (
 	maxBackoff   = 30 * time.Second
 	// A call waits out a backoff of up to patience, and fails at once on a longer one.
 	patience = time.Second
+	// warmIdle is the least that a plugin which answers a window's hooks is kept after its last call.
+	warmIdle = time.Hour
 )
 
 // Plugin is one build of one plugin, running or not.
@@ -34,6 +36,7 @@ type Plugin struct {
 	process   *process
 	users     int
 	called    bool // the process has served a call, not only a description
+	warm      bool // it answers the hooks of this host's window
 	idleTimer *time.Timer
 	retired   bool
 	closed    bool
@@ -44,6 +47,13 @@ type Plugin struct {
 
 // Spec returns what the plugin was made from.
 func (p *Plugin) Spec() Spec { return p.spec }
+
+// KeepWarm keeps the plugin running through the pauses of a session, since every hook would otherwise wait for it to start.
+func (p *Plugin) KeepWarm() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warm = true
+}
 
 // Status is what a plugin is doing in this host.
 type Status struct {
@@ -176,6 +186,9 @@ func (p *Plugin) release(called bool) {
 		return
 	}
 	idle := time.Duration(p.owner.idle.Load())
+	if p.warm {
+		idle = max(idle, warmIdle)
+	}
 	if p.idleTimer != nil {
 		p.idleTimer.Reset(idle)
 		return

@@ -30,7 +30,7 @@ func plugin() sdk.Plugin {
 	return sdk.Plugin{
 		Name:        "guard",
 		Description: "Denies a forced push",
-		Hooks:       []sdk.Hook{{Event: "PreToolUse", Matcher: "Bash", Handler: beforeCommand}},
+		Hooks:       []sdk.Hook{{Event: "PreToolUse", Matcher: "Bash", Handler: beforeCommand, Repeatable: true}},
 	}
 }
 

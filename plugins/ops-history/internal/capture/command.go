@@ -279,11 +279,21 @@ func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, er
 	}
 	defer unlock()
 	r.opening, r.backlog = opening, r.backlog || opening != nil
+	r.tree = s.takeTree(r)
+	defer s.keepTree(r.key, r.tree)
 	sc, err := s.scan(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return sc, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+	if err := s.record(ctx, sc, opening); err != nil {
+		return nil, err
+	}
+	r.tree.committed(sc)
+	return sc, nil
+}
+
+func (s *Store) record(ctx context.Context, sc *scan, opening *Record) error {
+	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, opening)); err != nil || opening == nil {
 			return err
 		}

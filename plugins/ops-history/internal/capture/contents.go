@@ -74,27 +74,20 @@ func (s *Store) take(ctx context.Context, path string, limit int64, known versio
 }
 
 func putContents(ctx context.Context, tx *sql.Tx, contents ...packed) error {
-	claim, err := tx.PrepareContext(ctx, `INSERT INTO versions (hash, stored, used) VALUES (?, ?, ?)
-		ON CONFLICT DO UPDATE SET used = excluded.used RETURNING n`)
-	if err != nil {
-		return err
-	}
-	insert, err := tx.PrepareContext(ctx, `INSERT OR IGNORE INTO contents VALUES (?, ?)`)
-	if err != nil {
-		return err
-	}
 	for _, content := range contents {
 		if content.stored == 0 {
 			continue
 		}
-		var n int64
-		if err := claim.QueryRowContext(ctx, content.hash[:], content.stored, now()).Scan(&n); err != nil {
+		added, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO versions (hash, stored, used) VALUES (?, ?, ?)`, content.hash[:], content.stored, now())
+		if err != nil {
 			return err
 		}
-		if content.data == nil {
-			continue
+		if isNew, _ := added.RowsAffected(); isNew == 0 { // SQLite always knows.
+			_, err = tx.ExecContext(ctx, `UPDATE versions SET used = ? WHERE hash = ?`, now(), content.hash[:])
+		} else if content.data != nil {
+			_, err = tx.ExecContext(ctx, `REPLACE INTO contents VALUES (last_insert_rowid(), ?)`, content.data)
 		}
-		if _, err := insert.ExecContext(ctx, n, content.data); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -146,10 +139,7 @@ func (s *Store) Has(ctx context.Context, state version.State) (found bool, err e
 	if !state.HasContent() {
 		return true, nil
 	}
-	statement, err := s.lookUp()
-	if err == nil {
-		err = statement.QueryRowContext(context.WithoutCancel(ctx), state.Hash[:]).Scan(&found)
-	}
+	err = s.db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM versions WHERE hash = ?`, state.Hash[:]).Scan(&found)
 	return found, err
 }
 

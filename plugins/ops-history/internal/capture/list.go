@@ -70,7 +70,7 @@ func newEntry(name string, stat *unix.Stat_t) entry {
 	e := entry{name: name, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), inode: stat.Ino}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		e.State = version.State{Kind: version.File, Mode: mode, Size: stat.Size}
+		e.State, e.linked = version.State{Kind: version.File, Mode: mode, Size: stat.Size}, stat.Nlink > 1
 	case unix.S_IFLNK:
 		e.State = version.State{Kind: version.Link, Size: stat.Size}
 	case unix.S_IFDIR:

@@ -22,8 +22,9 @@ type entry struct {
 	recent bool
 	// uncaptured says that it is a folder that is left out although no tool makes it again.
 	uncaptured bool
-	// touched is when a name in a folder last changed. It is not stored.
+	// touched is when a name in a folder last changed, and linked says that a file has other names. Neither is stored.
 	touched int64
+	linked  bool
 }
 
 // The bits of an entry's flags.

@@ -124,23 +124,18 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 		rows.Do(`DELETE FROM changes WHERE capture = ?`, r.key)); err != nil || len(r.Changes) == 0 {
 		return err
 	}
-	insert, err := tx.PrepareContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`)
-	if err != nil {
-		return err
-	}
-	for _, change := range r.Changes {
-		if _, err := insert.ExecContext(ctx, r.key, change.Path, change.Before, change.After, change.Doubt, change.From); err != nil {
+	for _, c := range r.Changes {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`, r.key, c.Path, c.Before, c.After, c.Doubt, c.From); err != nil {
 			return err
 		}
 	}
 	return touch(ctx, tx, r.Changes)
 }
 
-func touch(ctx context.Context, tx *sql.Tx, changes []version.Change) error {
-	update, err := tx.PrepareContext(ctx, `UPDATE versions SET used = ? WHERE hash IN (?, ?)`)
+func touch(ctx context.Context, tx *sql.Tx, changes []version.Change) (err error) {
 	for i := 0; i < len(changes) && err == nil; i++ {
 		if c := &changes[i]; c.Before.Read() || c.After.Read() {
-			_, err = update.ExecContext(ctx, now(), c.Before.Hash[:], c.After.Hash[:])
+			_, err = tx.ExecContext(ctx, `UPDATE versions SET used = ? WHERE hash IN (?, ?)`, now(), c.Before.Hash[:], c.After.Hash[:])
 		}
 	}
 	return err

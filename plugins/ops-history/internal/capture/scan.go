@@ -38,6 +38,7 @@ type request struct {
 	backlog bool
 	// opening, if set, is a command that starts from this scan.
 	opening *Record
+	tree    *tree
 }
 
 func (r request) named() bool {
@@ -114,7 +115,7 @@ func forgetListing(key string) []rows.Statement {
 // prepare loads what the last scan left, and what the running commands name.
 func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	sc := &scan{
-		walker: &walker{root: r.key, limits: r.limits, stamps: map[string]int64{}, targets: targets{}, ahead: r.backlog},
+		walker: &walker{root: r.key, limits: r.limits, stamps: map[string]int64{}, targets: targets{}, ahead: r.backlog, tree: r.tree},
 		key:    r.key, project: r.project, enough: r.enough, hurried: r.hurried, backlog: r.backlog,
 		lost: map[string]*entry{}, unkept: map[string]string{},
 	}
@@ -186,6 +187,12 @@ func (s *Store) loadStamps(ctx context.Context, sc *scan) error {
 			return nil, err
 		}
 		return decodeListing(data)
+	}
+	if t := sc.tree; t != nil && t.stamps != nil && t.scanned == sc.previous {
+		sc.stamps = t.stamps
+		return nil
+	} else if t != nil {
+		t.stamps = nil
 	}
 	return rows.Each(ctx, s.db, func(f *folder) []any { return []any{&f.path, &f.stamp} }, func(f folder) error {
 		sc.stamps[f.path] = f.stamp

@@ -118,8 +118,9 @@ type Store struct {
 	db    *sql.DB
 	dir   string
 	codec codec
-	// lookUp is prepared once, since a rollback asks it of every file.
-	lookUp func() (*sql.Stmt, error)
+
+	treesMu sync.Mutex
+	trees   map[string]*tree
 }
 
 // Open opens the store in dir, creating it if need be.
@@ -129,17 +130,22 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		Migrations: []string{schema, toFormat2},
 		Pragmas:    []string{"synchronous(FULL)", "journal_size_limit(4000000)"},
 		Shrinks:    true,
+		Brief:      true,
 	}
 	db, err := format.Open(ctx, filepath.Join(dir, FileName))
 	if err != nil {
 		return nil, err
 	}
-	lookUp := sync.OnceValues(func() (*sql.Stmt, error) { return db.Prepare(`SELECT count(*) > 0 FROM versions WHERE hash = ?`) })
-	return &Store{db: db, dir: dir, codec: newCodec(), lookUp: lookUp}, nil
+	return &Store{db: db, dir: dir, codec: newCodec(), trees: map[string]*tree{}}, nil
 }
 
 // Close closes the store.
 func (s *Store) Close() error {
+	s.treesMu.Lock()
+	defer s.treesMu.Unlock()
+	for _, t := range s.trees {
+		t.close()
+	}
 	return s.db.Close()
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
+	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -40,6 +42,8 @@ type folder struct {
 	// baseline says that it is seen for the first time but is not new, so its
 	// files were not created.
 	baseline bool
+	// ignore reads the rules in it, once they are needed.
+	ignore func() *project.Ignore
 }
 
 // unread is a file whose content is needed.
@@ -70,7 +74,8 @@ const (
 
 // surroundings is what a folder gets from those above it.
 type surroundings struct {
-	ignore   project.Ignore
+	// ignore has the rules in the folder above, or is nil if that was not visited.
+	ignore   *project.Ignore
 	baseline bool
 	ignored  bool
 	// counted says that it is in an ignored folder that has just been found to fit the budget.
@@ -98,7 +103,11 @@ type walker struct {
 	running bool
 	// recount says that every ignored folder is held against the budget again, and not only the new ones.
 	recount bool
-	group   errgroup.Group
+	// tree, if set, spares the visits to folders in which nothing has happened.
+	tree  *tree
+	group errgroup.Group
+	// rootIgnore reads the rules at the root, once they are needed.
+	rootIgnore func() project.Ignore
 
 	mu      sync.Mutex
 	folders []*folder
@@ -117,9 +126,8 @@ type walker struct {
 
 func (w *walker) walk(ctx context.Context) error {
 	around := surroundings{baseline: !w.listed(".")}
-	if w.ways == nil {
-		around.ignore = project.NewIgnore(w.root)
-	}
+	w.rootIgnore = sync.OnceValue(func() project.Ignore { return project.NewIgnore(w.root) })
+	w.tree.catchUp(w)
 	w.omitted = map[string]omission{}
 	w.group.SetLimit(16 * workers()) // A folder is quick, so many must be queued to keep every core busy.
 	w.group.Go(func() error { return w.visit(ctx, ".", around) })
@@ -148,63 +156,111 @@ func (w *walker) list(dir string) ([]entry, error) {
 }
 
 func (w *walker) visit(ctx context.Context, dir string, around surroundings) error {
+	if known := w.tree.recall(dir, w.stamps[dir]); known != nil {
+		return w.pass(ctx, dir, known, around.ignored)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	watched := w.tree.watch(dir)
 	current, err := w.list(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		if dir == "." {
 			return err
 		}
-		w.omit(dir, unreadable) // Its stored listing stays as it is.
-		return nil
-	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(current, func(e entry) bool { return e.name == name })
-	}
-	if dir != "." && w.ways == nil {
-		around.ignore = around.ignore.Enter(dir, has)
+		// Its stored listing stays as it is.
+		return w.tally(dir, &summary{omitted: map[string]omission{dir: unreadable}}, around.ignored, 0)
 	}
 	f := &folder{path: dir, current: current, baseline: around.baseline}
-	inner, err := w.chooseFolders(f, around)
+	f.ignore = sync.OnceValue(func() *project.Ignore { return w.enter(f, around.ignore) })
+	found := &summary{entries: len(current), hasGit: f.has(".git") && !w.onTheWay(path.Join(dir, ".git"))}
+	inner, err := w.chooseFolders(f, around, found)
 	if err != nil {
 		return err
 	}
-	same := f.stamp == w.stamps[dir]
-	wanted, covered := w.chooseFiles(f, around, same)
-
-	w.mu.Lock()
-	w.covered, w.unread = w.covered+covered, append(w.unread, wanted...)
-	if around.ignored {
-		w.ignoredCount, w.ignoredCovered = w.ignoredCount+len(current), w.ignoredCovered+covered
-	} else {
-		w.count += len(current)
+	covered := w.chooseFiles(f, around, found)
+	if watched && !found.provisional {
+		w.tree.remember(dir, found, current)
 	}
-	if !same {
-		w.folders = append(w.folders, f)
-	}
-	if has(".git") && !w.onTheWay(path.Join(dir, ".git")) {
-		w.worktrees = append(w.worktrees, dir)
-	}
-	tooLarge := w.count > w.limits.Files
-	w.mu.Unlock()
-	if tooLarge {
-		return errTooLarge
+	if err := w.tally(dir, found, around.ignored, covered); err != nil {
+		return err
 	}
 	for name, around := range inner {
-		visit := func() error { return w.visit(ctx, name, around) }
-		if !w.group.TryGo(visit) {
-			if err := visit(); err != nil {
-				return err
-			}
+		if err := w.descend(ctx, name, around); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// pass goes through a folder that is as its summary says.
+func (w *walker) pass(ctx context.Context, dir string, known *summary, ignored bool) error {
+	if err := w.tally(dir, known, ignored, known.size); err != nil {
+		return err
+	}
+	for name, ignored := range known.inner {
+		if err := w.descend(ctx, name, surroundings{ignored: ignored, baseline: !w.listed(name)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// descend visits a folder, on another core if there is much to do and one is free.
+func (w *walker) descend(ctx context.Context, dir string, around surroundings) error {
+	if known := w.tree.recall(dir, w.stamps[dir]); known != nil {
+		return w.pass(ctx, dir, known, around.ignored)
+	}
+	visit := func() error { return w.visit(ctx, dir, around) }
+	if w.group.TryGo(visit) {
+		return nil
+	}
+	return visit()
+}
+
+// tally adds a folder to the totals. covered is the bytes of its files that have been read.
+func (w *walker) tally(dir string, found *summary, ignored bool, covered int64) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.covered += covered; ignored {
+		w.ignoredCount, w.ignoredCovered = w.ignoredCount+found.entries, w.ignoredCovered+covered
+	} else {
+		w.count += found.entries
+	}
+	if found.hasGit {
+		w.worktrees = append(w.worktrees, dir)
+	}
+	if maps.Copy(w.omitted, found.omitted); w.count > w.limits.Files {
+		return errTooLarge
+	}
+	return nil
+}
+
+func (f *folder) has(name string) bool {
+	_, found := slices.BinarySearchFunc(f.current, name, byName)
+	return found
+}
+
+// enter returns the ignore rules in a folder, given those above it if they are known.
+func (w *walker) enter(f *folder, above *project.Ignore) *project.Ignore {
+	if above != nil {
+		return new(above.Enter(f.path, f.has))
+	}
+	rules := w.rootIgnore()
+	for end := range len(f.path) + 1 {
+		if dir := f.path[:end]; dir != "." && (end == len(f.path) || f.path[end] == '/') {
+			rules = rules.Enter(dir, func(name string) bool {
+				_, err := os.Lstat(path.Join(w.root, dir, name))
+				return err == nil
+			})
+		}
+	}
+	return &rules
+}
+
 // chooseFolders returns the folders in f that are entered, and makes the others opaque.
 // It gives f its stamp and, unless that is the stored one, its old listing.
-func (w *walker) chooseFolders(f *folder, around surroundings) (map[string]surroundings, error) {
+func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (map[string]surroundings, error) {
 	var failure error
 	previous := func(name string) *entry {
 		if f.old == nil && failure == nil {
@@ -215,16 +271,24 @@ func (w *walker) chooseFolders(f *folder, around surroundings) (map[string]surro
 		}
 		return nil
 	}
-	inner := map[string]surroundings{}
+	var inner map[string]surroundings
 	for i := range f.current {
 		e := &f.current[i]
 		if e.Kind != version.Folder {
 			continue
 		}
+		if inner == nil {
+			inner, found.inner, found.omitted = map[string]surroundings{}, map[string]bool{}, map[string]omission{}
+		}
 		name, next := path.Join(f.path, e.name), around
-		next.ignored = w.ways == nil && e.name != ".git" && around.ignore.Match(name, true)
+		if w.ways == nil && e.name != ".git" {
+			next.ignore = f.ignore()
+			next.ignored = next.ignore.Match(name, true)
+		}
+		// While a command runs, a folder is not left out for having become ignored.
+		found.provisional = found.provisional || w.running && next.ignored && w.listed(name) && !around.ignored
 		if why := w.reasonToOmit(name, &next, previous); why != 0 {
-			w.omit(name, why)
+			found.omitted[name] = why
 			e.State, e.uncaptured = opaqueFolder, why != generated
 			if why == overBudget {
 				e.changed = e.touched
@@ -235,7 +299,7 @@ func (w *walker) chooseFolders(f *folder, around surroundings) (map[string]surro
 			was := previous(e.name)
 			next.baseline = around.baseline || was != nil && (was.Kind == version.Folder || was.Mode.IsDir())
 		}
-		inner[name] = next
+		inner[name], found.inner[name] = next, next.ignored
 	}
 	if f.stamp = stamp(f.current); f.stamp != w.stamps[f.path] {
 		previous("")
@@ -291,34 +355,44 @@ func (w *walker) admit(place string, named bool) bool {
 	return true
 }
 
-// chooseFiles returns the files of f that have to be read, and the bytes of those that have been.
-func (w *walker) chooseFiles(f *folder, around surroundings, same bool) (wanted []unread, covered int64) {
+// chooseFiles queues the files of f that have to be read, and returns the bytes of those that have been.
+func (w *walker) chooseFiles(f *folder, around surroundings, found *summary) (covered int64) {
+	for i := range f.current {
+		if f.current[i].HasContent() {
+			found.size += f.current[i].Size
+		}
+	}
+	if found.stamp = f.stamp; f.stamp == w.stamps[f.path] {
+		return found.size
+	}
+	var wanted []unread
 	pair(f.old, f.current, func(was, e *entry) {
 		switch {
 		case e == nil || !e.HasContent():
-		case same:
-			covered += e.Size
 		case was != nil && was.sameStat(e) && was.Read() && !was.recent:
 			e.Hash = was.Hash
 			covered += e.Size
 		default:
-			if file, ok := w.toRead(f.path, around, was, e); ok {
+			if file, ok := w.toRead(f, around, was, e); ok {
 				wanted = append(wanted, file)
 			}
 		}
 	})
-	return wanted, covered
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.folders, w.unread = append(w.folders, f), append(w.unread, wanted...)
+	return covered
 }
 
 // toRead describes a file whose content is not known, and reports false if it is too large to read.
-func (w *walker) toRead(dir string, around surroundings, was, e *entry) (unread, bool) {
+func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, bool) {
 	same := was != nil && was.sameStat(e)
-	file := unread{path: path.Join(dir, e.name), entry: e, backlog: same && !was.Read(), ignored: around.ignored}
+	file := unread{path: path.Join(f.path, e.name), entry: e, backlog: same && !was.Read(), ignored: around.ignored}
 	if same {
 		e.Hash, e.recent = was.Hash, was.recent // There may be no time to read it again.
 	}
 	file.named = w.ahead && w.targets.mustKeep(w.absolute(file.path))
-	if !e.Read() && e.Size > w.sizeLimit(file, around) {
+	if !e.Read() && e.Size > w.sizeLimit(f, file) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.large = append(w.large, file.path)
@@ -330,9 +404,9 @@ func (w *walker) toRead(dir string, around surroundings, was, e *entry) (unread,
 	return file, true
 }
 
-func (w *walker) sizeLimit(file unread, around surroundings) int64 {
+func (w *walker) sizeLimit(f *folder, file unread) int64 {
 	e := file.entry
-	ignored := w.ways == nil && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && around.ignore.Match(file.path, false)
+	ignored := w.ways == nil && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
 	switch {
 	case ignored && w.limits.Generated.File(w.absolute(file.path), e.Mode, e.Size):
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
@@ -351,12 +425,6 @@ func tick(changed int64) int64 {
 		return int64(2 * time.Second)
 	}
 	return int64(50 * time.Millisecond)
-}
-
-func (w *walker) omit(name string, why omission) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.omitted[name] = why
 }
 
 // omittedAs returns the folders that were left out for a reason.

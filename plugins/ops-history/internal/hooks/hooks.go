@@ -65,12 +65,21 @@ func (h *Hooks) requestSnapshot(ctx context.Context, call *sdk.Call, session str
 func (h *Hooks) Stop(ctx context.Context, call *sdk.Call, event sdk.Event) (sdk.HookResult, error) {
 	options, limits, err := stores.Settings(call)
 	if err == nil && options.Capture {
-		var store *capture.Store
-		if store, err = h.Stores.Captures(ctx, call); err == nil {
-			err = store.NoteRewrite(ctx, limits, event.SessionID, "")
-		}
+		err = h.endTurn(ctx, call, limits, event.SessionID)
 	}
 	return tell(ctx, call, event.SessionID, failed(errors.Join(err, call.StartJob(ctx, IndexJob)))), nil
+}
+
+// endTurn looks at the last edit's file, and has a project that is watched scanned for what events have missed.
+func (h *Hooks) endTurn(ctx context.Context, call *sdk.Call, limits capture.Limits, session string) error {
+	store, err := h.Stores.Captures(ctx, call)
+	if err != nil {
+		return err
+	}
+	if err := store.NoteRewrite(ctx, limits, session, ""); err != nil || !store.Watching(call.Project) {
+		return err
+	}
+	return errors.Join(store.RequestSnapshot(ctx, call.Project), call.StartJob(ctx, SnapshotJob))
 }
 
 // outcome is what came of capturing one side of an operation.

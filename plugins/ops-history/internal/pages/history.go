@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/tools"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 const (
@@ -29,7 +30,7 @@ var pageSource string
 var pageTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"diff": shownDiff, "relative": wording.Relative, "plural": wording.Plural, "outcome": wording.Outcome, "line": wording.FirstLine,
-		"base": filepath.Base, "tone": tone, "cut": func(text string) string { return sdk.Clip(text, shownText) },
+		"base": filepath.Base, "tone": tone, "cut": func(text string) string { return fit.Text(text, shownText) },
 	}).Parse(pageSource))
 })
 
@@ -110,7 +111,7 @@ func (h history) apply(ctx context.Context, call *sdk.Call, form url.Values) (sd
 
 // shownDiff names files from the project's root.
 func shownDiff(root, unified string) template.HTML {
-	return sdk.DiffHTML(strings.NewReplacer("--- "+root+"/", "--- ", "+++ "+root+"/", "+++ ").Replace(sdk.Clip(unified, shownText)))
+	return sdk.DiffHTML(strings.NewReplacer("--- "+root+"/", "--- ", "+++ "+root+"/", "+++ ").Replace(fit.Text(unified, shownText)))
 }
 
 // tone is the stylesheet's colour for a status, a type of change or a rollback's action.

@@ -143,3 +143,49 @@ func BenchmarkRollback(b *testing.B) {
 	_, err := os.Stat(w.path("dir/49/999"))
 	w.must(err)
 }
+
+// BenchmarkHooks is the work of both hooks around a command that changes one file, in a plugin that stays running.
+func BenchmarkHooks(b *testing.B) {
+	for _, files := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(files, "files"), func(b *testing.B) {
+			w := newWorld(b)
+			for n := range files {
+				w.Write(fmt.Sprintf("pkg%d/file%d.go", n/20, n), fmt.Sprint("package p", n))
+			}
+			w.sh("git init -q")
+			w.hook(sdk.Event{Name: "SessionStart", SessionID: w.session})
+			w.must(w.RunJobs())
+			for range 3 {
+				aged()
+				w.bash("true")
+			}
+			for n := 0; b.Loop(); n++ {
+				event := w.beginBash("echo changed > pkg0/file0.go")
+				w.Write("pkg0/file0.go", fmt.Sprint(n))
+				w.end(event)
+			}
+		})
+	}
+}
+
+// BenchmarkLargeRemoval is the first snapshot of many files, the hook after their removal, and the preview of its undo.
+func BenchmarkLargeRemoval(b *testing.B) {
+	const files = 115_000
+	for b.Loop() {
+		w := newWorld(b)
+		for n := range files {
+			w.Write(fmt.Sprintf("src/pkg%d/file%d.go", n/20, n), strings.Repeat(fmt.Sprintln("package p", n), 50))
+		}
+		timed := func(what string, do func()) {
+			began := time.Now()
+			b.ReportMetric(peakHeap(do), "MB/"+what)
+			b.ReportMetric(time.Since(began).Seconds(), "s/"+what)
+		}
+		w.hook(sdk.Event{Name: "SessionStart", SessionID: w.session})
+		timed("snapshot", func() { w.must(w.RunJobs()) })
+		event := w.beginBash("rm -r src")
+		w.sh("rm -r src")
+		timed("capture", func() { w.end(event) })
+		timed("preview", func() { w.equal("the files", w.preview(ops.Target{ID: event.ToolUseID}).FileCount, files) })
+	}
+}

@@ -27,11 +27,11 @@ func New() sdk.Plugin {
 		Tools:   table(t),
 		Prompts: []sdk.SlashCommand{{Name: "undo", Description: "Take back what Claude Code last did", Handler: undoPrompt}},
 		Hooks: []sdk.Hook{
-			{Event: "SessionStart", Handler: h.SessionStart},
-			{Event: "PreToolUse", Matcher: hooks.Changing, Handler: h.AroundTool},
-			{Event: "PostToolUse", Matcher: hooks.Changing, Handler: h.AroundTool},
-			{Event: "PostToolUseFailure", Matcher: hooks.Changing, Handler: h.AroundTool},
-			{Event: "Stop", Handler: h.Stop},
+			{Event: "SessionStart", Handler: h.SessionStart, Repeatable: true},
+			{Event: "PreToolUse", Matcher: hooks.Changing, Handler: h.AroundTool, Repeatable: true},
+			{Event: "PostToolUse", Matcher: hooks.Changing, Handler: h.AroundTool, Repeatable: true},
+			{Event: "PostToolUseFailure", Matcher: hooks.Changing, Handler: h.AroundTool, Repeatable: true},
+			{Event: "Stop", Handler: h.Stop, Repeatable: true},
 		},
 		Jobs: []sdk.Job{
 			{Name: hooks.SnapshotJob, Deadline: time.Hour, Handler: t.Snapshot},

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/sdk/sdktest"
 )
@@ -171,6 +173,44 @@ func TestRandomGitWorkRollsBackToAnyPointAndIsRedone(t *testing.T) {
 					w.rollBack(ops.Target{ID: done.RollbackID})
 					w.equal("after the redo "+what, w.state(), last)
 				}
+			}
+		})
+	}
+}
+
+// A process that stays running goes by events, and a new one looks at everything. The same
+// work is done in two projects, and each command must be seen to change the same in both.
+func TestWatchingFindsWhatAFullScanFinds(t *testing.T) {
+	for seed := range uint64(*seeds) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			var seen [2][]string
+			for i, watching := range []bool{true, false} {
+				w := &worker{world: newWorld(t), Rand: rand.New(rand.NewPCG(seed, 3)), spare: "spare() { :; }; "}
+				w.sh("git init -q; mkdir -p d/e b; echo a > a; echo f > d/e/f")
+				for range 30 {
+					script := w.script()
+					// What a folder's copy into itself holds depends on the order of its entries.
+					if w.IntN(3) == 0 || strings.Contains(script, "cp -R") {
+						script = fmt.Sprintf(w.pick("echo %s > .gitignore; : %q", "ln %q %q", "mkdir -p %q/n/m && echo new > %[1]q/n/m/%q",
+							"rm -rf %q; mkdir %[1]q; echo again > %[1]q/%q", "find %q %q -type f -exec sh -c 'echo more >> \"$0\"' {} \\;"), w.name(), w.name())
+					}
+					agent := w.world
+					if !watching {
+						agent = w.window(w.session)
+					}
+					if w.IntN(5) == 0 {
+						_, _ = w.run(script)
+					} else {
+						agent.bash(hidden(script))
+					}
+				}
+				seen[i] = w.changes(`{"limit":1000}`)
+			}
+			if len(seen[1]) == 0 {
+				t.Fatal("the work changed nothing")
+			}
+			if diff := cmp.Diff(seen[1], seen[0]); diff != "" {
+				t.Errorf("the changes (-scanned +watched):\n%s", diff)
 			}
 		})
 	}

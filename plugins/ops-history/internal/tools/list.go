@@ -9,7 +9,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/transcript"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 func fileChange(step *history.Step) ops.FileChange {
@@ -21,7 +21,7 @@ func fileChange(step *history.Step) ops.FileChange {
 	if transcript.Edits(op.Tool) {
 		row.Summary = op.Tool + " operation on " + step.Path
 	} else if op.Tool == transcript.Bash {
-		row.Summary = "Changed during: " + sdk.Clip(op.Subject, 120)
+		row.Summary = "Changed during: " + fit.Text(op.Subject, 120)
 	}
 	return row
 }
@@ -53,7 +53,7 @@ func (v *view) listFileChanges(ctx context.Context, in ops.FileChangesInput) (ou
 	if in.FilePath == "" && in.Cursor == "" {
 		out.Git, err = v.gitChanges(ctx, query.Scope)
 	}
-	out.Operations = fill(v, &out.Listing, steps, sdk.PageSize-len(in.FilePath)-sdk.Size(out.Git), fileChange, stepCursor(steps))
+	out.Operations = fill(v, &out.Listing, steps, fit.Page-len(in.FilePath)-fit.Size(out.Git), fileChange, stepCursor(steps))
 	return out, err
 }
 
@@ -66,7 +66,7 @@ func (v *view) gitChanges(ctx context.Context, scope history.Scope) ([]ops.GitCh
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, ops.GitChange{ID: op.ID, Timestamp: timestamp(op.Time), Summary: sdk.Clip(strings.Join(phrases, "; "), 200)})
+		rows = append(rows, ops.GitChange{ID: op.ID, Timestamp: timestamp(op.Time), Summary: fit.Text(strings.Join(phrases, "; "), 200)})
 	}
 	return rows, err
 }
@@ -99,8 +99,8 @@ func statusOf(op *history.Operation) string {
 
 func command(op *history.Operation) ops.Command {
 	return ops.Command{
-		ID: op.ID, Timestamp: timestamp(op.Time), Command: sdk.Clip(op.Subject, 2000), ExitCode: op.ExitCode,
-		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: sdk.Clip(op.Summary, 200),
+		ID: op.ID, Timestamp: timestamp(op.Time), Command: fit.Text(op.Subject, 2000), ExitCode: op.ExitCode,
+		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: fit.Text(op.Summary, 200),
 	}
 }
 
@@ -119,14 +119,14 @@ func (v *view) listBashHistory(ctx context.Context, in ops.BashHistoryInput) (ou
 	}
 	operations, total, err := v.Index.Commands(ctx, scope, after, in.Limit+1)
 	listing.Limit, listing.TotalCount = in.Limit, total
-	commands := fill(v, &listing, operations, sdk.PageSize, command, operationCursor(operations))
+	commands := fill(v, &listing, operations, fit.Page, command, operationCursor(operations))
 	return ops.BashHistory{Commands: commands, Listing: listing}, err
 }
 
 func session(s *history.Session) ops.Session {
 	return ops.Session{
 		ID: s.ID, Project: s.Project, Started: timestamp(s.Started), LastActive: timestamp(s.Ended),
-		FirstPrompt: sdk.Clip(s.Prompt, 300), Changes: s.Changes, Commands: s.Commands, Failures: s.Failures,
+		FirstPrompt: fit.Text(s.Prompt, 300), Changes: s.Changes, Commands: s.Commands, Failures: s.Failures,
 	}
 }
 
@@ -141,6 +141,6 @@ func (v *view) listSessions(ctx context.Context, in ops.SessionsInput) (out ops.
 	}
 	found, total, err := v.Index.Sessions(ctx, scope, after, in.Limit+1)
 	listing.Limit, listing.TotalCount = in.Limit, total
-	rows := fill(v, &listing, found, sdk.PageSize, session, func(i int) string { return encodeKey(history.Key{Time: found[i].Ended, ID: found[i].ID}) })
+	rows := fill(v, &listing, found, fit.Page, session, func(i int) string { return encodeKey(history.Key{Time: found[i].Ended, ID: found[i].ID}) })
 	return ops.Sessions{Sessions: rows, Listing: listing}, err
 }

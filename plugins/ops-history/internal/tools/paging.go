@@ -12,11 +12,12 @@ import (
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
 func badCursor(cursor string) error {
-	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", sdk.Clip(cursor, 100))
+	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", fit.Text(cursor, 100))
 }
 
 // A list's cursor is its last row's key, so new operations do not shift the pages.
@@ -57,7 +58,7 @@ func fill[In, Row any](v *view, listing *ops.Listing, found []In, room int, row 
 	for i := range min(len(found), listing.Limit) {
 		next := row(&found[i])
 		if v.bounded() {
-			if room -= sdk.Size(next) + 1; room < 0 && i > 0 {
+			if room -= fit.Size(next) + 1; room < 0 && i > 0 {
 				break
 			}
 		}
@@ -96,7 +97,7 @@ func (v *view) pageTexts(cursor string, room int, texts ...*string) (next string
 	for n, i := range order {
 		part := head(*texts[i], max(room/(len(texts)-n), 100))
 		more = more || len(part) < len(*texts[i])
-		*texts[i], offsets[i], room = part, strconv.Itoa(starts[i]+len(part)), room-sdk.Size(part)
+		*texts[i], offsets[i], room = part, strconv.Itoa(starts[i]+len(part)), room-fit.Size(part)
 	}
 	if more {
 		next = strings.Join(offsets, ".")
@@ -115,7 +116,7 @@ func head(text string, size int) string {
 				n--
 			}
 		}
-		if n == 0 || sdk.Size(text[:n]) <= size {
+		if n == 0 || fit.Size(text[:n]) <= size {
 			return text[:n]
 		}
 	}
@@ -124,9 +125,9 @@ func head(text string, size int) string {
 // someNotes keeps as many notes as fit beside a page.
 func someNotes(notes []string) []string {
 	for i := range notes {
-		notes[i] = sdk.Clip(notes[i], 600)
+		notes[i] = fit.Text(notes[i], 600)
 	}
-	if n := sdk.Fit(notes, 3000); n < len(notes) {
+	if n := len(fit.Rows(notes, 3000)); n < len(notes) {
 		return append(notes[:n], fmt.Sprintf("%d more notes: showOperationDiff gives each operation's.", len(notes)-n))
 	}
 	return notes

@@ -17,7 +17,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 func (v *view) preview(ctx context.Context, r *rollback, offset int) (ops.Rollback, error) {
@@ -34,7 +34,7 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (ops.Rollba
 	}
 	room := maxDiffs
 	if v.bounded() {
-		room = sdk.PageSize - sdk.Size(out)
+		room = fit.Page - fit.Size(out)
 	}
 	// Many files share the room, so that a page names as many as it can.
 	each := min(max(room/max(len(files)-offset, 1)-200, 600), room/2)
@@ -53,9 +53,9 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (ops.Rollba
 			if err != nil {
 				return out, err
 			}
-			row.Diff = sdk.Clip(text, each)
+			row.Diff = fit.Text(text, each)
 		}
-		if room -= sdk.Size(row) + 1; room < 0 && i > 0 {
+		if room -= fit.Size(row) + 1; room < 0 && i > 0 {
 			out.Next = strconv.Itoa(offset + i)
 			break
 		}
@@ -92,7 +92,7 @@ func repositories(plan *undo.Plan) []ops.RollbackRepository {
 			phrases = append(phrases[:mostPhrases], fmt.Sprintf("and %d more", len(phrases)-mostPhrases))
 		}
 		rows = append(rows, ops.RollbackRepository{
-			Repository: cmp.Or(r.Worktree, r.Dir), Action: string(r.Action), Summary: strings.Join(phrases, "; "), Reason: sdk.Clip(r.Reason, 1000),
+			Repository: cmp.Or(r.Worktree, r.Dir), Action: string(r.Action), Summary: strings.Join(phrases, "; "), Reason: fit.Text(r.Reason, 1000),
 		})
 	}
 	return rows

@@ -11,22 +11,22 @@ import (
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/wording"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 func match(op *history.Operation) ops.Match {
 	return ops.Match{
 		ID: op.ID, Timestamp: timestamp(op.Time), Tool: op.Tool, Status: statusOf(op), ExitCode: op.ExitCode,
-		Subject: sdk.Clip(op.Subject, 500), Summary: sdk.Clip(op.Summary, 200), Session: op.Session,
+		Subject: fit.Text(op.Subject, 500), Summary: fit.Text(op.Summary, 200), Session: op.Session,
 	}
 }
 
 func (v *view) searchOperations(ctx context.Context, in ops.SearchInput) (out ops.SearchResult, err error) {
 	operations, cursor, err := v.runSearch(ctx, in, &out.Listing)
-	out.Operations = fill(v, &out.Listing, operations, sdk.PageSize, func(op *history.Operation) ops.Match {
+	out.Operations = fill(v, &out.Listing, operations, fit.Page, func(op *history.Operation) ops.Match {
 		row := match(op)
 		prompt, promptErr := v.Index.Prompt(ctx, op)
-		row.Prompt, err = sdk.Clip(prompt, 160), errors.Join(err, promptErr)
+		row.Prompt, err = fit.Text(prompt, 160), errors.Join(err, promptErr)
 		return row
 	}, cursor)
 	return out, err
@@ -83,7 +83,7 @@ func (v *view) explainFailure(ctx context.Context, in ops.ExplainInput) (out ops
 		v.warn("What %s in between changed is unknown, for want of a capture.", wording.Plural(unwatched, "command"))
 	}
 	out.TotalCount = total
-	out.Changes = fill(v, &out.Listing, steps, sdk.PageSize-sdk.Size(out), fileChange, stepCursor(steps))
+	out.Changes = fill(v, &out.Listing, steps, fit.Page-fit.Size(out), fileChange, stepCursor(steps))
 	return out, err
 }
 
@@ -112,7 +112,7 @@ func (v *view) failure(ctx context.Context, id string) (*history.Operation, erro
 // lastPart masks text and keeps its end, where a test run has its verdict.
 func lastPart(text string, size int) string {
 	for {
-		first, rest := sdk.Cut(text, size)
+		first, rest := fit.Split(text, size)
 		if rest == "" {
 			return first
 		}

@@ -14,7 +14,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/project"
 )
 
@@ -35,7 +35,7 @@ func (v *view) showBashResult(ctx context.Context, in ops.BashResultInput) (out 
 	}
 	out = ops.BashResult{ID: op.ID, Timestamp: timestamp(op.Time), Status: statusOf(op), WorkingDirectory: op.Cwd, Session: op.Session}
 	out.Output, out.Notes = output(op)
-	out.Next, err = v.pageTexts(in.Cursor, sdk.PageSize, &out.Command, &out.Stdout, &out.Stderr)
+	out.Next, err = v.pageTexts(in.Cursor, fit.Page, &out.Command, &out.Stdout, &out.Stderr)
 	return out, err
 }
 
@@ -43,7 +43,7 @@ func output(op *history.Operation) (out ops.Output, notes []string) {
 	d := op.Detail()
 	out = ops.Output{Command: op.Subject, Stdout: d.Stdout, Stderr: d.Stderr, ExitCode: op.ExitCode}
 	if d.Meaning != "" {
-		notes = append(notes, "Claude Code read the exit code as: "+sdk.Clip(d.Meaning, 200))
+		notes = append(notes, "Claude Code read the exit code as: "+fit.Text(d.Meaning, 200))
 	}
 	if op.Partial || op.Shortened {
 		notes = append(notes, "The record was very long, and only its start was kept.")
@@ -110,10 +110,10 @@ func (v *view) showOperationDiff(ctx context.Context, in ops.OperationDiffInput)
 		out.FilePath = op.Subject
 	}
 	if v.bounded() {
-		out.Files = out.Files[:sdk.Fit(out.Files, 8000)]
+		out.Files = fit.Rows(out.Files, 8000)
 	}
-	out.Prompt, out.Notes = sdk.Clip(out.Prompt, 300), someNotes(out.Notes)
-	out.Next, err = v.pageTexts(in.Cursor, sdk.PageSize-sdk.Size(out.Files)-sdk.Size(out.Notes)-sdk.Size(out.Git),
+	out.Prompt, out.Notes = fit.Text(out.Prompt, 300), someNotes(out.Notes)
+	out.Next, err = v.pageTexts(in.Cursor, fit.Page-fit.Size(out.Files)-fit.Size(out.Notes)-fit.Size(out.Git),
 		&diff.Unified, &diff.OldString, &diff.NewString, &bash.Command, &bash.Stdout, &bash.Stderr, &out.Error)
 	return out, err
 }

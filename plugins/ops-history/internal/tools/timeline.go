@@ -12,6 +12,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 const (
@@ -86,7 +87,7 @@ func (v *view) fillTimeline(ctx context.Context, p *Timeline) error {
 		e.MoreFiles = count - len(files)
 		prompt, err := v.Index.Prompt(ctx, &op)
 		if prompt != turn {
-			turn, e.Turn = prompt, sdk.Clip(prompt, 300)
+			turn, e.Turn = prompt, fit.Text(prompt, 300)
 		}
 		if err == nil && op.ID == p.Query.Get("op") {
 			e.Open = new(ops.OperationDiff)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	ops "plugdeck/plugins/ops-history"
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 func timestamp(micros int64) ops.Timestamp {
@@ -37,7 +37,7 @@ func parseTime(name, text string, now time.Time) (first, last int64, err error) 
 			return t.UnixMicro(), t.UnixMicro() + 999, nil // results give times to the millisecond
 		}
 	}
-	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, sdk.Clip(text, 100))
+	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, fit.Text(text, 100))
 }
 
 // parsePeriod reads since and until. Either may be empty, and is then 0.

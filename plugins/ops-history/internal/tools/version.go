@@ -16,8 +16,8 @@ import (
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
-	"plugdeck/sdk"
 	"plugdeck/sdk/edit"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/project"
 )
 
@@ -29,7 +29,7 @@ func (v *view) showFileVersion(ctx context.Context, in ops.FileVersionInput) (op
 	if out.Binary {
 		out.Content, out.Note = "", "It is not text. `plugdeck ops-history version -o FILE` writes its bytes."
 	}
-	out.Next, err = v.pageTexts(in.Cursor, sdk.PageSize, &out.Content)
+	out.Next, err = v.pageTexts(in.Cursor, fit.Page, &out.Content)
 	return out, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )
@@ -78,7 +79,7 @@ func (v *view) warn(format string, args ...any) {
 }
 
 func (v *view) warning() string {
-	return sdk.Clip(strings.Join(v.warnings, " "), 1500)
+	return fit.Text(strings.Join(v.warnings, " "), 1500)
 }
 
 // refresh brings the history of some projects, or of all, up to date.

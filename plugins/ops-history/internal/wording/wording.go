@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
 // Relative shortens a path that lies below root.
@@ -22,7 +22,7 @@ func Plural(n int, noun string) string {
 
 // FirstLine is the start of text's first line.
 func FirstLine(text string, size int) string {
-	first, _, more := strings.Cut(strings.TrimRight(sdk.Clip(text, size), "\n"), "\n")
+	first, _, more := strings.Cut(strings.TrimRight(fit.Text(text, size), "\n"), "\n")
 	if more {
 		return first + " …"
 	}
