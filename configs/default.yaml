@@ -4,7 +4,8 @@
 plugins:
   # An entry's `path` without a slash is an executable beside plugdeck's own.
   # `env` grants variables beyond the minimal environment, and `models` grants
-  # the model service.
+  # the model service. `whole_env` lets it read every variable when a person
+  # calls it, so that it can start a server as Claude Code would.
   ops-history:
     path: plugdeck-ops-history
     env: [CLAUDE_CODE_SESSION_ID, CLAUDE_CODE_PROJECT_DIR_NAME]
@@ -21,6 +22,7 @@ plugins:
   registry-browser:
     path: plugdeck-registry-browser
     env: [SMITHERY_API_KEY, CLAUDE_CP_SMITHERY_API_KEY]
+    whole_env: true
 
 # error, warn, info or debug. Logs go to standard error.
 log_level: warn

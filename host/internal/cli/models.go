@@ -91,8 +91,14 @@ func checkKey(ctx context.Context, service *models.Service, _ config.Models, arg
 	if err := service.Check(ctx, args[0]); err != nil {
 		return err
 	}
-	say("%s listed its models, so it can be reached with this key.", args[0])
-	return nil
+	name, _, _ := strings.Cut(args[0], ":")
+	provider, err := service.Provider(name)
+	if provider.IsProgram() {
+		say("%s is ready: %s.", provider.Name, provider.Detail)
+	} else if err == nil {
+		say("%s listed its models, so it can be reached with this key.", args[0])
+	}
+	return err
 }
 
 func (a *app) usage() *cobra.Command {

@@ -17,6 +17,9 @@ import (
 // MaxHookTimeout stays under the timeout that hooks are registered with.
 const MaxHookTimeout = 25 * time.Second
 
+// maxCommand is the most words in a provider's command.
+const maxCommand = 200
+
 // Config is every layer, merged. configs/default.yaml explains the keys.
 type Config struct {
 	Plugins     map[string]Plugin `koanf:"plugins"`
@@ -30,10 +33,12 @@ type Config struct {
 type Plugin struct {
 	Enabled *bool `koanf:"enabled"`
 	// Path is absolute, or else the name of an executable beside the host's.
-	Path       string          `koanf:"path"`
-	SHA256     string          `koanf:"sha256"`
-	Env        []string        `koanf:"env"`
-	Models     bool            `koanf:"models"`
+	Path   string   `koanf:"path"`
+	SHA256 string   `koanf:"sha256"`
+	Env    []string `koanf:"env"`
+	Models bool     `koanf:"models"`
+	// WholeEnv lets the plugin read all of the host's environment, in a call that a person makes.
+	WholeEnv   bool            `koanf:"whole_env"`
 	Prefix     string          `koanf:"prefix"`
 	AlwaysLoad *bool           `koanf:"always_load"`
 	Tools      map[string]Tool `koanf:"tools"`
@@ -75,13 +80,15 @@ type Models struct {
 	Prices map[string]Price `koanf:"prices"`
 }
 
-// Provider names an endpoint, or overrides parts of a preset.
+// Provider names an endpoint or a program, or overrides parts of a preset.
 type Provider struct {
 	BaseURL     string `koanf:"base_url"`
 	Model       string `koanf:"model"`
 	CheapModel  string `koanf:"cheap_model"`
 	APIKeyEnv   string `koanf:"api_key_env"`
 	DisplayName string `koanf:"display_name"`
+	// Command is a program and its arguments. Only the user's file can set it.
+	Command []string `koanf:"command"`
 }
 
 // Price is in US dollars for a million tokens.
@@ -135,6 +142,9 @@ func (c *Config) validate() error {
 		require(proto.ValidName(name), "the provider name %q is invalid: %s", name, proto.NameRule)
 		require(provider.BaseURL == "" || isWebAddress(provider.BaseURL),
 			"models.providers.%s.base_url must start with http:// or https://", name)
+		require(provider.Command == nil || provider.BaseURL == "", "models.providers.%s has both base_url and command: keep one", name)
+		require(provider.Command == nil || isCommand(provider.Command),
+			"models.providers.%s.command must start with a program on the PATH, an absolute path or ~/, and has at most %d words", name, maxCommand)
 		require(provider.APIKeyEnv == "" || variableName(provider.APIKeyEnv),
 			"models.providers.%s.api_key_env is the name of a variable, not the key: to save a key, run plugdeck key set %[1]s", name)
 	}
@@ -146,6 +156,14 @@ func (c *Config) validate() error {
 	}
 	slices.Sort(faults)
 	return errors.New(strings.Join(slices.Compact(faults), "; "))
+}
+
+// isCommand refuses a relative path, which would be looked for in whatever project is open.
+func isCommand(words []string) bool {
+	if len(words) == 0 || len(words) > maxCommand || words[0] == "" {
+		return false
+	}
+	return !strings.Contains(words[0], "/") || strings.HasPrefix(strings.TrimPrefix(words[0], "~"), "/")
 }
 
 func isSHA256(text string) bool {

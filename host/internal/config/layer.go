@@ -76,6 +76,9 @@ func normalise(node *yaml.Node, t reflect.Type) {
 	}
 	if node.Kind != yaml.MappingNode {
 		for _, element := range node.Content {
+			if t == reflect.TypeFor[[]string]() && element.Kind == yaml.ScalarNode && element.Value != "" {
+				element.Tag = "!!str" // An argument such as 0.50 or null stays as it was written.
+			}
 			normalise(element, nil)
 		}
 		return
@@ -224,7 +227,7 @@ func checkShape(to reflect.Type, value any) error {
 	case to.Kind() == reflect.String && (isMap || isList):
 		return errors.New("expected one value: quote text that starts with [ or {")
 	case to.Kind() == reflect.Slice && !isList:
-		return errors.New("expected a list of names, such as [ONE, TWO]")
+		return errors.New("expected a list, such as [ONE, TWO]")
 	}
 	return nil
 }

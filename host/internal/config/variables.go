@@ -51,9 +51,24 @@ func parseVariables(environ []string, config *Config) ([]variable, error) {
 		if err := yaml.Unmarshal([]byte(text), &value); err != nil || value == nil {
 			value = text
 		}
+		// A project's settings can set variables for the client, which passes them on to the host.
+		if path[0] == "models" && (path[len(path)-1] == "command" || hasKey(value, "command")) {
+			return nil, &Error{name, errors.New("a provider's command can be set only in your own file")}
+		}
 		variables = append(variables, variable{name, path, withoutNulls(value)})
 	}
 	return variables, nil
+}
+
+// hasKey reports whether a value has the key, at any depth.
+func hasKey(value any, key string) bool {
+	keys, _ := value.(layer)
+	for name, inner := range keys {
+		if name == key || hasKey(inner, key) {
+			return true
+		}
+	}
+	return false
 }
 
 // keyPath returns as much of the path that name spells as exists in value.

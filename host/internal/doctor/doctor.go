@@ -17,6 +17,7 @@ import (
 	"plugdeck/host/internal/hooks"
 	"plugdeck/host/internal/jobs"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/models"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
 	"plugdeck/sdk/mask"
@@ -183,14 +184,14 @@ func (r *report) providers(c *catalog.Catalog) {
 	}
 	var ready []string
 	for _, p := range providers {
-		if _, configured := c.Config.Models.Providers[p.Name]; p.Ready {
+		if _, configured := c.Config.Models.Providers[p.Name]; p.Ready && !p.OnlyByName {
 			ready = append(ready, fmt.Sprintf("%s (%s)", p.Name, p.Detail))
 		} else if configured {
 			r.add(Note, "models", "%s is not ready: %s", p.Name, p.Detail)
 		}
 	}
 	if len(ready) == 0 {
-		r.add(Note, "models", "no provider is set up, so whatever needs a model is idle: see plugdeck key list")
+		r.add(Note, "models", "no provider is set up, so whatever needs a model is idle: see plugdeck key list%s", models.Offer(providers))
 	} else {
 		r.add(OK, "models", "%s", strings.Join(ready, ", "))
 	}

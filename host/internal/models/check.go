@@ -9,7 +9,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 )
 
-// Check learns whether the provider can be reached and takes the key.
+// Check learns whether the provider can be reached and takes the key, or whether its program is there and signed in.
 func (s *Service) Check(ctx context.Context, name string) error {
 	providers, err := s.Providers()
 	if err != nil {
@@ -18,6 +18,12 @@ func (s *Service) Check(ctx context.Context, name string) error {
 	provider, model, err := choose(providers, name, true)
 	if err != nil {
 		return err
+	}
+	if provider.isCodex {
+		return provider.checkCodex(ctx, s.config.IdleTimeout)
+	}
+	if provider.IsProgram() {
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.config.IdleTimeout)
 	defer cancel()

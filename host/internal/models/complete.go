@@ -56,6 +56,9 @@ func (s *Service) Complete(ctx context.Context, plugin string, asked *proto.Comp
 	if c.request.messages, err = outgoing(asked.GetMessages(), hide); err != nil {
 		return nil, err
 	}
+	if provider.IsProgram() && asked.Temperature != nil {
+		c.note(provider.Name + " is a program and takes no temperature, so it was left out.")
+	}
 	tooSlow := fmt.Errorf("%s had not finished after %s: ask for less, or raise models.timeout", provider.Name, s.config.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout, tooSlow)
 	defer cancel()
@@ -150,7 +153,7 @@ func (c *completion) attempt(ctx context.Context) error {
 	for _, message := range c.request.messages {
 		estimate += tokensIn(len(message.Content))
 	}
-	held, err := c.service.reserve(ctx, c.request.model, estimate, cmp.Or(c.request.affordable, c.limit))
+	held, err := c.service.reserve(ctx, c.request.ledgerName(), estimate, cmp.Or(c.request.affordable, c.limit))
 	if err != nil {
 		return err
 	}
@@ -178,7 +181,7 @@ func (c *completion) attempt(ctx context.Context) error {
 
 // account adds what an attempt used to the answer, and returns it for the ledger.
 func (c *completion) account(got *reply, estimate int64) Row {
-	used := Row{Plugin: c.plugin, Model: c.request.model, Calls: 1}
+	used := Row{Plugin: c.plugin, Model: c.request.ledgerName(), Calls: 1}
 	switch reported := got.usage; {
 	case reported.Prompt+reported.Completion > 0:
 		// Gemini counts its thinking only in the total.
@@ -193,7 +196,7 @@ func (c *completion) account(got *reply, estimate int64) Row {
 	default:
 		return Row{}
 	}
-	used.CostUSD = c.service.cost(c.request.model, used.InputTokens, used.OutputTokens, got.usage)
+	used.CostUSD = c.service.cost(c.request.ledgerName(), used.InputTokens, used.OutputTokens, got.usage)
 	c.answer.InputTokens += used.InputTokens
 	c.answer.OutputTokens += used.OutputTokens
 	if used.CostUSD != nil {

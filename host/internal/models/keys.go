@@ -87,6 +87,9 @@ func (s *Service) SaveKey(ctx context.Context, name, key string) error {
 	if err != nil {
 		return err
 	}
+	if provider.IsProgram() {
+		return fmt.Errorf("%s is a program, which signs in by itself and takes no saved key", provider.Name)
+	}
 	key = strings.TrimSpace(bom.Decode(key))
 	if key == "" || len(key) > maxKey || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
 		return errors.New("that is not a key: a key is one word of at most 4096 ASCII characters")

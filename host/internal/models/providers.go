@@ -17,7 +17,7 @@ const (
 	maxCompletionTokens = "max_completion_tokens"
 )
 
-// Provider is an endpoint, with the configuration laid over its preset.
+// Provider is an endpoint or a program, with the configuration laid over its preset.
 type Provider struct {
 	Name string
 	config.Provider
@@ -33,6 +33,10 @@ type Provider struct {
 	keyPath string
 	// query is that of the configured base_url. BaseURL does not hold it, since paths are added to that and errors show it.
 	query string
+	// isCodex says that its program is the Codex CLI.
+	isCodex bool
+	// OnlyByName says that it was merely found on this machine, so that it is never a default.
+	OnlyByName bool
 
 	key string
 	// Ready says that it has a key, or needs none.
@@ -65,6 +69,7 @@ func presets() []Provider {
 		openrouter,
 		deepseek,
 		preset("sdkrouter", "SDKRouter", "https://llm.sdkrouter.com/v1", "@smart", "deepseek/deepseek-v3.2", "SDKROUTER_API_KEY"),
+		{Name: codexName},
 	}
 }
 
@@ -82,7 +87,13 @@ func (s *Service) Providers() ([]Provider, error) {
 	}
 	for i := range providers {
 		p := &providers[i]
-		p.configure(s.config.Providers[p.Name])
+		set, configured := s.config.Providers[p.Name]
+		if len(set.Command) > 0 || p.Name == codexName && set.BaseURL == "" {
+			*p = programProvider(p.Name, set)
+			p.OnlyByName = !configured
+			continue
+		}
+		p.configure(set)
 		p.findKey(saved[p.Name])
 	}
 	return providers, nil
@@ -109,7 +120,7 @@ func (p *Provider) configure(set config.Provider) {
 
 func (p *Provider) findKey(saved string) {
 	if p.BaseURL == "" {
-		p.Detail = fmt.Sprintf("set models.providers.%s.base_url", p.Name)
+		p.Detail = fmt.Sprintf("set models.providers.%s.base_url, or its command", p.Name)
 		return
 	}
 	for _, variable := range p.variables {
@@ -128,13 +139,24 @@ func (p *Provider) findKey(saved string) {
 	}
 }
 
+// Offer points out a provider that is installed and would be used if it were named. It returns "" if there is none.
+func Offer(providers []Provider) string {
+	if slices.ContainsFunc(providers, func(p Provider) bool { return p.OnlyByName && p.Ready }) {
+		return ". The Codex CLI is installed: to use its sign-in, which needs no key, name the provider codex"
+	}
+	return ""
+}
+
 // choose reads "provider" or "provider:model". An empty choice is the first provider that is ready.
 func choose(providers []Provider, choice string, cheap bool) (p Provider, model string, err error) {
 	name, model, _ := strings.Cut(strings.TrimSpace(choice), ":")
-	i := slices.IndexFunc(providers, func(p Provider) bool { return strings.EqualFold(p.Name, name) || name == "" && p.Ready })
+	i := slices.IndexFunc(providers, func(p Provider) bool {
+		isDefault := p.Ready && !p.OnlyByName
+		return strings.EqualFold(p.Name, name) || name == "" && isDefault
+	})
 	if i < 0 && name == "" {
-		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, " +
-			"run plugdeck key set PROVIDER, or name an endpoint under models.providers")
+		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, "+
+			"run plugdeck key set PROVIDER, or name an endpoint or a program under models.providers%s", Offer(providers))
 	}
 	if i < 0 {
 		var names []string

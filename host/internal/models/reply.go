@@ -87,6 +87,11 @@ type reply struct {
 // tokens estimates what has been received.
 func (r *reply) tokens() int64 { return tokensIn(r.text.Len() + r.thought) }
 
+func (r *reply) addText(text string) {
+	r.text.WriteString(text)
+	r.onText(text)
+}
+
 // read takes in the stream until it ends, and returns why it did. finished is called at the finish reason.
 func (r *reply) read(stream *openai.ChatCompletionStream, finished func()) error {
 	for {
@@ -127,8 +132,7 @@ func (r *reply) add(chunk gjson.Result) *failure {
 			part = part.Get("text")
 		}
 		if part.Str != "" {
-			r.text.WriteString(part.Str)
-			r.onText(part.Str)
+			r.addText(part.Str)
 		}
 	}
 	r.finish = cmp.Or(choice.Get("finish_reason").Str, r.finish)

@@ -97,13 +97,26 @@ func (p Provider) client(via *transport) *openai.Client {
 	return openai.NewClientWithConfig(settings)
 }
 
+func (p Provider) stalled(idle time.Duration) error {
+	return fmt.Errorf("%s stalled: it sent nothing for %s. Try again, or raise models.idle_timeout", p.Name, idle)
+}
+
+// ledgerName is the name that the request is priced and counted under. A program is not billed at its model's list price.
+func (r *request) ledgerName() string {
+	if r.provider.IsProgram() {
+		return r.provider.Name
+	}
+	return r.model
+}
+
 // send makes one attempt, and reads it into got. A provider's fault is a *failure.
 func (r *request) send(parent context.Context, idle time.Duration, got *reply) error {
+	if r.provider.IsProgram() {
+		return r.runProgram(parent, idle, got)
+	}
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	stall := time.AfterFunc(idle, func() {
-		cancel(fmt.Errorf("%s stalled: it sent nothing for %s. Try again, or raise models.idle_timeout", r.provider.Name, idle))
-	})
+	stall := time.AfterFunc(idle, func() { cancel(r.provider.stalled(idle)) })
 	defer stall.Stop()
 
 	// go-openai omits a temperature of 0, and refuses parameters by the model's

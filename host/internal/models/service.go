@@ -1,6 +1,6 @@
 // Package models is the one gate between plugins and model providers. It holds
 // the keys, masks secrets in what leaves, retries, keeps the ledger and
-// enforces the daily limits. Any OpenAI-compatible endpoint will do.
+// enforces the daily limits. Any OpenAI-compatible endpoint will do, and so will a program.
 package models
 
 import (
