@@ -176,7 +176,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{27, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{28, 0}
 }
 
 type Question_Kind int32
@@ -226,7 +226,7 @@ func (x Question_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Question_Kind.Descriptor instead.
 func (Question_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{34, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35, 0}
 }
 
 type DescribeRequest struct {
@@ -2281,6 +2281,7 @@ type Request struct {
 	//	*Request_Providers
 	//	*Request_Completion
 	//	*Request_UsageDays
+	//	*Request_Environment
 	Body          isRequest_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2420,6 +2421,15 @@ func (x *Request) GetUsageDays() uint32 {
 	return 0
 }
 
+func (x *Request) GetEnvironment() *Empty {
+	if x != nil {
+		if x, ok := x.Body.(*Request_Environment); ok {
+			return x.Environment
+		}
+	}
+	return nil
+}
+
 type isRequest_Body interface {
 	isRequest_Body()
 }
@@ -2465,6 +2475,11 @@ type Request_UsageDays struct {
 	UsageDays uint32 `protobuf:"varint,11,opt,name=usage_days,json=usageDays,proto3,oneof"`
 }
 
+type Request_Environment struct {
+	// The host's own environment. It needs a grant, and a call that a person makes.
+	Environment *Empty `protobuf:"bytes,12,opt,name=environment,proto3,oneof"`
+}
+
 func (*Request_Get) isRequest_Body() {}
 
 func (*Request_Scan) isRequest_Body() {}
@@ -2485,6 +2500,8 @@ func (*Request_Completion) isRequest_Body() {}
 
 func (*Request_UsageDays) isRequest_Body() {}
 
+func (*Request_Environment) isRequest_Body() {}
+
 type Reply struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Id      uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -2498,6 +2515,7 @@ type Reply struct {
 	//	*Reply_Delta
 	//	*Reply_Answer
 	//	*Reply_Usage
+	//	*Reply_Environment
 	Body          isReply_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2617,6 +2635,15 @@ func (x *Reply) GetUsage() *Usage {
 	return nil
 }
 
+func (x *Reply) GetEnvironment() *Environment {
+	if x != nil {
+		if x, ok := x.Body.(*Reply_Environment); ok {
+			return x.Environment
+		}
+	}
+	return nil
+}
+
 type isReply_Body interface {
 	isReply_Body()
 }
@@ -2651,6 +2678,10 @@ type Reply_Usage struct {
 	Usage *Usage `protobuf:"bytes,9,opt,name=usage,proto3,oneof"`
 }
 
+type Reply_Environment struct {
+	Environment *Environment `protobuf:"bytes,10,opt,name=environment,proto3,oneof"`
+}
+
 func (*Reply_Entries) isReply_Body() {}
 
 func (*Reply_Typed) isReply_Body() {}
@@ -2665,6 +2696,53 @@ func (*Reply_Answer) isReply_Body() {}
 
 func (*Reply_Usage) isReply_Body() {}
 
+func (*Reply_Environment) isReply_Body() {}
+
+type Environment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each is NAME=VALUE.
+	Variables     [][]byte `protobuf:"bytes,1,rep,name=variables,proto3" json:"variables,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Environment) Reset() {
+	*x = Environment{}
+	mi := &file_proto_plugin_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Environment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Environment) ProtoMessage() {}
+
+func (x *Environment) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Environment.ProtoReflect.Descriptor instead.
+func (*Environment) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Environment) GetVariables() [][]byte {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
 type Failure struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          Failure_Kind           `protobuf:"varint,1,opt,name=kind,proto3,enum=plugdeck.v1.Failure_Kind" json:"kind,omitempty"`
@@ -2675,7 +2753,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2687,7 +2765,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2700,7 +2778,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -2727,7 +2805,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2739,7 +2817,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2752,7 +2830,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Entry) GetKey() []byte {
@@ -2780,7 +2858,7 @@ type Entries struct {
 
 func (x *Entries) Reset() {
 	*x = Entries{}
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2792,7 +2870,7 @@ func (x *Entries) String() string {
 func (*Entries) ProtoMessage() {}
 
 func (x *Entries) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2805,7 +2883,7 @@ func (x *Entries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entries.ProtoReflect.Descriptor instead.
 func (*Entries) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Entries) GetEntries() []*Entry {
@@ -2832,7 +2910,7 @@ type Get struct {
 
 func (x *Get) Reset() {
 	*x = Get{}
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2844,7 +2922,7 @@ func (x *Get) String() string {
 func (*Get) ProtoMessage() {}
 
 func (x *Get) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2857,7 +2935,7 @@ func (x *Get) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Get.ProtoReflect.Descriptor instead.
 func (*Get) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Get) GetKeys() [][]byte {
@@ -2880,7 +2958,7 @@ type Scan struct {
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2892,7 +2970,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2905,7 +2983,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -2947,7 +3025,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2959,7 +3037,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2972,7 +3050,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Batch) GetConditions() []*Batch_Condition {
@@ -3001,7 +3079,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3013,7 +3091,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3026,7 +3104,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Lease) GetName() []byte {
@@ -3060,7 +3138,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3072,7 +3150,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3085,7 +3163,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Question) GetKind() Question_Kind {
@@ -3114,7 +3192,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3126,7 +3204,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3139,7 +3217,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *JobStatus) GetActive() bool {
@@ -3178,7 +3256,7 @@ type Provider struct {
 
 func (x *Provider) Reset() {
 	*x = Provider{}
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3190,7 +3268,7 @@ func (x *Provider) String() string {
 func (*Provider) ProtoMessage() {}
 
 func (x *Provider) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3203,7 +3281,7 @@ func (x *Provider) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provider.ProtoReflect.Descriptor instead.
 func (*Provider) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Provider) GetName() string {
@@ -3257,7 +3335,7 @@ type Providers struct {
 
 func (x *Providers) Reset() {
 	*x = Providers{}
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3269,7 +3347,7 @@ func (x *Providers) String() string {
 func (*Providers) ProtoMessage() {}
 
 func (x *Providers) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3282,7 +3360,7 @@ func (x *Providers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Providers.ProtoReflect.Descriptor instead.
 func (*Providers) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Providers) GetProviders() []*Provider {
@@ -3310,7 +3388,7 @@ type Completion struct {
 
 func (x *Completion) Reset() {
 	*x = Completion{}
-	mi := &file_proto_plugin_proto_msgTypes[38]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3322,7 +3400,7 @@ func (x *Completion) String() string {
 func (*Completion) ProtoMessage() {}
 
 func (x *Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[38]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3335,7 +3413,7 @@ func (x *Completion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion.ProtoReflect.Descriptor instead.
 func (*Completion) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{38}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Completion) GetProvider() string {
@@ -3404,7 +3482,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_proto_plugin_proto_msgTypes[39]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3416,7 +3494,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[39]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3429,7 +3507,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{39}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Answer) GetProvider() string {
@@ -3497,7 +3575,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_proto_plugin_proto_msgTypes[40]
+	mi := &file_proto_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3509,7 +3587,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[40]
+	mi := &file_proto_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3522,7 +3600,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{40}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Usage) GetRows() []*Usage_Row {
@@ -3543,7 +3621,7 @@ type Prompt_Argument struct {
 
 func (x *Prompt_Argument) Reset() {
 	*x = Prompt_Argument{}
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3555,7 +3633,7 @@ func (x *Prompt_Argument) String() string {
 func (*Prompt_Argument) ProtoMessage() {}
 
 func (x *Prompt_Argument) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3604,7 +3682,7 @@ type DoctorResult_Check struct {
 
 func (x *DoctorResult_Check) Reset() {
 	*x = DoctorResult_Check{}
-	mi := &file_proto_plugin_proto_msgTypes[44]
+	mi := &file_proto_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3616,7 +3694,7 @@ func (x *DoctorResult_Check) String() string {
 func (*DoctorResult_Check) ProtoMessage() {}
 
 func (x *DoctorResult_Check) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[44]
+	mi := &file_proto_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3664,7 +3742,7 @@ type Batch_Condition struct {
 
 func (x *Batch_Condition) Reset() {
 	*x = Batch_Condition{}
-	mi := &file_proto_plugin_proto_msgTypes[47]
+	mi := &file_proto_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3676,7 +3754,7 @@ func (x *Batch_Condition) String() string {
 func (*Batch_Condition) ProtoMessage() {}
 
 func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[47]
+	mi := &file_proto_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3689,7 +3767,7 @@ func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Condition.ProtoReflect.Descriptor instead.
 func (*Batch_Condition) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{32, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{33, 0}
 }
 
 func (x *Batch_Condition) GetKey() []byte {
@@ -3719,7 +3797,7 @@ type Batch_Write struct {
 
 func (x *Batch_Write) Reset() {
 	*x = Batch_Write{}
-	mi := &file_proto_plugin_proto_msgTypes[48]
+	mi := &file_proto_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3731,7 +3809,7 @@ func (x *Batch_Write) String() string {
 func (*Batch_Write) ProtoMessage() {}
 
 func (x *Batch_Write) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[48]
+	mi := &file_proto_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3744,7 +3822,7 @@ func (x *Batch_Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Write.ProtoReflect.Descriptor instead.
 func (*Batch_Write) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{32, 1}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{33, 1}
 }
 
 func (x *Batch_Write) GetKey() []byte {
@@ -3778,7 +3856,7 @@ type Completion_Message struct {
 
 func (x *Completion_Message) Reset() {
 	*x = Completion_Message{}
-	mi := &file_proto_plugin_proto_msgTypes[49]
+	mi := &file_proto_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3790,7 +3868,7 @@ func (x *Completion_Message) String() string {
 func (*Completion_Message) ProtoMessage() {}
 
 func (x *Completion_Message) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[49]
+	mi := &file_proto_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3803,7 +3881,7 @@ func (x *Completion_Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion_Message.ProtoReflect.Descriptor instead.
 func (*Completion_Message) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{38, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{39, 0}
 }
 
 func (x *Completion_Message) GetRole() string {
@@ -3834,7 +3912,7 @@ type Usage_Row struct {
 
 func (x *Usage_Row) Reset() {
 	*x = Usage_Row{}
-	mi := &file_proto_plugin_proto_msgTypes[50]
+	mi := &file_proto_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3846,7 +3924,7 @@ func (x *Usage_Row) String() string {
 func (*Usage_Row) ProtoMessage() {}
 
 func (x *Usage_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[50]
+	mi := &file_proto_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3859,7 +3937,7 @@ func (x *Usage_Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage_Row.ProtoReflect.Descriptor instead.
 func (*Usage_Row) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{40, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{41, 0}
 }
 
 func (x *Usage_Row) GetDay() string {
@@ -4097,7 +4175,7 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x04html\x18\x01 \x01(\fR\x04html\x12\x1f\n" +
 	"\bredirect\x18\x02 \x01(\fH\x00R\bredirect\x88\x01\x01\x12\x16\n" +
 	"\x06notice\x18\x03 \x01(\fR\x06noticeB\v\n" +
-	"\t_redirect\"\xcd\x03\n" +
+	"\t_redirect\"\x85\x04\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12$\n" +
 	"\x03get\x18\x02 \x01(\v2\x10.plugdeck.v1.GetH\x00R\x03get\x12'\n" +
@@ -4114,8 +4192,9 @@ const file_proto_plugin_proto_rawDesc = "" +
 	" \x01(\v2\x17.plugdeck.v1.CompletionH\x00R\n" +
 	"completion\x12\x1f\n" +
 	"\n" +
-	"usage_days\x18\v \x01(\rH\x00R\tusageDaysB\x06\n" +
-	"\x04body\"\xfd\x02\n" +
+	"usage_days\x18\v \x01(\rH\x00R\tusageDays\x126\n" +
+	"\venvironment\x18\f \x01(\v2\x12.plugdeck.v1.EmptyH\x00R\venvironmentB\x06\n" +
+	"\x04body\"\xbb\x03\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12.\n" +
 	"\afailure\x18\x02 \x01(\v2\x14.plugdeck.v1.FailureR\afailure\x120\n" +
@@ -4126,8 +4205,12 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\tproviders\x18\x06 \x01(\v2\x16.plugdeck.v1.ProvidersH\x00R\tproviders\x12\x16\n" +
 	"\x05delta\x18\a \x01(\fH\x00R\x05delta\x12-\n" +
 	"\x06answer\x18\b \x01(\v2\x13.plugdeck.v1.AnswerH\x00R\x06answer\x12*\n" +
-	"\x05usage\x18\t \x01(\v2\x12.plugdeck.v1.UsageH\x00R\x05usageB\x06\n" +
-	"\x04body\"\xae\x01\n" +
+	"\x05usage\x18\t \x01(\v2\x12.plugdeck.v1.UsageH\x00R\x05usage\x12<\n" +
+	"\venvironment\x18\n" +
+	" \x01(\v2\x18.plugdeck.v1.EnvironmentH\x00R\venvironmentB\x06\n" +
+	"\x04body\"+\n" +
+	"\vEnvironment\x12\x1c\n" +
+	"\tvariables\x18\x01 \x03(\fR\tvariables\"\xae\x01\n" +
 	"\aFailure\x12-\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x19.plugdeck.v1.Failure.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\"Z\n" +
@@ -4240,7 +4323,7 @@ func file_proto_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_proto_plugin_proto_goTypes = []any{
 	(HookResult_Decision)(0),       // 0: plugdeck.v1.HookResult.Decision
 	(DoctorResult_Check_Status)(0), // 1: plugdeck.v1.DoctorResult.Check.Status
@@ -4273,30 +4356,31 @@ var file_proto_plugin_proto_goTypes = []any{
 	(*PageResult)(nil),             // 28: plugdeck.v1.PageResult
 	(*Request)(nil),                // 29: plugdeck.v1.Request
 	(*Reply)(nil),                  // 30: plugdeck.v1.Reply
-	(*Failure)(nil),                // 31: plugdeck.v1.Failure
-	(*Entry)(nil),                  // 32: plugdeck.v1.Entry
-	(*Entries)(nil),                // 33: plugdeck.v1.Entries
-	(*Get)(nil),                    // 34: plugdeck.v1.Get
-	(*Scan)(nil),                   // 35: plugdeck.v1.Scan
-	(*Batch)(nil),                  // 36: plugdeck.v1.Batch
-	(*Lease)(nil),                  // 37: plugdeck.v1.Lease
-	(*Question)(nil),               // 38: plugdeck.v1.Question
-	(*JobStatus)(nil),              // 39: plugdeck.v1.JobStatus
-	(*Provider)(nil),               // 40: plugdeck.v1.Provider
-	(*Providers)(nil),              // 41: plugdeck.v1.Providers
-	(*Completion)(nil),             // 42: plugdeck.v1.Completion
-	(*Answer)(nil),                 // 43: plugdeck.v1.Answer
-	(*Usage)(nil),                  // 44: plugdeck.v1.Usage
-	(*Prompt_Argument)(nil),        // 45: plugdeck.v1.Prompt.Argument
-	nil,                            // 46: plugdeck.v1.Command.ShortEntry
-	nil,                            // 47: plugdeck.v1.PromptCall.ArgumentsEntry
-	(*DoctorResult_Check)(nil),     // 48: plugdeck.v1.DoctorResult.Check
-	nil,                            // 49: plugdeck.v1.SetupResult.OptionsEntry
-	nil,                            // 50: plugdeck.v1.SetupResult.KeysEntry
-	(*Batch_Condition)(nil),        // 51: plugdeck.v1.Batch.Condition
-	(*Batch_Write)(nil),            // 52: plugdeck.v1.Batch.Write
-	(*Completion_Message)(nil),     // 53: plugdeck.v1.Completion.Message
-	(*Usage_Row)(nil),              // 54: plugdeck.v1.Usage.Row
+	(*Environment)(nil),            // 31: plugdeck.v1.Environment
+	(*Failure)(nil),                // 32: plugdeck.v1.Failure
+	(*Entry)(nil),                  // 33: plugdeck.v1.Entry
+	(*Entries)(nil),                // 34: plugdeck.v1.Entries
+	(*Get)(nil),                    // 35: plugdeck.v1.Get
+	(*Scan)(nil),                   // 36: plugdeck.v1.Scan
+	(*Batch)(nil),                  // 37: plugdeck.v1.Batch
+	(*Lease)(nil),                  // 38: plugdeck.v1.Lease
+	(*Question)(nil),               // 39: plugdeck.v1.Question
+	(*JobStatus)(nil),              // 40: plugdeck.v1.JobStatus
+	(*Provider)(nil),               // 41: plugdeck.v1.Provider
+	(*Providers)(nil),              // 42: plugdeck.v1.Providers
+	(*Completion)(nil),             // 43: plugdeck.v1.Completion
+	(*Answer)(nil),                 // 44: plugdeck.v1.Answer
+	(*Usage)(nil),                  // 45: plugdeck.v1.Usage
+	(*Prompt_Argument)(nil),        // 46: plugdeck.v1.Prompt.Argument
+	nil,                            // 47: plugdeck.v1.Command.ShortEntry
+	nil,                            // 48: plugdeck.v1.PromptCall.ArgumentsEntry
+	(*DoctorResult_Check)(nil),     // 49: plugdeck.v1.DoctorResult.Check
+	nil,                            // 50: plugdeck.v1.SetupResult.OptionsEntry
+	nil,                            // 51: plugdeck.v1.SetupResult.KeysEntry
+	(*Batch_Condition)(nil),        // 52: plugdeck.v1.Batch.Condition
+	(*Batch_Write)(nil),            // 53: plugdeck.v1.Batch.Write
+	(*Completion_Message)(nil),     // 54: plugdeck.v1.Completion.Message
+	(*Usage_Row)(nil),              // 55: plugdeck.v1.Usage.Row
 }
 var file_proto_plugin_proto_depIdxs = []int32{
 	7,  // 0: plugdeck.v1.Manifest.tools:type_name -> plugdeck.v1.Tool
@@ -4304,9 +4388,9 @@ var file_proto_plugin_proto_depIdxs = []int32{
 	10, // 2: plugdeck.v1.Manifest.jobs:type_name -> plugdeck.v1.Job
 	11, // 3: plugdeck.v1.Manifest.pages:type_name -> plugdeck.v1.Page
 	6,  // 4: plugdeck.v1.Manifest.prompts:type_name -> plugdeck.v1.Prompt
-	45, // 5: plugdeck.v1.Prompt.arguments:type_name -> plugdeck.v1.Prompt.Argument
+	46, // 5: plugdeck.v1.Prompt.arguments:type_name -> plugdeck.v1.Prompt.Argument
 	8,  // 6: plugdeck.v1.Tool.command:type_name -> plugdeck.v1.Command
-	46, // 7: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
+	47, // 7: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
 	15, // 8: plugdeck.v1.HostMessage.invocation:type_name -> plugdeck.v1.Invocation
 	30, // 9: plugdeck.v1.HostMessage.reply:type_name -> plugdeck.v1.Reply
 	14, // 10: plugdeck.v1.HostMessage.cancel:type_name -> plugdeck.v1.Empty
@@ -4319,7 +4403,7 @@ var file_proto_plugin_proto_depIdxs = []int32{
 	20, // 17: plugdeck.v1.Invocation.page:type_name -> plugdeck.v1.PageCall
 	14, // 18: plugdeck.v1.Invocation.doctor:type_name -> plugdeck.v1.Empty
 	19, // 19: plugdeck.v1.Invocation.prompt:type_name -> plugdeck.v1.PromptCall
-	47, // 20: plugdeck.v1.PromptCall.arguments:type_name -> plugdeck.v1.PromptCall.ArgumentsEntry
+	48, // 20: plugdeck.v1.PromptCall.arguments:type_name -> plugdeck.v1.PromptCall.ArgumentsEntry
 	23, // 21: plugdeck.v1.Outcome.tool:type_name -> plugdeck.v1.ToolResult
 	25, // 22: plugdeck.v1.Outcome.hook:type_name -> plugdeck.v1.HookResult
 	14, // 23: plugdeck.v1.Outcome.job:type_name -> plugdeck.v1.Empty
@@ -4328,40 +4412,42 @@ var file_proto_plugin_proto_depIdxs = []int32{
 	26, // 26: plugdeck.v1.Outcome.doctor:type_name -> plugdeck.v1.DoctorResult
 	24, // 27: plugdeck.v1.ToolResult.text:type_name -> plugdeck.v1.Span
 	0,  // 28: plugdeck.v1.HookResult.decision:type_name -> plugdeck.v1.HookResult.Decision
-	48, // 29: plugdeck.v1.DoctorResult.checks:type_name -> plugdeck.v1.DoctorResult.Check
-	49, // 30: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
-	50, // 31: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
-	34, // 32: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
-	35, // 33: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
-	36, // 34: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
-	37, // 35: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
-	38, // 36: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
+	49, // 29: plugdeck.v1.DoctorResult.checks:type_name -> plugdeck.v1.DoctorResult.Check
+	50, // 30: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
+	51, // 31: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
+	35, // 32: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
+	36, // 33: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
+	37, // 34: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
+	38, // 35: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
+	39, // 36: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
 	14, // 37: plugdeck.v1.Request.providers:type_name -> plugdeck.v1.Empty
-	42, // 38: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
-	31, // 39: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
-	33, // 40: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
-	39, // 41: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
-	41, // 42: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
-	43, // 43: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
-	44, // 44: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
-	2,  // 45: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
-	32, // 46: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
-	51, // 47: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
-	52, // 48: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
-	3,  // 49: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
-	40, // 50: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
-	53, // 51: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
-	54, // 52: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
-	1,  // 53: plugdeck.v1.DoctorResult.Check.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
-	4,  // 54: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
-	12, // 55: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
-	5,  // 56: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
-	13, // 57: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
-	56, // [56:58] is the sub-list for method output_type
-	54, // [54:56] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	43, // 38: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
+	14, // 39: plugdeck.v1.Request.environment:type_name -> plugdeck.v1.Empty
+	32, // 40: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
+	34, // 41: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
+	40, // 42: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
+	42, // 43: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
+	44, // 44: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
+	45, // 45: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
+	31, // 46: plugdeck.v1.Reply.environment:type_name -> plugdeck.v1.Environment
+	2,  // 47: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
+	33, // 48: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
+	52, // 49: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
+	53, // 50: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
+	3,  // 51: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
+	41, // 52: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
+	54, // 53: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
+	55, // 54: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
+	1,  // 55: plugdeck.v1.DoctorResult.Check.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
+	4,  // 56: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
+	12, // 57: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
+	5,  // 58: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
+	13, // 59: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
+	58, // [58:60] is the sub-list for method output_type
+	56, // [56:58] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_proto_plugin_proto_init() }
@@ -4411,6 +4497,7 @@ func file_proto_plugin_proto_init() {
 		(*Request_Providers)(nil),
 		(*Request_Completion)(nil),
 		(*Request_UsageDays)(nil),
+		(*Request_Environment)(nil),
 	}
 	file_proto_plugin_proto_msgTypes[26].OneofWrappers = []any{
 		(*Reply_Entries)(nil),
@@ -4420,19 +4507,20 @@ func file_proto_plugin_proto_init() {
 		(*Reply_Delta)(nil),
 		(*Reply_Answer)(nil),
 		(*Reply_Usage)(nil),
+		(*Reply_Environment)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[38].OneofWrappers = []any{}
 	file_proto_plugin_proto_msgTypes[39].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[47].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[40].OneofWrappers = []any{}
 	file_proto_plugin_proto_msgTypes[48].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[50].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[49].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[51].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_plugin_proto_rawDesc), len(file_proto_plugin_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   51,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -65,6 +65,8 @@ type Host struct {
 
 	// Providers are what the model service offers. See [Host.Script].
 	Providers []sdk.Provider
+	// Environment is what [sdk.Call.Environment] returns.
+	Environment []string
 	// Model answers each prompt, perhaps several at once. The prompt is as a
 	// provider would get it, with secrets masked. Text that Model passes to
 	// prompt.OnText is streamed; if it passes none, the answer's text is.

@@ -51,6 +51,8 @@ func (s services) Serve(ctx context.Context, request *proto.Request, partial fun
 	switch body := request.GetBody().(type) {
 	case *proto.Request_Question:
 		return s.answer(body.Question)
+	case *proto.Request_Environment:
+		return s.environment()
 	case *proto.Request_StartJob:
 		_, err := s.job(body.StartJob, true)
 		return nil, err

@@ -150,3 +150,26 @@ func TestAnEmptyValueIsAbsentInsideAListToo(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestOnlyTheUsersFileNamesAProgram(t *testing.T) {
+	files := user("models:\n  providers:\n    mine: {command: [ask, -t, 0.50, '', 010]}\n")
+	if got := mustParse(t, files).Models.Providers["mine"].Command; !slices.Equal(got, []string{"ask", "-t", "0.50", "", "010"}) {
+		t.Errorf("the command is %q", got)
+	}
+	for _, variable := range []string{
+		"PLUGDECK_MODELS_PROVIDERS_MINE_COMMAND=[sh]", "PLUGDECK_MODELS_PROVIDERS_CODEX_COMMAND=[sh]",
+		"PLUGDECK_MODELS_PROVIDERS_MINE={command: [sh]}", "PLUGDECK_MODELS={providers: {other: {command: [sh]}}}",
+	} {
+		if _, err := Parse(files, []string{variable}); err == nil || !strings.Contains(err.Error(), "only in your own file") {
+			t.Errorf("%s gave %v", variable, err)
+		}
+	}
+	if _, err := Parse(Files{Project: files.User}, nil); err == nil {
+		t.Error("a project's file named a program")
+	}
+	for _, keys := range []string{"command: []", "command: [./ask]", "command: ask me", "command: [ask], base_url: 'http://127.0.0.1'"} {
+		if _, err := Parse(user("models: {providers: {mine: {"+keys+"}}}"), nil); err == nil || !strings.Contains(err.Error(), "command") {
+			t.Errorf("%s gave %v", keys, err)
+		}
+	}
+}

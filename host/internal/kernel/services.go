@@ -49,6 +49,8 @@ func (s *services) Serve(ctx context.Context, request *proto.Request, partial fu
 	case *proto.Request_Question:
 		typed, err := s.ask(ctx, body.Question)
 		return &proto.Reply{Body: &proto.Reply_Typed{Typed: []byte(typed)}}, err
+	case *proto.Request_Environment:
+		return s.environment()
 	case *proto.Request_StartJob:
 		return nil, s.kernel.startJob(ctx, s.plugin, body.StartJob)
 	case *proto.Request_JobStatus:
