@@ -76,6 +76,7 @@ func TestTheMissionsPageShowsAnswersAsTheyArrive(t *testing.T) {
 	b.look("missions running")
 	close(release)
 	b.see("flagged by 2 of 2")
+	b.until("the thread's page", `document.querySelector("#mission")`)
 	b.look("missions review")
 	if records, _ := filepath.Glob(m.Home + "/claude-command/reviews/*.json"); len(records) != 1 || gjson.Get(m.Read(records[0]), "status").Str != "complete" {
 		t.Errorf("the records are %v", records)

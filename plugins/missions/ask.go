@@ -39,9 +39,10 @@ type ReconInput struct {
 
 // ReviewInput is the input of claude_command_review.
 type ReviewInput struct {
-	Code   string `json:"code,omitempty"`
-	Focus  string `json:"focus,omitempty" default:"general" max:"2000"`
-	Thread string `json:"thread,omitempty"`
+	Code     string `json:"code,omitempty"`
+	Question string `json:"question,omitempty" jsonschema:"About the code, or a follow-up"`
+	Focus    string `json:"focus,omitempty" default:"general" max:"2000"`
+	Thread   string `json:"thread,omitempty"`
 	Common
 }
 
@@ -54,7 +55,11 @@ type Result struct {
 	Mission Kind          `json:"mission"`
 	// Thread continues a recon or a review.
 	Thread string `json:"thread,omitempty"`
+	// Turn is its place in a thread or a brainstorm, from 1. EarlierTurns are the ids of the last turns before it, in order.
+	Turn         int      `json:"turn,omitempty"`
+	EarlierTurns []string `json:"earlier_turns,omitempty"`
 
+	Question  string   `json:"question,omitempty"`
 	Prompt    string   `json:"mission_prompt,omitempty"`
 	Topic     string   `json:"topic,omitempty"`
 	Context   string   `json:"context,omitempty"`
@@ -67,6 +72,8 @@ type Result struct {
 	Synthesis  *Synthesis        `json:"synthesis,omitempty"`
 	Findings   []Place           `json:"findings,omitzero"`
 	Unverified []Finding         `json:"unverified_findings,omitempty"`
+	// Rechecked says what new code in a review's thread made of the findings that were open.
+	Rechecked []EarlierFinding `json:"earlier_findings,omitempty"`
 	// Shortened says that claude_command_missions_get has more than this result.
 	Shortened bool     `json:"shortened,omitempty"`
 	Notes     []string `json:"notes"`

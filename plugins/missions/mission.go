@@ -85,3 +85,26 @@ func (p Place) Where() string {
 	}
 	return fmt.Sprint(p.File, ":", p.Line)
 }
+
+// Verdict is what became of an earlier finding.
+type Verdict string
+
+// The verdicts.
+const (
+	Mended  Verdict = "mended"
+	Remains Verdict = "remains"
+	// Unchecked is a finding on which its provider gave no verdict, and whose line is not in the new code.
+	Unchecked Verdict = "unchecked"
+)
+
+// EarlierFinding is a finding from an earlier turn of a thread.
+type EarlierFinding struct {
+	Status Verdict `json:"status"`
+	Finding
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Quote string `json:"quote"`
+}
+
+// Where is as [Place.Where].
+func (f EarlierFinding) Where() string { return Place{File: f.File, Line: f.Line}.Where() }

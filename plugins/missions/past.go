@@ -47,6 +47,9 @@ type Entry struct {
 	Status  MissionStatus `json:"status"`
 	Thread  string        `json:"thread,omitempty"`
 	Project string        `json:"project,omitempty"`
+	// Turn is its place among the Turns of its thread or its brainstorm. Both are 0 for a mission that stands alone.
+	Turn  int `json:"turn,omitempty"`
+	Turns int `json:"turns,omitempty"`
 	// UTC orders the missions, since the local times in their names can go backwards.
 	UTC time.Time `json:"utc"`
 }
@@ -63,11 +66,13 @@ type GetInput struct {
 	Cursor   string `json:"cursor,omitempty"`
 }
 
-// Mission is a page of one mission's text.
+// Mission is a page of the text of one mission, or of a whole thread.
 type Mission struct {
 	ID     string        `json:"id"`
 	Status MissionStatus `json:"status"`
 	Thread string        `json:"thread,omitempty"`
+	// Turns are the ids of a whole thread's missions, in order.
+	Turns []string `json:"turns,omitempty"`
 	// Content is the whole mission as Markdown, or what one provider said.
 	Content  string `json:"content"`
 	JSONFile string `json:"json_file"`

@@ -13,7 +13,7 @@ type Status struct {
 	Today              []DailyUsage `json:"today"`
 }
 
-// Provider is a preset or a configured endpoint.
+// Provider is a preset, or a configured endpoint or program.
 type Provider struct {
 	Name        string `json:"name"`
 	DisplayName string `json:"display_name"`

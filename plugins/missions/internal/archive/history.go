@@ -34,6 +34,8 @@ type Turn struct {
 	Model   string `json:"model,omitempty"`
 	// Topic tells apart the topics whose slugs, and so files, are the same.
 	Topic string `json:"topic,omitempty"`
+	// Attached is the text of the files that came with a moderator's turn in a shared history.
+	Attached string `json:"attached,omitempty"`
 	// Project is set in a shared history.
 	Project string `json:"project,omitempty"`
 }

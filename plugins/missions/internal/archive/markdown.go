@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"strings"
@@ -8,25 +9,31 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"plugdeck/plugins/missions"
+	"plugdeck/plugins/missions/internal/attach"
+	"plugdeck/sdk/fit"
 )
 
-// Fenced returns text in a code fence that it cannot close.
-func Fenced(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += fence
+// Title says in a line what the mission is about.
+func (r *Record) Title() string {
+	const width, named = 100, 3
+	asked := cmp.Or(r.Remark, r.Topic, r.Prompt)
+	if isReview := r.Kind == missions.Review; isReview && r.Remark == "" && len(r.Attached) > 0 || strings.TrimSpace(asked) == "" {
+		asked = strings.Join(r.Attached[:min(len(r.Attached), named)], ", ")
+		if more := len(r.Attached) - named; more > 0 {
+			asked += fmt.Sprintf(" and %d more", more)
+		}
 	}
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
+	return fit.Line(cmp.Or(asked, r.Subject), width)
 }
 
-func (r *Record) title() string {
+func (r *Record) heading() string {
 	return fmt.Sprintf("# %s%s: %s\n", strings.ToUpper(string(r.Kind[:1])), r.Kind[1:], r.Subject)
 }
 
 func (r *Record) questionSection() string {
 	question := r.Question() + "\n"
 	if r.Kind == missions.Review && r.Prompt != "" {
-		question = Fenced(r.Prompt)
+		question = r.Remark + "\n\n" + attach.Fenced(r.Prompt)
 	}
 	if r.Focus != "" {
 		question += "\nFocus: " + r.Focus + "\n"
@@ -50,7 +57,7 @@ func streamHead(r *Record, provider, model string) string {
 	} {
 		fmt.Fprintf(&head, "%s: %s", field.key, encode("", field.value))
 	}
-	return head.String() + "---\n\n" + r.title() + r.questionSection()
+	return head.String() + "---\n\n" + r.heading() + r.questionSection()
 }
 
 func streamEnd(answer missions.Answer, failure error) string {
@@ -73,7 +80,7 @@ func tmuxCommand(r *Record) string {
 }
 
 func summaryHead(r *Record) string {
-	return r.title() + r.questionSection() + "\n## Watch the answers arrive\n\n" + Fenced(tmuxCommand(r))
+	return r.heading() + r.questionSection() + "\n## Watch the answers arrive\n\n" + attach.Fenced(tmuxCommand(r))
 }
 
 func summaryBody(r *Record) string {
@@ -112,11 +119,17 @@ func (r *Record) Said(provider string) string {
 
 func (r *Record) conclusions() string {
 	var text strings.Builder
+	if len(r.Rechecked) > 0 {
+		text.WriteString("\n## Earlier findings\n\n")
+	}
+	for _, f := range r.Rechecked {
+		fmt.Fprintf(&text, "- **%s** %s, %s: %s\n", f.Status, f.Where(), f.Provider, f.Issue)
+	}
 	if len(r.Places)+len(r.Unverified) > 0 {
 		text.WriteString("\n## Findings\n")
 	}
 	for _, place := range r.Places {
-		fmt.Fprintf(&text, "\n### %s, flagged by %s\n\n%s\n", place.Where(), strings.Join(place.Providers, ", "), Fenced(place.Quote))
+		fmt.Fprintf(&text, "\n### %s, flagged by %s\n\n%s\n", place.Where(), strings.Join(place.Providers, ", "), attach.Fenced(place.Quote))
 		for _, finding := range place.Findings {
 			fmt.Fprintf(&text, "- %s (%s): %s\n", finding.Provider, finding.Severity, finding.Issue)
 		}
@@ -138,7 +151,7 @@ func (r *Record) conclusions() string {
 
 // Markdown returns the whole mission.
 func (r *Record) Markdown() string {
-	text := fmt.Sprintf("%s\n**Status: %s.** %s\n%s", r.title(), r.Status, r.Tally(), r.questionSection())
+	text := fmt.Sprintf("%s\n**Status: %s.** %s\n%s", r.heading(), r.Status, r.Tally(), r.questionSection())
 	for _, provider := range r.Providers {
 		text += "\n## " + r.speaker(provider) + "\n\n" + r.Said(provider) + "\n"
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,9 +46,11 @@ type Record struct {
 	Timestamp string    `json:"timestamp"`
 	Created   time.Time `json:"created_at"`
 
-	Prompt      string   `json:"mission_prompt,omitempty"`
-	Topic       string   `json:"topic,omitempty"`
-	Context     string   `json:"context,omitempty"`
+	Prompt  string `json:"mission_prompt,omitempty"`
+	Topic   string `json:"topic,omitempty"`
+	Context string `json:"context,omitempty"`
+	// Remark is a review's question, which is not code.
+	Remark      string   `json:"question,omitempty"`
 	Focus       string   `json:"focus,omitempty"`
 	Attached    []string `json:"attached,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
@@ -62,7 +65,9 @@ type Record struct {
 	Places     []missions.Place    `json:"findings,omitempty"`
 	// Unverified are the findings whose quoted line is not in the code.
 	Unverified []missions.Finding `json:"unverified_findings,omitempty"`
-	Notes      []string           `json:"notes,omitempty"`
+	// Rechecked says what became of the findings that the thread had open.
+	Rechecked []missions.EarlierFinding `json:"earlier_findings,omitempty"`
+	Notes     []string                  `json:"notes,omitempty"`
 
 	StreamFiles      map[string]string `json:"stream_files"`
 	SummaryFile      string            `json:"summary_file"`
@@ -74,7 +79,15 @@ type Record struct {
 
 // Question returns what was asked.
 func (r *Record) Question() string {
-	return strings.TrimSpace(cmp.Or(r.Prompt, r.Topic) + "\n\n" + r.Context)
+	return strings.TrimSpace(r.Remark + "\n\n" + cmp.Or(r.Prompt, r.Topic) + "\n\n" + r.Context)
+}
+
+// Series is the same for the missions that are turns of one thread, or of one brainstorm. It is empty for any other.
+func (r *Record) Series() string {
+	if r.ConversationFile == "" || r.Kind != missions.Brainstorm {
+		return r.Thread
+	}
+	return filepath.Base(r.ConversationFile) + "/" + topicKey(r.Topic) + "/" + r.Project
 }
 
 // Outcome returns the status that the answers and errors amount to.

@@ -10,6 +10,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,6 +52,8 @@ type Filter struct {
 	Text string
 	// InAnswers looks in the answers too, and not only in the id, the subject and the prompt.
 	InAnswers bool
+	// LastTurns leaves out a mission that a later turn follows. It applies only without Text.
+	LastTurns bool
 }
 
 func (x *Index) entriesPrefix() string { return x.prefix + "m/" }
@@ -64,6 +67,9 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 		found, err = x.scan(ctx, filter, cursor, limit+1)
 	}
 	for i, entry := range found {
+		if err == nil {
+			err = x.number(ctx, &found[i])
+		}
 		if entry.Status == missions.Running && !x.folder.Alive(entry.ID) {
 			if r, err := x.folder.Load(entry.ID); err == nil {
 				found[i].Status = r.Status
@@ -71,6 +77,34 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 		}
 	}
 	return found[:min(len(found), limit)], len(found) > limit, err
+}
+
+// maxTurns is how many of a series' last turns are shown together.
+const maxTurns = 200
+
+// Turns returns the ids of the last missions in a series, oldest first.
+func (x *Index) Turns(ctx context.Context, series string) (ids []string, err error) {
+	var places string
+	err = x.db.QueryRowContext(ctx, `SELECT json_group_array(place ORDER BY place)
+		FROM (SELECT place FROM files WHERE series = ? ORDER BY place DESC LIMIT ?)`, series, maxTurns).Scan(&places)
+	if err == nil {
+		err = json.Unmarshal([]byte(places), &ids)
+	}
+	for i, place := range ids {
+		ids[i] = path.Base(place)
+	}
+	return ids, err
+}
+
+// number says which turn of how many a mission is, if its series has several.
+func (x *Index) number(ctx context.Context, entry *missions.Entry) error {
+	err := x.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE place <= ?1), count(*) FROM files
+		WHERE series = (SELECT nullif(series, '') FROM files WHERE name = ?2)`,
+		entry.Cursor(), archive.File{Kind: entry.Kind, ID: entry.ID}.Name()).Scan(&entry.Turn, &entry.Turns)
+	if entry.Turns < 2 {
+		entry.Turn, entry.Turns = 0, 0
+	}
+	return err
 }
 
 // scan walks the bucket. Text that is too short for the full-text index is looked for in the files.
@@ -90,6 +124,14 @@ func (x *Index) scan(ctx context.Context, filter Filter, cursor string, limit in
 		}
 		inRange := filter.Scope.Sees(entry.Project) && (filter.Kind == "" || entry.Kind == filter.Kind)
 		if !inRange || filter.Text != "" && !x.containsText(entry, filter) {
+			continue
+		}
+		if filter.LastTurns {
+			if err := x.number(ctx, &entry); err != nil {
+				return nil, err
+			}
+		}
+		if entry.Turn < entry.Turns {
 			continue
 		}
 		if found = append(found, entry); len(found) == limit {

@@ -37,6 +37,9 @@ var textIndex = sqlite.Format{Cache: true, Migrations: []string{`
 		kind TEXT NOT NULL, place TEXT NOT NULL, problem TEXT NOT NULL);
 	CREATE VIRTUAL TABLE texts USING fts5(asked, answered, content='', contentless_delete=1, tokenize='trigram case_sensitive 1');`, `
 	ALTER TABLE files ADD COLUMN project TEXT NOT NULL DEFAULT '';
+	UPDATE state SET epoch = '';`, `
+	ALTER TABLE files ADD COLUMN series TEXT NOT NULL DEFAULT '';
+	CREATE INDEX turns ON files (series, place);
 	UPDATE state SET epoch = '';`,
 }}
 
@@ -210,13 +213,13 @@ func (x *Index) apply(ctx context.Context, tx *sql.Tx, batch *sdk.Batch, c chang
 	if c.file == nil {
 		return nil
 	}
-	const addFile = "INSERT INTO files (name, stamp, kind, place, problem, project) VALUES (?, ?, ?, ?, ?, ?) RETURNING n"
+	const addFile = "INSERT INTO files (name, stamp, kind, place, problem, project, series) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING n"
 	var n int64
 	r, err := x.folder.Read(*c.file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error(), "").Scan(&n)
+		return tx.QueryRowContext(ctx, addFile, c.name, c.file.Stamp, c.file.Kind, "", err.Error(), "", "").Scan(&n)
 	}
 	entry := missions.Entry{IndexLine: r.IndexLine(), Status: r.Status, Thread: r.Thread, Project: r.Project, UTC: r.Created.UTC()}
 	stamp := c.file.Stamp
@@ -225,7 +228,7 @@ func (x *Index) apply(ctx context.Context, tx *sql.Tx, batch *sdk.Batch, c chang
 	}
 	value, _ := json.Marshal(entry) // it always encodes
 	batch.Put(x.entriesPrefix()+entry.Cursor(), value)
-	if err := tx.QueryRowContext(ctx, addFile, c.name, stamp, c.file.Kind, entry.Cursor(), "", r.Project).Scan(&n); err != nil {
+	if err := tx.QueryRowContext(ctx, addFile, c.name, stamp, c.file.Kind, entry.Cursor(), "", r.Project, r.Series()).Scan(&n); err != nil {
 		return err
 	}
 	asked, answered := searchable(r)

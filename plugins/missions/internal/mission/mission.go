@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,7 +30,9 @@ type Plan struct {
 	// Discussion is a brainstorm's history, and Thread the thread that is continued, if any. [Plan.FindHistory] sets them.
 	Discussion archive.Discussion
 	Thread     archive.Thread
-	Rounds     int
+	// Open are the findings that the thread's earlier turns left open.
+	Open   []missions.EarlierFinding
+	Rounds int
 	// Synthesize asks for a summary of the answers.
 	Synthesize bool
 	// Save is false for a mission that leaves nothing on disk.
@@ -67,7 +70,7 @@ type run struct {
 	draft    *archive.Draft
 	progress *progress
 
-	// shared is a brainstorm's history. sentBefore is what each provider of a thread had been sent before.
+	// shared is a brainstorm's history. sentBefore is the messages that each provider of a thread had been sent before.
 	shared     []archive.Turn
 	sentBefore sync.Map
 }
@@ -89,6 +92,9 @@ func Run(ctx context.Context, call *sdk.Call, folder archive.Folder, plan Plan) 
 	}
 	if r.Kind == missions.Review {
 		r.Places, r.Unverified = review.Check(r.Providers, r.Results, m.reviewed())
+		if m.hasNewCode() {
+			r.Rechecked = review.Judge(m.Open, r.Results, r.Places, m.code())
+		}
 	}
 	status := r.Outcome()
 	if r.Kind == missions.Review && plan.Incomplete && status == missions.Complete {
@@ -140,6 +146,9 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 	// What has arrived is kept even when the call is cancelled.
 	keeping := context.WithoutCancel(ctx)
 	opened := sync.OnceFunc(func() { m.addToDiscussion(keeping, m.opening(round)) })
+	if round == 1 && len(m.Sources) > 0 { // The attachments are kept for later turns even if nobody answers.
+		opened()
+	}
 	said := make([]archive.Turn, len(speakers))
 	var asking sync.WaitGroup
 	for i, provider := range speakers {
@@ -206,13 +215,33 @@ func (m *run) addToThread(ctx context.Context, provider string, turns ...archive
 	}
 }
 
-// reviewed returns all the code that the providers have been shown.
-func (m *run) reviewed() []attach.Source {
-	sources := append([]attach.Source{{Name: pasted, Text: m.Record.Prompt}}, m.Sources...)
-	for _, provider := range m.Record.Providers {
-		if text, found := m.sentBefore.Load(provider); found {
-			sources = append(sources, attach.Source{Name: review.Earlier, Text: text.(string)})
-		}
+// code returns what this turn brings for review.
+func (m *run) code() []attach.Source {
+	if m.Record.Prompt == "" {
+		return m.Sources
 	}
-	return sources
+	return append([]attach.Source{{Name: pasted, Text: m.Record.Prompt}}, m.Sources...)
+}
+
+// hasNewCode takes a single line that is given as code in a thread for a question.
+func (m *run) hasNewCode() bool {
+	return len(m.Sources) > 0 || strings.Contains(strings.TrimSpace(m.Record.Prompt), "\n")
+}
+
+// reviewed returns all the code that the providers have been shown. Only the latest version of a file has its name and lines.
+func (m *run) reviewed() []attach.Source {
+	turns, unnamed := [][]attach.Source{m.code()}, []attach.Source(nil)
+	if len(m.Thread.Questions) > 0 && !m.hasNewCode() {
+		turns, unnamed = nil, []attach.Source{{Name: review.Earlier, Text: m.Record.Prompt}}
+	}
+	unnamed = append(unnamed, attach.Source{Name: review.Earlier, Text: m.Record.Remark})
+	for _, provider := range m.Record.Providers {
+		stored, _ := m.sentBefore.Load(provider)
+		sent, _ := stored.([]string)
+		for _, message := range slices.Backward(sent) {
+			turns = append(turns, attach.Parse(message))
+		}
+		unnamed = append(unnamed, attach.Source{Name: review.Earlier, Text: strings.Join(sent, "\n")})
+	}
+	return append(attach.Latest(turns...), unnamed...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
+	"plugdeck/plugins/missions/internal/attach"
 	"plugdeck/plugins/missions/internal/review"
 	"plugdeck/sdk"
 )
@@ -24,48 +25,51 @@ const (
 		"where they dissent and who holds which view, and what only one of them saw. Add no view of your own."
 )
 
-func (m *run) attachments() string {
-	var text strings.Builder
-	for _, source := range m.Sources {
-		label := "File"
-		if source.Diff {
-			label = "Diff of"
-		}
-		fmt.Fprintf(&text, "\n\n%s %s:\n%s", label, source.Name, archive.Fenced(source.Text))
-	}
-	return text.String()
-}
-
 // question is what a provider is asked, in any mission but a brainstorm.
 func (m *run) question() string {
 	r := m.Record
 	if r.Kind != missions.Review {
-		return r.Prompt + m.attachments()
+		return r.Prompt + attach.Format(m.Sources)
 	}
-	// In a thread that has code, the text may be a question or a new version. The model can tell which, so it goes as it is.
-	if isFollowUp := len(m.Thread.Questions) > 0 && r.Prompt != ""; isFollowUp {
-		text := r.Prompt + m.attachments()
-		if r.Focus != DefaultFocus {
-			text += "\n\nFocus on: " + r.Focus + "."
+	focus := ""
+	if r.Focus != DefaultFocus {
+		focus = "\n\nFocus on: " + r.Focus + "."
+	}
+	switch inThread := len(m.Thread.Questions) > 0; {
+	case r.Remark != "":
+		return r.Remark + attach.Format(m.code()) + focus
+	case inThread && r.Prompt != "": // The text may be a question or a new version. The model can tell which, so it goes as it is.
+		return r.Prompt + attach.Format(m.Sources) + focus
+	}
+	return "Review this, with the focus: " + r.Focus + "." + attach.Format(m.code())
+}
+
+// discussed returns a brainstorm's attachments: this mission's, and as many of the earlier ones as fit in the history's limit.
+func (m *run) discussed() []attach.Source {
+	turns := [][]attach.Source{m.Sources}
+	for _, turn := range slices.Backward(m.Discussion.Turns) {
+		turns = append(turns, attach.Parse(turn.Attached))
+	}
+	sources, size := attach.Latest(turns...), 0
+	for i := len(m.Sources); i < len(sources); i++ {
+		if size += len(sources[i].Text); size > m.MaxHistory {
+			m.draft.Note("Some earlier attachments were left out, to stay within the option max_history_kb.")
+			return sources[:i]
 		}
-		return text
 	}
-	text := "Review this, with the focus: " + r.Focus + "."
-	if r.Prompt != "" {
-		text += "\n\nFile " + pasted + ":\n" + archive.Fenced(r.Prompt)
-	}
-	return text + m.attachments()
+	return sources
 }
 
 // opening is what the moderator says at the start of a brainstorm's round.
 func (m *run) opening(round int) archive.Turn {
-	text := fmt.Sprintf("Round %d of %d. Respond to what has been said.", round, m.Rounds)
-	if round == 1 {
-		if text = "Topic: " + m.Record.Topic; m.Record.Context != "" {
-			text += "\nContext: " + m.Record.Context
-		}
+	if round > 1 {
+		return archive.Turn{Role: "system", Content: fmt.Sprintf("Round %d of %d. Respond to what has been said.", round, m.Rounds)}
 	}
-	return archive.Turn{Role: "system", Content: text}
+	text := "Topic: " + m.Record.Topic
+	if m.Record.Context != "" {
+		text += "\nContext: " + m.Record.Context
+	}
+	return archive.Turn{Role: "system", Content: text, Attached: attach.Format(m.Sources)}
 }
 
 // recent returns the end of a history that fits. A review's code, and a turn that could
@@ -109,7 +113,11 @@ func (m *run) messages(provider string, round int) (messages []sdk.Message, unre
 		history, unrecorded = m.Thread.Questions, slices.Clone(m.Thread.Questions)
 	}
 	question := archive.Turn{Role: "user", Content: m.question()}
-	return append(messages, m.dialogue(provider, m.recent(history), question.Content)...), append(unrecorded, question), nil
+	sent := question.Content
+	if m.hasNewCode() { // This part is not recorded, since a provider that joins later is given the recorded questions.
+		sent += review.Recheck(provider, m.Open)
+	}
+	return append(messages, m.dialogue(provider, m.recent(history), sent)...), append(unrecorded, question), nil
 }
 
 // dialogue returns a history and then the question. Some providers insist that the
@@ -131,7 +139,7 @@ func (m *run) dialogue(provider string, history []archive.Turn, question string)
 			messages = append(messages, sdk.Message{Role: sdk.RoleAssistant, Content: turn.Content})
 		}
 	}
-	m.sentBefore.Store(provider, strings.Join(sent, "\n"))
+	m.sentBefore.Store(provider, sent)
 	unanswered = append(unanswered, question)
 	ask()
 	return messages
@@ -140,7 +148,7 @@ func (m *run) dialogue(provider string, history []archive.Turn, question string)
 // discussion gives the discussion as one message, since chat APIs know only two speakers.
 func (m *run) discussion(provider string, round int) []sdk.Message {
 	var text strings.Builder
-	fmt.Fprintf(&text, "The discussion of %q so far.%s", m.Record.Topic, m.attachments())
+	fmt.Fprintf(&text, "The discussion of %q so far.%s", m.Record.Topic, attach.Format(m.discussed()))
 	for _, turn := range slices.Concat(m.recent(m.shared), []archive.Turn{m.opening(round)}) {
 		speaker, isModel := turn.Speaker()
 		if !isModel {
@@ -160,10 +168,10 @@ func (m *run) synthesize(ctx context.Context) (done bool) {
 		return len(r.Providers) < 2
 	}
 	var text strings.Builder
-	text.WriteString("The question:\n" + archive.Fenced(strings.TrimSpace(r.Question()+"\n"+r.Focus+"\n"+strings.Join(r.Attached, "\n"))))
+	text.WriteString("The question:\n" + attach.Fenced(strings.TrimSpace(r.Question()+"\n"+r.Focus+"\n"+strings.Join(r.Attached, "\n"))))
 	answered := slices.DeleteFunc(slices.Clone(r.Providers), func(provider string) bool { return slices.Contains(r.Missing(), provider) })
 	for _, provider := range answered {
-		fmt.Fprintf(&text, "\nThe answer of %s:\n%s", provider, archive.Fenced(strings.Join(r.Results[provider].Rounds(), "\n\n")))
+		fmt.Fprintf(&text, "\nThe answer of %s:\n%s", provider, attach.Fenced(strings.Join(r.Results[provider].Rounds(), "\n\n")))
 	}
 	for _, provider := range answered {
 		answer, err := m.ask(ctx, provider, synthesis,

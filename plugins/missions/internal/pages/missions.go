@@ -2,6 +2,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"html/template"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +27,9 @@ const (
 	perPage = 20
 	// maxShown is how many characters of one text a page shows.
 	maxShown = 200_000
+	// stoppedShownFor is how long after its start a stopped mission stays under the form.
+	stoppedShownFor = 15 * time.Minute
+	maxRounds       = 10
 )
 
 //go:embed missions.html
@@ -35,11 +40,12 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		missions.Partial: "warn", missions.Interrupted: "warn"}
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"spent": tools.Spent, "prose": review.Prose, "join": strings.Join, "contains": slices.Contains[[]string],
-		"tone":  func(s missions.MissionStatus) string { return tones[s] },
-		"shown": func(text string) string { return fit.Text(text, maxShown) },
-		"when":  func(t time.Time) string { return t.Format("2006-01-02 15:04") },
-		"day":   func(datetime string) string { return strings.Replace(datetime[:len("2006-01-02T15:04")], "T", " ", 1) },
-		"round": func(index int) int { return index + 1 },
+		"tone":     func(s missions.MissionStatus) string { return tones[s] },
+		"shown":    func(text string) string { return fit.Text(text, maxShown) },
+		"when":     func(t time.Time) string { return t.Format("2006-01-02 15:04") },
+		"day":      func(datetime string) string { return strings.Replace(datetime[:len("2006-01-02T15:04")], "T", " ", 1) },
+		"markdown": newMarkdown(),
+		"round":    func(index int) int { return index + 1 },
 	}).Parse(pageHTML))
 })
 
@@ -56,11 +62,13 @@ func All(t *tools.Tools) []sdk.Page {
 	}}
 }
 
-// view is what the page shows: one mission, or else the form and the past.
+// view is what the page shows: one thread, or else the form and the past.
 type view struct {
-	Mission *archive.Record
-	// Running are the missions under way, in any window.
-	Running []*archive.Record
+	// Turns are the chosen mission and the others of its thread, in order. Last is the one to go on from.
+	Turns []*archive.Record
+	Last  *archive.Record
+	// Watched are the missions under way in any window, and the newest if it has just been stopped.
+	Watched []*archive.Record
 
 	Ready    []sdk.Provider
 	Defaults []string
@@ -69,6 +77,32 @@ type view struct {
 	Query, Cursor string
 	Kind          missions.Kind
 	Past          missions.List
+	// Titles are those of the past missions, by id.
+	Titles map[string]string
+}
+
+// Busy reports whether a mission that the page shows is under way.
+func (v view) Busy() bool {
+	return slices.ContainsFunc(slices.Concat(v.Turns, v.Watched), func(r *archive.Record) bool { return r.Status == missions.Running })
+}
+
+// Speakers returns the providers of every turn, and then the others that are ready.
+func (v view) Speakers() []string {
+	var names []string
+	add := func(name string) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, turn := range v.Turns {
+		for _, provider := range turn.Providers {
+			add(provider)
+		}
+	}
+	for _, provider := range v.Ready {
+		add(provider.Name)
+	}
+	return names
 }
 
 func (d dashboard) show(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
@@ -77,39 +111,75 @@ func (d dashboard) show(ctx context.Context, call *sdk.Call, query url.Values) (
 		return "", err
 	}
 	v := view{Kinds: archive.Kinds(), Query: query.Get("q"), Kind: missions.Kind(query.Get("type")), Cursor: query.Get("cursor")}
-	if id := query.Get("id"); id != "" {
-		if v.Mission, err = folder.Load(id); err != nil {
-			return "", err
-		}
-	}
 	known, err := call.Models.Providers(ctx)
 	if err != nil {
 		return "", err
 	}
 	v.Defaults, v.Ready = tools.DefaultProviders(options, known), slices.DeleteFunc(known, func(p sdk.Provider) bool { return !p.Ready })
-	recent, err := d.tools.List(ctx, call, missions.ListInput{Limit: perPage})
-	if v.Past = recent; err == nil && v.Query+v.Cursor+string(v.Kind) != "" {
-		v.Past, err = d.past(ctx, call, v)
+	if id := query.Get("id"); id != "" {
+		err = v.addThread(ctx, call, folder, id)
+	} else {
+		err = d.addPast(ctx, call, folder, &v)
 	}
 	if err != nil {
 		return "", err
 	}
-	for _, entry := range recent.Missions {
-		if entry.Status != missions.Running || v.Mission != nil && entry.ID == v.Mission.ID {
+	return sdk.Render(pageTemplate(), v)
+}
+
+func (v *view) addThread(ctx context.Context, call *sdk.Call, folder archive.Folder, id string) error {
+	chosen, err := tools.Load(ctx, call, folder, id)
+	if err != nil {
+		return fmt.Errorf("this mission cannot be read, and may have been deleted from %s. Missions, in the menu, lists the others", folder)
+	}
+	if v.Turns, err = tools.Turns(ctx, call, folder, chosen[0].Series()); len(v.Turns) == 0 {
+		v.Turns = chosen
+	}
+	v.Last = v.Turns[len(v.Turns)-1]
+	return err
+}
+
+func (d dashboard) addPast(ctx context.Context, call *sdk.Call, folder archive.Folder, v *view) error {
+	recent, err := d.tools.List(ctx, call, missions.ListInput{Limit: perPage})
+	if err != nil {
+		return err
+	}
+	for i, entry := range recent.Missions {
+		justStopped := i == 0 && entry.Status == missions.Interrupted && time.Since(entry.UTC) < stoppedShownFor
+		if entry.Status != missions.Running && !justStopped {
 			continue
 		}
-		if r, err := folder.Load(entry.ID); err == nil { // one that has just been deleted is not running
-			v.Running = append(v.Running, r)
+		if r, err := folder.Load(entry.ID); err == nil { // One that has just been deleted is not shown.
+			v.Watched = append(v.Watched, r)
 		}
 	}
-	return sdk.Render(pageTemplate(), v)
+	v.Past, err = d.past(ctx, call, *v)
+	v.Titles = map[string]string{}
+	for _, entry := range v.Past.Missions {
+		v.Titles[entry.ID] = titleOf(ctx, call, folder, entry)
+	}
+	return err
+}
+
+// titleOf returns a mission's title, which for a later turn is that of the first.
+func titleOf(ctx context.Context, call *sdk.Call, folder archive.Folder, entry missions.Entry) string {
+	r, err := folder.Load(entry.ID)
+	if err != nil {
+		return entry.Subject
+	}
+	if entry.Turn > 1 {
+		if turns, _ := tools.Turns(ctx, call, folder, r.Series()); len(turns) > 0 { // Without them, its own title will do.
+			r = turns[0]
+		}
+	}
+	return r.Title()
 }
 
 // past returns the page of missions that the view's filters choose.
 func (d dashboard) past(ctx context.Context, call *sdk.Call, v view) (missions.List, error) {
 	in := missions.ListInput{Type: v.Kind, Limit: perPage, Cursor: v.Cursor}
 	if strings.TrimSpace(v.Query) == "" {
-		return d.tools.List(ctx, call, in)
+		return d.tools.Threads(ctx, call, in)
 	}
 	return d.tools.Search(ctx, call, missions.SearchInput{Query: v.Query, ListInput: in})
 }
@@ -124,7 +194,7 @@ func (d dashboard) start(ctx context.Context, call *sdk.Call, form url.Values) (
 	if common.Providers == "" {
 		return sdk.ActionResult{}, errors.New("tick at least one provider")
 	}
-	if strings.TrimSpace(form.Get("prompt")) == "" && form.Get("kind") != string(missions.Review) {
+	if strings.TrimSpace(form.Get("prompt")) == "" && !form.Has("topic") && form.Get("kind") != string(missions.Review) {
 		return sdk.ActionResult{}, errors.New("write a question or a topic first")
 	}
 	var result missions.Result
@@ -137,13 +207,30 @@ func (d dashboard) start(ctx context.Context, call *sdk.Call, form url.Values) (
 			topic, more = form.Get("topic"), prompt
 		}
 		in := missions.BrainstormInput{Topic: topic, Context: strings.TrimSpace(more), Conversation: form.Get("conversation"), Common: common}
+		if in.Rounds, err = strconv.Atoi(cmp.Or(form.Get("rounds"), "1")); err != nil || in.Rounds < 1 || in.Rounds > maxRounds {
+			return sdk.ActionResult{}, fmt.Errorf("the rounds must be a number from 1 to %d", maxRounds)
+		}
 		result, err = d.tools.Brainstorm(ctx, call, in)
 	case missions.Recon:
 		result, err = d.tools.Recon(ctx, call, missions.ReconInput{Prompt: prompt, Thread: thread, Common: common})
 	case missions.Review:
-		result, err = d.tools.Review(ctx, call, missions.ReviewInput{Code: prompt, Thread: thread, Common: common})
+		result, err = d.tools.Review(ctx, call, reviewInput(form, common))
 	default:
 		err = fmt.Errorf("%q is no type of mission", form.Get("kind"))
 	}
+	if form.Has("id") { // A later turn appears at the end of the page that is open.
+		return sdk.ActionResult{Notice: result.Summary}, err
+	}
 	return sdk.ActionResult{Notice: result.Summary, Query: url.Values{"id": {result.ID}}}, err
+}
+
+// reviewInput takes the text for a question, unless it is all that there is to review.
+func reviewInput(form url.Values, common missions.Common) missions.ReviewInput {
+	in := missions.ReviewInput{
+		Question: form.Get("prompt"), Code: form.Get("code"), Focus: form.Get("focus"), Thread: form.Get("thread"), Common: common,
+	}
+	if len(in.Files) == 0 && strings.TrimSpace(in.Code+in.Diff+in.Thread) == "" {
+		in.Code, in.Question = in.Question, ""
+	}
+	return in
 }

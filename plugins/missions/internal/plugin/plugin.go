@@ -19,7 +19,14 @@ func New() sdk.Plugin {
 		Env:          []string{tools.DirVariable, tools.TemperatureVariable, tools.SessionVariable},
 		Models:       true,
 		Tools:        toolTable(t),
-		Pages:        pages.All(t),
+		Prompts: []sdk.SlashCommand{{
+			Name: "ask", Description: "Put a question to other models", Handler: t.AskPrompt,
+			Arguments: []sdk.SlashArgument{{Name: "question", Description: "The default is the question at hand"}},
+		}, {
+			Name: "second-opinion", Description: "Have other models review the current changes", Handler: t.SecondOpinionPrompt,
+			Arguments: []sdk.SlashArgument{{Name: "focus", Description: "What to look for, such as security"}},
+		}},
+		Pages: pages.All(t),
 	}
 }
 
@@ -49,7 +56,7 @@ func toolTable(t *tools.Tools) []sdk.Tool {
 	}, {
 		Name: "claude_command_review",
 		Description: "Have several models review code, files or a diff. " +
-			"Findings are checked against the code and grouped by place. With thread, code is a follow-up.",
+			"Findings are checked against the code and grouped by place. With thread, new code is held against earlier findings.",
 		Handler: sdk.Printed(t.Review, tools.PrintResult), OpenWorld: true,
 		Command: asking("review", "code", "--diff main...HEAD --focus security"),
 	}, {
@@ -64,7 +71,7 @@ func toolTable(t *tools.Tools) []sdk.Tool {
 		Command: sdk.Command{Name: "search", Args: []string{"query"}, Short: limit},
 	}, {
 		Name:        "claude_command_missions_get",
-		Description: "Read a mission whole, or one provider's answer.",
+		Description: "Read a mission or a thread whole, or one provider's answer.",
 		Handler:     sdk.Printed(t.Get, tools.PrintMission), ReadOnly: true,
 		Command: sdk.Command{Name: "show", Args: []string{"id", "provider"}},
 	}, {

@@ -36,8 +36,7 @@ func TestFindingsAreCheckedAndGroupedByPlace(t *testing.T) {
 	}
 	has(t, p.sent("a"), "security", "File src/db.go:")
 
-	if got := p.ask("review", `{"code":"And now?","providers":"b","thread":"`+got.Thread+`"}`); places(got) != "(earlier in the "+
-		"thread) [b]; unverified 0" {
+	if got := p.ask("review", `{"code":"And now?","providers":"b","thread":"`+got.Thread+`"}`); places(got) != "src/db.go:3 [b]; unverified 0" {
 		t.Errorf("a later turn gave %s", places(got))
 	}
 }

@@ -53,11 +53,10 @@ func cutAtTag(text, tag string) (before string, found bool) {
 // maxLists is how many mentions of findings are looked at, from the end of an answer.
 const maxLists = 100
 
-// claimsIn reads the last list of findings in an answer, fenced or not, outside the model's reasoning. Free text has none.
-func claimsIn(provider, answer string) []claim {
-	var claims []claim
-	for end, tried := len(answer), 0; claims == nil && tried < maxLists; tried++ {
-		if end = strings.LastIndex(answer[:end], `"findings"`); end < 0 {
+// lastList returns the items of the last list with this key in an answer, fenced or not, outside the model's reasoning.
+func lastList(answer, key string) []gjson.Result {
+	for end, tried := len(answer), 0; tried < maxLists; tried++ {
+		if end = strings.LastIndex(answer[:end], `"`+key+`"`); end < 0 {
 			break
 		}
 		_, value, _ := strings.Cut(answer[end:], ":")
@@ -67,15 +66,20 @@ func claimsIn(provider, answer string) []claim {
 		if gjson.Valid(list.Raw) {
 			after = strings.TrimPrefix(value, list.Raw)
 		}
-		if !list.IsArray() || isDraft(answer[:end], after) {
-			continue
+		if list.IsArray() && !isDraft(answer[:end], after) {
+			return list.Array()
 		}
-		claims = []claim{}
-		for _, item := range list.Array() {
-			if issue := cmp.Or(item.Get("issue").Str, item.Get("message").Str, item.Get("description").Str); issue != "" {
-				finding := missions.Finding{Provider: provider, Severity: strings.ToLower(cmp.Or(item.Get("severity").Str, "unrated")), Issue: issue}
-				claims = append(claims, claim{finding, item.Get("file").Str, item.Get("quote").Str, int(item.Get("line").Int())})
-			}
+	}
+	return nil
+}
+
+// claimsIn reads the findings in an answer. Free text has none.
+func claimsIn(provider, answer string) []claim {
+	var claims []claim
+	for _, item := range lastList(answer, "findings") {
+		if issue := cmp.Or(item.Get("issue").Str, item.Get("message").Str, item.Get("description").Str); issue != "" {
+			finding := missions.Finding{Provider: provider, Severity: strings.ToLower(cmp.Or(item.Get("severity").Str, "unrated")), Issue: issue}
+			claims = append(claims, claim{finding, item.Get("file").Str, item.Get("quote").Str, int(item.Get("line").Int())})
 		}
 	}
 	return claims
@@ -94,6 +98,8 @@ func Prose(answer string) string {
 type line struct {
 	number int
 	text   string
+	// removed says that it is a line which a diff takes away.
+	removed bool
 }
 
 // linesOf returns a source's lines that are not blank. Those of a diff are numbered as in the new file.
@@ -114,7 +120,7 @@ func linesOf(source attach.Source) []line {
 			text = text[1:]
 		}
 		if inHunk && squeeze(text) != "" {
-			lines = append(lines, line{number, strings.TrimSpace(text)})
+			lines = append(lines, line{number, strings.TrimSpace(text), step == 0})
 		}
 		number += step
 	}

@@ -54,13 +54,15 @@ func (t *Tools) Recon(ctx context.Context, call *sdk.Call, in missions.ReconInpu
 
 // Review has each provider review code, and checks the findings against it.
 func (t *Tools) Review(ctx context.Context, call *sdk.Call, in missions.ReviewInput) (missions.Result, error) {
-	if blank(in.Code) && len(in.Files) == 0 && in.Diff == "" {
-		return missions.Result{}, errors.New("there is nothing to review: give code, files or diff")
+	isFollowUp := !blank(in.Question) && !blank(in.Thread)
+	if hasCode := !blank(in.Code) || len(in.Files) > 0 || !blank(in.Diff); !hasCode && !isFollowUp {
+		return missions.Result{}, errors.New("there is nothing to review: give code, files or diff, or a question with a thread")
 	}
 	if name := strings.TrimSpace(in.Code); namesAFile(call, name) { // Otherwise the models would be paid to review a file's name.
 		return missions.Result{}, fmt.Errorf("code is the text to review, and %s is a path: give it in files", name)
 	}
-	r := &archive.Record{Kind: missions.Review, Prompt: in.Code, Focus: cmp.Or(in.Focus, mission.DefaultFocus)}
+	r := &archive.Record{Kind: missions.Review, Prompt: in.Code, Remark: strings.TrimSpace(in.Question)}
+	r.Focus = cmp.Or(strings.TrimSpace(in.Focus), mission.DefaultFocus)
 	return launch(ctx, call, r, in.Common, 1, in.Thread)
 }
 
@@ -98,6 +100,10 @@ func launch(
 	if r.Providers, plan.Providers, err = chooseProviders(ctx, call, named); err != nil {
 		return missions.Result{}, err
 	}
+	earlier, err := joinThread(ctx, call, folder, &plan)
+	if err != nil { // The history itself does not depend on the index, so the mission goes on.
+		r.Notes = append(r.Notes, "The earlier turns could not be listed, so they are not counted and their findings not followed: "+err.Error())
+	}
 	if err := mission.Run(ctx, call, folder, plan); err != nil {
 		return missions.Result{}, err
 	}
@@ -108,15 +114,15 @@ func launch(
 		call.SetExitStatus(1)
 	}
 	if call.Door != sdk.DoorMCP {
-		return resultOf(r), nil
+		return resultOf(r, earlier), nil
 	}
-	return fitted(r, options.ResultChars), nil
+	return fitted(r, earlier, options.ResultChars), nil
 }
 
 // prepare reads the attachments and masks the question. What is kept is what was sent, with no secret in it.
 func prepare(ctx context.Context, call *sdk.Call, plan *mission.Plan, in missions.Common) error {
 	r := plan.Record
-	for _, text := range []*string{&r.Prompt, &r.Topic, &r.Context, &r.Focus, &r.Subject} {
+	for _, text := range []*string{&r.Prompt, &r.Remark, &r.Topic, &r.Context, &r.Focus, &r.Subject} {
 		if len(*text) > maxText {
 			return fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(*text), maxText)
 		}
@@ -130,7 +136,7 @@ func prepare(ctx context.Context, call *sdk.Call, plan *mission.Plan, in mission
 		skipped, _ := fit.Split(strings.Join(attached.Skipped, ", "), 1000)
 		r.Notes = append(r.Notes, fmt.Sprintf("Files not attached (%d): %s", len(attached.Skipped), skipped))
 	}
-	r.Subject = archive.Subject(cmp.Or(r.Subject, r.Topic, strings.TrimSpace(r.Prompt), strings.Join(r.Attached, " ")))
+	r.Subject = archive.Subject(cmp.Or(r.Subject, r.Topic, r.Remark, strings.TrimSpace(r.Prompt), strings.Join(r.Attached, " ")))
 	plan.Sources, plan.Incomplete = attached.Sources, attached.Incomplete
 	return nil
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"plugdeck/plugins/missions"
+	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/lookup"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
@@ -53,26 +55,47 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in missions
 	return out, err
 }
 
-// Get returns a mission's text.
-func (t *Tools) Get(_ context.Context, call *sdk.Call, in missions.GetInput) (missions.Mission, error) {
+// Threads is List, with only the last turn of each thread.
+func (t *Tools) Threads(ctx context.Context, call *sdk.Call, in missions.ListInput) (missions.List, error) {
+	return find(ctx, call, lookup.Filter{LastTurns: true}, in)
+}
+
+// Load returns the mission with this id, or else the turns of the thread with this name.
+func Load(ctx context.Context, call *sdk.Call, folder archive.Folder, id string) ([]*archive.Record, error) {
+	r, missing := folder.Load(id)
+	if missing == nil {
+		return []*archive.Record{r}, nil
+	}
+	turns, err := Turns(ctx, call, folder, id)
+	if len(turns) == 0 {
+		return nil, cmp.Or(err, missing)
+	}
+	return turns, err
+}
+
+// Get returns the text of a mission or a thread.
+func (t *Tools) Get(ctx context.Context, call *sdk.Call, in missions.GetInput) (missions.Mission, error) {
 	options, folder, err := Settings(call)
 	if err != nil {
 		return missions.Mission{}, err
 	}
-	r, err := folder.Load(in.ID)
-	if err == nil {
-		err = scopeOf(call, options).Require(in.ID, r.Project)
-	}
+	turns, err := Load(ctx, call, folder, in.ID)
 	if err != nil {
 		return missions.Mission{}, err
 	}
+	r, scope := turns[len(turns)-1], scopeOf(call, options)
+	if err := scope.Require(in.ID, r.Project); err != nil {
+		return missions.Mission{}, err
+	}
+	turns = slices.DeleteFunc(turns, func(turn *archive.Record) bool { return turn != r && !scope.Sees(turn.Project) })
+	if in.Provider != "" && !slices.ContainsFunc(turns, func(turn *archive.Record) bool { return providerIn(turn, in.Provider) != "" }) {
+		return missions.Mission{}, fmt.Errorf("%s was not asked in this mission: choose from %s", in.Provider, strings.Join(r.Providers, ", "))
+	}
 	out := missions.Mission{ID: r.ID, Status: r.Status, Thread: r.Thread, JSONFile: r.JSONFile, Content: r.Markdown()}
-	if in.Provider != "" {
-		i := slices.IndexFunc(r.Providers, func(provider string) bool { return strings.EqualFold(provider, in.Provider) })
-		if i < 0 {
-			return missions.Mission{}, fmt.Errorf("%s was not asked in this mission: choose from %s", in.Provider, strings.Join(r.Providers, ", "))
-		}
-		out.Content = r.Said(r.Providers[i])
+	if r.ID != in.ID && r.Thread == in.ID {
+		out = wholeThread(turns, in.Provider)
+	} else if in.Provider != "" {
+		out.Content = r.Said(providerIn(r, in.Provider))
 	}
 	if call.Paged(in.Cursor) {
 		out.Content, out.Next, err = sdk.PaginateText(out.Content, in.Cursor)

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"plugdeck/plugins/missions"
+	"plugdeck/plugins/missions/internal/review"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
 )
@@ -22,12 +23,16 @@ func PrintResult(t *sdk.Text, _ *sdk.Call, r missions.Result) {
 	t.Styled(style, "%s: %s\n", r.Status, r.Summary)
 	for _, provider := range r.Providers {
 		if answer, answered := r.Results[provider]; answered {
+			if len(r.Findings)+len(r.Unverified)+len(r.Rechecked) > 0 { // They are printed below, in their places.
+				answer.Content = review.Prose(answer.Content)
+			}
 			printAnswer(t, provider, answer)
 		}
 		if cause := r.Errors[provider]; cause != "" {
 			t.Styled(sdk.Red, "\n%s: %s\n", provider, cause)
 		}
 	}
+	printRechecked(t, r.Rechecked)
 	for _, place := range r.Findings {
 		t.Styled(sdk.Bold, "\n%s", place.Where())
 		t.Styled(sdk.Dim, "  flagged by %d of %d\n", len(place.Providers), len(r.Results))
@@ -51,6 +56,23 @@ func PrintResult(t *sdk.Text, _ *sdk.Call, r missions.Result) {
 	}
 	if r.Thread != "" {
 		t.Styled(sdk.Dim, "To go on, add --thread %s\n", r.Thread)
+	}
+	if r.Thread != "" && r.Turn > 1 {
+		t.Styled(sdk.Dim, "This was turn %d. To read them all: plugdeck missions show %s\n", r.Turn, r.Thread)
+	}
+}
+
+func printRechecked(t *sdk.Text, findings []missions.EarlierFinding) {
+	if len(findings) > 0 {
+		t.Styled(sdk.Bold, "\nEarlier findings\n")
+	}
+	for _, f := range findings {
+		style := sdk.Yellow
+		if f.Status == missions.Mended {
+			style = sdk.Green
+		}
+		t.Styled(style, "  %-9s", f.Status)
+		t.Printf(" %s, %s: %s\n", f.Where(), f.Provider, f.Issue)
 	}
 }
 
@@ -92,9 +114,13 @@ func PrintList(t *sdk.Text, _ *sdk.Call, l missions.List) {
 	var rows [][]string
 	for _, m := range l.Missions {
 		providers := strings.Join(m.Providers, ",")
-		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), providers, fit.Text(m.Prompt, 60)})
+		turn := "-"
+		if m.Turns > 0 {
+			turn = fmt.Sprintf("%d of %d", m.Turn, m.Turns)
+		}
+		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), turn, providers, fit.Text(m.Prompt, 60)})
 	}
-	if t.Table([]string{"ID", "PROJECT", "STATUS", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
+	if t.Table([]string{"ID", "PROJECT", "STATUS", "TURN", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)
 	}
 }

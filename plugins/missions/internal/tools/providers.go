@@ -68,18 +68,25 @@ func chooseProviders(ctx context.Context, call *sdk.Call, list string) (names []
 func nobodyReady(known []sdk.Provider, unready []string) error {
 	text := "no provider was named, and none of the usual three has a key: set OPENAI_API_KEY, ANTHROPIC_API_KEY or " +
 		"GEMINI_API_KEY, run plugdeck key set PROVIDER, " +
-		"or name an endpoint such as ollama under models.providers."
+		"or name an endpoint such as ollama, or a program, under models.providers."
 	if len(unready) > 0 {
 		text = "none of these providers is set up.\n" + strings.Join(unready, "\n")
 	}
-	var ready []string
-	for _, provider := range known {
-		if provider.Ready {
-			ready = append(ready, provider.Name)
-		}
-	}
+	ready := readyProviders(known)
 	if len(ready) > 0 {
 		text += "\nThese are ready, once they are named in providers or in the option providers: " + strings.Join(ready, ", ") + "."
 	}
+	if slices.Contains(ready, "codex") {
+		text += " codex is the installed Codex CLI, which uses its own sign-in and needs no key."
+	}
 	return errors.New(text)
+}
+
+func readyProviders(known []sdk.Provider) (names []string) {
+	for _, provider := range known {
+		if provider.Ready {
+			names = append(names, provider.Name)
+		}
+	}
+	return names
 }

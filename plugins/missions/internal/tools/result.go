@@ -9,12 +9,19 @@ import (
 	"plugdeck/sdk/fit"
 )
 
-func resultOf(r *archive.Record) missions.Result {
+// listedTurns is how many earlier turns a result names.
+const listedTurns = 20
+
+// resultOf returns the result of a mission that follows the earlier ones.
+func resultOf(r *archive.Record, earlier []string) missions.Result {
 	result := missions.Result{
 		Status: r.Status, Summary: r.Tally(), ID: r.ID, Mission: r.Kind, Thread: r.Thread, Prompt: r.Prompt, Topic: r.Topic, Context: r.Context,
 		Timestamp: r.Timestamp, Providers: r.Providers, Results: maps.Clone(r.Results), Errors: maps.Clone(r.Errors), Synthesis: r.Synthesis,
-		Findings: r.Places, Unverified: r.Unverified, Notes: slices.Clone(r.Notes),
+		Findings: r.Places, Unverified: r.Unverified, Rechecked: r.Rechecked, Notes: slices.Clone(r.Notes), Question: r.Remark,
 		StreamFiles: r.StreamFiles, SummaryFile: r.SummaryFile, JSONFile: r.JSONFile, ConversationFile: r.ConversationFile,
+	}
+	if r.Series() != "" {
+		result.Turn, result.EarlierTurns = len(earlier)+1, earlier[max(0, len(earlier)-listedTurns):]
 	}
 	if r.Kind == missions.Recon {
 		result.TopicFile = r.JSONFile
@@ -26,22 +33,26 @@ func resultOf(r *archive.Record) missions.Result {
 }
 
 // fitted returns a result whose answers take at most budget characters, and less if the rest needs the room.
-func fitted(r *archive.Record, budget int) missions.Result {
+func fitted(r *archive.Record, earlier []string, budget int) missions.Result {
 	for ; ; budget = budget * 3 / 4 {
-		if result := shortened(r, budget); fit.Size(result) <= fit.Result || budget == 0 {
+		if result := shortened(resultOf(r, earlier), budget); fit.Size(result) <= fit.Result || budget == 0 {
 			return result
 		}
 	}
 }
 
 // shortened keeps the short answers whole, and shares the rest of the budget between the long ones.
-func shortened(r *archive.Record, budget int) missions.Result {
+func shortened(out missions.Result, budget int) missions.Result {
 	const echo, maxError = 300, 1000
-	out := resultOf(r)
+	out.Question = fit.Text(out.Question, echo)
 	out.Prompt, out.Topic, out.Context = fit.Text(out.Prompt, echo), fit.Text(out.Topic, echo), fit.Text(out.Context, echo)
 	for provider, cause := range out.Errors {
 		out.Errors[provider] = fit.Text(cause, maxError)
 	}
+	if len(out.Rechecked) > 0 && fit.Size(out.Rechecked) > budget/3 {
+		out.Rechecked, out.Shortened = within(out.Rechecked, budget/3), true
+	}
+	budget -= fit.Size(out.Rechecked)
 	if fit.Size(out.Findings)+fit.Size(out.Unverified) > budget/2 {
 		out.Findings, out.Unverified, out.Shortened = within(out.Findings, budget*2/5), within(out.Unverified, budget/10), true
 	}
@@ -70,7 +81,7 @@ func shortened(r *archive.Record, budget int) missions.Result {
 	for provider, answer := range answers {
 		out.Results[provider] = *answer
 	}
-	if out.Shortened && r.JSONFile != "" {
+	if out.Shortened && out.JSONFile != "" {
 		out.Notes = append(out.Notes, "This result is shortened. claude_command_missions_get with its id has all of it.")
 	} else if out.Shortened {
 		out.Notes = append(out.Notes, "This result is shortened, and with save_results false the rest was not kept.")

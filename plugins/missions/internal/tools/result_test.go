@@ -25,7 +25,7 @@ func TestEveryResultFits(t *testing.T) {
 			r.Places = append(r.Places, missions.Place{Quote: text(), Findings: []missions.Finding{{Issue: text()}}})
 		}
 		before, _ := json.Marshal(r)
-		size := fit.Size(fitted(r, 30_000))
+		size := fit.Size(fitted(r, nil, 30_000))
 		if after, _ := json.Marshal(r); size > fit.Result || string(after) != string(before) {
 			t.Fatalf("the result has %d characters, or the record changed", size)
 		}
