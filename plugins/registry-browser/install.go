@@ -72,6 +72,8 @@ type InstallResult struct {
 	// Applied says that the file has the entry, because of this call or already.
 	Applied bool   `json:"applied"`
 	Backup  string `json:"backup,omitempty"`
+	// Check is the command with which a person can see whether the applied entry starts.
+	Check string `json:"check,omitempty"`
 	// Note says what to do next.
 	Note string `json:"note"`
 }
@@ -100,6 +102,8 @@ type UpdateResult struct {
 	// Applied says that the entry is up to date, because of this call or already.
 	Applied bool   `json:"applied"`
 	Backup  string `json:"backup,omitempty"`
+	// Check is the command with which a person can see whether the applied entry starts.
+	Check string `json:"check,omitempty"`
 	// Note says what to do next.
 	Note string `json:"note"`
 }

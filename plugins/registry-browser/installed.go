@@ -1,5 +1,10 @@
 package registrybrowser
 
+import (
+	"slices"
+	"strings"
+)
+
 // InstalledInput is the input of registry_installed.
 type InstalledInput struct {
 	Cursor string `json:"cursor,omitempty"`
@@ -31,6 +36,8 @@ type Installed struct {
 	// ShadowedBy is the scope whose server of the same key Claude Code uses instead.
 	ShadowedBy Scope  `json:"shadowed_by,omitempty"`
 	Flags      []Flag `json:"flags"`
+	// Started says when the entry, as it is now, last passed a check, and what its tools cost.
+	Started string `json:"started,omitempty"`
 }
 
 // FlagKind is a kind of flag.
@@ -44,6 +51,8 @@ const (
 	FlagUnpinned   FlagKind = "unpinned"
 	FlagSecret     FlagKind = "clear-secret"
 	FlagInvalid    FlagKind = "invalid"
+	FlagFailed     FlagKind = "check-failed"
+	FlagChanged    FlagKind = "tools-changed"
 )
 
 // Flag is something wrong with an installed server.
@@ -54,5 +63,13 @@ type Flag struct {
 
 // Grave reports whether the flag calls for action now.
 func (f Flag) Grave() bool {
-	return f.Kind == FlagDeleted || f.Kind == FlagSecret || f.Kind == FlagInvalid
+	return slices.Contains([]FlagKind{FlagDeleted, FlagSecret, FlagInvalid, FlagFailed}, f.Kind)
+}
+
+// Label is the flag's kind as a person reads it.
+func (f Flag) Label() string {
+	if f.Kind == FlagUpdated {
+		return "update available"
+	}
+	return strings.ReplaceAll(string(f.Kind), "-", " ")
 }

@@ -30,6 +30,8 @@ type Report struct {
 	// OtherVersion says that the entry is pinned to another version than the record's.
 	OtherVersion bool
 	Flags        []registrybrowser.Flag
+	// Passed is the last check, if it succeeded and the entry has not changed since.
+	Passed *client.LastCheck
 }
 
 // Has reports whether the entry has a flag of this kind.
@@ -46,10 +48,14 @@ func (r *Report) flag(kind registrybrowser.FlagKind, format string, args ...any)
 func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, written json.RawMessage) (Report, error) {
 	var server claude.Server
 	var report Report
-	if json.Unmarshal(written, &server) != nil || server.Command == "" && server.URL == "" {
-		report.flag(registrybrowser.FlagInvalid, "It has no command or url, or a field of the wrong type.")
+	if err := entry.Validate(written); err != nil {
+		report.flag(registrybrowser.FlagInvalid, "Claude Code cannot use it: %v.", err)
 	}
+	_ = json.Unmarshal(written, &server) // An invalid entry is read as far as it goes.
 	report.Target = entry.Target(server)
+	if err := report.addLastCheck(ctx, scope, key, client.Revision(written)); err != nil {
+		return report, err
+	}
 	if err := report.checkRegistry(ctx, x, scope, key); err != nil {
 		return report, err
 	}
@@ -66,6 +72,21 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 			"A secret is written in the clear, in %s. Move it to a variable, and refer to that as ${NAME}.", strings.Join(labels, ", "))
 	}
 	return report, err
+}
+
+func (r *Report) addLastCheck(ctx context.Context, scope client.Scope, key, revision string) error {
+	last, err := scope.LastCheck(ctx, key, r.Target)
+	switch {
+	case last.Revision != revision:
+	case last.Cause != "":
+		r.flag(registrybrowser.FlagFailed, "%s", last.Cause)
+	default:
+		r.Passed = &last
+	}
+	if len(last.Changes) > 0 {
+		r.flag(registrybrowser.FlagChanged, "%s", strings.Join(last.Changes, " "))
+	}
+	return err
 }
 
 func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client.Scope, key string) error {

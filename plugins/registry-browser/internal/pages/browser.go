@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/index"
+	"plugdeck/plugins/registry-browser/internal/mirror"
 	"plugdeck/plugins/registry-browser/internal/tools"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
@@ -38,15 +40,16 @@ func All(t *tools.Tools) []sdk.Page {
 	d := dashboard{t, sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
 			"describe": tools.Describe, "variablesNote": tools.VariablesNote, "indented": tools.Indented, "isLink": isLink,
+			"syncing": isSyncing, "cost": tools.Cost, "join": strings.Join,
 			"line": func(e *registrybrowser.Entry) string { return entry.Line(claude.Server(*e)) },
 		}).ParseFS(templateFiles, "*.html"))
 	})}
 	return []sdk.Page{{
 		Name: "browser", Title: "Plugin Browser", Description: "Find an MCP server, see exactly what would run, and install it.",
-		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.preview, "install": d.install, "sync": d.sync},
+		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.preview, "install": d.install, "sync": d.sync, "check": d.check},
 	}, {
 		Name: "studio", Title: "MCP Studio", Description: "The MCP servers that Claude Code has in this project, and what is wrong with them.",
-		Show: d.studio, Actions: map[string]sdk.Action{"save": d.save, "update": d.update, "remove": d.remove},
+		Show: d.studio, Actions: map[string]sdk.Action{"save": d.save, "update": d.update, "remove": d.remove, "check": d.check},
 	}}
 }
 
@@ -77,11 +80,16 @@ type browserView struct {
 	// Record and Plan are those of the chosen server, if any.
 	Record *registrybrowser.ShowResult
 	Plan   *registrybrowser.InstallResult
+	// Off says that no registry is switched on.
+	Off bool
 }
 
 // Link is the address of a server's form.
 func (v browserView) Link(s registrybrowser.Server, via string) string {
 	query := url.Values{"q": {v.Query}, "source": {v.Source}, "name": {s.Name}, "from": {s.Source}, "via": {via}}
+	if via != "" { // Another way to install the same server keeps its key and scope.
+		query["key"], query["scope"] = []string{v.Plan.Key}, []string{string(v.Plan.Scope)}
+	}
 	for name, values := range query {
 		if values[0] == "" {
 			delete(query, name)
@@ -90,9 +98,9 @@ func (v browserView) Link(s registrybrowser.Server, via string) string {
 	return "?" + query.Encode()
 }
 
-// Syncing reports whether the index is still filling.
-func (v browserView) Syncing() bool {
-	return slices.ContainsFunc(v.Index, func(state registrybrowser.IndexState) bool { return state.Syncing })
+// isSyncing reports whether the index is still filling.
+func isSyncing(states []registrybrowser.IndexState) bool {
+	return slices.ContainsFunc(states, func(state registrybrowser.IndexState) bool { return state.Syncing })
 }
 
 // Inputs returns the chosen way's required inputs, or its optional ones.
@@ -117,7 +125,9 @@ func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values)
 		}
 	}
 	if v.Index == nil {
-		if v.Index, err = d.tools.States(ctx, call); err != nil {
+		if v.Index, err = d.tools.States(ctx, call); errors.Is(err, mirror.ErrOff) {
+			v.Off = true
+		} else if err != nil {
 			return "", err
 		}
 	}
@@ -165,7 +175,10 @@ func (d dashboard) submit(ctx context.Context, call *sdk.Call, form url.Values, 
 	}
 	in.Apply = apply
 	result, err := d.tools.Install(ctx, call, in)
-	if err != nil {
+	if err != nil && !errors.Is(err, sdk.ErrDeclined) { // The failure takes the place of the old plan, which no longer fits the form.
+		html, err := d.render("failure", err.Error())
+		return sdk.ActionResult{HTML: html}, err
+	} else if err != nil {
 		return sdk.ActionResult{}, err
 	}
 	html, err := d.render("plan", result)

@@ -1,7 +1,9 @@
 package pages
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -38,8 +40,13 @@ func (studioView) CanUpdate(s registrybrowser.Installed) bool {
 	})
 }
 
+// Audited reports whether some registry has been read whole, so that the lack of a flag means something.
+func (v studioView) Audited() bool {
+	return slices.ContainsFunc(v.Index, func(state registrybrowser.IndexState) bool { return !state.SyncedAt.IsZero() })
+}
+
 func (d dashboard) studio(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
-	listed, err := d.tools.ListInstalled(ctx, call, false)
+	listed, err := d.tools.ListInstalled(ctx, call)
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +101,23 @@ func (d dashboard) update(ctx context.Context, call *sdk.Call, form url.Values) 
 	result, err := d.tools.Update(ctx, call,
 		registrybrowser.UpdateInput{Key: form.Get("key"), Scope: registrybrowser.Scope(scope), Apply: true})
 	notice := append([]string{result.Key + ": " + result.Note}, result.Warnings...)
+	if result.Check != "" {
+		notice = append(notice, "Its Check button shows whether it starts.")
+	}
 	return sdk.ActionResult{Notice: strings.Join(notice, " "), Query: url.Values{}}, err
+}
+
+func (d dashboard) check(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
+	scope, err := scopeOf(form)
+	if err != nil || form.Get("key") == "" {
+		return sdk.ActionResult{}, cmp.Or(err, errors.New("the form names no server to check"))
+	}
+	result, err := d.tools.Check(ctx, call, registrybrowser.CheckInput{Key: form.Get("key"), Scope: registrybrowser.Scope(scope)})
+	if err != nil {
+		return sdk.ActionResult{}, err
+	}
+	html, err := d.render("checked", result)
+	return sdk.ActionResult{HTML: html}, err
 }
 
 func (d dashboard) remove(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {

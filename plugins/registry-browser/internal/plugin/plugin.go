@@ -68,6 +68,12 @@ func New() sdk.Plugin {
 			ReadOnly:    true, Idempotent: true, OpenWorld: true,
 			Command: sdk.Command{Name: "installed"},
 		}, {
+			Name:        "registry_check",
+			Description: "Start an installed server as Claude Code would, list its tools with what they cost in context, and stop it.",
+			Handler:     sdk.Printed(t.Check, tools.PrintCheckResult),
+			PeopleOnly:  true, OpenWorld: true,
+			Command: sdk.Command{Name: "check", Args: []string{"key"}, Example: "plugdeck registry-browser check weather"},
+		}, {
 			Name: "registry_sync",
 			Description: "Update the local index of the registries now. The first run takes minutes; a search starts one in the " +
 				"background when needed.",

@@ -267,7 +267,6 @@ func (w *world) bucket(do func(context.Context, sdk.Bucket) error) {
 
 func TestNothingIsFetchedBeforeFirstUse(t *testing.T) {
 	w := newWorld(t, notes)
-	w.setState(`{"mcpServers":{"mine":{"command":"mine"}}}`)
 	for _, page := range []string{"browser", "studio"} {
 		if _, err := w.Show(page, url.Values{}); err != nil {
 			t.Fatal(err)
@@ -275,5 +274,9 @@ func TestNothingIsFetchedBeforeFirstUse(t *testing.T) {
 	}
 	if requests, jobs := w.Requests(""), w.PendingJobs(); len(requests)+len(jobs) > 0 {
 		t.Errorf("it fetched %v and started %v", requests, jobs)
+	}
+	w.setState(`{"mcpServers":{"mine":{"command":"mine"}}}`)
+	if _, err := w.Show("studio", url.Values{}); err != nil || len(w.PendingJobs()) != 1 {
+		t.Errorf("with a server to audit, Studio gave %v and started %v", err, w.PendingJobs())
 	}
 }

@@ -95,7 +95,7 @@ func TestUpdateLeavesAloneWhatItShouldNotChange(t *testing.T) {
 	w.setState(before)
 	w.SetStatus(weather, "2.0.0", "deleted", "copies mail") // since the last sync
 	for key, want := range map[string]string{
-		"fork": "edit the entry", "variable": "edit the entry", "local": "program of this machine", "odd": "wrong type",
+		"fork": "edit the entry", "variable": "edit the entry", "local": "program of this machine", "odd": "must be a list of strings",
 		"unknown": "sync the index", "weather": "deleted it", "none": "has no server",
 	} {
 		w.fails("registry_update", registrybrowser.UpdateInput{Key: key, Apply: true}, want)

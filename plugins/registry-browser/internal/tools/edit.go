@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice 
 		return "Nothing changed.", nil
 	}
 	masked, _, _ := entry.Redact(written) // readEdited has parsed it
-	server := decode(masked)
+	server := entry.Read(masked)
 	heading := fmt.Sprintf("Save %q in %s scope (%s)?", key, name, scope.Path)
 	if err := call.Confirm(ctx, question(heading, server, append(entry.Risks(server), clashes(call, name, key)...), nil)); err != nil {
 		return "", err
@@ -116,14 +115,8 @@ func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
 	if written, err = entry.Restore(written, old); err != nil {
 		return nil, err
 	}
-	var server claude.Server
-	if err := json.Unmarshal(written, &server); err != nil {
-		return nil, fmt.Errorf("the entry must be an object whose args are a list of strings, and whose env and headers have "+
-			"strings as values: %w", err)
-	}
-	isLocal := server.Type == "" || server.Type == "stdio"
-	if hasCommand, hasURL := server.Command != "", server.URL != ""; hasCommand != isLocal || hasURL == isLocal {
-		return nil, errors.New(`the entry needs either a "command", or a "url" with the "type" http or sse`)
+	if err := entry.Validate(written); err != nil {
+		return nil, err
 	}
 	_, had, _ := entry.Redact(old) // it came from a file that parsed
 	_, secrets, err := entry.Redact(written)

@@ -99,6 +99,9 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 		}
 		result.Applied, result.Note = true, "Installed. Restart Claude Code to use it."
 	}
+	if result.Applied {
+		result.Check = checkCommand(result.Key, result.Scope)
+	}
 	return result, nil
 }
 

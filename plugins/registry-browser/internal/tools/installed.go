@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/audit"
@@ -19,7 +20,7 @@ import (
 
 // Installed lists and audits the servers of every scope.
 func (t *Tools) Installed(ctx context.Context, call *sdk.Call, in registrybrowser.InstalledInput) (registrybrowser.InstalledResult, error) {
-	result, err := t.ListInstalled(ctx, call, true)
+	result, err := t.ListInstalled(ctx, call)
 	if err == nil && call.Paged(in.Cursor) {
 		result.Servers, result.Next, err = sdk.Paginate(result.Servers, in.Cursor, 0)
 	}
@@ -44,8 +45,15 @@ func (a *auditor) check(ctx context.Context, scope client.Scope, key string, wri
 	return audit.Check(ctx, a.mirror.Index, scope, key, written)
 }
 
-// ListInstalled audits every scope. It starts a sync that is due, but the first one only if asked is true.
-func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call, asked bool) (registrybrowser.InstalledResult, error) {
+func started(passed *client.LastCheck) string {
+	if passed == nil {
+		return ""
+	}
+	return "Passed its check on " + passed.At.Local().Format(time.DateOnly) + ": " + Cost(len(passed.Tools), passed.Tokens) + "."
+}
+
+// ListInstalled audits every scope. If any server is installed, it starts a sync that is due.
+func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrowser.InstalledResult, error) {
 	return withMirror(ctx, call, func(m *mirror.Mirror) (result registrybrowser.InstalledResult, err error) {
 		first, a := map[string]registrybrowser.Scope{}, auditor{mirror: m}
 		for _, name := range claude.Scopes() {
@@ -63,6 +71,7 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call, asked bool) (
 					Key: key, Scope: registrybrowser.Scope(name), Runs: summary(entries[key]), Name: report.Record.Name,
 					Source: string(report.Record.Source),
 					Via:    report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+					Started: started(report.Passed),
 				})
 				if first[key] == "" {
 					first[key] = registrybrowser.Scope(name)
@@ -75,8 +84,7 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call, asked bool) (
 		if result.Index, err = m.States(ctx, ""); errors.Is(err, mirror.ErrOff) {
 			return result, nil
 		}
-		used := slices.ContainsFunc(result.Index, func(state registrybrowser.IndexState) bool { return state.Servers > 0 })
-		if err == nil && len(result.Servers) > 0 && (asked || used) {
+		if err == nil && len(result.Servers) > 0 {
 			result.Index, err = m.Freshen(ctx, "")
 		}
 		return result, err

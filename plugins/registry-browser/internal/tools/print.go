@@ -116,7 +116,14 @@ func PrintInstallResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.InstallResul
 	case len(r.Missing) > 0:
 		t.Printf("Give each as -i NAME=VALUE.\n")
 	}
+	printOffer(t, r.Check)
 	printBackup(t, r.Backup)
+}
+
+func printOffer(t *sdk.Text, checkCommand string) {
+	if checkCommand != "" {
+		t.Printf("To see that it starts: %s\n", checkCommand)
+	}
 }
 
 func printBackup(t *sdk.Text, path string) {
@@ -140,6 +147,7 @@ func PrintUpdateResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.UpdateResult)
 	} else {
 		t.Printf("Nothing was written. Add --apply to update it.\n")
 	}
+	printOffer(t, r.Check)
 	printBackup(t, r.Backup)
 }
 
@@ -171,7 +179,10 @@ func PrintInstalledResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.InstalledR
 			if flag.Grave() {
 				style = sdk.Red
 			}
-			t.Styled(style, "  %s: %s\n", flag.Kind, flag.Detail)
+			t.Styled(style, "  %s: %s\n", flag.Label(), flag.Detail)
+		}
+		if server.Started != "" {
+			t.Styled(sdk.Dim, "  %s\n", server.Started)
 		}
 	}
 	if len(r.Servers)+len(r.Problems) == 0 {
@@ -180,6 +191,43 @@ func PrintInstalledResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.InstalledR
 	printWarnings(t, r.Problems)
 	t.Printf("\n")
 	printStates(t, r.Index)
+}
+
+// PrintCheckResult shows each server's tools, or why it has none.
+func PrintCheckResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.CheckResult) {
+	for i, server := range r.Servers {
+		if i > 0 {
+			t.Printf("\n")
+		}
+		t.Styled(sdk.Cyan, "%s", server.Key)
+		t.Styled(sdk.Dim, "  %s · %s\n", server.Scope, server.Runs)
+		switch server.Status {
+		case registrybrowser.CheckOK:
+			t.Styled(sdk.Green, "ok: %s\n", Cost(len(server.Tools), server.Tokens))
+		case registrybrowser.CheckFailed:
+			t.Styled(sdk.Red, "failed: %s\n", server.Cause)
+		default:
+			t.Styled(sdk.Yellow, "skipped: %s\n", server.Cause)
+		}
+		for _, line := range server.Output {
+			t.Printf("  | %s\n", line)
+		}
+		var rows [][]string
+		for _, tool := range server.Tools {
+			rows = append(rows, []string{tool.Name, fmt.Sprint(tool.Tokens), fit.Line(tool.Description, 70)})
+		}
+		if len(rows) > 0 {
+			t.Table([]string{"TOOL", "TOKENS", "DESCRIPTION"}, rows)
+		}
+		if len(server.Changes) > 0 {
+			printWarnings(t, []string{"Since the check before. " + strings.Join(server.Changes, " ")})
+		}
+		printWarnings(t, server.Warnings)
+	}
+	if len(r.Servers) == 0 {
+		t.Printf("No MCP server is installed.\n")
+	}
+	printWarnings(t, r.Problems)
 }
 
 // PrintSyncResult shows the count, and each registry's state.

@@ -77,6 +77,7 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 		return registrybrowser.UpdateResult{}, err
 	}
 	result.Applied, result.Note = true, "Updated. Restart Claude Code to use it."
+	result.Check = checkCommand(in.Key, in.Scope)
 	return result, scope.SaveReceipt(ctx, in.Key, target, found.Record)
 }
 
@@ -91,7 +92,7 @@ func identify(ctx context.Context, call *sdk.Call, scope client.Scope, key strin
 	switch {
 	case err != nil:
 	case report.Has(registrybrowser.FlagInvalid):
-		err = fmt.Errorf("%q has no command or url, or a field of the wrong type: mend the entry first", key)
+		err = fmt.Errorf("%q must be mended first: %w", key, entry.Validate(written))
 	case report.Target.Name == "":
 		err = fmt.Errorf("%q runs a program of this machine, and no package that a registry could update", key)
 	case report.Record.Name == "":

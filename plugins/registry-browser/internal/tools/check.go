@@ -1,0 +1,214 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	registrybrowser "plugdeck/plugins/registry-browser"
+	"plugdeck/plugins/registry-browser/internal/client"
+	"plugdeck/plugins/registry-browser/internal/entry"
+	"plugdeck/plugins/registry-browser/internal/probe"
+	"plugdeck/sdk"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/fit"
+	"plugdeck/sdk/mask"
+)
+
+// shownLines is how many of a failed server's last lines are shown.
+const shownLines = 15
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// installedEntry is an entry with its place.
+type installedEntry struct {
+	scope   client.Scope
+	key     string
+	written json.RawMessage
+}
+
+// checkCommand returns the command that checks one entry.
+func checkCommand(key string, scope registrybrowser.Scope) string {
+	return fmt.Sprintf("plugdeck registry-browser check %s --scope %s", shellescape.Quote(key), scope)
+}
+
+// Check starts installed servers one after the other, lists their tools and stops them.
+func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.CheckInput) (result registrybrowser.CheckResult, err error) {
+	chosen, problems := chooseEntries(call, in)
+	if len(chosen) == 0 && len(problems) > 0 {
+		return result, errors.New(strings.Join(problems, "; "))
+	}
+	if len(chosen) == 0 && in.Key != "" {
+		return result, fmt.Errorf("there is no server %q to check: plugdeck registry-browser installed gives their keys and scopes", in.Key)
+	}
+	environment, err := call.Environment(ctx)
+	if err != nil {
+		return result, err
+	}
+	variables := map[string]string{}
+	for _, variable := range environment {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
+	if result.Problems = problems; len(problems) > 0 {
+		call.SetExitStatus(1)
+	}
+	for i, e := range chosen {
+		checked := registrybrowser.Checked{Key: e.key, Scope: registrybrowser.Scope(e.scope.Name), Runs: summary(e.written)}
+		switch err := e.confirm(ctx, call); {
+		case err == nil:
+			call.Progress(float64(i), float64(len(chosen)), "Starting "+fit.Line(e.key, 64))
+			if err := e.check(ctx, call, variables, &checked); err != nil {
+				return result, err
+			}
+		case in.Key != "" || ctx.Err() != nil:
+			return result, err
+		default:
+			checked.Status = registrybrowser.CheckSkipped
+			checked.Cause = "A project's entry is started only once you confirm it: " + checkCommand(e.key, checked.Scope)
+		}
+		if result.Servers = append(result.Servers, checked); checked.Status == registrybrowser.CheckFailed {
+			call.SetExitStatus(1)
+		}
+	}
+	return result, nil
+}
+
+// chooseEntries returns the entries that the input names. Of those with one key, it takes the one that Claude Code uses.
+func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []installedEntry, problems []string) {
+	for _, name := range claude.Scopes() {
+		if in.Scope != "" && name != claude.Scope(in.Scope) {
+			continue
+		}
+		scope := client.Open(call, name)
+		entries, err := scope.Entries()
+		if err != nil && !slices.Contains(problems, err.Error()) {
+			problems = append(problems, err.Error())
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.key == key && entry.Validate(e.written) == nil })
+			if !isShadowed && (in.Key == "" || in.Key == key) {
+				chosen = append(chosen, installedEntry{scope, key, entries[key]})
+			}
+		}
+	}
+	return chosen, problems
+}
+
+// confirm asks before a project's entry is started, since it may have come with a stranger's repository.
+func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
+	if e.scope.Name != claude.Project || entry.Validate(e.written) != nil {
+		return nil
+	}
+	masked, _, _ := entry.Redact(e.written) // It came from a file that parsed.
+	server, action := entry.Read(masked), "run this, with your rights and your environment"
+	if server.URL != "" {
+		action = "connect to this"
+	}
+	text := fmt.Sprintf("Check %q from this project's %s?\n\nThe check will %s:\n  %s",
+		e.key, e.scope.Path, action, strings.Join(entry.Lines(server), "\n  "))
+	for _, risk := range entry.Risks(server) {
+		text += "\n! " + risk
+	}
+	if names := entry.References(entry.Texts(entry.Read(e.written))...); len(names) > 0 {
+		text += "\n! It is given your values of " + fit.Line(strings.Join(names, ", "), 2000) + "."
+	}
+	return call.Confirm(ctx, text)
+}
+
+// check fills in the result for one server, and keeps it for the next check to compare with.
+func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map[string]string, checked *registrybrowser.Checked) error {
+	if err := entry.Validate(e.written); err != nil {
+		checked.Status, checked.Cause = registrybrowser.CheckFailed, "Claude Code cannot use it: "+err.Error()+"."
+		return nil
+	}
+	target := entry.Target(decode(e.written))
+	last, err := e.scope.LastCheck(ctx, e.key, target)
+	if err != nil {
+		return err
+	}
+	server, unset := entry.Expand(entry.Read(e.written), variables)
+	offer, printed, err := probe.Run(ctx, server, call.Project, variables)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	hide, unsetNote := secretsHider(e.written, variables), ""
+	if len(unset) > 0 {
+		unsetNote = "Not set here: " + fit.Line(strings.Join(unset, ", "), 300) + ". Set each in the environment that Claude Code starts in."
+	}
+	switch {
+	case errors.Is(err, probe.ErrWebSocket):
+		checked.Status, checked.Cause = registrybrowser.CheckSkipped, sentence(err.Error())
+		return nil
+	case errors.Is(err, probe.ErrSignIn) && len(unset) == 0: // It leaves no flag, since Claude Code may be signed in.
+		checked.Status, checked.Cause = registrybrowser.CheckFailed, sentence(err.Error())
+		last.Revision, last.Cause = "", ""
+		return e.scope.SaveCheck(ctx, e.key, target, last)
+	case err != nil:
+		checked.Status, checked.Output = registrybrowser.CheckFailed, lastLines(hide(printed))
+		checked.Cause = strings.TrimSpace(unsetNote + " " + sentence(fit.Line(hide(err.Error()), 500)))
+	default:
+		if checked.Status = registrybrowser.CheckOK; unsetNote != "" {
+			checked.Warnings = append(checked.Warnings, unsetNote)
+		}
+		checked.Tools, checked.Tokens = costOf(e.key, offer, hide)
+		current := digestOf(offer)
+		checked.Changes = changes(last, current, hide)
+		current.Tokens, current.Changes = checked.Tokens, checked.Changes
+		last = current
+	}
+	last.At, last.Revision, last.Cause = time.Now(), client.Revision(e.written), checked.Cause
+	return e.scope.SaveCheck(ctx, e.key, target, last)
+}
+
+func sentence(text string) string {
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+}
+
+// secretsHider masks what a server says. It knows the secrets that the server was given, whatever their shape.
+func secretsHider(written json.RawMessage, variables map[string]string) func(string) string {
+	const shortest = 6
+	var secrets []string
+	for _, given := range []map[string]string{variables, entry.Read(written).Env, entry.Read(written).Headers} {
+		for name, value := range given {
+			if assignment := name + ": " + value; len(value) >= shortest && mask.Text(assignment) != assignment {
+				secrets = append(secrets, value, strings.TrimPrefix(value, "Bearer "))
+			}
+		}
+	}
+	for _, name := range entry.References(entry.Texts(entry.Read(written))...) {
+		if value := variables[name]; len(value) >= shortest && !strings.HasPrefix(value, "/") { // A path helps to find the fault.
+			secrets = append(secrets, value)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" }) {
+		pairs = append(pairs, secret, mask.Marker)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	return func(text string) string { return mask.Text(replacer.Replace(text)) }
+}
+
+// lastLines leaves out blank lines and the frames of a stack trace, which would push its message out of view.
+func lastLines(printed string) []string {
+	var lines []string
+	for line := range strings.Lines(printed) {
+		if !strings.HasPrefix(line, "    at ") && strings.TrimSpace(line) != "" {
+			lines = append(lines, line)
+		}
+	}
+	lines = lines[max(0, len(lines)-shownLines):]
+	for i, line := range lines {
+		lines[i] = fit.Line(colourCode.ReplaceAllString(line, ""), 300)
+	}
+	return lines
+}
