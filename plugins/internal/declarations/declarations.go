@@ -111,6 +111,8 @@ func extractorOf(name string) func(name, source string) []Declaration {
 		return dialect{endsAtNewline: true, tripleQuotes: true, nestedComments: true}.extract
 	case ".php":
 		return dialect{hashComments: true, longStrings: true, publicByDefault: true}.extract
+	case ".ex", ".exs", ".dart", ".scala", ".groovy", ".lua", ".zig", ".hs", ".jl", ".gd", ".sol", ".sh", ".bash", ".vue", ".svelte":
+		return extractByKeyword
 	}
 	return nil
 }
