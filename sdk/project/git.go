@@ -90,7 +90,7 @@ func (g Git) Pipe(ctx context.Context, input io.Reader, args ...string) ([]byte,
 		stdout.limit = g.MaxOutput
 	}
 	stderr := &limitedBuffer{limit: maxGitStderr, onFull: func() {}}
-	command := g.command(running, args...)
+	command := g.Command(running, args...)
 	command.Stdin, command.Stdout, command.Stderr = input, stdout, stderr
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -105,8 +105,9 @@ func (g Git) Pipe(ctx context.Context, input io.Reader, args ...string) ([]byte,
 	return stdout.content, err
 }
 
-// command returns a git command that has not been started. Without git, starting it fails with [ErrNoGit].
-func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
+// Command returns a git command that has not been started, for a caller that
+// streams its output. Without git, starting it fails with [ErrNoGit].
+func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	subcommand := args[0]
 	line := []string{"--no-pager"}
 	if g.GitDir != "" {
