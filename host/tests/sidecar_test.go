@@ -12,13 +12,13 @@ import (
 	"plugdeck/host/internal/rig"
 )
 
-// withStaleGuide has a CLAUDE.md that names this many missing files.
+// withStaleGuide has a CLAUDE.md that links to this many missing files.
 func withStaleGuide(t *testing.T, stale int) *rig.Machine {
 	m := rig.New(t)
 	m.Write("src/main.go", "package main\n\nconst defaultPort = 9090\n")
 	guide := "The server in `src/main.go` listens on port 8080.\n"
 	for i := range stale {
-		guide += fmt.Sprintf("See `src/gone%d.go`.\n", i)
+		guide += fmt.Sprintf("See [it](src/gone%d.go).\n", i)
 	}
 	m.Write("CLAUDE.md", guide)
 	return m

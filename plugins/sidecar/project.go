@@ -40,4 +40,6 @@ type InitResult struct {
 	// Kept are the files that were there, and stay as they are.
 	Kept  []string `json:"kept"`
 	Spent Spent    `json:"spent,omitzero"`
+	// Note says why nothing was written, if there was nothing true to say.
+	Note string `json:"note,omitempty"`
 }

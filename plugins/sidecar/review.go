@@ -88,7 +88,8 @@ type ScanInput struct {
 
 // ReviewInput is the input of sidecar_review.
 type ReviewInput struct {
-	Cursor string `json:"cursor,omitempty" jsonschema:"The next of the last page"`
+	Suspects bool   `json:"suspects,omitempty" jsonschema:"Page the suspects, not the findings"`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"The next of the last page"`
 }
 
 // ReviewResult is a page of a review. Next is a cursor for sidecar_review.
@@ -97,6 +98,12 @@ type ReviewResult struct {
 	Total      int       `json:"total"`
 	Findings   []Finding `json:"findings"`
 	Suppressed int       `json:"suppressed"`
+	// Suspects may be stale, but nothing proves it. They make no task and fail no check. Beside
+	// the findings a model gets the first few, and SuspectTotal says how many there are.
+	Suspects     []Finding `json:"suspects"`
+	SuspectTotal int       `json:"suspect_total"`
+	// OnlySuspects says that the page is one of suspects, and leaves the findings out.
+	OnlySuspects bool `json:"only_suspects,omitempty"`
 	// FileCount is how many files were reviewed. Files are those that cost most; review.md has all.
 	FileCount   int        `json:"file_count"`
 	Files       []FileCost `json:"files"`
@@ -114,6 +121,35 @@ type ScanResult struct {
 	TasksCreated  int `json:"tasks_created"`
 	TasksClosed   int `json:"tasks_closed"`
 	TasksReopened int `json:"tasks_reopened"`
+}
+
+// Claim is a fault that a model has found. It counts only if both quotations are in their files.
+type Claim struct {
+	Category Category `json:"category" enum:"contradiction,staleness,gap"`
+	Severity Severity `json:"severity" enum:"high,medium,low"`
+	// Quote is the faulty text in File. It is empty for a gap.
+	File  string `json:"file"`
+	Quote string `json:"quote"`
+	// Evidence is the text in EvidenceFile that proves the fault.
+	EvidenceFile string `json:"evidence_file"`
+	Evidence     string `json:"evidence"`
+	Message      string `json:"message"`
+}
+
+// ReportInput is the input of sidecar_report.
+type ReportInput struct {
+	Findings []Claim  `json:"findings,omitempty" max:"20"`
+	Stale    []string `json:"stale,omitempty" max:"300" jsonschema:"Ids of suspects"`
+	Sound    []string `json:"sound,omitempty" max:"300" jsonschema:"Ids of suspects"`
+}
+
+// ReportResult says what became of a report.
+type ReportResult struct {
+	Recorded int `json:"recorded"`
+	// Rejected says of each part that was not recorded why.
+	Rejected []string `json:"rejected"`
+	// Tasks are those that were made or opened again.
+	Tasks []string `json:"tasks"`
 }
 
 // AcknowledgeInput is the input of sidecar_acknowledge.

@@ -1,5 +1,7 @@
 package sidecar
 
+import "time"
+
 // TaskStatus is how far a task has come: pending, in_progress, completed or dismissed.
 type TaskStatus string
 
@@ -18,6 +20,8 @@ type Task struct {
 	Check        string `json:"check,omitempty"`
 	ExpiresAt    string `json:"expires_at,omitempty"`
 	CompletedAt  string `json:"completed_at,omitempty"`
+	// AcknowledgedUntil is set in a list of tasks while the finding is silenced.
+	AcknowledgedUntil time.Time `json:"acknowledged_until,omitzero"`
 	// ClosedBy is "review" if the task closed itself. It then opens again if its finding returns.
 	ClosedBy string `json:"closed_by,omitempty"`
 }
@@ -56,7 +60,8 @@ type TaskUpdateInput struct {
 
 // FixInput is the input of sidecar_fix.
 type FixInput struct {
-	TaskID string `json:"task_id"`
+	TaskID string `json:"task_id,omitempty"`
+	All    bool   `json:"all,omitempty" jsonschema:"Every certain fix, in place of one task's"`
 	Apply  bool   `json:"apply,omitempty" jsonschema:"Write the edit"`
 }
 
@@ -64,12 +69,20 @@ type FixInput struct {
 type FixResult struct {
 	TaskID string `json:"task_id"`
 	File   string `json:"file"`
-	// Diff is unified. It is empty if the finding had already gone.
+	// Diff is unified. It is empty if the finding had already gone, or if the edit is left to the caller.
 	Diff    string `json:"diff"`
 	Applied bool   `json:"applied"`
 	// Backup holds the file as it was.
 	Backup string     `json:"backup,omitempty"`
 	Status TaskStatus `json:"status"`
-	Note   string     `json:"note,omitempty"`
-	Spent  Spent      `json:"spent,omitzero"`
+	// Line, Reference, Message and Evidence say what to edit, where sidecar cannot work that out.
+	Line      int    `json:"line,omitempty"`
+	Reference string `json:"reference,omitempty"`
+	Message   string `json:"message,omitempty"`
+	Evidence  string `json:"evidence,omitempty"`
+	// TaskIDs and Backups stand in for TaskID and Backup when all certain fixes were asked for.
+	TaskIDs []string `json:"task_ids,omitempty"`
+	Backups []string `json:"backups,omitempty"`
+	Note    string   `json:"note,omitempty"`
+	Spent   Spent    `json:"spent,omitzero"`
 }

@@ -24,7 +24,9 @@ func BackUp(dir, file string, content []byte) (string, error) {
 		return "", err
 	}
 	entries, _ := os.ReadDir(dir) // what is not dropped now is dropped next time
-	others := slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == name || !strings.HasSuffix(entry.Name(), suffix) })
+	others := slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+		return entry.Name() == name || !strings.HasSuffix(entry.Name(), suffix)
+	})
 	for _, entry := range others[:max(len(others)+1-KeptBackups, 0)] {
 		_ = os.Remove(filepath.Join(dir, entry.Name()))
 	}

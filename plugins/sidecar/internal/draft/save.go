@@ -10,7 +10,8 @@ import (
 )
 
 // ErrChanged means that a file is no longer the one that the page showed.
-var ErrChanged = errors.New("it has changed since this page was loaded, so nothing was written: copy what you typed, and load the page again")
+var ErrChanged = errors.New("it has changed since this page was loaded, so nothing was written: copy what you typed, and " +
+	"load the page again")
 
 // Save changes a file that is still at revision, after copying it into the
 // folder backups. It reports whether there was anything to change.

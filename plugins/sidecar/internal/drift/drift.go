@@ -1,19 +1,18 @@
-// Package drift checks instruction files against the project, without a model.
+// Package drift finds the references in instruction files that have gone stale. It uses no
+// model. It goes by syntax and history, so it works in any human language.
 //
-// Most names that a document holds and the project lacks are not faults: they
-// are examples, other people's files, or things to be made. So a finding needs
-// evidence. The best is history: the thing was there when the line was written.
-// Without that, the text must plainly claim that it is there now.
+// It has three steps. Package mention extracts what looks like a reference. A resolver for
+// each kind binds the reference to the target that it had when its line was written, and
+// answers what has become of that target. The table in judge.go turns the answer into a
+// finding, a suspect or nothing.
 package drift
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
-	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
@@ -22,185 +21,184 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-// IgnoreMarker exempts a line, from a comment on it or on the line above.
-const IgnoreMarker = "sidecar:ignore"
-
-// Project is what the checks look at.
-type Project struct {
-	Tree      *repo.Tree
-	Manifests []*manifest.Manifest
-	Files     []*instructions.File
-	instructions.Layout
+// Result is what the checks made of the references.
+type Result struct {
+	Findings finding.List
+	// Suspects may be stale, but nothing proves it.
+	Suspects finding.List
+	// Unknown are the references that could not be checked.
+	Unknown finding.List
+	// Bindings are the references that hold now.
+	Bindings []Binding
 }
 
-// Load reads the instruction files and manifests of a tree.
-func Load(tree *repo.Tree, layout instructions.Layout) *Project {
-	return &Project{tree, manifest.Load(tree), instructions.Find(tree, layout), layout}
-}
-
-// File returns the instruction file whose real place is name, or nil.
-func (p *Project) File(name string) *instructions.File {
-	if i := slices.IndexFunc(p.Files, func(f *instructions.File) bool { return f.Path == name }); i >= 0 {
-		return p.Files[i]
-	}
-	return nil
-}
-
-// Check returns the findings in all instruction files and in how they load.
-func (p *Project) Check(ctx context.Context, now time.Time) ([]sidecar.Finding, error) {
-	c := newChecker(ctx, p)
-	c.references(p.Files)
-	c.loading()
-	c.hooks()
-	c.plans(now)
-	return c.result()
-}
-
-// CheckFiles returns the stale references in files, which need not be on disk.
-func (p *Project) CheckFiles(ctx context.Context, files ...*instructions.File) ([]sidecar.Finding, error) {
-	c := newChecker(ctx, p)
-	c.references(files)
-	return c.result()
-}
-
-// checker is one run of the checks. History is read only when a check asks.
-type checker struct {
-	*Project
-	ctx      context.Context
-	removals func() *repo.Removals
-	// earlier and added hold what history has been asked so far.
-	earlier map[string][]*manifest.Manifest
-	added   func(*instructions.File) []repo.Addition
-	// These remember their answers too.
-	manifestsAt func(revision string) []*manifest.Manifest
-	anchors     func(file string) map[string]bool
-	examples    func(*instructions.File) map[string]bool
-	declared    func(name string) bool
-	found       []sidecar.Finding
-
-	// A check that has to know whether the code holds a phrase asks for it and
-	// leaves the rest for later, so that one search serves them all.
-	phrases  []string
-	later    []func()
-	presence map[string]repo.Presence
-	vanished []vanishing
-}
-
-func newChecker(ctx context.Context, p *Project) *checker {
-	c := &checker{Project: p, ctx: ctx, earlier: map[string][]*manifest.Manifest{}, manifestsAt: manifest.History(ctx, p.Tree.Git)}
-	c.removals = sync.OnceValue(func() *repo.Removals { return p.Tree.Removals(ctx) })
-	c.added = lazy.Memo(func(file *instructions.File) []repo.Addition { return p.Tree.Git.Additions(ctx, formerNames(file)...) })
-	c.anchors, c.examples, c.declared = lazy.Memo(c.readAnchors), lazy.Memo(exampleNames), lazy.Memo(c.isDeclared)
-	return c
-}
-
-// ref is a mention in its file.
-type ref struct {
+// reference is a mention in its file.
+type reference struct {
 	mention.Mention
 	file *instructions.File
 }
 
-func (r ref) line() string { return strings.TrimSpace(r.file.Line(r.file.LineAt(r.Start))) }
+// state is what has become of a reference's target.
+type state int
 
-func (c *checker) references(files []*instructions.File) {
+const (
+	// present also answers for what is no reference to the project at all.
+	present state = iota
+	changed
+	removed
+	neverSeen
+	unknown
+)
+
+// answer is what a resolver says of a reference.
+type answer struct {
+	state state
+	// check names the rule. It is the resolver's own, unless this is set.
+	check string
+	// commit changed or removed the target.
+	commit *repo.Commit
+	// unbound says that the target was not there at any time when the reference was written.
+	unbound bool
+	// doubtful says that the reference may mean something other than the target, as when the code still uses the name.
+	doubtful bool
+	// certain says that a target that was never seen would have been, if it existed.
+	certain           bool
+	message, evidence string
+	// replacement is what the reference should be, where that is certain.
+	replacement string
+	// target is where a present target is, or which path was removed.
+	target Target
+	// pending is set where the answer has to wait for the search of old code.
+	pending *search
+}
+
+// search is what a resolver wants looked for in the code as it was when a reference was written.
+type search struct {
+	phrases []string
+	finish  func() answer
+}
+
+func lookBack(phrases []string, finish func() answer) answer {
+	return answer{pending: &search{phrases, finish}}
+}
+
+// resolver binds one kind of reference.
+type resolver struct {
+	check   string
+	resolve func(*checker, reference) answer
+	// phrases, if set, returns what resolve needs to have looked for in the working tree.
+	phrases func(*checker, reference) []string
+}
+
+var resolvers = map[mention.Kind]resolver{
+	mention.Path:       {"path", (*checker).path, pathPhrases},
+	mention.Link:       {"link", (*checker).link, nil},
+	mention.Import:     {"import", (*checker).imported, nil},
+	mention.Target:     {"target", (*checker).target, nil},
+	mention.Crate:      {"target", (*checker).crate, nil},
+	mention.Dependency: {"dependency", (*checker).dependency, dependencyPhrases},
+	mention.Version:    {"version", (*checker).version, nil},
+	mention.Symbol:     {"symbol", (*checker).symbol, symbolPhrases},
+	mention.Test:       {"test", (*checker).test, symbolPhrases},
+	mention.Argument:   {"argument", (*checker).argument, argumentPhrases},
+}
+
+// checker is one run of the checks. Its functions remember their answers, and history is read only when a resolver asks.
+type checker struct {
+	ctx       context.Context
+	tree      *repo.Tree
+	manifests []*manifest.Manifest
+	// now and then have the hits of the resolvers' phrases, in the working tree and in old code.
+	now, then map[string][]repo.Hit
+
+	origin       func(reference) origin
+	lineage      func(*instructions.File) []*document
+	document     func(name string) *document
+	oldManifest  func(version) *manifest.Manifest
+	manifestsAt  func(*repo.Commit) []*manifest.Manifest
+	libraries    func(*manifest.Manifest) map[string]string
+	declared     func() map[string][]*manifest.Manifest
+	keyNames     func(key string) keyNames
+	pinsOf       func(version) []pin
+	pinFiles     func() []string
+	declarations func(version) map[string]bool
+	anchors      func(file string) map[string]bool
+	sampleNames  func(*instructions.File) map[string]bool
+	argumentsNow func(argument) []repo.Hit
+	declarer     func(name string) string
+	isOwnProgram func(name string) bool
+}
+
+// version is a file's content: in history by its id, or in the working tree if that is empty.
+type version struct{ file, content string }
+
+func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest) *checker {
+	c := &checker{ctx: ctx, tree: tree, manifests: manifests}
+	c.origin, c.lineage, c.document = lazy.Memo(c.findOrigin), lazy.Memo(c.findLineage), lazy.Memo(c.readDocument)
+	c.oldManifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
+	c.manifestsAt, c.libraries, c.declared = lazy.Memo(c.readManifests), lazy.Memo(libraries), sync.OnceValue(c.findDeclared)
+	c.keyNames, c.pinsOf, c.pinFiles = lazy.Memo(namesIn), lazy.Memo(c.readPins), sync.OnceValue(c.findPinFiles)
+	c.declarations, c.anchors, c.sampleNames = lazy.Memo(c.readDeclarations), lazy.Memo(c.readAnchors), lazy.Memo(sampleNames)
+	c.argumentsNow, c.declarer, c.isOwnProgram = lazy.Memo(c.findArgument), lazy.Memo(c.findDeclarer), lazy.Memo(c.findProgram)
+	return c
+}
+
+func (c *checker) history() *repo.History { return c.tree.History(c.ctx) }
+
+// read returns nothing for what cannot be read. Git keeps its own failures.
+func (c *checker) read(v version) (content string) {
+	if v.content == "" {
+		content, _ = c.tree.Read(v.file)
+	} else {
+		content, _ = c.tree.Git.Blob(c.ctx, v.content)
+	}
+	return content
+}
+
+// Check judges the references in files, which need not be on disk.
+func Check(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest, files []*instructions.File) (*Result, error) {
+	c := newChecker(ctx, tree, manifests)
+	var references []reference
+	var phrases []string
 	for _, file := range files {
-		if file.Kind == instructions.Plan && !unfinished(file) {
-			continue // a record of the past
-		}
 		for _, m := range file.Mentions {
-			r := ref{m, file}
-			if c.ctx.Err() != nil || underHistory(m.Block) {
-				continue
-			}
-			switch m.Kind {
-			case mention.Path:
-				c.path(r)
-			case mention.Link:
-				c.link(r)
-			case mention.Import:
-				c.imported(r)
-			case mention.Target:
-				c.target(r)
-			case mention.Crate:
-				c.crate(r)
-			case mention.Symbol:
-				c.symbol(r)
-			case mention.Test:
-				c.test(r)
-			case mention.Argument:
-				c.argument(r)
-			}
-		}
-		if file.DescribesProject() {
-			c.dependencies(file)
-			c.versions(file)
-		}
-	}
-	c.presence = c.Tree.Search(c.ctx, c.phrases)
-	for _, finish := range c.later {
-		if c.ctx.Err() == nil {
-			finish()
-		}
-	}
-	c.traceVanished()
-}
-
-// after runs finish once c.presence knows the phrases.
-func (c *checker) after(finish func(), phrases ...string) {
-	c.phrases, c.later = append(c.phrases, phrases...), append(c.later, finish)
-}
-
-// stale reports a reference. replacement is empty unless it is certain.
-func (c *checker) stale(r ref, check, message, evidence, replacement string) {
-	if r.mourned() {
-		return
-	}
-	f := sidecar.Finding{Category: sidecar.Staleness, Severity: sidecar.Medium, Check: check, Message: message, Evidence: evidence, Replacement: replacement}
-	switch {
-	case r.file.Kind == instructions.Plan || check == "lines" || check == "anchor":
-		f.Severity = sidecar.Low
-	case r.file.DescribesProject() && (r.Setting == mention.InCommand || replacement != ""):
-		f.Severity = sidecar.High
-	}
-	c.reportAt(r, f)
-}
-
-func (c *checker) reportAt(r ref, f sidecar.Finding) {
-	f.File, f.Line, f.Reference = r.file.Path, r.file.LineAt(r.Start), r.Text
-	if f.Replacement != "" {
-		f.Edits = []sidecar.Edit{{Start: r.Start, End: r.Start + len(r.Text), Text: f.Replacement}}
-	}
-	above := strings.TrimSpace(r.file.Line(f.Line - 1))
-	if !strings.Contains(r.line(), IgnoreMarker) && (!strings.Contains(above, IgnoreMarker) || !strings.HasPrefix(above, "<!--")) {
-		c.report(f)
-	}
-}
-
-func (c *checker) report(f sidecar.Finding) {
-	if f.ID == "" {
-		f.ID = finding.NewID(string(f.Category), f.File, f.Reference)
-	}
-	c.found = append(c.found, f)
-}
-
-// result makes one finding of the occurrences of a reference in a file.
-func (c *checker) result() ([]sidecar.Finding, error) {
-	finding.Sort(c.found)
-	var merged []sidecar.Finding
-	at := map[string]int{}
-	for _, f := range c.found {
-		i, seen := at[f.ID]
-		if !seen {
-			at[f.ID], merged = len(merged), append(merged, f)
-			continue
-		}
-		merged[i].Line = min(merged[i].Line, f.Line)
-		for _, edit := range f.Edits {
-			if !slices.ContainsFunc(merged[i].Edits, func(e sidecar.Edit) bool { return e.Start == edit.Start }) {
-				merged[i].Edits = append(merged[i].Edits, edit)
+			r := asMeant(reference{m, file})
+			if references = append(references, r); resolvers[r.Kind].phrases != nil {
+				phrases = append(phrases, resolvers[r.Kind].phrases(c, r)...)
 			}
 		}
 	}
-	finding.Sort(merged)
-	return merged, c.ctx.Err()
+	c.now = tree.Search(ctx, phrases)
+	answers := c.resolve(references)
+	return c.judge(references, answers), ctx.Err()
 }
+
+// resolve answers each reference, with one search of old code for all that need it.
+func (c *checker) resolve(references []reference) []answer {
+	answers := make([]answer, len(references))
+	var phrases []string
+	commits := map[*repo.Commit]bool{}
+	for i, r := range references {
+		if c.ctx.Err() != nil {
+			break
+		}
+		if answers[i] = resolvers[r.Kind].resolve(c, r); answers[i].pending != nil {
+			phrases = append(phrases, answers[i].pending.phrases...)
+			for _, commit := range c.origin(r).moments {
+				commits[commit] = true
+			}
+		}
+	}
+	if len(commits) > 0 {
+		c.then = c.history().Search(c.ctx, slices.Collect(maps.Keys(commits)), phrases)
+	}
+	for i, a := range answers {
+		if a.pending != nil && c.ctx.Err() == nil {
+			answers[i] = a.pending.finish()
+		}
+	}
+	return answers
+}
+
+// in words a piece of evidence, such as "deleted in COMMIT".
+func in(verb string, commit *repo.Commit) string { return verb + " in " + commit.String() }

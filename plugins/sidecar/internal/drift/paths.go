@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -14,151 +13,163 @@ import (
 // elsewhere starts a folder that is outside the project, or is a pattern.
 var elsewhere = lazy.Regexp(`^[~/$%]|[<{*]`)
 
-func (c *checker) path(r ref) {
-	places := r.places()
-	if i := slices.IndexFunc(places, c.Tree.Exists); i >= 0 {
-		c.lines(r, places[i])
-		return
+func pathPhrases(c *checker, r reference) []string {
+	if name := ending(r); !repo.IsCode(name) && len(c.tree.Ending(name)) == 0 {
+		return withFolders(name)
 	}
-	name := suffix(r)
-	if len(places) == 0 || elsewhere().MatchString(r.Dir) || !r.file.DescribesProject() && r.example() || slices.ContainsFunc(places, c.unfetched) {
-		return
+	return nil
+}
+
+// withFolders returns a name, and for a folder's those above it that are too long to be in any code by chance.
+func withFolders(name string) []string {
+	names := []string{name}
+	for dir := path.Dir(name); strings.Contains(dir, "/") && !mention.HasExtension(name); dir = path.Dir(dir) {
+		names = append(names, dir)
 	}
-	if slices.ContainsFunc(c.nearby(r), func(dir string) bool { return c.Tree.Listed(path.Join(dir, r.Dir, name)) }) && !c.plainlyRemoved(r, places) {
-		return
+	return names
+}
+
+// path binds a path as a reader would find it: in the file's own folder or one that
+// the text around it names, then in the folders above, then at the end of any path.
+func (c *checker) path(r reference) answer {
+	own, above := r.places()
+	if len(own)+len(above) == 0 || elsewhere().MatchString(r.Dir) {
+		return answer{}
 	}
-	matches, ignored := c.Tree.Ending(name), slices.ContainsFunc(places, c.Tree.Ignored)
-	if i := slices.IndexFunc(places, c.removed); i >= 0 && !ignored {
-		// A bare name is as good as ever after a move, and a word with a slash may be prose.
-		exact := strings.Contains(name, "/") || r.Dir != "" || r.Setting == mention.InDiagram && strings.HasSuffix(r.Name, "/") || !c.somewhere(name) && !r.pattern()
-		// A skill's src/main.rs, where every package has one, is any of them.
-		if exact && (len(matches) < 2 || r.file.DescribesProject()) && c.predates(r, c.removals().Last[places[i]]) {
-			if r.Setting != mention.InDiagram || c.drawsProject(r) {
-				c.goneUnlessMade(r, places[i])
-			}
-			return
+	if i := slices.IndexFunc(own, c.tree.Exists); i >= 0 {
+		return c.lines(r, own[i])
+	}
+	tiers := [][]string{append(own, c.placesNearby(r)...), above}
+	var formers []string
+	for tier := range tiers {
+		if i := slices.IndexFunc(tiers[tier], c.tree.Exists); i >= 0 {
+			return c.lines(r, tiers[tier][i])
+		}
+		if former, at := c.bind(r, tiers[tier]); at != nil {
+			return c.pathGone(r, former, at)
+		}
+		formers = append(formers, tiers[tier]...)
+	}
+	for _, name := range r.endings() {
+		if matches := c.tree.Ending(name); len(matches) == 1 {
+			return c.lines(r, matches[0])
+		} else if c.isFindable(r, name) {
+			return answer{}
+		}
+		matches := slices.DeleteFunc(c.history().Ending(name), func(match string) bool {
+			return repo.IsRecord(match) || repo.Within(match, repo.Vendored)
+		})
+		if former, at := c.bind(r, matches); at != nil && r.isSpecific() {
+			return c.pathGone(r, former, at)
+		}
+		formers = append(formers, matches...)
+	}
+	return c.pathUnbound(r, formers)
+}
+
+// bind returns the first of the paths that was there when r was written, and that commit.
+func (c *checker) bind(r reference, paths []string) (string, *repo.Commit) {
+	if !slices.ContainsFunc(paths, c.history().Knows) {
+		return "", nil
+	}
+	for _, commit := range c.origin(r).moments {
+		if i := slices.IndexFunc(paths, func(name string) bool { return c.history().Had(commit, name) }); i >= 0 {
+			return paths[i], commit
 		}
 	}
+	return "", nil
+}
+
+// isSpecific reports whether r, found only at the end of a path, means one thing in this project.
+// Prose has words with slashes, and the "spec.json" of a skill is any file of that name.
+func (r reference) isSpecific() bool {
+	if r.file.DescribesProject() {
+		return r.Setting != mention.InProse || mention.HasExtension(r.Name)
+	}
+	return repo.IsCode(r.Name) || strings.Contains(strings.Trim(r.Name, "./"), "/")
+}
+
+// isFindable reports whether a reader who searched for name would find it, perhaps as a module or before compiling.
+func (c *checker) isFindable(r reference, name string) bool {
+	isCompiled := slices.Contains([]string{".js", ".mjs", ".jsx"}, path.Ext(name)) && len(c.tree.Stems(repo.Stem(name))) > 0
+	isModule := !strings.HasSuffix(r.Name, "/") && len(c.tree.Stems(name)) > 0
+	return len(c.tree.Ending(name)) > 0 || isCompiled || isModule
+}
+
+// pathGone answers for a path that was there at a commit, and is not now.
+func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
+	h, name := c.history(), ending(r)
+	isBare := !strings.Contains(path.Join(r.Dir, name), "/") && !strings.HasPrefix(r.Name, "./") && r.Kind == mention.Path
+	isNew := func(match string) bool { return !h.Had(at, match) }
+	// A bare name is as good as ever after a move, and an ignored file is made when it is needed.
+	if c.tree.Ignored(former) || isBare && r.Setting != mention.InDiagram && slices.ContainsFunc(c.tree.Ending(name), isNew) {
+		return answer{}
+	}
+	if r.Kind == mention.Path && !r.file.DescribesProject() && len(c.tree.Ending(name)) > 1 {
+		return answer{} // A skill's src/main.rs, where every package has one, is any of them.
+	} else if h.Unfetched(c.ctx, former) {
+		return answer{state: unknown}
+	}
+	a := c.removal(r, former)
+	isSpelledOut := !isBare && mention.HasExtension(name)
+	a.doubtful = a.state == removed && !isSpelledOut && c.mayBeMade(r, former)
+	return a
+}
+
+// mayBeMade reports whether a removed path may be made or read at run time: it held no source, and the code still names it.
+func (c *checker) mayBeMade(r reference, former string) bool {
+	files, name := c.history().Files(former), ending(r)
+	isData := !repo.IsCode(former) && !slices.ContainsFunc(files, repo.IsCode) && (len(files) > 0 || mention.HasExtension(name))
+	isMade := func(name string) bool {
+		return strings.ContainsAny(name, "./") && !c.tree.Listed(name) && c.isUsed(name)
+	}
+	return isData && slices.ContainsFunc(withFolders(name), isMade)
+}
+
+// removal says what history did with a path that the project lacks.
+func (c *checker) removal(r reference, former string) answer {
+	commit := c.history().Removal(former)
+	if now := c.history().Successor(c.ctx, former); now != "" {
+		return answer{
+			state: changed, commit: commit, replacement: respell(r, former, now),
+			message: r.Text + " is now " + now, evidence: former + " was " + in("renamed", commit),
+		}
+	}
+	return answer{state: removed, commit: commit, message: r.Text + " no longer exists", evidence: former + " was " + in("deleted", commit)}
+}
+
+// pathUnbound answers for a path that was not there when it was written. formers are what it might have meant.
+func (c *checker) pathUnbound(r reference, formers []string) answer {
+	name := ending(r)
+	if slices.ContainsFunc(formers, c.tree.Ignored) {
+		return answer{}
+	}
+	if i := slices.IndexFunc(formers, c.history().Knows); i >= 0 && r.isSpecific() {
+		a := c.removal(r, formers[i])
+		a.unbound, a.doubtful = true, c.mayBeMade(r, formers[i])
+		return a
+	}
+	others := c.tree.Stems(repo.Stem(path.Base(name)))
+	if r.Partial || r.Setting == mention.InSample || c.isUsed(name) || !r.looksLikePath(len(others) == 1) {
+		return answer{}
+	}
+	evidence := "no path in the project or its history ends with " + name
+	if len(others) > 0 && len(others) <= 3 {
+		evidence += "; there is " + strings.Join(others, ", ")
+	}
+	return answer{state: neverSeen, message: r.Text + " does not exist", evidence: evidence}
+}
+
+// looksLikePath reports whether r could hardly be anything but a path. hasNamesake says that one file has its name with another extension.
+func (r reference) looksLikePath(hasNamesake bool) bool {
+	isNested := strings.Contains(r.Name, "/") && !path.IsAbs(r.Name)
 	switch {
-	case len(matches) == 1:
-		c.lines(r, matches[0])
-	case c.somewhere(name), r.file.Kind == instructions.Plan, (ignored || c.ignoredNearby(r, name)) && !c.removedNearby(r, name):
-	default:
-		c.missing(r, name, places)
+	case repo.IsProse(r.Name), repo.IsCode(r.Name) && isNested:
+		return true
+	case r.Setting == mention.InProse:
+		return false
+	case !isNested:
+		return repo.IsCode(r.Name) || hasNamesake && slices.Contains([]string{".yml", ".yaml"}, path.Ext(r.Name))
 	}
-}
-
-// plainlyRemoved reports whether r is the whole path of a file that went while its line stood.
-func (c *checker) plainlyRemoved(r ref, places []string) bool {
-	i := slices.IndexFunc(places, c.removed)
-	return i >= 0 && strings.Contains(suffix(r), "/") && mention.HasExtension(r.Name) && c.predates(r, c.removals().Last[places[i]])
-}
-
-// removedNearby reports whether history had name in a folder that the text around r names:
-// under the heading cmd/, app/cli is not part of the ignored executable /app.
-func (c *checker) removedNearby(r ref, name string) bool {
-	return slices.ContainsFunc(c.nearby(r), func(dir string) bool { return c.removed(path.Join(dir, name)) && !c.Tree.Ignored(path.Join(dir, name)) })
-}
-
-func (c *checker) removed(place string) bool {
-	_, removed := c.removals().Last[place]
-	return removed
-}
-
-func (c *checker) unfetched(place string) bool { return slices.Contains(c.removals().Unfetched, place) }
-
-// ignoredNearby reports whether name would be ignored in some package, as dist/index.js is.
-func (c *checker) ignoredNearby(r ref, name string) bool {
-	dirs := c.nearby(r)
-	for _, m := range c.Manifests[:min(len(c.Manifests), 100)] {
-		dirs = append(dirs, m.Dir())
-	}
-	if first, _, nested := strings.Cut(name, "/"); nested {
-		for _, found := range c.Tree.Ending(first) {
-			dirs = append(dirs, path.Dir(found))
-		}
-	}
-	slices.Sort(dirs)
-	return slices.ContainsFunc(slices.Compact(dirs), func(dir string) bool { return !c.Tree.Ignored(dir) && c.Tree.Ignored(path.Join(dir, name)) })
-}
-
-// missing judges a path that is nowhere in the project.
-func (c *checker) missing(r ref, name string, places []string) {
-	var former string
-	if i := slices.IndexFunc(places, c.removed); i >= 0 && (strings.Contains(path.Join(r.Dir, name), "/") || !mention.HasExtension(name)) {
-		former = places[i]
-	} else if ending := slices.DeleteFunc(c.removals().Ending(name), repo.IsRecord); len(ending) > 0 && !path.IsAbs(r.Name) && (mention.HasExtension(name) || r.Setting == mention.InDiagram || r.Setting == mention.InCode) {
-		former = ending[0]
-	}
-	nested, source := strings.Contains(name, "/"), repo.IsCode(name)
-	switch {
-	case r.Setting == mention.InDiagram && !c.drawsProject(r):
-	case former == "" && c.misspelt(r, places):
-	case former == "":
-		c.neverThere(r, name, places)
-	case c.Tree.Ignored(former), !nested && r.pattern():
-	case (!nested && !source || r.Setting == mention.InSample) && !r.file.DescribesProject() && !slices.Contains(places, former):
-		// A skill's "spec.json", or a path in its samples, is any file that ends so.
-	case (nested || source || r.Setting == mention.InDiagram) && c.outlived(r, former):
-		c.goneUnlessMade(r, former)
-	case r.disowned(), !source && r.foreign(), !nested && r.illustrative(), placeholder(name) && r.supposed(), r.Setting == mention.InSample && (!nested || !r.file.DescribesProject()), !r.file.DescribesProject() && r.supposed():
-	case nested && source, source && r.Setting != mention.InProse && !r.supposed():
-		c.gone(r, former)
-	default:
-		// A name that the code still uses is of a file made or read at run time.
-		phrases := append(c.dataFolders(former), name)
-		c.after(func() {
-			if !c.anyInCode(phrases) && (nested || mention.HasExtension(name) || c.outlived(r, former)) {
-				c.gone(r, former)
-			}
-		}, phrases...)
-	}
-}
-
-// goneUnlessMade passes over a folder that the code still makes or reads, whose files were once committed.
-func (c *checker) goneUnlessMade(r ref, former string) {
-	folders := c.dataFolders(former)
-	c.after(func() {
-		if !c.anyInCode(folders) {
-			c.gone(r, former)
-		}
-	}, folders...)
-}
-
-// dataFolders returns a removed folder that never held source code, and its missing parents.
-// A name of one word is left out, since any code may hold that by chance.
-func (c *checker) dataFolders(former string) (folders []string) {
-	isFolder := false
-	for name := range c.removals().Last {
-		if name != former && repo.Below(name, former) {
-			if isFolder = true; repo.IsCode(name) {
-				return nil
-			}
-		}
-	}
-	for dir := former; isFolder && strings.Contains(dir, "/") && !c.Tree.Exists(dir); dir = path.Dir(dir) {
-		folders = append(folders, dir)
-	}
-	return folders
-}
-
-// drawsProject reports whether r's diagram shows this project, and r's folder is not itself missing.
-func (c *checker) drawsProject(r ref) bool {
-	entries, known := 0, 0
-	for _, m := range r.file.Mentions {
-		if m.Block != r.Block || m.Setting != mention.InDiagram {
-			continue
-		}
-		places := ref{m, r.file}.places()
-		there := slices.ContainsFunc(places, c.Tree.Listed) || len(c.Tree.Ending(suffix(ref{pathMention(path.Join(m.Dir, m.Name)), r.file}))) > 0
-		missing := !there && m.Dir != "" || !slices.ContainsFunc(places, c.Tree.Listed) && slices.ContainsFunc(places, c.removed)
-		if missing && path.Join(m.Dir, m.Name) == r.Dir {
-			return false
-		}
-		i := slices.IndexFunc(places, c.removed)
-		if entries++; there || i >= 0 && c.outlived(ref{m, r.file}, places[i]) {
-			known++
-		}
-	}
-	return 2*known > entries
+	return mention.HasExtension(r.Name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")
 }

@@ -12,55 +12,65 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-var folderWord = lazy.Regexp(`[\w@.][\w@./-]*`)
-
-// places returns what r would mean from each folder that a reader would try, the likeliest first.
-func (r ref) places() (places []string) {
+// places returns what r would mean from its file's own folders, and from those above them.
+func (r reference) places() (own, above []string) {
 	if path.IsAbs(r.Name) {
-		return []string{path.Clean(r.Name[1:])}
+		return []string{path.Clean(r.Name[1:])}, nil
 	}
 	names := []string{path.Join(r.Dir, r.Name)}
 	if _, inner, _ := strings.Cut(r.Dir, "/"); r.Setting == mention.InDiagram && r.Dir != "" {
-		names = append(names, path.Join(inner, r.Name)) // the top line may be the project's own name
+		names = append(names, path.Join(inner, r.Name)) // The top line may be the project's own name.
 	} else if r.Dir != "" {
-		names = append(names, r.Name) // the lines of a block need not be run in turn
+		names = append(names, r.Name) // The lines of a block need not be run in turn.
+	}
+	add := func(list *[]string, place string) {
+		if fs.ValidPath(place) && !slices.Contains(own, place) && !slices.Contains(above, place) {
+			*list = append(*list, place)
+		}
 	}
 	for _, name := range names {
 		for _, base := range []string{r.file.Base, path.Dir(r.file.Path)} {
-			for ; ; base = path.Dir(base) {
-				if place := path.Join(base, name); fs.ValidPath(place) && !slices.Contains(places, place) {
-					places = append(places, place)
-				}
-				if base == "." {
-					break
-				}
+			add(&own, path.Join(base, name))
+		}
+		for base := path.Dir(r.file.Path); base != "."; base = path.Dir(base) {
+			add(&above, path.Join(path.Dir(base), name))
+		}
+	}
+	return own, above
+}
+
+var folderWord = lazy.Regexp(`[\w@.][\w@./-]*`)
+
+// placesNearby returns what r would mean in the folders and packages that its headings, lead and line name.
+func (c *checker) placesNearby(r reference) (places []string) {
+	h, name := c.history(), path.Join(r.Dir, ending(r))
+	matches := append(c.tree.Ending(name), h.Ending(name)...)
+	if len(matches) == 0 || path.IsAbs(r.Name) {
+		return nil
+	}
+	around := strings.Join(r.Block.Headings, " ") + " " + r.Block.Lead + " " + r.file.Line(r.file.LineAt(r.Start))
+	named := map[string]bool{}
+	for _, word := range folderWord().FindAllString(around, 200) {
+		word = path.Clean(strings.TrimRight(word, "."))
+		named[strings.ToLower(word)] = true
+		for _, m := range c.manifests {
+			if m.Name == word {
+				named[strings.ToLower(m.Dir())] = true
+			}
+		}
+	}
+	for _, match := range matches {
+		for dir := strings.ToLower(path.Clean(strings.TrimSuffix(match, name))); dir != ""; _, dir, _ = strings.Cut(dir, "/") {
+			if named[dir] {
+				places = append(places, match)
 			}
 		}
 	}
 	return places
 }
 
-// nearby returns the folders and packages that r's headings, lead and block name.
-func (c *checker) nearby(r ref) (dirs []string) {
-	before, _ := r.around()
-	for _, word := range folderWord().FindAllString(strings.Join(r.Block.Headings, " ")+" "+r.Block.Lead+" "+before, 200) {
-		word = path.Clean(strings.TrimRight(word, "."))
-		for _, found := range c.Tree.Ending(strings.ToLower(word)) {
-			if c.Tree.IsDir(found) {
-				dirs = append(dirs, found)
-			}
-		}
-		for _, m := range c.Manifests {
-			if m.Name == word {
-				dirs = append(dirs, m.Dir())
-			}
-		}
-	}
-	return dirs
-}
-
-// suffix returns the part of r that any path it means must end with.
-func suffix(r ref) string {
+// ending returns the part of r that any path it means must end with.
+func ending(r reference) string {
 	name := path.Clean(strings.TrimPrefix(r.Name, "@/"))
 	for strings.HasPrefix(name, "../") {
 		name = name[len("../"):]
@@ -68,21 +78,23 @@ func suffix(r ref) string {
 	return strings.TrimPrefix(name, "/")
 }
 
-// somewhere reports whether a reader who searched for name would find it, perhaps as a module or before compiling.
-func (c *checker) somewhere(name string) bool {
-	if len(c.Tree.Ending(name)) > 0 || len(c.Tree.Stems(name)) > 0 {
-		return true
+// endings returns r's ending with the folders of its diagram before it, and then with fewer and fewer of them.
+func (r reference) endings() (endings []string) {
+	for dir := r.Dir; dir != "" && r.Setting == mention.InDiagram; _, dir, _ = strings.Cut(dir, "/") {
+		endings = append(endings, path.Join(dir, ending(r)))
 	}
-	return slices.Contains([]string{".js", ".mjs", ".jsx"}, path.Ext(name)) && len(c.Tree.Stems(repo.Stem(name))) > 0
+	if path.IsAbs(r.Name) {
+		return nil
+	}
+	return append(endings, ending(r))
 }
 
-func pathMention(name string) mention.Mention { return mention.Mention{Name: name} }
-
 // Resolve returns the listed file or folder that a path in file most likely means, or nothing.
-func (p *Project) Resolve(file *instructions.File, m mention.Mention) string {
-	r := ref{m, file}
-	candidates := append(r.places(), p.Tree.Ending(suffix(r))...)
-	if i := slices.IndexFunc(candidates, p.Tree.Listed); i >= 0 {
+func Resolve(tree *repo.Tree, file *instructions.File, m mention.Mention) string {
+	r := reference{m, file}
+	own, above := r.places()
+	candidates := slices.Concat(own, above, tree.Ending(ending(r)))
+	if i := slices.IndexFunc(candidates, tree.Listed); i >= 0 {
 		return candidates[i]
 	}
 	return ""

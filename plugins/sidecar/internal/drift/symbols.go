@@ -1,204 +1,210 @@
 package drift
 
 import (
-	"fmt"
-	"go/scanner"
-	"go/token"
+	"context"
 	"path"
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/instructions"
-	"plugdeck/plugins/sidecar/internal/lazy"
-	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-func (c *checker) symbol(r ref) {
-	parts := mention.Parts(r.Name)
-	last := parts[len(parts)-1]
-	phrases := append([]string{r.Name}, parts...)
-	if len(parts) > 1 {
-		phrases = append(phrases, definitions(parts[len(parts)-2])...)
-	}
-	c.after(func() {
-		if c.presence[r.Name] == repo.InCode || c.Tree.Listed(r.Name) || len(c.Tree.Stems(r.Name)) > 0 ||
-			r.Setting == mention.InSample && c.examples(r.file)[last] {
-			return
-		}
-		if c.goneModule(r) {
-			return
-		}
-		v := vanishing{ref: r, check: "symbol"}
-		if i := slices.IndexFunc(parts, func(part string) bool {
-			return c.presence[part] != repo.InCode && mention.IsIdentifier(part) && len(c.Tree.Stems(part))+len(c.Tree.Ending(part)) == 0
-		}); i >= 0 && (r.Setting != mention.InSample || !c.examples(r.file)[parts[i]] && (i > 0 || len(parts) == 1 || isExported(parts[i]))) {
-			v.phrase = parts[i]
-		}
-		if owner := c.lacking(r, parts); owner != "" {
-			v.otherwise = fmt.Sprintf("%s has no %s", owner, last)
-			if v.phrase == "" {
-				v.phrase = r.Name
-			}
-		}
-		if v.phrase != "" {
-			c.vanished = append(c.vanished, v)
-		}
-	}, phrases...)
+func symbolPhrases(_ *checker, r reference) []string { return append(mention.Parts(r.Name), r.Name) }
+
+// isUsed reports whether the code holds a phrase outside comments.
+func (c *checker) isUsed(phrase string) bool {
+	return slices.ContainsFunc(c.now[phrase], func(hit repo.Hit) bool { return len(hit.Lines) > 0 })
 }
 
-// goneModule reports a source file that r names without its extension, and says whether it did.
-func (c *checker) goneModule(r ref) bool {
-	if r.Setting != mention.InCode || !r.file.DescribesProject() || r.disowned() || r.pattern() || len(c.Tree.Ending(r.Name)) > 0 {
+// namesFile reports whether a file or folder has that name, with or without an extension.
+func (c *checker) namesFile(name string) bool {
+	return len(c.tree.Ending(name))+len(c.tree.Stems(name)) > 0
+}
+
+// symbol binds a name to its declaration. Of a qualified name, any part may be the one that has gone.
+func (c *checker) symbol(r reference) answer {
+	parts := mention.Parts(r.Name)
+	isSpelledOut := len(parts) > 1 && c.isUsed(r.Name)
+	if c.namesFile(r.Name) {
+		return answer{}
+	}
+	var doubtful []string
+	var found answer
+	for _, part := range parts {
+		if file := c.declarer(part); file != "" {
+			if c.isWorthWatching(r, part, file) {
+				found.target = Target{Kind: InCode, File: file, Name: part}
+			}
+		} else if c.mayBeOwn(r, part) && !c.namesFile(part) {
+			doubtful = append(doubtful, part)
+		}
+	}
+	if len(parts) > 1 && (!c.ownerHasMember(parts) || c.declarer(parts[len(parts)-1]) == "") {
+		doubtful = append(doubtful, r.Name)
+	}
+	if len(doubtful) == 0 || isSpelledOut {
+		return found
+	}
+	return lookBack(append(doubtful, parts...), func() answer {
+		for _, name := range doubtful {
+			if a, bound := c.symbolLoss(r, name); bound {
+				return a
+			}
+		}
+		return c.symbolUnbound(r, parts)
+	})
+}
+
+// isWorthWatching reports whether a name is the project's own, so that its going would be a finding.
+func (c *checker) isWorthWatching(r reference, name, file string) bool {
+	hit := c.now[name][slices.IndexFunc(c.now[name], func(hit repo.Hit) bool { return hit.File == file })]
+	isVariable := name == strings.ToUpper(name) && isSet(hit, name) && !repo.IsTest(file)
+	return c.mayBeOwn(r, name) && (isVariable || c.isDeclared(hit, name))
+}
+
+// Alive reports which of some names the working tree still declares, sets or takes from elsewhere.
+func Alive(ctx context.Context, tree *repo.Tree, names []string) map[string]bool {
+	c, alive := newChecker(ctx, tree, nil), map[string]bool{}
+	c.now = tree.Search(ctx, names)
+	for _, name := range names {
+		alive[name] = c.declarer(name) != "" || c.namesFile(name)
+	}
+	return alive
+}
+
+// mayBeOwn reports whether a part of r is distinct enough to be bound by itself. A sample makes up names of its own.
+func (c *checker) mayBeOwn(r reference, part string) bool {
+	if r.Setting == mention.InSample && c.sampleNames(r.file)[part] {
 		return false
 	}
-	files := c.removals().Stems(r.Name)
-	i := slices.IndexFunc(files, func(file string) bool { return repo.IsCode(file) && c.outlived(r, file) })
-	if i >= 0 {
-		c.stale(r, "symbol", r.Text+" is no longer in the code", files[i]+" was "+in("removed", c.removals().Last[files[i]]), "")
+	// In prose a name with a capital is as likely a product's.
+	if r.Setting == mention.InProse && part[0] <= 'Z' {
+		return !c.isUsed(part)
 	}
-	return i >= 0
+	return mention.IsIdentifier(part) || part == r.Name
 }
 
-func definitions(name string) []string {
-	return []string{"class " + name, "struct " + name, "enum " + name, "trait " + name, "interface " + name}
+// symbolLoss looks for a declaration that name had when r was written. If there is one, the answer says when it went.
+func (c *checker) symbolLoss(r reference, name string) (answer, bool) {
+	parts := mention.Parts(name)
+	last := parts[len(parts)-1]
+	hit, at := c.firstThen(r, last, func(hit repo.Hit) bool {
+		if len(parts) > 1 {
+			isMember := c.isDeclared(hit, last) && isHomeOf(hit.File, parts[len(parts)-2], c.declarations(version{hit.File, hit.Content}))
+			return isMember || c.isDeclared(hit, name)
+		}
+		if repo.IsTest(hit.File) {
+			return !c.isUsed(name) && r.Setting != mention.InProse && c.isDeclared(hit, name)
+		}
+		return c.isDeclared(hit, name) || c.mayBeKey(r, name) && isSet(hit, name)
+	})
+	if at == nil {
+		return c.moduleLoss(r, name)
+	}
+	if c.history().Unfetched(c.ctx, hit.File) || c.tree.Exists(hit.File) && !c.wasSearched(hit.File) {
+		return answer{state: unknown}, true
+	}
+	commit := c.history().Loss(c.ctx, at, hit.File, func(content string) bool {
+		return repo.HoldsInCode(content, last) && (!c.isUsed(last) || declaredIn(hit.File, content)[last])
+	})
+	evidence := last + " was " + in("removed from "+hit.File, commit)
+	return answer{state: removed, commit: commit, message: r.Text + " is no longer in the code", evidence: evidence}, true
 }
 
-func isExported(name string) bool { return name[0] >= 'A' && name[0] <= 'Z' }
+// mayBeKey reports whether a name may be bound to a key or a string. A name that is one plain word, that
+// the code still uses, or that a sample of source code has, is bound to a declaration or to nothing.
+func (c *checker) mayBeKey(r reference, name string) bool {
+	inSource := r.Setting == mention.InSample && !r.Block.IsData() && name != strings.ToUpper(name)
+	isLoose := r.Setting == mention.InProse && (!r.file.DescribesProject() || name[0] <= 'Z' && name != strings.ToUpper(name))
+	return mention.IsIdentifier(name) && !c.isUsed(name) && !inSource && !isLoose
+}
 
-// declares precedes the name in a declaration, in most languages.
-const declares = `\b(?:func|def|fn|function\*?|class|struct|enum|trait|interface|type|const|let|var|static|mod|macro_rules!)\s+(?:\([^)]*\)\s*)?`
+func (c *checker) wasSearched(file string) bool {
+	_, err := c.tree.Read(file)
+	return err == nil
+}
 
-var exampleDefinition = lazy.Regexp(declares + `(\w+)|(?m)^[ \t]*(\w+)\s*:?=[^=]`)
-
-// exampleNames returns the names that a document's own examples define.
-func exampleNames(file *instructions.File) map[string]bool {
-	names := map[string]bool{}
-	for _, block := range file.Blocks {
-		if block.Fenced {
-			for _, match := range exampleDefinition().FindAllStringSubmatch(markdown.ReplaceLoneCR(file.Source[block.Start:block.End]), -1) {
-				names[match[1]+match[2]] = true
+// firstThen returns the first hit of a phrase that passes a test in the code as it was when r was written, and that commit.
+func (c *checker) firstThen(r reference, phrase string, passes func(repo.Hit) bool) (repo.Hit, *repo.Commit) {
+	for _, at := range c.origin(r).moments {
+		for _, hit := range c.then[phrase] {
+			if len(hit.Lines) > 0 && c.history().Content(at, hit.File) == hit.Content && passes(hit) {
+				return hit, at
 			}
 		}
 	}
-	return names
+	return repo.Hit{}, nil
 }
 
-// standardPackage are Go's own packages whose names projects often reuse.
-var standardPackage = lazy.Set(`bytes context crypto debug driver embed errors exec filepath flag fmt format fs hash http io json log maps math net
-	os parser path plugin rand reflect regexp runtime signal slices slog sort sql strings sync template testing time token types url user`)
-
-// lacking names the project's package, module, type or file to which r plainly
-// gives a member that it does not have.
-func (c *checker) lacking(r ref, parts []string) string {
-	last := parts[len(parts)-1]
-	if !r.file.DescribesProject() || r.disowned() || placeholder(last) && r.supposed() {
-		return ""
+// moduleLoss binds a name to a source file that had it without its extension.
+func (c *checker) moduleLoss(r reference, name string) (answer, bool) {
+	if r.Setting != mention.InCode || !r.file.DescribesProject() || name != r.Name || c.isUsed(name) {
+		return answer{}, false
 	}
+	file, at := c.bind(r, slices.DeleteFunc(c.history().Stems(name), func(file string) bool { return !repo.IsCode(file) }))
+	if at == nil {
+		return answer{}, false
+	}
+	commit := c.history().Removal(file)
+	return answer{state: removed, commit: commit, message: r.Text + " is no longer in the code", evidence: file + " was " +
+		in("removed", commit)}, true
+}
+
+// ownerHasMember reports whether some file that holds the last part of a qualified name also has to do with the part before.
+func (c *checker) ownerHasMember(parts []string) bool {
+	owner, member := parts[len(parts)-2], parts[len(parts)-1]
+	holdsOwner := map[string]bool{}
+	for _, hit := range c.now[owner] {
+		holdsOwner[hit.File] = len(hit.Lines) > 0
+	}
+	return slices.ContainsFunc(c.now[member], func(hit repo.Hit) bool {
+		return len(hit.Lines) > 0 && (holdsOwner[hit.File] || isHomeOf(hit.File, owner, nil))
+	})
+}
+
+// isHomeOf reports whether a file declares a type, or is the module or in the package, of that name.
+func isHomeOf(file, owner string, declared map[string]bool) bool {
+	return declared[owner] || repo.Stem(path.Base(file)) == owner || path.Base(path.Dir(file)) == owner
+}
+
+// symbolUnbound answers for a name of which history has no declaration. Most such names are a library's.
+func (c *checker) symbolUnbound(r reference, parts []string) answer {
+	last := parts[len(parts)-1]
+	a := answer{state: neverSeen, message: r.Text + " is not in the code", evidence: "no source file holds " + last}
 	if len(parts) == 1 {
-		return c.homeOf(r)
+		if r.Setting == mention.InCode && mention.IsIdentifier(last) && len(c.now[last]) == 0 {
+			return a
+		}
+		return answer{}
 	}
 	owner := parts[len(parts)-2]
-	if r.Setting != mention.InSample && len(parts) == 2 && r.Name == owner+"."+last && isExported(last) && !standardPackage(owner) { // in a sample, owner may be a variable
-		if dir := c.goPackageWithout(owner, last); dir != "" {
-			return "the package " + dir
-		}
+	isOwnType := owner[0] <= 'Z' && slices.ContainsFunc(c.now[owner][:min(len(c.now[owner]), maxDeclarers)], func(hit repo.Hit) bool {
+		return c.isDeclared(hit, owner)
+	})
+	isOwnModule := slices.ContainsFunc(append(c.tree.Stems(owner), c.tree.Ending(owner)...), func(name string) bool {
+		return repo.IsCode(name) || c.tree.IsDir(name)
+	})
+	if (isOwnType || isOwnModule) && r.Setting == mention.InCode && !c.ownerHasMember(parts) {
+		a.evidence = owner + " has no " + last
+		return a
 	}
-	if c.presence[last] != repo.Absent || !mention.IsIdentifier(last) || r.Setting != mention.InSample && r.supposed() || placeholder(last) {
-		return ""
-	}
-	if isExported(owner) && slices.ContainsFunc(definitions(owner), func(phrase string) bool { return c.presence[phrase] == repo.InCode }) {
-		return owner
-	}
-	for _, file := range append(c.Tree.Stems(owner), c.Tree.Stems(owner+"/mod")...) {
-		if path.Ext(file) == ".rs" && strings.Contains(r.Name, "::") && parts[0] != "std" && !c.imports(parts[0]) {
-			return file
-		}
-	}
-	return ""
+	return answer{}
 }
 
-// homeOf returns the source file that r's sentence or list item puts it in, if no file holds r.
-func (c *checker) homeOf(r ref) string {
-	if c.presence[r.Name] != repo.Absent || r.Setting != mention.InCode || !r.claimed() {
-		return ""
+// test binds a test filter, which matches any name that holds it.
+func (c *checker) test(r reference) answer {
+	matches := func(file string) bool {
+		isTested := strings.HasSuffix(file, "_test.go") || path.Ext(file) == ".rs"
+		return isTested && (strings.Contains(file, r.Name) || strings.Contains(c.read(version{file: file}), r.Name))
 	}
-	for _, m := range r.file.Mentions {
-		if m.Kind != mention.Path || !repo.IsCode(m.Name) || m.Block != r.Block {
-			continue
-		}
-		near := max(m.Start-r.Start-len(r.Text), r.Start-m.Start-len(m.Text)) < 40
-		if files := c.Tree.Ending(suffix(ref{m, r.file})); (near || ref{m, r.file}.opens()) && len(files) == 1 {
-			return files[0]
-		}
+	if c.isUsed(r.Name) || slices.ContainsFunc(c.tree.Files, matches) {
+		return answer{}
 	}
-	return ""
-}
-
-// imports reports whether a dependency goes by this name.
-func (c *checker) imports(name string) bool {
-	for _, m := range c.Manifests {
-		for dependency := range m.Dependencies {
-			if slices.Contains(strings.Split(strings.ReplaceAll(dependency, "-", "_"), "/"), name) {
-				return true
-			}
+	return lookBack([]string{r.Name}, func() answer {
+		if a, bound := c.symbolLoss(r, r.Name); bound {
+			return a
 		}
-	}
-	return false
-}
-
-// goPackageWithout returns a Go package called name, unless one of them uses the identifier or takes it from a namesake.
-func (c *checker) goPackageWithout(name, identifier string) (lacking string) {
-	for _, dir := range c.Tree.Ending(name) {
-		for _, file := range c.Tree.Under(dir) {
-			if path.Ext(file) != ".go" || path.Dir(file) != dir {
-				continue
-			}
-			source, err := c.Tree.Read(file)
-			borrowed := strings.Contains(source, "/"+name+`"`) && repo.IndexWord(source, "."+identifier) >= 0
-			if lacking = dir; err != nil || borrowed || strings.Contains(source, identifier) && usesIdentifier(source, identifier) {
-				return ""
-			}
-		}
-	}
-	return lacking
-}
-
-// usesIdentifier passes over comments, strings and other packages' names.
-func usesIdentifier(source, identifier string) bool {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), nil, 0)
-	for previous := token.ILLEGAL; previous != token.EOF; {
-		_, kind, text := s.Scan()
-		if kind == token.IDENT && text == identifier && previous != token.PERIOD {
-			return true
-		}
-		previous = kind
-	}
-	return false
-}
-
-// test checks a test filter, which matches any name that holds it.
-func (c *checker) test(r ref) {
-	c.after(func() {
-		if c.presence[r.Name] == repo.InCode || c.anyTestHolds(r.Name) {
-			return
-		}
-		v := vanishing{ref: r, check: "test", phrase: r.Name}
-		if r.claimed() && len(wordInName().FindAllString(r.Name, -1)) > 3 {
-			v.otherwise = "no source file holds it"
-		}
-		c.vanished = append(c.vanished, v)
-	}, r.Name)
-}
-
-func (c *checker) anyTestHolds(name string) bool {
-	return slices.ContainsFunc(c.Tree.Files, func(file string) bool {
-		if !strings.HasSuffix(file, "_test.go") && path.Ext(file) != ".rs" {
-			return false
-		}
-		source, _ := c.Tree.Read(file) // an unreadable file holds no test
-		return strings.Contains(source, name) || strings.Contains(file, name)
+		return answer{state: neverSeen, message: r.Text + " is not in the code", evidence: "no source file holds it"}
 	})
 }

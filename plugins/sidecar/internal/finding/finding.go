@@ -19,13 +19,13 @@ func NewID(parts ...string) string {
 }
 
 // Sort puts the most severe findings first, then goes by file and line.
-func Sort(findings []sidecar.Finding) {
+func Sort(findings []sidecar.Finding) { slices.SortFunc(findings, compare) }
+
+func compare(a, b sidecar.Finding) int {
 	order := []sidecar.Severity{sidecar.High, sidecar.Medium, sidecar.Low}
-	slices.SortFunc(findings, func(a, b sidecar.Finding) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity)),
-			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
-	})
+	return cmp.Or(
+		cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity)),
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
 }
 
 // Apply returns source with the edits made. They must lie in it and not overlap.

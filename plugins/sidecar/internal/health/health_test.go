@@ -16,20 +16,24 @@ func TestRate(t *testing.T) {
 	}
 }
 
-func TestEveryLostPointIsExplained(t *testing.T) {
+func TestEveryFindingIsListedAndEveryFixCounts(t *testing.T) {
 	sample.Seed(t)
+	severity := rapid.SampledFrom([]sidecar.Severity{sidecar.High, sidecar.Medium, sidecar.Low})
 	rapid.Check(t, func(t *rapid.T) {
 		var findings []sidecar.Finding
-		for _, severity := range rapid.SliceOf(rapid.SampledFrom([]sidecar.Severity{sidecar.High, sidecar.Medium, sidecar.Low})).Draw(t, "severities") {
+		for _, severity := range rapid.SliceOfN(severity, rapid.IntRange(0, 300).Draw(t, "least"), 1000).Draw(t, "severities") {
 			findings = append(findings, sidecar.Finding{Severity: severity})
 		}
 		score := Rate(findings, rapid.IntRange(0, 50_000).Draw(t, "tokens"))
-		total := score.Value + score.ForContext
-		for _, loss := range score.Losses {
-			total += loss.Points
-		}
-		if total != 100 || score.Value < 0 || len(score.Losses)+score.Uncounted != len(findings) {
+		if score.Value < 0 || len(score.Losses) != len(findings) {
 			t.Fatalf("got %+v", score)
+		}
+		if len(findings) == 0 {
+			return
+		}
+		before, after := Rate(findings, 0), Rate(findings[1:], 0)
+		if after.Value <= before.Value || after.Show(after.Value) == before.Show(before.Value) {
+			t.Fatalf("a fix takes the score from %s to %s", before.Show(before.Value), after.Show(after.Value))
 		}
 	})
 }

@@ -1,83 +1,84 @@
-// Package hooks answers Claude Code's events.
+// Package hooks answers Claude Code's events. The user waits for each, so slow work goes to a job.
 package hooks
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/plugins/sidecar/internal/review"
-	"plugdeck/plugins/sidecar/internal/tasks"
+	"plugdeck/plugins/sidecar/internal/watch"
 	"plugdeck/plugins/sidecar/internal/workspace"
-	"plugdeck/sdk/fit"
+	"plugdeck/sdk"
 	"plugdeck/sdk/project"
 )
 
-const (
-	reviewEvery = 24 * time.Hour
-	// retryAfter keeps a review that fails from starting again on every prompt.
-	retryAfter = time.Hour
-	injected   = 3
-)
+// maxBreaks is the most broken references that one hook names.
+const maxBreaks = 10
 
-func reviewDue(w *workspace.Workspace, s workspace.State) bool {
-	return s.Enabled && w.Now.Sub(s.Reviewed).Abs() > reviewEvery && w.Now.Sub(s.Attempted).Abs() > retryAfter
+// AfterCommand tells the agent of the references that its command has just broken.
+func AfterCommand(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk.HookResult, error) {
+	text, err := look(ctx, w, event, watch.AfterTool)
+	return sdk.HookResult{Context: text}, err
 }
 
-// Prompted returns what to tell the model before a prompt, which is nothing
-// unless tasks are pending, and asks for a review if one is due.
-func Prompted(ctx context.Context, w *workspace.Workspace) (string, error) {
-	s, err := w.State(ctx)
-	if err != nil || !s.Enabled {
-		return "", err
+// AfterEdit is [AfterCommand] for an edit to a file. It also asks for the map to be updated,
+// and after an edit to a document for the findings to be checked again, so that mended ones close.
+func AfterEdit(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk.HookResult, error) {
+	var input struct {
+		FilePath string `json:"file_path"`
 	}
-	if reviewDue(w, s) {
-		if err := w.Call.StartJob(ctx, workspace.ReviewJob); err != nil {
-			w.Call.Log.Warn("the daily review did not start", "error", err)
-		}
-	}
-	pending, _, err := tasks.List(w, tasks.Pending)
-	var lines []string
-	for _, task := range pending {
-		if len(lines) < injected && !task.Expired(w.Now) && !w.Silenced(s)(task.SourceItemID) {
-			lines = append(lines, fmt.Sprintf("- %s: %s", task.ID, fit.Line(task.Title, 160)))
-		}
-	}
-	if lines == nil {
-		return "", err
-	}
-	return "Pending sidecar tasks, for when the user wants them done (sidecar_tasks has details, sidecar_fix previews a fix):\n" + strings.Join(lines, "\n"), err
-}
-
-// ReviewIfDue is the daily job. Several windows may ask for it at once.
-func ReviewIfDue(ctx context.Context, w *workspace.Workspace) error {
-	s, err := w.State(ctx)
-	if err != nil || !reviewDue(w, s) {
-		return err
-	}
-	if _, err := w.ChangeState(ctx, func(s *workspace.State) { s.Attempted = w.Now }); err != nil {
-		return err
-	}
-	_, _, err = review.Scan(ctx, w, false)
-	return err
-}
-
-// Edited asks for the map to be updated after an edit to file, and after one to
-// a document for the findings to be checked again, so that mended ones close.
-func Edited(ctx context.Context, w *workspace.Workspace, file string) error {
-	if filepath.IsAbs(file) && !project.Contains(w.Root, project.Resolve(file)) {
-		return nil
+	_ = json.Unmarshal(event.ToolInput, &input) // An edit to an unknown file still counts.
+	if filepath.IsAbs(input.FilePath) && !project.Contains(w.Root, project.Resolve(input.FilePath)) {
+		return sdk.HookResult{}, nil
 	}
 	s, err := w.State(ctx)
 	if err != nil || !s.Enabled {
-		return err
+		return sdk.HookResult{}, err
 	}
-	if repo.IsProse(file) && !s.Reviewed.IsZero() {
-		err = w.Call.StartJob(ctx, workspace.RecheckJob)
+	if repo.IsProse(input.FilePath) && !s.Reviewed.IsZero() {
+		startJob(ctx, w, workspace.RecheckJob)
 	}
-	return errors.Join(err, w.Call.StartJob(ctx, workspace.MapJob))
+	startJob(ctx, w, workspace.MapJob)
+	return AfterCommand(ctx, w, event)
+}
+
+// AtStop keeps the turn going, once, if it has removed a declaration that the instructions name.
+func AtStop(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk.HookResult, error) {
+	if event.StopHookActive {
+		return sdk.HookResult{}, nil
+	}
+	text, err := look(ctx, w, event, watch.AtStop)
+	if text == "" {
+		return sdk.HookResult{}, err
+	}
+	return sdk.HookResult{Decision: sdk.Deny, Reason: text}, err
+}
+
+// look returns what to tell the agent, which as a rule is nothing.
+func look(ctx context.Context, w *workspace.Workspace, event sdk.Event, moment watch.Moment) (string, error) {
+	breaks, needsReview, err := watch.Look(ctx, w, event.SessionID, moment)
+	if needsReview {
+		startJob(ctx, w, workspace.RecheckJob)
+	}
+	if len(breaks) == 0 {
+		return "", err
+	}
+	lines := []string{"sidecar: this change has made the project's instructions stale. Update them, so that both go in the same commit:"}
+	for _, b := range breaks[:min(len(breaks), maxBreaks)] {
+		lines = append(lines, "- "+b.String())
+	}
+	if more := len(breaks) - maxBreaks; more > 0 {
+		lines = append(lines, fmt.Sprintf("- %d more, which sidecar_scan lists", more))
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+// startJob logs a failure, since an error would keep the hook's answer from the agent.
+func startJob(ctx context.Context, w *workspace.Workspace, name string) {
+	if err := w.Call.StartJob(ctx, name); err != nil {
+		w.Call.Log.Warn("a job did not start", "job", name, "error", err)
+	}
 }

@@ -69,7 +69,7 @@ type File struct {
 	HeaderErr, Err error
 	// Excluded says that claudeMdExcludes keeps the client from loading it.
 	Excluded bool
-	// Private says that it is the user's own, and is shown to no model: CLAUDE.local.md, or an import that git ignores.
+	// Private says that it is the user's own, and is shown to no provider: CLAUDE.local.md, or any file that git ignores.
 	Private bool
 	// Written are its imports as they stand in its text.
 	Written []Import
@@ -81,6 +81,16 @@ type File struct {
 // DescribesProject reports whether the file describes the project as it is, rather than some piece of work.
 func (f *File) DescribesProject() bool {
 	return f.Kind == Memory || f.Kind == Imported || f.Kind == Rule
+}
+
+// IgnoreMarker exempts a line from the checks, from a comment on it or on the line above.
+const IgnoreMarker = "sidecar:ignore"
+
+// Exempts reports whether the line that holds offset is marked to be left out of the checks.
+func (f *File) Exempts(offset int) bool {
+	line := f.LineAt(offset)
+	above := strings.TrimSpace(f.Line(line - 1))
+	return strings.Contains(f.Line(line), IgnoreMarker) || strings.HasPrefix(above, "<!--") && strings.Contains(above, IgnoreMarker)
 }
 
 // Named returns the name of f that has this last element, in any case, or nothing.
@@ -102,6 +112,12 @@ func NewFile(name string, kind Kind, base, source string) *File {
 	if f.DescribesProject() {
 		f.Written = findImports(f.Document)
 	}
+	for _, imp := range f.Written {
+		if strings.Contains(imp.Name, " ") { // Package mention ends a word at an escaped space too.
+			m := mention.Mention{Kind: mention.Import, Text: imp.Text, Start: imp.Start, Name: imp.Name, Block: &markdown.Block{}}
+			f.Mentions = append(f.Mentions, m)
+		}
+	}
 	return f
 }
 
@@ -120,35 +136,19 @@ type finder struct {
 // Find returns the instruction files, ignored ones included, with the root's first.
 func Find(tree *repo.Tree, layout Layout) []*File {
 	f := &finder{tree: tree, layout: layout, byPath: map[string]*File{}, attached: map[string]*File{}}
-	var names []string
-	for _, name := range memoryNames() {
-		for _, dir := range []string{".", layout.ClaudeDir} {
-			entries, _ := fs.ReadDir(tree.FS(), dir) // .claude may not be there
-			for _, entry := range entries {
-				if strings.EqualFold(entry.Name(), name) {
-					f.add(path.Join(dir, entry.Name()), Memory, ".")
-				}
-			}
-		}
-		if names = append(names, tree.Ending(name)...); tree.Ignored("folder/" + name) {
-			for _, dir := range tree.Dirs {
-				names = append(names, path.Join(dir, name))
-			}
-		}
-	}
+	f.addRootFiles()
 	f.folder(layout.ClaudeDir, ".")
-	slices.Sort(names)
-	for _, name := range names {
+	for _, name := range nestedNames(tree) {
 		base := path.Dir(name)
 		if path.Base(base) == ".claude" {
 			base = path.Dir(base)
 		}
-		if !foreign(name) && !repo.Below(name, layout.ClaudeDir) {
+		if !isOthers(name) && !repo.Below(name, layout.ClaudeDir) {
 			f.add(name, Memory, base)
 		}
 	}
 	for _, dir := range tree.Ending(".claude") {
-		if !foreign(dir) {
+		if !isOthers(dir) {
 			f.folder(dir, path.Dir(dir))
 		}
 	}
@@ -165,7 +165,37 @@ func Find(tree *repo.Tree, layout Layout) []*File {
 	return f.files
 }
 
+// addRootFiles adds the main files of the root and of its .claude, in any letter case.
+func (f *finder) addRootFiles() {
+	for _, name := range memoryNames() {
+		for _, dir := range []string{".", f.layout.ClaudeDir} {
+			entries, _ := fs.ReadDir(f.tree.FS(), dir) // .claude may not be there.
+			for _, entry := range entries {
+				if strings.EqualFold(entry.Name(), name) {
+					f.add(path.Join(dir, entry.Name()), Memory, ".")
+				}
+			}
+		}
+	}
+}
+
+// nestedNames returns the places where a main file may be. The tree does not list one that git ignores, so every folder is tried for those.
+func nestedNames(tree *repo.Tree) (names []string) {
+	for _, name := range memoryNames() {
+		if names = append(names, tree.Ending(name)...); tree.Ignored("folder/" + name) {
+			for _, dir := range tree.Dirs {
+				names = append(names, path.Join(dir, name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func memoryNames() []string { return []string{"CLAUDE.md", "AGENTS.md", "CLAUDE.local.md"} }
+
+// IsMainName reports whether a file is named like one that Claude Code loads by itself.
+func IsMainName(file string) bool { return slices.Contains(memoryNames(), path.Base(file)) }
 
 // Miscased returns the name that f should have, if all its own differ from that in case.
 func (f *File) Miscased() string {
@@ -177,7 +207,8 @@ func (f *File) Miscased() string {
 	return ""
 }
 
-func foreign(name string) bool {
+// isOthers reports whether a file is about some other project or time.
+func isOthers(name string) bool {
 	return repo.Within(name, sampleFolder) || repo.Within(name, repo.Vendored)
 }
 
@@ -216,7 +247,8 @@ func (f *finder) add(name string, kind Kind, base string) *File {
 	}
 	place, inside := f.tree.Real(name)
 	// A link may lead to code or to credentials, which must be neither mended nor sent to a model.
-	if !inside || !repo.IsProse(place) || repo.Sensitive(place) || f.layout.Excludes(name) || f.layout.Excludes(place) {
+	isDocument := inside && repo.IsProse(place) && !repo.Sensitive(place)
+	if !isDocument || f.layout.Excludes(name) || f.layout.Excludes(place) {
 		return nil
 	}
 	if known := f.byPath[place]; known != nil {
@@ -232,7 +264,7 @@ func (f *finder) add(name string, kind Kind, base string) *File {
 	file := NewFile(place, kind, base, source)
 	file.Names, file.Err = []string{name}, err
 	file.Excluded = file.DescribesProject() && excludedBy(f.layout.ClientExcludes, f.tree.Root, name)
-	file.Private = repo.IsPersonal(place) || kind == Imported && f.tree.Ignored(place)
+	file.Private = repo.IsPersonal(place) || !f.tree.Listed(place) || f.tree.Ignored(place)
 	f.byPath[place], f.files = file, append(f.files, file)
 	return file
 }

@@ -25,7 +25,8 @@ func Personal(dir string, clientExcludes []string) (files []*File) {
 			return known[place]
 		}
 		info, err := os.Stat(place)
-		if err != nil || !info.Mode().IsRegular() || info.Size() > maxPersonal || !repo.IsProse(place) || len(files) >= MaxFiles {
+		isDocument := err == nil && info.Mode().IsRegular() && repo.IsProse(place)
+		if !isDocument || info.Size() > maxPersonal || len(files) >= MaxFiles {
 			return nil
 		}
 		source, err := os.ReadFile(place)
@@ -46,24 +47,27 @@ func Personal(dir string, clientExcludes []string) (files []*File) {
 	for next := 0; next != len(files); next++ { // the list grows
 		file := files[next]
 		for _, m := range file.Written {
-			if !file.follows(m) {
+			target, err := project.Inside(dir, personalTarget(dir, file, m.Name))
+			if err != nil || !file.follows(m) {
 				continue
 			}
-			target := filepath.Join(dir, path.Dir(file.Path), m.Name)
-			if rest, ok := strings.CutPrefix(m.Name, "~/"); ok {
-				target = filepath.Join(os.Getenv("HOME"), rest)
-			} else if path.IsAbs(m.Name) {
-				target = m.Name
-			}
-			if target, err := project.Inside(dir, target); err == nil {
-				count := len(files)
-				if imported := add(strings.TrimPrefix(target, dir+"/"), Imported); imported != nil {
-					if file.Imports = append(file.Imports, imported); len(files) > count {
-						imported.Hops = file.Hops + 1
-					}
+			count := len(files)
+			if imported := add(strings.TrimPrefix(target, dir+"/"), Imported); imported != nil {
+				if file.Imports = append(file.Imports, imported); len(files) > count {
+					imported.Hops = file.Hops + 1
 				}
 			}
 		}
 	}
 	return files
+}
+
+// personalTarget returns the absolute path that an import in one of the user's own files names.
+func personalTarget(dir string, file *File, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	} else if path.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, path.Dir(file.Path), name)
 }

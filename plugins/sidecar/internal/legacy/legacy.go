@@ -40,7 +40,8 @@ func ReadKey() (Key, error) {
 	if err != nil {
 		return Key{}, fmt.Errorf("read %s: %w", ConfigFile(), err)
 	}
-	if routing := config.LLMRouting; routing.APIKey != "" && slices.Contains([]string{"", "openrouter", "openai", model.Router}, routing.Mode) {
+	routing := config.LLMRouting
+	if routing.APIKey != "" && slices.Contains([]string{"", "openrouter", "openai", model.Router}, routing.Mode) {
 		return Key{cmp.Or(routing.Mode, "openrouter"), strings.TrimSpace(routing.APIKey), routing.Model}, nil
 	}
 	return Key{Provider: model.Router, Secret: strings.TrimSpace(config.SDKRouterAPIKey)}, nil

@@ -4,7 +4,6 @@ package manifest
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"path"
@@ -45,8 +44,12 @@ type Manifest struct {
 	Dependencies map[string]string
 	// Targets are its scripts, targets, recipes or tasks.
 	Targets []string
+	// Scripts maps each script of a package.json to its command.
+	Scripts map[string]string
 	// Open says that it may have more targets, by a pattern or from another file.
 	Open bool
+	// Scanned says that it was read by the look of its lines, and not parsed.
+	Scanned bool
 	// Broken says that it could not be read or does not parse, so it may declare anything.
 	Broken bool
 	// Executables are the commands that it installs.
@@ -55,6 +58,12 @@ type Manifest struct {
 
 // Dir returns the manifest's folder.
 func (m *Manifest) Dir() string { return path.Dir(m.File) }
+
+// Installs reports whether the manifest has a dependency or an executable of that name.
+func (m *Manifest) Installs(name string) bool {
+	_, isDependency := m.Dependencies[name]
+	return isDependency || slices.Contains(m.Executables, name)
+}
 
 // KindOf returns the kind of manifest that a file is, or nothing.
 func KindOf(file string) Kind {
@@ -75,13 +84,13 @@ func KindOf(file string) Kind {
 	case (ext == ".yml" || ext == ".yaml") && (strings.HasPrefix(name, "Taskfile.") || strings.HasPrefix(name, "taskfile.")):
 		return Task
 	}
-	return ""
+	return formatOf(file).kind
 }
 
 // Load reads the manifests outside vendored folders, the shallowest first.
 func Load(tree *repo.Tree) (all []*Manifest) {
 	for _, file := range tree.Files {
-		if wanted(file) {
+		if Wanted(file) {
 			text, err := tree.Read(file)
 			m := Parse(file, text)
 			m.Broken = m.Broken || err != nil
@@ -91,20 +100,8 @@ func Load(tree *repo.Tree) (all []*Manifest) {
 	return shallowFirst(all)
 }
 
-// History returns a function that reads the manifests as they were at a revision.
-// A manifest that several revisions share is parsed once.
-func History(ctx context.Context, git *repo.Git) func(revision string) []*Manifest {
-	type version struct{ file, text string }
-	parse := lazy.Memo(func(v version) *Manifest { return Parse(v.file, v.text) })
-	return func(revision string) (all []*Manifest) {
-		for file, text := range git.Files(ctx, revision, wanted) {
-			all = append(all, parse(version{file, text}))
-		}
-		return shallowFirst(all)
-	}
-}
-
-func wanted(file string) bool { return KindOf(file) != "" && !repo.Within(file, repo.Vendored) }
+// Wanted reports whether a file is one of the project's own manifests.
+func Wanted(file string) bool { return KindOf(file) != "" && !repo.Within(file, repo.Vendored) }
 
 func shallowFirst(all []*Manifest) []*Manifest {
 	slices.SortStableFunc(all, func(a, b *Manifest) int { return strings.Count(a.File, "/") - strings.Count(b.File, "/") })
@@ -131,6 +128,8 @@ func Parse(file, text string) *Manifest {
 		m.justfile(text)
 	case Task:
 		err = m.taskfile(text)
+	default:
+		m.scan(formatOf(file), text)
 	}
 	m.Broken = m.Broken || err != nil
 	slices.Sort(m.Targets)
@@ -147,6 +146,7 @@ func (m *Manifest) node(text string) error {
 	}
 	err := json.Unmarshal([]byte(text), &p)
 	m.Name, m.Description, m.Runtime, m.Targets = p.Name, p.Description, p.Engines["node"], slices.Collect(maps.Keys(p.Scripts))
+	m.Scripts = p.Scripts
 	for _, group := range []map[string]string{p.PeerDependencies, p.OptionalDependencies, p.DevDependencies, p.Dependencies} {
 		maps.Copy(m.Dependencies, group)
 	}
@@ -269,7 +269,8 @@ func (m *Manifest) python(text string) error {
 	err := toml.Unmarshal([]byte(text), &p)
 	poetry := p.Tool.Poetry
 	m.Name, m.Description = cmp.Or(p.Project.Name, poetry.Name), cmp.Or(p.Project.Description, poetry.Description)
-	m.Runtime, m.Executables = cmp.Or(p.Project.RequiresPython, plain(poetry.Dependencies["python"])), slices.Sorted(maps.Keys(p.Project.Scripts))
+	m.Runtime, m.Executables = cmp.Or(p.Project.RequiresPython, plain(poetry.Dependencies["python"])),
+		slices.Sorted(maps.Keys(p.Project.Scripts))
 	m.require(slices.Concat(p.Project.Dependencies, p.Tool.UV.Dev, p.Build.Requires)...)
 	for _, name := range slices.Sorted(maps.Keys(p.Project.Optional)) {
 		m.require(p.Project.Optional[name]...)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"plugdeck/sdk/bom"
 )
 
 var cases = []struct{ file, text, want string }{
@@ -49,6 +51,17 @@ func FuzzParse(f *testing.F) {
 		}
 		if clean, saved := describe(Parse(file, text)), describe(Parse(file, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))); clean != saved {
 			t.Errorf("%s, and from Windows %s", clean, saved)
+		}
+	})
+}
+
+func FuzzPinsAreInTheText(f *testing.F) {
+	f.Add("a = \"^1.2\", b = '>=3,<4'\n<version>5.6</version>\nv7\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, pin := range Pins("pom.xml", text) {
+			if pin.Key == "" || pin.Version == "" || !strings.Contains(bom.Decode(text), pin.Version) {
+				t.Errorf("%q gives %+v", text, pin)
+			}
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -51,6 +52,11 @@ type Block struct {
 	// items that it is nested in.
 	Lead  string
 	Spans []Span
+}
+
+// IsData reports whether the block is a sample of configuration, whose keys are not its own to make up.
+func (b *Block) IsData() bool {
+	return slices.Contains([]string{"yaml", "yml", "json", "jsonc", "toml", "ini", "env", "dotenv", "properties"}, b.Language)
 }
 
 // Document is a parsed file.
@@ -121,7 +127,7 @@ func Parse(source string) *Document {
 		blank(visible[m[0]:m[1]])
 	}
 	w := walker{doc: d}
-	w.children(newParser().Parse(text.NewReader(visible)), "")
+	w.children(markdownParser().Parse(text.NewReader(visible)), "")
 	return d
 }
 
@@ -131,13 +137,13 @@ func blank(text []byte) {
 	}
 }
 
-// newParser has no HTML blocks: instructions wrap Markdown in tags such as <rules>.
-func newParser() parser.Parser {
+// markdownParser has no HTML blocks: instructions wrap Markdown in tags such as <rules>.
+var markdownParser = sync.OnceValue(func() parser.Parser {
 	html := parser.NewHTMLBlockParser()
 	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == html })
 	return parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
-}
+})
 
 // HTMLBlocks returns the bounds of what Markdown reads as HTML, other than comments.
 func (d *Document) HTMLBlocks() (blocks []Block) {
@@ -230,7 +236,8 @@ func (w *walker) code(node ast.Node, lead string) {
 	}
 	for i := range node.Lines().Len() {
 		line := node.Lines().At(i)
-		if text := strings.TrimRight(w.doc.Source[line.Start:line.Stop], " \t\r\n"); text != "" && !strings.HasPrefix(text, "<!--") && line.Stop-line.Start > 1 {
+		text := strings.TrimRight(w.doc.Source[line.Start:line.Stop], " \t\r\n")
+		if text != "" && !strings.HasPrefix(text, "<!--") && line.Stop-line.Start > 1 {
 			b.Spans = append(b.Spans, Span{Line, text, line.Start})
 		}
 	}

@@ -8,15 +8,21 @@ import (
 	"plugdeck/plugins/sidecar/internal/lazy"
 )
 
+// OwnProgram stands for the program that `cargo run` or `go run` builds from the project.
+const OwnProgram = "the project's program"
+
 var (
-	shellLanguage = lazy.Set("sh bash zsh fish shell console terminal shell-session sh-session powershell pwsh ps1 nu")
+	// IsShell reports whether a code block of this language has commands.
+	IsShell       = lazy.Set("sh bash zsh fish shell console terminal shell-session sh-session powershell pwsh ps1 nu")
 	plainLanguage = func(language string) bool {
-		return language == "" || language == "text" || language == "txt" || language == "plaintext" || language == "tree"
+		return slices.Contains([]string{"", "text", "txt", "plaintext", "tree"}, language)
 	}
 	knownProgram = lazy.Set("npm pnpm yarn bun npx bunx node deno make just task go cargo uv poetry python python3 pytest cd bash sh")
 	wrapper      = lazy.Set("$ > sudo time env exec nice")
-	// maker are the programs whose arguments need not exist yet.
-	maker = lazy.Set("mkdir touch rm rmdir cp mv ln tee echo printf git gh curl wget docker tar unzip export")
+	// launcher are the words that may come before the program that is really run.
+	launcher = lazy.Set("uv uvx poetry pipx pdm hatch run bundle exec npx bunx node python python3 -m php ruby bash sh")
+	// writesPaths are the programs whose arguments need not exist yet.
+	writesPaths = lazy.Set("mkdir touch rm rmdir cp mv ln tee echo printf git gh curl wget docker tar unzip export")
 	// installs are the subcommands whose arguments are other people's packages.
 	installs = lazy.Set("install i add get")
 	// builtin are the package managers' own commands, which are not scripts.
@@ -68,7 +74,8 @@ func (f *finder) simple(words []word) bool {
 	if len(words) == 0 {
 		return false
 	}
-	if words[0] = words[0].trim("(", ""); !programName().MatchString(words[0].text) || !f.block.Fenced && len(words) > 1 && words[1].text[0] == '=' {
+	isComparison := !f.block.Fenced && len(words) > 1 && words[1].text[0] == '='
+	if words[0] = words[0].trim("(", ""); isComparison || !programName().MatchString(words[0].text) {
 		return false
 	}
 	for i := range words {
@@ -91,10 +98,12 @@ func (f *finder) simple(words []word) bool {
 		}
 	case "go", "cargo":
 		f.toolchain(program, args)
+	case "rake", "mix", "composer", "gradle", "./gradlew", "deno", "mise":
+		f.task(words)
 	default:
-		f.arguments(path.Base(program), args)
+		f.arguments(words)
 	}
-	if !maker(program) && !slices.ContainsFunc(args[:min(len(args), 2)], func(w word) bool { return installs(w.text) }) {
+	if !writesPaths(program) && !slices.ContainsFunc(args[:min(len(args), 2)], func(w word) bool { return installs(w.text) }) {
 		f.paths(words)
 	}
 	return true
@@ -157,11 +166,22 @@ func (f *finder) script(words []word) {
 			}
 		}
 	}
-	own := builtin(name.text) || program == "bun" && (name.text == "test" || name.text == "build") || program == "npm" && name.text != "test" && name.text != "start"
-	if targetName().MatchString(name.text) && (explicit || !own) {
+
+	if targetName().MatchString(name.text) && (explicit || !isBuiltIn(program, name.text)) {
 		m.Name, m.Loose = name.text, !explicit || program == "bun" || program == "yarn"
 		f.add(f.span(words[0], name), m)
 	}
+}
+
+// isBuiltIn reports whether a package manager takes a word for one of its own commands, and not for a script.
+func isBuiltIn(program, name string) bool {
+	switch program {
+	case "npm":
+		return name != "test" && name != "start"
+	case "bun":
+		return builtin(name) || name == "test" || name == "build"
+	}
+	return builtin(name)
 }
 
 // recipe finds the target of make, just or task.
@@ -198,18 +218,43 @@ func (f *finder) toolchain(program string, args []word) {
 			f.add(args[i+more], Mention{Kind: Crate, Setting: InCommand, Name: value})
 		}
 	}
+	if len(args) > 1 && args[0].text == "run" {
+		// Cargo passes on what follows two dashes, and go what follows the package.
+		last := slices.IndexFunc(args, func(w word) bool { return w.text == "--" || program == "go" && strings.HasPrefix(w.text, ".") })
+		if last >= 0 {
+			f.arguments(append([]word{{text: OwnProgram}}, args[last+1:]...))
+		}
+	}
 	if program == "cargo" && len(args) > 1 && args[0].text == "test" && IsIdentifier(args[1].text) {
 		f.add(args[1], Mention{Kind: Test, Setting: InCommand, Name: args[1].text})
 	}
 }
 
-// arguments notes a subcommand and long flags, in case the program is the project's own.
-func (f *finder) arguments(program string, args []word) {
-	for i, w := range args {
+// task finds the target of a runner that has commands of its own too, so that only history can show one to be missing.
+func (f *finder) task(words []word) {
+	for _, w := range words[1:] {
+		if name := w.text[strings.LastIndexByte(w.text, ':')+1:]; w.text != "run" && w.text != "task" && name != "" {
+			if words[0].text == "composer" || words[0].text == "mise" || words[0].text == "deno" {
+				name = w.text // The others put a namespace or a project before a colon.
+			}
+			f.add(f.span(words[0], w), Mention{Kind: Target, Setting: InCommand, Name: name, Program: words[0].text, Dir: f.dir})
+			return
+		}
+	}
+}
+
+// arguments notes two levels of subcommand and the long flags, in case the program is the project's own.
+func (f *finder) arguments(words []word) {
+	for len(words) > 1 && launcher(words[0].text) {
+		words = words[1:]
+	}
+	program, parent := path.Base(words[0].text), ""
+	for i, w := range words[1:] {
 		if flag := flagForm().FindStringSubmatch(w.text); flag != nil {
 			f.add(w.slice(0, len(flag[1])), Mention{Kind: Argument, Setting: InCommand, Name: flag[1], Program: program})
-		} else if i == 0 && subcommand().MatchString(w.text) {
-			f.add(w, Mention{Kind: Argument, Setting: InCommand, Name: w.text, Program: program})
+		} else if (i == 0 || i == 1 && parent != "") && subcommand().MatchString(w.text) {
+			f.add(w, Mention{Kind: Argument, Setting: InCommand, Name: w.text, Program: program, Parent: parent})
+			parent = w.text
 		}
 	}
 }

@@ -4,7 +4,6 @@ package mention
 
 import (
 	"net/url"
-	"path"
 	"strconv"
 	"strings"
 
@@ -25,6 +24,8 @@ const (
 	Symbol
 	Test
 	Argument // the subcommand or a flag of some program
+	Dependency
+	Version
 )
 
 // Setting is where a mention stands.
@@ -52,6 +53,11 @@ type Mention struct {
 	// Dir is the folder that a diagram, a cd or a flag puts it in.
 	Dir string
 
+	// Leads says that it is the first thing in a list's item, a table's cell or a diagram's line. A version leads with its label.
+	Leads bool
+	// Label is the words before a version.
+	Label string
+
 	// Partial says that Name is only the folder before a wildcard or a placeholder.
 	Partial bool
 	// FirstLine and LastLine are the lines that a path cites.
@@ -61,6 +67,8 @@ type Mention struct {
 
 	// Program runs a target or takes an argument.
 	Program string
+	// Parent is the subcommand before a subcommand.
+	Parent string
 	// Package is the workspace member that a target is run in.
 	Package string
 	// Loose says that the program would also run an installed executable of that name.
@@ -69,11 +77,14 @@ type Mention struct {
 
 // Find returns the mentions of a document, in order.
 func Find(doc *markdown.Document) []Mention {
-	f := &finder{}
+	f := &finder{source: doc.Source}
 	for _, f.block = range doc.Blocks {
 		f.dir, f.drawing = "", false
 		if f.block.Fenced {
 			f.fence()
+			for _, span := range f.block.Spans {
+				f.versions(word{span.Text, span.Start})
+			}
 			continue
 		}
 		for _, span := range f.block.Spans {
@@ -82,8 +93,10 @@ func Find(doc *markdown.Document) []Mention {
 				f.link(whole)
 			case markdown.Code:
 				f.code(whole)
+				f.versions(whole)
 			default:
 				f.prose(whole)
+				f.versions(whole)
 			}
 		}
 	}
@@ -91,7 +104,10 @@ func Find(doc *markdown.Document) []Mention {
 }
 
 type finder struct {
-	block *markdown.Block
+	source string
+	block  *markdown.Block
+	// lastVersion is where the last version ended.
+	lastVersion int
 	// dir is where the commands so far have gone with cd.
 	dir string
 	// drawing says that the block is a tree diagram.
@@ -127,13 +143,16 @@ var (
 
 func (f *finder) add(w word, m Mention) {
 	m.Text, m.Start, m.Block = w.text, w.start, f.block
+	if m.Kind != Version {
+		m.Leads = m.Setting == InDiagram || opening().MatchString(f.lineBefore(w.start))
+	}
 	f.found = append(f.found, m)
 }
 
 func (f *finder) fence() {
 	switch language := f.block.Language; {
 	case len(f.block.Spans) == 0, f.diagram():
-	case shellLanguage(language):
+	case IsShell(language):
 		for _, span := range f.block.Spans {
 			if !f.command(word{span.Text, span.Start}) {
 				f.sample(word{span.Text, span.Start})
@@ -152,7 +171,11 @@ func (f *finder) code(w word) {
 	w = w.trim(" ", " ")
 	if !strings.ContainsAny(w.text, " \n") {
 		f.path(w.trim(`"'`, `"'`), InCode, "")
-		if !f.symbol(w, InCode) {
+		f.library(w, InCode)
+		if match := variableForm().FindStringSubmatchIndex(w.text); match != nil {
+			name := w.slice(match[2], match[3])
+			f.add(name, Mention{Kind: Symbol, Setting: InCode, Name: name.text})
+		} else if !f.symbol(w, InCode) {
 			f.usedSymbols(w)
 		}
 	} else if !f.symbol(w, InCode) && !f.command(w) {
@@ -161,7 +184,8 @@ func (f *finder) code(w word) {
 	}
 }
 
-var importable = lazy.Regexp(`^@((?:~|\.{1,2})?/\S+|\S+\.(?i:md|mdc|mdx|markdown|txt|json|ya?ml|toml)(?:#\S*)?|README|[\w./-]+\.(?:go|py|rs|tsx?))$`)
+var importable = lazy.Regexp(`^@((?:~|\.{1,2})?/\S+|\S+\.(?i:md|mdc|mdx|markdown|txt|json|ya?ml|toml)(?:#\S*)?|README|` +
+	`[\w./-]+\.(?:go|py|rs|tsx?))$`)
 
 func (f *finder) prose(span word) {
 	for _, w := range span.all(field().FindAllStringIndex(span.text, -1)) {
@@ -172,7 +196,12 @@ func (f *finder) prose(span word) {
 		if match := importable().FindStringSubmatch(w.text); match != nil {
 			name, _, _ := strings.Cut(match[1], "#")
 			f.add(w, Mention{Kind: Import, Name: name})
-		} else if f.path(w, InProse, ""); strings.HasPrefix(span.text[w.start-span.start+len(w.text):], "()") {
+			continue
+		}
+		f.path(w, InProse, "")
+		f.library(w, InProse)
+		isCall := strings.HasPrefix(span.text[w.start-span.start+len(w.text):], "()")
+		if isCall || IsIdentifier(w.text) {
 			f.symbol(w, InProse)
 		}
 	}
@@ -237,10 +266,13 @@ func (f *finder) path(w word, setting Setting, dir string) {
 	if at := wildcard().FindStringIndex(m.Name); at != nil {
 		m.Name, m.Partial = m.Name[:strings.LastIndexByte(m.Name[:at[0]], '/')+1], true
 	}
-	named := strings.Contains(m.Name, "/") || HasExtension(m.Name) || setting == InDiagram || setting == InCode && wellKnownFile(m.Name)
-	if clean := path.Clean(m.Name); named && pathChars().MatchString(m.Name) && strings.Trim(clean, "./") != "" && !strings.Contains(m.Name, "//") {
+	hasPathForm := strings.Contains(m.Name, "/") || HasExtension(m.Name)
+	isMarked := setting == InDiagram || setting == InCode && wellKnownFile(m.Name)
+	isWellFormed := pathChars().MatchString(m.Name) && strings.Trim(m.Name, "./") != "" && !strings.Contains(m.Name, "//")
+	if (hasPathForm || isMarked) && isWellFormed {
 		f.add(w, m)
 	}
 }
 
-var wellKnownFile = lazy.Set("Makefile Dockerfile justfile Justfile Procfile Gemfile Rakefile Vagrantfile Jenkinsfile .eslintrc .prettierrc .babelrc .nvmrc .flake8")
+var wellKnownFile = lazy.Set("Makefile Dockerfile justfile Justfile Procfile Gemfile Rakefile Vagrantfile Jenkinsfile " +
+	".eslintrc .prettierrc .babelrc .nvmrc .flake8")

@@ -86,7 +86,8 @@ func Ask[T any](ctx context.Context, c *Client, q Question) (T, error) {
 		prompt.Provider += ":" + name
 	}
 	value, answer, err := sdk.CompleteJSON[T](ctx, c.models, prompt)
-	if used := (sidecar.Spent{Calls: 1, Tokens: answer.InputTokens + answer.OutputTokens, CostUSD: answer.CostUSD, Model: answer.Model}); err == nil || used.Tokens > 0 {
+	used := sidecar.Spent{Calls: 1, Tokens: answer.InputTokens + answer.OutputTokens, CostUSD: answer.CostUSD, Model: answer.Model}
+	if err == nil || used.Tokens > 0 {
 		if used.CostUSD == nil {
 			used.UnpricedCalls = 1
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"plugdeck/plugins/sidecar"
-	"plugdeck/plugins/sidecar/internal/drift"
+	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/model"
@@ -35,13 +35,22 @@ type Brief struct {
 	Folders bool
 }
 
+// Paths returns every file of which the model would be shown some text.
+func (b Brief) Paths() []string {
+	paths := slices.Clone(b.Sources)
+	for _, file := range b.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
 type replacement struct {
 	Old string `json:"old"`
 	New string `json:"new"`
 }
 
 // Fix asks the model for edits to one of the brief's files.
-func Fix(ctx context.Context, client *model.Client, p *drift.Project, brief Brief) (*instructions.File, []sidecar.Edit, error) {
+func Fix(ctx context.Context, client *model.Client, p *checks.Project, brief Brief) (*instructions.File, []sidecar.Edit, error) {
 	material := model.Section("task", model.Lines(brief.Task), 3000)
 	for _, file := range brief.Files {
 		lines := model.Lines(file.Source)
@@ -54,7 +63,9 @@ func Fix(ctx context.Context, client *model.Client, p *drift.Project, brief Brie
 		material += excerpt(p.Tree, name, nil)
 	}
 	if brief.Folders {
-		dirs := slices.DeleteFunc(slices.Clone(p.Tree.Dirs), func(dir string) bool { return dir[0] == '.' || repo.Within(dir+"/x", repo.Vendored) })
+		dirs := slices.DeleteFunc(slices.Clone(p.Tree.Dirs), func(dir string) bool {
+			return dir[0] == '.' || repo.Within(dir+"/x", repo.Vendored)
+		})
 		slices.SortStableFunc(dirs, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 		material += model.Section("folders", dirs, 700)
 	}

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/declarations"
+	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/instructions"
-	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
@@ -31,9 +32,10 @@ const (
 // Material returns what a review shows the model: the instructions, the code that
 // they name, the manifests and the latest commits. cut lists the instruction
 // files that did not fit whole. There is no material without instructions.
-func Material(ctx context.Context, p *drift.Project) (material string, cut []string) {
+func Material(ctx context.Context, p *checks.Project) (material string, cut []string) {
 	files := slices.Clone(p.Files)
-	order := []instructions.Kind{instructions.Memory, instructions.Imported, instructions.Rule, instructions.Skill, instructions.Command, instructions.Agent}
+	order := []instructions.Kind{instructions.Memory, instructions.Imported, instructions.Rule, instructions.Skill, instructions.Command,
+		instructions.Agent}
 	files = slices.DeleteFunc(files, func(f *instructions.File) bool { return f.Kind == instructions.Plan || f.Private })
 	slices.SortStableFunc(files, func(a, b *instructions.File) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	var out strings.Builder
@@ -49,16 +51,16 @@ func Material(ctx context.Context, p *drift.Project) (material string, cut []str
 	}
 	out.WriteString(code(p, files, max(leastCode, out.Len()/2)))
 	out.WriteString(manifests(p))
-	var subjects []string
-	for _, commit := range p.Tree.Git.Recent(ctx, 10) {
-		subjects = append(subjects, fit.Line(commit.Subject, 72))
+	subjects := p.Tree.Git.Subjects(ctx, 10)
+	for i, subject := range subjects {
+		subjects[i] = fit.Line(subject, 72)
 	}
 	out.WriteString(model.Section("latest commits", subjects, 800))
 	return out.String(), cut
 }
 
 // code returns excerpts of the source files that the instructions name, then of the entry points.
-func code(p *drift.Project, files []*instructions.File, size int) string {
+func code(p *checks.Project, files []*instructions.File, size int) string {
 	var named, inFolders, symbols []string
 	for _, file := range files {
 		for _, m := range file.Mentions {
@@ -66,7 +68,7 @@ func code(p *drift.Project, files []*instructions.File, size int) string {
 			case mention.Symbol:
 				symbols = append(symbols, slices.DeleteFunc(mention.Parts(m.Name), func(part string) bool { return !mention.IsIdentifier(part) })...)
 			case mention.Path, mention.Link:
-				if found := p.Resolve(file, m); p.Tree.IsDir(found) {
+				if found := drift.Resolve(p.Tree, file, m); p.Tree.IsDir(found) {
 					inFolders = append(inFolders, projectmap.MainFile(p.Tree, found))
 				} else {
 					named = append(named, found)
@@ -85,22 +87,28 @@ func code(p *drift.Project, files []*instructions.File, size int) string {
 	return out.String()
 }
 
-var declaration = lazy.Regexp(`^(export |pub |func |def |async def |class |type |const |var |let |interface |struct |enum |impl |fn |from |import )|^\s*[A-Z][A-Za-z_]* *= *\S`)
-
 // excerpt returns the lines of a file that hold one of the symbols, then its declarations.
 func excerpt(tree *repo.Tree, name string, symbols []string) string {
 	source, err := tree.Read(name)
-	if err != nil || !tree.Shareable(name) || !repo.Searched(name) || strings.Contains(source, "\x00") {
+	isSource := !repo.IsBinary(name) && !repo.IsLock(name) && !repo.IsProse(name) && !strings.Contains(source, "\x00")
+	if err != nil || !tree.Shareable(name) || !isSource {
 		return ""
 	}
 	symbols = slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool { return !strings.Contains(source, symbol) })
+	lines := model.Lines(source)
+	showsAll := len(source) < perExcerpt || !declarations.Supported(name)
+	declares := map[int]bool{}
+	for _, d := range declarations.Extract(name, []byte(strings.Join(lines, "\n"))) {
+		declares[d.Line] = d.Kind != declarations.Field
+	}
 	var first, second []string
-	for _, line := range model.Lines(source) {
-		if i := slices.IndexFunc(symbols, func(symbol string) bool { return repo.IndexWord(line, symbol) >= 0 }); i >= 0 && !repo.IsComment(line) {
+	for number, line := range lines {
+		i := slices.IndexFunc(symbols, func(symbol string) bool { return repo.IndexWord(line, symbol) >= 0 })
+		if i >= 0 && !repo.IsComment(line) {
 			first = append(first, fit.Line(line, 160))
 			seen := symbols[i]
 			symbols = slices.DeleteFunc(symbols, func(symbol string) bool { return symbol == seen })
-		} else if len(source) < perExcerpt || !repo.IsCode(name) || declaration().MatchString(line) {
+		} else if showsAll || declares[number+1] {
 			second = append(second, fit.Line(line, 160))
 		}
 	}
@@ -108,7 +116,7 @@ func excerpt(tree *repo.Tree, name string, symbols []string) string {
 }
 
 // manifests returns the lines that declare dependencies and targets, as they stand, so that they can be quoted.
-func manifests(p *drift.Project) string {
+func manifests(p *checks.Project) string {
 	var out strings.Builder
 	for _, m := range p.Manifests {
 		source, err := p.Tree.Read(m.File)
@@ -121,7 +129,8 @@ func manifests(p *drift.Project) string {
 			names = append(names, target+":", `"`+target+`"`)
 		}
 		for _, line := range model.Lines(source) {
-			if slices.ContainsFunc(names, func(name string) bool { return repo.IndexWord(line, name) >= 0 }) && !strings.HasSuffix(line, "// indirect") {
+			declares := slices.ContainsFunc(names, func(name string) bool { return repo.IndexWord(line, name) >= 0 })
+			if declares && !strings.HasSuffix(line, "// indirect") {
 				lines = append(lines, fit.Line(line, 120))
 			}
 		}

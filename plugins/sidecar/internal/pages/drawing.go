@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -45,7 +46,37 @@ func draw(title string, columns [3]string, routes []route) drawing {
 		d.Height += treeGap
 	}
 	d.Height -= treeGap
+	fitLabels(d.Nodes)
 	return d
+}
+
+// fitLabels cuts each label to its box. One that would then read like another keeps the part that tells them apart.
+func fitLabels(nodes []node) {
+	whole := make([][]rune, len(nodes))
+	for i, n := range nodes {
+		whole[i] = []rune(n.Label)
+	}
+	for i, n := range nodes {
+		room, label := (n.Width-18)/letterWidth-utf8.RuneCountInString(n.Note), whole[i]
+		shared := 0
+		for j, other := range whole {
+			if nodes[j].X == n.X && !slices.Equal(label, other) {
+				shared = max(shared, commonStart(label, other))
+			}
+		}
+		// Some of the start is kept, and some of what leads up to the difference.
+		if head := room / 4; len(label) > room && shared > room-head {
+			label = slices.Concat(label[:head], []rune("…"), label[min(shared-head, len(label)-(room-head-1)):])
+		}
+		nodes[i].Label = clip(room, string(label))
+	}
+}
+
+func commonStart(a, b []rune) (length int) {
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
 }
 
 // branches groups routes by their label at a depth, in the order met. Leaves are never shared.
@@ -66,7 +97,7 @@ func (d *drawing) place(routes []route, depth int) node {
 	n := routes[0][depth]
 	n.X, n.Y, n.Width = d.Columns[depth].X, d.Height, d.Columns[depth].Width
 	n.Title = clip(1000, cmp.Or(n.Title, n.Label))
-	n.Label = clip((n.Width-18)/letterWidth-utf8.RuneCountInString(n.Note), n.Label)
+	n.Label = clip(1000, n.Label)
 	if d.Nodes = append(d.Nodes, n); depth == len(d.Columns)-1 {
 		d.Height += rowPitch
 		return n

@@ -16,6 +16,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
 )
@@ -144,6 +145,24 @@ func save(ctx context.Context, call *sdk.Call, file claude.File, form url.Values
 		return false, err
 	}
 	return draft.Save(ctx, file, form.Get("revision"), dir, change)
+}
+
+// save also keeps a new file of local settings from git, as Claude Code does when it makes one.
+func (p place) save(ctx context.Context, call *sdk.Call, form url.Values, change func(old []byte) ([]byte, error)) (bool, error) {
+	changed, err := save(ctx, call, p.file, form, change)
+	const name = ".claude/settings.local.json"
+	_, gitDir := project.GitDirs(p.root)
+	isNewAndLocal := changed && p.document == nil && p.file.Path == filepath.Join(p.root, name)
+	if !isNewAndLocal || gitDir == "" || project.NewIgnore(p.root).Ignored(name, false) {
+		return changed, err
+	}
+	_, err = edit.Update(ctx, filepath.Join(gitDir, "info", "exclude"), 0o644, func(old []byte) ([]byte, error) {
+		return fmt.Appendf(old, "\n/%s\n", name), nil
+	})
+	if err != nil {
+		return true, fmt.Errorf("%s was saved, but git could not be told to ignore it: %w", p.Path, err)
+	}
+	return true, nil
 }
 
 // declined ends an action whose question was not answered with yes. It is an

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"plugdeck/plugins/sidecar/internal/instructions"
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/settings"
 	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk"
@@ -19,8 +20,9 @@ import (
 
 func graphPage() sdk.Page {
 	return sdk.Page{
-		Name: "graph", Title: "Trigger Graph", Description: "What sets off each hook, and what brings each rule, skill and server into a session.",
-		Show: withWorkspace(showGraph),
+		Name: "graph", Title: "Trigger Graph",
+		Description: "What sets off each hook, and what brings each rule, skill and server into a session.",
+		Show:        withWorkspace(showGraph),
 	}
 }
 
@@ -62,10 +64,9 @@ func hookRoutes(hooks []hookRow) (routes []route) {
 		if !hook.Known() {
 			event.Title, event.Tone = "plugdeck knows no such event", "bad"
 		}
-		// The end of a program's path says more than its start.
 		label := clip(1000, hook.Line())
-		if program, rest, _ := strings.Cut(label, " "); hook.Type == "command" {
-			label = strings.TrimSpace(strings.Trim(path.Base(program), `"'`) + " " + rest)
+		if hook.Type == "command" {
+			label = commandLabel(label)
 		}
 		matcher := hook.Matcher
 		if matcher == "" || matcher == "*" {
@@ -75,6 +76,18 @@ func hookRoutes(hooks []hookRow) (routes []route) {
 			{Label: label, Title: hook.Line(), Note: string(hook.Place.Scope), Tone: "warn", Link: "hooks" + hook.Link()}})
 	}
 	return routes
+}
+
+var (
+	assignments     = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)+`)
+	projectVariable = lazy.Regexp(`"?\$\{?CLAUDE_PROJECT_DIR\}?"?/`)
+)
+
+// commandLabel leaves out what says least of a command: the variables that it sets, the project's folder and its program's folder.
+func commandLabel(command string) string {
+	command = projectVariable().ReplaceAllString(assignments().ReplaceAllString(command, ""), "")
+	program, rest, _ := strings.Cut(command, " ")
+	return strings.TrimSpace(strings.Trim(path.Base(program), `"'`) + " " + rest)
 }
 
 // The moments at which something loads, in the order drawn.
@@ -88,40 +101,47 @@ const (
 
 func fileRoutes(files []instruction) (routes []route) {
 	for _, file := range files {
-		leaf := node{Label: strings.TrimPrefix(file.File, ".claude/"), Title: file.File + ": " + count(file.Tokens, "token"), Note: string(file.Scope), Tone: "ok"}
-		when, what := onNeed, string(file.file.Kind)+"s"
-		switch header := file.file.Header; {
-		case file.file.Kind == instructions.Plan:
-			continue
-		case file.Loads == instructions.Never:
-			when, what, leaf.Tone = never, "hidden, excluded or unreadable", "bad"
-		case file.Loads == instructions.Always:
-			if when = atStart; file.file.Kind != instructions.Rule {
-				what = "instructions"
-			}
-		case file.file.DescribesProject():
-			when, what = onReading, cmp.Or(strings.Join(header.Paths, ", "), path.Join(file.file.Base, "**"))
-			if file.file.Kind == instructions.Imported {
-				what = "imported by those"
-			}
-		case file.file.Kind == instructions.Agent:
-			leaf.Label = cmp.Or(header.Name, path.Base(file.File))
-		default:
-			if leaf.Label = "/" + strings.TrimSuffix(path.Base(file.File), ".md"); file.file.Kind == instructions.Skill {
-				folder := path.Dir(file.file.Names[0])
-				if leaf.Label = "/" + path.Base(folder); slices.Contains([]string{"skills", ".claude/skills"}, path.Dir(folder)) {
-					leaf.Link = "skills?" + url.Values{"scope": {string(file.Scope)}, "name": {path.Base(folder)}}.Encode()
-				}
-			}
-			if header.ByHand() || file.file.Kind == instructions.Command {
-				when = onCommand
-			}
+		if file.file.Kind != instructions.Plan {
+			routes = append(routes, fileRoute(file))
 		}
-		routes = append(routes, route{{Label: when, Tone: "info"}, {Label: what}, leaf})
 	}
 	order := []string{atStart, onReading, onNeed, onCommand, never}
 	slices.SortStableFunc(routes, func(a, b route) int { return slices.Index(order, a[0].Label) - slices.Index(order, b[0].Label) })
 	return routes
+}
+
+func fileRoute(file instruction) route {
+	leaf := node{
+		Label: strings.TrimPrefix(file.File, ".claude/"), Title: file.File + ": " + count(file.Tokens, "token"), Note: string(file.Scope),
+		Tone: "ok",
+	}
+	kind, header := file.file.Kind, file.file.Header
+	when, what := onNeed, string(kind)+"s"
+	switch {
+	case file.Loads == instructions.Never:
+		when, what, leaf.Tone = never, "hidden, excluded or unreadable", "bad"
+	case file.Loads == instructions.Always:
+		if when = atStart; kind != instructions.Rule {
+			what = "instructions"
+		}
+	case kind == instructions.Imported:
+		when, what = onReading, "imported by those"
+	case file.file.DescribesProject():
+		when, what = onReading, cmp.Or(strings.Join(header.Paths, ", "), path.Join(file.file.Base, "**"))
+	case kind == instructions.Agent:
+		leaf.Label = cmp.Or(header.Name, path.Base(file.File))
+	case kind == instructions.Command:
+		when, leaf.Label = onCommand, "/"+strings.TrimSuffix(path.Base(file.File), ".md")
+	default:
+		folder := path.Dir(file.file.Names[0])
+		if leaf.Label = "/" + path.Base(folder); slices.Contains([]string{"skills", ".claude/skills"}, path.Dir(folder)) {
+			leaf.Link = "skills?" + url.Values{"scope": {string(file.Scope)}, "name": {path.Base(folder)}}.Encode()
+		}
+		if header.ByHand() {
+			when = onCommand
+		}
+	}
+	return route{{Label: when, Tone: "info"}, {Label: what}, leaf}
 }
 
 // serverRoutes leaves out a server that one of the same name overrides, or that the settings switch off.

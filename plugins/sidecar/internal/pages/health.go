@@ -70,7 +70,7 @@ type healthView struct {
 	Pager                      pager
 }
 
-type healthRules struct{ High, Medium, Low, MaxForFindings, FreeTokens, TokensPerPoint, MaxForContext int }
+type healthRules struct{ High, Medium, Low, MaxForFindings, FullWeight, FreeTokens, TokensPerPoint, MaxForContext int }
 
 // Tone colours the score.
 func (v healthView) Tone() string {
@@ -84,7 +84,10 @@ func (v healthView) Tone() string {
 }
 
 func showHealth(ctx context.Context, call *sdk.Call, w *workspace.Workspace, query url.Values) (_ template.HTML, err error) {
-	v := healthView{Provider: w.Provider(ctx), Rules: healthRules{health.High, health.Medium, health.Low, health.MaxForFindings, health.FreeTokens, health.TokensPerPoint, health.MaxForContext}}
+	v := healthView{Provider: w.Provider(ctx), Rules: healthRules{
+		health.High, health.Medium, health.Low, health.MaxForFindings, health.FullWeight,
+		health.FreeTokens, health.TokensPerPoint, health.MaxForContext,
+	}}
 	if v.Review, err = lastReview(ctx, w); err != nil {
 		return "", err
 	}
@@ -93,7 +96,9 @@ func showHealth(ctx context.Context, call *sdk.Call, w *workspace.Workspace, que
 		return "", err
 	}
 	v.NoFiles = len(all) == 0 || all[0].Scope == claude.User
-	v.NoMainFile = !slices.ContainsFunc(all, func(f instruction) bool { return f.Scope == claude.Project && f.file.Kind == instructions.Memory })
+	v.NoMainFile = !slices.ContainsFunc(all, func(f instruction) bool {
+		return f.Scope == claude.Project && f.file.Kind == instructions.Memory
+	})
 	slices.SortStableFunc(all, func(a, b instruction) int { return b.StartTokens - a.StartTokens })
 	for i, file := range all {
 		if v.StartTokens += file.StartTokens; file.Loads == instructions.Always {
@@ -114,12 +119,15 @@ func showHealth(ctx context.Context, call *sdk.Call, w *workspace.Workspace, que
 func scan(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
 	made, outcome, err := review.Scan(ctx, w, form.Has("no_model"))
 	return sdk.ActionResult{Notice: fmt.Sprintf("%s in %s. Tasks: %d made, %d closed, %d reopened.",
-		count(len(made.Findings), "finding"), count(len(made.Files), "file"), len(outcome.Created), len(outcome.Closed), len(outcome.Reopened))}, err
+		count(len(made.Findings), "finding"), count(len(made.Files), "file"), len(outcome.Created), len(outcome.Closed),
+		len(outcome.Reopened))}, err
 }
 
 func initProject(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
 	result, err := starter.Init(ctx, w, form.Has("no_model"))
-	if result.Created == nil {
+	if result.Note != "" {
+		return sdk.ActionResult{Notice: result.Note}, err
+	} else if result.Created == nil {
 		return sdk.ActionResult{Notice: "Already there, and left alone: " + strings.Join(result.Kept, ", ") + "."}, err
 	}
 	return sdk.ActionResult{Notice: "Wrote " + strings.Join(result.Created, ", ") + "."}, err

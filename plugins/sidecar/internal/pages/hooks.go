@@ -17,7 +17,8 @@ import (
 func hooksPage() sdk.Page {
 	return sdk.Page{
 		Name: "hooks", Title: "Hooks Manager", Description: "What Claude Code runs at each event, from all three settings files.",
-		Show: showHooks, Actions: map[string]sdk.Action{"add": settingsAction(addHook), "save": settingsAction(saveHook), "remove": settingsAction(removeHook)},
+		Show: showHooks, Actions: map[string]sdk.Action{"add": settingsAction(addHook), "save": settingsAction(saveHook),
+			"remove": settingsAction(removeHook)},
 	}
 }
 
@@ -121,12 +122,12 @@ func hookForm(form url.Values) settings.HookForm {
 func addHook(ctx context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
 	hook := hookForm(form)
 	hook.Matcher = strings.TrimSpace(hook.Matcher)
-	_, err := save(ctx, call, p.file, url.Values{"revision": {p.Revision}}, func(old []byte) ([]byte, error) { return settings.AddHook(old, hook) })
+	_, err := p.save(ctx, call, url.Values{"revision": {p.Revision}}, func(old []byte) ([]byte, error) { return settings.AddHook(old, hook) })
 	return sdk.ActionResult{Notice: "Added the hook to " + p.Path + ".", Query: url.Values{}}, err
 }
 
 func saveHook(ctx context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
-	changed, err := save(ctx, call, p.file, form, func(old []byte) ([]byte, error) {
+	changed, err := p.save(ctx, call, form, func(old []byte) ([]byte, error) {
 		hook, err := settings.FindHook(old, form.Get("hook"))
 		if err != nil {
 			return nil, err
@@ -141,9 +142,10 @@ func removeHook(ctx context.Context, call *sdk.Call, p place, form url.Values) (
 	if err = cmp.Or(p.unchanged(form), err); err != nil {
 		return sdk.ActionResult{}, err
 	}
-	if err := call.Confirm(ctx, fmt.Sprintf("Remove this %s hook from %s?\n\n%s\n\nA backup of the file is kept.", hook.Event, p.Path, clip(500, hook.Line()))); err != nil {
+	if err := call.Confirm(ctx, fmt.Sprintf("Remove this %s hook from %s?\n\n%s\n\nA backup of the file is kept.", hook.Event, p.Path,
+		clip(500, hook.Line()))); err != nil {
 		return declined(err)
 	}
-	_, err = save(ctx, call, p.file, form, func(old []byte) ([]byte, error) { return claude.RemoveHook(old, hook.Hook) })
+	_, err = p.save(ctx, call, form, func(old []byte) ([]byte, error) { return claude.RemoveHook(old, hook.Hook) })
 	return sdk.ActionResult{Notice: "Removed the hook from " + p.Path + ".", Query: url.Values{}}, err
 }

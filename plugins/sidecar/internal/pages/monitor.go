@@ -20,14 +20,15 @@ const maxSilence = 3650
 func monitorPage() sdk.Page {
 	return sdk.Page{
 		Name: "monitor", Title: "Sidecar Monitor", Description: "What the last scan found, what sidecar did, and what it spent.",
-		Show: withWorkspace(showMonitor), Actions: map[string]sdk.Action{"scan": workspaceAction(scan), "acknowledge": workspaceAction(acknowledge)},
+		Show: withWorkspace(showMonitor), Actions: map[string]sdk.Action{"scan": workspaceAction(scan),
+			"acknowledge": workspaceAction(acknowledge)},
 	}
 }
 
 type monitorView struct {
 	Status sidecar.StatusResult
 	Review review.Review
-	// Tab is findings, acknowledged or activity.
+	// Tab is findings, suspects, acknowledged or activity.
 	Tab      string
 	Findings []sidecar.Finding
 	Activity []sidecar.Activity
@@ -48,6 +49,8 @@ func showMonitor(ctx context.Context, call *sdk.Call, w *workspace.Workspace, qu
 	switch v.Tab {
 	case "acknowledged":
 		v.Findings, v.Pager = paged(v.Review.Silenced, query, "rows")
+	case "suspects":
+		v.Findings, v.Pager = paged(v.Review.Suspects, query, "rows")
 	case "activity":
 		if v.Activity, err = w.Activity(ctx, 1000); err != nil {
 			return "", err

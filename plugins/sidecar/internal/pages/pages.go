@@ -44,7 +44,9 @@ func render(name string, view any) (template.HTML, error) {
 }
 
 // withWorkspace gives a page the workspace of the call's project.
-func withWorkspace(show func(context.Context, *sdk.Call, *workspace.Workspace, url.Values) (template.HTML, error)) func(context.Context, *sdk.Call, url.Values) (template.HTML, error) {
+func withWorkspace(
+	show func(context.Context, *sdk.Call, *workspace.Workspace, url.Values) (template.HTML, error),
+) func(context.Context, *sdk.Call, url.Values) (template.HTML, error) {
 	return func(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 		if project.Scannable(call.Project) != nil {
 			return render("no project", nil)

@@ -19,8 +19,11 @@ import (
 
 func settingsPage() sdk.Page {
 	return sdk.Page{
-		Name: "settings", Title: "Settings & Security", Description: "Claude Code's three settings files, checked for broad permissions and secrets in the clear.",
-		Show: showSettings, Actions: map[string]sdk.Action{"compare": settingsAction(compareSettings), "save": settingsAction(saveSettings), "revoke": settingsAction(revokeRule)},
+		Name: "settings", Title: "Settings & Security",
+		Description: "Claude Code's three settings files, checked for broad permissions and secrets in the clear.",
+		Show:        showSettings, Actions: map[string]sdk.Action{"compare": settingsAction(compareSettings),
+			"save":   settingsAction(saveSettings),
+			"revoke": settingsAction(revokeRule)},
 	}
 }
 
@@ -75,22 +78,49 @@ func compareSettings(_ context.Context, _ *sdk.Call, p place, form url.Values) (
 	if err := draft.Check(form.Get("text")); err != nil {
 		return sdk.ActionResult{}, err
 	}
-	c, before := compare(p.document, form), audit(p)
-	var err error
-	if p.document, err = settings.Revise(p.document, form.Get("text")); err != nil {
+	c := compare(p.document, form)
+	risks, err := newRisks(p, form.Get("text"))
+	if err != nil {
 		c.Faults = append(c.Faults, err.Error())
-		return c.result()
 	}
-	for _, risk := range audit(p) {
-		if !slices.ContainsFunc(before, func(old settings.Risk) bool { return old.Subject == risk.Subject }) {
-			c.Warnings = append(c.Warnings, risk.Subject+": "+risk.Why)
-		}
+	for _, risk := range risks {
+		c.Warnings = append(c.Warnings, risk.Subject+": "+risk.Why)
 	}
 	return c.result()
 }
 
+// newRisks returns the risks that an editor's text would bring into a file.
+func newRisks(p place, text string) (risks []settings.Risk, err error) {
+	before := audit(p)
+	if p.document, err = settings.Revise(p.document, text); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(audit(p), func(risk settings.Risk) bool {
+		return slices.ContainsFunc(before, func(old settings.Risk) bool { return old.Subject == risk.Subject })
+	}), nil
+}
+
+// confirmMistakes names the new settings that would not work, and asks whether to save them.
+// It does not refuse them, since a newer Claude Code may know more than plugdeck does.
+func confirmMistakes(ctx context.Context, call *sdk.Call, p place, form url.Values) error {
+	risks, _ := newRisks(p, form.Get("text")) // Saving reports what cannot be saved.
+	var lines []string
+	for _, risk := range risks {
+		if risk.IsMistake && len(lines) < 10 {
+			lines = append(lines, clip(200, risk.Subject)+": "+risk.Why)
+		}
+	}
+	if lines == nil || p.unchanged(form) != nil {
+		return nil
+	}
+	return call.Confirm(ctx, "Save "+p.Path+", although this will not work?\n\n"+strings.Join(lines, "\n\n"))
+}
+
 func saveSettings(ctx context.Context, call *sdk.Call, p place, form url.Values) (sdk.ActionResult, error) {
-	changed, err := save(ctx, call, p.file, form, func(old []byte) ([]byte, error) { return settings.Revise(old, form.Get("text")) })
+	if err := confirmMistakes(ctx, call, p, form); err != nil {
+		return declined(err)
+	}
+	changed, err := p.save(ctx, call, form, func(old []byte) ([]byte, error) { return settings.Revise(old, form.Get("text")) })
 	return sdk.ActionResult{Notice: saved(changed, p.Path), Query: url.Values{"scope": {string(p.Scope)}}}, err
 }
 
@@ -108,9 +138,10 @@ func revokeRule(ctx context.Context, call *sdk.Call, p place, form url.Values) (
 		return sdk.ActionResult{}, err
 	}
 	rule = clip(300, rule)
-	if err := call.Confirm(ctx, fmt.Sprintf("Remove %s from the allowed rules of %s?\n\nA backup of the file is kept.", rule, p.Path)); err != nil {
+	if err := call.Confirm(ctx, fmt.Sprintf("Remove %s from the allowed rules of %s?\n\nA backup of the file is kept.", rule,
+		p.Path)); err != nil {
 		return declined(err)
 	}
-	_, err = save(ctx, call, p.file, form, func(old []byte) ([]byte, error) { return settings.RemoveRule(old, index) })
+	_, err = p.save(ctx, call, form, func(old []byte) ([]byte, error) { return settings.RemoveRule(old, index) })
 	return sdk.ActionResult{Notice: "Removed " + rule + "."}, err
 }

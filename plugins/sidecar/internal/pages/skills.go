@@ -64,7 +64,19 @@ type skillCard struct {
 // Fatal reports whether the skill does not work.
 func (c skillCard) Fatal() bool { return len(c.Problems) > 0 && c.Problems[0].Fatal }
 
-func cardOf(skill skills.Skill) skillCard {
+// cardOf also says which of two skills of one name Claude Code uses.
+func cardOf(call *sdk.Call, skill skills.Skill) skillCard {
+	for _, location := range locations(call) {
+		if twin, err := location.Get(skill.Name); err != nil || twin.Scope == skill.Scope || twin.File.Err != nil || skill.File.Err != nil {
+			continue
+		}
+		text := "your own skill of this name wins, so Claude Code does not use this one for you"
+		if skill.Scope == claude.User {
+			text = "it wins over this project's skill of the same name, which Claude Code then does not use"
+		}
+		after := len(slices.DeleteFunc(slices.Clone(skill.Problems), func(p skills.Problem) bool { return !p.Fatal }))
+		skill.Problems = slices.Insert(skill.Problems, after, skills.Problem{Text: text})
+	}
 	return skillCard{skill, instructions.Costs([]*instructions.File{skill.File})[0]}
 }
 
@@ -110,7 +122,7 @@ func showSkills(_ context.Context, call *sdk.Call, query url.Values) (template.H
 		}
 		for _, skill := range list {
 			if matches(v.Search, skill.Name, skill.File.Header.Description) {
-				v.Cards = append(v.Cards, cardOf(skill))
+				v.Cards = append(v.Cards, cardOf(call, skill))
 			}
 		}
 		trash, err := trashOf(call, location)
@@ -132,7 +144,8 @@ func showSkill(call *sdk.Call, location skills.Location, skill skills.Skill) (te
 	if err != nil {
 		return "", err
 	}
-	return render("skill", skillView{cardOf(skill), short(call, filepath.Join(location.Dir, skill.Name)), editor{opened, skills.Main}, location.Others(skill.Name, 50)})
+	return render("skill", skillView{cardOf(call, skill), short(call, filepath.Join(location.Dir, skill.Name)), editor{opened, skills.Main},
+		location.Others(skill.Name, 50)})
 }
 
 func createSkill(_ context.Context, _ *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
@@ -191,7 +204,14 @@ func importSkills(ctx context.Context, call *sdk.Call, location skills.Location,
 	}
 	call.Progress(0, 0, "copying")
 	names, err := location.Import(ctx, dir)
-	return sdk.ActionResult{Notice: "Imported " + clip(300, strings.Join(names, ", ")) + ".", Query: url.Values{}}, err
+	notice := "Imported " + clip(300, strings.Join(names, ", ")) + "."
+	if links := skills.LinksIn(dir); links != nil {
+		skipped := "These are symbolic links, and were left out: " + clip(300, strings.Join(links, ", ")) + ". To import one, give its own path."
+		if notice += " " + skipped; err != nil {
+			err = fmt.Errorf("%w. %s", err, skipped)
+		}
+	}
+	return sdk.ActionResult{Notice: notice, Query: url.Values{}}, err
 }
 
 func deleteSkill(ctx context.Context, call *sdk.Call, location skills.Location, form url.Values) (sdk.ActionResult, error) {
@@ -200,7 +220,8 @@ func deleteSkill(ctx context.Context, call *sdk.Call, location skills.Location, 
 	if err = errors.Join(err, trashErr); err != nil {
 		return sdk.ActionResult{}, err
 	}
-	question := fmt.Sprintf("Delete the %s skill %s?\n\nIts folder is kept in %s, and this page can restore it.", location.Scope, skill.Name, short(call, trash))
+	question := fmt.Sprintf("Delete the %s skill %s?\n\nIts folder is kept in %s, and this page can restore it.", location.Scope,
+		skill.Name, short(call, trash))
 	if skill.Link != "" {
 		question = fmt.Sprintf("Delete the %s skill %s?\n\nOnly the link goes: %s stays as it is.", location.Scope, skill.Name, skill.Link)
 	}

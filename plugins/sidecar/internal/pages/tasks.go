@@ -2,11 +2,13 @@ package pages
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"plugdeck/plugins/sidecar"
@@ -23,15 +25,19 @@ const maxTitle, maxDescription, maxContextFiles = 300, 20_000, 50
 
 func tasksPage() sdk.Page {
 	return sdk.Page{
-		Name: "tasks", Title: "Task Queue", Description: "Each finding becomes a task, and Claude sees the top three pending ones before each prompt.",
-		Show: withWorkspace(showTasks), Actions: map[string]sdk.Action{
-			"create": workspaceAction(createTask), "status": workspaceAction(setStatus), "preview": workspaceAction(previewFix), "apply": workspaceAction(applyFix),
+		Name: "tasks", Title: "Task Queue",
+		Description: "Each finding becomes a task, and Claude sees the top three pending ones before each prompt.",
+		Show:        withWorkspace(showTasks), Actions: map[string]sdk.Action{
+			"create": workspaceAction(createTask), "status": workspaceAction(setStatus), "preview": workspaceAction(previewFix),
+			"apply": workspaceAction(applyFix),
 		},
 	}
 }
 
 type taskRow struct {
 	tasks.Task
+	// SilentUntil is the end of its finding's acknowledgement, or zero.
+	SilentUntil time.Time
 	// Size is the class of its buttons.
 	Size string
 }
@@ -75,9 +81,10 @@ type tasksView struct {
 	Any bool
 }
 
-func showTasks(_ context.Context, _ *sdk.Call, w *workspace.Workspace, query url.Values) (template.HTML, error) {
+func showTasks(ctx context.Context, _ *sdk.Call, w *workspace.Workspace, query url.Values) (template.HTML, error) {
 	all, problems, err := tasks.List(w, "")
-	if err != nil {
+	state, stateErr := w.State(ctx)
+	if err = errors.Join(err, stateErr); err != nil {
 		return "", err
 	}
 	v := tasksView{
@@ -86,7 +93,7 @@ func showTasks(_ context.Context, _ *sdk.Call, w *workspace.Workspace, query url
 	}
 	if id := query.Get("id"); id != "" {
 		if i := slices.IndexFunc(all, func(t tasks.Task) bool { return strings.EqualFold(t.ID, id) }); i >= 0 {
-			return render("task", taskRow{Task: all[i]})
+			return render("task", taskRow{Task: all[i], SilentUntil: tasks.SilentUntil(w, state, all[i])})
 		}
 		v.Problems = append(v.Problems, "There is no task "+clip(40, id)+": its file may have been deleted.")
 	} else if query.Has("new") {
@@ -102,7 +109,7 @@ func showTasks(_ context.Context, _ *sdk.Call, w *workspace.Workspace, query url
 			names = append(names, "open")
 		}
 		for _, name := range names {
-			rows[name] = append(rows[name], taskRow{task, "small"})
+			rows[name] = append(rows[name], taskRow{task, tasks.SilentUntil(w, state, task), "small"})
 		}
 	}
 	for _, name := range []string{"open", "pending", "in_progress", "completed", "dismissed", "all"} {
@@ -121,8 +128,10 @@ func createTask(ctx context.Context, w *workspace.Workspace, form url.Values) (s
 			task.ContextFiles = append(task.ContextFiles, name)
 		}
 	}
-	if utf8.RuneCountInString(task.Title) > maxTitle || utf8.RuneCountInString(task.Description) > maxDescription || len(task.ContextFiles) > maxContextFiles {
-		return sdk.ActionResult{}, fmt.Errorf("a task has at most %d characters of title, %s of description and %d files", maxTitle, number(maxDescription), maxContextFiles)
+	isTooLong := utf8.RuneCountInString(task.Title) > maxTitle || utf8.RuneCountInString(task.Description) > maxDescription
+	if isTooLong || len(task.ContextFiles) > maxContextFiles {
+		return sdk.ActionResult{}, fmt.Errorf("a task has at most %d characters of title, %s of description and %d files", maxTitle,
+			number(maxDescription), maxContextFiles)
 	}
 	task, err := tasks.Create(ctx, w, task)
 	return sdk.ActionResult{Notice: "Made " + task.ID + ".", Query: url.Values{}}, err
@@ -141,7 +150,9 @@ type fixView struct {
 
 func previewFix(ctx context.Context, w *workspace.Workspace, form url.Values) (sdk.ActionResult, error) {
 	result, err := fix.Task(ctx, w, form.Get("id"), false)
-	if err != nil || result.Diff == "" {
+	if err == nil && result.Message != "" {
+		return fragment("by hand", result)
+	} else if err != nil || result.Diff == "" {
 		return sdk.ActionResult{Notice: result.Note}, err
 	}
 	return fragment("fix", fixView{result, fix.Fingerprint(result), sdk.DiffHTML(result.Diff)})

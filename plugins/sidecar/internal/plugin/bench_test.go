@@ -54,3 +54,17 @@ func BenchmarkPrompt(b *testing.B) {
 		wantText(b, p.prompt(), "T-003")
 	}
 }
+
+// BenchmarkAfterCommand is the plugin's part of the hook after a command that broke nothing, with 500 references to watch.
+func BenchmarkAfterCommand(b *testing.B) {
+	p, guide := newBench(b), ""
+	for i := range 500 {
+		p.put(fmt.Sprintf("src/file%d.go", i), "package src\n")
+		guide += fmt.Sprintf("- `src/file%d.go`\n", i)
+	}
+	p.put("CLAUDE.md", guide)
+	p.scan()
+	for b.Loop() {
+		equal(b, "told", p.afterCommand(), "")
+	}
+}

@@ -128,8 +128,8 @@ func TestBadEditsAreRefused(t *testing.T) {
 	b := withPort(t)
 	b.put("CLAUDE.md", guide)
 	sdktest.Must[sidecar.TaskResult](b.Host, "sidecar_task_create", sidecar.TaskCreateInput{Title: "Mend it", ContextFiles: []string{"server.go"}})
-	_, err := b.fix(true)
-	wantError(t, err, "has no model")
+	byHand, _ := b.fix(true)
+	wantText(t, byHand.Note, "has no provider")
 	for answer, cause := range map[string]string{
 		"nonsense":                                                          "not the JSON",
 		edits("server.go", "9090", "8080"):                                  "not an instruction file",
@@ -235,12 +235,17 @@ func TestAFullCycleStaysWithinItsTokens(t *testing.T) {
 
 func TestPrivateInstructionsAreShownToNoModel(t *testing.T) {
 	b := newBench(t, "CLAUDE.md", "Shared words.\n\n@notes.md\n", "CLAUDE.local.md", "Personal words, and a [link](gone.md).\n",
-		"notes.md", "Ignored words.\n", ".gitignore", "notes.md\n")
+		"notes.md", "Ignored words.\n", ".gitignore", "notes.md\nmine*\n.claude/CLAUDE.md\n", ".claude/CLAUDE.md", "Ignored guide.\n",
+		".claude/rules/mine.md", "Ignored rule.\n", ".claude/skills/mine/SKILL.md", "Ignored skill.\n")
 	b.Commit("start")
 	b.script(`{"findings": []}`)
-	equal(t, "tasks made", b.scan().TasksCreated, 1)
-	_, err := b.fix(false)
-	wantError(t, err, "CLAUDE.local.md is shown to no model")
+	result := b.scan()
+	equal(t, "files", result.FileCount, 6)
+	byHand, _ := b.fix(false)
+	wantText(t, byHand.Note, "CLAUDE.local.md is shown to no provider")
+	task := sidecar.TaskCreateInput{Title: "Mend it", ContextFiles: []string{".claude/rules/mine.md"}}
+	id := sdktest.Must[sidecar.TaskResult](b.Host, "sidecar_task_create", task).ID
+	wantText(t, sdktest.Must[sidecar.FixResult](b.Host, "sidecar_fix", sidecar.FixInput{TaskID: id}).Note, "shown to no provider")
 	if sent := b.sent(); !strings.Contains(sent, "Shared words") || strings.Contains(sent, "Personal") || strings.Contains(sent, "Ignored") {
 		t.Errorf("the model was shown:\n%s", sent)
 	}

@@ -3,7 +3,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"plugdeck/plugins/sidecar/internal/hooks"
@@ -25,8 +24,11 @@ func New() sdk.Plugin {
 		Instructions: "After moving or deleting files, scripts or symbols, sidecar_scan finds the instructions that went stale.",
 		Tools:        toolTable(),
 		Hooks: []sdk.Hook{
-			{Event: "UserPromptSubmit", Handler: hook(prompted)},
-			{Event: "PostToolUse", Matcher: "Write|Edit|MultiEdit", Handler: hook(edited)},
+			{Event: "UserPromptSubmit", Handler: hook(hooks.AtPrompt)},
+			{Event: "PostToolUse", Matcher: "Write|Edit|MultiEdit", Handler: hook(hooks.AfterEdit)},
+			{Event: "PostToolUse", Matcher: "Bash", Handler: hook(hooks.AfterCommand)},
+			{Event: "PostToolUseFailure", Matcher: "Bash", Handler: hook(hooks.AfterCommand)},
+			{Event: "Stop", Handler: hook(hooks.AtStop)},
 		},
 		Jobs: []sdk.Job{
 			{Name: workspace.ReviewJob, Handler: job(hooks.ReviewIfDue)},
@@ -35,6 +37,9 @@ func New() sdk.Plugin {
 				_, err := projectmap.Update(ctx, w, false)
 				return err
 			})},
+		},
+		Prompts: []sdk.SlashCommand{
+			{Name: "review", Description: "Review CLAUDE.md and the other instruction files against the code", Handler: reviewPrompt},
 		},
 		Pages:   pages.All(),
 		Setup:   runSetup,
@@ -45,7 +50,9 @@ func New() sdk.Plugin {
 	}
 }
 
-func hook(fn func(context.Context, *workspace.Workspace, sdk.Event) (string, error)) func(context.Context, *sdk.Call, sdk.Event) (sdk.HookResult, error) {
+type hookHandler[T any] = func(context.Context, T, sdk.Event) (sdk.HookResult, error)
+
+func hook(handle hookHandler[*workspace.Workspace]) hookHandler[*sdk.Call] {
 	return func(ctx context.Context, call *sdk.Call, event sdk.Event) (sdk.HookResult, error) {
 		w, err := workspace.Open(call)
 		if err != nil {
@@ -53,21 +60,16 @@ func hook(fn func(context.Context, *workspace.Workspace, sdk.Event) (string, err
 			call.Log.Debug("the hooks are off", "reason", err)
 			return sdk.HookResult{}, nil
 		}
-		text, err := fn(ctx, w, event)
-		return sdk.HookResult{Context: text}, err
+		return handle(ctx, w, event)
 	}
 }
 
-func prompted(ctx context.Context, w *workspace.Workspace, _ sdk.Event) (string, error) {
-	return hooks.Prompted(ctx, w)
-}
-
-func edited(ctx context.Context, w *workspace.Workspace, event sdk.Event) (string, error) {
-	var input struct {
-		FilePath string `json:"file_path"`
+func reviewPrompt(ctx context.Context, call *sdk.Call, _ map[string]string) (string, error) {
+	w, err := workspace.Open(call)
+	if err != nil {
+		return "", err
 	}
-	_ = json.Unmarshal(event.ToolInput, &input) // an edit to an unknown file still counts
-	return "", hooks.Edited(ctx, w, input.FilePath)
+	return review.Prompt(ctx, w)
 }
 
 func job(fn func(context.Context, *workspace.Workspace) error) func(context.Context, *sdk.Call) error {
@@ -80,9 +82,11 @@ func job(fn func(context.Context, *workspace.Workspace) error) func(context.Cont
 	}
 }
 
+const noProject = "This folder is no project: run `plugdeck setup` in each one that sidecar should watch."
+
 func runSetup(ctx context.Context, call *sdk.Call, request sdk.SetupRequest) (sdk.SetupResult, error) {
 	if project.Scannable(call.Project) != nil {
-		return sdk.SetupResult{Notes: []string{"This folder is no project: run `plugdeck setup` in each one that sidecar should watch."}}, nil
+		return sdk.SetupResult{Notes: []string{noProject}}, nil
 	}
 	w, err := workspace.Open(call)
 	if err != nil {

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ func TestMapWithoutAModel(t *testing.T) {
 	b := newBench(t, "go.mod", "module app\n", "README.md", "# App\n\n[![ci](a.svg)](b)\n\nServes **small** [pages](x). Quickly.\n", ".gitignore", "dist\n",
 		"cmd/app/main.go", "// Copyright someone.\n\n// Command app starts the server.\npackage main\n",
 		"py/__init__.py", "\ufeff\"\"\"Loads the data.\r\n\r\nMore.\"\"\"\r\n", "py/util/a.py", "", "py/util/b.py", "",
-		"rs/lib.rs", "//! Parses input.\n", "web/package.json", `{"description": "The front end"}`,
+		"rs/lib.rs", "//! Parses input.\n", "web/a.js", "", "web/package.json", `{"description": "The front end"}`,
 		"dist/a.js", "", "vendor/x/a.go", "", "node_modules/x/a.js", "", "other/.git/HEAD", "", "other/a.go", "")
 	b.fails("sidecar_map_view", nil, "sidecar_map")
 	b.updateMap()
@@ -88,7 +89,7 @@ func TestInitWithoutAModel(t *testing.T) {
 	b := newBench(t, "package.json", `{"name": "shop", "description": "Sells things.", "scripts": {"test": "x", "odd": "y"}}`, "pnpm-lock.yaml", "",
 		"src/a.ts", "", "docs/README.md", "For all of it see `docs/lost.md`.\n", "AGENTS.md", "Shared.\n", "src/AGENTS.md", "Nested.\n")
 	sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
-	want := "@AGENTS.md\n\n# shop\n\nSells things.\n\n## Commands\n\n- `pnpm run test`\n\n## Layout\n\n- `src/`\n\n" +
+	want := "@AGENTS.md\n\n# shop\n\nSells things.\n\n## Commands\n\n- `pnpm run test`\n\n" +
 		"## More instructions\n\n- Before working in `src/`, read `src/AGENTS.md`.\n"
 	equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), want)
 	equal(t, "findings", b.scan().Total, 0)
@@ -120,4 +121,65 @@ func TestInitWithAModel(t *testing.T) {
 		t.Errorf("the steps were %+v and %+v", pick, write)
 	}
 	equal(t, "findings", b.scan().Total, 0)
+}
+
+func TestMapGoesByWeightAndByWhatIsUsed(t *testing.T) {
+	filler := strings.Repeat("let padding = 1\n", 100)
+	b := newBench(t,
+		"a/b/c/d/engine/core.ts", "export class QueryPlanner {}\nexport function unusedHelper() {}\nexport function parseQuery() {}\n"+filler,
+		"web/app.ts", "export const WebApp = new QueryPlanner(parseQuery())\n"+filler, "web/more.ts", "new QueryPlanner(WebApp)\n",
+		"web/README.md", "# Web\n\n## Installing\n\nRun the installer first of all.\n",
+		"go/a.go", "// Helpers for one file.\npackage a\n\nfunc ReadAll() {}\n"+filler, "go/b.go", "package a\n\nvar _ = ReadAll\n",
+		"docs/a.md", "# Deploying\n", "tests/unit/a.test.ts", "new QueryPlanner()\n", "logs/a.log", filler)
+	for i := range 40 {
+		b.put(fmt.Sprintf("icons/set%d/a.svg", i), "<svg/>", fmt.Sprintf("sql/part%d/a.sql", i), "select 1")
+	}
+	b.updateMap()
+	text := b.Read(".claude/project-map.md")
+	wantText(t, text, "`a/b/c/d/engine/` — Defines QueryPlanner and parseQuery.", "`web/` — Defines WebApp.", "`go/` — Defines ReadAll.",
+		"`docs/` — Documents such as “Deploying”.", "`tests/` — Tests that use QueryPlanner.")
+	if rows := strings.Count(text, "` — "); 5*strings.Count(text, "Holds ") > rows || strings.Contains(text, "icons") || strings.Contains(text, "logs") {
+		t.Error(text)
+	}
+	b.Options = `{"map_dirs": 1}`
+	b.updateMap()
+	wantText(t, b.Read(".claude/project-map.md"), "Structure\n\n- `web/` — Defines WebApp.\n\n---")
+}
+
+func TestInitTakesTheCommandsThatTheProjectReallyUses(t *testing.T) {
+	const stub = `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`
+	const workflow = `on: [pull_request]
+jobs:
+  ci:
+    steps:
+      - run: cargo install nextest
+      - run: |
+          cargo test --workspace
+          cargo clippy -- -D warnings
+          cargo build --target ${{ matrix.target }}
+      - {run: npm run lint, working-directory: site}
+`
+	for name, c := range map[string]struct {
+		files []string
+		want  string
+	}{
+		"a Rust project with npm's stub": {[]string{"Cargo.toml", "", "src/main.rs", "", "package.json", stub}, "cargo build; cargo test"},
+		"scripts of a language that it is not in": {
+			[]string{"go.mod", "module a\n", "a.go", "", "package.json", `{"scripts": {"build": "x"}}`}, "go build ./...; go test ./...",
+		},
+		"its CI": {
+			[]string{"Cargo.toml", "", "src/main.rs", "", ".github/workflows/ci.yml", workflow},
+			"cargo build; cargo test --workspace; cargo clippy -- -D warnings",
+		},
+		"its own targets first": {[]string{"go.mod", "module a\n", "a.go", "", "Makefile", "test:\nrelease:\n"}, "go build ./...; make test"},
+		"nothing to say":        {[]string{"a.js", "", "package.json", stub}, ""},
+	} {
+		b := newBench(t, c.files...)
+		result := sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
+		_, list, _ := strings.Cut(b.Read("CLAUDE.md"), "## Commands\n\n- `")
+		equal(t, name, strings.NewReplacer("`\n- `", "; ", "`\n", "").Replace(list), c.want)
+		if c.want == "" && (len(result.Created) > 0 || result.Note == "" || b.setup(true).Drafts != nil) {
+			t.Errorf("%s: %+v", name, result)
+		}
+	}
 }

@@ -110,7 +110,7 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 }
 
 func TestToolsFitTheirBudgetAndTheManual(t *testing.T) {
-	if cost := newBench(t).ContextCost(); cost > 5500 {
+	if cost := newBench(t).ContextCost(); cost > 4600 {
 		t.Errorf("the tools take %d characters", cost)
 	}
 	manual, err := os.ReadFile("../../../../docs/sidecar.md")
@@ -186,7 +186,7 @@ func TestLinksInACloneAimNoWrite(t *testing.T) {
 
 func TestOptionsMoveAndWidenTheReview(t *testing.T) {
 	b := renamed(t, oneRoute)
-	b.put("ai/agents/a.md", oneRoute)
+	b.put("ai/agents/a.md", "See [the routes](../../src/routes.go).\n")
 	t.Setenv("CMDOP_CLAUDE_DIR_PATH", "tools/claude")
 	b.Options = `{"exclude": ["CLAUDE.md"], "include": {"agents": ["ai/**"]}}`
 	if found := b.scan().Findings; len(found) != 1 || found[0].File != "ai/agents/a.md" {
@@ -202,7 +202,7 @@ func TestLongResultsArePaged(t *testing.T) {
 	var guide strings.Builder
 	b := newBench(t, "src/a.go", "package a\n")
 	for i := range 150 {
-		guide.WriteString("See `src/" + strings.Repeat("a", i+2) + ".go`.\n")
+		guide.WriteString("See [it](src/" + strings.Repeat("a", i+2) + ".go), and `lib/" + strings.Repeat("b", i+2) + ".go`.\n")
 	}
 	b.put("CLAUDE.md", guide.String())
 	first := b.scan().ReviewResult
@@ -217,6 +217,10 @@ func TestLongResultsArePaged(t *testing.T) {
 	}
 	if slices.Sort(ids); first.Next == "" || len(slices.Compact(ids)) != 150 {
 		t.Errorf("%d findings, and the first page has next %q", len(ids), first.Next)
+	}
+	suspects := sdktest.Must[sidecar.ReviewResult](b.Host, "sidecar_review", sidecar.ReviewInput{Suspects: true})
+	if first.SuspectTotal != 150 || len(suspects.Suspects) <= len(first.Suspects) || suspects.Next == "" {
+		t.Errorf("of %d suspects, the scan has %d and their first page %d", first.SuspectTotal, len(first.Suspects), len(suspects.Suspects))
 	}
 	if page := sdktest.Must[sidecar.TasksResult](b.Host, "sidecar_tasks", nil); page.Total != 150 || page.Next == "" {
 		t.Errorf("%d tasks, next %q", page.Total, page.Next)

@@ -8,15 +8,21 @@ import (
 func toolTable() []sdk.Tool {
 	t := &tools.Tools{}
 	table := []sdk.Tool{{
-		Name:        "sidecar_scan",
-		Description: "Review CLAUDE.md, AGENTS.md, rules, skills and plans against the code and git history. Returns the findings, and makes a task of each.",
-		Handler:     sdk.Printed(t.Scan, tools.PrintScan), Idempotent: true, OpenWorld: true,
+		Name: "sidecar_scan",
+		Description: "Review CLAUDE.md, AGENTS.md, rules, skills and plans against the code and git history. " +
+			"Returns the findings, and makes a task of each.",
+		Handler: sdk.Printed(t.Scan, tools.PrintScan), Idempotent: true, OpenWorld: true,
 		Command: sdk.Command{Name: "scan", Example: "plugdeck sidecar scan --check --no-model"},
 	}, {
 		Name:        "sidecar_review",
-		Description: "Read the last review: its findings, and what each file costs in context.",
+		Description: "Read the last review: its findings, its suspects, and what each file costs in context.",
 		Handler:     sdk.Printed(t.Review, tools.PrintReview), ReadOnly: true,
 		Command: sdk.Command{Name: "review"},
+	}, {
+		Name:        "sidecar_report",
+		Description: "Record faults that you found in the instructions, quoting both files exactly, and your verdicts on suspects.",
+		Handler:     sdk.Printed(t.Report, tools.PrintReport), Idempotent: true,
+		Command: sdk.Command{Name: "report", Example: "plugdeck sidecar report --sound 5d0e3c7a91b2"},
 	}, {
 		Name:        "sidecar_status",
 		Description: "Show the last review's time, what is pending, and tokens and cost.",
@@ -53,9 +59,10 @@ func toolTable() []sdk.Tool {
 		Handler:     sdk.Printed(t.TaskCreate, tools.PrintTask),
 		Command:     sdk.Command{Name: "task-create", Args: []string{"title", "description"}, Stdin: "description"},
 	}, {
-		Name:        "sidecar_fix",
-		Description: "Preview a small edit to an instruction file that does a task. With apply, write the previewed edit, keep a backup and complete the task.",
-		Handler:     sdk.Printed(t.Fix, tools.PrintFix), Destructive: true, OpenWorld: true,
+		Name: "sidecar_fix",
+		Description: "Preview a small edit to an instruction file that does a task, or get the place and evidence to edit from. " +
+			"With apply, write the previewed edit, keep a backup and complete the task.",
+		Handler: sdk.Printed(t.Fix, tools.PrintFix), Destructive: true, OpenWorld: true,
 		Command: sdk.Command{Name: "fix", Args: []string{"task_id"}, Example: "plugdeck sidecar fix T-001 --apply"},
 	}, {
 		Name:        "sidecar_init",
@@ -69,7 +76,8 @@ func toolTable() []sdk.Tool {
 		Command: sdk.Command{Name: "activity", Args: []string{"limit"}},
 	}}
 	for i := range table {
-		table[i].AlwaysLoad = true
+		// The prompt that asks for a report names its tool, so that can wait behind the search.
+		table[i].AlwaysLoad = table[i].Name != "sidecar_report"
 	}
 	return table
 }

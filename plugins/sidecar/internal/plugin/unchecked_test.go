@@ -51,7 +51,9 @@ func TestWhatCouldNotBeCheckedClosesNoTask(t *testing.T) {
 			for range 2 {
 				text, status := b.check()
 				equal(t, "the status", status, 1)
-				wantText(t, text, "loadRoutes is no longer in the code", "could not be checked again")
+				if wantText(t, text, "loadRoutes is no longer in the code"); !strings.Contains(text, "Git ") {
+					wantText(t, text, "could not be checked again")
+				}
 			}
 			if fix, _ := b.fix(true); fix.Status == "completed" {
 				t.Errorf("the fix gave %+v", fix)
@@ -121,4 +123,18 @@ func TestAPreviewIsNotAppliedOnceItsFindingHasChanged(t *testing.T) {
 			t.Errorf("after a move to %s, the fix gave %+v", now, fix)
 		}
 	}
+}
+
+func TestSavingAnIgnoredFileAgainClosesNoTask(t *testing.T) {
+	b := newBench(t, ".gitignore", "CLAUDE.local.md\n", "CLAUDE.local.md", "Mind `src/a.go`.\n", "src/a.go", "", "src/b.go", "")
+	b.Commit("start")
+	b.Remove("src/a.go")
+	equal(t, "tasks made", b.scan().TasksCreated, 1)
+	b.Commit("trim")
+	b.put("CLAUDE.local.md", "Be brief.\n\nMind `src/a.go`.\n")
+	if again := b.scan(); again.TasksClosed != 0 || again.Total != 1 || again.Findings[0].Line != 3 {
+		t.Errorf("got %+v", again)
+	}
+	b.put("CLAUDE.local.md", "We removed `src/a.go`.\n")
+	equal(t, "tasks closed once the line tells of it", b.scan().TasksClosed, 1)
 }

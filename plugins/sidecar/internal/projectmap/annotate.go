@@ -25,7 +25,9 @@ const annotateTask = `Say what each folder of a project is for, in one sentence 
 // Annotate gives each folder the sentence that known has under its key, and asks
 // client, if there is one, about the others. It returns the sentences now in use,
 // even with an error: a folder without one keeps what it says of itself.
-func (m *Map) Annotate(ctx context.Context, client *model.Client, known map[string]string, progress func(done, total int)) (map[string]string, error) {
+func (m *Map) Annotate(
+	ctx context.Context, client *model.Client, known map[string]string, progress func(done, total int),
+) (map[string]string, error) {
 	used := map[string]string{}
 	var unknown []*Folder
 	for _, f := range m.Folders {

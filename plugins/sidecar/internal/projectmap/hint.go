@@ -3,12 +3,11 @@ package projectmap
 import (
 	"cmp"
 	"fmt"
-	"go/parser"
-	"go/token"
 	"path"
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
@@ -21,10 +20,9 @@ import (
 const maxSentence = 160
 
 var (
-	moduleComment = lazy.Regexp(`(?s)\A\s*(?:#[^\n]*\n\s*)*(?:r?"""(.*?)"""|((?://![^\n]*\n)+)|/\*\*(.*?)\*/\s*\n\s*\n)`)
-	commentMarks  = lazy.Regexp(`(?m)^\s*(//!|\*)`)
 	legal         = lazy.Regexp(`(?i)copyright|licen[cs]e|spdx|code generated`)
 	decoration    = lazy.Regexp(`!\[[^\]]*\]\([^)]*\)|<[^>]*>|\*\*|\]\([^)]*\)|\]\[[^\]]*\]|\[`)
+	introduction  = lazy.Regexp(`(?i)overview|about|introduction|what is|purpose`)
 	firstSentence = lazy.Regexp(`^.*?[^.\s]{2}[.!?](\s|$)`)
 )
 
@@ -36,51 +34,78 @@ func Sentence(text string) string {
 
 // hint returns what a folder's manifest, package comment or README says of it.
 func hint(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder) string {
+	described := ""
 	for _, m := range manifests {
-		if m.Dir() == f.Path && m.Description != "" {
-			return Sentence(m.Description)
+		if m.Dir() == f.Path && m.Description != "" && described == "" {
+			described = m.Description
 		}
 	}
 	read := func(name string) string {
 		if name = path.Join(f.Path, name); !tree.Shareable(name) {
 			return ""
 		}
-		source, _ := tree.Read(name) // an unreadable file says nothing
+		source, _ := tree.Read(name) // An unreadable file says nothing.
 		return markdown.NormalizeNewlines(bom.Decode(source))
 	}
-	comment, readme := "", ""
-	for _, name := range f.Files[:min(len(f.Files), 200)] {
-		switch {
-		case strings.EqualFold(name, "README.md"):
-			readme = opening(read(name))
-		case comment != "":
-		case path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go"):
-			if file, _ := parser.ParseFile(token.NewFileSet(), name, read(name), parser.PackageClauseOnly|parser.ParseComments); file != nil { // a broken file has no comment
-				comment = file.Doc.Text()
-			}
-		case frontFile(name) || entryFile(name):
-			if match := moduleComment().FindStringSubmatch(read(name)); match != nil {
-				comment, _, _ = strings.Cut(strings.TrimSpace(commentMarks().ReplaceAllString(match[1]+match[2]+match[3], "")), "\n\n")
-			}
-		}
-		if legal().MatchString(Sentence(comment)) {
-			comment = ""
-		}
+	readme := ""
+	if i := slices.IndexFunc(f.Files, func(name string) bool { return strings.EqualFold(name, "README.md") }); i >= 0 {
+		readme = opening(read(f.Files[i]))
 	}
-	if f.Path == "." {
-		return Sentence(cmp.Or(readme, comment))
+	if repo.IsTest(f.Path) {
+		return Sentence(described) // The README of tests is as a rule about how to run them.
+	} else if f.Path == "." {
+		return Sentence(cmp.Or(described, readme, packageComment(f, read)))
 	}
-	return Sentence(cmp.Or(comment, readme))
+	return Sentence(cmp.Or(described, packageComment(f, read), readme))
 }
 
-// opening returns the first paragraph of a README that is words rather than a title or badges.
+// packageComment returns the documentation of the package that a folder is. A comment on any one of its files is not that.
+func packageComment(f *Folder, read func(name string) string) string {
+	for _, name := range f.Files[:min(len(f.Files), 200)] {
+		isGo := path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
+		isAlone := len(f.Files)+len(f.Dirs) == 1 && repo.IsCode(name)
+		speaksForAll := isAlone || slices.Contains([]string{"__init__.py", "lib.rs", "mod.rs"}, name)
+		if !isGo && !speaksForAll {
+			continue
+		}
+		comment := moduleComment(name, read(name))
+		isGoDoc := strings.HasPrefix(comment, "Package ") || strings.HasPrefix(comment, "Command ") || name == "doc.go" || name == "main.go"
+		if comment != "" && (!isGo || isGoDoc) && !legal().MatchString(Sentence(comment)) {
+			return comment
+		}
+	}
+	return ""
+}
+
+// moduleComment returns the first paragraph of a file's own documentation.
+func moduleComment(name, source string) string {
+	if path.Ext(name) == ".go" { // Only the package clause is wanted, and the rest would take long to parse.
+		head, rest, _ := strings.Cut("\n"+source, "\npackage ")
+		clause, _, _ := strings.Cut(rest, "\n")
+		source = head + "\npackage " + clause
+	}
+	found := declarations.Extract(name, []byte(source))
+	if len(found) == 0 || found[0].Kind != declarations.Module {
+		return ""
+	}
+	paragraph, _, _ := strings.Cut(strings.TrimLeft(found[0].Comment, "# "), "\n\n")
+	return paragraph
+}
+
+// opening returns the paragraph with which a README introduces its subject: the first that is a
+// sentence rather than a title or badges. What stands under a later heading is about something else.
 func opening(source string) string {
 	doc := markdown.Parse(mask.Text(source))
 	for _, block := range doc.Blocks[:min(len(doc.Blocks), 20)] {
 		raw := strings.TrimSpace(doc.Source[block.Start:block.End])
-		text := decoration().ReplaceAllString(strings.ReplaceAll(raw, "<br", " <br"), "")
-		if !block.Fenced && !block.Item && !slices.Contains(doc.Headings, raw) && len(strings.Fields(text)) >= 4 && !strings.Contains(text, "|") && !strings.HasPrefix(text, "!") {
-			return text
+		text := strings.TrimSpace(decoration().ReplaceAllString(strings.ReplaceAll(raw, "<br", " <br"), ""))
+		if len(block.Headings) > 1 && !introduction().MatchString(block.Headings[len(block.Headings)-1]) {
+			break
+		}
+		isParagraph := !block.Fenced && !block.Item && !slices.Contains(doc.Headings, raw)
+		isSentence := len(strings.Fields(text)) >= 4 && !strings.ContainsAny(text, "|•·") && !strings.HasPrefix(text, "!")
+		if isParagraph && isSentence {
+			return strings.TrimSuffix(text, ":")
 		}
 	}
 	return ""
@@ -89,7 +114,8 @@ func opening(source string) string {
 // inventory describes a folder that says nothing of itself.
 func inventory(f *Folder) string {
 	names := slices.DeleteFunc(slices.Clone(f.Files), func(name string) bool { return name[0] == '.' || name == "__init__.py" })
-	if code := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !repo.IsCode(name) || strings.Contains(name, "test") }); len(code) > 0 {
+	code := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !repo.IsCode(name) || repo.IsTest(name) })
+	if len(code) > 0 {
 		names = code
 	}
 	for _, dir := range f.Dirs {

@@ -25,7 +25,8 @@ type Stamp struct {
 // Render returns project-map.md.
 func (m *Map) Render(stamp Stamp) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n> %s — %s\n> Generated: %s\n\n## Structure\n\n", Heading, m.Type, m.Folders[0].Annotation, stamp.Time.UTC().Format(time.RFC3339))
+	fmt.Fprintf(&out, "%s\n> %s — %s\n> Generated: %s\n\n## Structure\n\n", Heading, m.Type, m.Folders[0].Annotation,
+		stamp.Time.UTC().Format(time.RFC3339))
 	var above []string
 	for _, f := range m.Folders[1:] {
 		for len(above) > 0 && !strings.HasPrefix(f.Path, above[len(above)-1]) {

@@ -3,6 +3,7 @@ package projectmap
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -39,12 +40,13 @@ type Map struct {
 	Type        string
 	Folders     []*Folder
 	EntryPoints []string
-	// Omitted is how many folders within the depth did not fit.
+	// Omitted is how many folders with source have no row.
 	Omitted int
 }
 
 var (
-	entryFile = lazy.Set("main.go main.rs main.py __main__.py manage.py cli.py app.py main.ts main.tsx main.js cli.ts cli.js server.ts server.js")
+	entryFile = lazy.Set("main.go main.rs main.py __main__.py manage.py cli.py app.py main.ts main.tsx main.js cli.ts cli.js " +
+		"server.ts server.js")
 	frontFile = lazy.Set("lib.rs mod.rs doc.go __init__.py index.ts index.tsx index.js index.mjs")
 	aside     = lazy.Set("testdata fixtures __fixtures__ __snapshots__ examples example test tests __tests__")
 	filler    = lazy.Set("testdata fixtures __fixtures__ __snapshots__")
@@ -57,61 +59,56 @@ func Mapped(file string) bool {
 	})
 }
 
-// Survey picks at most limit folders, down to depth. A folder that holds only
-// one other is passed through, and those with the most code win a place.
-func Survey(tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, depth, limit int) *Map {
-	byPath, weight := map[string]*Folder{".": {Path: "."}}, map[string]int{}
-	var folder func(dir string) *Folder
-	folder = func(dir string) *Folder {
-		if byPath[dir] == nil {
-			byPath[dir] = &Folder{Path: dir}
-			parent := folder(path.Dir(dir))
-			parent.Dirs = append(parent.Dirs, path.Base(dir))
+// Survey describes at most limit folders, those with the most source. depth, unless it is 0, is how deep they may lie.
+func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, depth, limit int) *Map {
+	nodes := folders(tree, claudeDir)
+	ranked := choose(nodes, depth)
+	// Some spare folders are described too, to take the place of those of which nothing can be said.
+	described := append([]*node{nodes["."]}, ranked[:min(len(ranked), limit+limit/2)]...)
+	for _, n := range described {
+		if i := slices.IndexFunc(n.Files, entryFile); i >= 0 {
+			n.Entry = n.Files[i]
 		}
-		return byPath[dir]
+		n.Hint = hint(tree, manifests, n.Folder)
+		n.Annotation = n.Hint
 	}
-	for _, file := range tree.Files {
-		if Mapped(file) && !repo.Below(file, claudeDir) && !repo.Sensitive(file) {
-			f := folder(path.Dir(file))
-			f.Files = append(f.Files, path.Base(file))
-			for dir := f.Path; dir != "."; dir = path.Dir(dir) {
-				if weight[dir]++; repo.IsCode(file) {
-					weight[dir] += 4
-				}
-			}
-		}
-	}
-	m := &Map{Type: projectType(manifests), Folders: []*Folder{byPath["."]}, EntryPoints: EntryPoints(tree)}
-	for level := m.Folders; depth > 0; depth-- {
-		var next []*Folder
-		for _, parent := range level {
-			for _, name := range parent.Dirs {
-				f := byPath[path.Join(parent.Path, name)]
-				for len(f.Files) == 0 && len(f.Dirs) == 1 {
-					f = byPath[path.Join(f.Path, f.Dirs[0])]
-				}
-				if !repo.Within(f.Path, filler) {
-					next = append(next, f)
-				}
-			}
-		}
-		slices.SortFunc(next, func(a, b *Folder) int { return cmp.Or(weight[b.Path]-weight[a.Path], cmp.Compare(a.Path, b.Path)) })
-		room := min(len(next), limit+1-len(m.Folders))
-		m.Folders, m.Omitted, level = append(m.Folders, next[:room]...), m.Omitted+len(next)-room, next
-	}
+	describeByContent(ctx, tree, described)
+	nodes["."].Annotation = cmp.Or(nodes["."].Annotation, inventory(nodes["."].Folder))
+	m := &Map{Type: projectType(manifests), EntryPoints: EntryPoints(tree)}
+	m.Folders = append([]*Folder{nodes["."].Folder}, rows(described[1:], limit)...)
+	m.Omitted = len(ranked) - (len(m.Folders) - 1)
 	slices.SortFunc(m.Folders[1:], func(a, b *Folder) int { return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/")) })
-	for _, f := range m.Folders {
-		if i := slices.IndexFunc(f.Files, entryFile); i >= 0 {
-			f.Entry = f.Files[i]
-		}
-		f.Hint = hint(tree, manifests, f)
-		f.Annotation = cmp.Or(f.Hint, inventory(f))
-	}
 	return m
 }
 
+// rowsPerList is how many rows a map has for each that only lists its files.
+const rowsPerList = 5
+
+// rows returns at most limit of the folders, in their order. Those that can only list their files
+// are left out once they are more than one row in five, unless there is nothing else.
+func rows(ranked []*node, limit int) (rows []*Folder) {
+	described := len(slices.DeleteFunc(slices.Clone(ranked), func(n *node) bool { return n.Annotation == "" }))
+	lists := min(limit/rowsPerList, described/(rowsPerList-1))
+	if described == 0 {
+		lists = limit
+	}
+	for _, n := range ranked {
+		if n.Annotation == "" && lists > 0 {
+			n.Annotation, lists = inventory(n.Folder), lists-1
+		}
+		if n.Annotation != "" && len(rows) < limit {
+			rows = append(rows, n.Folder)
+		}
+	}
+	return rows
+}
+
 func projectType(manifests []*manifest.Manifest) string {
-	names := map[manifest.Kind]string{manifest.Go: "go-module", manifest.Node: "node-package", manifest.Python: "python-package", manifest.Rust: "rust-crate"}
+	names := map[manifest.Kind]string{
+		manifest.Go: "go-module", manifest.Node: "node-package", manifest.Python: "python-package", manifest.Rust: "rust-crate",
+		manifest.Ruby: "ruby-project", manifest.Mix: "elixir-project", manifest.Composer: "php-package", manifest.Gradle: "gradle-project",
+		manifest.Maven: "maven-project", manifest.Swift: "swift-package", manifest.DotNet: "dotnet-project", manifest.Dart: "dart-package",
+	}
 	var types []string
 	packages := 0
 	for _, m := range manifests {
@@ -134,7 +131,8 @@ func projectType(manifests []*manifest.Manifest) string {
 func EntryPoints(tree *repo.Tree) (files []string) {
 	for _, file := range tree.Files {
 		dir, name := path.Dir(file), path.Base(file)
-		if (entryFile(name) || frontFile(name) && name != "doc.go" && (dir == "." || path.Base(dir) == "src")) && Mapped(file) && !repo.Within(file, aside) {
+		opensLibrary := frontFile(name) && name != "doc.go" && (dir == "." || path.Base(dir) == "src")
+		if (entryFile(name) || opensLibrary) && Mapped(file) && !repo.Within(file, aside) {
 			files = append(files, file)
 		}
 	}

@@ -47,7 +47,8 @@ func Update(ctx context.Context, w *workspace.Workspace, noModel bool) (sidecar.
 	} else if !result.Changed && result.Spent.Calls == 0 {
 		return result, nil
 	}
-	return result, w.Log(ctx, sidecar.Activity{Action: "map", Detail: fmt.Sprintf("%d folders, %d cached", result.Folders, result.Cached), Spent: result.Spent})
+	return result, w.Log(ctx, sidecar.Activity{Action: "map", Detail: fmt.Sprintf("%d folders, %d cached", result.Folders, result.Cached),
+		Spent: result.Spent})
 }
 
 func update(ctx context.Context, w *workspace.Workspace, client *model.Client) (sidecar.MapResult, error) {
@@ -71,14 +72,16 @@ func update(ctx context.Context, w *workspace.Workspace, client *model.Client) (
 		return result, err
 	}
 	defer tree.Close()
-	m := Survey(tree, manifest.Load(tree), w.ClaudeDir, w.Options.MapDepth, w.Options.MapDirs)
+	m := Survey(ctx, tree, manifest.Load(tree), w.ClaudeDir, w.Options.MapDepth, w.Options.MapDirs)
 	result.Folders, result.Omitted = len(m.Folders)-1, m.Omitted
 	for _, f := range m.Folders[1:] {
 		if _, ok := cache.Annotations[f.Key()]; ok {
 			result.Cached++
 		}
 	}
-	used, err := m.Annotate(ctx, client, cache.Annotations, func(done, total int) { w.Call.Progress(float64(done), float64(total), "describing folders") })
+	used, err := m.Annotate(ctx, client, cache.Annotations, func(done, total int) {
+		w.Call.Progress(float64(done), float64(total), "describing folders")
+	})
 	if result.Spent = client.Spent(); err != nil {
 		result.Notes = append(result.Notes, "The model failed, so some folders describe themselves: "+err.Error())
 	}

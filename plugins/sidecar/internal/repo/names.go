@@ -77,16 +77,19 @@ var Vendored = lazy.Set("vendor vendored third_party third-party thirdparty node
 
 var (
 	codeExtension = lazy.Set(`.go .ts .tsx .mts .cts .js .jsx .mjs .cjs .py .pyi .rs .rb .java .kt .kts .swift .c .h .cc .cpp .hpp .cs
-		.php .scala .ex .exs .dart .lua .zig .vue .svelte .astro .sh .bash .zsh .fish .nu .ps1 .sql .proto`)
+		.php .scala .ex .exs .dart .lua .zig .vue .svelte .astro .sh .bash .zsh .fish .nu .ps1 .sql .proto
+		.cxx .hh .m .mm .hs .ml .clj .erl .fs .groovy .pl .r .jl .nim .gd .sol .rake`)
 	proseExtension  = lazy.Set(".md .mdx .mdc .markdown .rst .adoc .cursorrules .windsurfrules .clinerules")
 	binaryExtension = lazy.Set(`.png .jpg .jpeg .gif .webp .ico .icns .svg .pdf .zip .gz .tgz .zst .wasm .woff .woff2 .ttf .otf .mp3 .mp4
 		.mov .wav .db .sqlite .bin .exe .dll .so .dylib .a .jar .class .pyc .map .lockb`)
 	recordExtension = lazy.Set(".jsonl .ndjson .snap .golden .log .har .patch .diff")
 	recordFolder    = lazy.Set("testdata fixtures __fixtures__ cassettes snapshots __snapshots__ mock mocks __mocks__")
 	lockFile        = lazy.Set("package-lock.json pnpm-lock.yaml npm-shrinkwrap.json go.sum go.work.sum")
-	sensitive       = lazy.Regexp(`(?i)(^|/)(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|` +
+	sensitive       = lazy.Regexp(`(?i)(^|/)(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(rsa|` +
+		`dsa|ecdsa|ed25519)[^/]*|` +
 		`\.(npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials|mcp\.json|dev\.vars)|settings\.local\.json|` +
-		`[^/]*(secret|credential|password)s?(\.[^/]*)?\.(json|ya?ml|toml|txt|ini|conf|cfg|properties)|secrets?|credentials)$|(^|/)\.(git|ssh|aws|gnupg|secrets)/`)
+		`[^/]*(secret|credential|password)s?(\.[^/]*)?\.(json|ya?ml|toml|txt|ini|conf|cfg|properties)|secrets?|credentials)$|(^|` +
+		`/)\.(git|ssh|aws|gnupg|secrets)/`)
 )
 
 // IsCode reports whether name is source code, by its extension.
@@ -100,6 +103,11 @@ func IsProse(name string) bool { return proseExtension(strings.ToLower(path.Ext(
 func IsRecord(name string) bool {
 	return recordExtension(path.Ext(name)) || !IsCode(name) && Within(name, recordFolder)
 }
+
+var testName = lazy.Regexp(`(?i:(^|[/_.-])(tests?|specs?|e2e|examples?|fixtures?|testdata|mocks?)([/_.-]|$))|[a-z]Tests?[./]`)
+
+// IsTest reports whether name is a test, an example, or something that only those use.
+func IsTest(name string) bool { return testName().MatchString(name) }
 
 // IsLock reports whether name is a package manager's lock file.
 func IsLock(name string) bool { return lockFile(path.Base(name)) || path.Ext(name) == ".lock" }

@@ -25,18 +25,29 @@ type Git struct {
 	mu      sync.Mutex
 	answers map[string]func() (string, error)
 	failure error
+
+	// These serve the reading of contents and of renames, which is for one goroutine.
+	knownMoves map[string][]move
+	contents   objectReader
+	buffer     []byte
 }
 
 var errNoRepository = errors.New("the project is not a git repository")
 
-func newGit(root string) *Git {
+// OpenGit prepares to ask about the project at root. It starts no process. Close it after use.
+func OpenGit(root string) *Git {
 	_, err := os.Lstat(filepath.Join(root, ".git"))
-	return &Git{
+	g := &Git{
 		// The user's settings must not change what log prints.
 		runner:  project.Git{Dir: root, Config: []string{"log.follow=false", "log.showRoot=true"}},
-		present: err == nil, answers: map[string]func() (string, error){},
+		present: err == nil, answers: map[string]func() (string, error){}, knownMoves: map[string][]move{},
 	}
+	g.contents = objectReader{git: g, option: "--batch"}
+	return g
 }
+
+// Close ends the git process that reads contents, if there is one.
+func (g *Git) Close() { g.contents.stop() }
 
 // Err returns the first failure of git so far, or nil. After one, an empty answer proves nothing.
 func (g *Git) Err() error {
@@ -52,7 +63,7 @@ func (g *Git) ask(ctx context.Context, args ...string) (string, error) {
 	answer := g.answers[key]
 	if answer == nil {
 		answer = sync.OnceValues(func() (string, error) {
-			output, err := g.pipe(ctx, "", args...)
+			output, err := g.output(ctx, args...)
 			return string(output), err
 		})
 		g.answers[key] = answer
@@ -68,13 +79,13 @@ func (g *Git) run(ctx context.Context, args ...string) (output string, complete 
 	return output, err == nil
 }
 
-func (g *Git) pipe(ctx context.Context, input string, args ...string) ([]byte, error) {
+func (g *Git) output(ctx context.Context, args ...string) ([]byte, error) {
 	if !g.present {
 		return nil, errNoRepository
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	return g.runner.Pipe(ctx, strings.NewReader(input), args...)
+	return g.runner.Output(ctx, args...)
 }
 
 // note keeps an error as a failure, unless the repository was never meant to have the answer.

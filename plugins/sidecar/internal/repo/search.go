@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,21 +15,26 @@ import (
 	"plugdeck/sdk/bom"
 )
 
-// Presence is how firmly the project's files hold a word.
-type Presence uint32
+// Hit is a file that holds a phrase as whole words.
+type Hit struct {
+	File string
+	// Content names the version of the file, for a hit in history.
+	Content string
+	// Lines are the first few that hold the phrase and are not comments. There are none if only comments hold it.
+	Lines []string
+}
 
-// The degrees of presence.
-const (
-	Absent    Presence = iota
-	InComment          // only on comment lines, or in records
-	InCode
-)
+// maxHitLines is how many lines a hit of a search keeps.
+const maxHitLines = 12
+
+// MayHaveMore reports whether the file may hold the phrase on more lines than the hit has.
+func (h Hit) MayHaveMore() bool { return len(h.Lines) == maxHitLines }
 
 // needle is a phrase, found by way of its longest identifier.
 type needle struct {
+	phrase string
 	text   []byte
 	offset int // of that identifier in text
-	found  atomic.Uint32
 }
 
 // searcher finds many phrases in one pass over a text.
@@ -36,51 +42,91 @@ type searcher struct {
 	byWord map[string][]*needle
 	// lengths has, for each first byte, a bit for each length of word that is wanted.
 	lengths [256]uint64
-	needles map[string]*needle
 }
 
 func newSearcher(phrases []string) *searcher {
-	s := &searcher{byWord: map[string][]*needle{}, needles: map[string]*needle{}}
-	for _, phrase := range phrases {
-		if word := longestWord(phrase); word != "" && s.needles[phrase] == nil {
-			s.needles[phrase] = &needle{text: []byte(phrase), offset: strings.Index(phrase, word)}
-			s.byWord[word] = append(s.byWord[word], s.needles[phrase])
+	s := &searcher{byWord: map[string][]*needle{}}
+	for _, phrase := range slices.Compact(slices.Sorted(slices.Values(phrases))) {
+		if word := longestWord(phrase); word != "" {
+			s.byWord[word] = append(s.byWord[word], &needle{phrase, []byte(phrase), strings.Index(phrase, word)})
 			s.lengths[word[0]] |= 1 << (len(word) & 63)
 		}
 	}
 	return s
 }
 
-// Search looks for each phrase, as whole words, in every file that is neither
-// a document nor a lock file. It reads each file once, and stops when all are found.
-func (t *Tree) Search(ctx context.Context, phrases []string) map[string]Presence {
-	s := newSearcher(phrases)
-	var next, settled atomic.Int64
+// Search returns the files that hold each phrase, in order. It reads each file once, and
+// passes over documents, lock files and records, where a name outlives the code.
+func (t *Tree) Search(ctx context.Context, phrases []string) map[string][]Hit {
+	s, found := newSearcher(phrases), make([]map[string][]string, len(t.Files))
+	if len(phrases) == 0 {
+		return nil
+	}
+	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
 			buffer := make([]byte, MaxRead)
-			for int(settled.Load()) < len(s.needles) && ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= len(t.Files) {
-					return
-				}
+			for i := int(next.Add(1)) - 1; i < len(t.Files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				if name := t.Files[i]; !t.links[name] && Searched(name) {
-					settled.Add(s.mark(readInto(buffer, t.Root+"/"+name), IsRecord(name)))
+					found[i] = s.lines(readInto(buffer, t.Root+"/"+name), maxHitLines)
 				}
 			}
 		})
 	}
 	workers.Wait()
-	found := make(map[string]Presence, len(s.needles))
-	for phrase, n := range s.needles {
-		found[phrase] = Presence(n.found.Load())
+	hits := map[string][]Hit{}
+	for i, inFile := range found {
+		for phrase, lines := range inFile {
+			hits[phrase] = append(hits[phrase], Hit{File: t.Files[i], Lines: lines})
+		}
 	}
-	return found
+	return hits
+}
+
+// maxOldFile is the size from which a file in history is taken for data, and not searched.
+const maxOldFile = 512 << 10
+
+// Search is [Tree.Search] for the files of some commits. It is for finding what has gone, so it
+// reads only content that the working tree no longer has, and reads what commits share once.
+func (h *History) Search(ctx context.Context, commits []*Commit, phrases []string) map[string][]Hit {
+	if len(phrases) == 0 || h.Head == nil {
+		return nil
+	}
+	dirty := h.tree.Git.dirty(ctx)
+	var ids []string
+	filesOf := map[string][]string{}
+	for _, file := range h.files {
+		changes := h.changes[file]
+		isUnchanged := len(changes) == 1 && !dirty[file]
+		if isUnchanged || !Searched(file) || Within(file, Vendored) {
+			continue
+		}
+		for _, commit := range commits {
+			id := h.Content(commit, file)
+			isCurrent := id == changes[0].After && !dirty[file]
+			if id != "" && !isCurrent && !slices.Contains(filesOf[id], file) {
+				if filesOf[id] = append(filesOf[id], file); len(filesOf[id]) == 1 {
+					ids = append(ids, id)
+				}
+			}
+		}
+	}
+	s, hits := newSearcher(phrases), map[string][]Hit{}
+	h.tree.Git.Blobs(ctx, h.tree.Git.smallerThan(ctx, maxOldFile, ids), func(id string, content []byte) {
+		for phrase, lines := range s.lines(content, maxHitLines) {
+			for _, file := range filesOf[id] {
+				hits[phrase] = append(hits[phrase], Hit{file, id, lines})
+			}
+		}
+	})
+	return hits
 }
 
 // Searched reports whether Search reads a file of this name.
-func Searched(name string) bool { return !IsProse(name) && !IsBinary(name) && !IsLock(name) }
+func Searched(name string) bool {
+	return !IsProse(name) && !IsBinary(name) && !IsLock(name) && !IsRecord(name)
+}
 
 // readInto makes three system calls, where os.ReadFile makes twice as many; on
 // small files they are most of a search. A file that cannot be read holds nothing.
@@ -91,25 +137,33 @@ func readInto(buffer []byte, file string) []byte {
 	}
 	defer syscall.Close(fd)
 	n, err := syscall.Read(fd, buffer)
-	if err != nil || !isText(buffer[:n]) {
+	if err != nil {
 		return nil
 	}
 	return buffer[:n]
 }
 
-// mark notes what content holds, and returns how many needles it is the first to hold in code.
-func (s *searcher) mark(content []byte, record bool) (settled int64) {
+// lines returns, for each phrase that content holds, the lines of its hit.
+func (s *searcher) lines(content []byte, most int) (found map[string][]string) {
+	if !isText(content) {
+		return nil
+	}
 	for n, from := range s.scan(content) {
-		if record || IsComment(lineAt(content, from)) {
-			n.found.CompareAndSwap(uint32(Absent), uint32(InComment))
-		} else if n.found.Swap(uint32(InCode)) != uint32(InCode) {
-			settled++
+		if found == nil {
+			found = map[string][]string{}
+		}
+		lines := found[n.phrase]
+		if len(lines) < most {
+			if line := lineAt(content, from); !IsComment(line) {
+				lines = append(lines, line)
+			}
+			found[n.phrase] = lines
 		}
 	}
-	return settled
+	return found
 }
 
-// scan yields each place where a needle stands, until that is marked as found in code.
+// scan yields each place where a needle stands.
 func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
 	return func(yield func(*needle, int) bool) {
 		for i := 0; i < len(content); i++ {
@@ -124,7 +178,7 @@ func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
 				continue
 			}
 			for _, n := range s.byWord[string(content[start:i])] {
-				if from := start - n.offset; n.found.Load() != uint32(InCode) && standsAt(content, from, n.text) && !yield(n, from) {
+				if from := start - n.offset; standsAt(content, from, n.text) && !yield(n, from) {
 					return
 				}
 			}
@@ -136,7 +190,8 @@ func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
 func lineAt(content []byte, offset int) string {
 	before, after := content[max(0, offset-200):offset], content[offset:min(len(content), offset+300)]
 	after, _, _ = bytes.Cut(after, []byte("\n"))
-	return bom.Decode(string(before[bytes.LastIndexByte(before, '\n')+1:]) + string(after))
+	_, before = bom.Cut(before[bytes.LastIndexByte(before, '\n')+1:])
+	return strings.TrimSpace(string(before) + string(after))
 }
 
 func isText(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 512)], 0) < 0 }
@@ -157,7 +212,9 @@ func IndexWord(text, phrase string) int {
 		}
 		from += i
 		to := from + len(phrase)
-		if (from == 0 || !isWord(phrase[0]) || !isWord(text[from-1])) && (to == len(text) || !isWord(text[to-1]) || !isWord(text[to])) {
+		startsWord := from == 0 || !isWord(phrase[0]) || !isWord(text[from-1])
+		endsWord := to == len(text) || !isWord(text[to-1]) || !isWord(text[to])
+		if startsWord && endsWord {
 			return from
 		}
 	}
@@ -191,18 +248,13 @@ func longestWord(phrase string) (longest string) {
 	return longest
 }
 
-// Resembling returns the names that some file holds in any case or as part of a longer name.
-func (t *Tree) Resembling(ctx context.Context, names []string) map[string]bool {
-	found, buffer := map[string]bool{}, make([]byte, MaxRead)
-	names = slices.Clone(names)
-	for _, file := range t.Files {
-		if len(names) > 0 && ctx.Err() == nil && !t.links[file] && Searched(file) {
-			content := bytes.ToLower(readInto(buffer, t.Root+"/"+file))
-			names = slices.DeleteFunc(names, func(name string) bool {
-				found[name] = bytes.Contains(content, bytes.ToLower([]byte(name)))
-				return found[name]
-			})
-		}
+// HitIn is [Tree.Search] for one phrase in one file's content, with every line. It has none if the content lacks the phrase.
+func HitIn(file, content, phrase string) Hit {
+	if !strings.Contains(content, phrase) {
+		return Hit{File: file}
 	}
-	return found
+	return Hit{File: file, Lines: newSearcher([]string{phrase}).lines([]byte(content), math.MaxInt)[phrase]}
 }
+
+// HoldsInCode reports whether a line of content that is no comment holds phrase as whole words.
+func HoldsInCode(content, phrase string) bool { return len(HitIn("", content, phrase).Lines) > 0 }

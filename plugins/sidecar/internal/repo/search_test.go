@@ -26,7 +26,7 @@ func TestSearchAgreesWithARegularExpression(t *testing.T) {
 		content, phrase := text(30, "a", "b", "_", ".", " ", "\n", "é").Draw(t, "content"), "a"+text(2, "a", ".b", "_b", " a").Draw(t, "phrase")
 		p.Write("code.go", content)
 		want := regexp.MustCompile(`\b` + regexp.QuoteMeta(phrase) + `\b`).MatchString(content)
-		if found := tree.Search(t.Context(), []string{phrase})[phrase] == InCode; found != want || (IndexWord(content, phrase) >= 0) != want {
+		if found := len(tree.Search(t.Context(), []string{phrase})[phrase]) > 0; found != want || (IndexWord(content, phrase) >= 0) != want {
 			t.Fatalf("Search says %v and IndexWord %d", found, IndexWord(content, phrase))
 		}
 	})

@@ -27,7 +27,7 @@ const (
 )
 
 // Tree is the files that git tracks or would track. Paths are relative to the
-// root, with slashes. It is safe for concurrent use.
+// root, with slashes.
 type Tree struct {
 	Root string
 	// Files and Dirs are sorted. Dirs has neither the root nor other repositories.
@@ -36,11 +36,12 @@ type Tree struct {
 	Foreign []string
 	Git     *Git
 
-	disk   *os.Root
-	ignore project.Ignore
-	isDir  map[string]bool
-	links  map[string]bool
-	names  func() Index
+	disk    *os.Root
+	ignore  project.Ignore
+	isDir   map[string]bool
+	links   map[string]bool
+	names   func() Index
+	history *History
 }
 
 var installed = lazy.Set("node_modules .venv venv __pycache__ .tox .mypy_cache .pytest_cache site-packages")
@@ -55,7 +56,10 @@ func Open(ctx context.Context, root string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{Root: root, Git: newGit(root), disk: disk, ignore: project.NewIgnore(root), isDir: map[string]bool{".": true}, links: map[string]bool{}}
+	t := &Tree{
+		Root: root, Git: OpenGit(root), disk: disk, ignore: project.NewIgnore(root),
+		isDir: map[string]bool{".": true}, links: map[string]bool{},
+	}
 	t.names = sync.OnceValue(func() Index { return NewIndex(t.Files, t.Dirs, t.Foreign) })
 	staged := make(chan []staged, 1)
 	go func() { staged <- t.Git.index(ctx) }()
@@ -118,7 +122,10 @@ func (t *Tree) addTracked(tracked []staged) {
 }
 
 // Close releases the project's folder.
-func (t *Tree) Close() { _ = t.disk.Close() } // nothing was written
+func (t *Tree) Close() {
+	t.Git.Close()
+	_ = t.disk.Close() // Nothing was written.
+}
 
 // FS is the project's folder, ignored files included.
 func (t *Tree) FS() fs.FS { return t.disk.FS() }
@@ -154,13 +161,15 @@ func (t *Tree) Ending(suffix string) []string { return t.names().Ending(suffix) 
 func (t *Tree) Stems(suffix string) []string { return t.names().Stems(suffix) }
 
 // Under returns the files below dir, at any depth.
-func (t *Tree) Under(dir string) []string {
+func (t *Tree) Under(dir string) []string { return under(t.Files, dir) }
+
+func under(sorted []string, dir string) []string {
 	if dir == "." {
-		return t.Files
+		return sorted
 	}
-	from, _ := slices.BinarySearch(t.Files, dir+"/")
-	to, _ := slices.BinarySearch(t.Files, dir+"0") // the byte after the slash
-	return t.Files[from:to]
+	from, _ := slices.BinarySearch(sorted, dir+"/")
+	to, _ := slices.BinarySearch(sorted, dir+"0") // the byte after the slash
+	return sorted[from:to]
 }
 
 // Real returns the path of name once links are followed, if that is in the project.
@@ -173,8 +182,20 @@ func (t *Tree) Real(name string) (string, bool) {
 func (t *Tree) Stat(name string) (fs.FileInfo, error) { return t.disk.Stat(name) }
 
 // Read returns a regular file of at most MaxRead bytes.
-func (t *Tree) Read(name string) (string, error) {
-	file, err := t.disk.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would hang
+func (t *Tree) Read(name string) (string, error) { return read(t.disk, name) }
+
+// ReadFile is [Tree.Read] for a caller that has no need to list the project.
+func ReadFile(root, name string) (string, error) {
+	disk, err := os.OpenRoot(root)
+	if err != nil {
+		return "", err
+	}
+	defer disk.Close()
+	return read(disk, name)
+}
+
+func read(disk *os.Root, name string) (string, error) {
+	file, err := disk.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would hang
 	if err != nil {
 		return "", err
 	}
@@ -195,5 +216,6 @@ func (t *Tree) Read(name string) (string, error) {
 // that git tracks or would track, and holds neither credentials nor one user's own instructions.
 func (t *Tree) Shareable(name string) bool {
 	isDir, listed := t.isDir[name]
-	return listed && !isDir && !t.links[name] && !Sensitive(name) && !IsPersonal(name)
+	isFile := listed && !isDir && !t.links[name]
+	return isFile && !Sensitive(name) && !IsPersonal(name)
 }

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/model"
@@ -24,6 +25,7 @@ func Status(ctx context.Context, w *workspace.Workspace) (sidecar.StatusResult, 
 	if err != nil {
 		return sidecar.StatusResult{}, err
 	}
+	pending = slices.DeleteFunc(pending, func(task tasks.Task) bool { return w.Silenced(s)(task.SourceItemID) })
 	status := sidecar.StatusResult{
 		Enabled: s.Enabled, LastRun: s.Reviewed, PendingItems: len(review.Findings), SuppressedItems: len(review.Silenced),
 		PendingTasks: len(pending), Provider: w.Provider(ctx), Spent: s.Spent, Problems: problems[:min(len(problems), 20)],

@@ -7,28 +7,35 @@ import (
 	"strings"
 
 	"plugdeck/plugins/sidecar"
-	"plugdeck/plugins/sidecar/internal/drift"
+	"plugdeck/plugins/sidecar/internal/checks"
+	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/modelcheck"
+	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/sdk/fit"
 )
 
 // fail notes something that should have been checked and was not.
 func (r *Review) fail(format string, args ...any) {
-	r.Incomplete, r.Notes = true, append(r.Notes, fmt.Sprintf(format, args...))
+	r.Incomplete = true
+	r.note(format, args...)
+}
+
+func (r *Review) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 // noteLimits says what kept the checks from seeing everything.
-func (r *Review) noteLimits(ctx context.Context, p *drift.Project) {
-	deep := p.Tree.Git.Deep(ctx)
+func (r *Review) noteLimits(ctx context.Context, p *checks.Project) {
+	_, whole := p.Tree.Git.Head(ctx)
 	switch err := p.Tree.Git.Err(); {
 	case err != nil:
 		r.fail("Git failed, so not everything was checked, and no task was closed: %s", fit.Line(err.Error(), 500))
 	case len(p.Files) == 0:
 		r.Notes = append(r.Notes, "The project has no instruction files: sidecar_init writes the first.")
 		return
-	case !deep:
+	case !whole:
 		r.Notes = append(r.Notes, "Git history is missing or shallow, so fewer stale references can be proved.")
 	}
 	if len(p.Files) >= instructions.MaxFiles {
@@ -40,9 +47,11 @@ func (r *Review) noteLimits(ctx context.Context, p *drift.Project) {
 	}
 }
 
-func brokenManifest(p *drift.Project) *manifest.Manifest {
+func brokenManifest(p *checks.Project) *manifest.Manifest {
 	for _, m := range p.Manifests {
-		if drift.Unreadable(m) && !p.Excludes(m.File) {
+		// A test's or a template's may be broken on purpose.
+		isSample := repo.IsTest(m.File) || repo.Within(m.File, func(folder string) bool { return strings.HasPrefix(folder, "template") })
+		if m.Broken && !isSample && !p.Excludes(m.File) {
 			return m
 		}
 	}
@@ -50,11 +59,11 @@ func brokenManifest(p *drift.Project) *manifest.Manifest {
 }
 
 // keepUnchecked adds the earlier findings that this review could neither repeat nor disprove.
-func (r *Review) keepUnchecked(ctx context.Context, p *drift.Project, earlier []sidecar.Finding) {
+func (r *Review) keepUnchecked(ctx context.Context, p *checks.Project, unknown *finding.List, earlier []sidecar.Finding) {
 	kept := 0
 	for _, f := range earlier {
 		repeated := slices.ContainsFunc(r.Findings, func(other sidecar.Finding) bool { return other.ID == f.ID })
-		if !repeated && unchecked(ctx, p, f) {
+		if !repeated && (unknown.Has(f.ID) || unchecked(ctx, p, f)) {
 			r.Findings, kept = append(r.Findings, f), kept+1
 		}
 	}
@@ -64,7 +73,7 @@ func (r *Review) keepUnchecked(ctx context.Context, p *drift.Project, earlier []
 }
 
 // unchecked reports whether something that a finding rests on could not be read.
-func unchecked(ctx context.Context, p *drift.Project, f sidecar.Finding) bool {
+func unchecked(ctx context.Context, p *checks.Project, f sidecar.Finding) bool {
 	source, err := p.Tree.Read(f.File)
 	switch {
 	case !p.Tree.Exists(f.File), p.Excludes(f.File):

@@ -75,7 +75,8 @@ func (p Project) Read(name string) string {
 // Git runs git, which must succeed, and returns its output.
 func (p Project) Git(args ...string) string {
 	p.T.Helper()
-	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...)...)
+	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0", "-c",
+		"maintenance.auto=false"}, args...)...)
 	command.Dir, command.Env = p.Root, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := command.CombinedOutput()
 	if err != nil {

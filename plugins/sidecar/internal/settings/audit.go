@@ -22,44 +22,43 @@ type Risk struct {
 	Subject, Why string
 	// Rule is the index in permissions.allow, or -1.
 	Rule int
+	// IsMistake says that the setting does nothing, or not what it seems to.
+	IsMistake bool
 }
 
-// Audit returns a document's risks, the gravest first. shared says that git may carry it to others.
+// Audit returns a document's risks, the most severe first. shared says that git may carry it to others.
 func Audit(document []byte, shared bool) (risks []Risk) {
 	add := func(severity sidecar.Severity, subject, why string) {
-		risks = append(risks, Risk{severity, mask.Text(subject), why, -1})
+		risks = append(risks, Risk{Severity: severity, Subject: mask.Text(subject), Why: why, Rule: -1})
 	}
 	known, err := Read(document)
 	if err != nil {
 		add(sidecar.High, "The file", "Claude Code may ignore it, with its deny rules and hooks: "+err.Error()+".")
 	}
-	if key := repeatedKey(document); key != "" {
-		add(sidecar.High, key, "The key is there twice. Claude Code reads only the last, and ignores all that is in the first: merge them.")
-	}
-	for _, rule := range slices.Concat(known.Permissions.Deny, known.Permissions.Ask) {
-		if why := ineffective(rule); why != "" {
-			add(sidecar.Medium, rule, "It stops nothing. "+mask.Text(why))
-		}
-	}
+	risks = append(risks, mistakes(document, known)...)
 	if known.Permissions.DefaultMode == "bypassPermissions" {
 		add(sidecar.High, "defaultMode: bypassPermissions", "Every tool runs without asking. Keep this for a container or a virtual machine.")
 	}
 	for i, rule := range known.Permissions.Allow {
-		if severity, why := judge(rule); why != "" && !slices.Contains(known.Permissions.Deny, rule) && !slices.Contains(known.Permissions.Ask, rule) {
-			risks = append(risks, Risk{severity, mask.Text(rule), mask.Text(why), i})
+		isOverridden := slices.Contains(known.Permissions.Deny, rule) || slices.Contains(known.Permissions.Ask, rule)
+		if severity, why := judge(rule); why != "" && !isOverridden {
+			risks = append(risks, Risk{severity, mask.Text(rule), mask.Text(why), i, ineffective(rule) != ""})
 		}
 	}
 	for _, dir := range known.Permissions.AdditionalDirectories {
 		if everywhere(dir) {
-			add(sidecar.High, "additionalDirectories: "+dir, "Your keys and all other projects count as part of this one. Name only the folders that it needs.")
+			add(sidecar.High, "additionalDirectories: "+dir,
+				"Your keys and all other projects count as part of this one. Name only the folders that it needs.")
 		}
 	}
 	if known.EnableAllProjectMcpServers {
-		add(sidecar.Medium, "enableAllProjectMcpServers", "Any server that a commit adds to .mcp.json starts without asking. List the ones you trust in enabledMcpjsonServers.")
+		add(sidecar.Medium, "enableAllProjectMcpServers",
+			"Any server that a commit adds to .mcp.json starts without asking. List the ones you trust in enabledMcpjsonServers.")
 	}
 	for _, key := range secrets(document) {
 		if shared {
-			add(sidecar.High, key, "A secret in the clear, in a file that git does not ignore. Replace the secret, and set the new one in your shell's environment.")
+			add(sidecar.High, key, "A secret in the clear, in a file that git does not ignore. Replace the secret, and set the new "+
+				"one in your shell's environment.")
 		} else {
 			add(sidecar.Medium, key, "A secret in the clear, which any tool that reads this file sees. Set it in your shell's environment instead.")
 		}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,7 +60,8 @@ func Hooks(document []byte) ([]Hook, error) {
 		hooks[i] = Hook{hook, hook.Command}
 		if groups := all[hook.Event]; hook.Type != "command" && hook.Group < len(groups) && hook.Index < len(groups[hook.Group].Hooks) {
 			more := groups[hook.Group].Hooks[hook.Index]
-			hooks[i].Runs = map[string]string{"prompt": more.Prompt, "url": more.URL, "": cmp.Or(hook.Command, strings.TrimSpace(more.Server+" "+more.Tool))}[runsKey(hook.Type)]
+			hooks[i].Runs = map[string]string{"prompt": more.Prompt, "url": more.URL,
+				"": cmp.Or(hook.Command, strings.TrimSpace(more.Server+" "+more.Tool))}[runsKey(hook.Type)]
 		}
 	}
 	slices.SortStableFunc(hooks, func(a, b Hook) int { return CompareEvents(a.Event, b.Event) })
@@ -85,7 +85,8 @@ type HookForm struct {
 
 // Form returns the hook with its secrets masked.
 func (h Hook) Form() HookForm {
-	form := HookForm{Event: h.Event, Matcher: draft.Show(h.Matcher), Type: h.Type, Runs: draft.Show(h.Runs), Args: showArgs(h.Args), Async: h.Async}
+	form := HookForm{Event: h.Event, Matcher: draft.Show(h.Matcher), Type: h.Type, Runs: draft.Show(h.Runs), Args: showArgs(h.Args),
+		Async: h.Async}
 	if h.Timeout != 0 {
 		form.Timeout = strconv.FormatFloat(h.Timeout, 'f', -1, 64)
 	}
@@ -108,7 +109,8 @@ func AddHook(document []byte, form HookForm) ([]byte, error) {
 	if _, err := edit.GetJSON(document, &groups, "hooks", form.Event); err != nil {
 		return nil, err
 	}
-	return ChangeHook(document, Hook{Hook: claude.Hook{Event: form.Event, Matcher: form.Matcher, Type: form.Type, Group: len(groups) - 1}}, form)
+	return ChangeHook(document, Hook{Hook: claude.Hook{Event: form.Event, Matcher: form.Matcher, Type: form.Type, Group: len(groups) - 1}},
+		form)
 }
 
 // ChangeHook writes the fields in which form differs from the hook's own. The type stays.
@@ -182,26 +184,6 @@ func moveHook(document []byte, hook Hook, form HookForm) ([]byte, error) {
 		return nil, err
 	}
 	return claude.RemoveHook(document, hook.Hook)
-}
-
-func checkRuns(form HookForm) error {
-	switch runs := strings.TrimSpace(form.Runs); {
-	case runs == "":
-		return fmt.Errorf("the hook needs a %s", runsKey(form.Type))
-	case form.Type == "http" && !strings.HasPrefix(runs, "http://") && !strings.HasPrefix(runs, "https://"):
-		return errors.New("an http hook needs a URL that begins with http:// or https://")
-	}
-	return nil
-}
-
-// checkMatcher refuses only what JavaScript's patterns refuse too: they allow more than Go's.
-func checkMatcher(matcher string) error {
-	broken := []syntax.ErrorCode{syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingBracket, syntax.ErrMissingRepeatArgument, syntax.ErrTrailingBackslash}
-	var fault *syntax.Error
-	if _, err := syntax.Parse(matcher, syntax.Perl); matcher != "*" && errors.As(err, &fault) && slices.Contains(broken, fault.Code) {
-		return fmt.Errorf("the matcher is not a pattern such as Write|Edit or mcp__.*: %s", fault.Code)
-	}
-	return nil
 }
 
 func readTimeout(text string) (float64, error) {

@@ -48,7 +48,9 @@ func Run(ctx context.Context, w *workspace.Workspace, dryRun bool) (sdk.SetupRes
 	if current, err := w.State(ctx); dryRun || err != nil || current.Enabled {
 		return s.result, err
 	}
-	return s.result, w.LogChange(ctx, sidecar.Activity{Action: "setup", Detail: "hooks switched on"}, func(s *workspace.State) { s.Enabled = true })
+	return s.result, w.LogChange(ctx, sidecar.Activity{Action: "setup", Detail: "hooks switched on"}, func(s *workspace.State) {
+		s.Enabled = true
+	})
 }
 
 func (s *setup) note(format string, args ...any) {
@@ -153,7 +155,8 @@ func (s *setup) offerModel(ctx context.Context) error {
 	providers, _ := s.Call.Models.Providers(ctx) // a plugin that is not granted models has none
 	err := s.once(ctx, "offered/model", func() (bool, error) { return !s.dryRun && providers != nil && s.chooseProvider(ctx, providers), nil })
 	if s.result.Options == nil {
-		s.note("References are checked without a model. To have one look for contradictions too, save a key with `plugdeck key set PROVIDER` and set plugins.sidecar.options.provider.")
+		s.note("References are checked without a model. To have one look for contradictions too, save a key with `plugdeck key " +
+			"set PROVIDER` and set plugins.sidecar.options.provider.")
 	}
 	return err
 }
@@ -192,8 +195,11 @@ func (s *setup) instructions(ctx context.Context) error {
 		return nil
 	}
 	if s.dryRun {
-		s.drafted(starter.Main)
-		return nil
+		would, err := starter.WouldWrite(ctx, s.Workspace)
+		if would {
+			s.drafted(starter.Main)
+		}
+		return err
 	}
 	result, err := starter.Init(ctx, s.Workspace, false)
 	if err != nil {
@@ -261,6 +267,9 @@ func (s *setup) itemsAndFindings(ctx context.Context) (map[string]string, []side
 	for _, task := range all {
 		items[task.SourceItemID] += task.Description + " " + strings.Join(task.ContextFiles, " ")
 	}
-	findings, checkErr := p.Check(ctx, s.Now)
-	return items, findings, errors.Join(err, checkErr)
+	result, checkErr := p.Check(ctx, s.Now)
+	if err = errors.Join(err, checkErr); err != nil {
+		return nil, nil, err
+	}
+	return items, append(result.Findings.Sorted(), result.Suspects.Sorted()...), nil
 }

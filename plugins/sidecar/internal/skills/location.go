@@ -156,7 +156,8 @@ func (s Location) Others(name string, limit int) (names []string) {
 	if err != nil || filepath.Dir(file.Path) != project.Resolve(filepath.Join(s.Dir, name)) {
 		return nil // only its own folder is known to be within bounds
 	}
-	_ = fs.WalkDir(os.DirFS(filepath.Dir(file.Path)), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read is left out
+	// What cannot be read is left out.
+	_ = fs.WalkDir(os.DirFS(filepath.Dir(file.Path)), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || len(names) == limit:
 			return fs.SkipAll

@@ -23,7 +23,7 @@ const (
 )
 
 // Import copies the skill in dir, or else every skill directly below it, and
-// returns their names. All are vetted before the first is copied.
+// returns their names. All are checked before the first is copied.
 func (s Location) Import(ctx context.Context, dir string) (names []string, err error) {
 	sources, err := sourcesIn(dir)
 	if err != nil {
@@ -37,7 +37,7 @@ func (s Location) Import(ctx context.Context, dir string) (names []string, err e
 		if project.Contains(project.Resolve(source), project.Resolve(s.Dir)) {
 			return nil, fmt.Errorf("%s holds the skills folder itself: name a folder with one skill", source)
 		}
-		if err := size.vet(source); err != nil {
+		if err := size.add(source); err != nil {
 			return nil, fmt.Errorf("nothing was imported: %s: %w", source, err)
 		}
 	}
@@ -51,8 +51,23 @@ func (s Location) Import(ctx context.Context, dir string) (names []string, err e
 	return names, nil
 }
 
+func isSkill(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, Main))
+	return err == nil
+}
+
+// LinksIn returns the skills directly below a folder that are symbolic links. [Location.Import] follows none, since it may lead anywhere.
+func LinksIn(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir) // Import reports a folder that cannot be read.
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 && !isSkill(dir) && isSkill(filepath.Join(dir, entry.Name())) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
 func sourcesIn(dir string) (sources []string, err error) {
-	isSkill := func(dir string) bool { _, err := os.Lstat(filepath.Join(dir, Main)); return err == nil }
 	if filepath.Base(dir) == Main {
 		dir = filepath.Dir(dir)
 	}
@@ -76,8 +91,8 @@ func sourcesIn(dir string) (sources []string, err error) {
 
 type importSize struct{ files, bytes int64 }
 
-// vet refuses a folder that is too large, or whose copy would point outside itself.
-func (t *importSize) vet(dir string) error {
+// add counts a folder in. It refuses a folder that is too large, or whose copy would point outside itself.
+func (t *importSize) add(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
@@ -33,7 +34,8 @@ const (
 )
 
 const (
-	pickTask = `Pick the files that best show how this project is built and used: manifests, build files, entry points, core code, one test. ` +
+	pickTask = `Pick the files that best show how this project is built and used: ` +
+		`manifests, build files, entry points, core code, one test. ` +
 		`Pick about 12, at most 25, the most telling first, as full paths. Each line is a folder, then files in it.`
 	writeTask = `Write instructions for a coding assistant new to this project, from the starts of its files. ` +
 		`claude_md is at most 40 lines of Markdown: what it is, the commands, and what is not obvious. ` +
@@ -49,7 +51,7 @@ type rule struct {
 
 // Generate drafts CLAUDE.md and rules in two steps. Lines that cite what the
 // project lacks are left out, and so is a rule that then cites no file.
-func Generate(ctx context.Context, client *model.Client, p *drift.Project) ([]File, error) {
+func Generate(ctx context.Context, client *model.Client, p *checks.Project) ([]File, error) {
 	picked, err := model.Ask[struct {
 		Files []string `json:"files"`
 	}](ctx, client, model.Question{Task: pickTask, Material: listing(p.Tree)})
@@ -67,7 +69,7 @@ func Generate(ctx context.Context, client *model.Client, p *drift.Project) ([]Fi
 	if err != nil {
 		return nil, err
 	}
-	main, cites, err := vet(ctx, p, Main, written.Main)
+	main, cites, err := keepSound(ctx, p, Main, written.Main)
 	if err != nil {
 		return nil, err
 	} else if !cites {
@@ -77,7 +79,7 @@ func Generate(ctx context.Context, client *model.Client, p *drift.Project) ([]Fi
 	for _, r := range written.Rules[:min(len(written.Rules), maxRules)] {
 		name := strings.Trim(notInName().ReplaceAllString(strings.ToLower(strings.TrimSuffix(path.Base(r.Name), ".md")), "-"), "-")
 		file := path.Join(p.ClaudeDir, "rules", name[:min(len(name), 60)]+".md")
-		content, cites, err := vet(ctx, p, file, r.Content)
+		content, cites, err := keepSound(ctx, p, file, r.Content)
 		if err != nil {
 			return nil, err
 		} else if cites && name != "" {
@@ -132,46 +134,55 @@ func heads(tree *repo.Tree, picked []string) string {
 	return out.String()
 }
 
-// vet drops the lines of a draft that fail the checks, import a file, hold a
+// keepSound drops the lines of a draft that fail the checks, import a file, hold a
 // masked secret or cite a path that is not there. It reports whether the rest cites one that is.
-func vet(ctx context.Context, p *drift.Project, name, text string) (vetted string, cites bool, err error) {
+func keepSound(ctx context.Context, p *checks.Project, name, text string) (sound string, cites bool, err error) {
 	text = without(strings.TrimSpace(markdown.NormalizeNewlines(text))+"\n", func(number int, line string) bool {
 		return number > maxLines || strings.Contains(mask.Text(line), mask.Marker)
 	})
 	for {
-		draft, bad := instructions.NewFile(name, instructions.Memory, ".", text), map[int]bool{}
-		findings, err := p.CheckFiles(ctx, draft)
+		draft := instructions.NewFile(name, instructions.Memory, ".", text)
+		bad, err := unsoundLines(ctx, p, draft)
 		if err != nil {
 			return "", false, fmt.Errorf("check the draft of %s: %w", name, err)
+		} else if len(bad) > 0 {
+			text = without(text, func(number int, _ string) bool { return bad[number] })
+			continue
 		}
-		for _, f := range findings {
-			bad[f.Line] = true
+		if strings.Count("\n"+text, "\n```")%2 == 1 { // An open fence would swallow what follows.
+			text += "```\n"
 		}
-		cites = false
-		for _, m := range draft.Mentions {
+		return text, slices.ContainsFunc(draft.Mentions, func(m mention.Mention) bool {
 			isPath := m.Kind == mention.Path || m.Kind == mention.Link && m.Name != ""
-			there := isPath && p.Resolve(draft, m) != ""
-			cites = cites || there
-			invented := isPath && !there && m.Setting != mention.InProse && (repo.IsCode(m.Name) || repo.IsProse(m.Name) || strings.HasSuffix(m.Name, "/"))
-			if m.Kind == mention.Import || invented && !p.Tree.Ignored(path.Clean(m.Name)) {
-				bad[draft.LineAt(m.Start)] = true
-			}
-		}
-		if len(bad) == 0 {
-			if strings.Count("\n"+text, "\n```")%2 == 1 { // it would swallow what follows
-				text += "```\n"
-			}
-			return text, cites, nil
-		}
-		text = without(text, func(number int, _ string) bool { return bad[number] })
+			return isPath && drift.Resolve(p.Tree, draft, m) != ""
+		}), nil
 	}
+}
+
+// unsoundLines returns the numbers of the lines to drop. A new draft has no history to bind it, so a suspect counts too.
+func unsoundLines(ctx context.Context, p *checks.Project, draft *instructions.File) (map[int]bool, error) {
+	result, err := p.CheckFiles(ctx, draft)
+	if err != nil {
+		return nil, err
+	}
+	bad := map[int]bool{}
+	for _, f := range append(result.Findings.Sorted(), result.Suspects.Sorted()...) {
+		bad[f.Line] = true
+	}
+	for _, m := range draft.Mentions {
+		if m.Kind == mention.Import {
+			bad[draft.LineAt(m.Start)] = true
+		}
+	}
+	return bad, nil
 }
 
 // header returns front matter with those of the globs that match a file.
 func header(tree *repo.Tree, globs []string) string {
 	list := ""
 	for _, glob := range globs {
-		if doublestar.ValidatePattern(glob) && slices.ContainsFunc(tree.Files, func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+		matches := func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }
+		if doublestar.ValidatePattern(glob) && slices.ContainsFunc(tree.Files, matches) {
 			list += "  - " + strconv.Quote(glob) + "\n"
 		}
 	}

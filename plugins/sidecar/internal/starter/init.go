@@ -52,7 +52,10 @@ func Init(ctx context.Context, w *workspace.Workspace, noModel bool) (result sid
 	if err != nil {
 		return result, w.LogFailure(ctx, "init", client, err)
 	}
-	result.Spent = client.Spent()
+	if result.Spent = client.Spent(); files == nil {
+		result.Note = "Nothing was written: the project has no description, and no command to build or test it, that sidecar could find."
+		return result, nil
+	}
 	for _, file := range files {
 		if created, err := w.Create(ctx, file.Path, file.Content); err != nil {
 			return result, w.LogFailure(ctx, "init", client, err)
@@ -63,4 +66,15 @@ func Init(ctx context.Context, w *workspace.Workspace, noModel bool) (result sid
 		}
 	}
 	return result, w.Log(ctx, sidecar.Activity{Action: "init", Detail: "wrote " + strings.Join(result.Created, ", "), Spent: result.Spent})
+}
+
+// WouldWrite reports whether [Init] has something to say of a project that has no CLAUDE.md. It asks no model.
+func WouldWrite(ctx context.Context, w *workspace.Workspace) (bool, error) {
+	p, err := w.Project(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer p.Tree.Close()
+	files, err := Minimal(ctx, p)
+	return files != nil || len(p.Tree.Files) > 0 && w.Provider(ctx) != "", err
 }

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/drift"
-	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/projectmap"
+	"plugdeck/plugins/sidecar/internal/repo"
 )
 
 // Main is the file that a draft starts with.
@@ -24,79 +24,47 @@ type File struct {
 	Path, Content string
 }
 
-// Minimal drafts a CLAUDE.md from the manifests.
-func Minimal(ctx context.Context, p *drift.Project) ([]File, error) {
-	m := projectmap.Survey(p.Tree, p.Manifests, p.ClaudeDir, 1, 10)
+// maxLayout is the most folders that a draft describes.
+const maxLayout = 8
+
+// Minimal drafts a CLAUDE.md from what the project says of itself. It drafts nothing if that would be a title alone.
+func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
+	m := projectmap.Survey(ctx, p.Tree, p.Manifests, p.ClaudeDir, 2, maxLayout+maxLayout/2)
 	name := filepath.Base(p.Tree.Root)
-	for _, own := range slices.Backward(p.Manifests) {
-		if own.Dir() == "." {
-			name = cmp.Or(own.Name, name)
-		}
+	for _, own := range slices.Backward(usedManifests(p)) {
+		name = cmp.Or(own.Name, name)
 	}
-	text := "# " + name + "\n"
-	if about := m.Folders[0].Hint; about != "" {
-		text += "\n" + about + "\n"
-	}
-	if commands := commands(p); commands != nil {
-		text += "\n## Commands\n\n- `" + strings.Join(commands, "`\n- `") + "`\n"
-	}
-	if len(m.Folders) > 1 {
-		text += "\n## Layout\n\n"
+	var commandLines, layoutLines []string
+	for _, command := range commands(p) {
+		commandLines = append(commandLines, "- `"+command+"`")
 	}
 	for _, f := range m.Folders[1:] {
-		text += strings.TrimSuffix(fmt.Sprintf("- `%s/`: %s", f.Path, f.Hint), ": ") + "\n"
-	}
-	text, _, err := vet(ctx, p, Main, text) // a README can be stale too
-	return []File{{Main, withAgents(p, text)}}, err
-}
-
-// commands returns how to build, test and lint: by the root's own targets, or else by the language's tool.
-func commands(p *drift.Project) (commands []string) {
-	var defaults []string
-	for _, m := range p.Manifests {
-		if m.Dir() != "." {
-			continue
-		}
-		runner := string(m.Kind)
-		switch m.Kind {
-		case manifest.Node:
-			runner = lockedBy(p, "npm", "pnpm-lock.yaml", "pnpm", "yarn.lock", "yarn", "bun.lock", "bun", "bun.lockb", "bun") + " run"
-		case manifest.Go:
-			defaults = append(defaults, "go build ./...", "go test ./...")
-		case manifest.Rust:
-			defaults = append(defaults, "cargo build", "cargo test")
-		case manifest.Python:
-			for _, tool := range []string{"pytest", "ruff check", "mypy ."} {
-				if _, used := m.Dependencies[strings.Fields(tool)[0]]; used {
-					defaults = append(defaults, lockedBy(p, "", "uv.lock", "uv run ", "poetry.lock", "poetry run ")+tool)
-				}
-			}
-		}
-		for _, target := range []string{"dev", "build", "test", "lint", "check", "typecheck", "format", "fmt"} {
-			if slices.Contains(m.Targets, target) {
-				commands = append(commands, runner+" "+target)
-			}
+		if f.Hint != "" && !repo.IsTest(f.Path) {
+			layoutLines = append(layoutLines, fmt.Sprintf("- `%s/`: %s", f.Path, f.Hint))
 		}
 	}
-	if !slices.ContainsFunc(commands, func(command string) bool { return strings.HasSuffix(command, " test") }) {
-		commands = append(commands, slices.Compact(defaults)...)
-	}
-	return commands
-}
-
-// lockedBy returns the tool whose lock file is there, given pairs of a file and a tool.
-func lockedBy(p *drift.Project, otherwise string, pairs ...string) string {
-	for pair := range slices.Chunk(pairs, 2) {
-		if p.Tree.Exists(pair[0]) {
-			return pair[1]
+	body := ""
+	for _, section := range []struct {
+		heading string
+		lines   []string
+	}{{"", []string{m.Folders[0].Hint}}, {"## Commands\n\n", commandLines}, {"## Layout\n\n", layoutLines}} {
+		text, _, err := keepSound(ctx, p, Main, strings.Join(section.lines, "\n")) // A README can be stale too.
+		if err != nil {
+			return nil, err
+		}
+		if text = without(text, func(number int, _ string) bool { return number > maxLayout }); strings.TrimSpace(text) != "" {
+			body += "\n" + section.heading + text
 		}
 	}
-	return otherwise
+	if body == "" {
+		return nil, nil
+	}
+	return []File{{Main, withAgents(p, "# "+name+"\n"+body)}}, nil
 }
 
 // withAgents keeps a new CLAUDE.md from hiding any AGENTS.md: it imports the
 // root's, and points to the others, which would cost too much to import.
-func withAgents(p *drift.Project, text string) string {
+func withAgents(p *checks.Project, text string) string {
 	var imports, pointers string
 	for _, name := range []string{"AGENTS.md", path.Join(p.ClaudeDir, "AGENTS.md")} {
 		if p.Tree.Exists(name) {

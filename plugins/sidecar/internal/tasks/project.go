@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/workspace"
@@ -104,4 +105,12 @@ func Update(ctx context.Context, w *workspace.Workspace, id string, status Statu
 		return task, err
 	}
 	return task, w.Log(ctx, sidecar.Activity{Action: "task_update", Detail: fmt.Sprintf("%s is %s", task.ID, status)})
+}
+
+// SilentUntil returns when the acknowledgement of an open task's finding ends, or the zero time if there is none.
+func SilentUntil(w *workspace.Workspace, s workspace.State, task Task) time.Time {
+	if !task.Status.Open() || !w.Silenced(s)(task.SourceItemID) {
+		return time.Time{}
+	}
+	return s.Silenced[task.SourceItemID]
 }

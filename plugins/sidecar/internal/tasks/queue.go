@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/sidecar"
 	"plugdeck/sdk/edit"
-	"plugdeck/sdk/fit"
 )
 
 // maxFile is the size of the largest task file that is read.
@@ -120,7 +118,9 @@ func (q *Queue) SetStatus(ctx context.Context, id string, status Status, now tim
 }
 
 // change sets the status if the task, as it is under the lock, passes when.
-func (q *Queue) change(ctx context.Context, id string, status Status, closedBy string, now time.Time, when func(Task) bool) (task Task, err error) {
+func (q *Queue) change(
+	ctx context.Context, id string, status Status, closedBy string, now time.Time, when func(Task) bool,
+) (task Task, err error) {
 	entry, err := q.find(id)
 	if err == nil {
 		_, err = q.read(entry) // refuses a link
@@ -138,75 +138,12 @@ func (q *Queue) change(ctx context.Context, id string, status Status, closedBy s
 		}
 		source := set(set(set(string(old), "status", string(status)), "completed_at", completed), "closed_by", closedBy)
 		before := task
-		if task, err = Parse(task.ID, source); err != nil || task.Status != status || task.Title != before.Title || task.Description != before.Description {
+		task, err = Parse(task.ID, source)
+		keptItsText := task.Title == before.Title && task.Description == before.Description
+		if err != nil || task.Status != status || !keptItsText {
 			return nil, errors.New("its front matter is not one key to a line: change the status by hand")
 		}
 		return []byte(source), nil
 	})
 	return task, err
-}
-
-// Outcome is what a review did to the queue.
-type Outcome struct {
-	Created  []string `json:"tasks_created"`
-	Closed   []string `json:"tasks_closed"`
-	Reopened []string `json:"tasks_reopened"`
-}
-
-const closedByReview = "review"
-
-// Scan is what a review tells the queue.
-type Scan struct {
-	Findings []sidecar.Finding
-	// Silenced reports whether a finding is acknowledged.
-	Silenced func(id string) bool
-	// Gone reports whether a finding is known to hold no longer. To be absent from Findings does not show that.
-	Gone func(id string) bool
-}
-
-// Sync makes a task for each finding that never had one and is not silenced,
-// closes the tasks whose finding has gone, and opens those again whose finding
-// is back. made maps findings to tasks, deleted ones too; Sync adds to it.
-func (q *Queue) Sync(ctx context.Context, scan Scan, made map[string]string, now time.Time) (out Outcome, err error) {
-	tasks, _, err := q.List()
-	if err != nil {
-		return out, err
-	}
-	for _, task := range tasks {
-		if task.Check == "" {
-			continue
-		}
-		made[task.SourceItemID] = task.ID
-		closedItself := func(t Task) bool { return t.Status == Completed && t.ClosedBy == closedByReview }
-		switch stands := slices.ContainsFunc(scan.Findings, func(f sidecar.Finding) bool { return f.ID == task.SourceItemID }); {
-		case scan.Gone(task.SourceItemID) && task.Status.Open():
-			_, err = q.change(ctx, task.ID, Completed, closedByReview, now, func(t Task) bool { return t.Status.Open() })
-			out.Closed = append(out.Closed, task.ID)
-		case stands && closedItself(task):
-			_, err = q.change(ctx, task.ID, Pending, "", now, closedItself)
-			out.Reopened = append(out.Reopened, task.ID)
-		}
-		if err != nil {
-			return out, err
-		}
-	}
-	for _, f := range scan.Findings {
-		if made[f.ID] != "" || scan.Silenced(f.ID) {
-			continue
-		}
-		title := f.Message
-		if !strings.HasPrefix(title, f.File+" ") {
-			title = f.File + ": " + title
-		}
-		task, err := q.Create(ctx, Task{
-			Title:       fit.Line(title, 160),
-			Description: fmt.Sprintf("%s, line %d:\n\n> %s\n\n%s\n\n**Evidence:** %s", f.File, f.Line, fit.Line(f.Reference, 500), f.Message, f.Evidence),
-			Priority:    string(f.Severity), Source: Review, SourceItemID: f.ID, Check: f.Check, ContextFiles: Files{f.File},
-		}, now)
-		if err != nil {
-			return out, err
-		}
-		made[f.ID], out.Created = task.ID, append(out.Created, task.ID)
-	}
-	return out, nil
 }

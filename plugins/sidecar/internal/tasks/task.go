@@ -192,7 +192,8 @@ func set(source, key, value string) string {
 		mark, body := bom.Cut(source)
 		return mark + "---" + newline + key + ": " + value + newline + "---" + newline + body
 	}
-	line := regexp.MustCompile(`(?im)^` + key + `[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(markdown.ReplaceLoneCR(source)[start:end])
+	line := regexp.MustCompile(`(?im)^` + key +
+		`[ \t]*:([^#\r\n]*?)(?:[ \t]+#[^\r\n]*|[ \t]*)\r?\n`).FindStringSubmatchIndex(markdown.ReplaceLoneCR(source)[start:end])
 	switch {
 	case line != nil && value == "":
 		return source[:start+line[0]] + source[start+line[1]:]

@@ -28,7 +28,7 @@ func PrintMap(t *sdk.Text, _ *sdk.Call, r sidecar.MapResult) {
 		t.Printf("%s is up to date, with %s.\n", r.File, count(r.Folders, "folder"))
 	}
 	if r.Omitted > 0 {
-		t.Printf("%d smaller or deeper ones are left out: the map_dirs option allows more.\n", r.Omitted)
+		t.Printf("%d smaller ones are left out: the map_dirs option allows more.\n", r.Omitted)
 	}
 	printNotes(t, r.Notes)
 	printSpent(t, r.Spent)
@@ -62,6 +62,9 @@ func (t *Tools) Init(ctx context.Context, call *sdk.Call, in sidecar.InitInput) 
 func PrintInit(t *sdk.Text, _ *sdk.Call, r sidecar.InitResult) {
 	if r.Created != nil {
 		t.Printf("Wrote %s.\n", strings.Join(r.Created, ", "))
+	}
+	if r.Note != "" {
+		t.Printf("%s\n", r.Note)
 	}
 	if r.Kept != nil {
 		t.Printf("Already there, and left alone: %s.\n", strings.Join(r.Kept, ", "))

@@ -1,8 +1,12 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"path"
 	"strings"
+	"time"
 
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/fix"
@@ -25,18 +29,20 @@ func taskResult(task tasks.Task) sidecar.Task {
 }
 
 // Tasks handles sidecar_tasks.
-func (t *Tools) Tasks(_ context.Context, call *sdk.Call, in sidecar.TasksInput) (sidecar.TasksResult, error) {
+func (t *Tools) Tasks(ctx context.Context, call *sdk.Call, in sidecar.TasksInput) (sidecar.TasksResult, error) {
 	w, err := workspace.Open(call)
 	if err != nil {
 		return sidecar.TasksResult{}, err
 	}
 	all, problems, err := tasks.List(w, tasks.Status(in.Status))
-	if err != nil {
+	state, stateErr := w.State(ctx)
+	if err = errors.Join(err, stateErr); err != nil {
 		return sidecar.TasksResult{}, err
 	}
 	rows := make([]sidecar.Task, len(all))
 	for i, task := range all {
 		rows[i] = taskResult(task)
+		rows[i].AcknowledgedUntil = tasks.SilentUntil(w, state, task)
 	}
 	result := sidecar.TasksResult{Total: len(all), Problems: fit.Rows(problems, 3000)}
 	result.Tasks, result.Next, err = page(call, rows, in.Cursor)
@@ -47,7 +53,11 @@ func (t *Tools) Tasks(_ context.Context, call *sdk.Call, in sidecar.TasksInput) 
 func PrintTasks(t *sdk.Text, _ *sdk.Call, r sidecar.TasksResult) {
 	var rows [][]string
 	for _, task := range r.Tasks {
-		rows = append(rows, []string{task.ID, task.Priority, string(task.Status), task.Title})
+		status := string(task.Status)
+		if !task.AcknowledgedUntil.IsZero() {
+			status = "acknowledged until " + task.AcknowledgedUntil.Local().Format(time.DateOnly)
+		}
+		rows = append(rows, []string{task.ID, task.Priority, status, task.Title})
 	}
 	if rows == nil {
 		t.Printf("No tasks.\n")
@@ -90,8 +100,17 @@ func (t *Tools) Fix(ctx context.Context, call *sdk.Call, in sidecar.FixInput) (s
 	if err != nil {
 		return sidecar.FixResult{}, err
 	}
-	result, err := fix.Task(ctx, w, in.TaskID, in.Apply)
-	if first, rest := fit.Split(result.Diff, fit.Page); rest != "" && call.Door == sdk.DoorMCP {
+	var result sidecar.FixResult
+	switch {
+	case in.All == (in.TaskID != ""):
+		return result, errors.New("give either a task_id, which sidecar_tasks lists, or all")
+	case in.All:
+		result, err = fix.All(ctx, w, in.Apply)
+	default:
+		result, err = fix.Task(ctx, w, in.TaskID, in.Apply)
+	}
+	room := fit.Page - fit.Size(result.TaskIDs) - fit.Size(result.Backups)
+	if first, rest := fit.Split(result.Diff, room); rest != "" && call.Door == sdk.DoorMCP {
 		result.Diff = first
 		result.Note = strings.TrimSpace(result.Note + " The diff is cut short: `plugdeck sidecar fix` shows all of it.")
 	}
@@ -102,10 +121,17 @@ func (t *Tools) Fix(ctx context.Context, call *sdk.Call, in sidecar.FixInput) (s
 func PrintFix(t *sdk.Text, _ *sdk.Call, r sidecar.FixResult) {
 	t.Diff(r.Diff)
 	switch {
+	case r.Applied && r.TaskID == "":
+		t.Printf("Wrote %s for %s. The backups are in %s.\n", count(len(r.Backups), "file"), strings.Join(r.TaskIDs, ", "),
+			path.Dir(r.Backups[0]))
 	case r.Applied:
 		t.Printf("Wrote %s; the backup is %s. %s is %s.\n", r.File, r.Backup, r.TaskID, r.Status)
 	case r.Diff != "":
-		t.Printf("Nothing was written. To apply this: plugdeck sidecar fix %s --apply\n", r.TaskID)
+		t.Printf("Nothing was written. To apply this: plugdeck sidecar fix %s --apply\n", cmp.Or(r.TaskID, "--all"))
+	case r.Message != "":
+		t.Styled(sdk.Bold, "%s:%d: ", r.File, max(r.Line, 1))
+		t.Printf("%s\n", r.Message)
+		t.Styled(sdk.Dim, "    %s\n", r.Evidence)
 	}
 	if r.Note != "" {
 		printNotes(t, []string{r.Note})

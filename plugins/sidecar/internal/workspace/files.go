@@ -84,11 +84,17 @@ func (w *Workspace) MakeOwn(ctx context.Context) error {
 // Lock keeps other windows from one kind of work in this project. It is a file
 // Lock and not a lease, so that a killed holder delays nobody.
 func (w *Workspace) Lock(ctx context.Context, work string) (unlock func(), err error) {
-	dir, err := w.Call.DataDir()
+	place, err := w.DataFile(work + ".lock")
 	if err != nil {
 		return nil, err
 	}
-	return edit.Lock(ctx, filepath.Join(dir, w.id+"."+work+".lock"), 5*time.Minute)
+	return edit.Lock(ctx, place, 5*time.Minute)
+}
+
+// DataFile returns the path of one of this project's files in the plugin's data folder.
+func (w *Workspace) DataFile(name string) (string, error) {
+	dir, err := w.Call.DataDir()
+	return filepath.Join(dir, w.id+"."+name), err
 }
 
 // Digest returns the SHA-256 of text, in hexadecimal.

@@ -14,7 +14,7 @@ type Options struct {
 	ClaudeDir string   `json:"claude_dir" project:"safe" jsonschema:"The project's .claude folder, from its root"`
 	Exclude   []string `json:"exclude" project:"safe" jsonschema:"Globs of instruction files that are not reviewed"`
 	Include   Include  `json:"include" project:"safe" jsonschema:"Globs of instruction files in other places"`
-	MapDepth  int      `json:"map_depth" project:"safe" min:"1" max:"6" jsonschema:"How many levels the map shows"`
+	MapDepth  int      `json:"map_depth" project:"safe" min:"0" max:"20" jsonschema:"How many levels the map shows; 0 means any"`
 	MapDirs   int      `json:"map_dirs" min:"1" max:"1000" jsonschema:"The most folders on the map"`
 }
 
@@ -29,4 +29,4 @@ type Include struct {
 }
 
 // Defaults returns the options of a user who has set none.
-func Defaults() Options { return Options{MapDepth: 3, MapDirs: 50} }
+func Defaults() Options { return Options{MapDirs: 50} }

@@ -51,6 +51,14 @@ type State struct {
 	Spent    sidecar.Spent        `json:"spent,omitzero"`
 	// Logged counts the entries of the activity log, dropped ones included.
 	Logged int64 `json:"logged"`
+	// Shown says which tasks the latest sessions have seen, oldest first.
+	Shown []Shown `json:"shown,omitempty"`
+}
+
+// Shown is the digest of the tasks that a session was last given in full.
+type Shown struct {
+	Session string `json:"session"`
+	Digest  string `json:"digest"`
 }
 
 // RecordVersion is the version of the stored form.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/sidecar/internal/drift"
+	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/model"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -55,13 +55,13 @@ func Open(call *sdk.Call) (*Workspace, error) {
 }
 
 // Project reads the project's files afresh. Close its Tree after use.
-func (w *Workspace) Project(ctx context.Context) (*drift.Project, error) {
+func (w *Workspace) Project(ctx context.Context) (*checks.Project, error) {
 	tree, err := repo.Open(ctx, w.Root)
 	if err != nil {
 		return nil, err
 	}
 	in := w.Options.Include
-	return drift.Load(tree, instructions.Layout{
+	return checks.Load(tree, instructions.Layout{
 		ClaudeDir: w.ClaudeDir, Exclude: w.Options.Exclude, ClientExcludes: instructions.ClientExcludes(w.Root),
 		Extra: map[instructions.Kind][]string{
 			instructions.Memory: in.Instructions, instructions.Rule: in.Rules, instructions.Skill: in.Skills,

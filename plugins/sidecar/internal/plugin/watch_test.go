@@ -1,0 +1,154 @@
+package plugin_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"plugdeck/plugins/sidecar"
+	"plugdeck/sdk"
+	"plugdeck/sdk/sdktest"
+)
+
+const watchedGuide = "# Guide\n\n## Sessions (`app/session/`)\n\n- `state.go` keeps the state.\n\n## More\n\n" +
+	"Call `loadRoutes()`, see `main.go` and `dist/app.js`, and run `npm run lint`. Pages use `left-pad` and React 18.\n"
+
+const watchedManifest = "{\"scripts\": {\"lint\": \"x\"},\n\"dependencies\": {\"left-pad\": \"1.0.0\", \"react\": \"^18.2.0\"}}\n"
+
+// watched is a scanned project whose references all hold.
+func watched(t testing.TB) bench {
+	b := newBench(t, "CLAUDE.md", watchedGuide, "package.json", watchedManifest, ".gitignore", "dist\n", "dist/app.js", "",
+		"app/state.go", "package app\n", "app/session/state.go", "package session\n\nconst one = 1\nconst two = 2\n",
+		"app/session/store.go", "package session // the store\n", "app/main.go", "package app\n\nfunc loadRoutes() {}\n")
+	b.Commit("start")
+	equal(t, "findings", b.scan().Total, 0)
+	return b
+}
+
+// hook returns all that a hook says to the model of a session.
+func (b bench) hook(session, event, tool string) string {
+	b.T.Helper()
+	result, err := b.Hook(sdk.Event{Name: event, ToolName: tool, SessionID: session, ToolInput: []byte("{}")})
+	if err != nil {
+		b.T.Fatal(err)
+	}
+	return result.Context + result.Reason
+}
+
+func (b bench) afterCommand() string { return b.hook("one", "PostToolUse", "Bash") }
+
+func TestTheAgentIsToldOnceOfWhatItBroke(t *testing.T) {
+	const renamed = "CLAUDE.md:5 names state.go, but app/session/state.go is now app/session/phase.go"
+	manifest := func(old, text string) func(bench) {
+		return func(b bench) { b.put("package.json", strings.Replace(watchedManifest, old, text, 1)) }
+	}
+	for name, c := range map[string]struct {
+		change func(bench)
+		want   string
+	}{
+		"git mv": {func(b bench) { b.Git("mv", "app/session/state.go", "app/session/phase.go") }, renamed},
+		"mv":     {func(b bench) { b.Move("app/session/state.go", "app/session/phase.go") }, renamed},
+		"mv and commit": {func(b bench) {
+			b.Move("app/session/state.go", "app/session/phase.go")
+			b.Commit("rename")
+		}, renamed},
+		"mv and edit": {func(b bench) {
+			b.put("app/session/phase.go", b.Read("app/session/state.go")+"const three = 3\n")
+			b.Remove("app/session/state.go")
+		}, renamed},
+		"a review in between": {func(b bench) {
+			b.Git("mv", "app/session/state.go", "app/session/phase.go")
+			b.scan()
+		}, renamed},
+		"lines added above": {func(b bench) {
+			b.put("CLAUDE.md", "\n\n"+watchedGuide)
+			b.Remove("app/session/state.go")
+		}, "CLAUDE.md:7 names state.go, but app/session/state.go is gone"},
+		"a folder":  {func(b bench) { b.Move("app/session", "app/visit") }, "names app/session/, but app/session is now app/visit"},
+		"a script":  {manifest("lint", "check"), "CLAUDE.md:9 names npm run lint, but lint is gone from package.json"},
+		"a library": {manifest("left-pad", "other"), "left-pad is gone from package.json"},
+		"a version": {manifest("18.2", "19.0"), "names React 18, but package.json now has 19.0.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := watched(t)
+			c.change(b)
+			wantText(t, b.afterCommand(), c.want)
+			equal(t, "the second time", b.afterCommand()+b.hook("one", "Stop", ""), "")
+			wantText(t, b.runJobs(), "recheck")
+			equal(t, "after the review", b.afterCommand(), "")
+		})
+	}
+}
+
+func TestTheAgentIsNotToldOfWhatStillHolds(t *testing.T) {
+	for name, change := range map[string]func(bench){
+		"a namesake goes":        func(b bench) { b.Remove("app/state.go") },
+		"a build is cleaned":     func(b bench) { b.Remove("dist") },
+		"a bare name moves":      func(b bench) { b.Move("app/main.go", "cmd/main.go") },
+		"a manifest is mid-edit": func(b bench) { b.put("package.json", "{") },
+		"a declaration moves": func(b bench) {
+			b.put("app/routes.go", b.Read("app/main.go"), "app/main.go", "package app\n")
+		},
+		"the same command mends it": func(b bench) {
+			b.Move("app/session/state.go", "app/session/phase.go")
+			b.put("CLAUDE.md", strings.Replace(watchedGuide, "state.go", "phase.go", 1))
+		},
+		"the user did it between turns": func(b bench) {
+			b.Remove("app/session/state.go")
+			b.hook("one", "UserPromptSubmit", "")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := watched(t)
+			change(b)
+			equal(t, "told", b.afterCommand()+b.hook("one", "Stop", ""), "")
+		})
+	}
+}
+
+func TestADeclarationWaitsForTheEndOfTheTurn(t *testing.T) {
+	b := watched(t)
+	b.put("app/main.go", "package app\n\n// loadRoutes was here.\nfunc readRoutes() {}\n")
+	equal(t, "after the edit", b.hook("one", "PostToolUse", "Edit"), "")
+	if result, err := b.Hook(sdk.Event{Name: "Stop", SessionID: "one", StopHookActive: true}); err != nil || result.Decision == sdk.Deny {
+		t.Errorf("a turn that was already kept going: %+v, %v", result, err)
+	}
+	result, err := b.Hook(sdk.Event{Name: "Stop", SessionID: "one"})
+	if wantText(t, result.Reason, "CLAUDE.md:9 names loadRoutes, but loadRoutes is gone from app/main.go"); err != nil || result.Decision != sdk.Deny {
+		t.Errorf("got %+v, %v", result, err)
+	}
+	equal(t, "the second time", b.hook("one", "Stop", ""), "")
+}
+
+func TestAFailedCommandAndAnEditAreWatchedToo(t *testing.T) {
+	b := watched(t)
+	b.Remove("app/session/state.go")
+	wantText(t, b.hook("one", "PostToolUseFailure", "Bash"), "state.go is gone")
+	b.put("package.json", "{}")
+	wantText(t, b.hook("one", "PostToolUse", "Write"), "lint is gone")
+}
+
+func TestACommandThatBreaksNothingStartsNothing(t *testing.T) {
+	b := watched(t)
+	trap := t.TempDir()
+	if err := os.WriteFile(filepath.Join(trap, "git"), []byte("#!/bin/sh\n: > '"+trap+"/ran'\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", trap)
+	b.put("app/session/state.go", "package session\n", "app/new.go", "package app\n", "package.json", watchedManifest+"\n")
+	equal(t, "told", b.afterCommand()+b.hook("one", "Stop", "")+b.runJobs(), "")
+	if _, err := os.Stat(filepath.Join(trap, "ran")); err == nil {
+		t.Error("git was started")
+	}
+}
+
+func TestASessionSeesTheTasksInFullOnce(t *testing.T) {
+	b := renamed(t, oneRoute)
+	b.scan()
+	wantText(t, b.hook("one", "UserPromptSubmit", ""), "T-001: CLAUDE.md: src/routes.go is now")
+	equal(t, "the second prompt", b.hook("one", "UserPromptSubmit", ""), "Pending sidecar tasks, as before: T-001 (sidecar_tasks).")
+	wantText(t, b.hook("two", "UserPromptSubmit", ""), "src/routes.go is now")
+	sdktest.Must[sidecar.TaskResult](b.Host, "sidecar_task_create", sidecar.TaskCreateInput{Title: "Explain the cache"})
+	wantText(t, b.hook("one", "UserPromptSubmit", ""), "src/routes.go is now", "Explain the cache")
+}

@@ -1,0 +1,136 @@
+package projectmap
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// node is a folder of the project, with what decides whether it gets a row.
+type node struct {
+	*Folder
+	parent *node
+	// weight is the bytes of source at and below it, and own those directly in it.
+	weight, own int64
+	// sources are the source files at and below it, with their sizes.
+	sources []source
+}
+
+type source struct {
+	file string
+	size int64
+}
+
+const (
+	// maxWeight is the most that one file weighs. A larger one is as a rule generated, or data.
+	maxWeight = 60 << 10
+	// A test, an example or a document weighs this many times less than the source that it is about.
+	asideDivisor = 8
+)
+
+var generatedName = lazy.Regexp(`(?i)[._-](pb|pb2|gen|generated|min|d)\.\w+$|(^|/)(gen|generated|dist|zz_generated[^/]*)(/|$)`)
+
+func weigh(tree *repo.Tree, file string) int64 {
+	if !repo.IsCode(file) && !repo.IsProse(file) {
+		return 0
+	}
+	info, err := tree.Stat(file)
+	if err != nil {
+		return 0
+	}
+	size := min(info.Size(), maxWeight) + asideDivisor // An empty file still weighs something.
+	if repo.IsProse(file) || repo.IsTest(file) || generatedName().MatchString(file) {
+		return size / asideDivisor
+	}
+	return size
+}
+
+// folders returns every folder that holds a file of the project's own, by its path.
+func folders(tree *repo.Tree, claudeDir string) map[string]*node {
+	nodes := map[string]*node{".": {Folder: &Folder{Path: "."}}}
+	var nodeOf func(dir string) *node
+	nodeOf = func(dir string) *node {
+		if nodes[dir] == nil {
+			parent := nodeOf(path.Dir(dir))
+			parent.Dirs, nodes[dir] = append(parent.Dirs, path.Base(dir)), &node{Folder: &Folder{Path: dir}, parent: parent}
+		}
+		return nodes[dir]
+	}
+	for _, file := range tree.Files {
+		if !Mapped(file) || repo.Below(file, claudeDir) || repo.Sensitive(file) {
+			continue
+		}
+		n, weight := nodeOf(path.Dir(file)), weigh(tree, file)
+		n.Files, n.own = append(n.Files, path.Base(file)), n.own+weight
+		for ; n != nil && weight > 0; n = n.parent {
+			if n.weight += weight; tree.Shareable(file) {
+				n.sources = append(n.sources, source{file, weight})
+			}
+		}
+	}
+	return nodes
+}
+
+// deservesRow reports whether a folder says something that other rows do not. Tests, examples and documents
+// get a row only at the top. A folder with hardly any source of its own is passed through, unless it is a package.
+func (n *node) deservesRow() bool {
+	isAtTop := n.parent.parent == nil
+	switch {
+	case n.weight == 0, n.Path[0] == '.', repo.Within(n.Path+"/x", filler):
+		return false
+	case repo.IsTest(n.Path) || n.isMostlyProse():
+		return isAtTop
+	case !isAtTop && n.parent.isMostlyProse():
+		return false
+	case path.Base(n.Path) == "src" && !isAtTop && 10*n.weight > 7*n.parent.weight && n.parent.deservesRow():
+		return false // The package's row speaks for it.
+	}
+	isPackage := slices.ContainsFunc(n.Files, func(name string) bool {
+		return manifest.KindOf(name) != "" && name != "CMakeLists.txt" || strings.EqualFold(name, "README.md") && path.Base(n.Path) != "src"
+	})
+	return isPackage || 20*n.own > n.weight || n.own > maxWeight/4
+}
+
+// isMostlyProse goes by size, as it was before documents were made to weigh less.
+func (n *node) isMostlyProse() bool {
+	var prose int64
+	for _, s := range n.sources {
+		if repo.IsProse(s.file) {
+			prose += s.size
+		}
+	}
+	return prose*asideDivisor > 2*(n.weight-prose)
+}
+
+// choose returns the folders that deserve a row, the heaviest first. depth, unless it is 0, is how deep they may lie.
+func choose(nodes map[string]*node, depth int) (chosen []*node) {
+	for _, n := range nodes {
+		if n.parent != nil && n.deservesRow() && (depth == 0 || n.depth() <= depth) {
+			chosen = append(chosen, n)
+		}
+	}
+	// A newcomer wants to know of every folder at the top, however light.
+	rank := func(n *node) int64 {
+		if n.parent.parent == nil {
+			return 10 * n.weight
+		}
+		return n.weight
+	}
+	slices.SortFunc(chosen, func(a, b *node) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Path, b.Path)) })
+	return chosen
+}
+
+// depth counts the levels down to a folder, without those that hold only the next.
+func (n *node) depth() (depth int) {
+	for ; n.parent != nil; n = n.parent {
+		if depth == 0 || len(n.Files) > 0 || len(n.Dirs) > 1 {
+			depth++
+		}
+	}
+	return depth
+}

@@ -1,0 +1,138 @@
+package repo
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Successor follows the renames of a removed file or folder to where it is now. It returns nothing if it was deleted.
+func (h *History) Successor(ctx context.Context, name string) string {
+	for range 10 {
+		commit := h.Removal(name)
+		if commit == nil {
+			break
+		}
+		if commit.Hash == "" {
+			return h.tree.Git.MovedSince(ctx, "HEAD", name)
+		}
+		if name = newName(h.tree.Git.moves(ctx, "diff-tree", "-r", commit.Hash+"^", commit.Hash), name); h.tree.Listed(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// MovedSince returns where a file or folder of a revision is in the working tree, or nothing.
+// It does not matter whether git has been told of the move.
+func (g *Git) MovedSince(ctx context.Context, revision, name string) string {
+	moves := slices.DeleteFunc(slices.Clone(g.moves(ctx, "diff-index", revision)), func(m move) bool { return !Below(m.from, name) })
+	for i, m := range moves {
+		if m.to == "" {
+			moves[i].to = g.untrackedCopy(ctx, m, m.from != name)
+		}
+	}
+	return newName(moves, name)
+}
+
+// move is a file that was renamed, or deleted if to is empty. content names what it held.
+type move struct{ from, to, content string }
+
+// moves returns the renames and deletions that a diff shows. One reading serves every path that is asked about.
+func (g *Git) moves(ctx context.Context, diff ...string) []move {
+	key := strings.Join(diff, " ")
+	if _, known := g.knownMoves[key]; !known {
+		g.knownMoves[key] = g.readMoves(ctx, diff)
+	}
+	return g.knownMoves[key]
+}
+
+func (g *Git) readMoves(ctx context.Context, diff []string) (moves []move) {
+	diff = append(diff, "-z", "--raw", "--no-abbrev", "--diff-filter=RD")
+	output, ok := g.run(ctx, append(diff, "-M")...)
+	if !ok { // Exact renames need no file content, which a partial clone may lack.
+		output, _ = g.run(ctx, append(diff, "-M100%")...)
+	}
+	for fields := strings.Split(output, "\x00"); len(fields) > 2; fields = fields[2:] {
+		details := strings.Fields(fields[0])
+		if len(details) < 5 {
+			break
+		}
+		m := move{from: fields[1], content: details[2]}
+		if details[4] != "D" {
+			m.to, fields = fields[2], fields[1:]
+		}
+		moves = append(moves, m)
+	}
+	return moves
+}
+
+// newName returns the new name of a file, or the one folder that most of a folder's files went to.
+func newName(moves []move, name string) string {
+	votes, files := map[string]int{}, 0
+	for _, m := range moves {
+		if !Below(m.from, name) {
+			continue
+		}
+		files++
+		if folder, same := strings.CutSuffix(m.to, m.from[len(name):]); same && m.to != "" {
+			votes[folder]++
+		} else if path.Base(m.to) == path.Base(m.from) {
+			return "" // The folder was taken apart.
+		}
+	}
+	for folder, count := range votes {
+		if len(votes) == 1 && 3*count >= 2*files {
+			return folder
+		}
+	}
+	return ""
+}
+
+// maxCopies is the most untracked files that are compared with one deleted file.
+const maxCopies = 200
+
+// untrackedCopy finds the one untracked file that is a near copy of a deleted one, or failing that the one exact copy.
+func (g *Git) untrackedCopy(ctx context.Context, deleted move, keepsName bool) string {
+	content, _ := g.Blob(ctx, deleted.content) // Content that cannot be read matches nothing.
+	output, _ := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	candidates := slices.DeleteFunc(strings.Split(output, "\x00"), func(file string) bool {
+		return path.Ext(file) != path.Ext(deleted.from) || keepsName && path.Base(file) != path.Base(deleted.from)
+	})
+	var near, exact []string
+	for _, file := range candidates[:min(len(candidates), maxCopies)] {
+		now, err := ReadFile(g.runner.Dir, file)
+		if err == nil && NearCopies(content, now) {
+			near = append(near, file)
+		}
+		if err == nil && now == content {
+			exact = append(exact, file)
+		}
+	}
+	for _, found := range [][]string{near, exact} {
+		if len(found) == 1 && content != "" {
+			return found[0]
+		}
+	}
+	return ""
+}
+
+// NearCopies reports whether over half of each text, by length, is in lines that the other has too.
+func NearCopies(a, b string) bool {
+	mostlyIn := func(text, other string) bool {
+		lines := map[string]bool{}
+		for line := range strings.Lines(other) {
+			lines[strings.TrimSpace(line)] = true
+		}
+		shared, all := 0, 0
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			if all += len(line); lines[line] {
+				shared += len(line)
+			}
+		}
+		return 2*shared > all
+	}
+	return mostlyIn(a, b) && mostlyIn(b, a)
+}

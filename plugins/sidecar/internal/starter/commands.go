@@ -1,0 +1,130 @@
+package starter
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"plugdeck/plugins/sidecar/internal/checks"
+	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/projectmap"
+	"plugdeck/plugins/sidecar/internal/repo"
+)
+
+// maxCommands is the most that a draft lists.
+const maxCommands = 8
+
+// purposes are what a contributor runs commands for. Each has the words that a command for it goes by.
+var purposes = []string{"build compile assemble", "test tests pytest rspec phpunit", "lint clippy vet ruff rubocop golangci-lint check",
+	"typecheck type-check mypy pyright", "format fmt", "dev"}
+
+// commands returns how to build, test and lint: by the root's own targets, then by what CI runs, then by the language's own tool.
+// Each purpose gets the commands of the first of these that has any.
+func commands(p *checks.Project) (commands []string) {
+	used := usedManifests(p)
+	sources := [][]string{targets(p, used), runInCI(p), defaults(p, used)}
+	for _, purpose := range purposes {
+		for _, source := range sources {
+			found := slices.DeleteFunc(slices.Clone(source), func(command string) bool { return purposeOf(command) != purpose })
+			if commands = append(commands, found[:min(len(found), 2)]...); len(found) > 0 {
+				break
+			}
+		}
+	}
+	return commands[:min(len(commands), maxCommands)]
+}
+
+// purposeOf goes by the first of a command's opening words that names one.
+func purposeOf(command string) string {
+	words := strings.Fields(command)
+	for _, word := range words[:min(len(words), 4)] {
+		hasWord := func(purpose string) bool { return slices.Contains(strings.Fields(purpose), path.Base(word)) }
+		if i := slices.IndexFunc(purposes, hasWord); i >= 0 {
+			return purposes[i]
+		} else if strings.HasPrefix(word, "--") {
+			break
+		}
+	}
+	return ""
+}
+
+// languages has the extensions of the source that each kind of manifest builds.
+var languages = map[manifest.Kind]string{
+	manifest.Node: ".ts .tsx .js .jsx .mjs .cjs .vue .svelte .astro", manifest.Go: ".go", manifest.Python: ".py", manifest.Rust: ".rs",
+	manifest.Gradle: ".java .kt .groovy .scala", manifest.Maven: ".java .kt .scala", manifest.Swift: ".swift", manifest.Mix: ".ex .exs",
+	manifest.DotNet: ".cs .fs", manifest.Composer: ".php", manifest.Ruby: ".rb", manifest.Dart: ".dart",
+}
+
+// usedManifests returns the root's manifests, without those of a language that is under a tenth of the source.
+func usedManifests(p *checks.Project) []*manifest.Manifest {
+	files, all := map[string]int{}, 0
+	for _, file := range p.Tree.Files {
+		if repo.IsCode(file) && projectmap.Mapped(file) {
+			files[path.Ext(file)]++
+			all++
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Manifests), func(m *manifest.Manifest) bool {
+		built := 0
+		for extension := range strings.FieldsSeq(languages[m.Kind]) {
+			built += files[extension]
+		}
+		return m.Dir() != "." || languages[m.Kind] != "" && 10*built < all
+	})
+}
+
+// stub matches a script that only says that there is none, as `npm init` writes for test.
+var stub = lazy.Regexp(`^\s*(echo\b[^&|;]*((&&|;)\s*exit \d+)?|exit \d+|true)?\s*$`)
+
+func targets(p *checks.Project, manifests []*manifest.Manifest) (commands []string) {
+	for _, m := range manifests {
+		runner := map[manifest.Kind]string{manifest.Make: "make", manifest.Just: "just", manifest.Task: "task", manifest.Mise: "mise run",
+			manifest.Composer: "composer", manifest.Deno: "deno task"}[m.Kind]
+		if m.Kind == manifest.Node {
+			runner = cmp.Or(toolOf(p, "pnpm-lock.yaml", "pnpm", "yarn.lock", "yarn", "bun.lock", "bun", "bun.lockb", "bun"), "npm") + " run"
+		}
+		for _, target := range m.Targets {
+			if script, isScript := m.Scripts[target]; runner != "" && path.Ext(m.File) != ".mk" && (!isScript || !stub().MatchString(script)) {
+				commands = append(commands, runner+" "+target)
+			}
+		}
+	}
+	return commands
+}
+
+func defaults(p *checks.Project, manifests []*manifest.Manifest) (commands []string) {
+	gradle := cmp.Or(toolOf(p, "gradlew", "./gradlew"), "gradle")
+	maven := cmp.Or(toolOf(p, "mvnw", "./mvnw"), "mvn")
+	byKind := map[manifest.Kind][]string{
+		manifest.Go: {"go build ./...", "go test ./..."}, manifest.Rust: {"cargo build", "cargo test"},
+		manifest.Gradle: {gradle + " build", gradle + " test"}, manifest.Maven: {maven + " compile", maven + " test"},
+		manifest.Swift: {"swift build", "swift test"}, manifest.Mix: {"mix compile", "mix test"},
+		manifest.DotNet: {"dotnet build", "dotnet test"},
+	}
+	for _, m := range manifests {
+		commands = append(commands, byKind[m.Kind]...)
+		launcher := toolOf(p, "uv.lock", "uv run ", "poetry.lock", "poetry run ")
+		if m.Kind == manifest.Ruby {
+			launcher = "bundle exec "
+		}
+		for _, tool := range []string{"pytest", "ruff check", "mypy .", "rspec", "rubocop"} {
+			if m.Installs(strings.Fields(tool)[0]) {
+				commands = append(commands, launcher+tool)
+			}
+		}
+	}
+	slices.Sort(commands)
+	return slices.Compact(commands)
+}
+
+// toolOf returns the tool whose file is there, given pairs of a file and a tool, or nothing.
+func toolOf(p *checks.Project, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		if p.Tree.Exists(pair[0]) {
+			return pair[1]
+		}
+	}
+	return ""
+}

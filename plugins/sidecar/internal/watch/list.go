@@ -1,0 +1,155 @@
+// Package watch notices the moment at which a reference breaks. Each review leaves a list of the
+// references that hold, by the file that each depends on. A hook then needs one lstat for each of
+// those files, and asks git or searches the code only once something on the list has gone.
+package watch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"plugdeck/plugins/sidecar"
+	"plugdeck/plugins/sidecar/internal/checks"
+	"plugdeck/plugins/sidecar/internal/drift"
+	"plugdeck/plugins/sidecar/internal/workspace"
+	"plugdeck/sdk/edit"
+)
+
+// format is the version of the stored list. It is a cache, so one of any other version counts as absent.
+const format = 1
+
+type list struct {
+	Format int `json:"format"`
+	// Head is the commit that was checked out when the list was made.
+	Head string `json:"head,omitempty"`
+	// Documents has the stamp of each instruction file.
+	Documents map[string]string `json:"documents"`
+	Files     map[string]*file  `json:"files"`
+}
+
+// file is a file or folder that references depend on.
+type file struct {
+	// Stamp changes when its content does.
+	Stamp   string  `json:"stamp"`
+	Entries []entry `json:"entries"`
+}
+
+type entry struct {
+	drift.Binding
+	// Told are the sessions that need not hear of its breaking any more.
+	Told []string `json:"told,omitempty"`
+}
+
+// stampOf returns nothing for what is not there. What cannot be looked at counts as there.
+func stampOf(w *workspace.Workspace, name string) string {
+	info, err := os.Lstat(filepath.Join(w.Root, name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return ""
+	} else if err != nil {
+		return "unknown"
+	}
+	return strconv.FormatInt(info.Size(), 36) + "-" + strconv.FormatInt(info.ModTime().UnixNano(), 36)
+}
+
+// decode returns nil for a list that is absent, damaged or of another format.
+func decode(stored []byte) *list {
+	var l list
+	if json.Unmarshal(stored, &l) != nil || l.Format != format {
+		return nil
+	}
+	return &l
+}
+
+const listName = "watch.json"
+
+func load(w *workspace.Workspace) (*list, error) {
+	place, err := w.DataFile(listName)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := edit.Read(place)
+	return decode(stored), err
+}
+
+// update replaces the list, under its lock, with what change returns. A nil list is left unwritten.
+func update(ctx context.Context, w *workspace.Workspace, change func(*list) *list) error {
+	place, err := w.DataFile(listName)
+	if err != nil {
+		return err
+	}
+	_, err = edit.Update(ctx, place, 0o600, func(stored []byte) ([]byte, error) {
+		if changed := change(decode(stored)); changed != nil {
+			return json.Marshal(changed)
+		}
+		return stored, nil
+	})
+	return err
+}
+
+// Save makes the list from a review's result.
+func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result *drift.Result) error {
+	l := &list{Format: format, Documents: map[string]string{}, Files: map[string]*file{}}
+	l.Head, _ = p.Tree.Git.Head(ctx)
+	for _, document := range p.Files {
+		l.Documents[document.Path] = stampOf(w, document.Path)
+	}
+	// A file that has changed since the review began may have lost a target after it was read, so it gets no true stamp.
+	add := func(e entry, isCurrent bool) {
+		f := l.Files[e.Target.File]
+		if f == nil {
+			f = &file{Stamp: stampOf(w, e.Target.File)}
+			l.Files[e.Target.File] = f
+		}
+		if !isCurrent {
+			f.Stamp = "outdated"
+		}
+		if !slices.ContainsFunc(f.Entries, e.isSame) {
+			f.Entries = append(f.Entries, e)
+		}
+	}
+	for _, binding := range result.Bindings {
+		// An ignored file comes and goes with each build.
+		if info, err := p.Tree.Stat(binding.Target.File); err == nil && p.Tree.Listed(binding.Target.File) && binding.Target.File != "." {
+			add(entry{Binding: binding}, info.ModTime().Before(w.Now))
+		}
+	}
+	findings := result.Findings.Sorted()
+	return update(ctx, w, func(old *list) *list {
+		// A review may run between a command and its hook. What nobody has been told yet is kept for that hook.
+		for e := range old.entries() {
+			isFinding := func(f sidecar.Finding) bool { return f.File == e.Document && f.Reference == e.Reference }
+			if e.Told == nil && slices.ContainsFunc(findings, isFinding) {
+				add(*e, false)
+				l.Head = cmp.Or(old.Head, l.Head)
+			}
+		}
+		return l
+	})
+}
+
+func (e entry) isSame(other entry) bool {
+	return e.Document == other.Document && e.Reference == other.Reference && e.Target == other.Target
+}
+
+func (l *list) entries() iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		if l == nil {
+			return
+		}
+		for _, f := range l.Files {
+			for i := range f.Entries {
+				if !yield(&f.Entries[i]) {
+					return
+				}
+			}
+		}
+	}
+}
