@@ -15,6 +15,7 @@ plugins:
     models: true
   docs:
     path: plugdeck-docs
+    env: [GOMODCACHE, GOPATH, GOROOT, GOENV, CARGO_HOME, VIRTUAL_ENV, CONDA_PREFIX]
   missions:
     path: plugdeck-missions
     env: [CONVERSATIONS_DIR, DEFAULT_TEMPERATURE, CLAUDE_CODE_SESSION_ID]

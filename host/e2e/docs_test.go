@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,6 +51,65 @@ func TestDocsBrowserSearchesAndReads(t *testing.T) {
 	b.follow("add it as a source")
 	b.until("the manual's options", `document.querySelector(":target").innerText == "Options"`)
 	b.look("docs-manual")
+}
+
+func TestDocsBrowserRendersAsGitHubDoes(t *testing.T) {
+	m := rig.New(t)
+	filler := strings.Repeat("Some text.\n\n", 60)
+	m.Write("img/arch.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="120" height="40"><rect width="120" height="40" fill="teal"/></svg>`)
+	m.Write("README.md", "# Start\n\nSee [the keys](guide.md#Keys.Rotate).\n")
+	m.Write("guide.md", "# Guide\n\n![The parts](img/arch.svg) <img src=\"img/arch.svg\"> ![A badge](https://example.com/badge.svg)\n\n"+
+		"> [!WARNING]\n> Hot.\n\n<table><tr><td>one<br>two</td><td>x<sup>2</sup></td></tr></table>\n\n| Count |\n|--:|\n| 5 |\n\n"+
+		"<details><summary>More</summary>Hidden.</details>\n\nAt https://example.com/page, with a note.[^n]\n\n[^n]: The note.\n\n"+
+		"## Usage\n\n"+filler+"## Rotation<a name=\"Keys.Rotate\"></a>\n\n"+filler+"## Usage\n\nOtters swim.\n\n"+filler)
+	b := openDashboard(t, m)
+	b.open("Docs Browser")
+	b.follow("Guide")
+	b.until("two pictures, and none from another site",
+		`[...document.querySelectorAll("article img")].map((e) => e.naturalWidth).join() == "120,120"`)
+	b.until("the HTML of the document", `["td br", "td sup", ".prose details summary", ".notice.warn", "a[href='https://example.com/page']", "#doc-fn1"]
+		.every((selector) => document.querySelector("article " + selector))`)
+	b.until("a column on the right", `getComputedStyle(document.querySelector("td[align]")).textAlign.endsWith("right")`)
+	b.look("docs-github")
+
+	b.open("Docs Browser")
+	b.follow("Start")
+	b.follow("the keys")
+	b.until("the named place", `document.querySelector(":target").parentElement.innerText == "Rotation" && scrollY > 500`)
+
+	b.open("Docs Browser")
+	b.fill("input[name=q]", "otters")
+	b.see("Guide › Usage")
+	b.follow("Guide › Usage")
+	b.until("the second heading of the name", `document.querySelector(":target").nextElementSibling.innerText == "Otters swim."`)
+}
+
+func TestDocsBrowserGoesOnAndBrowsesPackages(t *testing.T) {
+	m := rig.New(t)
+	for n := range 25 {
+		m.Write(fmt.Sprintf("notes/%02d.md", n), fmt.Sprintf("# Note %02d\n\nOtters swim.\n", n))
+	}
+	m.Write("package.json", `{"dependencies": {"ferry": "2", "absent": "1"}}`)
+	m.Write("node_modules/ferry/package.json", `{"name": "ferry", "version": "2.0.0"}`)
+	m.Write("node_modules/ferry/index.d.ts", "/** Carries otters across. */\nexport function sail(knots: number): void\n")
+	b := openDashboard(t, m)
+	b.open("Docs Browser")
+	b.see("not installed")
+	b.look("docs-packages")
+	b.fill("input[name=q]", "otters")
+	b.see("More results")
+	b.follow("More results")
+	b.see("Note 24")
+	b.follow("Note 24")
+
+	b.fill("select[name=source]", "package/ferry@2.0.0")
+	b.see("ferry › sail")
+	if text := b.text("article"); !strings.Contains(text, "Note 24") {
+		t.Errorf("the open document is %q", text)
+	}
+	b.follow("ferry › sail")
+	b.until("the declaration", `document.querySelector(":target").nextElementSibling.innerText.includes("function sail(knots: number)")`)
+	b.look("docs-api")
 }
 
 func TestTheRealClientSearchesDocs(t *testing.T) {

@@ -74,8 +74,8 @@ func (s *Statistics) Add(other Statistics) {
 type Scorer struct {
 	phrases []phrase
 	// starts gives the phrases that start with a key. mayStart is a filter in front of it, which rules out most keys faster.
-	starts map[uint32][]int
-	mayStart  [4096]bool
+	starts   map[uint32][]int
+	mayStart [4096]bool
 	// initials are the first bytes of the phrases.
 	initials [256]bool
 	// page and section are the mean lengths of each field.

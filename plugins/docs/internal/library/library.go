@@ -36,6 +36,8 @@ type Source struct {
 	Kind              Kind
 	// Path is absolute, or empty for the manual.
 	Path string
+	// Generated are the paths that plugins write in a project. A folder's ends in a slash.
+	Generated []string
 	// Fault, if set, is why the source cannot be used.
 	Fault error
 }
@@ -220,7 +222,7 @@ func (l *Library) list(ctx context.Context, s Source, h *handle) (source.Listing
 	case Manual:
 		return l.manual()
 	case Project:
-		return source.Project(ctx, s.Path)
+		return source.Project(ctx, s.Path, s.Generated)
 	}
 	place := project.Resolve(s.Path)
 	info, err := os.Stat(place)

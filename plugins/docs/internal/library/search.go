@@ -12,15 +12,15 @@ import (
 	"plugdeck/sdk"
 )
 
-// candidates is how many documents of each source are scored in full. It does
-// not depend on the limit, so a longer list starts with the shorter one.
+// candidates is how many documents of each source are scored in full. It is
+// above the tools' largest limit, so a longer list starts with the shorter one.
 const candidates = 100
 
 // Hit is a document that answers a query.
 type Hit struct {
-	Source, Path, Title, Heading, Snippet string
-	Score                                 float64
-	section                               int
+	Source, Path, Title, Heading, Anchor, Snippet string
+	Score                                         float64
+	section                                       int
 }
 
 // Answer is the outcome of a search.
@@ -60,7 +60,7 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 			return nil
 		}
 		var hits []Hit
-		err := x.Candidates(ctx, q, candidates, func(path string, stream rank.Stream) {
+		err := x.Candidates(ctx, q, max(candidates, limit), func(path string, stream rank.Stream) {
 			score, section := answer.Scorer.Score(stream)
 			hits = append(hits, Hit{Source: s.Name, Path: path, Score: score, section: section})
 		})
@@ -72,6 +72,7 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 	slices.SortFunc(ranked, func(a, b Hit) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Source, b.Source))
 	})
+	ranked = demoteManual(ranked, sources, q)
 	ranked = ranked[:min(limit, len(ranked))]
 
 	each(visit{again: true}, func(s Source, x *index.Index) error {
@@ -89,6 +90,30 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 	return answer
 }
 
+// manualLead is how many times better than the user's best page one of the manual must score, to stand among theirs.
+const manualLead = 3
+
+// demoteManual moves the manual's hits after the others, unless the query is about plugdeck.
+func demoteManual(ranked []Hit, sources []Source, q query.Query) []Hit {
+	i := slices.IndexFunc(sources, func(s Source) bool { return s.Kind == Manual })
+	if i < 0 || slices.ContainsFunc(q.Phrases, func(p query.Phrase) bool { return slices.Contains(p.Terms, sources[i].Name) }) {
+		return ranked
+	}
+	best := slices.IndexFunc(ranked, func(hit Hit) bool { return hit.Source != sources[i].Name })
+	var kept, demoted []Hit
+	for _, hit := range ranked {
+		if best >= 0 && hit.Source == sources[i].Name && hit.Score < manualLead*ranked[best].Score {
+			demoted = append(demoted, hit)
+		} else {
+			kept = append(kept, hit)
+		}
+	}
+	for j := range demoted { // The scores must agree with the order.
+		demoted[j].Score = min(demoted[j].Score, kept[len(kept)-1].Score)
+	}
+	return append(kept, demoted...)
+}
+
 func describe(ctx context.Context, x *index.Index, scorer *rank.Scorer, hit *Hit) error {
 	document, found, err := x.Document(ctx, hit.Path)
 	if !found || err != nil {
@@ -97,6 +122,10 @@ func describe(ctx context.Context, x *index.Index, scorer *rank.Scorer, hit *Hit
 	sections := markdown.Sections(document.Content)
 	best := min(hit.section, len(sections)-1)
 	hit.Title, hit.Heading = document.Title, sections[best].Heading
+	anchors := markdown.Anchors{}
+	for _, section := range sections[1 : best+1] {
+		hit.Anchor = anchors.Next(section.Heading)
+	}
 	// A heading with no text of its own is shown by what follows it.
 	for i := best; i < len(sections) && hit.Snippet == ""; i++ {
 		hit.Snippet = scorer.Snippet(index.SectionText(document, i, sections[i]))

@@ -15,7 +15,7 @@ func Plain(source string) string {
 	var out strings.Builder
 	out.Grow(len(source))
 	var fence Fence
-	prose, end := 0, 0 // prose is the start of what is yet to be written
+	pending, end := 0, 0 // pending is the start of what is yet to be written
 	for line := range strings.Lines(source) {
 		start := end
 		end += len(line)
@@ -25,77 +25,106 @@ func Plain(source string) string {
 			if !closed || !strings.Contains(line, fence.Marker) {
 				out.WriteString(line)
 			}
-			if prose = end; closed {
+			if pending = end; closed {
 				fence = Fence{}
 			}
 		} else if fence, opened = OpenFence(line); opened {
-			writeProse(&out, source[prose:start])
-			prose = end
+			writeProse(&out, source[pending:start])
+			pending = end
 		}
 	}
-	writeProse(&out, source[prose:])
+	writeProse(&out, source[pending:])
 	return out.String()
 }
 
 func writeProse(out *strings.Builder, text string) {
-	links, copied := 0, 0
-	comments := strings.Contains(text, "-->")
+	p := prose{text: text, hasComments: strings.Contains(text, "-->")}
+	copied := 0
 	for at := 0; at < len(text); at++ {
-		skip, replacement := 0, ""
-		switch rest := text[at:]; text[at] {
-		case '\\':
-			if len(rest) > 1 && strings.IndexByte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", rest[1]) >= 0 {
-				skip, replacement = 2, rest[1:2]
+		switch text[at] {
+		case '\\', '`', '*', '!', '[', ']', '<', '&':
+			if length, replacement := p.markupAt(at); length > 0 {
+				out.WriteString(text[copied:at])
+				out.WriteString(replacement)
+				copied = at + length
+				at = copied - 1
 			}
-		case '`':
-			length, ticks := CodeSpan(rest)
-			if length == 0 {
-				at += ticks - 1
-				continue
-			}
-			skip, replacement = length, rest[ticks:length-ticks]
-		case '*':
-			stars := len(rest) - len(strings.TrimLeft(rest, "*"))
-			before, after := at > 0 && wordByte(text[at-1]), stars < len(rest) && wordByte(rest[stars])
-			if skip = stars; before && after || stars == 1 && !before && !after {
-				replacement = rest[:stars] // arithmetic, or a bullet
-			}
-		case '!':
-			if strings.HasPrefix(rest, "![") && startsLink(rest[1:]) {
-				skip = 1
-			}
-		case '[':
-			if startsLink(rest) {
-				skip, links = 1, links+1
-			}
-		case ']':
-			if links > 0 && strings.HasPrefix(rest, "](") {
-				skip, links = 1+bracketed(rest[1:], '(', ')'), links-1
-			}
-		case '<':
-			if comments && strings.HasPrefix(rest, "<!--") {
-				end := strings.Index(rest, "-->")
-				if comments = end >= 0; comments {
-					skip, replacement = end+3, " "
-				}
-			} else {
-				skip, replacement = htmlTag(rest), " "
-			}
-		case '&':
-			if end := strings.IndexByte(rest[:min(len(rest), 10)], ';'); end > 0 && !strings.ContainsAny(rest[1:end], " &`[]<\\") {
-				skip, replacement = end+1, html.UnescapeString(rest[:end+1])
-			}
-		default:
-			continue
-		}
-		if skip > 0 {
-			out.WriteString(text[copied:at])
-			out.WriteString(replacement)
-			copied = at + skip
-			at = copied - 1
 		}
 	}
 	out.WriteString(text[copied:])
+}
+
+// prose is text outside blocks of code, as far as it has been read.
+type prose struct {
+	text      string
+	openLinks int
+	// hasComments is false once no comment can end any more.
+	hasComments bool
+}
+
+// markupAt returns the length of the markup at an offset, or 0, and the text that a reader sees of it.
+func (p *prose) markupAt(at int) (length int, replacement string) {
+	switch rest := p.text[at:]; rest[0] {
+	case '\\':
+		if len(rest) > 1 && strings.IndexByte("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", rest[1]) >= 0 {
+			return 2, rest[1:2]
+		}
+	case '`':
+		length, ticks := CodeSpan(rest)
+		if length == 0 {
+			return ticks, rest[:ticks]
+		}
+		return length, rest[ticks : length-ticks]
+	case '*':
+		return p.starsAt(at)
+	case '<':
+		return p.tag(rest), " "
+	case '&':
+		if end := strings.IndexByte(rest[:min(len(rest), 10)], ';'); end > 0 && !strings.ContainsAny(rest[1:end], " &`[]<\\") {
+			return end + 1, html.UnescapeString(rest[:end+1])
+		}
+	default:
+		return p.linkMark(rest), ""
+	}
+	return 0, ""
+}
+
+// starsAt drops the stars of emphasis, and keeps those of arithmetic and a bullet.
+func (p *prose) starsAt(at int) (length int, replacement string) {
+	rest := p.text[at:]
+	stars := len(rest) - len(strings.TrimLeft(rest, "*"))
+	afterWord, beforeWord := at > 0 && wordByte(p.text[at-1]), stars < len(rest) && wordByte(rest[stars])
+	if standsAlone := stars == 1 && !afterWord && !beforeWord; standsAlone || afterWord && beforeWord {
+		return stars, rest[:stars]
+	}
+	return stars, ""
+}
+
+// tag returns the length of the comment or the HTML tag that text starts with, or 0.
+func (p *prose) tag(text string) int {
+	if !p.hasComments || !strings.HasPrefix(text, "<!--") {
+		return htmlTag(text)
+	}
+	end := strings.Index(text, "-->")
+	if p.hasComments = end >= 0; p.hasComments {
+		return end + 3
+	}
+	return 0
+}
+
+// linkMark returns the length of what opens or closes a link or a picture at the start of text, or 0.
+func (p *prose) linkMark(text string) int {
+	switch {
+	case strings.HasPrefix(text, "![") && startsLink(text[1:]):
+		return 1
+	case text[0] == '[' && startsLink(text):
+		p.openLinks++
+		return 1
+	case p.openLinks > 0 && strings.HasPrefix(text, "]("):
+		p.openLinks--
+		return 1 + bracketed(text[1:], '(', ')')
+	}
+	return 0
 }
 
 func wordByte(c byte) bool {

@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -45,19 +46,15 @@ func Sections(content string) []Section {
 			continue
 		}
 		indented := strings.HasPrefix(line, "    ") || line[0] == '\t'
-		level := len(text) - len(strings.TrimLeft(text, "#"))
+		level, heading, underlined := headingOf(text)
 		var opened bool
 		switch fence, opened = OpenFence(line); {
 		case opened || text == "":
-		case !indented && level >= 1 && level <= 6 && (level == len(text) || text[level] == ' ' || text[level] == '\t'):
-			add(level, trimClosingHashes(text[level:]), start, end)
-		case !indented && paragraph >= 0 && strings.Trim(text, "=") == "":
-			add(1, content[paragraph:start], paragraph, end)
-		case !indented && paragraph >= 0 && strings.Trim(text, "-") == "":
-			add(2, content[paragraph:start], paragraph, end)
+		case !indented && level > 0 && !underlined:
+			add(level, heading, start, end)
+		case !indented && underlined && paragraph >= 0:
+			add(level, content[paragraph:start], paragraph, end)
 		case !indented && strings.Trim(text, "-*_ ") == "": // a rule
-		case !indented && htmlHeading(text):
-			add(int(text[2]-'0'), text, start, end)
 		default:
 			if startsBlock(text) {
 				paragraph = -1
@@ -73,9 +70,27 @@ func Sections(content string) []Section {
 	return sections
 }
 
+// headingOf returns the level of the heading that a line is, or 0. An underline makes a heading of the paragraph above it.
+func headingOf(line string) (level int, heading string, underlined bool) {
+	rest := strings.TrimLeft(line, "#")
+	switch hashes := len(line) - len(rest); {
+	case line == "":
+	case hashes >= 1 && hashes <= 6 && (rest == "" || rest[0] == ' ' || rest[0] == '\t'):
+		return hashes, trimClosingHashes(rest), false
+	case strings.Trim(line, "=") == "":
+		return 1, "", true
+	case strings.Trim(line, "-") == "":
+		return 2, "", true
+	case htmlHeading(line):
+		return int(line[2] - '0'), line, false
+	}
+	return 0, "", false
+}
+
 // htmlHeading reports whether the line is one <h1> to <h6>, as many a README starts with.
 func htmlHeading(text string) bool {
-	return len(text) > 8 && text[:2] == "<h" && text[2] >= '1' && text[2] <= '6' && strings.HasSuffix(text, "</"+text[1:3]+">")
+	opens := len(text) > 8 && text[:2] == "<h" && text[2]-'1' < 6
+	return opens && strings.HasSuffix(text, "</"+text[1:3]+">")
 }
 
 // startsBlock reports whether a line starts a list item, a quote, a table row or HTML.
@@ -118,6 +133,18 @@ func Slug(heading string) string {
 		}
 		return -1
 	}, heading)
+}
+
+// Anchors gives the headings of one document their anchors.
+type Anchors map[string]int
+
+// Next returns the anchor of the next heading. As on GitHub, the second of a name ends in -1.
+func (a Anchors) Next(heading string) string {
+	slug := Slug(heading)
+	if a[slug]++; a[slug] > 1 {
+		return slug + "-" + strconv.Itoa(a[slug]-1)
+	}
+	return slug
 }
 
 // Extract returns every section that has this heading or anchor, each with its subsections.

@@ -4,10 +4,10 @@ package pages
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +20,6 @@ import (
 
 	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/library"
-	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/render"
 	"plugdeck/plugins/docs/internal/tools"
 	"plugdeck/sdk"
@@ -31,8 +30,10 @@ const (
 	hitsPerPage  = 20
 	// maxQuery is the limit in SearchInput's tag, which the page does not pass through.
 	maxQuery = 10_000
-	// maxShown is how many characters of a document are rendered.
-	maxShown = 1_000_000
+	// maxHits is how far the list of results can be extended.
+	maxHits = 1000
+	// packagePrefix marks a package among the choices of source, whose names have no slash.
+	packagePrefix = "package/"
 	// indexingSlice is how long one request indexes before it shows the progress and asks again.
 	indexingSlice = time.Second
 )
@@ -59,12 +60,16 @@ func All(t *tools.Tools) []sdk.Page {
 type browser struct {
 	Query, Source, Path string
 	Sources             []library.Source
+	Packages            []docs.Package
 	Errors              []string
 
 	// Indexing, if set, is shown in place of all that follows.
 	Indexing *library.Progress
 
 	Search *docs.SearchResult
+	// Hits is how many results are asked for, and More the address that asks for more, if there are any.
+	Hits int
+	More string
 
 	Listings []docs.Listing
 	// Files is one page of Total, from the First to the Last, counting from 1.
@@ -72,11 +77,9 @@ type browser struct {
 	First, Last, Total int
 	Previous, Next     string
 
-	Document *docs.GetResult
-	HTML     template.HTML
-	Outline  []markdown.Section
-	// Cut says that HTML stops short, and Untitled that it does not start with the title.
-	Cut, Untitled bool
+	Document *document
+	// Missing is the path that was asked for, if it names no document.
+	Missing string
 }
 
 func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
@@ -85,7 +88,17 @@ func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values)
 	if b.Sources, err = tools.ChooseSources(call, ""); err != nil {
 		return "", err
 	}
-	if b.Indexing = d.tools.Library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice)); b.Indexing == nil {
+	var problems []docs.Problem
+	b.Packages, problems = d.tools.Packages(ctx, call)
+	for _, problem := range problems {
+		b.Errors = append(b.Errors, problem.Source+": "+problem.Error)
+	}
+	b.Hits, _ = strconv.Atoi(query.Get("hits")) // Anything else means the default.
+	b.Hits = min(max(b.Hits, hitsPerPage), maxHits)
+	if b.Package() == "" {
+		b.Indexing = d.tools.Library.Prepare(ctx, call, b.Sources, time.Now().Add(indexingSlice))
+	}
+	if b.Indexing == nil {
 		d.fill(ctx, call, &b, query.Get("page"))
 	}
 	return sdk.Render(d.template(), &b)
@@ -112,9 +125,27 @@ func parseBrowser() *template.Template {
 }
 
 func (b *browser) report(err error) {
-	if err != nil && !slices.Contains(b.Errors, err.Error()) {
+	if missing, ok := errors.AsType[tools.NoDocumentError](err); ok {
+		b.Missing = missing.Path
+	} else if err != nil && !slices.Contains(b.Errors, err.Error()) {
 		b.Errors = append(b.Errors, err.Error())
 	}
+}
+
+// Package returns the package that is chosen, or "".
+func (b *browser) Package() string { return b.scope().Package }
+
+// Unlisted reports whether the chosen package is not among the direct dependencies, and so needs a choice of its own.
+func (b *browser) Unlisted() bool {
+	return b.Package() != "" && !slices.ContainsFunc(b.Packages, func(p docs.Package) bool { return p.Name+"@"+p.Version == b.Package() })
+}
+
+// scope returns the source or the package that is chosen.
+func (b *browser) scope() docs.ListInput {
+	if name, isPackage := strings.CutPrefix(b.Source, packagePrefix); isPackage {
+		return docs.ListInput{Package: name}
+	}
+	return docs.ListInput{Source: b.Source}
 }
 
 // Link returns the address of this view with a document open, or with none.
@@ -127,20 +158,25 @@ func (b *browser) values(document string) url.Values {
 			values.Set(name, value)
 		}
 	}
+	if b.Hits > hitsPerPage {
+		values.Set("hits", strconv.Itoa(b.Hits))
+	}
 	return values
 }
 
-var lastWord = regexp.MustCompile(`[\pL\d_]{2,}$`)
+var lastWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\d_]{2,}$`) })
 
 // typeahead searches. A last word that no document has is taken as unfinished.
 func (d dashboard) typeahead(ctx context.Context, call *sdk.Call, b *browser) error {
 	if utf8.RuneCountInString(b.Query) > maxQuery {
 		return fmt.Errorf("a query has at most %d characters: shorten it", maxQuery)
 	}
-	input := docs.SearchInput{Query: b.Query, Source: b.Source, Limit: hitsPerPage}
-	if word := lastWord.FindString(b.Query); word != "" {
-		if alone, err := d.tools.Search(ctx, call, docs.SearchInput{Query: word, Source: b.Source, Limit: 1}); err == nil &&
-			len(alone.Results) == 0 {
+	// One more than is shown tells whether there are more.
+	input := docs.SearchInput{Query: b.Query, Source: b.scope().Source, Package: b.Package(), Limit: b.Hits + 1}
+	if word := lastWord().FindString(b.Query); word != "" {
+		probe := input
+		probe.Query, probe.Limit = word, 1
+		if alone, err := d.tools.Search(ctx, call, probe); err == nil && len(alone.Results) == 0 {
 			input.Query += "*"
 		}
 	}
@@ -148,7 +184,12 @@ func (d dashboard) typeahead(ctx context.Context, call *sdk.Call, b *browser) er
 	if err != nil {
 		return err
 	}
-	b.Search = &result
+	if len(result.Results) > b.Hits && b.Hits < maxHits {
+		values := b.values(b.Path)
+		values.Set("hits", strconv.Itoa(b.Hits+hitsPerPage))
+		b.More = fmt.Sprintf("?%s#hit-%d", values.Encode(), b.Hits)
+	}
+	result.Results, b.Search = result.Results[:min(len(result.Results), b.Hits)], &result
 	for _, problem := range result.Problems {
 		b.Errors = append(b.Errors, "Not searched: "+problem.Source+": "+problem.Error)
 	}
@@ -157,7 +198,7 @@ func (d dashboard) typeahead(ctx context.Context, call *sdk.Call, b *browser) er
 
 // turn shows a page of the files. The default is the page of the open document.
 func (d dashboard) turn(ctx context.Context, call *sdk.Call, b *browser, page int) error {
-	listings, files, err := d.tools.Survey(ctx, call, b.Source)
+	listings, files, err := d.tools.Survey(ctx, call, b.scope())
 	if err != nil {
 		return err
 	}
@@ -180,41 +221,4 @@ func (d dashboard) turn(ctx context.Context, call *sdk.Call, b *browser, page in
 		b.Next = link(page + 1)
 	}
 	return nil
-}
-
-func (d dashboard) open(ctx context.Context, call *sdk.Call, b *browser) error {
-	document, err := d.tools.Get(ctx, call, docs.GetInput{Path: b.Path})
-	if err != nil {
-		return err
-	}
-	from, _, _ := strings.Cut(document.Path, "/")
-	_, files, err := d.tools.Survey(ctx, call, from)
-	if err != nil {
-		return err
-	}
-	exists := map[string]bool{}
-	for _, file := range files {
-		exists[file.Path] = file.Reason == ""
-	}
-	content := markdown.Shorten(document.Content, maxShown)
-	b.Path, b.Document, b.Cut = document.Path, &document, content != document.Content
-	sections := markdown.Sections(content)[1:]
-	if len(sections) == 0 || sections[0].Heading != document.Title && sections[0].Level > 1 {
-		b.Untitled = true
-	}
-	b.Outline = slices.DeleteFunc(sections, func(s markdown.Section) bool { return s.Level != 2 })
-	b.HTML, err = render.HTML(content, func(target string) string {
-		base := path.Dir(document.Path)
-		if path.IsAbs(target) {
-			base = from
-		}
-		// Documentation sites link to a page without its extension, or to its folder.
-		for _, ending := range []string{"", ".md", ".mdx", "/index.md", "/index.mdx", "/README.md", "/page.mdx"} {
-			if name := path.Join(base, target) + ending; exists[name] {
-				return b.Link(name)
-			}
-		}
-		return ""
-	})
-	return err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/docs"
+	"plugdeck/plugins/docs/internal/plugin"
 	"plugdeck/sdk/sdktest"
 	"plugdeck/sdk/sqlite"
 )
@@ -88,7 +89,8 @@ func plainIndex(b *testing.B, dir string) *sql.DB {
 
 func plainSearch(b *testing.B, db *sql.DB, words []string) {
 	var snippets string
-	check(b, db.QueryRow(`SELECT group_concat(s) FROM (SELECT snippet(docs, 1, '', '', '…', 48) s FROM docs(?) ORDER BY rank LIMIT 10)`,
+	check(b, db.QueryRow(`SELECT coalesce(group_concat(s), '') FROM (SELECT snippet(docs, 1, '', '', '…',`+
+		` 48) s FROM docs(?) ORDER BY rank LIMIT 10)`,
 		strings.Join(words, " OR ")).Scan(&snippets))
 }
 
@@ -125,10 +127,10 @@ func BenchmarkCorpus(b *testing.B) {
 				name, content := page(n)
 				write(b, dir, pages{name: content})
 			}
-			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, dir) })
+			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, docs.SearchInput{Source: "d"}, dir, 4) })
 			plain := plainIndex(b, dir)
 			search(host, "d", word(0))
-			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, plain) })
+			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, docs.SearchInput{Source: "d"}, plain) })
 			b.Run("reopen", func(b *testing.B) {
 				other, closeOther := window(host)
 				for b.Loop() {
@@ -140,19 +142,20 @@ func BenchmarkCorpus(b *testing.B) {
 	}
 }
 
-func benchmarkIndex(b *testing.B, host *sdktest.Host, dir string) {
+func benchmarkIndex(b *testing.B, host *sdktest.Host, in docs.SearchInput, dir string, limit float64) {
+	in.Query = "zyzzyva"
 	var ours, plain time.Duration
 	other, closeOther := window(host)
 	for b.Loop() {
 		check(b, os.RemoveAll(host.DataDir))
-		ours += timed(func() { search(other, "d", "zyzzyva"); closeOther() })
+		ours += timed(func() { sdktest.Must[docs.SearchResult](other, "docs_search", in); closeOther() })
 		plain += timed(func() { plainIndex(b, dir).Close() })
 	}
-	report(b, ours, plain, b.N, 4)
+	report(b, ours, plain, b.N, limit)
 }
 
 // benchmarkQuery asks for one to eight words, drawn as the text's are but for the commonest.
-func benchmarkQuery(b *testing.B, host *sdktest.Host, db *sql.DB) {
+func benchmarkQuery(b *testing.B, host *sdktest.Host, input docs.SearchInput, db *sql.DB) {
 	const queries = 48
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(7, 8)), 1.15, 3, 10_000)
 	var ours, plain time.Duration
@@ -162,10 +165,43 @@ func benchmarkQuery(b *testing.B, host *sdktest.Host, db *sql.DB) {
 			for j := range words {
 				words[j] = word(50 + zipf.Uint64())
 			}
-			input := docs.SearchInput{Query: strings.Join(words, " "), Source: "d"}
+			input.Query = strings.Join(words, " ")
 			ours += timed(func() { sdktest.Must[docs.SearchResult](host, "docs_search", input) })
 			plain += timed(func() { plainSearch(b, db, words) })
 		}
 	}
 	report(b, ours, plain, b.N*queries, 2)
+}
+
+// library returns the files of a generated npm package: pages of documents, and declarations with comments in files of 20.
+func library(pageCount, declarationCount int) pages {
+	files := corpus(pageCount)
+	files["package.json"] = `{"name":"big","version":"1.0.0"}`
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(3, 4)), 1.15, 3, 20_000)
+	next := func() string { return word(zipf.Uint64()) }
+	for n := range declarationCount {
+		files[fmt.Sprintf("dist/part%d/file%d.d.ts", n/400, n/20)] += fmt.Sprintf(
+			"/** The %s of a %s is %s to %s. */\nexport declare function %s_%s(%s: string, %s?: number): Promise<void>;\n",
+			next(), next(), next(), next(), next(), next(), next(), next())
+	}
+	return files
+}
+
+// BenchmarkPackage times a package of a usual size, and one of the size of Next.js, beside the yardstick on the same files.
+func BenchmarkPackage(b *testing.B) {
+	for _, size := range []struct {
+		name                string
+		pages, declarations int
+	}{{"usual", 10, 1000}, {"large", 500, 20_000}} {
+		b.Run(size.name, func(b *testing.B) {
+			host := sdktest.New(b, plugin.New())
+			host.Write("package.json", `{"dependencies":{"big":"1"}}`)
+			dir := write(b, filepath.Join(host.Project, "node_modules/big"), library(size.pages, size.declarations))
+			in := docs.SearchInput{Package: "big"}
+			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, in, dir, 8) })
+			plain := plainIndex(b, dir)
+			answer(host, "big", word(0))
+			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, in, plain) })
+		})
+	}
 }

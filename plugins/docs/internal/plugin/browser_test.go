@@ -3,11 +3,16 @@ package plugin_test
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"plugdeck/plugins/docs/internal/plugin"
+	"plugdeck/sdk/sdktest"
 )
 
 func TestBrowserShowsProgressUntilIndexingIsDone(t *testing.T) {
@@ -53,8 +58,8 @@ func TestBrowser(t *testing.T) {
 		"q=zyzzyva":                        {"No results"},
 		"q=" + strings.Repeat("x", 10_001): {"at most 10000"},
 		"path=d/guide/a.mdx": {"<h1>Seals</h1>", `id="doc-feeding"`,
-			`<a href="?path=d%2Fb.md#doc-shells">clams</a>, not stones`, `class="kd"`},
-		"path=d/../secret.md":               {"not inside a source"},
+			`<a href="?path=d%2Fb.md#doc-shells">clams</a>, not <a>stones`, `class="k"`},
+		"path=d/../secret.md":               {"There is no document <code>d/../secret.md</code>. Search for it"},
 		"q=hostile+<script>":                {"&lt;script&gt;a()"},
 		"path=d/%3Cimg+src%3Dx%3E%26%22.md": {"hostile <code>&lt;img"},
 	} {
@@ -66,5 +71,23 @@ func TestBrowser(t *testing.T) {
 		if strings.Contains(html, "<script") || strings.Contains(html, "<img") || strings.Contains(html, "style=") {
 			t.Errorf("%s: a document's text became markup:\n%s", query, html)
 		}
+	}
+}
+
+func TestBrowserShowsOnlyPicturesOfTheSource(t *testing.T) {
+	const picture = "GIF89a"
+	host := sdktest.New(t, plugin.New())
+	write(t, host.Home, pages{"outside.gif": picture})
+	write(t, host.Project, pages{
+		".gitignore": "private.gif\n", "private.gif": picture, "img/a.gif": picture, "text.gif": "a secret",
+		"guide/a.md": "![1](../img/a.gif) ![2](/img/a.gif) ![3](../private.gif) ![4](../text.gif) ![5](../link.gif) ![6](../home/outside.gif) " +
+			"![7](../../outside.gif)",
+	})
+	check(t, os.Symlink(filepath.Join(host.Home, "outside.gif"), filepath.Join(host.Project, "link.gif")))
+	check(t, os.Symlink(host.Home, filepath.Join(host.Project, "home")))
+	html, err := host.Show("browser", url.Values{"path": {"project/guide/a.md"}})
+	check(t, err)
+	if wantText(t, html, `<img alt="1" src="data:image/gif;base64,R0lGODlh"/>`, `<img alt="2"`); strings.Count(html, "<img") != 2 {
+		t.Errorf("got %s", html)
 	}
 }

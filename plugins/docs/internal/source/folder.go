@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,12 +83,17 @@ func folderWithout(ctx context.Context, dir string, ignored func(name string, is
 	})
 }
 
-// Project is [Folder] less what git ignores, and less the repository's other worktrees.
-func Project(ctx context.Context, root string) (Listing, error) {
+// Project is [Folder] less what git ignores, what plugins generate, and the repository's other worktrees.
+func Project(ctx context.Context, root string, generated []string) (Listing, error) {
 	_, repository := project.GitDirs(root)
 	return list(root, func(f *folder) error {
 		f.ignored = project.NewIgnore(root).Ignored
 		return project.Walk(ctx, root, func(entry project.Entry) error {
+			if entry.IsDir() && slices.Contains(generated, entry.Path+"/") {
+				return fs.SkipDir
+			} else if slices.Contains(generated, entry.Path) {
+				return nil
+			}
 			if entry.Repository {
 				if _, common := project.GitDirs(filepath.Join(root, entry.Path)); common == repository {
 					return fs.SkipDir
@@ -117,7 +123,7 @@ func (f *folder) visit(name string, entry fs.DirEntry, failure error) error {
 			return fs.SkipDir
 		}
 	case failure != nil:
-		f.skip(name, cause(failure))
+		f.skip(name, Cause(failure))
 	case entry.Type()&fs.ModeSymlink != 0:
 		f.link(name)
 	case !entry.IsDir() && IsDocument(name):
@@ -157,7 +163,7 @@ func (f *folder) add(name string) {
 	case !utf8.ValidString(name):
 		f.skip(name, "its name is not UTF-8: rename it")
 	case err != nil:
-		f.skip(name, cause(err))
+		f.skip(name, Cause(err))
 	case info.Mode&unix.S_IFMT != unix.S_IFREG:
 		f.skip(name, "not a regular file")
 	case info.Size > MaxFile:
@@ -171,8 +177,8 @@ func (f *folder) skip(name, reason string) {
 	f.listed = append(f.listed, File{Path: name, Stamp: reason, Skipped: reason})
 }
 
-// cause returns an error's text without the path, which the caller shows.
-func cause(err error) string {
+// Cause returns an error's text without the path, which the caller shows.
+func Cause(err error) string {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -226,12 +232,12 @@ func (f *folder) Read(_ context.Context, name string) (Document, error) {
 	// Without O_NONBLOCK, a pipe put in the file's place would hang the open.
 	file, err := f.root.OpenFile(place, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
-		return Document{}, errors.New(cause(err))
+		return Document{}, errors.New(Cause(err))
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, MaxFile+1))
 	if err != nil {
-		return Document{}, errors.New(cause(err))
+		return Document{}, errors.New(Cause(err))
 	}
 	return Parse(name, "", data, extension(name) == ".mdx")
 }

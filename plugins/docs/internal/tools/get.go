@@ -18,6 +18,11 @@ import (
 	"plugdeck/sdk/fit"
 )
 
+// NoDocumentError says that a path names nothing. Its advice is for a model, so a page gives its own.
+type NoDocumentError struct{ Path, Advice string }
+
+func (e NoDocumentError) Error() string { return "there is no document " + e.Path + ": " + e.Advice }
+
 // Get returns a document, or one section of it.
 func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs.GetResult, error) {
 	name, document, err := t.find(ctx, call, in.Path)
@@ -30,6 +35,9 @@ func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs
 		return docs.GetResult{}, err
 	}
 	result, content := docs.GetResult{Path: name, Title: document.Title}, document.Content
+	if sources, _ := allSources(call); !slices.ContainsFunc(sources, named(strings.Split(name, "/")[0])) { // find has read them.
+		result.Note = untrusted
+	}
 	switch {
 	case in.Section != "":
 		if content, err = section(name, document, in.Section); err != nil {
@@ -73,7 +81,7 @@ func section(name string, document source.Document, heading string) (string, err
 // is sought in each.
 func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string, source.Document, error) {
 	if path.IsAbs(wanted) || slices.Contains(strings.Split(wanted, "/"), "..") {
-		return "", source.Document{}, fmt.Errorf("%s is not inside a source: pass SOURCE/file.md, as docs_search and docs_list give it", wanted)
+		return "", source.Document{}, NoDocumentError{wanted, "it is not inside a source. Pass SOURCE/file.md, as docs_search gives it"}
 	}
 	sources, err := allSources(call)
 	if err != nil {
@@ -83,6 +91,9 @@ func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string
 	first, rest, _ := strings.Cut(wanted, "/")
 	if i := slices.IndexFunc(sources, named(first)); i >= 0 {
 		return t.read(ctx, call, sources[i], rest)
+	}
+	if id, file, isPackage := SplitPackagePath(wanted); isPackage {
+		return t.readPackage(ctx, call, id, file)
 	}
 	for _, from := range sources {
 		if name, document, err := t.read(ctx, call, from, wanted); err == nil {
@@ -135,5 +146,5 @@ func missing(from, file string, entries []index.Entry) error {
 	if len(alike) > 0 {
 		return fmt.Errorf("there is no document %s/%s: try %s", from, file, strings.Join(alike, " or "))
 	}
-	return fmt.Errorf("there is no document %s/%s: find it with docs_search or docs_list", from, file)
+	return NoDocumentError{from + "/" + file, "find it with docs_search or docs_list"}
 }

@@ -11,28 +11,51 @@ import (
 	"plugdeck/sdk/fit"
 )
 
-// List lists the sources and their files.
-func (t *Tools) List(ctx context.Context, call *sdk.Call, in docs.ListInput) (docs.ListResult, error) {
-	listings, files, err := t.Survey(ctx, call, in.Source)
-	if err != nil {
-		return docs.ListResult{}, err
+// row is a package or a file, so that the two are paged as one list.
+type row struct {
+	*docs.Package
+	*docs.File
+}
+
+// List lists the sources and their files, and the project's dependencies. Given a package, it lists that one's files.
+func (t *Tools) List(ctx context.Context, call *sdk.Call, in docs.ListInput) (result docs.ListResult, err error) {
+	var files []docs.File
+	if result.Sources, files, err = t.Survey(ctx, call, in); err != nil {
+		return result, err
 	}
-	if !call.Paged(in.Cursor) {
-		distribute(listings, files)
-		return docs.ListResult{Sources: listings}, nil
+	var packages []docs.Package
+	if in.Source+in.Package == "" {
+		packages, result.Problems = t.Packages(ctx, call)
 	}
-	page, _, err := sdk.Paginate(files, in.Cursor, 0)
-	if err != nil {
-		return docs.ListResult{}, err
+	var rows []row
+	for i := range packages {
+		rows = append(rows, row{Package: &packages[i]})
 	}
-	page, next, err := sdk.Paginate(files, in.Cursor, len(fit.Rows(page, fit.Page-fit.Size(listings))))
-	distribute(listings, page)
-	return docs.ListResult{Sources: listings, Next: next}, err
+	for i := range files {
+		rows = append(rows, row{File: &files[i]})
+	}
+	if call.Paged(in.Cursor) {
+		page, _, _ := sdk.Paginate(rows, in.Cursor, 0) // The second call reports a bad cursor.
+		rows, result.Next, err = sdk.Paginate(rows, in.Cursor, len(fit.Rows(page, fit.Page-fit.Size(result))))
+	}
+	for _, r := range rows {
+		if r.Package != nil {
+			result.Packages = append(result.Packages, *r.Package)
+		} else {
+			addFile(result.Sources, *r.File)
+		}
+	}
+	return result, err
 }
 
 // Survey returns the chosen sources without their files, and all the files in order.
-func (t *Tools) Survey(ctx context.Context, call *sdk.Call, name string) (listings []docs.Listing, files []docs.File, err error) {
-	sources, err := ChooseSources(call, name)
+func (t *Tools) Survey(ctx context.Context, call *sdk.Call, in docs.ListInput) (listings []docs.Listing, files []docs.File, err error) {
+	if in.Package != "" && in.Source != "" {
+		return nil, nil, errSourceAndPackage
+	} else if in.Package != "" {
+		return t.surveyPackage(ctx, call, in.Package)
+	}
+	sources, err := ChooseSources(call, in.Source)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +65,7 @@ func (t *Tools) Survey(ctx context.Context, call *sdk.Call, name string) (listin
 			Name: from.Name, Description: markdown.Shorten(from.Description, maxLabel), Location: from.Path,
 			LastIndexed: status.Indexed, FileCount: status.Documents, SkippedCount: status.SkippedCount,
 		}
-		if err != nil && name != "" {
+		if err != nil && in.Source != "" {
 			return nil, nil, sourceError(from, err)
 		} else if err != nil {
 			listing.Error = err.Error()
@@ -55,16 +78,12 @@ func (t *Tools) Survey(ctx context.Context, call *sdk.Call, name string) (listin
 	return listings, files, ctx.Err()
 }
 
-func distribute(listings []docs.Listing, files []docs.File) {
-	for _, file := range files {
-		i := slices.IndexFunc(listings, func(l docs.Listing) bool { return l.Error == "" && strings.HasPrefix(file.Path, l.Name+"/") })
-		if i < 0 { // A source that cannot be read still lists what it last skipped.
-			i = slices.IndexFunc(listings, func(l docs.Listing) bool { return strings.HasPrefix(file.Path, l.Name+"/") })
-		}
-		if l := &listings[i]; file.Reason != "" {
-			l.Skipped = append(l.Skipped, file)
-		} else {
-			l.Files = append(l.Files, file)
-		}
+// addFile adds a file to the first listing whose name starts its path. A second source of one name has no files.
+func addFile(listings []docs.Listing, file docs.File) {
+	l := &listings[slices.IndexFunc(listings, func(l docs.Listing) bool { return strings.HasPrefix(file.Path, l.Name+"/") })]
+	if file.Reason != "" {
+		l.Skipped = append(l.Skipped, file)
+	} else {
+		l.Files = append(l.Files, file)
 	}
 }

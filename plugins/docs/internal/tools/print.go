@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -42,12 +43,12 @@ func PrintSearchResult(t *sdk.Text, _ *sdk.Call, r docs.SearchResult) {
 			if p.Match {
 				style = sdk.Bold
 			}
-			t.Styled(style, "%s", p.Text)
+			t.Styled(style, "%s", strings.ReplaceAll(p.Text, "\n", "\n  "))
 		}
 		t.Printf("\n")
 	}
-	if r.Note != "" {
-		t.Printf("%s\n", r.Note)
+	if note := strings.TrimSpace(strings.TrimPrefix(r.Note, untrusted)); note != "" {
+		t.Printf("%s\n", note)
 	}
 	for _, problem := range r.Problems {
 		t.Styled(sdk.Yellow, "\nNot searched: %s: %s\n", problem.Source, problem.Error)
@@ -75,6 +76,7 @@ func PrintListResult(t *sdk.Text, _ *sdk.Call, r docs.ListResult) {
 		printSummary(t, l)
 	}
 	t.Printf("\n")
+	printPackages(t, r)
 	for _, l := range r.Sources {
 		printSkipped(t, l.Skipped)
 		for _, file := range l.Files {
@@ -110,4 +112,18 @@ func printSkipped(t *sdk.Text, files []docs.File) {
 func PrintBuildResult(t *sdk.Text, _ *sdk.Call, r docs.BuildResult) {
 	printSkipped(t, r.Skipped)
 	t.Printf("Wrote %s: %s, %s.\n", r.Output, english.Plural(r.FileCount, "document", ""), humanize.Bytes(uint64(r.Bytes)))
+}
+
+func printPackages(t *sdk.Text, r docs.ListResult) {
+	var rows [][]string
+	for _, p := range r.Packages {
+		rows = append(rows, []string{p.Name, p.Ecosystem, cmp.Or(p.Version, "not installed: "+p.Install)})
+	}
+	if len(rows) > 0 {
+		t.Table([]string{"PACKAGE", "KIND", "VERSION"}, rows)
+		t.Printf("\n")
+	}
+	for _, problem := range r.Problems {
+		t.Styled(sdk.Yellow, "%s: %s\n", problem.Source, problem.Error)
+	}
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -18,21 +19,41 @@ import (
 // maxLabel is the most characters that a result gives to a heading or a description.
 const maxLabel = 200
 
-// Search ranks the documents that answer a query.
-func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput) (docs.SearchResult, error) {
-	sources, err := ChooseSources(call, in.Source)
-	if err != nil {
+// defaultLimit is how many documents a search gives.
+const defaultLimit = 10
+
+var errSourceAndPackage = errors.New("source and package each choose where to look: give only one of them")
+
+// Search ranks what answers a query: in one package, in one source, or in all sources and the packages that the query implies.
+func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput) (result docs.SearchResult, err error) {
+	switch in.Package = strings.TrimSpace(in.Package); {
+	case in.Package != "" && in.Source != "":
+		return result, errSourceAndPackage
+	case in.Package != "":
+		result, err = t.searchPackage(ctx, call, in)
+	default:
+		result, err = t.searchSources(ctx, call, in)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return docs.SearchResult{}, err
 	}
-	q := query.Parse(in.Query)
+	if fitting := fit.Rows(result.Results, fit.Page-fit.Size(result.Problems)); len(fitting) < len(result.Results) &&
+		call.Door != sdk.DoorDashboard {
+		result.Results, result.Note = fitting, strings.TrimSpace(result.Note+" Further results were left out for length.")
+	}
+	return result, nil
+}
+
+func (t *Tools) searchSources(ctx context.Context, call *sdk.Call, in docs.SearchInput) (result docs.SearchResult, err error) {
+	sources, err := ChooseSources(call, in.Source)
+	if err != nil {
+		return result, err
+	}
+	q, limit := query.Parse(in.Query), cmp.Or(in.Limit, defaultLimit)
 	if q.Match == nil {
 		return docs.SearchResult{Note: "The query has no word to search for."}, nil
 	}
-	answer := t.Library.Search(ctx, call, sources, q, in.Limit)
-	if err := ctx.Err(); err != nil {
-		return docs.SearchResult{}, err
-	}
-	var result docs.SearchResult
+	answer := t.Library.Search(ctx, call, sources, q, limit)
 	var searched []library.Source
 	var failures []error
 	for i, err := range answer.Failures {
@@ -44,21 +65,25 @@ func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput)
 		result.Problems = append(result.Problems, docs.Problem{Source: sources[i].Name, Error: err.Error()})
 	}
 	if len(searched) == 0 {
-		return docs.SearchResult{}, errors.Join(failures...)
+		return result, errors.Join(failures...)
 	}
 	for _, hit := range answer.Hits {
 		result.Results = append(result.Results, docs.Hit{
 			Path: hit.Source + "/" + hit.Path, Title: hit.Title, Heading: markdown.Shorten(hit.Heading, maxLabel),
-			Snippet: hit.Snippet, Score: math.Ceil(hit.Score*1000) / 1000, Marked: mark(answer.Scorer, hit.Snippet),
+			Snippet: hit.Snippet, Score: rounded(hit.Score), Marked: mark(answer.Scorer, hit.Snippet), Anchor: hit.Anchor,
 		})
 	}
+	if in.Source == "" {
+		t.addImplied(ctx, call, in.Query, limit, &result)
+	}
 	if len(result.Results) == 0 {
-		result.Note = "Nothing matches in " + sourceNames(searched) + ". Try other words, or a prefix such as migrat*."
-	} else if n := len(fit.Rows(result.Results, fit.Page-fit.Size(result.Problems))); n < len(result.Results) {
-		result.Results, result.Note = result.Results[:n], "Further results were left out for length."
+		result.Note = strings.TrimSpace("Nothing matches in " + sourceNames(searched) + ". Try other words, or a prefix such as migrat*. " +
+			result.Note)
 	}
 	return result, nil
 }
+
+func rounded(score float64) float64 { return math.Ceil(score*1000) / 1000 }
 
 // mark gives [docs.Hit.Marked].
 func mark(scorer *rank.Scorer, snippet string) string {

@@ -50,7 +50,7 @@ func allSources(call *sdk.Call) ([]library.Source, error) {
 	}
 	if !slices.ContainsFunc(sources, named(projectSource)) {
 		sources = slices.Insert(sources, 0, library.Source{
-			Name: projectSource, Description: "This project's Markdown", Kind: library.Project, Path: call.Project,
+			Name: projectSource, Description: "This project's Markdown", Kind: library.Project, Path: call.Project, Generated: call.Generated,
 			Fault: project.Scannable(call.Project),
 		})
 	}

@@ -1,0 +1,137 @@
+package dependency
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk/project"
+)
+
+// maxDepth is how many folders below the root a manifest is sought, and maxManifests how many are read.
+const maxDepth, maxManifests = 4, 500
+
+// Finder finds projects' dependencies. It remembers where a project's manifests are for a moment,
+// and a parsed file for as long as it does not change. The zero value is ready, and safe for concurrent use.
+type Finder struct {
+	// surveys has a survey for each project, and parsed a parsedFile for each path.
+	surveys, parsed sync.Map
+}
+
+// survey is the paths of a project's manifests, relative to its root.
+type survey struct {
+	paths      []string
+	freshUntil time.Time
+}
+
+type parsedFile struct {
+	stamp string
+	value any
+}
+
+// parse returns what decode makes of a file, or nil if the file is missing or does not parse.
+// The cause is dropped, because a parser's message quotes the file.
+func parse[T any](f *Finder, path string, decode func(content []byte, into *T) error) *T {
+	stamp, err := source.Stamp(path)
+	if err != nil {
+		return nil
+	}
+	if known, _ := f.parsed.Load(path); known != nil && known.(parsedFile).stamp == stamp {
+		if value, isSameType := known.(parsedFile).value.(*T); isSameType {
+			return value
+		}
+	}
+	value := new(T)
+	if content := readRegular(path); content == nil || decode(content, value) != nil {
+		value = nil
+	}
+	f.parsed.Store(path, parsedFile{stamp, value})
+	return value
+}
+
+// Of returns the dependencies of the project at root. Where its parts
+// disagree about a version, the part that holds dir comes first.
+func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
+	paths, err := f.manifestsOf(ctx, root)
+	if err != nil {
+		return Set{}, err
+	}
+	distance := func(name string) int {
+		if holder := filepath.Join(root, path.Dir(name)); project.Contains(holder, dir) {
+			return -len(holder)
+		}
+		return strings.Count(name, "/")
+	}
+	paths = slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return distance(a) - distance(b) })
+
+	var set Set
+	pythonDirs := map[string]bool{}
+	for _, name := range paths {
+		at := place{root, filepath.Join(root, path.Dir(name))}
+		var m manifest
+		switch path.Base(name) {
+		case "package.json":
+			m = f.npmManifest(at)
+		case "go.mod":
+			m = f.goManifest(at)
+		case "Cargo.toml":
+			m = f.cargoManifest(at)
+		default:
+			if pythonDirs[at.dir] {
+				continue
+			}
+			m, pythonDirs[at.dir] = f.pythonManifest(at), true
+		}
+		if m == nil {
+			set.Unread = append(set.Unread, name)
+		} else {
+			set.manifests = append(set.manifests, m)
+		}
+	}
+	// An environment in the project counts even if no file declares what is in it.
+	if at := (place{root, root}); len(pythonDirs) == 0 && localEnvironment(at) != "" {
+		set.manifests = append(set.manifests, f.pythonManifest(at))
+	}
+	return set, nil
+}
+
+func (f *Finder) manifestsOf(ctx context.Context, root string) ([]string, error) {
+	if known, _ := f.surveys.Load(root); known != nil && time.Now().Before(known.(survey).freshUntil) {
+		return known.(survey).paths, nil
+	}
+	began := time.Now()
+	var paths []string
+	err := project.Walk(ctx, root, func(entry project.Entry) error {
+		switch name := entry.Name(); {
+		case entry.IsDir() && (strings.Count(entry.Path, "/") >= maxDepth || holdsOthersManifests(name)):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && isManifest(name):
+			paths = append(paths, entry.Path)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	paths = paths[:min(len(paths), maxManifests)]
+	f.surveys.Store(root, survey{paths, source.FreshUntil(began)})
+	return paths, nil
+}
+
+func isManifest(name string) bool {
+	known := []string{"package.json", "go.mod", "Cargo.toml", "pyproject.toml", "Pipfile", "setup.py", "environment.yml", "environment.yaml"}
+	return slices.Contains(known, name) || strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt")
+}
+
+// holdsOthersManifests reports whether a folder has installed packages or test data, and not parts of the project.
+func holdsOthersManifests(name string) bool {
+	return name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "venv", "site-packages", "testdata", "fixtures", "target"},
+		name)
+}

@@ -1,0 +1,269 @@
+package dependency
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/csv"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v3"
+
+	"plugdeck/sdk/project"
+)
+
+type pythonManifest struct {
+	place
+	// names are the declared dependencies, and installed has the metadata folder of each distribution. Both are normalised.
+	names     []string
+	installed map[string]string
+	// requirements is the first requirements file that declares each name.
+	requirements map[string]string
+}
+
+var (
+	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*($|[\[<>=!~;@(#\\])`)
+	nameSeparators  = regexp.MustCompile(`[-_.]+`)
+)
+
+// normalise gives the one spelling of a distribution's name.
+func normalise(name string) string {
+	return nameSeparators.ReplaceAllString(strings.ToLower(name), "-")
+}
+
+// nameList is the names that a Python manifest declares.
+type nameList []string
+
+// add takes requirements such as "httpx[http2]>=0.27", and passes over all else.
+func (l *nameList) add(requirements ...any) {
+	for _, requirement := range requirements {
+		text, _ := requirement.(string)
+		if match := requirementName.FindStringSubmatch(text); match != nil && match[1] != "python" {
+			*l = append(*l, normalise(match[1]))
+		}
+	}
+}
+
+func decodeRequirements(content []byte, into *nameList) error {
+	for line := range strings.Lines(string(content)) {
+		into.add(line)
+	}
+	return nil
+}
+
+// decodePyproject reads a Pipfile too. A requirement's value is a string or a table, and only its key is used.
+func decodePyproject(content []byte, into *nameList) error {
+	type table = map[string]any
+	var file struct {
+		Project struct {
+			Dependencies []any
+			Optional     map[string][]any `toml:"optional-dependencies"`
+		}
+		Groups map[string][]any `toml:"dependency-groups"`
+		Tool   struct {
+			Poetry struct {
+				Dependencies table
+				Group        map[string]struct{ Dependencies table }
+			}
+		}
+		Packages    table
+		DevPackages table `toml:"dev-packages"`
+	}
+	if err := toml.Unmarshal(content, &file); err != nil {
+		return err
+	}
+	into.add(file.Project.Dependencies...)
+	for _, groups := range []map[string][]any{file.Project.Optional, file.Groups} {
+		for _, group := range groups {
+			into.add(group...)
+		}
+	}
+	tables := []table{file.Tool.Poetry.Dependencies, file.Packages, file.DevPackages}
+	for _, group := range file.Tool.Poetry.Group {
+		tables = append(tables, group.Dependencies)
+	}
+	for _, name := range sortedNames(tables...) {
+		into.add(name)
+	}
+	return nil
+}
+
+// condaEnvironment is an environment.yml. A dependency is a string, or the list that pip installs.
+type condaEnvironment struct {
+	Name         string
+	Dependencies []yaml.Node
+}
+
+func decodeConda(content []byte, into *condaEnvironment) error { return yaml.Unmarshal(content, into) }
+
+func (e *condaEnvironment) names() (names nameList) {
+	for _, node := range e.Dependencies {
+		var nested struct{ Pip []any }
+		if node.Decode(&nested) == nil {
+			names.add(nested.Pip...)
+		} else if fields := strings.Fields(node.Value[strings.LastIndexByte(node.Value, ':')+1:]); len(fields) > 0 {
+			names.add(fields[0])
+		}
+	}
+	return names
+}
+
+func (f *Finder) pythonManifest(at place) manifest {
+	m := pythonManifest{place: at, installed: map[string]string{}, requirements: map[string]string{}}
+	for _, name := range []string{"pyproject.toml", "Pipfile"} {
+		m.names = append(m.names, *cmp.Or(parse(f, filepath.Join(at.dir, name), decodePyproject), &nameList{})...)
+	}
+	for _, file := range glob(at.dir, "requirements*.txt") {
+		for _, name := range *cmp.Or(parse(f, file, decodeRequirements), &nameList{}) {
+			m.names, m.requirements[name] = append(m.names, name), cmp.Or(m.requirements[name], filepath.Base(file))
+		}
+	}
+	var named []string
+	for _, file := range glob(at.dir, "environment.y*ml") {
+		if conda := parse(f, file, decodeConda); conda != nil {
+			m.names, named = append(m.names, conda.names()...), append(named, condaPrefix(conda.Name))
+		}
+	}
+	// What is this folder's own comes before what a folder above it has, and that before what the shell has activated.
+	for _, environment := range slices.Concat([]string{localEnvironment(place{at.dir, at.dir}), poetryEnvironment(at.dir)}, named,
+		[]string{localEnvironment(at), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}) {
+		if site := sitePackages(environment); site != "" {
+			m.readSite(site)
+			break
+		}
+	}
+	if len(m.names) == 0 && localEnvironment(at) != "" {
+		m.names = sortedNames(m.installed)
+	}
+	slices.Sort(m.names)
+	m.names = slices.Compact(m.names)
+	return m
+}
+
+// localEnvironment returns the environment in or above the manifest's folder, or "".
+func localEnvironment(at place) string {
+	for _, dir := range at.upward() {
+		for _, name := range []string{".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default"} {
+			if environment := filepath.Join(dir, name); sitePackages(environment) != "" {
+				return environment
+			}
+		}
+	}
+	return ""
+}
+
+// poetryEnvironment returns the environment in Poetry's cache whose name has the hash of the project's folder, or "".
+func poetryEnvironment(dir string) string {
+	cache, err := os.UserCacheDir()
+	hash := sha256.Sum256([]byte(dir))
+	found := glob(cache, "pypoetry/virtualenvs/*-"+base64.URLEncoding.EncodeToString(hash[:])[:8]+"-py*")
+	if err != nil || len(found) == 0 {
+		return ""
+	}
+	return found[len(found)-1]
+}
+
+// condaPrefix returns the environment of a name from conda's own list of them, or "".
+func condaPrefix(name string) string {
+	for line := range strings.Lines(string(readRegular(filepath.Join(os.Getenv("HOME"), ".conda/environments.txt")))) {
+		if prefix := strings.TrimSpace(line); filepath.Base(prefix) == name {
+			return prefix
+		}
+	}
+	return ""
+}
+
+func sitePackages(environment string) string {
+	if environment == "" {
+		return ""
+	}
+	if found := glob(environment, "lib/py*/site-packages"); len(found) > 0 {
+		return project.Resolve(found[len(found)-1])
+	}
+	return ""
+}
+
+func (m pythonManifest) readSite(site string) {
+	entries, _ := os.ReadDir(site) // A folder that cannot be read has nothing installed.
+	for _, entry := range entries {
+		if ext := path.Ext(entry.Name()); entry.IsDir() && (ext == ".dist-info" || ext == ".egg-info") {
+			name, _, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ext), "-")
+			m.installed[strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))] = filepath.Join(site, entry.Name())
+		}
+	}
+}
+
+func (m pythonManifest) declared() []string { return m.names }
+
+// fullName takes the name that is imported, as yaml is for PyYAML.
+func (m pythonManifest) fullName(short string) string {
+	top, _, _ := strings.Cut(short, ".")
+	if m.installed[normalise(top)] != "" {
+		return top
+	}
+	for _, name := range slices.Concat(m.names, sortedNames(m.installed)) {
+		if metadata := m.installed[name]; metadata != "" && slices.ContainsFunc(installedFiles(metadata), func(file string) bool {
+			return strings.EqualFold(file, top+".py") || strings.EqualFold(file, top+"/__init__.py")
+		}) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (m pythonManifest) find(name string) (Package, bool) {
+	p := Package{Ecosystem: Python, Name: normalise(name)}
+	metadata := m.installed[p.Name]
+	if metadata == "" {
+		p.Install = m.command(m.installer(p.Name))
+		return p, slices.Contains(m.names, p.Name)
+	}
+	parts := append(strings.Split(strings.TrimSuffix(filepath.Base(metadata), path.Ext(metadata)), "-"), "")
+	p.Version, p.Dir, p.marker = versionOr(parts[1]), filepath.Dir(metadata), metadata
+	return p, true
+}
+
+func (m pythonManifest) installer(name string) string {
+	switch conda := glob(m.dir, "environment.y*ml"); {
+	case m.nearest("uv.lock") != "":
+		return "uv sync"
+	case m.nearest("poetry.lock") != "":
+		return "poetry install"
+	case m.nearest("Pipfile") != "":
+		return "pipenv install"
+	case m.requirements[name] != "":
+		return "pip install -r " + shellescape.Quote(m.requirements[name])
+	case len(conda) > 0:
+		return "conda env update -f " + shellescape.Quote(filepath.Base(conda[0]))
+	}
+	return "pip install " + name
+}
+
+// installedFiles lists a distribution's files, relative to site-packages. Without a RECORD it goes by the top-level packages.
+func installedFiles(metadata string) (files []string) {
+	reader := csv.NewReader(strings.NewReader(string(readRegular(filepath.Join(metadata, "RECORD")))))
+	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
+	for row, err := reader.Read(); err == nil; row, err = reader.Read() {
+		files = append(files, row[0])
+	}
+	if len(files) > 0 {
+		return files
+	}
+	site := os.DirFS(filepath.Dir(metadata))
+	for top := range strings.FieldsSeq(string(readRegular(filepath.Join(metadata, "top_level.txt")))) {
+		files = append(files, top+".py")
+		_ = fs.WalkDir(site, top, func(name string, _ fs.DirEntry, err error) error { // A single module has no folder to walk.
+			files = append(files, name)
+			return err
+		})
+	}
+	return files
+}
