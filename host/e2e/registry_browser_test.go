@@ -75,6 +75,10 @@ func TestPluginBrowserInstallsAServer(t *testing.T) {
 	if got := gjson.Get(m.Read(state), "mcpServers.postgres|@ugly").Raw; got != want {
 		t.Errorf("the entry is %s", got)
 	}
+	m.Write(state, `{"mcpServers":{"postgres":{"command":"no-such-runner"}}}`) // The check must not ask npm for a made-up package.
+	b.click("Check that it starts")
+	b.see(`"no-such-runner" is not on the PATH`)
+	m.Write(state, `{"mcpServers":{"postgres":`+want+`}}`)
 	b.follow("Open MCP Studio")
 	b.see("com.example/postgres")
 }

@@ -169,7 +169,10 @@ func TestThePagesRefuseWhatCannotWorkAndShowTheWayOn(t *testing.T) {
 
 	m.Write(m.Home+"/.claude.json", "{}")
 	m.Configure("plugins:\n  registry-browser:\n    options: {official_url: 'off', smithery_url: 'off'}\n")
-	b.open("Plugin Browser")
+	rig.Await(t, "the new configuration", func() bool {
+		b.open("Plugin Browser")
+		return strings.Contains(b.text("main"), "switched off")
+	})
 	b.follow("Add a server yourself")
 	b.fill("[name=key]", "mine")
 	for text, want := range map[string]string{

@@ -66,6 +66,9 @@ func (f Flag) Grave() bool {
 	return slices.Contains([]FlagKind{FlagDeleted, FlagSecret, FlagInvalid, FlagFailed}, f.Kind)
 }
 
+// FromCheck reports whether the flag comes from starting the server.
+func (f Flag) FromCheck() bool { return f.Kind == FlagFailed || f.Kind == FlagChanged }
+
 // Label is the flag's kind as a person reads it.
 func (f Flag) Label() string {
 	if f.Kind == FlagUpdated {

@@ -192,7 +192,9 @@ func (c *completion) account(got *reply, estimate int64) Row {
 		}
 	case got.tokens() > 0:
 		used.InputTokens, used.OutputTokens = estimate, got.tokens()
-		c.note(c.request.provider.Name + " reported no usage, so the token counts are estimates.")
+		if !c.request.provider.IsProgram() { // A program has no way to report it.
+			c.note(c.request.provider.Name + " reported no usage, so the token counts are estimates.")
+		}
 	default:
 		return Row{}
 	}

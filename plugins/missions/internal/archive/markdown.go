@@ -27,7 +27,11 @@ func (r *Record) Title() string {
 }
 
 func (r *Record) heading() string {
-	return fmt.Sprintf("# %s%s: %s\n", strings.ToUpper(string(r.Kind[:1])), r.Kind[1:], r.Subject)
+	about := r.Subject
+	if r.Kind == missions.Review { // Its subject is made of words from code or file names.
+		about = r.Title()
+	}
+	return fmt.Sprintf("# %s%s: %s\n", strings.ToUpper(string(r.Kind[:1])), r.Kind[1:], about)
 }
 
 func (r *Record) questionSection() string {

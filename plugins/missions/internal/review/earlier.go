@@ -74,8 +74,9 @@ func Judge(
 	for i := range judged {
 		f := &judged[i]
 		number, stands := nearest(current[f.File], f.Quote, f.Line)
+		contradicted := stands && isFlaggedAgain(*f, places)
 		switch verdict := verdicts[finding{f.Provider, int64(i + 1)}]; {
-		case verdict == missions.Mended && !(stands && isFlaggedAgain(*f, places)):
+		case verdict == missions.Mended && !contradicted:
 			f.Status = missions.Mended
 		case stands:
 			f.Status, f.Line = missions.Remains, number

@@ -82,7 +82,7 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 	result.Warnings = fitWarnings(warnings)
 	switch {
 	case result.Applied:
-		result.Note = "It is already installed."
+		result.Note, result.Check = "It is already installed.", checkCommand(result.Key, result.Scope)
 	case !in.Apply:
 		result.Note = "Nothing is written until you apply this plan."
 	default:
@@ -98,8 +98,6 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 			return registrybrowser.InstallResult{}, err
 		}
 		result.Applied, result.Note = true, "Installed. Restart Claude Code to use it."
-	}
-	if result.Applied {
 		result.Check = checkCommand(result.Key, result.Scope)
 	}
 	return result, nil
