@@ -88,9 +88,10 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	b := openDashboard(t, m)
 	b.open("History")
 	b.see("<b>clean up</b>")
-	b.follow("Diff")
-	b.see("for attempt := range 3")
 	b.look("History")
+	b.follow("Net diff")
+	b.see("for attempt := range 3")
+	b.look("History prompt")
 
 	b.fill(`input[name="q"]`, "undefined attempt")
 	b.until("the search", `!document.querySelector("main .split")`)
@@ -98,7 +99,11 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	b.look("History search")
 
 	b.open("History")
-	b.clickIn("#entry-3", "Roll back to here")
+	b.click("Roll back to before it")
+	b.see("Taking back 4 operations")
+	b.click("Close")
+	b.until("the preview to close", `!document.querySelector("dialog[open]")`)
+	b.click("Undo this prompt")
 	b.see("Taking back 4 operations changes 5 files")
 	b.look("History preview")
 	if m.Read("drafts/plan.md") != "" {
@@ -111,8 +116,8 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	}
 
 	m.Write("client/retry.go", "mine, later\n")
-	b.see("Rollback since")
-	b.clickIn("#entry-0", "Undo this")
+	b.see("Undo of the prompt")
+	b.clickIn(`[id^="entry-rollback"]`, "Undo this")
 	b.see("This rollback is blocked")
 	b.click("Preview with force")
 	b.click("Force the rollback")

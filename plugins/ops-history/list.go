@@ -22,6 +22,7 @@ type GitChange struct {
 	ID        string    `json:"id"`
 	Timestamp Timestamp `json:"timestamp"`
 	Summary   string    `json:"summary"`
+	Prompt    string    `json:"prompt,omitempty"`
 }
 
 // FileChange is what one operation did to one file.
@@ -35,6 +36,8 @@ type FileChange struct {
 	ChangeType string `json:"changeType"`
 	// Evidence is capture, transcript or bashEditDiff.
 	Evidence string `json:"evidence"`
+	// Prompt is the id of the prompt that led to it.
+	Prompt string `json:"prompt,omitempty"`
 	// Doubt says why the change may be someone else's.
 	Doubt string `json:"doubt,omitempty"`
 }
@@ -63,6 +66,8 @@ type Command struct {
 	Status           string `json:"status"`
 	WorkingDirectory string `json:"workingDirectory"`
 	Summary          string `json:"summary"`
+	// Prompt is the id of the prompt that led to it.
+	Prompt string `json:"prompt,omitempty"`
 }
 
 // SessionsInput is the input of listSessions.

@@ -29,8 +29,10 @@ type Match struct {
 	Subject string `json:"subject"`
 	// Summary is the first line of the output or of the error.
 	Summary string `json:"summary,omitempty"`
-	Prompt  string `json:"prompt,omitempty"`
-	Session string `json:"session,omitempty"`
+	// Prompt is the id of the prompt that led to it, and PromptText the start of that.
+	Prompt     string `json:"prompt,omitempty"`
+	PromptText string `json:"promptText,omitempty"`
+	Session    string `json:"session,omitempty"`
 }
 
 // ExplainInput is the input of explainFailure.

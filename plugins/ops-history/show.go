@@ -14,6 +14,7 @@ type BashResult struct {
 	Status           string   `json:"status"`
 	WorkingDirectory string   `json:"workingDirectory"`
 	Session          string   `json:"session"`
+	Prompt           string   `json:"prompt,omitempty"`
 	Notes            []string `json:"notes,omitempty"`
 	Next             string   `json:"next,omitempty"`
 }
@@ -41,8 +42,9 @@ type OperationDiff struct {
 	Tool      string    `json:"tool"`
 	Status    string    `json:"status"`
 	Session   string    `json:"session,omitempty"`
-	// Prompt is what the user last typed before it.
-	Prompt string `json:"prompt,omitempty"`
+	// Prompt is the id of the prompt that led to it, and PromptText the start of that.
+	Prompt     string `json:"prompt,omitempty"`
+	PromptText string `json:"promptText,omitempty"`
 	// FilePath is set when there is one file.
 	FilePath string `json:"filePath,omitempty"`
 	// Diff is nil when nothing is known to have changed.

@@ -32,7 +32,7 @@ const noNewline = `\ No newline at end of file`
 
 // Binary reports whether content cannot be shown as text.
 func Binary(content string) bool {
-	return strings.Contains(content, "\x00") || !utf8.ValidString(content)
+	return HasNoLines(content) || !utf8.ValidString(content)
 }
 
 // Unified compares two contents, and returns "" if they are equal. The lines come
@@ -157,4 +157,67 @@ func Revert(text string, hunks []Hunk) (string, bool) {
 		done = end
 	}
 	return out.String() + strings.Join(lines[done:], ""), true
+}
+
+// Origins returns, for each line of after, the index of the same line in before, or -1 if it is new. Line ends do not count.
+func Origins(before, after string) []int {
+	before, after = evenLines(before), evenLines(after)
+	origins := make([]int, 0, strings.Count(after, "\n"))
+	line, offset := 0, 0
+	keepUpTo := func(end int) {
+		for range strings.Count(before[offset:end], "\n") {
+			origins, line = append(origins, line), line+1
+		}
+	}
+	for _, edit := range udiff.Lines(before, after) {
+		keepUpTo(edit.Start)
+		line, offset = line+strings.Count(before[edit.Start:edit.End], "\n"), edit.End
+		origins = append(origins, slices.Repeat([]int{-1}, strings.Count(edit.New, "\n"))...)
+	}
+	keepUpTo(len(before))
+	return origins
+}
+
+func evenLines(text string) string {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// Count returns how many lines a unified diff adds and removes.
+func Count(unified string) (added, removed int) {
+	// A file's two names stand before its first hunk, whose header says how many lines follow.
+	oldLeft, newLeft := 0, 0
+	for line := range strings.Lines(unified) {
+		switch {
+		case oldLeft <= 0 && newLeft <= 0:
+			var start int
+			_, _ = fmt.Sscanf(line, "@@ -%d,%d +%d,%d @@", &start, &oldLeft, &start, &newLeft) // Any other line is passed over.
+		case line[0] == '+':
+			added, newLeft = added+1, newLeft-1
+		case line[0] == '-':
+			removed, oldLeft = removed+1, oldLeft-1
+		case line[0] != '\\':
+			oldLeft, newLeft = oldLeft-1, newLeft-1
+		}
+	}
+	return added, removed
+}
+
+// Measure is [Count] of what [Unified] returns, without the cost of masking.
+func Measure(before, after string) (added, removed int) {
+	if HasNoLines(before) || HasNoLines(after) {
+		return 0, 0
+	}
+	lines := func(text string) int { return strings.Count(evenLines(text), "\n") }
+	for _, edit := range udiff.Lines(before, after) {
+		added, removed = added+lines(edit.New), removed+lines(before[edit.Start:edit.End])
+	}
+	return added, removed
+}
+
+// HasNoLines reports whether content is binary as git tells it. Text in an old encoding has lines.
+func HasNoLines(content string) bool {
+	return strings.Contains(content, "\x00")
 }

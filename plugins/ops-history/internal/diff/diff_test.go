@@ -52,3 +52,30 @@ func FuzzRevert(f *testing.F) {
 		}
 	})
 }
+
+func TestOriginsAndCountsAgreeWithTheDiff(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	text := func() (lines []string) {
+		for range random.IntN(12) {
+			lines = append(lines, []string{"a\n", "-- b\n", "++ c\n", "\n", "@@ -1,1 +1,1 @@\n"}[random.IntN(5)])
+		}
+		return lines
+	}
+	for range 500 {
+		old, updated := text(), text()
+		before, after := strings.Join(old, ""), strings.Join(updated, "")
+		origins, kept := Origins(before, after), 0
+		for line, origin := range origins {
+			if origin >= 0 {
+				if kept++; old[origin] != updated[line] {
+					t.Fatalf("line %d of %q does not come from line %d of %q", line, after, origin, before)
+				}
+			}
+		}
+		added, removed := Count(Unified("a", "b", before, after))
+		measuredAdded, measuredRemoved := Measure(before, after)
+		if added != len(updated)-kept || removed != len(old)-kept || added != measuredAdded || removed != measuredRemoved {
+			t.Fatalf("%q to %q keeps %d lines, but counts +%d -%d and measures +%d -%d", before, after, kept, added, removed, measuredAdded, measuredRemoved)
+		}
+	}
+}

@@ -9,6 +9,7 @@ package history
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -68,14 +69,31 @@ CREATE TABLE purges (project TEXT NOT NULL, session TEXT NOT NULL, first INTEGER
 CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
 `
 
-// toFormat2 adds the prompts that were typed during a turn, for which every transcript
+// toFormat2 adds the replies and the prompts that were typed during a turn, for which every transcript
 // is read again, and empties the full-text index, which now holds the terms of package token.
 const toFormat2 = `
-ALTER TABLE prompts ADD COLUMN mid_turn INTEGER NOT NULL DEFAULT 0;
 UPDATE sources SET size = -1, offset = 0;
 
+-- A fork repeats a prompt under the same id, and is born later.
+ALTER TABLE prompts RENAME TO old_prompts;
+CREATE TABLE prompts (
+	n INTEGER PRIMARY KEY, id TEXT NOT NULL, session TEXT NOT NULL, time INTEGER NOT NULL, born INTEGER NOT NULL DEFAULT 0,
+	mid_turn INTEGER NOT NULL DEFAULT 0, searchable INTEGER NOT NULL DEFAULT 0, text TEXT NOT NULL, UNIQUE (session, time));
+INSERT INTO prompts (id, session, time, text) SELECT prompt_id(time, text), session, time, text FROM old_prompts;
+DROP TABLE old_prompts;
+CREATE INDEX prompts_by_id ON prompts (id, born);
+CREATE INDEX prompts_by_time ON prompts (time, id);
+CREATE INDEX prompts_unsearchable ON prompts (session) WHERE searchable = 0;
+CREATE TABLE replies (session TEXT NOT NULL, time INTEGER NOT NULL, mark TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (session, time, mark));
+
+-- An exchange is a prompt with its replies, as package rank reads it.
+CREATE TABLE exchanges (n INTEGER PRIMARY KEY, words INTEGER NOT NULL, stream BLOB NOT NULL);
+CREATE VIRTUAL TABLE recall USING fts5 (terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#_'");
+CREATE VIRTUAL TABLE recall_terms USING fts5vocab (recall, 'row');
+
 DROP TABLE search;
-CREATE VIRTUAL TABLE search USING fts5 (subject, failure, prompt, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'");
+CREATE VIRTUAL TABLE search USING fts5 (
+	subject, failure, prompt, written, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'");
 UPDATE operations SET searchable = 0;
 `
 
@@ -91,7 +109,7 @@ type Index struct {
 
 // Open opens the index in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Index, error) {
-	if err := registerMatch(); err != nil {
+	if err := errors.Join(registerMatch(), registerPromptID()); err != nil {
 		return nil, err
 	}
 	format := sqlite.Format{

@@ -23,10 +23,14 @@ type Operation struct {
 	transcript.Operation
 	N                int64
 	Session, Project string
+	// Prompt is the id of what the user last typed before it, unless it is a rollback or a change from outside.
+	Prompt string
 	// Head is git's commit before it, where it was captured.
 	Head string
 	// Hooked says that a hook recorded it, and Watched that the hook saw what it changed.
 	Hooked, Watched bool
+	// Changed says that it is known to have changed a file, a folder or git's state.
+	Changed bool
 	// Notes has what the capture did not cover, one note on each line.
 	Notes string
 	// born is when the transcript that it came from began, or 0.
@@ -53,10 +57,14 @@ type Change struct {
 
 const (
 	operationColumns = `id, session, project, time, at, ended, born, tool, status, exit_code, task, flags, cwd, agent, branch, head, client, subject, summary, notes`
-	changeColumns    = `path, type, evidence, before, after, doubt, source`
+	// readColumns are what is read of an operation, as o.
+	readColumns = operationColumns + `, n, iif(tool = 'Rollback', '', ifnull((SELECT p.id FROM prompts p
+		WHERE p.session = o.session AND p.time <= o.time ORDER BY p.time DESC LIMIT 1), '')),
+		EXISTS (SELECT 1 FROM changes own WHERE own.n = o.n)`
+	changeColumns = `path, type, evidence, before, after, doubt, source`
 )
 
-// values and fields follow operationColumns, and fields goes on with n.
+// values follows operationColumns, and fields follows readColumns.
 func (op *Operation) values() []any {
 	flags, _ := op.flags().Value()
 	return []any{
@@ -68,7 +76,7 @@ func (op *Operation) values() []any {
 func (op *Operation) fields() []any {
 	return []any{
 		&op.ID, &op.Session, &op.Project, &op.Time, &op.At, &op.Ended, &op.born, &op.Tool, &op.Status, &op.ExitCode, &op.Task, op.flags(),
-		&op.Cwd, &op.Agent, &op.Branch, &op.Head, &op.Client, &op.Subject, &op.Summary, &op.Notes, &op.N,
+		&op.Cwd, &op.Agent, &op.Branch, &op.Head, &op.Client, &op.Subject, &op.Summary, &op.Notes, &op.N, &op.Prompt, &op.Changed,
 	}
 }
 

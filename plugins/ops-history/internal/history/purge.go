@@ -24,9 +24,9 @@ func (s *Selection) holds(project, session string, time int64) bool {
 	return (s.Project == "" || s.Project == project) && (s.Session == "" || s.Session == session) && s.From <= time && time <= s.To
 }
 
-// promptID is how a forgotten prompt is known again in a fork, which keeps its time.
-func promptID(prompt transcript.Prompt) string {
-	return fmt.Sprintf("prompt %d %x", prompt.Time, crc32.ChecksumIEEE([]byte(prompt.Text)))
+// markOf is how a forgotten prompt or reply is known again in a fork, which keeps its time.
+func markOf(kind string, m transcript.Message) string {
+	return fmt.Sprintf("%s %d %x", kind, m.Time, crc32.ChecksumIEEE([]byte(m.Start())))
 }
 
 const (
@@ -49,8 +49,8 @@ func (x *Index) Selected(ctx context.Context, s Selection) (ids []string, prompt
 func (x *Index) Purge(ctx context.Context, s Selection) error {
 	if err := x.write(ctx, func(tx *sql.Tx) error {
 		var statements []rows.Statement
-		if err := rows.Each(ctx, tx, func(p *transcript.Prompt) []any { return []any{&p.Time, &p.Text} }, func(p transcript.Prompt) error {
-			statements = append(statements, rows.Do(`INSERT OR IGNORE INTO forgotten VALUES (?)`, promptID(p)))
+		if err := rows.Each(ctx, tx, messageFields, func(prompt transcript.Message) error {
+			statements = append(statements, rows.Do(`INSERT OR IGNORE INTO forgotten VALUES (?)`, markOf("prompt", prompt)))
 			return nil
 		}, `SELECT time, text FROM prompts WHERE `+selectedRows, s.Project, s.Session, s.From, s.To); err != nil {
 			return err
@@ -67,14 +67,24 @@ func (x *Index) Purge(ctx context.Context, s Selection) error {
 			// What follows a forgotten prompt was indexed with its words.
 			`DELETE FROM search WHERE rowid IN (SELECT n FROM operations WHERE session IN (SELECT session FROM prompts WHERE ` + selectedRows + `))`,
 			`UPDATE operations SET searchable = 0 WHERE session IN (SELECT session FROM prompts WHERE ` + selectedRows + `)`,
-			`DELETE FROM prompts WHERE (time, text) IN (SELECT time, text FROM prompts WHERE ` + selectedRows + `)`,
+			`INSERT OR IGNORE INTO forgotten SELECT mark FROM replies WHERE ` + selectedRows,
+			// The exchanges of every session that loses something, forks included, are made again from what is left.
+			`UPDATE prompts SET searchable = 0 WHERE session IN (
+				SELECT session FROM prompts WHERE id IN (SELECT id FROM prompts WHERE ` + selectedRows + `) UNION
+				SELECT session FROM replies WHERE mark IN (SELECT mark FROM replies WHERE ` + selectedRows + `))`,
+			`DELETE FROM replies WHERE mark IN (SELECT mark FROM replies WHERE ` + selectedRows + `)`,
+			`DELETE FROM prompts WHERE id IN (SELECT id FROM prompts WHERE ` + selectedRows + `)`,
 			`DELETE FROM backups WHERE ` + selectedRows,
 			`DELETE FROM endings WHERE ` + selectedRows,
 		} {
 			statements = append(statements, rows.Do(query, s.Project, s.Session, s.From, s.To))
 		}
 		return rows.Run(ctx, tx, append(statements,
-			rows.Do(`DELETE FROM sessions WHERE id NOT IN (SELECT session FROM operations UNION SELECT session FROM prompts UNION SELECT session FROM copies)`),
+			rows.Do(`DELETE FROM sessions WHERE id NOT IN (SELECT session FROM operations UNION SELECT session FROM prompts
+				UNION SELECT session FROM replies UNION SELECT session FROM copies)`),
+			rows.Do(`DELETE FROM recall WHERE rowid IN (SELECT n FROM exchanges EXCEPT SELECT n FROM prompts WHERE searchable)`),
+			rows.Do(`DELETE FROM exchanges WHERE n NOT IN (SELECT n FROM prompts WHERE searchable)`),
+			rows.Do(`INSERT INTO recall (recall) VALUES ('optimize')`),
 			rows.Do(`INSERT INTO search (search) VALUES ('optimize')`))...)
 	}); err != nil {
 		return err

@@ -17,6 +17,8 @@ type Scope struct {
 	Session string
 	// Projects, unless nil, are the only projects.
 	Projects []string
+	// From and Until, unless 0, leave out the operations before the one, and those from the other on.
+	From, Until int64
 	// unforked says that the session repeats no other's operations.
 	unforked bool
 }
@@ -60,6 +62,12 @@ func (s Scope) where() where {
 	if s.Projects != nil {
 		w = w.in(column, s.Projects)
 	}
+	if s.From != 0 {
+		w = w.and("o.time >= ?", s.From)
+	}
+	if s.Until != 0 {
+		w = w.and("o.time < ?", s.Until)
+	}
 	return w
 }
 
@@ -69,7 +77,7 @@ type Key struct {
 	ID, Path string
 }
 
-const selectOperations = `SELECT ` + operationColumns + `, n FROM operations o WHERE `
+const selectOperations = `SELECT ` + readColumns + ` FROM operations o WHERE `
 
 func (x *Index) operations(ctx context.Context, w where, rest string, args ...any) ([]Operation, error) {
 	return rows.All(ctx, x.db, (*Operation).fields, selectOperations+w.sql+" "+rest, append(w.args, args...)...)
@@ -87,6 +95,41 @@ func (x *Index) count(ctx context.Context, from string, w where) (n int, err err
 // Find returns the operation with an id, or nil.
 func (x *Index) Find(ctx context.Context, scope Scope, id string) (*Operation, error) {
 	return x.operation(ctx, scope.where().and("o.id = ?", id), "")
+}
+
+// shortestID is the fewest characters of an id that stand for it.
+const shortestID = 4
+
+// FindShortened returns the operation with an id or else two of those whose id starts so, with or without "toolu_".
+func (x *Index) FindShortened(ctx context.Context, scope Scope, id string) ([]Operation, error) {
+	found, err := x.operations(ctx, scope.where().and("o.id = ?", id), "")
+	for _, start := range []string{id, "toolu_" + id} {
+		if len(found) == 0 && err == nil && len(id) >= shortestID {
+			found, err = x.operations(ctx, scope.where().and("o.id > ? AND o.id < ?", start, start+"\xff"), "LIMIT 2")
+		}
+	}
+	return found, err
+}
+
+// Rollbacks returns the rollbacks of a scope, newest first.
+func (x *Index) Rollbacks(ctx context.Context, scope Scope) ([]Operation, error) {
+	return x.operations(ctx, scope.where().and("o.tool = ?", capture.Rollback), "ORDER BY at DESC, n DESC")
+}
+
+// Running returns the commands that began after a time and have not ended, newest first.
+func (x *Index) Running(ctx context.Context, scope Scope, after int64) ([]Operation, error) {
+	w := scope.where().and("o.tool = ? AND o.status = ? AND o.time > ?", transcript.Bash, transcript.Unknown, after)
+	return x.operations(ctx, w, "ORDER BY time DESC")
+}
+
+// LaterElsewhere returns how many files other sessions of a project have changed after a time.
+func (x *Index) LaterElsewhere(ctx context.Context, op *Operation, session string) (int, error) {
+	w := Scope{Projects: []string{op.Project}, From: op.Time}.where().and("o.session NOT IN ('', ?, ?) AND c.type != ''", session, op.Session)
+	files, err := rows.First(ctx, x.db, rows.Value[int], `SELECT count(DISTINCT c.path) FROM `+joined+` WHERE `+w.sql, w.args...)
+	if files == nil {
+		return 0, err
+	}
+	return *files, nil
 }
 
 func (x *Index) page(ctx context.Context, w where, after Key, limit int) ([]Operation, int, error) {
@@ -123,7 +166,7 @@ type Step struct {
 const (
 	// CROSS makes SQLite start from the operations, whose indexes have the order.
 	joined      = `operations o CROSS JOIN changes c USING (n)`
-	selectSteps = `SELECT ` + operationColumns + `, n, ` + changeColumns + ` FROM `
+	selectSteps = `SELECT ` + readColumns + `, ` + changeColumns + ` FROM `
 )
 
 func (s *Step) fields() []any {

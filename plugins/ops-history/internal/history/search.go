@@ -11,7 +11,7 @@ import (
 	"plugdeck/sdk/mask"
 )
 
-// searchedText is how much of a command, of its error, of its paths and of its prompts can be found.
+// searchedText is how much of a command, of its error, of its paths, of its prompts and of what an edit wrote can be found.
 const searchedText = 16 << 10
 
 // promptsOfTurn selects the prompt that began an operation's turn, with those typed since.
@@ -40,19 +40,19 @@ func (x *Index) MakeSearchable(ctx context.Context, projects []string) error {
 		if err := x.add(ctx, func(out *writer) {
 			var batch []row
 			batch, out.err = rows.All(ctx, out.tx, func(r *row) []any { return append(r.fields(), &r.prompt, &r.paths) },
-				`SELECT `+operationColumns+`, n, `+promptsOfTurn+`,
+				`SELECT `+readColumns+`, `+promptsOfTurn+`,
 				ifnull((SELECT group_concat(path, ' ') FROM changes c WHERE c.n = o.n AND path != subject AND type != ''), '')
 				FROM `+from+` WHERE `+w.sql+` LIMIT 500`, w.args...)
 			var prompt, promptTerms string
 			for _, r := range batch {
-				if r.Status != transcript.OK && out.err == nil {
+				if (r.Status != transcript.OK || transcript.Edits(r.Tool)) && out.err == nil {
 					out.err = load(ctx, out.tx, &r.Operation)
 				}
 				if r.prompt != prompt {
 					prompt, promptTerms = r.prompt, terms(mask.Text(r.prompt))
 				}
-				out.exec(`REPLACE INTO search (rowid, subject, failure, prompt) VALUES (?, ?, ?, ?)`,
-					r.N, terms(mask.Text(r.Subject))+terms(r.paths), terms(mask.Text(r.Text)), promptTerms)
+				out.exec(`REPLACE INTO search (rowid, subject, failure, prompt, written) VALUES (?, ?, ?, ?, ?)`, r.N,
+					terms(mask.Text(r.Subject))+terms(r.paths), terms(mask.Text(r.Text)), promptTerms, terms(mask.Text(r.Written())))
 				out.exec(`UPDATE operations SET searchable = 1 WHERE n = ?`, r.N)
 			}
 		}); err != nil {
@@ -76,26 +76,20 @@ type SearchQuery struct {
 	// Tool is compared without regard to case.
 	Tool   string
 	Status *transcript.Status
-	// From and To, unless 0, bound the time.
-	From, To      int64
+	// Except is the id of an operation that is never found.
+	Except        string
 	Offset, Limit int
 }
 
 // Search returns a page of the operations that have all the words or, if none
 // has, any of them. The best come first, and without words the newest.
 func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, total int, err error) {
-	w := q.where().and("(o.tool != ? OR "+changedFile+")", capture.Outside)
+	w := q.where().and("(o.tool != ? OR "+changedFile+") AND o.id != ?", capture.Outside, q.Except)
 	if q.Tool != "" {
 		w = w.and("o.tool = ? COLLATE NOCASE", q.Tool)
 	}
 	if q.Status != nil {
 		w = w.and("o.status = ?", string(*q.Status))
-	}
-	if q.From != 0 {
-		w = w.and("o.time >= ?", q.From)
-	}
-	if q.To != 0 {
-		w = w.and("o.time <= ?", q.To)
 	}
 	const newest = "time DESC, id DESC LIMIT ? OFFSET ?"
 	terms := phrases(q.Words)
@@ -111,7 +105,7 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 	if err := x.MakeSearchable(ctx, q.Projects); err != nil {
 		return nil, 0, err
 	}
-	const from = `(SELECT rowid AS n, bm25(search, 8, 4, 1) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
+	const from = `(SELECT rowid AS n, bm25(search, 8, 4, 1, 2) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
 	for _, operator := range []string{" AND ", " OR "} {
 		found := where{sql: w.sql, args: append([]any{strings.Join(terms, operator)}, w.args...)}
 		if total, err = x.count(ctx, from, found); err != nil {
@@ -119,7 +113,7 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 		}
 		if total > 0 {
 			ops, err = rows.All(ctx, x.db, (*Operation).fields,
-				`SELECT `+operationColumns+`, n FROM `+from+` WHERE `+found.sql+` ORDER BY score, `+newest, append(found.args, q.Limit, q.Offset)...)
+				`SELECT `+readColumns+` FROM `+from+` WHERE `+found.sql+` ORDER BY score, `+newest, append(found.args, q.Limit, q.Offset)...)
 			break
 		}
 	}

@@ -57,17 +57,9 @@ func (x *Index) Sessions(ctx context.Context, scope Scope, after Key, limit int)
 		s := &sessions[i]
 		own := x.narrow(ctx, Scope{Session: s.ID, Projects: scope.Projects}).where()
 		err = x.db.QueryRowContext(ctx, `SELECT ifnull((SELECT text FROM prompts WHERE session = ? ORDER BY time LIMIT 1), ''),
-			ifnull(sum((SELECT count(*) FROM changes c WHERE c.n = o.n AND c.type != '')), 0),
+			ifnull(sum((SELECT count(*) FROM changes c WHERE c.n = o.n AND c.type != '')) FILTER (WHERE tool != 'Rollback'), 0),
 			count(*) FILTER (WHERE tool = 'Bash'), count(*) FILTER (WHERE status = 'failed')
 			FROM operations o WHERE `+own.sql, append([]any{s.ID}, own.args...)...).Scan(&s.Prompt, &s.Changes, &s.Commands, &s.Failures)
 	}
 	return sessions, total, err
-}
-
-const promptOf = `ifnull((SELECT text FROM prompts p WHERE p.session = o.session AND p.time <= o.time ORDER BY p.time DESC LIMIT 1), '')`
-
-// Prompt returns what the user last typed before an operation, or "".
-func (x *Index) Prompt(ctx context.Context, op *Operation) (text string, err error) {
-	err = x.db.QueryRowContext(ctx, `SELECT `+promptOf+` FROM operations o WHERE n = ?`, op.N).Scan(&text)
-	return text, err
 }

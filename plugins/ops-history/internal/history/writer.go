@@ -127,7 +127,7 @@ func (w *writer) merged(op *Operation) *Operation {
 		return nil
 	}
 	var known *Operation
-	if known, w.err = rows.First(w.ctx, w.tx, (*Operation).fields, `SELECT `+operationColumns+`, n FROM operations WHERE id = ?`, op.ID); known == nil {
+	if known, w.err = rows.First(w.ctx, w.tx, (*Operation).fields, selectOperations+`id = ?`, op.ID); known == nil {
 		return nil
 	}
 	if w.err = load(w.ctx, w.tx, known); w.err != nil {
@@ -176,12 +176,7 @@ func (w *writer) batch(b *parsed) {
 		}
 		tasks = tasks || op.Status == transcript.Background || op.Tool == transcript.Bash && op.Status == transcript.Unknown
 	}
-	for _, prompt := range b.Prompts {
-		if !w.purged(project, b.Session, prompt.Time) && (len(w.purges) == 0 || w.text(`SELECT id FROM forgotten WHERE id = ?`, promptID(prompt)) == "") {
-			w.exec(`INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)`, b.Session, prompt.Time, prompt.Text, prompt.MidTurn)
-			seen(prompt.Time)
-		}
-	}
+	w.conversation(b, project, seen)
 	for _, backup := range b.Backups {
 		if !w.purged(project, b.Session, backup.Time) {
 			w.exec(`INSERT OR IGNORE INTO backups VALUES (?, ?, ?, ?)`, transcript.Absolute(backup.Path, b.Cwd), backup.Time, b.Session, backup.Name)
@@ -202,4 +197,29 @@ func (w *writer) batch(b *parsed) {
 	}
 	w.exec(`REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		b.folder, b.File.Path, size, b.File.Modified, b.Offset, b.Tail, b.Session, b.Cwd, b.Born, b.Latest, b.Damaged)
+}
+
+// conversation adds what was said in a batch. seen hears the time of each prompt.
+func (w *writer) conversation(b *parsed, project string, seen func(time int64)) {
+	isKept := func(m transcript.Message, mark string) bool {
+		return len(w.purges) == 0 || !w.purged(project, b.Session, m.Time) && w.text(`SELECT id FROM forgotten WHERE id = ?`, mark) == ""
+	}
+	for _, p := range b.Prompts {
+		if isKept(p.Message, markOf("prompt", p.Message)) {
+			w.exec(`INSERT INTO prompts (id, session, time, born, mid_turn, text) VALUES (?, ?, ?, ?, ?, ?)
+				ON CONFLICT DO UPDATE SET born = excluded.born, text = excluded.text, searchable = 0 WHERE id = excluded.id`,
+				promptID(p.Message), b.Session, p.Time, b.Born, p.MidTurn, p.Text)
+			seen(p.Time)
+		}
+	}
+	for _, reply := range b.Replies {
+		if mark := markOf("reply", reply); isKept(reply, mark) {
+			w.exec(`INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)`, b.Session, reply.Time, mark, reply.Text)
+		}
+	}
+	if len(b.Replies) > 0 {
+		// The first replies may go on from a prompt of an earlier batch.
+		w.exec(`UPDATE prompts SET searchable = 0 WHERE session = ?1 AND searchable = 1
+			AND time >= ifnull((SELECT max(time) FROM prompts WHERE session = ?1 AND time <= ?2), 0)`, b.Session, b.Replies[0].Time)
+	}
 }

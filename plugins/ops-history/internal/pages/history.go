@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -15,12 +16,13 @@ import (
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
+	"plugdeck/sdk/mask"
 )
 
 const (
-	// shownText is how much of an output or a diff a page shows, and shownFiles how many files of a preview.
-	shownText  = 100_000
-	shownFiles = 200
+	// shownText is how much of an output or a reply a page shows, and shortText how much of one in a list.
+	shownText = 100_000
+	shortText = 500
 )
 
 //go:embed history.html
@@ -29,8 +31,12 @@ var pageSource string
 // pageTemplates is parsed on first use, since every hook starts this program.
 var pageTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"diff": shownDiff, "relative": wording.Relative, "plural": wording.Plural, "outcome": wording.Outcome, "line": wording.FirstLine,
-		"base": filepath.Base, "tone": tone, "cut": func(text string) string { return fit.Text(text, shownText) },
+		"relative": wording.Relative, "plural": wording.Plural, "outcome": wording.Outcome, "line": wording.FirstLine,
+		"lines": wording.Lines, "undone": wording.Undone, "base": filepath.Base, "join": strings.Join,
+		"diff": shownDiff, "tone": tone, "coloured": coloured, "ending": ending, "forPeople": forPeople,
+		"plain": func(text string) string { return mask.Text(escapeCode.ReplaceAllString(text, "")) },
+		"cut":   func(text string) string { return fit.Text(text, shownText) },
+		"short": func(text string) string { return fit.Text(text, shortText) },
 	}).Parse(pageSource))
 })
 
@@ -51,27 +57,6 @@ type history struct {
 	tools *tools.Tools
 }
 
-// page is a timeline with the links that its template needs.
-type page struct {
-	*tools.Timeline
-}
-
-// Link returns the page's address with some parameters changed. An empty value removes one.
-func (p *page) Link(pairs ...string) string {
-	query := url.Values{}
-	for _, key := range []string{"tab", "q", "session", "sessions", "cursor", "op"} {
-		if value := p.Query.Get(key); value != "" {
-			query.Set(key, value)
-		}
-	}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
-			query.Del(pairs[i])
-		}
-	}
-	return "?" + query.Encode()
-}
-
 func (h history) show(ctx context.Context, call *sdk.Call, query url.Values) (template.HTML, error) {
 	timeline, err := h.tools.Timeline(ctx, call, query)
 	if err != nil {
@@ -81,13 +66,12 @@ func (h history) show(ctx context.Context, call *sdk.Call, query url.Values) (te
 }
 
 func targetOf(form url.Values) ops.Target {
-	return ops.Target{ID: form.Get("id"), Since: form.Get("since"), Session: form.Get("in"), Force: form.Get("force") != ""}
+	return ops.Target{ID: form.Get("id"), Prompt: form.Get("prompt"), Since: form.Get("since"), Session: form.Get("in"), Force: form.Get("force") != ""}
 }
 
 func (h history) preview(ctx context.Context, call *sdk.Call, form url.Values) (result sdk.ActionResult, err error) {
-	p, err := h.tools.Preview(ctx, call, targetOf(form))
+	p, err := h.tools.Preview(ctx, call, targetOf(form), form.Get("files"))
 	if err == nil {
-		p.Files = p.Files[:min(len(p.Files), shownFiles)]
 		result.HTML, err = render("preview", p)
 	}
 	return result, err
@@ -111,7 +95,31 @@ func (h history) apply(ctx context.Context, call *sdk.Call, form url.Values) (sd
 
 // shownDiff names files from the project's root.
 func shownDiff(root, unified string) template.HTML {
-	return sdk.DiffHTML(strings.NewReplacer("--- "+root+"/", "--- ", "+++ "+root+"/", "+++ ").Replace(fit.Text(unified, shownText)))
+	return sdk.DiffHTML(strings.NewReplacer("--- "+root+"/", "--- ", "+++ "+root+"/", "+++ ").Replace(unified))
+}
+
+// ending is the last paragraphs of a reply, where the agent sums up.
+func ending(reply string) string {
+	masked := mask.Text(reply)
+	start := 0
+	for len(masked)-start > shortText {
+		next := strings.Index(masked[start:], "\n\n")
+		if next < 0 {
+			break
+		}
+		start += next + len("\n\n")
+	}
+	if start == 0 {
+		return fit.Text(masked, shortText)
+	}
+	return "… " + fit.Text(masked[start:], shortText)
+}
+
+var changedSince = regexp.MustCompile(`has changed since \S+?(,|$)`)
+
+// forPeople rewords a reason that names an operation by its id, which the page does not show.
+func forPeople(reason string) string {
+	return changedSince.ReplaceAllString(reason, "has been changed since, and the two changes cannot be told apart$1")
 }
 
 // tone is the stylesheet's colour for a status, a type of change or a rollback's action.
@@ -123,7 +131,7 @@ func tone(word string) string {
 		return "bad"
 	case "refused", "interrupted", "skip":
 		return "warn"
-	case "update", "restore", "move", "background":
+	case "update", "restore", "merge", "move", "background":
 		return "info"
 	default:
 		return ""

@@ -121,7 +121,7 @@ func BenchmarkPage(b *testing.B) {
 				for b.Loop() {
 					page, err := w.Show("history", query)
 					w.must(err)
-					w.contains(page, "entry-39")
+					w.contains(page, "entry-toolu")
 				}
 			})
 		}

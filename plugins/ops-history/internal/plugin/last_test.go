@@ -19,7 +19,7 @@ func TestUndoAsksAndGoesOneStepFurtherEachTime(t *testing.T) {
 	for _, want := range []string{"2\n", "1\n"} {
 		text, _, err := w.Command("undoOperations", nil)
 		w.must(err)
-		w.contains(question+text, "restore   f", "+"+want, "To redo: plugdeck ops-history undo rollback_")
+		w.contains(question+text, "restore   f", "+"+want, "in turn: plugdeck undo rollback_")
 		w.equal("the file", w.read("f"), want)
 	}
 	_, _, err = w.Command("undoOperations", nil)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestToolsFitTheirShareOfTheContext(t *testing.T) {
-	if cost := newWorld(t).ContextCost(); cost > 6000 {
+	if cost := newWorld(t).ContextCost(); cost > 7000 {
 		t.Errorf("the tools take %d characters", cost)
 	}
 }

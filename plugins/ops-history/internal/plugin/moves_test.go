@@ -75,11 +75,12 @@ func TestWhatWasMadeInAMovedFolderGoesBackWithIt(t *testing.T) {
 	id := w.bash("mv app web && cd web && rm -r node_modules && mkdir node_modules && echo new > node_modules/x && seq 900 > dev.db")
 	w.Write("web/src/mine", "the user's")
 	moves := map[string]string{}
-	for _, file := range w.rollBack(ops.Target{ID: id}).Files {
+	for _, file := range w.preview(ops.Target{ID: id}).Files {
 		if file.Action == "move" {
 			moves[file.From[len(w.Project):]] = file.FilePath[len(w.Project):]
 		}
 	}
+	w.rollBack(ops.Target{ID: id})
 	w.equal("one of the moves", moves["/web/node_modules"], "/app/node_modules")
 	w.equal("the folders", w.sh("ls; cat app/node_modules/x app/src/mine; tail -n 1 app/dev.db; git -C app log --format=%s"), "app\nother\nnew\nthe user's900\ninner\n")
 }

@@ -37,7 +37,8 @@ func (t *Tools) Maintain(ctx context.Context, call *sdk.Call) error {
 		indexing := v.refresh(ctx, nil)
 		imported, err := v.Index.Imported(ctx)
 		pruning := v.Store.Prune(ctx, v.Limits, imported)
-		return struct{}{}, errors.Join(indexing, err, pruning, v.Index.MakeSearchable(ctx, nil), hooks.ForgetNotices(ctx, call))
+		searching := errors.Join(v.Index.MakeSearchable(ctx, nil), v.Index.MakeRecallable(ctx, nil))
+		return struct{}{}, errors.Join(indexing, err, pruning, searching, hooks.ForgetNotices(ctx, call))
 	})
 	return err
 }

@@ -1,83 +1,24 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/wording"
+	"plugdeck/sdk"
+	"plugdeck/sdk/fit"
 )
 
-// The parts of a rollback's subject. They are stored, and [view.reachOf] reads them back.
-const (
-	subjectOf    = "Rollback of "
-	subjectSince = "Rollback since "
-	subjectOnly  = ", only "
-	// filesOnly follows subjectOnly when git's state was left alone.
-	filesOnly = "the working files"
-)
-
-// reach is what a rollback took back: one operation, or a session's from a time on.
-type reach struct {
-	id, session string
-	// from is when the first of them began.
-	from int64
-	// partly says that some of their changes may have been left.
-	partly bool
-}
-
-func (r reach) covers(op *history.Operation) bool {
-	if r.id != "" {
-		return op.ID == r.id
-	}
-	return op.Session == r.session && op.At >= r.from
-}
-
-// reachOf returns what a rollback took back of the changes that only picks.
-func (v *view) reachOf(ctx context.Context, op *history.Operation, only string) (reach, error) {
-	subject, itsOnly, _ := strings.Cut(op.Subject, subjectOnly)
-	r := reach{session: op.Session, from: math.MaxInt64, partly: itsOnly != "" && itsOnly != only}
-	start, isRange := strings.CutPrefix(subject, subjectSince)
-	if !isRange {
-		start = strings.TrimPrefix(subject, subjectOf)
-		r.id = start
-	}
-	first, err := v.Index.Find(ctx, history.Scope{}, start)
-	if first != nil {
-		r.from = first.At
-	} else if from, _, err := parseTime("since", start, time.Now()); err == nil {
-		r.from = from
-	}
-	return r, err
-}
-
-// undone follows a list of operations from the newest, and knows which of them later rollbacks have taken back.
-type undone []reach
-
-// status reports whether all of an operation's changes have been taken back, or only some.
-func (u undone) status(op *history.Operation) (whole, partly bool) {
-	for _, r := range u {
-		if r.covers(op) {
-			whole, partly = whole || !r.partly, partly || r.partly
-		}
-	}
-	return whole, partly
-}
-
-// passed reports whether the user has gone past an operation, by taking back an earlier one.
-func (u undone) passed(op *history.Operation) bool {
-	for _, r := range u {
-		if r.from < op.At {
-			return true
-		}
-	}
-	return false
-}
+// recentChanges is how many of the latest changes are looked through for the last one that is in effect.
+const recentChanges = 2000
 
 // planLast plans the rollback of the last change that has not been taken back,
 // so that each undo goes one step further. The files alone cannot tell which that
@@ -92,25 +33,19 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 	if err != nil {
 		return nil, err
 	}
-	operations, err := v.Index.LastChanges(ctx, scope, 1000)
+	operations, err := v.Index.LastChanges(ctx, scope, recentChanges)
 	if err != nil {
 		return nil, err
 	}
-	var later undone
+	later, err := v.undone(ctx, scope.Projects, only(in))
+	if err != nil {
+		return nil, err
+	}
 	var obstacle *rollback
 	var scratch []string
 	for _, op := range operations {
 		whole, partly := later.status(&op)
-		if whole {
-			continue
-		}
-		if op.Tool == capture.Rollback {
-			r, err := v.reachOf(ctx, &op, only(in))
-			if err != nil {
-				return nil, err
-			}
-			r.partly = r.partly || partly
-			later = append(later, r)
+		if whole || op.Tool == capture.Rollback {
 			continue
 		}
 		r, err := v.planOne(ctx, &op, in)
@@ -155,4 +90,87 @@ func only(in ops.Target) string {
 		return filesOnly
 	}
 	return in.FilePath
+}
+
+// planPrompt plans the rollback of all that a prompt did and that is still in effect.
+func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err error) {
+	plan := func(p *history.Prompt, operations []history.Operation) (*rollback, error) {
+		return v.planOperations(ctx, in, &rollback{session: p.Session, subject: subjectOf + p.ID, prompt: p}, operations)
+	}
+	if isLast(in.Prompt) {
+		err = v.eachInEffect(ctx, in.Session, only(in), func(p *history.Prompt, operations []history.Operation) (done bool, err error) {
+			if r, err = plan(p, operations); errors.Is(err, errNoMatch) {
+				return false, nil
+			}
+			return err == nil && !r.AsItWas() && !r.OnlyScratch() && (!r.IsEmpty() || slices.ContainsFunc(operations, isUnseen)), err
+		})
+		return r, err
+	}
+	p, err := v.prompt(ctx, in.Prompt, in.Session)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := v.Index.Operations(ctx, p)
+	if err == nil && len(operations) == 0 {
+		err = fmt.Errorf("the prompt %s ran no command and changed no file, so there is nothing to take back", p.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rollbacks, err := v.undone(ctx, []string{operations[0].Project}, only(in))
+	if err != nil {
+		return nil, err
+	}
+	if left := rollbacks.without(operations); slices.ContainsFunc(left, func(op history.Operation) bool { return op.Changed }) {
+		operations = left
+	}
+	return plan(p, operations)
+}
+
+func isUnseen(op history.Operation) bool {
+	return op.Unseen()
+}
+
+// planRedo plans to take back the project's last undo that is still in effect.
+func (v *view) planRedo(ctx context.Context, in ops.RedoInput) (*rollback, error) {
+	if err := v.refresh(ctx, v.own); err != nil {
+		return nil, err
+	}
+	rollbacks, err := v.undone(ctx, v.own, "")
+	for _, r := range rollbacks {
+		if _, isRedo, err := v.origin(ctx, r); err != nil {
+			return nil, err
+		} else if !isRedo {
+			return v.planOne(ctx, &r.rollback, ops.Target{Force: in.Force})
+		}
+	}
+	return nil, cmp.Or(err, errors.New("nothing in this project has been undone, so there is nothing to redo"))
+}
+
+// pick lists the prompts whose changes are in effect, and returns the id of the one that the person chooses.
+func (v *view) pick(ctx context.Context, in ops.Target) (string, error) {
+	const most = 15
+	var ids []string
+	var rows [][]string
+	err := v.eachInEffect(ctx, in.Session, only(in), func(p *history.Prompt, operations []history.Operation) (bool, error) {
+		nets, err := v.Nets(ctx, operations, history.Pattern{})
+		ids = append(ids, p.ID)
+		rows = append(rows, []string{strconv.Itoa(len(ids)), timestamp(p.Time).Local(), wording.Plural(len(nets), "file"), fit.Line(p.Text, 80)})
+		return len(ids) == most, err
+	})
+	if len(ids) == 0 || err != nil && !errors.Is(err, errNoneInEffect) {
+		return "", err
+	}
+	answer, err := v.call.Ask(ctx, strings.Join(fit.Columns(rows), "\n")+"\nWhich prompt is to be undone? Give its number")
+	if errors.Is(err, sdk.ErrNobodyToAsk) {
+		return "", errors.New("--pick needs a terminal: give --prompt an id from `plugdeck ops-history prompts`")
+	}
+	number, _ := strconv.Atoi(strings.TrimSpace(answer))
+	if err == nil && (number < 1 || number > len(ids)) {
+		err = fmt.Errorf("%q is not a number from 1 to %d, so nothing was undone", answer, len(ids))
+	}
+	if err != nil {
+		return "", err
+	}
+	return ids[number-1], nil
 }

@@ -16,7 +16,7 @@ func fileChange(step *history.Step) ops.FileChange {
 	op := step.Op
 	row := ops.FileChange{
 		ID: op.ID, Timestamp: timestamp(op.Time), Tool: op.Tool, FilePath: step.Path,
-		ChangeType: step.Kind, Evidence: step.Evidence, Doubt: step.Doubt, Summary: op.Subject,
+		ChangeType: step.Kind, Evidence: step.Evidence, Doubt: step.Doubt, Summary: op.Subject, Prompt: op.Prompt,
 	}
 	if transcript.Edits(op.Tool) {
 		row.Summary = op.Tool + " operation on " + step.Path
@@ -24,6 +24,19 @@ func fileChange(step *history.Step) ops.FileChange {
 		row.Summary = "Changed during: " + fit.Text(op.Subject, 120)
 	}
 	return row
+}
+
+// fileChanges returns what makes the rows of one page. It quotes a command to a model only for the first of its files.
+func (v *view) fileChanges() func(*history.Step) ops.FileChange {
+	var last string
+	return func(step *history.Step) ops.FileChange {
+		row := fileChange(step)
+		if row.ID == last && v.bounded() {
+			row.Summary = "As above"
+		}
+		last = row.ID
+		return row
+	}
 }
 
 func (v *view) listFileChanges(ctx context.Context, in ops.FileChangesInput) (out ops.FileChanges, err error) {
@@ -53,7 +66,7 @@ func (v *view) listFileChanges(ctx context.Context, in ops.FileChangesInput) (ou
 	if in.FilePath == "" && in.Cursor == "" {
 		out.Git, err = v.gitChanges(ctx, query.Scope)
 	}
-	out.Operations = fill(v, &out.Listing, steps, fit.Page-len(in.FilePath)-fit.Size(out.Git), fileChange, stepCursor(steps))
+	out.Operations = fill(v, &out.Listing, steps, fit.Page-len(in.FilePath)-fit.Size(out.Git), v.fileChanges(), stepCursor(steps))
 	return out, err
 }
 
@@ -66,7 +79,8 @@ func (v *view) gitChanges(ctx context.Context, scope history.Scope) ([]ops.GitCh
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, ops.GitChange{ID: op.ID, Timestamp: timestamp(op.Time), Summary: fit.Text(strings.Join(phrases, "; "), 200)})
+		summary := fit.Text(strings.Join(phrases, "; "), 200)
+		rows = append(rows, ops.GitChange{ID: op.ID, Timestamp: timestamp(op.Time), Summary: summary, Prompt: op.Prompt})
 	}
 	return rows, err
 }
@@ -100,7 +114,7 @@ func statusOf(op *history.Operation) string {
 func command(op *history.Operation) ops.Command {
 	return ops.Command{
 		ID: op.ID, Timestamp: timestamp(op.Time), Command: fit.Text(op.Subject, 2000), ExitCode: op.ExitCode,
-		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: fit.Text(op.Summary, 200),
+		Status: statusOf(op), WorkingDirectory: op.Cwd, Summary: fit.Text(op.Summary, 200), Prompt: op.Prompt,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,14 +18,40 @@ import (
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
+	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
 )
 
-func (v *view) preview(ctx context.Context, r *rollback, offset int) (ops.Rollback, error) {
+// detail is how much a rollback's result says of its files.
+type detail int
+
+const (
+	// fullDiffs has as much of the diffs as there is room for.
+	fullDiffs detail = iota
+	// shortDiffs has counts, and the diffs too if all of them together are short.
+	shortDiffs
+	// fewFiles names the files if they are few, and otherwise the first that have a reason.
+	fewFiles
+)
+
+// The room for files in a result that a model has not asked for in full.
+const (
+	briefPage = 6000
+	shortDiff = 2000
+	fewRows   = 1500
+)
+
+func (v *view) preview(ctx context.Context, r *rollback, offset int, wanted detail) (out ops.Rollback, err error) {
 	files := listed(r.Plan)
-	out := ops.Rollback{
-		Blocked: r.Blocked(), Reason: r.Blocker, Session: r.session, OperationCount: len(r.Operations),
+	out = ops.Rollback{
+		Blocked: r.Blocked(), Reason: r.Blocker, Session: r.session, OperationCount: len(r.Operations), Actions: map[string]int{},
 		FileCount: len(files), Notes: someNotes(slices.Concat(v.warnings, pushedNotes(r.Plan), r.Notes)), Git: repositories(r.Plan),
+	}
+	for _, file := range files {
+		out.Actions[string(file.Action)]++
+	}
+	if r.prompt != nil {
+		out.Prompt, out.PromptText = r.prompt.ID, fit.Text(r.prompt.Text, 160)
 	}
 	const mostOutside = 5
 	out.Outside = r.Outside()
@@ -32,36 +59,63 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int) (ops.Rollba
 	if offset > len(files) {
 		return out, badCursor(strconv.Itoa(offset))
 	}
-	room := maxDiffs
+	room := map[detail]int{fullDiffs: maxDiffs, shortDiffs: briefPage, fewFiles: fewRows}[wanted]
 	if v.bounded() {
-		room = fit.Page - fit.Size(out)
+		room = min(room, fit.Page-fit.Size(out))
 	}
+	rest := files[offset:]
+	if v.call.Door == sdk.DoorDashboard {
+		rest = rest[:min(len(rest), FilesPerPreview)]
+	}
+	if out.Files, err = v.fileRows(ctx, rest, room, wanted); offset+len(out.Files) < len(files) {
+		out.Next = strconv.Itoa(offset + len(out.Files))
+	}
+	return out, err
+}
+
+// fileRows returns as many of the files as fit in room.
+func (v *view) fileRows(ctx context.Context, files []*undo.File, room int, wanted detail) (rows []ops.RollbackFile, _ error) {
 	// Many files share the room, so that a page names as many as it can.
-	each := min(max(room/max(len(files)-offset, 1)-200, 600), room/2)
-	for i, file := range files[offset:] {
-		row := ops.RollbackFile{FilePath: file.Path, Action: string(file.Action), Reason: file.Reason, Evidence: file.Evidence}
-		if file.Unnamed != "" {
-			row.Unnamed, row.Reason = true, cmp.Or(row.Reason, unnamed)
+	each := min(max(room/max(len(files), 1)-200, 600), room/2)
+	var diffs []string
+	for _, file := range files {
+		row, err := v.fileRow(ctx, file, wanted != fewFiles)
+		if err != nil {
+			return nil, err
 		}
-		switch {
-		case file.Target.Inode != 0:
-			row.From = file.From
-		case file.IsFolder(), file.Target.Kind == version.Generated:
-			row.FilePath += "/"
-		case (file.Writes() || file.Forceable) && v.mayShow(file.Path):
-			text, err := v.diffOf(ctx, file)
-			if err != nil {
-				return out, err
-			}
-			row.Diff = fit.Text(text, each)
+		if wanted == fullDiffs {
+			row.Diff = fit.Text(row.Diff, each)
+		} else {
+			diffs, row.Diff = append(diffs, row.Diff), ""
 		}
-		if room -= fit.Size(row) + 1; room < 0 && i > 0 {
-			out.Next = strconv.Itoa(offset + i)
-			break
+		if room -= fit.Size(row) + 1; room < 0 && len(rows) > 0 {
+			return slices.DeleteFunc(rows, func(row ops.RollbackFile) bool { return wanted == fewFiles && row.Reason == "" }), nil
 		}
-		out.Files = append(out.Files, row)
+		rows = append(rows, row)
 	}
-	return out, nil
+	if wanted == shortDiffs && fit.Size(diffs) <= shortDiff {
+		for i := range rows {
+			rows[i].Diff = diffs[i]
+		}
+	}
+	return rows, nil
+}
+
+func (v *view) fileRow(ctx context.Context, file *undo.File, withDiff bool) (row ops.RollbackFile, err error) {
+	row = ops.RollbackFile{FilePath: file.Path, Action: string(file.Action), Reason: file.Reason, Evidence: file.Evidence}
+	if file.Unnamed != "" {
+		row.Unnamed, row.Reason = true, cmp.Or(row.Reason, unnamed)
+	}
+	switch {
+	case file.Target.Inode != 0:
+		row.From = file.From
+	case file.IsFolder(), file.Target.Kind == version.Generated:
+		row.FilePath += "/"
+	case withDiff && (file.Writes() || file.Forceable) && v.mayShow(file.Path):
+		row.Diff, err = v.diffOf(ctx, file)
+		row.Added, row.Removed = diff.Count(row.Diff)
+	}
+	return row, err
 }
 
 const unnamed = "it changed during a long command that does not name it, so you may have saved it meanwhile"
@@ -161,7 +215,7 @@ func refusal(r *rollback, notes []string) error {
 	if r.Blocked() {
 		lines = []string{"the rollback is blocked, so nothing was changed."}
 	}
-	lines = slices.Concat(lines, []string{heading(r)}, reasons(r.Plan, undo.Blocked))
+	lines = slices.Concat(lines, []string{r.title}, reasons(r.Plan, undo.Blocked))
 	if r.Blocker != "" {
 		lines = append(lines, "  "+r.Blocker)
 	}
@@ -181,13 +235,49 @@ func label(op *history.Operation, root string) string {
 	return fmt.Sprintf("%s at %s: %s", op.Tool, timestamp(op.Time).Local(), wording.FirstLine(wording.Relative(root, op.Subject), 200))
 }
 
-// heading names what a rollback takes back.
-func heading(r *rollback) string {
-	first := &r.Operations[0]
-	if len(r.Operations) == 1 {
-		return label(first, r.Roots[0])
+// titleOf names what a rollback takes back.
+func (v *view) titleOf(ctx context.Context, r *rollback) (string, error) {
+	switch first := &r.Operations[0]; {
+	case r.prompt != nil:
+		return promptLabel(r.prompt), nil
+	case len(r.Operations) > 1:
+		count := len(r.Operations)
+		return fmt.Sprintf("%d operations of the session %s, from and including %s", count, r.session, label(first, r.Roots[0])), nil
+	case first.Tool == capture.Rollback:
+		return v.describeRollback(ctx, first)
+	default:
+		return label(first, r.Roots[0]), nil
 	}
-	return fmt.Sprintf("%d operations of the session %s, from %s on", len(r.Operations), r.session, timestamp(first.Time).Local())
+}
+
+func promptLabel(p *history.Prompt) string {
+	return fmt.Sprintf("The prompt of %s: %s", timestamp(p.Time).Local(), fit.Line(p.Text, 200))
+}
+
+// describeRollback says in words what a rollback did.
+func (v *view) describeRollback(ctx context.Context, op *history.Operation) (string, error) {
+	own, err := v.reachOf(ctx, op, "")
+	if err != nil {
+		return "", err
+	}
+	first, isRedo, err := v.origin(ctx, own)
+	words := map[bool]string{false: "Undo of ", true: "Redo of "}[isRedo]
+	if own.partly {
+		words += "part of "
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case first.prompt != "":
+		text, err := v.Index.PromptText(ctx, &history.Operation{Prompt: first.prompt})
+		return words + "the prompt “" + fit.Line(text, 120) + "”", err
+	case first.alone && first.first != nil:
+		return words + label(first.first, op.Project), nil
+	case first.from != math.MaxInt64:
+		return words + "everything from " + timestamp(first.from).Local() + " on", nil
+	default:
+		return words + "what has since been purged", nil
+	}
 }
 
 // question is what a person is asked before a rollback.
@@ -195,7 +285,7 @@ func question(r *rollback, preview ops.Rollback, withDiffs bool) string {
 	const mostFiles, mostLines = 30, 20
 	var text strings.Builder
 	root := r.Roots[0]
-	text.WriteString(heading(r) + "\n")
+	text.WriteString(r.title + "\n")
 	for _, repository := range preview.Git {
 		fmt.Fprintf(&text, "  %-9s %s\n", repository.Action, describeRepository(root, repository))
 	}
@@ -221,6 +311,9 @@ func question(r *rollback, preview ops.Rollback, withDiffs bool) string {
 	}
 	if r.Force {
 		return text.String() + "Force this rollback, overwriting any later changes? It can itself be undone."
+	}
+	if len(r.Operations) == 1 && r.Operations[0].Tool == capture.Rollback {
+		return text.String() + "Take this rollback back? That can itself be undone."
 	}
 	return text.String() + "Take this back? It can itself be undone."
 }

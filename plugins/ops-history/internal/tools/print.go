@@ -33,9 +33,7 @@ func printListing(t *sdk.Text, l *ops.Listing, noun string, header []string, row
 	} else {
 		t.Styled(sdk.Dim, "%d of %s in %s.\n", len(rows), wording.Plural(l.TotalCount, noun), where)
 	}
-	if l.Next != "" {
-		t.Styled(sdk.Dim, "For more, add: --cursor %s\n", l.Next)
-	}
+	printNext(t, l.Next)
 	if l.DamagedLines > 0 {
 		printNotes(t, wording.Plural(l.DamagedLines, "transcript line")+" could not be read whole.")
 	}
@@ -152,7 +150,7 @@ func PrintRollback(t *sdk.Text, call *sdk.Call, r ops.Rollback) {
 	printBlock(t, sdk.Red, r.Reason)
 	switch {
 	case r.Applied:
-		t.Styled(sdk.Green, "Rolled back. To redo: plugdeck ops-history undo %s\n", r.RollbackID)
+		t.Styled(sdk.Green, "Done. To take this back in turn: plugdeck undo %s\n", r.RollbackID)
 	case r.Blocked:
 		t.Styled(sdk.Red, "This rollback is blocked. Nothing was changed.\n")
 	case r.FileCount+len(r.Git) == 0:

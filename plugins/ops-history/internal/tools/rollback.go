@@ -20,6 +20,10 @@ import (
 type rollback struct {
 	*undo.Plan
 	session, subject string
+	// prompt is set if it takes back one prompt.
+	prompt *history.Prompt
+	// title says in words what it takes back.
+	title string
 	// earlier, if set, is the change before one that undo cannot take back.
 	earlier *history.Operation
 }
@@ -33,22 +37,48 @@ func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (ou
 	if err != nil {
 		return out, err
 	}
-	if out, err = v.preview(ctx, r, offset); err != nil || !in.Apply {
+	detail := fullDiffs
+	if v.bounded() && in.Apply {
+		detail = fewFiles
+	} else if v.bounded() && !in.Diffs {
+		detail = shortDiffs
+	}
+	if out, err = v.preview(ctx, r, offset, detail); err != nil || !in.Apply {
 		return out, err
 	}
 	return v.apply(ctx, r, out, in.Force)
 }
 
-func (v *view) undoOperations(ctx context.Context, in ops.Target) (out ops.Rollback, err error) {
+func (v *view) undoOperations(ctx context.Context, in ops.UndoInput) (out ops.Rollback, err error) {
 	plan := v.plan
-	if in.ID == "" && in.Since == "" {
+	switch named := in.ID+in.Since+in.Prompt != ""; {
+	case in.Pick && named:
+		return out, errors.New("--pick does not go with an id, --prompt or --since: leave one out")
+	case in.Pick:
+		if in.Prompt, err = v.pick(ctx, in.Target); err != nil {
+			return out, err
+		}
+	case !named:
 		plan = v.planLast
 	}
-	r, err := plan(ctx, in)
+	r, err := plan(ctx, in.Target)
 	if err != nil {
 		return out, err
 	}
-	if out, err = v.preview(ctx, r, 0); err != nil {
+	return v.askAndApply(ctx, r)
+}
+
+func (v *view) redoOperations(ctx context.Context, in ops.RedoInput) (ops.Rollback, error) {
+	r, err := v.planRedo(ctx, in)
+	if err != nil {
+		return ops.Rollback{}, err
+	}
+	return v.askAndApply(ctx, r)
+}
+
+func (v *view) askAndApply(ctx context.Context, r *rollback) (ops.Rollback, error) {
+	out, err := v.preview(ctx, r, 0, fullDiffs)
+	if err != nil {
 		return out, err
 	}
 	return v.apply(ctx, r, out, true)
@@ -57,10 +87,34 @@ func (v *view) undoOperations(ctx context.Context, in ops.Target) (out ops.Rollb
 var errNoMatch = errors.New("listFileChanges shows those that did")
 
 func (v *view) plan(ctx context.Context, in ops.Target) (*rollback, error) {
+	if len(slices.DeleteFunc([]string{in.ID, in.Prompt, in.Since}, func(given string) bool { return given == "" })) != 1 {
+		return nil, errors.New("give either id, for one operation, prompt, for all that a prompt did, " +
+			"or since, for an operation, a prompt or a time and all that followed")
+	}
+	if strings.HasPrefix(strings.TrimSpace(in.ID), history.PromptPrefix) {
+		in.ID, in.Prompt = "", in.ID
+	}
+	if in.Prompt != "" {
+		return v.planPrompt(ctx, in)
+	}
+	if in.ID != "" {
+		op, err := v.find(ctx, in.ID)
+		if err != nil {
+			return nil, err
+		}
+		return v.planOne(ctx, op, in)
+	}
 	r := new(rollback)
-	operations, err := v.selected(ctx, in, r)
+	operations, err := v.since(ctx, in.Since, in.Session, r)
 	if err != nil {
 		return nil, err
+	}
+	later, err := v.Index.LaterElsewhere(ctx, &operations[0], r.session)
+	if err != nil {
+		return nil, err
+	}
+	if later > 0 {
+		v.warn("What other sessions have changed since, in %s, is not taken back.", wording.Plural(later, "file"))
 	}
 	return v.planOperations(ctx, in, r, operations)
 }
@@ -91,44 +145,52 @@ func (v *view) planOperations(ctx context.Context, in ops.Target, r *rollback, o
 	if len(r.Files) == 0 && in.FilePath != "" {
 		return nil, fmt.Errorf("no file that matches %q is known to have changed in %s: %w", in.FilePath, wording.Plural(len(operations), "operation"), errNoMatch)
 	}
+	if r.title, err = v.titleOf(ctx, r); err != nil {
+		return nil, err
+	}
 	return r, v.warnUncaptured(ctx, history.Scope{Session: r.session, Projects: v.visible})
 }
 
-// selected returns the operations to take back, and describes them in r.
-func (v *view) selected(ctx context.Context, in ops.Target, r *rollback) (operations []history.Operation, err error) {
-	if (in.ID == "") == (in.Since == "") {
-		return nil, errors.New("give either id, for one operation, or since, for an operation or a time and all that followed")
-	}
-	if in.ID != "" {
-		op, err := v.find(ctx, in.ID)
-		if err != nil {
-			return nil, err
-		}
-		r.session, r.subject = op.Session, subjectOf+op.ID
-		return []history.Operation{*op}, nil
-	}
-	var scope history.Scope
-	from, _, timeErr := parseTime("since", in.Since, time.Now())
-	first := &history.Operation{}
-	if first.At, r.subject = from, subjectSince+string(timestamp(from)); timeErr == nil && from != 0 {
-		scope, _, err = v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: in.Session})
-	} else if first, err = v.find(ctx, in.Since); err == nil {
-		r.subject = subjectSince + first.ID
-		scope, err = v.sessionOf(ctx, first, in.Session)
-	} else if since := strings.TrimSpace(in.Since); since != "" && '0' <= since[0] && since[0] <= '9' {
-		err = timeErr
-	}
+// since returns an operation, a prompt or a time with all that followed in its session, and describes them in r.
+func (v *view) since(ctx context.Context, since, session string, r *rollback) ([]history.Operation, error) {
+	scope, first, err := v.start(ctx, strings.TrimSpace(since), session)
 	if err != nil {
 		return nil, err
 	}
-	if operations, err = v.Index.Since(ctx, scope, first.At, first.N); err != nil {
+	operations, err := v.Index.Since(ctx, scope, first.At, first.N)
+	if err != nil {
 		return nil, err
 	}
 	if len(operations) == 0 {
-		return nil, fmt.Errorf("the session %s has no edit or command since %s", scope.Session, in.Since)
+		return nil, fmt.Errorf("the session %s has no edit or command since %s", scope.Session, since)
 	}
-	r.session = scope.Session
+	if r.session, r.subject = scope.Session, subjectSince+first.ID; first.ID == "" {
+		r.subject += string(timestamp(max(first.At, scope.From)))
+	}
 	return operations, nil
+}
+
+// start reads a since argument. For a prompt or a time, first is no real operation.
+func (v *view) start(ctx context.Context, since, session string) (scope history.Scope, first *history.Operation, err error) {
+	first = new(history.Operation)
+	from, _, timeErr := parseTime("since", since, time.Now())
+	if first.At = from; timeErr == nil && from != 0 {
+		scope, _, err = v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: session})
+		return scope, first, err
+	}
+	if !strings.HasPrefix(since, history.PromptPrefix) && !isLast(since) {
+		if first, err = v.find(ctx, since); err == nil {
+			scope, err = v.sessionOf(ctx, first, session)
+		} else if since != "" && '0' <= since[0] && since[0] <= '9' {
+			err = timeErr
+		}
+		return scope, first, err
+	}
+	p, err := v.prompt(ctx, since, session)
+	if err != nil {
+		return scope, nil, err
+	}
+	return history.Scope{Session: p.Session, Projects: v.visible, From: p.Time}, first, nil
 }
 
 // sessionOf returns the session to go on in from op. After a fork it is in
@@ -171,8 +233,8 @@ func (v *view) apply(ctx context.Context, r *rollback, out ops.Rollback, ask boo
 	if out.RollbackID, err = v.Apply(ctx, r.Plan, r.session, r.subject); err != nil {
 		return out, err
 	}
-	if out.Next != "" {
-		out.Notes = append(out.Notes, "Not every file is listed: showOperationDiff with the rollbackId has the rest.")
+	if out.Next != "" && !v.bounded() {
+		out.Notes = append(out.Notes, "Not every file is listed: `plugdeck ops-history show "+out.RollbackID+"` has the rest.")
 	}
 	out.Applied, out.Next = true, ""
 	return out, nil

@@ -1,12 +1,14 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +23,8 @@ const (
 	SessionVariable = "CLAUDE_CODE_SESSION_ID"
 	// ownCallWait is how long the client may take to write down the call that is being served.
 	ownCallWait = 1500 * time.Millisecond
+	// ownCommandAge is how long ago the agent may have asked to run the command that is being served.
+	ownCommandAge = 10 * time.Minute
 )
 
 // scope resolves where, and brings that part of the history up to date. Left
@@ -80,16 +84,21 @@ func (v *view) session(ctx context.Context, prefix string) (history.Session, err
 // callerSession refreshes the project and returns the session that made this
 // call, or "". It is looked for every time, since /clear changes it under a
 // running server.
-func (v *view) callerSession(ctx context.Context) (string, error) {
-	var meta struct {
-		ToolUseID string `json:"claudecode/toolUseId"`
+func (v *view) callerSession(ctx context.Context) (session string, err error) {
+	if v.caller == nil {
+		session, err = v.findCaller(ctx)
+		v.caller = &session
 	}
-	_ = json.Unmarshal(v.call.Meta, &meta) // other clients send none
+	return *v.caller, err
+}
+
+func (v *view) findCaller(ctx context.Context) (string, error) {
+	id := v.toolUseID()
 	for deadline := time.Now().Add(ownCallWait); ; {
-		if err := v.refresh(ctx, v.own); err != nil || meta.ToolUseID == "" {
+		if err := v.refresh(ctx, v.own); err != nil || id == "" {
 			return "", err
 		}
-		op, err := v.Index.Find(ctx, history.Scope{Projects: v.visible}, meta.ToolUseID)
+		op, err := v.Index.Find(ctx, history.Scope{Projects: v.visible}, id)
 		if op != nil {
 			return op.Session, nil
 		}
@@ -102,6 +111,40 @@ func (v *view) callerSession(ctx context.Context) (string, error) {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// toolUseID returns the client's id of the call that is being served, or "".
+func (v *view) toolUseID() string {
+	var meta struct {
+		ToolUseID string `json:"claudecode/toolUseId"`
+	}
+	_ = json.Unmarshal(v.call.Meta, &meta) // Other clients send none.
+	return meta.ToolUseID
+}
+
+// ownCall returns the agent's operation that is being served, or an empty one: the
+// call of a tool, or a command that has just begun and runs plugdeck.
+func (v *view) ownCall(ctx context.Context) (*history.Operation, error) {
+	if _, err := v.callerSession(ctx); err != nil {
+		return nil, err
+	}
+	own, err := v.Index.Find(ctx, history.Scope{Projects: v.visible}, v.toolUseID())
+	if own != nil || err != nil || v.call.Door != sdk.DoorCommand {
+		return cmp.Or(own, new(history.Operation)), err
+	}
+	running, err := v.Index.Running(ctx, history.Scope{Projects: v.own}, time.Now().Add(-ownCommandAge).UnixMicro())
+	if i := slices.IndexFunc(running, func(op history.Operation) bool { return strings.Contains(op.Subject, "plugdeck") }); i >= 0 {
+		return &running[i], nil
+	}
+	return new(history.Operation), err
+}
+
+// during narrows a scope to the period from since up to and including until. Either may be empty.
+func during(scope history.Scope, since, until string) (_ history.Scope, err error) {
+	if scope.From, scope.Until, err = parsePeriod(since, until); scope.Until != 0 {
+		scope.Until++
+	}
+	return scope, err
 }
 
 // likelySession is for a caller that wants a session and cannot be found in one.

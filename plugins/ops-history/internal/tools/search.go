@@ -17,7 +17,7 @@ import (
 func match(op *history.Operation) ops.Match {
 	return ops.Match{
 		ID: op.ID, Timestamp: timestamp(op.Time), Tool: op.Tool, Status: statusOf(op), ExitCode: op.ExitCode,
-		Subject: fit.Text(op.Subject, 500), Summary: fit.Text(op.Summary, 200), Session: op.Session,
+		Subject: fit.Text(op.Subject, 500), Summary: fit.Text(op.Summary, 200), Session: op.Session, Prompt: op.Prompt,
 	}
 }
 
@@ -25,8 +25,8 @@ func (v *view) searchOperations(ctx context.Context, in ops.SearchInput) (out op
 	operations, cursor, err := v.runSearch(ctx, in, &out.Listing)
 	out.Operations = fill(v, &out.Listing, operations, fit.Page, func(op *history.Operation) ops.Match {
 		row := match(op)
-		prompt, promptErr := v.Index.Prompt(ctx, op)
-		row.Prompt, err = fit.Text(prompt, 160), errors.Join(err, promptErr)
+		text, textErr := v.promptText(ctx, op, 160)
+		row.PromptText, err = text, errors.Join(err, textErr)
 		return row
 	}, cursor)
 	return out, err
@@ -35,9 +35,6 @@ func (v *view) searchOperations(ctx context.Context, in ops.SearchInput) (out op
 // runSearch returns what [fill] needs for a page of matches.
 func (v *view) runSearch(ctx context.Context, in ops.SearchInput, listing *ops.Listing) (operations []history.Operation, cursor func(int) string, err error) {
 	query := history.SearchQuery{Words: in.Query, Tool: strings.TrimSpace(in.Tool), Limit: in.Limit + 1}
-	if query.From, query.To, err = parsePeriod(in.Since, in.Until); err != nil {
-		return nil, nil, err
-	}
 	if query.Offset, err = decodeOffset(in.Cursor); err != nil {
 		return nil, nil, err
 	}
@@ -52,7 +49,14 @@ func (v *view) runSearch(ctx context.Context, in ops.SearchInput, listing *ops.L
 	if query.Scope, *listing, err = v.scope(ctx, in.Where); err != nil {
 		return nil, nil, err
 	}
-	listing.Limit = in.Limit
+	if query.Scope, err = during(query.Scope, in.Since, in.Until); err != nil {
+		return nil, nil, err
+	}
+	own, err := v.ownCall(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	query.Except, listing.Limit = own.ID, in.Limit
 	operations, listing.TotalCount, err = v.Index.Search(ctx, query)
 	return operations, func(i int) string { return strconv.Itoa(query.Offset + i + 1) }, err
 }
@@ -83,7 +87,7 @@ func (v *view) explainFailure(ctx context.Context, in ops.ExplainInput) (out ops
 		v.warn("What %s in between changed is unknown, for want of a capture.", wording.Plural(unwatched, "command"))
 	}
 	out.TotalCount = total
-	out.Changes = fill(v, &out.Listing, steps, fit.Page-fit.Size(out), fileChange, stepCursor(steps))
+	out.Changes = fill(v, &out.Listing, steps, fit.Page-fit.Size(out), v.fileChanges(), stepCursor(steps))
 	return out, err
 }
 

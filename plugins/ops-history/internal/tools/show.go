@@ -23,6 +23,8 @@ const (
 	maxOutput = 8 << 20
 	// maxDiffs is about how much of one operation's diffs is made.
 	maxDiffs = 2 << 20
+	// notShown follows a path in place of its diff.
+	notShown = ": it is outside the project, so its lines are not shown\n"
 )
 
 func (v *view) showBashResult(ctx context.Context, in ops.BashResultInput) (out ops.BashResult, err error) {
@@ -34,6 +36,7 @@ func (v *view) showBashResult(ctx context.Context, in ops.BashResultInput) (out 
 		return out, fmt.Errorf("%s is a call of %s, not a shell command: use showOperationDiff", op.ID, op.Tool)
 	}
 	out = ops.BashResult{ID: op.ID, Timestamp: timestamp(op.Time), Status: statusOf(op), WorkingDirectory: op.Cwd, Session: op.Session}
+	out.Prompt = op.Prompt
 	out.Output, out.Notes = output(op)
 	out.Next, err = v.pageTexts(in.Cursor, fit.Page, &out.Command, &out.Stdout, &out.Stderr)
 	return out, err
@@ -77,7 +80,8 @@ func (v *view) showOperationDiff(ctx context.Context, in ops.OperationDiffInput)
 	}
 	out = ops.OperationDiff{ID: op.ID, Timestamp: timestamp(op.Time), Tool: op.Tool, Status: statusOf(op), Session: op.Session}
 	out.Debug.HasToolResult = op.Status != transcript.Unknown
-	if out.Prompt, err = v.Index.Prompt(ctx, op); err != nil {
+	out.Prompt = op.Prompt
+	if out.PromptText, err = v.promptText(ctx, op, 300); err != nil {
 		return out, err
 	}
 	if out.Notes, err = v.Index.Gaps(ctx, op); err != nil {
@@ -112,7 +116,7 @@ func (v *view) showOperationDiff(ctx context.Context, in ops.OperationDiffInput)
 	if v.bounded() {
 		out.Files = fit.Rows(out.Files, 8000)
 	}
-	out.Prompt, out.Notes = fit.Text(out.Prompt, 300), someNotes(out.Notes)
+	out.Notes = someNotes(out.Notes)
 	out.Next, err = v.pageTexts(in.Cursor, fit.Page-fit.Size(out.Files)-fit.Size(out.Notes)-fit.Size(out.Git),
 		&diff.Unified, &diff.OldString, &diff.NewString, &bash.Command, &bash.Stdout, &bash.Stderr, &out.Error)
 	return out, err
@@ -141,7 +145,7 @@ func (v *view) diffs(ctx context.Context, op *history.Operation, pattern history
 			continue
 		}
 		if !v.mayShow(change.Path) {
-			unified.WriteString(cmp.Or(past.RecordedDiff(op, change), change.Path+": it is outside the project, so its lines are not shown\n"))
+			unified.WriteString(cmp.Or(past.RecordedDiff(op, change), change.Path+notShown))
 			continue
 		}
 		text, err := v.Diff(ctx, op, change)

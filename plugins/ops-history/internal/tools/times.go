@@ -29,7 +29,11 @@ func parseTime(name, text string, now time.Time) (first, last int64, err error) 
 		first = max(now.UnixMicro()-count*seconds*1e6, 1)
 		return first, first, nil
 	}
-	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
+	day, err := time.ParseInLocation(time.DateOnly, text, now.Location())
+	if named, ok := namedDay(text, now); ok || err == nil {
+		if ok {
+			day = named
+		}
 		return day.UnixMicro(), day.AddDate(0, 0, 1).UnixMicro() - 1, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
@@ -37,7 +41,8 @@ func parseTime(name, text string, now time.Time) (first, last int64, err error) 
 			return t.UnixMicro(), t.UnixMicro() + 999, nil // results give times to the millisecond
 		}
 	}
-	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, or an age such as 30m, 2h or 7d", name, fit.Text(text, 100))
+	return 0, 0, fmt.Errorf("%s: %q is not a time: give one such as 2026-03-01T14:30:00Z, 2026-03-01 14:30, 2026-03-01, "+
+		"yesterday, tuesday, or an age such as 30m, 2h or 7d", name, fit.Text(text, 100))
 }
 
 // parsePeriod reads since and until. Either may be empty, and is then 0.

@@ -44,7 +44,7 @@ func (t *Tools) RollbackOperations(ctx context.Context, call *sdk.Call, in ops.R
 }
 
 // UndoOperations is the tool undoOperations.
-func (t *Tools) UndoOperations(ctx context.Context, call *sdk.Call, in ops.Target) (ops.Rollback, error) {
+func (t *Tools) UndoOperations(ctx context.Context, call *sdk.Call, in ops.UndoInput) (ops.Rollback, error) {
 	return run(ctx, t, call, in, (*view).undoOperations)
 }
 
@@ -76,4 +76,39 @@ func (t *Tools) ExplainFailure(ctx context.Context, call *sdk.Call, in ops.Expla
 // PurgeHistory is the tool purgeHistory.
 func (t *Tools) PurgeHistory(ctx context.Context, call *sdk.Call, in ops.PurgeInput) (ops.Purged, error) {
 	return run(ctx, t, call, in, (*view).purgeHistory)
+}
+
+// RedoOperations is the tool redoOperations.
+func (t *Tools) RedoOperations(ctx context.Context, call *sdk.Call, in ops.RedoInput) (ops.Rollback, error) {
+	return run(ctx, t, call, in, (*view).redoOperations)
+}
+
+// ListPrompts is the tool listPrompts.
+func (t *Tools) ListPrompts(ctx context.Context, call *sdk.Call, in ops.PromptsInput) (ops.Prompts, error) {
+	return run(ctx, t, call, in, (*view).listPrompts)
+}
+
+// ShowChanges is the tool showChanges.
+func (t *Tools) ShowChanges(ctx context.Context, call *sdk.Call, in ops.ChangesInput) (ops.Changes, error) {
+	return run(ctx, t, call, in, (*view).showChanges)
+}
+
+// SaveChanges is the tool saveChanges.
+func (t *Tools) SaveChanges(ctx context.Context, call *sdk.Call, in ops.SaveChangesInput) (ops.Changes, error) {
+	return run(ctx, t, call, in, (*view).saveChanges)
+}
+
+// BlameFile is the tool blameFile.
+func (t *Tools) BlameFile(ctx context.Context, call *sdk.Call, in ops.BlameInput) (ops.Blame, error) {
+	return run(ctx, t, call, in, (*view).blameFile)
+}
+
+// SearchConversations is the tool searchConversations.
+func (t *Tools) SearchConversations(ctx context.Context, call *sdk.Call, in ops.RecallInput) (ops.Recall, error) {
+	return run(ctx, t, call, in, (*view).searchConversations)
+}
+
+// ShowConversation is the tool showConversation.
+func (t *Tools) ShowConversation(ctx context.Context, call *sdk.Call, in ops.ConversationInput) (ops.Conversation, error) {
+	return run(ctx, t, call, in, (*view).showConversation)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
@@ -48,21 +49,38 @@ func (v *view) saveFileVersion(ctx context.Context, in ops.SaveVersionInput) (op
 	case out.Link:
 		return out, fmt.Errorf("%s was a symbolic link to %s, so nothing was written", out.FilePath, out.Content)
 	}
-	out.Wrote = v.absolute(in.Output)
-	existing, _, err := version.Observe(project.Resolve(out.Wrote), 0)
-	if err != nil {
-		return out, err
-	}
-	if existing.Kind == version.File {
-		err = v.call.Confirm(ctx, fmt.Sprintf("Overwrite %s? What it holds now is not kept.", out.Wrote))
-	} else if existing.Kind != version.Absent {
-		err = fmt.Errorf("%s is not a regular file: give -o a file's name", out.Wrote)
-	}
-	if err == nil {
-		err = edit.Write(out.Wrote, []byte(out.Content), out.Mode.Perm()|0o600)
-	}
+	out.Wrote, err = v.save(ctx, in.Output, []byte(out.Content), out.Mode.Perm()|0o600)
 	out.Content = ""
 	return out, err
+}
+
+// save writes the file that -o names, after a question if it exists, and returns its path.
+func (v *view) save(ctx context.Context, name string, content []byte, mode fs.FileMode) (string, error) {
+	path := v.absolute(name)
+	existing, _, err := version.Observe(project.Resolve(path), 0)
+	if err != nil {
+		return "", err
+	}
+	if existing.Kind == version.File {
+		err = v.call.Confirm(ctx, fmt.Sprintf("Overwrite %s? What it holds now is not kept.", path))
+	} else if existing.Kind != version.Absent {
+		err = fmt.Errorf("%s is not a regular file: give -o a file's name", path)
+	}
+	if err != nil {
+		return "", err
+	}
+	return path, edit.Write(path, content, mode)
+}
+
+// diskOf returns a step's file as it is now, if that may be read. The history may tell without it.
+func (v *view) diskOf(step history.Step) past.Version {
+	path := project.Resolve(step.Path)
+	if v.owns(path) || !v.bounded() && capture.Holder(project.Worktrees(step.Op.Project), path) != "" {
+		if disk, err := v.Disk(path); err == nil {
+			return disk
+		}
+	}
+	return past.Version{}
 }
 
 func (v *view) fileVersion(ctx context.Context, in ops.Moment) (out ops.FileVersion, err error) {
@@ -74,17 +92,7 @@ func (v *view) fileVersion(ctx context.Context, in ops.Moment) (out ops.FileVers
 	if step.Evidence == history.Captured && !v.mayShow(step.Path) {
 		return out, fmt.Errorf("%s is outside the project: the user can read it with `plugdeck ops-history version`", step.Path)
 	}
-	roots := v.own
-	if !v.bounded() {
-		roots = append(project.Worktrees(step.Op.Project), roots...)
-	}
-	var disk past.Version
-	if path := project.Resolve(step.Path); capture.Holder(roots, path) != "" {
-		if disk, err = v.Disk(path); err != nil {
-			disk = past.Version{} // the history may tell without it
-		}
-	}
-	found, err := v.Around(ctx, steps, i, after, disk)
+	found, err := v.Around(ctx, steps, i, after, v.diskOf(step))
 	if err != nil {
 		return out, err
 	}

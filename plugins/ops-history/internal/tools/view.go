@@ -28,6 +28,8 @@ type view struct {
 	// visible are the projects that the caller may see, or nil for all.
 	visible  []string
 	warnings []string
+	// caller is the session that made this call, once it has been looked for.
+	caller *string
 	// stuck is why an interrupted rollback could not be finished.
 	stuck error
 }
@@ -191,18 +193,36 @@ func (v *view) find(ctx context.Context, id string) (op *history.Operation, err 
 	if id = strings.TrimSpace(id); id == "" {
 		return nil, fmt.Errorf("id is blank: give one from listFileChanges or listBashHistory")
 	}
-	if err := v.search(ctx, func() (string, bool, error) {
-		if op, err = v.Index.Find(ctx, history.Scope{Projects: v.visible}, id); op == nil {
+	var found []history.Operation
+	err = v.search(ctx, func() (project string, ok bool, err error) {
+		if found, err = v.Index.FindShortened(ctx, history.Scope{Projects: v.visible}, id); len(found) == 0 {
 			return "", false, err
 		}
-		return op.Project, true, nil
-	}); err != nil {
+		return found[0].Project, true, err
+	})
+	switch {
+	case err != nil:
 		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("no operation has the id %q%s: %s and %s give the ids",
+			id, v.here(), v.called("listFileChanges", "changes"), v.called("listBashHistory", "commands"))
+	case len(found) > 1:
+		return nil, fmt.Errorf("more than one operation's id starts with %q: give more of it", id)
 	}
-	if op == nil {
-		return nil, fmt.Errorf("no operation has the id %q%s: listFileChanges and listBashHistory give the ids", id, v.here())
+	return &found[0], v.Index.Load(ctx, &found[0])
+}
+
+// called returns what the caller knows a tool by: its name, or its command.
+func (v *view) called(tool, command string) string {
+	if v.call.Door == sdk.DoorMCP {
+		return tool
 	}
-	return op, v.Index.Load(ctx, op)
+	return "`plugdeck ops-history " + command + "`"
+}
+
+// owns reports whether a path is in the caller's project.
+func (v *view) owns(path string) bool {
+	return capture.Holder(v.own, path) != ""
 }
 
 func (v *view) here() string {

@@ -31,6 +31,7 @@ type Batch struct {
 
 	Operations []*Operation
 	Prompts    []Prompt
+	Replies    []Message
 	Backups    []Backup
 	Endings    []Ending
 }
@@ -61,10 +62,20 @@ type Call struct {
 	Shortened bool
 }
 
-// Prompt is what the user typed.
-type Prompt struct {
+// Message is something that the user or the agent said.
+type Message struct {
 	Time int64
 	Text string
+}
+
+// Start is as much of the text as tells a message from another of the same time. Stored ids are made from it.
+func (m Message) Start() string {
+	return truncate(m.Text, 4000)
+}
+
+// Prompt is what the user typed.
+type Prompt struct {
+	Message
 	// MidTurn says that it was typed while the agent was working, and joined the turn under way.
 	MidTurn bool
 }

@@ -145,3 +145,16 @@ func (op *Operation) ShellFiles() []ShellFile {
 	}
 	return files
 }
+
+// Written returns the text that an edit put in its file. It needs the operation's input.
+func (op *Operation) Written() string {
+	if !Edits(op.Tool) || op.Status != OK {
+		return ""
+	}
+	input := parse(op.Input)
+	texts := []string{input.get("content").str(), input.get("new_string").str(), input.get("new_source").str()}
+	for _, step := range input.get("edits").children() {
+		texts = append(texts, step.get("new_string").str())
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n"))
+}

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxPrompt  = 4000
+	// maxSaid is how much is kept of a prompt, and of each message of a reply.
+	maxSaid    = 64 << 10
 	maxSubject = 4096
 )
 
@@ -70,11 +71,7 @@ func (p *parser) record(r record) {
 	}
 	switch kind := r.get("type"); {
 	case kind.is("assistant"):
-		for _, block := range r.get("message").get("content").children() {
-			if block.get("type").is("tool_use") {
-				p.call(r, block)
-			}
-		}
+		p.assistant(r)
 	case kind.is("user"):
 		p.user(r)
 	case kind.is("attachment"):
@@ -89,6 +86,22 @@ func (p *parser) record(r record) {
 		}
 	case kind.is("file-history-delta"):
 		p.backup(r.get("trackingPath").str(), r.get("backup"))
+	}
+}
+
+func (p *parser) assistant(r record) {
+	message := r.get("message")
+	for _, block := range message.get("content").children() {
+		if block.get("type").is("tool_use") {
+			p.call(r, block)
+		}
+	}
+	fromClient := r.flag("isApiErrorMessage") || message.get("model").is("<synthetic>")
+	if fromClient || r.flag("isSidechain") || p.File.Subagent {
+		return
+	}
+	if text := strings.TrimSpace(textOf(message.get("content"))); text != "" {
+		p.Replies = append(p.Replies, Message{Time: r.time(), Text: truncate(text, maxSaid)})
 	}
 }
 
@@ -190,7 +203,7 @@ func (p *parser) user(r record) {
 	}
 	text := textOf(content)
 	p.notification(r, text)
-	p.prompt(r, Prompt{Time: r.time(), Text: text})
+	p.prompt(r, Prompt{Message: Message{Time: r.time(), Text: text}})
 }
 
 // queued reads a message that the client handed to a turn under way: the news of
@@ -209,7 +222,7 @@ func (p *parser) queued(r record, attachment value) {
 	if n := len(p.Prompts); n > 0 {
 		time = max(time, p.Prompts[n-1].Time+1)
 	}
-	p.prompt(r, Prompt{Time: time, Text: text, MidTurn: true})
+	p.prompt(r, Prompt{Message: Message{Time: time, Text: text}, MidTurn: true})
 }
 
 // prompt keeps what the user typed of a message, unless the client or an agent wrote it.
@@ -217,7 +230,7 @@ func (p *parser) prompt(r record, prompt Prompt) {
 	fromAgent := r.flag("isSidechain") || p.File.Subagent
 	fromClient := r.flag("isMeta") || r.flag("isCompactSummary")
 	if text := typed(prompt.Text); text != "" && !fromAgent && !fromClient {
-		prompt.Text = truncate(text, maxPrompt)
+		prompt.Text = truncate(text, maxSaid)
 		p.Prompts = append(p.Prompts, prompt)
 	}
 }

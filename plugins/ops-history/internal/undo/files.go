@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
@@ -83,6 +84,11 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 	if err != nil {
 		return rewound, err
 	}
+	if rewound.Conflict != "" && !plan.Force {
+		if merged, err := e.merge(ctx, plan, file, disk, steps); merged || err != nil {
+			return past.Rewound{}, err
+		}
+	}
 	file.Current, file.Target, file.conflict = disk.State, rewound.Version, rewound.Conflict
 	// Where there was no time to read what a command left, the file's age has to tell.
 	if last := steps[len(steps)-1]; last.After.HasContent() && !last.After.Read() && file.conflict == "" {
@@ -98,6 +104,25 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 		return rewound, nil // It gets no action, and is left out of the plan.
 	}
 	return rewound, e.judge(ctx, plan, file)
+}
+
+// merge plans to take the steps out of a file that has other changes too, and reports whether that can be done.
+func (e *Engine) merge(ctx context.Context, plan *Plan, file *File, disk past.Version, steps []history.Step) (bool, error) {
+	if disk.Kind != version.File || disk.Size > diff.MaxText || plan.trail.movedAway(file.Path) {
+		return false, nil
+	}
+	disk, err := e.Disk(file.Path)
+	if err != nil {
+		return false, err
+	}
+	target, clean, err := e.Without(ctx, disk, steps)
+	if !clean || err != nil {
+		return false, err
+	}
+	if file.Current, file.Target, file.Action = disk.State, target, Merge; target.State == disk.State {
+		file.Action = Unchanged
+	}
+	return true, nil
 }
 
 // judge gives a file its verdict, once both of its states are known.

@@ -21,8 +21,10 @@ type Action string
 // The actions.
 const (
 	Restore Action = "restore"
-	Create  Action = "create"
-	Delete  Action = "delete"
+	// Merge takes a change out of a file and keeps what was changed in it later.
+	Merge  Action = "merge"
+	Create Action = "create"
+	Delete Action = "delete"
 	// Move renames what is not captured, such as a .git in a folder that goes back.
 	Move Action = "move"
 	// Unchanged is for a file that is already as it was.
@@ -58,7 +60,7 @@ type Verdict struct {
 
 // Writes reports whether the rollback changes it.
 func (v *Verdict) Writes() bool {
-	return v.Action == Restore || v.Action == Create || v.Action == Delete || v.Action == Move
+	return v.Action == Restore || v.Action == Merge || v.Action == Create || v.Action == Delete || v.Action == Move
 }
 
 // File is the plan for one path.
@@ -107,6 +109,7 @@ type Plan struct {
 	Notes   []string
 	Twins   version.Twins
 	anchors anchors
+	trail   trail
 	judge   disposable.Judge
 	// heads says where the rollback leaves HEAD, for each worktree in which it changes git's state.
 	heads map[string]capture.Head
@@ -215,6 +218,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	plan.trail = steps.trail
 	paths := slices.Sorted(maps.Keys(steps.files))
 	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(request.Roots, paths)
 	if err := e.planFiles(ctx, plan, paths, steps.files); err != nil {

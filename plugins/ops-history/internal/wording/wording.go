@@ -2,11 +2,13 @@
 package wording
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	ops "plugdeck/plugins/ops-history"
 	"plugdeck/sdk/fit"
 )
 
@@ -35,4 +37,24 @@ func Outcome(exitCode *int, status string) string {
 		return "exit " + strconv.Itoa(*exitCode)
 	}
 	return status
+}
+
+// Lines gives the counts of a change, as "+12 -3".
+func Lines(lines ops.Lines) string {
+	if lines.Uncounted > 0 {
+		return fmt.Sprintf("over +%d -%d", lines.Added, lines.Removed)
+	}
+	return fmt.Sprintf("+%d -%d", lines.Added, lines.Removed)
+}
+
+// Undone says how much of something has been taken back, or returns "".
+func Undone(whole, partly bool) string {
+	switch {
+	case whole:
+		return "undone"
+	case partly:
+		return "partly undone"
+	default:
+		return ""
+	}
 }
