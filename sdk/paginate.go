@@ -46,7 +46,8 @@ func offset(cursor string, length int) (int, error) {
 	}
 	n, err := strconv.Atoi(cursor)
 	if err != nil || n < 0 || n > length {
-		return 0, fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", cursor)
+		return 0, fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again",
+			cursor)
 	}
 	return n, nil
 }

@@ -107,7 +107,8 @@ func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
 func (f Format) migrate(ctx context.Context, db *sql.DB) error {
 	var version, tables int
 	// Counting the tables makes SQLite read the schema, and so notice a truncated file.
-	if err := db.QueryRowContext(ctx, "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version").Scan(&version, &tables); err != nil {
+	row := db.QueryRowContext(ctx, "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version")
+	if err := row.Scan(&version, &tables); err != nil {
 		return err
 	}
 	if version > len(f.Migrations) {

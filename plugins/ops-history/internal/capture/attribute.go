@@ -54,14 +54,21 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 			return err
 		}
 	}
-	if !staying && sc.ways != nil && opening == nil {
-		return rows.Run(ctx, tx, forgetListing(sc.key)...)
-	} else if !staying {
-		return rows.Run(ctx, tx, rows.Do(`DELETE FROM deltas WHERE root = ?`, sc.key))
+	if staying {
+		return sc.keepDeltas(ctx, tx)
 	}
+	if sc.ways != nil && opening == nil {
+		return rows.Run(ctx, tx, forgetListing(sc.key)...)
+	}
+	return rows.Run(ctx, tx, rows.Do(`DELETE FROM deltas WHERE root = ?`, sc.key))
+}
+
+// keepDeltas stores the deltas for the commands that are still running.
+func (sc *scan) keepDeltas(ctx context.Context, tx *sql.Tx) error {
 	statements := make([]rows.Statement, len(sc.deltas))
 	for i, d := range sc.deltas {
-		statements[i] = rows.Do(`INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, sc.key, d.time, d.Path, d.Before, d.After, d.Doubt, d.From, d.changed)
+		statements[i] = rows.Do(`INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			sc.key, d.time, d.Path, d.Before, d.After, d.Doubt, d.From, d.changed)
 	}
 	return errors.Join(rows.Run(ctx, tx, statements...), touch(ctx, tx, merge(sc.deltas)))
 }

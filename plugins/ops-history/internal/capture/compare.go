@@ -74,8 +74,7 @@ func (c *comparison) note(dir string, was, e *entry) {
 	if before.Kind == version.Folder && after.Kind != version.Folder {
 		c.drop(name, after.Mode.IsDir())
 	}
-	unseen := before.Mode.IsDir() || before.Kind == version.Folder && !c.listed(name)
-	switch {
+	switch unseen := c.wasUnseen(name, before); {
 	case unseen && after.HasContent() && was.inode == e.inode && e.name == ".git":
 		return // A listing of format 1 has the .git file of a worktree as a folder.
 	case unseen && after.Kind != version.Folder && !after.Mode.IsDir():
@@ -89,6 +88,17 @@ func (c *comparison) note(dir string, was, e *entry) {
 		reason := "files in it were added or removed, and it holds too many to be captured"
 		c.add(version.Change{Path: c.absolute(name), Before: unknown, After: unknown, Doubt: reason}, e.changed/1000)
 	}
+	c.noteEntry(name, was, e)
+}
+
+// wasUnseen reports whether the last scan found a folder at a name, and did not look into it.
+func (c *comparison) wasUnseen(name string, before version.State) bool {
+	return before.Mode.IsDir() || before.Kind == version.Folder && !c.listed(name)
+}
+
+// noteEntry is the part of [comparison.note] that does not concern what is inside a folder.
+func (c *comparison) noteEntry(name string, was, e *entry) {
+	before, after := stateOf(was), stateOf(e)
 	c.moves.note(name, was, e)
 	if before.HasContent() && (e == nil || e.inode != was.inode) {
 		c.left[was.inode] = was.Read()

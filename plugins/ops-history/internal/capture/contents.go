@@ -78,7 +78,8 @@ func putContents(ctx context.Context, tx *sql.Tx, contents ...packed) error {
 		if content.stored == 0 {
 			continue
 		}
-		added, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO versions (hash, stored, used) VALUES (?, ?, ?)`, content.hash[:], content.stored, now())
+		added, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO versions (hash, stored, used) VALUES (?, ?, ?)`,
+			content.hash[:], content.stored, now())
 		if err != nil {
 			return err
 		}
@@ -155,7 +156,8 @@ func (s *Store) WriteContent(ctx context.Context, w io.Writer, state version.Sta
 	if !state.HasContent() {
 		return nil
 	}
-	data, err := rows.First(ctx, s.db, rows.Value[[]byte], `SELECT data FROM versions LEFT JOIN contents USING (n) WHERE hash = ?`, state.Hash[:])
+	data, err := rows.First(ctx, s.db, rows.Value[[]byte], `SELECT data FROM versions LEFT JOIN contents USING (n) WHERE hash = ?`,
+		state.Hash[:])
 	switch {
 	case err != nil:
 		return err

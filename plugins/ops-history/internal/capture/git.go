@@ -64,7 +64,8 @@ func (s *Store) scanRepositories(ctx context.Context, sc *scan) (found gitDeltas
 	}
 	for _, p := range seen {
 		isIt := func(r *repository) bool { return r.ID == p.repository }
-		if slices.ContainsFunc(sc.repositories, isIt) || slices.ContainsFunc(found.gone, func(r *Repository) bool { return r.ID == p.repository }) {
+		wasIt := func(r *Repository) bool { return r.ID == p.repository }
+		if slices.ContainsFunc(sc.repositories, isIt) || slices.ContainsFunc(found.gone, wasIt) {
 			continue
 		}
 		sc.gitWrites = append(sc.gitWrites, rows.Do(`DELETE FROM git_parts WHERE root = ? AND repository = ?`, sc.key, p.repository))
@@ -167,7 +168,9 @@ type reading struct {
 	broke   bool
 }
 
-func (s *Store) readPart(ctx context.Context, sc *scan, r *repository, part gitstate.Part, last seenPart, stamp, changed int64) (reading, error) {
+func (s *Store) readPart(
+	ctx context.Context, sc *scan, r *repository, part gitstate.Part, last seenPart, stamp, changed int64,
+) (reading, error) {
 	var got reading
 	items, failure := part.Read(ctx, r.Folder)
 	if err := ctx.Err(); err != nil {
@@ -215,7 +218,8 @@ func (sc *scan) withoutOtherWorktrees(ctx context.Context, r *repository, change
 
 func (s *Store) storedItems(ctx context.Context, root, id, part string) (gitstate.Items, error) {
 	var data []byte
-	if err := s.db.QueryRowContext(ctx, `SELECT items FROM git_parts WHERE root = ? AND repository = ? AND part = ?`, root, id, part).Scan(&data); err != nil {
+	row := s.db.QueryRowContext(ctx, `SELECT items FROM git_parts WHERE root = ? AND repository = ? AND part = ?`, root, id, part)
+	if err := row.Scan(&data); err != nil {
 		return nil, err
 	}
 	plain, err := s.codec.decoder().DecodeAll(data, nil)
@@ -286,10 +290,7 @@ func (sc *scan) addGit(git gitDeltas, moves []move) {
 			moved[sc.absolute(m.from.name)], moved[sc.absolute(m.to.name)] = true, true
 		}
 	}
-	inside := func(dirs []string, dir string) bool {
-		return slices.ContainsFunc(dirs, func(outer string) bool { return outer != dir && project.Contains(outer, dir) })
-	}
-	var gone, made []string
+	var gone []string
 	for _, r := range git.gone {
 		gone = append(gone, r.Dir)
 	}
@@ -305,6 +306,17 @@ func (sc *scan) addGit(git gitDeltas, moves []move) {
 			sc.add(version.Change{Path: version.GitPath(r.ID, ""), Before: version.State{Kind: version.Repository}, After: absent}, 0)
 		}
 	}
+	sc.addMadeRepositories(gone, moved)
+}
+
+// inside reports whether dir is below one of dirs.
+func inside(dirs []string, dir string) bool {
+	return slices.ContainsFunc(dirs, func(outer string) bool { return outer != dir && project.Contains(outer, dir) })
+}
+
+// addMadeRepositories adds the deltas of the repositories that are new. gone are the git folders that went, and moved the ends of moves.
+func (sc *scan) addMadeRepositories(gone []string, moved map[string]bool) {
+	var made []string
 	isNew := func(r *repository) bool {
 		arrived := slices.ContainsFunc(sc.made, func(name string) bool { return sc.absolute(name) == r.Dir })
 		return r.first && (arrived || slices.Contains(gone, r.Dir) && !moved[r.Dir])

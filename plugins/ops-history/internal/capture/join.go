@@ -27,14 +27,15 @@ func join(parts []Record) Record {
 	}
 	for _, part := range parts {
 		whole.Started, whole.Ended = min(whole.Started, part.Started), max(whole.Ended, part.Ended)
-		if part.Watched && part.Ended != 0 {
+		switch {
+		case part.Watched && part.Ended != 0:
 			whole.Notes += part.Notes
 			for _, change := range part.Changes {
 				add(change)
 			}
-		} else if !whole.Watched {
+		case !whole.Watched:
 			whole.Notes += part.Notes
-		} else {
+		default:
 			for _, gap := range part.gaps() {
 				add(gap)
 			}
@@ -83,7 +84,8 @@ func clearMovesBetweenPlaces(changes []version.Change) {
 			continue
 		}
 		after := change.After
-		if left[after.Hash] || after.Kind == version.Repository && leftRepository || after.Kind == version.File && !after.Read() && leftSize(after.Size) {
+		if left[after.Hash] || after.Kind == version.Repository && leftRepository ||
+			after.Kind == version.File && !after.Read() && leftSize(after.Size) {
 			changes[i].Doubt = ""
 		}
 	}

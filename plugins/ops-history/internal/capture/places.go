@@ -37,7 +37,8 @@ type Rename struct {
 
 // Renames returns every rename that has been noticed.
 func (s *Store) Renames(ctx context.Context) ([]Rename, error) {
-	return rows.All(ctx, s.db, func(r *Rename) []any { return []any{&r.Old, &r.New, &r.Until} }, `SELECT old, new, until FROM renames ORDER BY rowid`)
+	return rows.All(ctx, s.db, func(r *Rename) []any { return []any{&r.Old, &r.New, &r.Until} },
+		`SELECT old, new, until FROM renames ORDER BY rowid`)
 }
 
 // Follow moves the records of the project at root there, if its folder was last seen at another path.
@@ -49,7 +50,8 @@ func (s *Store) Follow(ctx context.Context, root string) error {
 func (s *Store) follow(ctx context.Context, root string) (known bool, err error) {
 	last, err := rows.First(ctx, s.db, (*place).fields, selectPlaces+`identity = ?`, cmp.Or(folderIdentity(root), root))
 	// A folder that is mounted at two paths has not moved.
-	if err != nil || last == nil || last.root == root && last.replaced == 0 || last.root != root && folderIdentity(last.root) == last.identity {
+	if err != nil || last == nil || last.root == root && last.replaced == 0 ||
+		last.root != root && folderIdentity(last.root) == last.identity {
 		return last != nil, err
 	}
 	old, until := last.root, cmp.Or(last.replaced, now())
@@ -69,7 +71,8 @@ func (s *Store) follow(ctx context.Context, root string) (known bool, err error)
 		update("repositories", `(seen <= ?3 OR identity = '')`, "dir", "worktree"),
 		update("places", `replaced IN (0, ?3)`, "root", "main"),
 		update("renames", `until <= ?3`, "new"),
-		rows.Do(`UPDATE places SET replaced = iif(identity = ?1, 0, ?3) WHERE root = ?2 AND (identity = ?1 OR replaced = 0)`, last.identity, root, now()),
+		rows.Do(`UPDATE places SET replaced = iif(identity = ?1, 0, ?3) WHERE root = ?2 AND (identity = ?1 OR replaced = 0)`,
+			last.identity, root, now()),
 		rows.Do(`INSERT INTO renames VALUES (?, ?, ?)`, old, root, until),
 		rows.Do(`DELETE FROM renames WHERE old = new`),
 	}
@@ -81,7 +84,8 @@ func (s *Store) follow(ctx context.Context, root string) (known bool, err error)
 	}
 	return true, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		// Another window may have done it meanwhile.
-		if again, err := rows.First(ctx, tx, (*place).fields, selectPlaces+`identity = ?`, last.identity); err != nil || again == nil || *again != *last {
+		again, err := rows.First(ctx, tx, (*place).fields, selectPlaces+`identity = ?`, last.identity)
+		if err != nil || again == nil || *again != *last {
 			return err
 		}
 		return rows.Run(ctx, tx, statements...)
@@ -103,7 +107,8 @@ func (s *Store) settle(ctx context.Context, root string) error {
 	}
 	identity := cmp.Or(folderIdentity(root), root)
 	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx, rows.Do(`UPDATE places SET replaced = ? WHERE root = ? AND replaced = 0 AND identity != ?`, now(), root, identity),
+		return rows.Run(ctx, tx, rows.Do(`UPDATE places SET replaced = ? WHERE root = ? AND replaced = 0 AND identity != ?`,
+			now(), root, identity),
 			rows.Do(`INSERT OR IGNORE INTO places VALUES (?, ?, ?, 0)`, identity, root, main))
 	})
 }

@@ -62,7 +62,8 @@ func (s *Store) Prune(ctx context.Context, limits Limits, imported Mark) error {
 // evict deletes what has expired and what does not fit in room, and reports whether the rest is still too much.
 func (s *Store) evict(ctx context.Context, room, cutoff int64) (over bool, err error) {
 	var total, oldest int64
-	if err := s.db.QueryRowContext(ctx, `SELECT ifnull(sum(stored), 0), ifnull(min(used), ?) FROM versions`, cutoff).Scan(&total, &oldest); err != nil {
+	row := s.db.QueryRowContext(ctx, `SELECT ifnull(sum(stored), 0), ifnull(min(used), ?) FROM versions`, cutoff)
+	if err := row.Scan(&total, &oldest); err != nil {
 		return false, err
 	}
 	candidates, mirrored, err := s.spareCopies(ctx)

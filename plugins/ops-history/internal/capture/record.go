@@ -125,7 +125,8 @@ func (r *Record) save(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	for _, c := range r.Changes {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`, r.key, c.Path, c.Before, c.After, c.Doubt, c.From); err != nil {
+		_, err := tx.ExecContext(ctx, `INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)`, r.key, c.Path, c.Before, c.After, c.Doubt, c.From)
+		if err != nil {
 			return err
 		}
 	}

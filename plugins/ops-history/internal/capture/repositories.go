@@ -85,7 +85,8 @@ func (s *Store) register(ctx context.Context, folder gitstate.Folder, identity s
 		return rows.Run(ctx, tx,
 			rows.Do(`INSERT INTO repositories SELECT ?1, ?2, '', '', ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM repositories WHERE identity = ?2)`,
 				strings.ToLower(rand.Text()[:16]), identity, mirror.ErrUnfinished.Error(), now()),
-			rows.Do(`UPDATE repositories SET dir = ?1, worktree = iif(?2 = '', worktree, ?2) WHERE identity = ?3`, folder.Dir, folder.Worktree, identity))
+			rows.Do(`UPDATE repositories SET dir = ?1, worktree = iif(?2 = '', worktree, ?2) WHERE identity = ?3`,
+				folder.Dir, folder.Worktree, identity))
 	}); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,8 @@ func (r *Rewrite) fields() []any {
 
 // NoteRewrite looks at the file of an agent's last operation, if that was an edit.
 func (s *Store) NoteRewrite(ctx context.Context, limits Limits, session, agent string) error {
-	return s.noteRewrites(ctx, limits, `id = (SELECT id FROM captures WHERE session = ? AND agent = ? ORDER BY started DESC LIMIT 1)`, session, agent)
+	return s.noteRewrites(ctx, limits, `id = (SELECT id FROM captures WHERE session = ? AND agent = ? ORDER BY started DESC LIMIT 1)`,
+		session, agent)
 }
 
 // Rewrites does that for every agent that has worked lately, and returns those that have not been adopted.
@@ -76,7 +77,8 @@ func (s *Store) Adopt(ctx context.Context, r Rewrite) error {
 			return err
 		}
 		rewritten := version.Change{Path: r.path, After: r.after}
-		if err := tx.QueryRowContext(ctx, `SELECT after FROM changes WHERE capture = ? AND path = ?`, r.Edit, r.path).Scan(&rewritten.Before); err != nil {
+		row := tx.QueryRowContext(ctx, `SELECT after FROM changes WHERE capture = ? AND path = ?`, r.Edit, r.path)
+		if err := row.Scan(&rewritten.Before); err != nil {
 			return err
 		}
 		return errors.Join(reclaim(ctx, tx, []version.Change{rewritten}, edits[0].Ended, r.Changed), rows.Run(ctx, tx, append(renumber(r.Edit),

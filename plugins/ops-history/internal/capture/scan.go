@@ -149,7 +149,8 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	sc.ignoredRoom = maxIgnoredEntries - ignored
 	if r.named() {
 		sc.root, sc.ways = "/", sc.targets.ways()
-		sc.skip, err = rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM captures WHERE operation = ? AND watched`, r.key[len(namedRoot):])
+		sc.skip, err = rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM captures WHERE operation = ? AND watched`,
+			r.key[len(namedRoot):])
 	} else {
 		sc.skip = project.Worktrees(r.key)[1:]
 	}

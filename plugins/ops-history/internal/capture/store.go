@@ -177,7 +177,8 @@ func (s *Store) Lock(ctx context.Context, root string) (unlock func(), err error
 	unlock = func() { _, _ = own.Close(), all.Close() }
 	waiting := flock.New(s.projectLock(root) + ".wanted")
 	defer waiting.Close()
-	for _, take := range []func(context.Context, time.Duration) (bool, error){waiting.TryRLockContext, own.TryLockContext, all.TryRLockContext} {
+	takes := []func(context.Context, time.Duration) (bool, error){waiting.TryRLockContext, own.TryLockContext, all.TryRLockContext}
+	for _, take := range takes {
 		if err == nil {
 			_, err = take(ctx, 2*time.Millisecond)
 		}

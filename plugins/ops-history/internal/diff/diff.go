@@ -56,7 +56,8 @@ func TooLarge(oldName, newName string) string {
 
 // compare takes the hunks' places from the first pair of texts, and their lines from the second.
 func compare(before, after, shownBefore, shownAfter string) []Hunk {
-	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines) // its own edits are always consistent
+	// The library's own edits are always consistent.
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	oldLines, newLines := strings.SplitAfter(shownBefore, "\n"), strings.SplitAfter(shownAfter, "\n")
 	var hunks []Hunk
 	shift := 0

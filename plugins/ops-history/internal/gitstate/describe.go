@@ -58,7 +58,8 @@ func describe(change Change, back bool) string {
 	case item == Head:
 		return fmt.Sprintf("HEAD %s %s", to, short(strings.TrimPrefix(change.After, onBranch+Branches)))
 	case item == Stash:
-		return fmt.Sprintf("the stash %s %s", strings.TrimPrefix(to, "moved "), english.Plural(strings.Count(change.After, "\n"), "entry", "entries"))
+		return fmt.Sprintf("the stash %s %s", strings.TrimPrefix(to, "moved "),
+			english.Plural(strings.Count(change.After, "\n"), "entry", "entries"))
 	case item == Operation && change.After == "":
 		return "no " + operationName(change.Before) + " under way"
 	case item == Operation:

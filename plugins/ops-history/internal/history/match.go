@@ -13,13 +13,14 @@ import (
 // registerMatch gives SQL the function matches(project, path, pattern, absolute). The
 // driver keeps its functions for the whole process.
 var registerMatch = sync.OnceValue(func() error {
-	return sqlite.RegisterDeterministicScalarFunction("matches", 4, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+	matches := func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 		project, _ := args[0].(string)
 		path, _ := args[1].(string)
 		text, _ := args[2].(string)
 		absolute, _ := args[3].(string)
 		return Pattern{Text: text, Absolute: absolute}.Contains(project, path), nil
-	})
+	}
+	return sqlite.RegisterDeterministicScalarFunction("matches", 4, matches)
 })
 
 // Pattern picks files.

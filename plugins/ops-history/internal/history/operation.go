@@ -56,7 +56,8 @@ type Change struct {
 }
 
 const (
-	operationColumns = `id, session, project, time, at, ended, born, tool, status, exit_code, task, flags, cwd, agent, branch, head, client, subject, summary, notes`
+	operationColumns = `id, session, project, time, at, ended, born, tool, status, exit_code, task, flags,
+		cwd, agent, branch, head, client, subject, summary, notes`
 	// readColumns are what is read of an operation, as o.
 	readColumns = operationColumns + `, n, iif(tool = 'Rollback', '', ifnull((SELECT p.id FROM prompts p
 		WHERE p.session = o.session AND p.time <= o.time ORDER BY p.time DESC LIMIT 1), '')),
@@ -263,7 +264,8 @@ func (x *Index) Gaps(ctx context.Context, op *Operation) ([]string, error) {
 	case len(shell.Unavailable) > 0 && string(shell.Unavailable) != "false" && string(shell.Unavailable) != "null":
 		gaps = append(gaps, "Not captured, and Claude Code's own diff of the command is unavailable.")
 	default:
-		gaps = append(gaps, "Not captured: these files changed during the command by Claude Code's account, which skips ignored files and includes other programs' writes.")
+		gaps = append(gaps, "Not captured: these files changed during the command by Claude Code's account, "+
+			"which skips ignored files and includes other programs' writes.")
 		if shell.MoreFiles > 0 {
 			gaps = append(gaps, fmt.Sprintf("Claude Code kept no diff for %d more files.", shell.MoreFiles))
 		}

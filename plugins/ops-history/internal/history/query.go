@@ -57,7 +57,8 @@ func (s Scope) where() where {
 	if s.unforked {
 		w, column = w.and("o.session = ?", s.Session), "+o.project"
 	} else if s.Session != "" {
-		w, column = w.and("o.n IN (SELECT n FROM operations WHERE session = ? UNION ALL SELECT n FROM copies WHERE session = ?)", s.Session, s.Session), "+o.project"
+		const inSession = "o.n IN (SELECT n FROM operations WHERE session = ? UNION ALL SELECT n FROM copies WHERE session = ?)"
+		w, column = w.and(inSession, s.Session, s.Session), "+o.project"
 	}
 	if s.Projects != nil {
 		w = w.in(column, s.Projects)
@@ -160,7 +161,7 @@ const changedFile = `EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n AND (c.type
 // Step is one change with its operation.
 type Step struct {
 	Op *Operation
-	Change
+	*Change
 }
 
 const (
@@ -170,7 +171,7 @@ const (
 )
 
 func (s *Step) fields() []any {
-	s.Op = new(Operation)
+	s.Op, s.Change = new(Operation), new(Change)
 	return append(s.Op.fields(), s.Change.fields()...)
 }
 
@@ -216,7 +217,17 @@ func (x *Index) FileChanges(ctx context.Context, q ChangeQuery) ([]Step, int, er
 
 // Changes returns what an operation changed, folders included, by path.
 func (x *Index) Changes(ctx context.Context, op *Operation) ([]Change, error) {
-	return rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? ORDER BY path`, op.N)
+	// One command can change every file of a project, and growing the list would take twice its memory.
+	count, err := x.count(ctx, "changes", where{sql: "n = ?", args: []any{op.N}})
+	if count == 0 {
+		return nil, err
+	}
+	changes := make([]Change, 0, count)
+	err = rows.Each(ctx, x.db, (*Change).fields, func(change Change) error {
+		changes = append(changes, change)
+		return nil
+	}, `SELECT `+changeColumns+` FROM changes WHERE n = ? ORDER BY path`, op.N)
+	return changes, err
 }
 
 // Files returns the first few files that an operation changed, and how many it changed.
@@ -225,7 +236,8 @@ func (x *Index) Files(ctx context.Context, op *Operation, limit int) ([]Change, 
 	if err != nil || total == 0 {
 		return nil, 0, err
 	}
-	files, err := rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? AND type != '' ORDER BY path LIMIT ?`, op.N, limit)
+	files, err := rows.All(ctx, x.db, (*Change).fields,
+		`SELECT `+changeColumns+` FROM changes WHERE n = ? AND type != '' ORDER BY path LIMIT ?`, op.N, limit)
 	return files, total, err
 }
 
@@ -237,7 +249,8 @@ func (x *Index) PathHistory(ctx context.Context, scope Scope, paths ...string) (
 // Since returns the commands and changes from an operation's place on, oldest first.
 // n is 0 to start from a time.
 func (x *Index) Since(ctx context.Context, scope Scope, at, n int64) ([]Operation, error) {
-	w := scope.where().and("(o.at, o.n) >= (?, ?) AND (o.tool = ? OR EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n))", at, n, transcript.Bash)
+	w := scope.where().and("(o.at, o.n) >= (?, ?) AND (o.tool = ? OR EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n))",
+		at, n, transcript.Bash)
 	return x.operations(ctx, w, "ORDER BY at, n")
 }
 
@@ -267,7 +280,8 @@ func (x *Index) GitChanges(ctx context.Context, scope Scope, limit int) ([]Opera
 
 // GitPhrases says in git's words what an operation did to git's state.
 func (x *Index) GitPhrases(ctx context.Context, op *Operation) ([]string, error) {
-	changes, err := rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? AND `+gitPath+` ORDER BY path`, op.N)
+	changes, err := rows.All(ctx, x.db, (*Change).fields, `SELECT `+changeColumns+` FROM changes WHERE n = ? AND `+gitPath+` ORDER BY path`,
+		op.N)
 	var phrases []string
 	var items []gitstate.Change
 	for _, change := range changes {
@@ -334,7 +348,8 @@ func (x *Index) Damage(ctx context.Context, scope Scope) (lines int, err error) 
 	if scope.Projects != nil {
 		w = w.in("project", scope.Projects)
 	}
-	err = x.db.QueryRowContext(ctx, `SELECT ifnull(sum(damaged), 0) FROM sources LEFT JOIN sessions ON id = session WHERE `+w.sql, w.args...).Scan(&lines)
+	err = x.db.QueryRowContext(ctx, `SELECT ifnull(sum(damaged), 0) FROM sources LEFT JOIN sessions ON id = session WHERE `+w.sql,
+		w.args...).Scan(&lines)
 	return lines, err
 }
 

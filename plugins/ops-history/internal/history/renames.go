@@ -22,7 +22,8 @@ func (x *Index) Rebase(ctx context.Context, renames []capture.Rename) error {
 		}
 		var statements []rows.Statement
 		for _, query := range []string{
-			`UPDATE OR REPLACE changes SET ` + rows.Rebased("path") + `, ` + rows.Rebased("source") + ` WHERE n IN (SELECT n FROM ` + operations + `)`,
+			`UPDATE OR REPLACE changes SET ` + rows.Rebased("path") + `, ` + rows.Rebased("source") + `
+				WHERE n IN (SELECT n FROM ` + operations + `)`,
 			`UPDATE operations SET ` + rows.Rebased("subject") + ` WHERE tool != 'Bash' AND n IN (SELECT n FROM ` + operations + `)`,
 			`UPDATE operations SET ` + rows.Rebased("project") + `, ` + rows.Rebased("cwd") + ` WHERE n IN (SELECT n FROM ` + operations + `)`,
 			`UPDATE sessions SET ` + rows.Rebased("project") + `, ` + rows.Rebased("cwd") + ` WHERE started <= ?3 AND ` + rows.Below("project"),

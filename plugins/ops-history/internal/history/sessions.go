@@ -35,7 +35,8 @@ func sessionsIn(scope Scope) where {
 // FindSessions returns the session with an id or else, newest first, two of those whose id starts so.
 func (x *Index) FindSessions(ctx context.Context, projects []string, prefix string) ([]Session, error) {
 	w := sessionsIn(Scope{Projects: projects}).and("substr(id, 1, length(?)) = ?", prefix, prefix)
-	found, err := rows.All(ctx, x.db, (*Session).fields, selectSessions+w.sql+` ORDER BY id = ? DESC, ended DESC LIMIT 2`, append(w.args, prefix)...)
+	found, err := rows.All(ctx, x.db, (*Session).fields, selectSessions+w.sql+` ORDER BY id = ? DESC, ended DESC LIMIT 2`,
+		append(w.args, prefix)...)
 	if len(found) > 0 && found[0].ID == prefix {
 		found = found[:1]
 	}
@@ -52,7 +53,8 @@ func (x *Index) Sessions(ctx context.Context, scope Scope, after Key, limit int)
 	if after.ID != "" {
 		w = w.and("(ended, id) < (?, ?)", after.Time, after.ID)
 	}
-	sessions, err := rows.All(ctx, x.db, (*Session).fields, selectSessions+w.sql+` ORDER BY ended DESC, id DESC LIMIT ?`, append(w.args, limit)...)
+	sessions, err := rows.All(ctx, x.db, (*Session).fields, selectSessions+w.sql+` ORDER BY ended DESC, id DESC LIMIT ?`,
+		append(w.args, limit)...)
 	for i := 0; i < len(sessions) && err == nil; i++ {
 		s := &sessions[i]
 		own := x.narrow(ctx, Scope{Session: s.ID, Projects: scope.Projects}).where()

@@ -85,7 +85,10 @@ func (x *Index) pending(ctx context.Context, projects []string) (sessions, subag
 		waiting := len(sessions) + len(subagents)
 		known := map[string]source{}
 		if err := rows.Each(ctx, x.db, func(s *source) []any {
-			return []any{&s.Path, &s.Size, &s.Modified, &s.from.Offset, &s.from.Tail, &s.from.Session, &s.from.Cwd, &s.from.Born, &s.from.Latest, &s.from.Damaged}
+			return []any{
+				&s.Path, &s.Size, &s.Modified,
+				&s.from.Offset, &s.from.Tail, &s.from.Session, &s.from.Cwd, &s.from.Born, &s.from.Latest, &s.from.Damaged,
+			}
 		}, func(s source) error {
 			known[s.Path] = s
 			return nil

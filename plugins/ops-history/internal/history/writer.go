@@ -116,7 +116,8 @@ func (w *writer) operation(op *Operation, detail []byte, captured []Change) bool
 		captured = op.recordedChanges()
 	}
 	for _, c := range captured {
-		w.exec(`INSERT OR IGNORE INTO changes (n, `+changeColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, op.N, c.Path, c.Kind, c.Evidence, c.Before, c.After, c.Doubt, c.From)
+		w.exec(`INSERT OR IGNORE INTO changes (n, `+changeColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			op.N, c.Path, c.Kind, c.Evidence, c.Before, c.After, c.Doubt, c.From)
 	}
 	return true
 }
@@ -149,7 +150,8 @@ func (w *writer) endTasks(session string) {
 	w.exec(`UPDATE operations AS o SET searchable = 0, (status, exit_code, ended) = (
 			SELECT CASE WHEN e.exit_code IS NULL THEN 'interrupted' WHEN e.exit_code = 0 THEN 'ok' ELSE 'failed' END, e.exit_code, e.time
 			`+ending+` ORDER BY e.exit_code IS NULL, e.time LIMIT 1)
-		WHERE (session = ?1 OR n IN (SELECT n FROM copies WHERE session = ?1)) AND status = 'background' AND EXISTS (SELECT 1 `+ending+`)`, session)
+		WHERE (session = ?1 OR n IN (SELECT n FROM copies WHERE session = ?1)) AND status = 'background'
+		AND EXISTS (SELECT 1 `+ending+`)`, session)
 }
 
 // batch adds what was read from a transcript, and moves the file's position.

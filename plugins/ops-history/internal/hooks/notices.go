@@ -46,7 +46,8 @@ func notices(got outcome, limits capture.Limits, late bool) []notice {
 			"It keeps only the paths that a command names. Have git ignore what is generated, or raise max_files.", root, limits.Files)})
 	}
 	if got.NoProject {
-		all = append(all, notice{"no project", "This session is in your home folder, where ops-history keeps only edits and the paths that a command names."})
+		const text = "This session is in your home folder, where ops-history keeps only edits and the paths that a command names."
+		all = append(all, notice{"no project", text})
 	}
 	return all
 }

@@ -66,7 +66,9 @@ func (h history) show(ctx context.Context, call *sdk.Call, query url.Values) (te
 }
 
 func targetOf(form url.Values) ops.Target {
-	return ops.Target{ID: form.Get("id"), Prompt: form.Get("prompt"), Since: form.Get("since"), Session: form.Get("in"), Force: form.Get("force") != ""}
+	return ops.Target{
+		ID: form.Get("id"), Prompt: form.Get("prompt"), Since: form.Get("since"), Session: form.Get("in"), Force: form.Get("force") != "",
+	}
 }
 
 func (h history) preview(ctx context.Context, call *sdk.Call, form url.Values) (result sdk.ActionResult, err error) {

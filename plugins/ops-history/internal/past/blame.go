@@ -17,7 +17,8 @@ import (
 const MaxBlamed = 1000
 
 // bringsBack matches the git commands that put lines in files which were written somewhere else, or earlier.
-var bringsBack = regexp.MustCompile(`\bgit(\s+-\S+(\s+[^-\s]\S*)?)*\s+(checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert|clone)\b`)
+var bringsBack = regexp.MustCompile(`\bgit(\s+-\S+(\s+[^-\s]\S*)?)*\s+` +
+	`(checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert|clone)\b`)
 
 // Blame returns, for each line of a text file, the operation that wrote it, or nil. Each change is
 // held against the file as it is now, so a line keeps its author through later edits, an undo and a redo.
@@ -52,7 +53,9 @@ func isAuthor(step history.Step) bool {
 }
 
 // credit gives op the lines of text that it added and that have no later author.
-func (r *Reader) credit(ctx context.Context, authors []*history.Operation, op *history.Operation, before, after Version, text string) error {
+func (r *Reader) credit(
+	ctx context.Context, authors []*history.Operation, op *history.Operation, before, after Version, text string,
+) error {
 	if !isText(after.State) || !isText(before.State) && before.Kind != version.Absent {
 		return nil
 	}

@@ -44,9 +44,9 @@ func (r *Reader) Nets(ctx context.Context, operations []history.Operation, patte
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range changes {
+		for j, change := range changes {
 			if change.Kind != "" && (pattern.Text == "" || pattern.Names(op.Project, change.Path)) {
-				byPath[change.Path] = append(byPath[change.Path], history.Step{Op: op, Change: change})
+				byPath[change.Path] = append(byPath[change.Path], history.Step{Op: op, Change: &changes[j]})
 			}
 		}
 	}
@@ -124,7 +124,7 @@ func (r *Reader) NetDiff(ctx context.Context, n *Net) (string, error) {
 		if err := r.Index.Load(ctx, &op); err != nil {
 			return "", err
 		}
-		unified, err := r.Diff(ctx, &op, step.Change)
+		unified, err := r.Diff(ctx, &op, *step.Change)
 		if err != nil {
 			return "", err
 		}

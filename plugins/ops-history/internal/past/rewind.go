@@ -111,7 +111,8 @@ func (r *Reader) reverseCaptured(ctx context.Context, left Version, step *histor
 	switch {
 	case left.orEmpty && after.Kind == version.File && after.Size == 0:
 		return before, true, nil
-	case after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque), after.Kind == version.Folder && left.Kind == version.Opaque:
+	case after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque),
+		after.Kind == version.Folder && left.Kind == version.Opaque:
 		return before, true, nil
 	case after.Kind == version.Uncaptured:
 		return before, true, nil
@@ -185,7 +186,8 @@ func (r *Reader) backup(ctx context.Context, step *history.Step) (v Version, fre
 	// A fork names the same backup in a folder of its own, and the client prunes either.
 	for _, named := range backups {
 		if named.Backup == latest.Backup {
-			if state, content, _ := version.Observe(transcript.BackupPath(named.Session, named.Name), r.FileSize); state.Kind == version.File && state.Read() {
+			state, content, _ := version.Observe(transcript.BackupPath(named.Session, named.Name), r.FileSize)
+			if state.Kind == version.File && state.Read() {
 				return Of(state.Mode, string(content)), fresh, err
 			}
 		}

@@ -27,7 +27,7 @@ func (r *Reader) Diff(ctx context.Context, op *history.Operation, change history
 		return unified, nil
 	}
 	if d := op.Detail(); op.Tool == "Write" && d.Before == nil && len(d.Patch) == 0 && d.After != nil {
-		backup, fresh, err := r.backup(ctx, &history.Step{Op: op, Change: change})
+		backup, fresh, err := r.backup(ctx, &history.Step{Op: op, Change: &change})
 		if err != nil || fresh && backup.Text != nil {
 			return diff.Unified(change.Path, change.Path, deref(backup.Text), *d.After), err
 		}

@@ -168,9 +168,10 @@ func TestAFormatterHookIsPartOfTheEdit(t *testing.T) {
 		l := w.log(w.session)
 		l.extra = `"timestamp":` + quote(time.Now()) + ","
 		l.raw(l.callRecord(id, "Write", `{"file_path":"f"}`) + l.resultRecord(id, "updated", `{"type":"update"}`))
-		if next == "a command" {
+		switch next {
+		case "a command":
 			w.bash("touch g")
-		} else if next == "an edit" {
+		case "an edit":
 			w.write("f", "a = 3\n")
 			w.bash("true")
 		}

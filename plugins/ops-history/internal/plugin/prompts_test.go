@@ -278,7 +278,7 @@ func TestThePageShowsPromptsAndPagesTheirDiffs(t *testing.T) {
 		}
 		page, err := w.Show("history", query)
 		w.must(err)
-		return string(page)
+		return page
 	}
 	w.contains(show(), "run &lt;b&gt;it", "It passes.", "122 files", "Undo this prompt")
 	w.contains(show("prompt", many), "20 of 122 files", "files=20")

@@ -178,6 +178,17 @@ func TestRandomGitWorkRollsBackToAnyPointAndIsRedone(t *testing.T) {
 	}
 }
 
+// treeScript is a command that also links files, remakes folders and changes what git ignores.
+func (w *worker) treeScript() string {
+	// What a folder's copy into itself holds depends on the order of its entries.
+	if script := w.script(); w.IntN(3) > 0 && !strings.Contains(script, "cp -R") {
+		return script
+	}
+	script := w.pick("echo %s > .gitignore; : %q", "ln %q %q", "mkdir -p %q/n/m && echo new > %[1]q/n/m/%q",
+		"rm -rf %q; mkdir %[1]q; echo again > %[1]q/%q", `find %q %q -type f -exec sh -c 'echo more >> "$0"' {} \;`)
+	return fmt.Sprintf(script, w.name(), w.name())
+}
+
 // A process that stays running goes by events, and a new one looks at everything. The same
 // work is done in two projects, and each command must be seen to change the same in both.
 func TestWatchingFindsWhatAFullScanFinds(t *testing.T) {
@@ -188,12 +199,7 @@ func TestWatchingFindsWhatAFullScanFinds(t *testing.T) {
 				w := &worker{world: newWorld(t), Rand: rand.New(rand.NewPCG(seed, 3)), spare: "spare() { :; }; "}
 				w.sh("git init -q; mkdir -p d/e b; echo a > a; echo f > d/e/f")
 				for range 30 {
-					script := w.script()
-					// What a folder's copy into itself holds depends on the order of its entries.
-					if w.IntN(3) == 0 || strings.Contains(script, "cp -R") {
-						script = fmt.Sprintf(w.pick("echo %s > .gitignore; : %q", "ln %q %q", "mkdir -p %q/n/m && echo new > %[1]q/n/m/%q",
-							"rm -rf %q; mkdir %[1]q; echo again > %[1]q/%q", "find %q %q -type f -exec sh -c 'echo more >> \"$0\"' {} \\;"), w.name(), w.name())
-					}
+					script := w.treeScript()
 					agent := w.world
 					if !watching {
 						agent = w.window(w.session)

@@ -19,9 +19,10 @@ func readingTools(t *tools.Tools) []sdk.Tool {
 			Command: sdk.Command{Name: "changes", Args: []string{"filePath"}, Short: limitFlag(), Example: `plugdeck ops-history changes "**/*.go"`},
 		},
 		{
-			Name:        "listBashHistory",
-			Description: "List shell commands with their exit codes, newest first. exitCode is null when unknown. The default scope is this session.",
-			Handler:     sdk.Printed(t.ListBashHistory, tools.PrintBashHistory), ReadOnly: true,
+			Name: "listBashHistory",
+			Description: "List shell commands with their exit codes, newest first. exitCode is null when unknown. " +
+				"The default scope is this session.",
+			Handler: sdk.Printed(t.ListBashHistory, tools.PrintBashHistory), ReadOnly: true,
 			Command: sdk.Command{Name: "commands", Short: limitFlag(), Example: "plugdeck ops-history commands --scope all -n 20"},
 		},
 		{
@@ -79,9 +80,10 @@ func readingTools(t *tools.Tools) []sdk.Tool {
 func promptTools(t *tools.Tools) []sdk.Tool {
 	return []sdk.Tool{
 		{
-			Name:        "listPrompts",
-			Description: "List the user's prompts with what each changed and whether it was undone, newest first. The default scope is this session.",
-			Handler:     sdk.Printed(t.ListPrompts, tools.PrintPrompts), ReadOnly: true,
+			Name: "listPrompts",
+			Description: "List the user's prompts with what each changed and whether it was undone, newest first. " +
+				"The default scope is this session.",
+			Handler: sdk.Printed(t.ListPrompts, tools.PrintPrompts), ReadOnly: true,
 			Command: sdk.Command{Name: "prompts", Short: limitFlag()},
 		},
 		{

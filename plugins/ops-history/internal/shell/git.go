@@ -131,7 +131,8 @@ func (w *walker) cleaned(given arguments) []string {
 func (w *walker) modified(pathspecs []string) []string {
 	var paths []string
 	root := project.Root(w.dir)
-	for name := range strings.SplitSeq(w.askGit(append([]string{"diff-files", "--name-only", "--ignore-submodules", "-z", "--"}, pathspecs...)...), "\x00") {
+	modified := w.askGit(append([]string{"diff-files", "--name-only", "--ignore-submodules", "-z", "--"}, pathspecs...)...)
+	for name := range strings.SplitSeq(modified, "\x00") {
 		if name != "" {
 			paths = append(paths, filepath.Join(root, name))
 		}

@@ -17,7 +17,7 @@ type Options struct {
 	AllProjects  bool     `json:"all_projects" jsonschema:"Let a model see the history of other projects"`
 	Capture      bool     `json:"capture" jsonschema:"Keep the files that edits and commands change"`
 	Guard        bool     `json:"guard" jsonschema:"Ask before a command destroys what cannot be kept"`
-	Generated    []string `json:"generated" jsonschema:"More ignored folders and files that a tool makes again, or with ! those that none does"`
+	Generated    []string `json:"generated" jsonschema:"More ignored paths that a tool makes again, or with ! those that none does"`
 	KeepDays     int      `json:"keep_days" min:"1" max:"36500" jsonschema:"How long captured versions are kept"`
 	MaxStoreMB   int      `json:"max_store_mb" min:"1" max:"100000000" jsonschema:"The most that captured versions take, compressed"`
 	MaxFileMB    int      `json:"max_file_mb" min:"1" max:"256" jsonschema:"The largest file that is captured although no command names it"`

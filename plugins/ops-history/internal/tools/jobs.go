@@ -70,7 +70,8 @@ func (t *Tools) Doctor(ctx context.Context, call *sdk.Call) ([]sdk.Check, error)
 		}
 		last, err := v.Index.LastCommand(ctx, history.Scope{Projects: v.own})
 		if last != nil && !last.Watched && options.Capture {
-			message := fmt.Sprintf("this project's last command, at %s, was not captured. %s", timestamp(last.Time).Local(), wording.FirstLine(last.Notes, 300))
+			message := fmt.Sprintf("this project's last command, at %s, was not captured. %s",
+				timestamp(last.Time).Local(), wording.FirstLine(last.Notes, 300))
 			checks = append(checks, sdk.Check{Status: sdk.CheckWarning, Message: message, Fix: "Mend what is named here, and start a new session."})
 		}
 		return checks, err
@@ -80,7 +81,9 @@ func (t *Tools) Doctor(ctx context.Context, call *sdk.Call) ([]sdk.Check, error)
 func databaseCheck(name string, err error) sdk.Check {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return sdk.Check{Status: sdk.CheckWarning, Message: "there was no time to read all of " + name, Fix: "Lower max_store_mb, or purge old history."}
+		return sdk.Check{
+			Status: sdk.CheckWarning, Message: "there was no time to read all of " + name, Fix: "Lower max_store_mb, or purge old history.",
+		}
 	case err != nil:
 		fix := "Restore it from a backup, or move it away to start afresh. It was left as it is."
 		return sdk.Check{Status: sdk.CheckFailure, Message: fmt.Sprintf("%s cannot be used: %v", name, err), Fix: fix}

@@ -25,11 +25,7 @@ const recentChanges = 2000
 // is: one that was made and then deleted is absent both before and after.
 // It stops at a change that it cannot take back, and names the one before.
 func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
-	where := ops.Where{Scope: ops.ScopeProject}
-	if in.Session != "" {
-		where = ops.Where{Session: in.Session}
-	}
-	scope, listing, err := v.scope(ctx, where)
+	scope, listing, err := v.scope(ctx, sessionOrProject(in.Session))
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +73,13 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		return obstacle, nil
 	}
 	return nil, fmt.Errorf("this %s has no recent change left to take back: give an id from `plugdeck ops-history changes`", listing.Scope)
+}
+
+func sessionOrProject(session string) ops.Where {
+	if session == "" {
+		return ops.Where{Scope: ops.ScopeProject}
+	}
+	return ops.Where{Session: session}
 }
 
 // planOne plans the rollback of one operation that has been found already.

@@ -102,7 +102,8 @@ func (v *view) mentionOutside(ctx context.Context, scope history.Scope, cursor s
 	}
 	outside, err := v.Index.OutsideSince(ctx, []string{sessions[0].Project}, sessions[0].Started, 1)
 	if len(outside) > 0 {
-		v.warn("Files also changed outside any recorded operation, last in %s. Search for the tool %s to list such changes.", outside[0].ID, capture.Outside)
+		v.warn("Files also changed outside any recorded operation, last in %s. Search for the tool %s to list such changes.",
+			outside[0].ID, capture.Outside)
 	}
 	return err
 }
@@ -155,6 +156,7 @@ func (v *view) listSessions(ctx context.Context, in ops.SessionsInput) (out ops.
 	}
 	found, total, err := v.Index.Sessions(ctx, scope, after, in.Limit+1)
 	listing.Limit, listing.TotalCount = in.Limit, total
-	rows := fill(v, &listing, found, fit.Page, session, func(i int) string { return encodeKey(history.Key{Time: found[i].Ended, ID: found[i].ID}) })
+	rows := fill(v, &listing, found, fit.Page, session,
+		func(i int) string { return encodeKey(history.Key{Time: found[i].Ended, ID: found[i].ID}) })
 	return ops.Sessions{Sessions: rows, Listing: listing}, err
 }

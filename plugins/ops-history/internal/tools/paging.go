@@ -17,7 +17,8 @@ import (
 )
 
 func badCursor(cursor string) error {
-	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again", fit.Text(cursor, 100))
+	return fmt.Errorf("the cursor %q does not belong to this result: pass the last result's `next`, or leave it out to start again",
+		fit.Text(cursor, 100))
 }
 
 // A list's cursor is its last row's key, so new operations do not shift the pages.

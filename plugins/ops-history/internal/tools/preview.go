@@ -167,7 +167,8 @@ func pushedNotes(plan *undo.Plan) []string {
 func listed(plan *undo.Plan) []*undo.File {
 	var files []*undo.File
 	for i, file := range plan.Files {
-		next, _ := slices.BinarySearchFunc(plan.Files[i:], file.Path+"/", func(f *undo.File, prefix string) int { return strings.Compare(f.Path, prefix) })
+		next, _ := slices.BinarySearchFunc(plan.Files[i:], file.Path+"/",
+			func(f *undo.File, prefix string) int { return strings.Compare(f.Path, prefix) })
 		implied := i+next < len(plan.Files) && strings.HasPrefix(plan.Files[i+next].Path, file.Path+"/")
 		if !file.Leaves() && (!file.IsFolder() || !implied || file.Action == undo.Restore && file.Current != file.Target.State) {
 			files = append(files, file)
@@ -226,7 +227,8 @@ func refusal(r *rollback, notes []string) error {
 		lines = slices.Concat(lines, reasons(r.Plan, undo.Skip), notes)
 	}
 	if op := r.earlier; op != nil {
-		lines = append(lines, fmt.Sprintf("The change before it is %s. To take that back: plugdeck ops-history undo %s", label(op, r.Roots[0]), op.ID))
+		lines = append(lines, fmt.Sprintf("The change before it is %s. To take that back: plugdeck ops-history undo %s",
+			label(op, r.Roots[0]), op.ID))
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

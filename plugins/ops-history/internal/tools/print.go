@@ -27,7 +27,9 @@ func printListing(t *sdk.Text, l *ops.Listing, noun string, header []string, row
 	if len(rows) > 0 {
 		t.Table(header, rows)
 	}
-	where := map[string]string{ops.ScopeSession: "the session " + l.Session, ops.ScopeProject: "this project", ops.ScopeAll: "all projects"}[l.Scope]
+	where := map[string]string{
+		ops.ScopeSession: "the session " + l.Session, ops.ScopeProject: "this project", ops.ScopeAll: "all projects",
+	}[l.Scope]
 	if len(rows) == l.TotalCount {
 		t.Styled(sdk.Dim, "%s in %s.\n", wording.Plural(l.TotalCount, noun), where)
 	} else {
@@ -78,7 +80,9 @@ func PrintSessions(t *sdk.Text, call *sdk.Call, r ops.Sessions) {
 	}
 	var rows [][]string
 	for _, s := range r.Sessions {
-		row := []string{s.LastActive.Local(), s.ID, strconv.Itoa(s.Changes), strconv.Itoa(s.Failures), wording.FirstLine(s.FirstPrompt, 60), s.Project}
+		row := []string{
+			s.LastActive.Local(), s.ID, strconv.Itoa(s.Changes), strconv.Itoa(s.Failures), wording.FirstLine(s.FirstPrompt, 60), s.Project,
+		}
 		rows = append(rows, row[:len(header)])
 	}
 	printListing(t, &r.Listing, "session", header, rows)
@@ -88,7 +92,10 @@ func PrintSessions(t *sdk.Text, call *sdk.Call, r ops.Sessions) {
 func PrintSearchResult(t *sdk.Text, call *sdk.Call, r ops.SearchResult) {
 	var rows [][]string
 	for _, m := range r.Operations {
-		rows = append(rows, []string{m.Timestamp.Local(), m.ID, m.Tool, wording.Outcome(m.ExitCode, m.Status), wording.FirstLine(wording.Relative(call.Project, m.Subject), 100)})
+		rows = append(rows, []string{
+			m.Timestamp.Local(), m.ID, m.Tool, wording.Outcome(m.ExitCode, m.Status),
+			wording.FirstLine(wording.Relative(call.Project, m.Subject), 100),
+		})
 	}
 	printListing(t, &r.Listing, "operation", []string{"TIME", "ID", "TOOL", "RESULT", "SUBJECT"}, rows)
 }
@@ -179,7 +186,8 @@ func PrintFileVersion(t *sdk.Text, call *sdk.Call, r ops.FileVersion) {
 func PrintExplanation(t *sdk.Text, call *sdk.Call, r ops.Explanation) {
 	printBlock(t, sdk.Bold, "$ "+r.Failure.Command)
 	printBlock(t, sdk.Plain, r.Error)
-	t.Styled(sdk.Red, "Failed at %s (%s, %s)\n", r.Failure.Timestamp.Local(), wording.Outcome(r.Failure.ExitCode, r.Failure.Status), r.Failure.ID)
+	t.Styled(sdk.Red, "Failed at %s (%s, %s)\n",
+		r.Failure.Timestamp.Local(), wording.Outcome(r.Failure.ExitCode, r.Failure.Status), r.Failure.ID)
 	if r.LastPassed == nil {
 		printNotes(t, r.Warning)
 		return

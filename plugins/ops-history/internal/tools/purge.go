@@ -29,7 +29,8 @@ func (v *view) purgeHistory(ctx context.Context, in ops.PurgeInput) (out ops.Pur
 	if _, err := count(); err != nil {
 		return out, err
 	}
-	if err := v.call.Confirm(ctx, fmt.Sprintf("Forget %s for good? That is %s and %s, with their captured files. Claude Code's own transcripts stay, and are not read again.",
+	if err := v.call.Confirm(ctx, fmt.Sprintf("Forget %s for good? That is %s and %s, with their replies and captured files. "+
+		"Claude Code's own transcripts stay, and are not read again.",
 		what, wording.Plural(out.Operations, "operation"), wording.Plural(out.Prompts, "prompt"))); err != nil {
 		return out, err
 	}

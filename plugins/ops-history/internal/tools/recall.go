@@ -93,7 +93,9 @@ func (v *view) showConversation(ctx context.Context, in ops.ConversationInput) (
 }
 
 // exchanges returns a page of some prompts with their replies. within is where to go on in the first.
-func (v *view) exchanges(ctx context.Context, prompts []history.Prompt, most int, within string) (page []ops.Exchange, next string, _ error) {
+func (v *view) exchanges(
+	ctx context.Context, prompts []history.Prompt, most int, within string,
+) (page []ops.Exchange, next string, _ error) {
 	room := fit.Page
 	for i, p := range prompts {
 		reply, err := v.Index.Reply(ctx, &p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type rollback struct {
 }
 
 func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (out ops.Rollback, err error) {
+	defer collectOften()()
 	offset, err := decodeOffset(in.Cursor)
 	if err != nil {
 		return out, err
@@ -50,6 +52,7 @@ func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (ou
 }
 
 func (v *view) undoOperations(ctx context.Context, in ops.UndoInput) (out ops.Rollback, err error) {
+	defer collectOften()()
 	plan := v.plan
 	switch named := in.ID+in.Since+in.Prompt != ""; {
 	case in.Pick && named:
@@ -82,6 +85,14 @@ func (v *view) askAndApply(ctx context.Context, r *rollback) (ops.Rollback, erro
 		return out, err
 	}
 	return v.apply(ctx, r, out, true)
+}
+
+// collectOften trades some time for memory until the returned function is called. A plan holds all of its
+// files at once, and by default the heap would grow to twice that.
+func collectOften() (restore func()) {
+	const often, usual = 25, 100
+	debug.SetGCPercent(often)
+	return func() { debug.SetGCPercent(usual) }
 }
 
 var errNoMatch = errors.New("listFileChanges shows those that did")
@@ -143,7 +154,8 @@ func (v *view) planOperations(ctx context.Context, in ops.Target, r *rollback, o
 		return nil, err
 	}
 	if len(r.Files) == 0 && in.FilePath != "" {
-		return nil, fmt.Errorf("no file that matches %q is known to have changed in %s: %w", in.FilePath, wording.Plural(len(operations), "operation"), errNoMatch)
+		return nil, fmt.Errorf("no file that matches %q is known to have changed in %s: %w",
+			in.FilePath, wording.Plural(len(operations), "operation"), errNoMatch)
 	}
 	if r.title, err = v.titleOf(ctx, r); err != nil {
 		return nil, err

@@ -33,7 +33,9 @@ func (v *view) searchOperations(ctx context.Context, in ops.SearchInput) (out op
 }
 
 // runSearch returns what [fill] needs for a page of matches.
-func (v *view) runSearch(ctx context.Context, in ops.SearchInput, listing *ops.Listing) (operations []history.Operation, cursor func(int) string, err error) {
+func (v *view) runSearch(
+	ctx context.Context, in ops.SearchInput, listing *ops.Listing,
+) (operations []history.Operation, cursor func(int) string, err error) {
 	query := history.SearchQuery{Words: in.Query, Tool: strings.TrimSpace(in.Tool), Limit: in.Limit + 1}
 	if query.Offset, err = decodeOffset(in.Cursor); err != nil {
 		return nil, nil, err
@@ -78,7 +80,8 @@ func (v *view) explainFailure(ctx context.Context, in ops.ExplainInput) (out ops
 	}
 	out.LastPassed = new(command(passed))
 	scope := history.Scope{Projects: []string{op.Project}}
-	steps, total, err := v.Index.FileChanges(ctx, history.ChangeQuery{Scope: scope, From: passed.At, To: op.At, Outside: true, After: after, Limit: out.Limit + 1})
+	steps, total, err := v.Index.FileChanges(ctx,
+		history.ChangeQuery{Scope: scope, From: passed.At, To: op.At, Outside: true, After: after, Limit: out.Limit + 1})
 	if err != nil {
 		return out, err
 	}
@@ -108,7 +111,8 @@ func (v *view) failure(ctx context.Context, id string) (*history.Operation, erro
 	}
 	op, err := v.find(ctx, id)
 	if err == nil && (op.Tool != transcript.Bash || op.Status != transcript.Failed) {
-		err = fmt.Errorf("%s is not a failed command (its tool is %s and its status %s): give the id of one, or none for the last", op.ID, op.Tool, statusOf(op))
+		err = fmt.Errorf("%s is not a failed command (its tool is %s and its status %s): give the id of one, or none for the last",
+			op.ID, op.Tool, statusOf(op))
 	}
 	return op, err
 }

@@ -62,7 +62,8 @@ func output(op *history.Operation) (out ops.Output, notes []string) {
 			return out, notes
 		}
 	}
-	return out, append(notes, fmt.Sprintf("This is only the start of the output. Claude Code's file of the rest is gone, or over %d MB.", maxOutput>>20))
+	return out, append(notes, fmt.Sprintf("This is only the start of the output. Claude Code's file of the rest is gone, or over %d MB.",
+		maxOutput>>20))
 }
 
 func changedFile(change history.Change) ops.ChangedFile {

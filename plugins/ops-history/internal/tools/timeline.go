@@ -100,7 +100,8 @@ func (v *view) fillFound(ctx context.Context, p *Timeline, where ops.Where) erro
 		return err
 	}
 	if p.Words != "" && in.Status+in.Tool+cursor == "" {
-		recall, err := v.searchConversations(ctx, ops.RecallInput{Query: p.Words, Scope: where.Scope, Since: day, Until: day, Limit: recalledPerPage})
+		recall, err := v.searchConversations(ctx,
+			ops.RecallInput{Query: p.Words, Scope: where.Scope, Since: day, Until: day, Limit: recalledPerPage})
 		if p.Recalled, v.warnings = recall.Results, nil; err != nil && !errors.Is(err, errNoWords) {
 			return err
 		}
@@ -215,7 +216,9 @@ func (v *view) fillTurn(ctx context.Context, t *Turn, p *history.Prompt, rollbac
 }
 
 // turnOperations returns a page of a turn's operations, and one more. It is a page that has the open one.
-func (v *view) turnOperations(ctx context.Context, p *history.Prompt, t *Turn, query url.Values) (operations []history.Operation, err error) {
+func (v *view) turnOperations(
+	ctx context.Context, p *history.Prompt, t *Turn, query url.Values,
+) (operations []history.Operation, err error) {
 	after, err := decodeKey(query.Get("cursor"))
 	if err != nil {
 		return nil, err

@@ -156,7 +156,8 @@ func (v *view) moment(ctx context.Context, in ops.Moment) (steps []history.Step,
 		}
 	}
 	if err != nil || len(steps) == 0 {
-		return nil, 0, false, errors.Join(err, fmt.Errorf("no change of %s is recorded%s: listFileChanges shows the files that have one", names[0], v.here()))
+		return nil, 0, false, errors.Join(err, fmt.Errorf("no change of %s is recorded%s: listFileChanges shows the files that have one",
+			names[0], v.here()))
 	}
 	if i = slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.N == op.N }); i >= 0 {
 		return steps, i, in.When == "after", nil

@@ -73,7 +73,8 @@ func success(result value) Outcome {
 	return o
 }
 
-var backgrounded = regexp.MustCompile(`^Command (?:running in background with ID: |(?:did not complete|was manually backgrounded|exceeded)[^\n]*?ID: )([\w-]+)`)
+var backgrounded = regexp.MustCompile(`^Command (?:running in background with ID: |` +
+	`(?:did not complete|was manually backgrounded|exceeded)[^\n]*?ID: )([\w-]+)`)
 
 func plainSuccess(text string) Outcome {
 	if match := backgrounded.FindStringSubmatch(text); match != nil {
@@ -82,12 +83,15 @@ func plainSuccess(text string) Outcome {
 	if text == "(Bash completed with no output)" {
 		text = ""
 	}
-	return Outcome{Status: OK, ExitCode: new(0), Summary: firstLine(text), Text: truncate(text, maxText), Created: strings.HasPrefix(text, "File created")}
+	return Outcome{
+		Status: OK, ExitCode: new(0), Summary: firstLine(text), Text: truncate(text, maxText), Created: strings.HasPrefix(text, "File created"),
+	}
 }
 
 var (
 	exitLine = regexp.MustCompile(`^(?:Error: )?Exit code (-?\d+)\n?`)
-	refusal  = regexp.MustCompile(`^(?:The user doesn't want to|Permission (?:to use|for this)|Claude requested permissions|This (?:Bash )?command (?:requires|contains)|PreToolUse:|Hook PreToolUse)`)
+	refusal  = regexp.MustCompile(`^(?:The user doesn't want to|Permission (?:to use|for this)|Claude requested permissions|` +
+		`This (?:Bash )?command (?:requires|contains)|PreToolUse:|Hook PreToolUse)`)
 )
 
 // Failure reads the text of a call that failed.
@@ -103,7 +107,8 @@ func Failure(text string) Outcome {
 		text = text[len(match[0]):]
 	} else if refusal.MatchString(text) {
 		o.Status = Refused
-	} else if strings.HasPrefix(text, "[Request interrupted") || strings.HasPrefix(text, "Cancelled: ") || strings.HasPrefix(text, "Sibling tool call errored") {
+	} else if strings.HasPrefix(text, "[Request interrupted") || strings.HasPrefix(text, "Cancelled: ") ||
+		strings.HasPrefix(text, "Sibling tool call errored") {
 		o.Status = Interrupted
 	}
 	o.Text, o.Summary = truncate(text, maxText), firstLine(text)

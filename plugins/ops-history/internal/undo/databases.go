@@ -71,7 +71,8 @@ func (p *Plan) judgeDatabase(members []*File, isOpen bool) {
 	obstacle, wasThere := "", false
 	for _, f := range members {
 		// Merely reading a database rewrites its index, and leaves an empty log.
-		holdsNothing := strings.HasSuffix(f.Path, "-shm") || f != members[0] && f.Current.Kind == version.File && f.Current.Size+f.Target.Size == 0
+		holdsNothing := strings.HasSuffix(f.Path, "-shm") ||
+			f != members[0] && f.Current.Kind == version.File && f.Current.Size+f.Target.Size == 0
 		if holdsNothing && planned(f) && f.Action != Move {
 			p.decide(&f.Verdict, actionFor(f.Current, f.Target.State), "")
 			f.conflict = ""

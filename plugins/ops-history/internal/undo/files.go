@@ -51,7 +51,8 @@ func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, step
 		}
 	}
 	if len(partly) > 0 {
-		plan.Notes = append(plan.Notes, "Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
+		plan.Notes = append(plan.Notes,
+			"Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
 	}
 	return nil
 }

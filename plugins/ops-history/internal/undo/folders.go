@@ -48,6 +48,13 @@ func (p *Plan) fitFolders() {
 			}
 		}
 	}
+	p.keepFilledFolders(files)
+	p.setFiles(files)
+	p.addReadOnly(files)
+}
+
+// keepFilledFolders takes out of the plan the removal of each folder that it does not empty.
+func (p *Plan) keepFilledFolders(files map[string]*File) {
 	for _, f := range slices.Backward(p.Files) {
 		if files[f.Path] != f || !planned(f) || f.Current.Kind != version.Folder || f.Target.Kind == version.Folder {
 			continue
@@ -65,8 +72,6 @@ func (p *Plan) fitFolders() {
 			p.refuse(&f.Verdict, "it is now a folder that holds other files")
 		}
 	}
-	p.setFiles(files)
-	p.addReadOnly(files)
 }
 
 // addReadOnly gives each read-only folder above a file that is written a change to
@@ -76,7 +81,8 @@ func (p *Plan) addReadOnly(files map[string]*File) {
 	for _, f := range p.Files {
 		for dir := filepath.Dir(f.Path); f.Writes() && len(dir) > len(f.Root) && !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
-			if state, _, _ := version.ObserveIn(f.Root, dir, 0); readOnly(state) && !planned(files[dir]) && (files[dir] == nil || files[dir].Action != Blocked) {
+			state, _, _ := version.ObserveIn(f.Root, dir, 0)
+			if readOnly(state) && !planned(files[dir]) && (files[dir] == nil || files[dir].Action != Blocked) {
 				files[dir] = &File{Path: dir, Evidence: f.Evidence, Root: f.Root, Current: state, Target: past.Version{State: state}}
 				files[dir].Action = Restore
 			}

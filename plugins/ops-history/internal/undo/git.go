@@ -56,13 +56,16 @@ func (r *Repository) changes() []version.Change {
 	}
 	var changes []version.Change
 	whole := version.Change{Path: version.GitPath(r.ID, ""), Before: absent, After: version.State{Kind: version.Repository, Text: r.digest}}
-	if r.Action == Create {
+	switch r.Action {
+	case Create:
 		changes = append(changes, whole)
-	} else if r.Action == Delete {
+	case Delete:
 		changes = append(changes, whole.Inverse())
 	}
 	for _, c := range r.Changes {
-		changes = append(changes, version.Change{Path: version.GitPath(r.ID, c.Item), Before: version.OfItem(c.Before), After: version.OfItem(c.After)})
+		changes = append(changes, version.Change{
+			Path: version.GitPath(r.ID, c.Item), Before: version.OfItem(c.Before), After: version.OfItem(c.After),
+		})
 	}
 	return changes
 }
@@ -236,7 +239,8 @@ func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflict
 	for _, change := range r.Changes {
 		place := places[change.Item]
 		ranThere := func(step history.Step) bool {
-			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs, func(dir string) bool { return project.Root(dir) == place })
+			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs,
+				func(dir string) bool { return project.Root(dir) == place })
 		}
 		if place != "" && place != r.Worktree && !slices.ContainsFunc(r.steps[change.Item], ranThere) {
 			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
@@ -277,7 +281,8 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
 	})
 	if dependsOnHead && first.Head != "" && first.Head != commit && r.Reason == "" {
-		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and someone else has moved it to %.7s", first.Head, first.ID, commit))
+		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and someone else has moved it to %.7s",
+			first.Head, first.ID, commit))
 	}
 }
 

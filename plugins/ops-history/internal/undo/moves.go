@@ -74,7 +74,8 @@ func (m *mover) refuseCarried() {
 			}
 			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
 			if id := m.trail.carrier(i, path); id != "" && (!stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i])) {
-				m.refuse(&f.Verdict, l.id+" changed it, and "+id+" moved it with a folder that is not captured: take them back one by one, the later first")
+				m.refuse(&f.Verdict, l.id+" changed it, and "+id+" moved it with a folder that is not captured: "+
+					"take them back one by one, the later first")
 			}
 		}
 	}
@@ -110,18 +111,23 @@ func (m *mover) find() {
 		if home := m.files[o.path]; home != nil && home.Writes() && home.Target.Kind == version.Folder {
 			home.From = f.Path
 		}
-		entries, _ := os.ReadDir(f.Path) // a folder that cannot be listed is not removed either
-		for _, entry := range entries {
-			path, back := filepath.Join(f.Path, entry.Name()), origin{path: filepath.Join(o.path, entry.Name()), doubt: o.doubt}
-			inner, home := m.files[path], m.files[back.path]
-			switch {
-			case m.moves[path] != nil:
-			case inner == nil, inner.Action == Skip, inner.Action == Unchanged:
-				m.consider(path, back, true)
-			case inner.Current.Kind == version.Folder && inner.Target.Kind != version.Folder:
-			case inner.Target.Kind != version.Absent, home != nil && home.Target.HasContent() && !home.Target.Read():
-				m.consider(path, back, true)
-			}
+		m.findInside(f, o)
+	}
+}
+
+// findInside considers what is in a folder that goes back to its origin.
+func (m *mover) findInside(f *File, o origin) {
+	entries, _ := os.ReadDir(f.Path) // a folder that cannot be listed is not removed either
+	for _, entry := range entries {
+		path, back := filepath.Join(f.Path, entry.Name()), origin{path: filepath.Join(o.path, entry.Name()), doubt: o.doubt}
+		inner, home := m.files[path], m.files[back.path]
+		switch {
+		case m.moves[path] != nil:
+		case inner == nil, inner.Action == Skip, inner.Action == Unchanged:
+			m.consider(path, back, true)
+		case inner.Current.Kind == version.Folder && inner.Target.Kind != version.Folder:
+		case inner.Target.Kind != version.Absent, home != nil && home.Target.HasContent() && !home.Target.Read():
+			m.consider(path, back, true)
 		}
 	}
 }
@@ -169,6 +175,17 @@ func (p *Plan) below(dir string) []*File {
 	return p.Files[search(dir+"/"):search(dir+"0")] // "0" follows "/"
 }
 
+// isTaken reports whether something stands at a path, or is going to, that a move may not replace.
+func (m *mover) isTaken(root, path string) bool {
+	home, leaving := m.files[path], m.moves[path]
+	if home != nil && home.Target.Read() {
+		return true
+	}
+	occupant, _ := m.Twins.Identify(root, path, 0)
+	replaced := home != nil && home.Current.Read() && home.conflict == "" && home.Action != Blocked && home.Action != Unchanged
+	return occupant.Kind != version.Absent && !replaced && (leaving == nil || leaving.obstacle != "")
+}
+
 // obstacle returns why a move cannot be made, or "".
 func (m *mover) obstacle(mv *move) string {
 	root := m.anchors.of(mv.to)
@@ -196,10 +213,7 @@ func (m *mover) obstacle(mv *move) string {
 			return f.Path + " has a change of its own to take back first"
 		}
 	}
-	occupant, _ := m.Twins.Identify(root, mv.to, 0)
-	home, leaving := m.files[mv.to], m.moves[mv.to]
-	replaced := home != nil && home.Current.Read() && home.conflict == "" && home.Action != Blocked && home.Action != Unchanged && !home.Target.Read()
-	if occupant.Kind != version.Absent && !replaced && (leaving == nil || leaving.obstacle != "") || home != nil && home.Target.Read() {
+	if m.isTaken(root, mv.to) {
 		return "something else is there"
 	}
 	return ""

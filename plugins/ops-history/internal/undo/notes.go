@@ -17,9 +17,9 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// checkHead compares where git's HEAD is going to be with where it stood before the operations.
-func (p *Plan) checkHead(ctx context.Context, steps selection) {
-	withFiles, withGit := map[int64]bool{}, map[int64]bool{}
+// involved returns the numbers of the operations that changed the plan's files, and of those that changed its repositories.
+func (p *Plan) involved(steps selection) (withFiles, withGit map[int64]bool) {
+	withFiles, withGit = map[int64]bool{}, map[int64]bool{}
 	for _, list := range steps.files {
 		for _, step := range list {
 			withFiles[step.Op.N] = true
@@ -32,6 +32,12 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 			}
 		}
 	}
+	return withFiles, withGit
+}
+
+// checkHead compares where git's HEAD is going to be with where it stood before the operations.
+func (p *Plan) checkHead(ctx context.Context, steps selection) {
+	withFiles, withGit := p.involved(steps)
 	heads, explained := maps.Clone(p.heads), map[string]bool{}
 	var switched, moved string
 	for _, op := range p.Operations {

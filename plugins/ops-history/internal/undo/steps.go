@@ -32,9 +32,9 @@ func (e *Engine) steps(ctx context.Context, request Request) (selection, error) 
 			return s, err
 		}
 		s.trail = append(s.trail, newLeg(op.ID, changes))
-		for _, change := range changes {
+		for j, change := range changes {
 			s.changed[op.N] = true
-			step := history.Step{Op: op, Change: change}
+			step := history.Step{Op: op, Change: &changes[j]}
 			if repository, item, isGit := version.SplitGitPath(change.Path); isGit {
 				if s.git[repository] == nil {
 					s.git[repository] = map[string][]history.Step{}

@@ -146,7 +146,8 @@ func (w *writer) writeGit(ctx context.Context, changes []version.Change) error {
 func spareObjects(ctx context.Context, store *capture.Store, r *capture.Repository) []string {
 	folders := store.Mirror(r.ID).Objects()
 	if _, common := project.GitDirs(r.Worktree); r.Linked() && common != "" {
-		if shared, _ := store.RepositoryAt(ctx, gitstate.Folder{Dir: project.Resolve(common)}); shared != nil { // Without it, git may still have them all.
+		// Without the shared repository's copy, git may still have them all.
+		if shared, _ := store.RepositoryAt(ctx, gitstate.Folder{Dir: project.Resolve(common)}); shared != nil {
 			folders = append(folders, store.Mirror(shared.ID).Objects()...)
 		}
 	}
