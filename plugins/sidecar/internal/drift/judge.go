@@ -70,12 +70,15 @@ func (c *checker) situation(r reference, a answer) situation {
 	if a.state == neverSeen {
 		return neverThere
 	}
-	switch o := c.origin(r); {
-	case !a.unbound && !a.doubtful && !o.line.Includes(a.commit):
+	o, isBound := c.origin(r), !a.unbound && !a.doubtful
+	switch {
+	case isBound && !o.edited.Includes(a.commit):
 		return brokeLater
 	case saysRemoved().MatchString(strings.Replace(r.file.Line(r.file.LineAt(r.Start)), r.Text, "", 1)):
 		return toldOf
-	case !a.unbound && !a.doubtful && !o.first.Includes(a.commit) && o.line != a.commit:
+	case isBound && !o.line.Includes(a.commit):
+		return brokeLater
+	case isBound && !o.first.Includes(a.commit) && o.line != a.commit:
 		return rewordedSince
 	}
 	return goneBefore

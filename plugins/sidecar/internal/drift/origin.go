@@ -17,6 +17,8 @@ import (
 type origin struct {
 	// line is the commit that wrote its line, or one that says nearly the same. first is the one that first put its text in the file.
 	line, first *repo.Commit
+	// edited is the commit that gave the line its exact words.
+	edited *repo.Commit
 	// moments are the commits in which to look for its target: those two, and then the file's
 	// latest change and the latest commit, since a name may be written down before it exists.
 	moments []*repo.Commit
@@ -139,11 +141,13 @@ func saysTheSame(line, earlier, text string) bool {
 
 func (c *checker) findOrigin(r reference) origin {
 	h := c.history()
-	o := origin{line: h.Uncommitted, first: h.Uncommitted}
+	o := origin{line: h.Uncommitted, first: h.Uncommitted, edited: h.Uncommitted}
 	line := spaced(r.file.Line(r.file.LineAt(r.Start)))
 	for _, d := range c.lineage(r.file) {
-		if commit := d.lines[line]; commit != nil && o.line.Includes(commit) {
-			o.line = commit
+		if commit := d.lines[line]; commit != nil && o.edited.Includes(commit) {
+			if o.edited = commit; o.line.Includes(commit) {
+				o.line = commit
+			}
 		}
 		for _, a := range d.additions {
 			if repo.IndexWord(a.line, r.Text) < 0 {
@@ -163,6 +167,7 @@ func (c *checker) findOrigin(r reference) origin {
 	} else if info, err := c.tree.Stat(r.file.Path); err == nil && o.line == h.Uncommitted {
 		// A file that was never committed is as old as its last save.
 		o.line = cmp.Or(h.AsOf(info.ModTime()), o.line)
+		o.edited = o.line
 	}
 	for _, commit := range []*repo.Commit{o.line, o.first, latest, h.Head} {
 		if commit != nil && commit != h.Uncommitted && !slices.Contains(o.moments, commit) {

@@ -102,6 +102,9 @@ func (c *checker) symbolLoss(r reference, name string) (answer, bool) {
 	if at == nil {
 		return c.moduleLoss(r, name)
 	}
+	if c.tree.Ignored(hit.File) {
+		return answer{}, true // The file has left version control, and is made when it is needed.
+	}
 	if c.history().Unfetched(c.ctx, hit.File) || c.tree.Exists(hit.File) && !c.wasSearched(hit.File) {
 		return answer{state: unknown}, true
 	}

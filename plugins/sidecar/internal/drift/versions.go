@@ -20,7 +20,10 @@ type pin struct {
 }
 
 // keyNames are the names in a text and their words, in lower case and without punctuation or filler.
-type keyNames struct{ names, words []string }
+type keyNames struct {
+	// names also has the last element of each name that is a path, such as react for @types/react. whole does not.
+	names, whole, words []string
+}
 
 var (
 	nameInText = lazy.Regexp(`[@A-Za-z][\w@./+#-]*`)
@@ -29,17 +32,26 @@ var (
 	ownVersion = lazy.Regexp(`(?i)version[*\s]*[:|][\W]*v?$`)
 	// filler are the words of a key that do not say what it is the version of.
 	filler = lazy.Set("v version versions min minimum requires required require target tools toolchain add dependency set spec tag git from")
+	// familySuffix is what people add to a name, or leave out of it, as in Next.js and Tailwind.
+	familySuffix = lazy.Regexp(`^(.{3,})(?:js|css)$`)
 	// aliases gives one name to the things that manifests and people call differently.
-	aliases = map[string]string{"nodejs": "node", "nvmrc": "node", "golang": "go", "msrv": "rust", "jdk": "java", "jvm": "java"}
+	aliases = map[string]string{"nvmrc": "node", "golang": "go", "msrv": "rust", "jdk": "java", "jvm": "java"}
 )
 
 func namesIn(text string) (k keyNames) {
 	for _, name := range nameInText().FindAllString(text, -1) {
-		for _, form := range slices.Compact([]string{name, path.Base(canonical(name))}) {
+		forms := []string{name}
+		if strings.Contains(name, "/") {
+			forms = append(forms, path.Base(canonical(name)))
+		}
+		for _, form := range forms {
 			parts := slices.DeleteFunc(wordInName().FindAllString(form, -1), func(word string) bool { return filler(strings.ToLower(word)) })
 			if joined := strings.ToLower(strings.Join(parts, "")); joined != "" {
-				k.names = append(k.names, cmp.Or(aliases[joined], joined))
-				k.words = append(k.words, strings.Fields(strings.ToLower(strings.Join(parts, " ")))...)
+				joined = cmp.Or(aliases[joined], familySuffix().ReplaceAllString(joined, "$1"))
+				if k.names = append(k.names, joined); form == name {
+					k.whole = append(k.whole, joined)
+				}
+				k.words = append(k.words, strings.Fields(joined+" "+strings.ToLower(strings.Join(parts, " ")))...)
 			}
 		}
 	}
@@ -50,6 +62,11 @@ func namesIn(text string) (k keyNames) {
 func (p pin) subject() string {
 	names := nameInText().FindAllString(p.Key, -1)
 	return strings.Join(names[max(0, len(names)-1):], "")
+}
+
+// holds answers that the pin has r's version.
+func (p pin) holds(r reference) answer {
+	return answer{target: Target{Kind: InPins, File: p.file, Name: p.Key, Version: r.Name}}
 }
 
 func (c *checker) readPins(v version) (pins []pin) {
@@ -78,6 +95,8 @@ const (
 	namesIt
 	// namesItDirectly means that the name is the last before the version.
 	namesItDirectly
+	// namesItWhole means that, besides, it is the pin's whole name.
+	namesItWhole
 )
 
 // closeness returns a function that gives the degree to which r names a pin, or 0.
@@ -88,13 +107,15 @@ func closeness(r reference) func(pin) int {
 	hasDot := strings.Contains(r.Name, ".")
 	direct := names[max(0, len(names)-1):]
 	if n := len(names); n > 1 {
-		direct = []string{names[n-1], names[n-2] + names[n-1]} // As in "Tailwind CSS".
+		direct = []string{names[n-1], familySuffix().ReplaceAllString(names[n-2]+names[n-1], "$1")} // As in "Spring Boot".
 	}
 	shares := func(a, b []string) bool {
 		return slices.ContainsFunc(a, func(s string) bool { return slices.Contains(b, s) })
 	}
 	return func(p pin) int {
 		switch {
+		case shares(direct, p.whole):
+			return namesItWhole
 		case shares(direct, p.names):
 			return namesItDirectly
 		case hasDot && isOwnVersion && p.names == nil:
@@ -144,7 +165,7 @@ func (c *checker) version(r reference) answer {
 	holds := func(p pin) bool { return agrees(r.Name, p.Version) }
 	now := c.bestPins(r, nil, func(pin) bool { return true })
 	if i := slices.IndexFunc(now, holds); i >= 0 {
-		return answer{target: Target{Kind: InPins, File: now[i].file, Name: now[i].Key, Version: r.Name}}
+		return now[i].holds(r)
 	}
 	for _, at := range c.origin(r).moments {
 		if then := c.bestPins(r, at, holds); len(then) > 0 {
@@ -176,7 +197,7 @@ func (c *checker) versionChange(r reference, at *repo.Commit, then, nearest []pi
 	for _, old := range slices.Backward(then) {
 		for _, p := range c.pinsOf(version{file: old.file}) {
 			if p.Key == old.Key && agrees(r.Name, p.Version) {
-				return answer{}
+				return p.holds(r)
 			} else if p.Key == old.Key {
 				current = p
 			}
