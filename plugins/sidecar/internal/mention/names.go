@@ -10,7 +10,7 @@ import (
 var (
 	versionForm = lazy.Regexp(`(\d+(?:\.\d+){0,3})(\+|\.x)?`)
 	// versionName is a name that stands right before its version.
-	versionName = lazy.Regexp("[A-Za-z@][\\w@/.-]*[*`]*(?::?[*]* +(?:version:? +|\\(v)?|@)`?(?:>= ?|≥ ?|[v^~])?$")
+	versionName = lazy.Regexp("[A-Za-z@][\\w@/.-]*[*`]*(?::?[*]*\\pZ+(?:version:? +|\\(v)?|@)`?(?:>= ?|≥ ?|[v^~])?$")
 	// notVersionBefore and notVersionAfter make a number part of a word, a range or a quantity.
 	notVersionBefore = lazy.Regexp(`(?:[\w./]v|[^\Wv]|[./#$<-]|\d:)$`)
 	notVersionAfter  = lazy.Regexp(`^(?:\w|%|[-–,.:/]\d|-\w)`)
