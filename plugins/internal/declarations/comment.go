@@ -15,8 +15,10 @@ func (f *file) commentBefore(i int) string {
 		if isApart || comment.trailing && !isBlock || isInnerDoc(comment.text) {
 			break
 		}
-		all, next = append(all, comment.text), comment.line
-		if isBlock || strings.HasPrefix(comment.text, "///") {
+		if next = comment.line; isPragma(comment.text) {
+			continue
+		}
+		if all = append(all, comment.text); isBlock || strings.HasPrefix(comment.text, "///") {
 			marked = append(marked, comment.text)
 		}
 	}
@@ -32,10 +34,23 @@ func (f *file) commentBefore(i int) string {
 
 // commentAfter returns the comment that follows token i on its line.
 func (f *file) commentAfter(i int) string {
-	if c := f.at(i).comments; c < f.at(i+1).comments && f.comments[c].trailing && f.at(i+1).line > f.at(i).line {
+	c := f.at(i).comments
+	endsLine := c < f.at(i+1).comments && f.comments[c].trailing && f.at(i+1).line > f.at(i).line
+	if endsLine && !isPragma(f.comments[c].text) {
 		return dedent(withoutMarks(f.comments[c].text))
 	}
 	return ""
+}
+
+// isPragma reports whether a comment is for a linter or a type checker.
+func isPragma(comment string) bool {
+	text := strings.TrimLeft(comment, "/*# ")
+	for _, prefix := range [...]string{"noqa", "type: ignore", "pragma:", "pylint:", "pyright:", "eslint-", "tslint:", "@ts-", "prettier-"} {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // isInnerDoc reports whether a Rust comment documents the module around it.

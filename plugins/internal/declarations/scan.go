@@ -65,7 +65,7 @@ type file struct {
 }
 
 func scan(d dialect, source string) *file {
-	f := &file{dialect: d, source: source, tokens: make([]token, 0, len(source)/8)}
+	f := &file{dialect: d, source: source, tokens: make([]token, 0, len(source)/64)}
 	line, first := 1, true
 	for at := 0; at < len(source); {
 		if c := source[at]; c <= ' ' {

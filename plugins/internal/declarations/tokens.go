@@ -66,8 +66,8 @@ func (f *file) afterGenerics(i, to int) int {
 
 // continues reports whether the line that starts at token i goes on with the statement of the line before.
 func (f *file) continues(i int) bool {
-	return f.is(i-1, ", = => -> | & ? : . < + - extends implements keyof typeof") ||
-		f.is(i, ". , ? : | & = => -> > + { extends implements where")
+	isClause := f.is(i, "extends implements where") && !f.is(i+1, "? : (") // A member may have such a name.
+	return isClause || f.is(i-1, ", = => -> | & ? : . < + - extends implements keyof typeof const") || f.is(i, ". , ? : | & = => -> > + {")
 }
 
 // maxBlock is the longest pair of braces, in bytes, that a signature shows.

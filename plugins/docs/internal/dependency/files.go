@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/sdk/project"
 )
 
 // File is a document of a package, or a source file whose declarations are its API.
@@ -83,6 +84,9 @@ func (p Package) Open(ctx context.Context) (*Files, error) {
 		return nil, errors.Join(err, files.Close())
 	}
 	hasTypes := slices.ContainsFunc(names, isTypeDeclaration)
+	if p.Local {
+		names = p.withoutPrivateDocuments(names)
+	}
 	for _, name := range names {
 		if isDocument(name) || p.isAPI(name, hasTypes) {
 			files.List = append(files.List, File{Path: name, IsDocument: isDocument(name)})
@@ -99,6 +103,14 @@ func (p Package) Open(ctx context.Context) (*Files, error) {
 	})
 	files.List = slices.Compact(files.List)
 	return files, nil
+}
+
+// withoutPrivateDocuments leaves out the documents of a working copy that git ignores. Its built declarations are ignored too, and stay.
+func (p Package) withoutPrivateDocuments(names []string) []string {
+	root := project.Root(p.Dir)
+	ignore := project.NewIgnore(root)
+	base, _ := filepath.Rel(root, p.Dir) // Both are absolute.
+	return slices.DeleteFunc(names, func(name string) bool { return isDocument(name) && ignore.Ignored(path.Join(base, name), false) })
 }
 
 func (p Package) names(ctx context.Context, files *Files) (names []string, err error) {

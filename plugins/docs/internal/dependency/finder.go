@@ -83,6 +83,10 @@ func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
 		case "Cargo.toml":
 			m = f.cargoManifest(at)
 		default:
+			isTOML := path.Base(name) == "pyproject.toml" || path.Base(name) == "Pipfile"
+			if isTOML && parse(f, filepath.Join(root, name), decodePyproject) == nil {
+				set.Unread = append(set.Unread, name)
+			}
 			if pythonDirs[at.dir] {
 				continue
 			}

@@ -11,7 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"plugdeck/plugins/docs/internal/dependency"
+	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/internal/token"
 )
 
@@ -197,12 +200,22 @@ func (s *searched) candidates(ctx context.Context, q question, limit int) ([]can
 	entries, err := s.entries(ctx, "id IN (SELECT value FROM json_each(?))", toJSON(ids))
 	for i := range found {
 		found[i].entry = entries[ids[i]]
-		found[i].exactness = exactness(q, found[i])
+		if found[i].exactness = exactness(q, found[i]); isForOlderVersion(found[i].file, s.Version) {
+			found[i].score, found[i].exactness = found[i].score*olderFactor, min(found[i].exactness, 1)
+		}
 	}
 	if q.Match != nil && len(q.Match.Phrase.Terms) > 1 {
 		found = slices.DeleteFunc(found, func(c candidate) bool { return !hasPhrase(c.entry, q.Match.Phrase) })
 	}
 	return found, err
+}
+
+// isForOlderVersion reports whether a file is in a folder such as v1, in which a later major version keeps its old API.
+func isForOlderVersion(file, version string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+		major, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
+		return semver.IsValid(folder) && semver.Compare(semver.Major(folder), "v"+major) < 0
+	})
 }
 
 // exactness says how fully the query names a candidate. A declaration comes before a section about it.
@@ -222,7 +235,8 @@ func exactness(q question, c candidate) (best int) {
 			modules = append(modules, strings.ToLower(path.Base(folder)), strings.ToLower(strings.TrimSuffix(path.Base(c.file), path.Ext(c.file))))
 		}
 		isOwner := len(owners) > 1 && owners[len(owners)-2] == qualifier
-		if isOwner || len(owners) == 1 && slices.Contains(modules, qualifier) {
+		isMember := c.kind == declarations.Method || c.kind == declarations.Field || c.kind == section && len(owners) > 1
+		if isOwner || !isMember && slices.Contains(modules, qualifier) {
 			value += 4
 		}
 		if c.kind != section {

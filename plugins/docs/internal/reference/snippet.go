@@ -37,6 +37,8 @@ func pack(q question, candidates []candidate, limit int) (hits []Hit) {
 		added := hit.Path + " " + hit.Heading + "\n" + hit.Snippet + "\n"
 		if host >= 0 {
 			added = "\nSee also " + withHeading(c, hit.Snippet)
+		} else if limit == 0 && len(hits) == answerHits {
+			continue
 		}
 		if room -= utf8.RuneCountInString(added); room < 0 && i > 0 {
 			break

@@ -35,12 +35,16 @@ const (
 	furtherTermShare = 0.6
 	// repeatFactor lowers a candidate for each better one of the same name.
 	repeatFactor = 0.55
+	// olderFactor lowers what a package keeps of an earlier major version.
+	olderFactor = 0.5
 )
 
 // These shape an answer. Sizes are in characters.
 const (
 	// answerSize is what the paths, headings and snippets of an answer fill: about 1,200 tokens.
 	answerSize = 4800
+	// answerHits bounds the hits of such an answer, since each has field names besides.
+	answerHits = 20
 	// The first snippet has firstSize. Each next one has taper times as much, down to leastSize.
 	firstSize, taper, leastSize = 680.0, 0.72, 140
 	// briefRoom is the end of an answer that goes to lines of about briefSize.
