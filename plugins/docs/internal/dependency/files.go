@@ -19,16 +19,27 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// File is a document of a package, or a source file whose declarations are its API.
+// File is a file of a package that is read.
 type File struct {
 	// Path is relative to the package, with slashes.
-	Path       string
-	IsDocument bool
+	Path string
+	Role Role
 }
+
+// Role is what a file is read for. Files are listed in this order.
+type Role int
+
+// The roles.
+const (
+	Document Role = iota
+	// Comments is the code of an npm package whose .d.ts files are its API. They often lack the comments that the code has.
+	Comments
+	API
+)
 
 // Files is an open package. It reads nothing outside the package, and follows no link to a file.
 type Files struct {
-	// List has the documents first. Within each kind the shallower files come first, so a copy follows its original.
+	// List is by role. Within a role the shallower files come first, so a copy follows its original.
 	List   []File
 	root   fs.FS
 	closer io.Closer
@@ -83,23 +94,23 @@ func (p Package) Open(ctx context.Context) (*Files, error) {
 	if err != nil {
 		return nil, errors.Join(err, files.Close())
 	}
-	hasTypes := slices.ContainsFunc(names, isTypeDeclaration)
 	if p.Local {
 		names = p.withoutPrivateDocuments(names)
 	}
+	hasTypes := slices.ContainsFunc(names, isTypeDeclaration)
 	for _, name := range names {
-		if isDocument(name) || p.isAPI(name, hasTypes) {
-			files.List = append(files.List, File{Path: name, IsDocument: isDocument(name)})
+		if isDocument(name) {
+			files.List = append(files.List, File{name, Document})
+		} else if p.isAPI(name, hasTypes) {
+			files.List = append(files.List, File{name, API})
 		}
 	}
-	order := func(f File) int {
-		if f.IsDocument {
-			return strings.Count(f.Path, "/") - 1000
-		}
-		return strings.Count(f.Path, "/")
+	if p.Ecosystem == NPM && hasTypes && !p.Local {
+		files.List = append(files.List, commentedCode(names)...)
 	}
 	slices.SortFunc(files.List, func(a, b File) int {
-		return cmp.Or(order(a)-order(b), cmp.Compare(len(a.Path), len(b.Path)), cmp.Compare(a.Path, b.Path))
+		depth := strings.Count(a.Path, "/") - strings.Count(b.Path, "/")
+		return cmp.Or(cmp.Compare(a.Role, b.Role), depth, cmp.Compare(len(a.Path), len(b.Path)), cmp.Compare(a.Path, b.Path))
 	})
 	files.List = slices.Compact(files.List)
 	return files, nil
@@ -194,10 +205,34 @@ func (p Package) isAPI(name string, hasTypes bool) bool {
 	case Cargo:
 		return ext == ".rs" && name != "build.rs"
 	default:
-		isBuiltOrTest := strings.Contains(name, ".min.") || strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
-		isCode := slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"}, ext) && !isBuiltOrTest
-		return isTypeDeclaration(name) || isCode && (!hasTypes || p.Local)
+		return isTypeDeclaration(name) || isScript(name) && (!hasTypes || p.Local)
 	}
+}
+
+func isScript(name string) bool {
+	isBuiltOrTest := strings.Contains(name, ".min.") || strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
+	isCode := slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"}, path.Ext(name))
+	return isCode && !isBuiltOrTest && !isTypeDeclaration(name)
+}
+
+// commentedCode returns a package's TypeScript, or else its JavaScript. It returns nothing if there is too much to read in passing.
+func commentedCode(names []string) []File {
+	const most = 500
+	var typed, plain []File
+	for _, name := range names {
+		if isScript(name) && strings.Contains(path.Ext(name), "ts") {
+			typed = append(typed, File{name, Comments})
+		} else if isScript(name) {
+			plain = append(plain, File{name, Comments})
+		}
+	}
+	if len(typed) == 0 {
+		typed = plain
+	}
+	if len(typed) > most {
+		return nil
+	}
+	return typed
 }
 
 // Read returns a regular file of at most [source.MaxFile] bytes.

@@ -65,6 +65,7 @@ func (a *analysis) add(id int, e entry) {
 			a.count(e.heading, headingWeight*nameShare, 3, 1)
 		} else {
 			a.count(e.name, nameWeight*nameShare, 2, 1)
+			a.count(splitRunTogether(e.name), nameWeight*nameShare*splitShare, 2, 1)
 		}
 		a.count(e.context, contextWeight, 3, 1)
 		a.count(strings.TrimSuffix(path.Base(e.file), path.Ext(e.file)), fileWeight, 2, 1)
@@ -75,6 +76,20 @@ func (a *analysis) add(id int, e entry) {
 		a.passages = append(a.passages, passage{uint32(id), uint32(bounds[0]), uint32(bounds[1]), float32(standing)})
 		a.names = append(a.names, strings.Clone(e.name))
 	}
+}
+
+// splitRunTogether returns the two words that a name such as maxsize is made of, if the synonyms know both.
+func splitRunTogether(name string) string {
+	if len(name) > 20 || isCompound(name) {
+		return ""
+	}
+	name = strings.ToLower(name)
+	for at := 3; at <= len(name)-3; at++ {
+		if relatedTerms()[name[:at]] != nil && relatedTerms()[token.Stem(name[at:])] != nil {
+			return name[:at] + " " + name[at:]
+		}
+	}
+	return ""
 }
 
 // countHead counts what only an entry's first passage has: its whole name, its signature and its first sentence.

@@ -49,20 +49,55 @@ type parsedFile struct {
 	entries                           []entry
 }
 
-func parseFile(files *dependency.Files, file dependency.File) parsedFile {
-	content, err := files.Read(file.Path)
+// parser reads the files of one package, in the order of their list.
+type parser struct {
+	files *dependency.Files
+	// comments has those of the package's code, by [commentKey]. A name that has several different ones has none.
+	comments map[string]string
+}
+
+// commentKey leaves out the namespaces, which a .d.ts file has and code does not.
+func commentKey(d declarations.Declaration) string {
+	if d.Kind != declarations.Method && d.Kind != declarations.Field {
+		return d.Name
+	}
+	return d.Owner[strings.LastIndexByte(d.Owner, '.')+1:] + "." + d.Name
+}
+
+func (p parser) parse(file dependency.File) parsedFile {
+	content, err := p.files.Read(file.Path)
 	parsed := parsedFile{path: file.Path, title: "API of " + file.Path}
-	if err == nil && file.IsDocument {
+	switch {
+	case file.Role == dependency.Comments:
+		p.noteComments(declarations.Extract(file.Path, content))
+		return parsed
+	case err != nil:
+	case file.Role == dependency.Document:
 		var document source.Document
 		document, err = source.Parse(file.Path, "", content, path.Ext(file.Path) == ".mdx")
 		parsed.title, parsed.frontMatter, parsed.entries = document.Title, document.FrontMatter, sectionsOf(file.Path, document)
-	} else if err == nil {
-		parsed.entries = declarationsOf(file.Path, content)
+	default:
+		parsed.entries = p.declarationsOf(file.Path, content)
 	}
 	if err != nil {
 		return parsedFile{path: file.Path, skipped: source.Cause(err)}
 	}
 	return parsed
+}
+
+// noteComments keeps the first comment that each name has in a file.
+func (p parser) noteComments(found []declarations.Declaration) {
+	inFile := map[string]bool{}
+	for _, d := range found {
+		key := commentKey(d)
+		if d.Comment == "" || inFile[key] {
+			continue
+		}
+		if known, isKnown := p.comments[key]; isKnown && known != d.Comment {
+			d.Comment = ""
+		}
+		inFile[key], p.comments[strings.Clone(key)] = true, strings.Clone(d.Comment)
+	}
 }
 
 // nameHeading matches a heading that is a name in code, such as options.timeout or queue.add(task).
@@ -97,12 +132,13 @@ func sectionsOf(file string, document source.Document) (entries []entry) {
 const maxOverloads = 6
 
 // declarationsOf returns one entry for each public name of a file.
-func declarationsOf(file string, content []byte) (entries []entry) {
+func (p parser) declarationsOf(file string, content []byte) (entries []entry) {
 	isGo := path.Ext(file) == ".go"
 	if isGo && strings.Contains("\n"+string(content), "\npackage main\n") {
 		return nil
 	}
 	places := map[string]int{}
+	var keys []string
 	for _, d := range declarations.Extract(file, content) {
 		if !d.Public || d.Kind == declarations.Module && d.Comment == "" {
 			continue
@@ -119,11 +155,14 @@ func declarationsOf(file string, content []byte) (entries []entry) {
 			if e.add(d); hasOwner && !strings.HasPrefix(d.Name, "__") {
 				entries[owner].members += d.Name + " "
 			}
-			places[d.FullName()], entries = len(entries), append(entries, e)
+			places[d.FullName()], entries, keys = len(entries), append(entries, e), append(keys, commentKey(d))
 		}
 	}
 	for i := range entries {
 		e := &entries[i]
+		if e.text == "" {
+			e.text = withoutHeadings(p.comments[keys[i]])
+		}
 		e.head, e.text, e.deprecation = mask.Text(e.head), mask.Text(e.text), mask.Text(e.deprecation)
 	}
 	return entries

@@ -107,9 +107,10 @@ func eachParsed(ctx context.Context, files *dependency.Files, visit func(parsedF
 	parsed := make(chan parsedFile, 4)
 	group.Go(func() error {
 		defer close(parsed)
+		p := parser{files: files, comments: map[string]string{}}
 		for _, file := range files.List {
 			select {
-			case parsed <- parseFile(files, file):
+			case parsed <- p.parse(file):
 			case <-ctx.Done():
 				return ctx.Err()
 			}

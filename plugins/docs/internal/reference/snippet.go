@@ -106,7 +106,7 @@ func snippet(q question, analyzer *token.Analyzer, c candidate, size int) string
 		size = max(size-used-len(c.deprecation), size/2)
 	}
 	all := linesOf(c)
-	if c.members != "" {
+	if strings.TrimSpace(c.members) != "" {
 		all = append(all, line{text: memberList(q, analyzer, c.members, size*2/3), isCode: true})
 	}
 	parts = append(parts, choose(q, analyzer, all, size))

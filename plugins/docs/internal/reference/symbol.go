@@ -54,7 +54,7 @@ func Names(ctx context.Context, p dependency.Package, only []Symbol) (string, er
 	defer files.Close()
 	names := map[string]bool{}
 	for _, file := range files.List {
-		if file.IsDocument || ctx.Err() != nil {
+		if file.Role != dependency.API || ctx.Err() != nil {
 			continue
 		}
 		content, _ := files.Read(file.Path) // The index reports a file that cannot be read.

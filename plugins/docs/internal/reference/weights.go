@@ -15,6 +15,8 @@ const (
 	membersWeight   = 0.1
 	// laterNameShare is how much of its entry's name a passage has that is not the first.
 	laterNameShare = 0.3
+	// splitShare is what the words count for that a name such as maxsize runs together.
+	splitShare = 0.6
 	// partShare is what a part of an identifier counts for in prose.
 	partShare = 0.8
 
