@@ -54,3 +54,20 @@ func TestAHookMayAskAndChangeTheInputOnlyBeforeATool(t *testing.T) {
 		t.Error("a Stop hook could ask")
 	}
 }
+
+func TestPrintedShowsAResultOnlyToAPerson(t *testing.T) {
+	type sum struct {
+		Total int `json:"total"`
+	}
+	add := func(context.Context, *sdk.Call, struct{}) (sum, error) { return sum{3}, nil }
+	show := func(text *sdk.Text, _ *sdk.Call, out sum) { text.Printf("The total is %d.\n", out.Total) }
+	host := sdktest.New(t, sdk.Plugin{Name: "p", Tools: []sdk.Tool{{
+		Name: "p_add", Description: "Add.", Handler: sdk.Printed(add, show), Command: sdk.Command{Name: "add"},
+	}}})
+	if text, _, err := host.Command("p_add", nil); text != "The total is 3.\n" {
+		t.Errorf("the command printed %q, %v", text, err)
+	}
+	if got := sdktest.Must[sum](host, "p_add", nil); got.Total != 3 {
+		t.Errorf("the tool gave %+v", got)
+	}
+}

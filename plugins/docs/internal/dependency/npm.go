@@ -175,8 +175,10 @@ func (m npmManifest) reexported(p Package) (names []string) {
 	if own == nil || len(own.runtime) == 0 || !fs.ValidPath(own.types) {
 		return nil
 	}
-	if strings.HasPrefix(p.Name, "@types/") { // Its dependencies are the rest of its types.
-		return slices.DeleteFunc(slices.Clone(own.runtime), func(name string) bool { return name == "@types/node" })
+	if strings.HasPrefix(p.Name, "@types/") { // The @types that it depends on are the rest of its types.
+		return slices.DeleteFunc(slices.Clone(own.runtime), func(name string) bool {
+			return name == "@types/node" || !strings.HasPrefix(name, "@types/")
+		})
 	}
 	for line := range strings.Lines(string(p.readFile(own.types))) {
 		if rest, exportsAll := strings.CutPrefix(line, "export * from "); exportsAll {

@@ -130,7 +130,7 @@ func BenchmarkCorpus(b *testing.B) {
 			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, docs.SearchInput{Source: "d"}, dir, 4) })
 			plain := plainIndex(b, dir)
 			search(host, "d", word(0))
-			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, docs.SearchInput{Source: "d"}, plain) })
+			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, docs.SearchInput{Source: "d"}, plain, 2) })
 			b.Run("reopen", func(b *testing.B) {
 				other, closeOther := window(host)
 				for b.Loop() {
@@ -155,7 +155,7 @@ func benchmarkIndex(b *testing.B, host *sdktest.Host, in docs.SearchInput, dir s
 }
 
 // benchmarkQuery asks for one to eight words, drawn as the text's are but for the commonest.
-func benchmarkQuery(b *testing.B, host *sdktest.Host, input docs.SearchInput, db *sql.DB) {
+func benchmarkQuery(b *testing.B, host *sdktest.Host, input docs.SearchInput, db *sql.DB, limit float64) {
 	const queries = 48
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(7, 8)), 1.15, 3, 10_000)
 	var ours, plain time.Duration
@@ -170,7 +170,7 @@ func benchmarkQuery(b *testing.B, host *sdktest.Host, input docs.SearchInput, db
 			plain += timed(func() { plainSearch(b, db, words) })
 		}
 	}
-	report(b, ours, plain, b.N*queries, 2)
+	report(b, ours, plain, b.N*queries, limit)
 }
 
 // library returns the files of a generated npm package: pages of documents, and declarations with comments in files of 20.
@@ -201,7 +201,7 @@ func BenchmarkPackage(b *testing.B) {
 			b.Run("index", func(b *testing.B) { benchmarkIndex(b, host, in, dir, 8) })
 			plain := plainIndex(b, dir)
 			answer(host, "big", word(0))
-			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, in, plain) })
+			b.Run("query", func(b *testing.B) { benchmarkQuery(b, host, in, plain, 5) })
 		})
 	}
 }

@@ -101,7 +101,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 }
 
 func TestToolsStayWithinTheirShareOfContext(t *testing.T) {
-	if cost := sdktest.New(t, plugin.New()).ContextCost(); cost > 2400 {
+	if cost := sdktest.New(t, plugin.New()).ContextCost(); cost > 2000 {
 		t.Errorf("the tools cost %d characters", cost)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -224,8 +225,11 @@ func startsItem(line string) bool {
 	return strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "|") || startsParameter(line)
 }
 
+// parameterLine matches how Sphinx, JSDoc, NumPy and Google begin to describe a parameter.
+var parameterLine = regexp.MustCompile(`^(:param |@property |\*{0,2}[a-z_]\w*(\s+:| \(.*\):|:)(\s|$))`)
+
 func startsParameter(line string) bool {
-	return strings.HasPrefix(line, ":param ") || strings.HasPrefix(line, "@property ")
+	return strings.ContainsAny(line[:min(len(line), 80)], ":@") && parameterLine.MatchString(line)
 }
 
 // sentenceEnd returns the length of the first sentence, or of the first paragraph if that ends sooner.

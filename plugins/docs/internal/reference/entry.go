@@ -7,17 +7,12 @@
 package reference
 
 import (
-	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/docs/internal/dependency"
 	"plugdeck/plugins/docs/internal/markdown"
-	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/plugins/internal/declarations"
-	"plugdeck/sdk/mask"
 )
 
 // section is the kind of an entry that is no declaration.
@@ -43,130 +38,8 @@ type entry struct {
 	context string
 }
 
-// parsedFile is a file's entries, or the reason why it has none.
-type parsedFile struct {
-	path, title, frontMatter, skipped string
-	entries                           []entry
-}
-
-// parser reads the files of one package, in the order of their list.
-type parser struct {
-	files *dependency.Files
-	// comments has those of the package's code, by [commentKey]. A name that has several different ones has none.
-	comments map[string]string
-}
-
-// commentKey leaves out the namespaces, which a .d.ts file has and code does not.
-func commentKey(d declarations.Declaration) string {
-	if d.Kind != declarations.Method && d.Kind != declarations.Field {
-		return d.Name
-	}
-	return d.Owner[strings.LastIndexByte(d.Owner, '.')+1:] + "." + d.Name
-}
-
-func (p parser) parse(file dependency.File) parsedFile {
-	content, err := p.files.Read(file.Path)
-	parsed := parsedFile{path: file.Path, title: "API of " + file.Path}
-	switch {
-	case file.Role == dependency.Comments:
-		p.noteComments(declarations.Extract(file.Path, content))
-		return parsed
-	case err != nil:
-	case file.Role == dependency.Document:
-		var document source.Document
-		document, err = source.Parse(file.Path, "", content, path.Ext(file.Path) == ".mdx")
-		parsed.title, parsed.frontMatter, parsed.entries = document.Title, document.FrontMatter, sectionsOf(file.Path, document)
-	default:
-		parsed.entries = p.declarationsOf(file.Path, content)
-	}
-	if err != nil {
-		return parsedFile{path: file.Path, skipped: source.Cause(err)}
-	}
-	return parsed
-}
-
-// noteComments keeps the first comment that each name has in a file.
-func (p parser) noteComments(found []declarations.Declaration) {
-	inFile := map[string]bool{}
-	for _, d := range found {
-		key := commentKey(d)
-		if d.Comment == "" || inFile[key] {
-			continue
-		}
-		if known, isKnown := p.comments[key]; isKnown && known != d.Comment {
-			d.Comment = ""
-		}
-		inFile[key], p.comments[strings.Clone(key)] = true, strings.Clone(d.Comment)
-	}
-}
-
-// nameHeading matches a heading that is a name in code, such as options.timeout or queue.add(task).
-var nameHeading = regexp.MustCompile(`^(?:new |class:? |Class:? )?[\w$.#:-]*?([\w$]+)\??(?:<.*>)?(?: ?\(.*|:? [<(\[].*|: .*)?$`)
-
-func sectionsOf(file string, document source.Document) (entries []entry) {
-	above := [7]string{document.Title}
-	for _, s := range markdown.Sections(document.Content) {
-		if s.Start == s.End {
-			continue
-		}
-		e := entry{
-			file: file, kind: section, heading: cmp.Or(s.Heading, document.Title),
-			head: document.Content[s.Start:s.Body], text: document.Content[s.Body:s.End],
-			context: strings.Join(slices.Compact(slices.Clone(above[:s.Level])), " "),
-		}
-		if s.Level == 0 {
-			e.context = markdown.FrontText(document.FrontMatter)
-		} else {
-			above[s.Level] = s.Heading
-			clear(above[s.Level+1:])
-		}
-		if match := nameHeading.FindStringSubmatch(e.heading); match != nil {
-			e.name = match[1]
-		}
-		entries = append(entries, e)
-	}
-	return entries
-}
-
 // maxOverloads is how many signatures of one name are kept.
 const maxOverloads = 6
-
-// declarationsOf returns one entry for each public name of a file.
-func (p parser) declarationsOf(file string, content []byte) (entries []entry) {
-	isGo := path.Ext(file) == ".go"
-	if isGo && strings.Contains("\n"+string(content), "\npackage main\n") {
-		return nil
-	}
-	places := map[string]int{}
-	var keys []string
-	for _, d := range declarations.Extract(file, content) {
-		if !d.Public || d.Kind == declarations.Module && d.Comment == "" {
-			continue
-		}
-		owner, hasOwner := places[d.Owner]
-		i, isOverload := places[d.FullName()]
-		switch {
-		case d.Name == "__init__" && hasOwner: // A Python class is called with the parameters of its __init__.
-			entries[owner].add(d)
-		case isOverload:
-			entries[i].add(d)
-		default:
-			e := entry{file: file, heading: d.FullName(), kind: d.Kind, name: d.Name, context: d.Owner}
-			if e.add(d); hasOwner && !strings.HasPrefix(d.Name, "__") {
-				entries[owner].members += d.Name + " "
-			}
-			places[d.FullName()], entries, keys = len(entries), append(entries, e), append(keys, commentKey(d))
-		}
-	}
-	for i := range entries {
-		e := &entries[i]
-		if e.text == "" {
-			e.text = withoutHeadings(p.comments[keys[i]])
-		}
-		e.head, e.text, e.deprecation = mask.Text(e.head), mask.Text(e.text), mask.Text(e.deprecation)
-	}
-	return entries
-}
 
 // add takes in a declaration of the entry's name. The entry is deprecated only if every one of them is.
 func (e *entry) add(d declarations.Declaration) {
@@ -189,35 +62,6 @@ func (e *entry) add(d declarations.Declaration) {
 	if comment := withoutHeadings(d.Comment); !strings.Contains(e.text, comment) {
 		e.text = strings.TrimSpace(e.text + "\n\n" + comment)
 	}
-}
-
-// withoutHeadings makes a comment safe to stand under a heading: its own headings
-// become bold text, and a block of code that it leaves open is closed.
-func withoutHeadings(comment string) string {
-	comment = strings.ReplaceAll(strings.ReplaceAll(strings.ToValidUTF8(comment, "\ufffd"), "\x00", ""), "<!--", "<\\!--")
-	var text strings.Builder
-	for _, s := range markdown.Sections(comment) {
-		if s.Level > 0 {
-			text.WriteString("**" + s.Heading + "**\n")
-		}
-		text.WriteString(comment[s.Body:s.End])
-	}
-	if open := fenceAfter(markdown.Fence{}, comment); open.Marker != "" {
-		text.WriteString("\n" + open.Marker)
-	}
-	return text.String()
-}
-
-// fenceAfter returns the block of code that is open at the end of text, given the one that was open before it.
-func fenceAfter(fence markdown.Fence, text string) markdown.Fence {
-	for line := range strings.Lines(text) {
-		if fence.Marker == "" {
-			fence, _ = markdown.OpenFence(line)
-		} else if fence.ClosedBy(line) {
-			fence = markdown.Fence{}
-		}
-	}
-	return fence
 }
 
 // identity is the same for the copies of a declaration: those in other module formats, and those for other systems.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"plugdeck/plugins/docs/internal/dependency"
-	"plugdeck/plugins/internal/declarations"
 )
 
 // Symbol is a name in a query, in its parts: Context and Next for Context.Next.
@@ -61,10 +60,8 @@ func Names(ctx context.Context, p dependency.Package, only []Symbol) (string, er
 		if only != nil && !slices.ContainsFunc(only, func(s Symbol) bool { return bytes.Contains(content, []byte(s.Name())) }) {
 			continue
 		}
-		for _, d := range declarations.Extract(file.Path, content) {
-			if d.Public {
-				names[d.Name], names[d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]+"."+d.Name] = true, true
-			}
+		for _, d := range publicDeclarations(file.Path, content) {
+			names[d.Name], names[d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]+"."+d.Name] = true, true
 		}
 	}
 	return "\n" + strings.Join(slices.Sorted(maps.Keys(names)), "\n") + "\n", ctx.Err()
