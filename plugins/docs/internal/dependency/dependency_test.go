@@ -2,6 +2,7 @@ package dependency
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -12,6 +13,16 @@ func TestShortNames(t *testing.T) {
 	} {
 		if got := ShortNames(name); !slices.Contains(got, want) || slices.Contains(got, "client") {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestRequirementsHoweverTheyAreSaved(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		var names nameList
+		lines := []string{"A_b==1 \\", "  --hash=sha256:0", "", "# note", "-r more.txt", "git+https://example.com/x", "c[d]>=2"}
+		if err := decodeRequirements([]byte(strings.Join(lines, end)), &names); err != nil || !slices.Equal(names, nameList{"a-b", "c"}) {
+			t.Errorf("%q: got %v, %v", end, names, err)
 		}
 	}
 }

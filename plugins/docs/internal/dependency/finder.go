@@ -83,8 +83,7 @@ func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
 		case "Cargo.toml":
 			m = f.cargoManifest(at)
 		default:
-			isTOML := path.Base(name) == "pyproject.toml" || path.Base(name) == "Pipfile"
-			if isTOML && parse(f, filepath.Join(root, name), decodePyproject) == nil {
+			if !f.parsesAsPython(filepath.Join(root, name)) {
 				set.Unread = append(set.Unread, name)
 			}
 			if pythonDirs[at.dir] {

@@ -53,7 +53,7 @@ func (l *nameList) add(requirements ...any) {
 }
 
 func decodeRequirements(content []byte, into *nameList) error {
-	for line := range strings.Lines(string(content)) {
+	for line := range strings.Lines(strings.ReplaceAll(string(content), "\r", "\n")) {
 		into.add(line)
 	}
 	return nil
@@ -266,4 +266,15 @@ func installedFiles(metadata string) (files []string) {
 		})
 	}
 	return files
+}
+
+// parsesAsPython reports whether a manifest is sound. Of a requirements file, the lines that are not understood are passed over.
+func (f *Finder) parsesAsPython(file string) bool {
+	switch filepath.Base(file) {
+	case "pyproject.toml", "Pipfile":
+		return parse(f, file, decodePyproject) != nil
+	case "environment.yml", "environment.yaml":
+		return parse(f, file, decodeConda) != nil
+	}
+	return true
 }

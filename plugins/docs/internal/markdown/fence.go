@@ -32,7 +32,8 @@ func OpenFence(line string) (Fence, bool) {
 		return Fence{}, false
 	}
 	column := len(line) - len(rest)
-	return Fence{Marker: rest[:len(rest)-len(info)], Info: strings.TrimSpace(info), column: column, quotes: strings.Count(line[:column], ">")}, true
+	quotes := strings.Count(line[:column], ">")
+	return Fence{Marker: rest[:len(rest)-len(info)], Info: strings.TrimSpace(info), column: column, quotes: quotes}, true
 }
 
 // ClosedBy reports whether line ends the block.

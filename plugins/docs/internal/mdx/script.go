@@ -110,7 +110,8 @@ func continues(before, after string) bool {
 		return false
 	}
 	before = strings.TrimRight(before, " \t")
-	return strings.IndexByte(" \t/", next[0]) >= 0 || strings.HasSuffix(before, "=>") || strings.HasSuffix(before, "=") || strings.HasSuffix(before, ",")
+	isUnfinished := strings.HasSuffix(before, "=>") || strings.HasSuffix(before, "=") || strings.HasSuffix(before, ",")
+	return isUnfinished || strings.IndexByte(" \t/", next[0]) >= 0
 }
 
 // literal returns the value of code if that is one string and nothing else.

@@ -36,7 +36,8 @@ var (
 func lexerOf(language string) (pattern *regexp.Regexp, hasKeywords bool) {
 	in := func(names string) bool { return slices.Contains(strings.Fields(names), strings.ToLower(language)) }
 	switch {
-	case in("c cc cjs cpp c++ cs csharp dart go golang groovy java javascript js jsx kotlin kt mjs php proto rs rust scala swift ts tsx typescript zig"):
+	case in("c cc cjs cpp c++ cs csharp dart go golang groovy java javascript js jsx"),
+		in("kotlin kt mjs php proto rs rust scala swift ts tsx typescript zig"):
 		return slashLexer(), true
 	case in("css json json5 jsonc less scss"):
 		return slashLexer(), false
