@@ -61,13 +61,20 @@ func Show(text string) string {
 
 // Merge returns original with the changes that edited makes to [Show] of it.
 // A line that was not changed keeps its bytes.
-func Merge(original, edited string) (string, error) {
+func Merge(original, edited string) (string, error) { return merge(original, edited, mask.Restore) }
+
+// MergeProse is [Merge] for a document, which may have the mask's marker as text.
+func MergeProse(original, edited string) (string, error) {
+	return merge(original, edited, mask.RestoreProse)
+}
+
+func merge(original, edited string, restore func(edited, original string) (string, error)) (string, error) {
 	if err := errors.Join(Check(original), Check(edited)); err != nil {
 		return "", err
 	}
 	mark, body := bom.Cut(original)
 	before := markdown.NormalizeNewlines(body)
-	after, err := mask.Restore(markdown.NormalizeNewlines(edited), before)
+	after, err := restore(markdown.NormalizeNewlines(edited), before)
 	if err != nil {
 		return "", err
 	}

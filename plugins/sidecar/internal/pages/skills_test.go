@@ -126,3 +126,13 @@ func TestADeletedSkillComesBackWhole(t *testing.T) {
 	}
 	d.sees(d.show("skills"), "Does a.", "!Recently deleted")
 }
+
+func TestASkillMaySpeakOfTheMarker(t *testing.T) {
+	const advice = "Write API_KEY=[REDACTED] in place of a key.\n"
+	d := newDesk(t, skillFile, skill+"API_TOKEN="+secret+"\n")
+	page := d.show("skills", "scope", "project", "name", "a")
+	d.post("skills", "save", "scope", "project", "name", "a", "revision", d.field(page, "revision"), "text", d.field(page, "text")+advice)
+	d.holds(skillFile, skill+"API_TOKEN="+secret+"\n"+advice)
+	d.post("skills", "create", "scope", "project", "name", "b", "description", "Hides keys.", "instructions", advice)
+	d.holds(".claude/skills/b/SKILL.md", "---\nname: b\ndescription: Hides keys.\n---\n\n"+advice)
+}

@@ -73,7 +73,7 @@ func Check(name, source string) (problems []Problem) {
 // Revise returns a skill's source with the changes of an editor. It refuses an
 // edit that breaks a working skill; a broken one can be mended in steps.
 func Revise(name, source, edited string) (string, error) {
-	revised, err := draft.Merge(source, edited)
+	revised, err := draft.MergeProse(source, edited)
 	if err == nil && firstFatal(Check(name, source)) == nil {
 		err = firstFatal(Check(name, revised))
 	}
@@ -99,5 +99,5 @@ func compose(name, description, body string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return draft.Merge("", "---\n"+string(front)+"---\n\n"+body+"\n")
+	return draft.MergeProse("", "---\n"+string(front)+"---\n\n"+body+"\n")
 }
