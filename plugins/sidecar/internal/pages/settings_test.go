@@ -110,3 +110,48 @@ func TestALinkedWorktreeHasTheMainOnesLocalSettings(t *testing.T) {
 	d.post("hooks", "remove", "scope", "repository", "hook", "Stop/0/0", "revision", d.field(shown, "revision"))
 	d.holds(local, strings.Replace(twoHooks, `{"type": "command", "command": "one"}, `, "", 1))
 }
+
+func TestTextBesideASecretCanBeEdited(t *testing.T) {
+	const original = `{
+  "env": {"DATABASE_URL": "postgres://app:` + secret + `@db.example.com/shop"},
+  "permissions": {"allow": [
+    "Bash(API_TOKEN=` + secret + `1 npm test)",
+    "Bash(API_TOKEN=` + secret + `2 npm test)"
+  ]},
+  "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "curl -s -H 'Authorization: Bearer ` + secret + `' https://ci.example.com/"}]}]}
+}`
+	d := newDesk(t, settingsFile, original)
+	form := func(edit *strings.Replacer) []string {
+		page := d.show("settings")
+		return []string{"scope", "project", "revision", d.field(page, "revision"), "text", edit.Replace(d.field(page, "text"))}
+	}
+	d.refuses("hosts on its line", "settings", "save", form(strings.NewReplacer("db.example.com", "db.example.org"))...)
+	edit := strings.NewReplacer("/shop", "/store", "npm test)\"\n", "npm run lint)\"\n")
+	d.post("settings", "save", form(edit)...)
+	d.holds(settingsFile, edit.Replace(original))
+
+	d.post("hooks", "save", "scope", "project", "hook", "Stop/0/0", "revision", d.field(d.show("hooks"), "revision"),
+		"event", "Stop", "runs", "curl -fsS -H 'Authorization: Bearer [REDACTED]' https://ci.example.com/")
+	d.holds(settingsFile, strings.Replace(edit.Replace(original), "curl -s", "curl -fsS", 1))
+}
+
+func TestABadFileIsNamedInAPersonsWords(t *testing.T) {
+	for _, c := range []struct{ file, content, page, want string }{
+		{".mcp.json", `{"mcpServers": []}`, "graph", ".mcp.json: mcpServers"},
+		{".mcp.json", `"text"`, "graph", ".mcp.json"},
+		{".mcp.json", "{\n,}", "graph", "line 2"},
+		{settingsFile, `{"hooks": []}`, "hooks", "hooks"},
+		{settingsFile, `{"hooks": {"Stop": {}}}`, "settings", "hooks"},
+		{settingsFile, `{"permissions": {"allow": [1]}}`, "settings", "permissions.allow"},
+		{settingsFile, `[]`, "settings", "the top level"},
+		{".claude/.sidecar/tasks/T-001.md", "---\ntitle: A\npriority: [high]\n---\nDo.\n", "tasks", "line 3 has the wrong kind of value"},
+		{".claude/.sidecar/tasks/T-001.md", "---\njust words\n---\nDo.\n", "tasks", "line 2 has the wrong kind of value"},
+	} {
+		d := newDesk(t, "CLAUDE.md", "Notes.\n", c.file, c.content)
+		d.post("monitor", "scan")
+		for _, page := range allPages {
+			d.sees(d.show(page), "!unmarshal", "!Go value", "!Go struct")
+		}
+		d.sees(d.show(c.page), c.want)
+	}
+}

@@ -125,6 +125,18 @@ var (
 	plainTitle = lazy.Regexp(`(?m)^title:[ \t]*([^'"\s].*?)\s*$`)
 )
 
+// plainError rewords the decoder's complaint about a value, which would name Go's types.
+func plainError(err error) error {
+	misfit, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok {
+		return fmt.Errorf("its front matter does not parse: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	if line, _, isMisfit := strings.Cut(misfit.Errors[0], ": cannot unmarshal"); isMisfit {
+		return fmt.Errorf("%s has the wrong kind of value: write one key and one value, as in \"priority: high\"", line)
+	}
+	return errors.New(misfit.Errors[0])
+}
+
 // Parse reads a task file. One without front matter is a pending task.
 func Parse(id, source string) (Task, error) {
 	if strings.Contains(source, "\x00") {
@@ -132,7 +144,8 @@ func Parse(id, source string) (Task, error) {
 	}
 	source = markdown.NormalizeNewlines(bom.Decode(source))
 	block := frontmatter.Find(source)
-	front := topKey().ReplaceAllStringFunc(source[block.Start:block.End], strings.ToLower)
+	// The first line end stands for the line of dashes, so that an error has the file's line number.
+	front := "\n" + topKey().ReplaceAllStringFunc(source[block.Start:block.End], strings.ToLower)
 	var t Task
 	err := yaml.Unmarshal([]byte(front), &t)
 	if title := plainTitle().FindStringSubmatch(front); err != nil && title != nil {
@@ -152,6 +165,7 @@ func Parse(id, source string) (Task, error) {
 	case t.Format > format:
 		err = fmt.Errorf("it has format %d, and this plugdeck knows %d: upgrade plugdeck", t.Format, format)
 	case err != nil:
+		err = plainError(err)
 	case block.Body == 0 && t.Description == "":
 		err = errors.New("it is empty: write the task in it, or delete it")
 	case block.Body == 0 && strings.HasPrefix(t.Description, "---"):
