@@ -94,6 +94,9 @@ func TestSetupWritesWhatIsMissingOnce(t *testing.T) {
 	if !slices.Equal(done.Wrote, planned.Wrote) || len(done.Wrote) != 3 {
 		t.Errorf("planned %q, wrote %q", planned.Wrote, done.Wrote)
 	}
+	for _, result := range []sdk.SetupResult{planned, done} {
+		wantText(t, strings.Join(result.Notes, "\n"), `plansDirectory = ".claude/plans" in .claude/settings.local.json`)
+	}
 	equal(t, "the planned drafts", strings.Join(planned.Drafts, " "), b.Path("CLAUDE.md"))
 	equal(t, "the drafts", strings.Join(done.Drafts, " "), b.Path("CLAUDE.md"))
 	equal(t, "the settings", b.Read(".claude/settings.local.json"), strings.Replace(settings, `"x"`, "\"x\",\r\n\t\"plansDirectory\": \".claude/plans\"", 1))
@@ -101,6 +104,7 @@ func TestSetupWritesWhatIsMissingOnce(t *testing.T) {
 	wantText(t, b.Read(".claude/Makefile"), "cd .. && $(PLUGDECK) sidecar $@")
 	again := b.setup(false)
 	equal(t, "written the second time", len(again.Wrote), 0)
+	equal(t, "the setting is named again", strings.Contains(strings.Join(again.Notes, ""), "plansDirectory"), false)
 	wantText(t, strings.Join(again.Unchanged, " "), b.Path(".claude/Makefile"))
 }
 
@@ -120,7 +124,7 @@ func proposed(result sdk.SetupResult) string {
 
 func TestSetupOffersAModelOnce(t *testing.T) {
 	b := newBench(t, "CLAUDE.md", "Notes.\n")
-	b.Providers = []sdk.Provider{{Name: "openai"}}
+	b.Providers = []sdk.Provider{{Name: "openai", Detail: "set OPENAI_API_KEY, or run plugdeck key set openai"}}
 	wantText(t, strings.Join(b.setup(false).Notes, ""), "plugdeck key set")
 	answers := []string{" OpenAI ", "typed-key"}
 	b.Ask = func(string) (answer string) {
@@ -129,6 +133,15 @@ func TestSetupOffersAModelOnce(t *testing.T) {
 	}
 	equal(t, "proposed", proposed(b.setup(false)), `[{"provider":"openai"},{"openai":"typed-key"}]`)
 	equal(t, "proposed again", proposed(b.setup(false)), `[{},{}]`)
+}
+
+func TestSetupAsksForNoKeyWhereAProgramIsMissing(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "Notes.\n")
+	b.Providers = []sdk.Provider{{Name: "codex", Detail: "install the Codex CLI, and run codex login"}}
+	b.Ask = func(string) string { return "codex" }
+	result := b.setup(false)
+	equal(t, "proposed", proposed(result), `[{"provider":"codex"},{}]`)
+	wantText(t, strings.Join(result.Notes, "\n"), "Before codex can be used, install the Codex CLI")
 }
 
 func TestSetupTakesOverFromTheOriginal(t *testing.T) {

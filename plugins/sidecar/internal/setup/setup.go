@@ -103,11 +103,13 @@ func (s *setup) plansDirectory(ctx context.Context) error {
 			return nil
 		}
 	}
-	file := claude.Settings(claude.Local, s.Root)
+	file, folder := claude.Settings(claude.Local, s.Root), path.Join(s.ClaudeDir, "plans")
+	s.note("The setting %s = %q in %s has Claude Code keep its plans in this project, where they are checked.",
+		key, folder, strings.TrimPrefix(file.Path, s.Root+"/"))
 	if s.result.Wrote = append(s.result.Wrote, file.Path); s.dryRun {
 		return nil
 	}
-	_, err := file.Update(ctx, func(old []byte) ([]byte, error) { return edit.SetJSON(old, path.Join(s.ClaudeDir, "plans"), key) })
+	_, err := file.Update(ctx, func(old []byte) ([]byte, error) { return edit.SetJSON(old, folder, key) })
 	return err
 }
 
@@ -175,14 +177,21 @@ func (s *setup) chooseProvider(ctx context.Context, providers []sdk.Provider) bo
 		return err == nil && (answer == "" || answer == model.None) // the answer is not repeated: it may be a key
 	}
 	if s.result.Options = map[string]any{"provider": answer}; !providers[i].Ready {
-		key, _ := s.Call.AskSecret(ctx, "Paste its key, or press Enter to give it later:") // no answer is no key
-		if key = strings.TrimSpace(key); key != "" {
-			s.result.Keys = map[string]string{answer: key}
-		} else {
-			s.note("Give it a key with `plugdeck key set %s`.", answer)
-		}
+		s.prepare(ctx, providers[i])
 	}
 	return true
+}
+
+// prepare asks for a provider's key if that is what it lacks. It may lack a program or an address instead.
+func (s *setup) prepare(ctx context.Context, p sdk.Provider) {
+	if strings.Contains(p.Detail, "plugdeck key set") {
+		key, _ := s.Call.AskSecret(ctx, "Paste its key, or press Enter to give it later:") // no answer is no key
+		if key = strings.TrimSpace(key); key != "" {
+			s.result.Keys = map[string]string{p.Name: key}
+			return
+		}
+	}
+	s.note("Before %s can be used, %s.", p.Name, p.Detail)
 }
 
 // instructions runs init in a project that has none. Its failure does not fail the set-up.
@@ -191,7 +200,7 @@ func (s *setup) instructions(ctx context.Context) error {
 		return nil
 	}
 	if s.result.Options != nil || s.result.Keys != nil { // they take effect after this step
-		s.note("The project has no instructions. Now that there is a model, run `plugdeck sidecar init` to write them.")
+		s.note("The project has no instructions. Once the model is ready, run `plugdeck sidecar init` to write them.")
 		return nil
 	}
 	if s.dryRun {
