@@ -47,6 +47,9 @@ func All(ctx context.Context, w *workspace.Workspace, apply bool) (sidecar.FixRe
 }
 
 func all(ctx context.Context, w *workspace.Workspace, apply bool) (result sidecar.FixResult, err error) {
+	if err := review.Recheck(ctx, w); err != nil { // What broke since the last review has no task yet.
+		return result, err
+	}
 	p, err := w.Project(ctx)
 	if err != nil {
 		return result, err

@@ -50,6 +50,14 @@ func TestFixAllAppliesEveryCertainFixAfterOnePreview(t *testing.T) {
 	wantText(t, again.Note, "No open task has a certain fix")
 }
 
+func TestFixAllNeedsNoScanFirst(t *testing.T) {
+	b := renamed(t, oneRoute)
+	if _, err := b.fixAll(true); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, b.Read("CLAUDE.md"), "src/router.go")
+}
+
 func TestAPreviewedRenameIsNotAppliedOnceTheFileHasGone(t *testing.T) {
 	b := renamed(t, oneRoute)
 	b.scan()
