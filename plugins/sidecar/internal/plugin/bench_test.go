@@ -55,15 +55,17 @@ func BenchmarkPrompt(b *testing.B) {
 	}
 }
 
-// BenchmarkAfterCommand is the plugin's part of the hook after a command that broke nothing, with 500 references to watch.
+// BenchmarkAfterCommand is the plugin's part of the hook after a command that broke nothing,
+// with 500 references in 50 folders to watch.
 func BenchmarkAfterCommand(b *testing.B) {
 	p, guide := newBench(b), ""
 	for i := range 500 {
-		p.put(fmt.Sprintf("src/file%d.go", i), "package src\n")
-		guide += fmt.Sprintf("- `src/file%d.go`\n", i)
+		p.put(fmt.Sprintf("src/pkg%d/file%d.go", i%50, i), "package src\n")
+		guide += fmt.Sprintf("- `src/pkg%d/file%d.go`\n", i%50, i)
 	}
 	p.put("CLAUDE.md", guide)
 	p.scan()
+	p.age()
 	for b.Loop() {
 		equal(b, "told", p.afterCommand(), "")
 	}

@@ -23,12 +23,13 @@ func New() sdk.Plugin {
 		Description:  "Keeps CLAUDE.md and the other instruction files true to the code",
 		Instructions: "After moving or deleting files, scripts or symbols, sidecar_scan finds the instructions that went stale.",
 		Tools:        toolTable(),
+		// A second run of a hook tells nothing twice, and at most asks again for a job.
 		Hooks: []sdk.Hook{
-			{Event: "UserPromptSubmit", Handler: hook(hooks.AtPrompt)},
-			{Event: "PostToolUse", Matcher: "Write|Edit|MultiEdit", Handler: hook(hooks.AfterEdit)},
-			{Event: "PostToolUse", Matcher: "Bash", Handler: hook(hooks.AfterCommand)},
-			{Event: "PostToolUseFailure", Matcher: "Bash", Handler: hook(hooks.AfterCommand)},
-			{Event: "Stop", Handler: hook(hooks.AtStop)},
+			{Event: "UserPromptSubmit", Repeatable: true, Handler: hook(hooks.AtPrompt)},
+			{Event: "PostToolUse", Matcher: "Write|Edit|MultiEdit", Repeatable: true, Handler: hook(hooks.AfterEdit)},
+			{Event: "PostToolUse", Matcher: "Bash", Repeatable: true, Handler: hook(hooks.AfterCommand)},
+			{Event: "PostToolUseFailure", Matcher: "Bash", Repeatable: true, Handler: hook(hooks.AfterCommand)},
+			{Event: "Stop", Repeatable: true, Handler: hook(hooks.AtStop)},
 		},
 		Jobs: []sdk.Job{
 			{Name: workspace.ReviewJob, Handler: job(hooks.ReviewIfDue)},

@@ -1,10 +1,13 @@
 package plugin_test
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"plugdeck/plugins/sidecar"
 	"plugdeck/sdk"
@@ -151,4 +154,50 @@ func TestASessionSeesTheTasksInFullOnce(t *testing.T) {
 	wantText(t, b.hook("two", "UserPromptSubmit", ""), "src/routes.go is now")
 	sdktest.Must[sidecar.TaskResult](b.Host, "sidecar_task_create", sidecar.TaskCreateInput{Title: "Explain the cache"})
 	wantText(t, b.hook("one", "UserPromptSubmit", ""), "src/routes.go is now", "Explain the cache")
+}
+
+func TestOnlyTheWindowThatBrokeItIsTold(t *testing.T) {
+	b := watched(t)
+	b.Remove("app/session/state.go")
+	b.put("app/main.go", "package app\n")
+	wantText(t, b.afterCommand(), "state.go is gone")
+	other := b.hook("two", "PostToolUse", "Bash") + b.hook("two", "Stop", "") + b.hook("two", "UserPromptSubmit", "")
+	equal(t, "the other window", other, "")
+	b.runJobs()
+	equal(t, "the other window after a review", b.hook("two", "Stop", ""), "")
+	wantText(t, b.hook("one", "Stop", ""), "loadRoutes is gone")
+}
+
+// age dates everything in the project and the data folder an hour back, so that the hooks trust what they remember of it.
+func (b bench) age() {
+	b.T.Helper()
+	then := time.Now().Add(-time.Hour)
+	for _, root := range []string{b.Root, b.DataDir} {
+		if err := filepath.WalkDir(root, func(place string, _ fs.DirEntry, err error) error {
+			return errors.Join(err, os.Chtimes(place, then, then))
+		}); err != nil {
+			b.T.Fatal(err)
+		}
+	}
+}
+
+func TestABreakAfterQuietCommandsIsTold(t *testing.T) {
+	for want, change := range map[string]func(bench){
+		"state.go is gone":               func(b bench) { b.Remove("app/session/state.go") },
+		"app/session is now lib/session": func(b bench) { b.Move("app", "lib") },
+		"lint is gone":                   func(b bench) { b.put("package.json", strings.Replace(watchedManifest, "lint", "tidy", 1)) },
+		"app/state.go is gone": func(b bench) {
+			b.put("CLAUDE.md", "See `app/state.go`.\n")
+			b.scan()
+			b.Remove("app/state.go")
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			b := watched(t)
+			b.age()
+			equal(t, "before", b.afterCommand()+b.afterCommand(), "")
+			change(b)
+			wantText(t, b.afterCommand(), want)
+		})
+	}
 }

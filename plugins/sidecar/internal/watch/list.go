@@ -1,6 +1,6 @@
 // Package watch notices the moment at which a reference breaks. Each review leaves a list of the
-// references that hold, by the file that each depends on. A hook then needs one lstat for each of
-// those files, and asks git or searches the code only once something on the list has gone.
+// references that hold, by the file that each depends on. A hook then looks only at those
+// files or their folders, and asks git or searches the code only once something on the list has gone.
 package watch
 
 import (
@@ -46,6 +46,18 @@ type entry struct {
 	drift.Binding
 	// Told are the sessions that need not hear of its breaking any more.
 	Told []string `json:"told,omitempty"`
+	// By is the session that broke it: the first to end a command or an edit afterwards. No other is told.
+	By string `json:"by,omitempty"`
+}
+
+// concerns reports whether a session has yet to hear that the entry has broken.
+func (e entry) concerns(session string) bool {
+	return (e.By == "" || e.By == session) && !slices.Contains(e.Told, session)
+}
+
+// isOwed reports whether some session's hook is still to tell of the entry, should it have broken.
+func (e entry) isOwed() bool {
+	return e.Told == nil || e.By != "" && e.concerns(e.By)
 }
 
 // stampOf returns nothing for what is not there. What cannot be looked at counts as there.
@@ -126,7 +138,7 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 		// A review may run between a command and its hook. What nobody has been told yet is kept for that hook.
 		for e := range old.entries() {
 			isFinding := func(f sidecar.Finding) bool { return f.File == e.Document && f.Reference == e.Reference }
-			if e.Told == nil && slices.ContainsFunc(findings, isFinding) {
+			if e.isOwed() && slices.ContainsFunc(findings, isFinding) {
 				add(*e, false)
 				l.Head = cmp.Or(old.Head, l.Head)
 			}

@@ -46,9 +46,9 @@ func (b Break) String() string {
 type Moment int
 
 const (
-	// AfterTool looks at paths and manifests. A declaration may be on its way from one file to another.
+	// AfterTool tells of paths and manifests. A declaration may be on its way from one file to another.
 	AfterTool Moment = iota
-	// AtStop looks at declarations too.
+	// AtStop tells of declarations too.
 	AtStop
 	// AtPrompt tells of nothing: what broke between two turns is not the agent's doing.
 	AtPrompt
@@ -57,33 +57,54 @@ const (
 // Look returns the references that have broken, and that this session has not heard of.
 // needsReview says that the list is out of date, or that there is none.
 func Look(ctx context.Context, w *workspace.Workspace, session string, moment Moment) (breaks []Break, needsReview bool, err error) {
-	l, err := load(w)
+	l, broken, err := brokenAt(w, moment)
 	if l == nil {
 		return nil, moment == AtPrompt, err
 	}
-	broken := l.broken(w, session, moment)
+	// A declaration is only put down to its session for now, and is told of at the end of the turn.
+	waits := func(e entry) bool { return moment == AfterTool && e.Target.Kind == drift.InCode }
+	broken = slices.DeleteFunc(broken, func(e entry) bool { return !e.concerns(session) || waits(e) && e.By == session })
 	if len(broken) == 0 {
 		return nil, moment != AfterTool && l.documentsChanged(w), nil
 	}
-	if moment != AtPrompt {
-		if breaks, err = explain(ctx, w, l.Head, broken); err != nil {
+	due := slices.DeleteFunc(slices.Clone(broken), waits)
+	if moment != AtPrompt && len(due) > 0 {
+		if breaks, err = explain(ctx, w, l.Head, due); err != nil {
 			return nil, true, err
 		}
 	}
-	// Hooks of one session run side by side, so each tells only what it was the first to mark.
-	var marked []drift.Binding
+	// Hooks run side by side, so each tells only what it was the first to mark.
+	var marked []entry
 	err = update(ctx, w, func(l *list) *list {
 		for e := range l.entries() {
-			if slices.ContainsFunc(broken, e.isSame) && !slices.Contains(e.Told, session) {
-				e.Told, marked = append(e.Told, session), append(marked, e.Binding)
+			if !e.concerns(session) || !slices.ContainsFunc(broken, e.isSame) {
+				continue
+			}
+			if moment == AfterTool {
+				e.By = session
+			}
+			if !waits(*e) {
+				e.Told, marked = append(e.Told, session), append(marked, *e)
 			}
 		}
 		return l
 	})
-	breaks = slices.DeleteFunc(breaks, func(b Break) bool {
-		return !slices.ContainsFunc(marked, func(m drift.Binding) bool { return entry{Binding: m}.isSame(entry{Binding: b.Binding}) })
-	})
-	return breaks, true, err
+	breaks = slices.DeleteFunc(breaks, func(b Break) bool { return !slices.ContainsFunc(marked, entry{Binding: b.Binding}.isSame) })
+	return breaks, len(due) > 0, err
+}
+
+// brokenAt returns the list, or nil, and its entries that no longer hold. Once a turn it looks at every file.
+func brokenAt(w *workspace.Workspace, moment Moment) (l *list, broken []entry, err error) {
+	if moment == AfterTool {
+		return brokenAfterTool(w)
+	}
+	if l, err = load(w); l == nil {
+		return nil, nil, err
+	}
+	for name, f := range l.Files {
+		broken = append(broken, f.broken(w, name)...)
+	}
+	return l, broken, nil
 }
 
 func (l *list) documentsChanged(w *workspace.Workspace) bool {
@@ -95,21 +116,21 @@ func (l *list) documentsChanged(w *workspace.Workspace) bool {
 	return false
 }
 
-// broken returns the entries whose file has gone, or no longer has their target.
-func (l *list) broken(w *workspace.Workspace, session string, moment Moment) (broken []entry) {
-	for name, f := range l.Files {
-		stamp := sync.OnceValue(func() string { return stampOf(w, name) })
-		content := sync.OnceValues(func() (string, error) { return repo.ReadFile(w.Root, name) })
-		for _, e := range f.Entries {
-			switch {
-			case e.Target.Kind == drift.InCode && moment == AfterTool, slices.Contains(e.Told, session), stamp() == f.Stamp:
-			case stamp() == "":
-				broken = append(broken, e)
-			case e.Target.Kind != drift.Path:
-				if text, err := content(); err == nil && !e.Target.HeldBy(text) {
-					broken = append(broken, e)
-				}
-			}
+// broken returns all the entries of a file that has gone, or those whose target it no longer has.
+func (f *file) broken(w *workspace.Workspace, name string) (broken []entry) {
+	switch stampOf(w, name) {
+	case f.Stamp:
+		return nil
+	case "":
+		return f.Entries
+	}
+	content := sync.OnceValues(func() (string, error) { return repo.ReadFile(w.Root, name) })
+	for _, e := range f.Entries {
+		if e.Target.Kind == drift.Path {
+			continue
+		}
+		if text, err := content(); err == nil && !e.Target.HeldBy(text) {
+			broken = append(broken, e)
 		}
 	}
 	return broken
