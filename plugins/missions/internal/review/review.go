@@ -95,6 +95,24 @@ func Prose(answer string) string {
 	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(before, " \t\r\n"), "```json"), " \t\r\n")
 }
 
+// WithoutFindings returns an answer without its block of findings, and with whatever follows the block.
+// A block that cannot be read whole stays, since its findings are shown nowhere else.
+func WithoutFindings(answer string) string {
+	prose := Prose(answer)
+	_, rest, hasBlock := strings.Cut(answer[len(prose):], "{")
+	block := gjson.Get("[{"+rest, "0").Raw
+	list := gjson.Get(block, "findings")
+	isRead := gjson.Valid(block) && list.IsArray() && len(list.Array()) == len(claimsIn("", answer))
+	if !hasBlock || !isRead {
+		return answer
+	}
+	after := strings.TrimSpace(strings.TrimPrefix("{"+rest, block))
+	if strings.Contains(answer[len(prose):len(answer)-len(rest)], "```") {
+		after = strings.TrimPrefix(after, "```")
+	}
+	return strings.TrimSpace(prose + "\n\n" + strings.TrimSpace(after))
+}
+
 type line struct {
 	number int
 	text   string

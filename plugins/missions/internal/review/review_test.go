@@ -17,6 +17,9 @@ func FuzzOnlyLinesOfTheCodeAreReported(f *testing.F) {
 		if !strings.HasPrefix(answer, Prose(answer)) {
 			t.Errorf("the prose is %q", Prose(answer))
 		}
+		if shown := WithoutFindings(answer); !strings.HasPrefix(shown, strings.TrimSpace(Prose(answer))) && shown != answer {
+			t.Errorf("%q is shown", shown)
+		}
 		found := len(unverified)
 		for _, place := range places {
 			if found += len(place.Findings); place.Quote == "" || !strings.Contains(code, place.Quote) {
@@ -27,4 +30,20 @@ func FuzzOnlyLinesOfTheCodeAreReported(f *testing.F) {
 			t.Errorf("%d of %d findings are left", found, want)
 		}
 	})
+}
+
+func TestOnlyABlockThatWasReadIsLeftOut(t *testing.T) {
+	const block = "```json\n" + `{"findings":[{"quote":"x","issue":"i"}]}` + "\n```"
+	for answer, want := range map[string]string{
+		"Before.\n" + block:                  "Before.",
+		block + "\nUse:\n```go\nf()\n```":    "Use:\n```go\nf()\n```",
+		`Fine. {"findings":[]} Ship it.`:     "Fine.\n\nShip it.",
+		"Plain { text":                       "Plain { text",
+		`A {"findings":[{"comment":"Bad"}]}`: `A {"findings":[{"comment":"Bad"}]}`,
+		`A {"findings":[{"issue":"Cut sh`:    `A {"findings":[{"issue":"Cut sh`,
+	} {
+		if got := WithoutFindings(answer); got != want {
+			t.Errorf("%q is shown as %q, want %q", answer, got, want)
+		}
+	}
 }

@@ -23,8 +23,8 @@ func PrintResult(t *sdk.Text, _ *sdk.Call, r missions.Result) {
 	t.Styled(style, "%s: %s\n", r.Status, r.Summary)
 	for _, provider := range r.Providers {
 		if answer, answered := r.Results[provider]; answered {
-			if len(r.Findings)+len(r.Unverified)+len(r.Rechecked) > 0 { // They are printed below, in their places.
-				answer.Content = review.Prose(answer.Content)
+			if r.Mission == missions.Review { // The findings are printed below, in their places.
+				answer.Content = cmp.Or(review.WithoutFindings(answer.Content), "It gave no text besides its list of findings.")
 			}
 			printAnswer(t, provider, answer)
 		}
