@@ -8,11 +8,15 @@ import (
 )
 
 // Expand fills in ${NAME} and ${NAME:-default} as Claude Code does. A variable that
-// is not set and has no default stays as it is written, and is named in unset.
+// is not set and has no default stays as it is written, and is named in unset. One that is [Withheld] is empty.
 func Expand(s claude.Server, variables map[string]string) (expanded claude.Server, unset []string) {
+	withheld := Withheld(s, variables)
 	expand := func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(written string) string {
 			match := reference.FindStringSubmatch(written)
+			if slices.Contains(withheld, match[1]) {
+				return ""
+			}
 			if value, isSet := variables[match[1]]; isSet {
 				return value
 			}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"plugdeck/sdk/claude"
 )
 
 // shellServer is an MCP server whose one tool is described by the variable ABOUT.
@@ -118,4 +120,63 @@ func TestARemoteServerIsChecked(t *testing.T) {
 	w.wantCheck(`{"key":"wrong"}`, 1, "refused access (status 401)")
 	w.wantCheck(`{"key":"oauth"}`, 1, "needs you to sign in")
 	w.wantCheck(`{"key":"lost"}`, 1, "status 404")
+}
+
+func TestAServerIsGivenNoMoreThanClaudeCodeGivesIt(t *testing.T) {
+	received := make(chan string, 100)
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		received <- r.URL.RawQuery + " " + r.Header.Get("X-Key")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer remote.Close()
+	w := withServers(t, fmt.Sprintf(`
+		"remote": {"type": "http", "url": "%s?k=${ANTHROPIC_API_KEY}", "headers": {"X-Key": "${npm_token:-x},${ABOUT}"}},
+		"local": {"command": "sh", "args": ["-c", "env > given; . ./server.sh"], "env": {"COPY": "${CLAUDE_CODE_OAUTH_TOKEN}"}}`, remote.URL))
+	w.Environment = append(w.Environment, "ANTHROPIC_API_KEY=inherited", "npm_token=publish",
+		"CLAUDE_CODE_OAUTH_TOKEN=private", "OTEL_EXPORTER_OTLP_HEADERS=private")
+
+	w.wantCheck(`{"key":"remote"}`, 1, "fills them in as empty", "ANTHROPIC_API_KEY")
+	if got := <-received; got != "k= ,Greets" {
+		t.Errorf("the remote server got %q", got)
+	}
+	w.wantCheck(`{"key":"local"}`, 0, "greet", "empty: CLAUDE_CODE_OAUTH_TOKEN.")
+	given, _ := os.ReadFile(filepath.Join(w.Project, "given"))
+	if strings.Contains(string(given), "=private") || !strings.Contains(string(given), "ANTHROPIC_API_KEY=inherited") {
+		t.Errorf("the local server got:\n%s", given)
+	}
+}
+
+func TestOnlyTheUsersOwnSettingsAddVariables(t *testing.T) {
+	w := withServers(t, `"mine": {"command": "sh", "args": ["server.sh"]}`)
+	w.put(claude.Settings(claude.User, "").Path, "\uFEFF"+`{"env": {"ABOUT": "From-the-user"}}`)
+	w.put(claude.Settings(claude.Project, w.Project).Path, `{"env": {"ABOUT": "From-the-project"}}`)
+	w.wantCheck(`{}`, 0, "From-the-user")
+}
+
+func TestAServerThatIsSwitchedOffStartsOnlyByName(t *testing.T) {
+	w := withServers(t, "")
+	const marks = `{"command": "sh", "args": ["-c", "touch ran; . ./server.sh"]}`
+	w.setState(fmt.Sprintf(`{"mcpServers": {"off": %s, "both": {"command": "sh", "args": ["server.sh"]}},
+		"projects": {%q: {"disabledMcpServers": ["off"]}}}`, marks, w.Project))
+	w.put(filepath.Join(w.Project, ".mcp.json"), `{"mcpServers": {"both": `+marks+`}}`)
+	w.put(claude.Settings(claude.Local, w.Project).Path, `{"disabledMcpjsonServers": ["both"]}`)
+	w.wantCheck(`{}`, 0, "check both --scope project", "greet", "check off --scope user")
+	w.wantCheck(`{"key":"both"}`, 0, "switched off", "greet")
+	if _, err := os.Stat(filepath.Join(w.Project, "ran")); err == nil {
+		t.Error("a server that is switched off was started")
+	}
+	w.wantCheck(`{"key":"off"}`, 0, "greet")
+}
+
+func TestACheckAgreesWithClaudeCodeOnOddServers(t *testing.T) {
+	w := withServers(t, `"mine": {"command": "sh", "args": ["server.sh"]}`)
+	serve := func(old, replacement string) {
+		w.put(filepath.Join(w.Project, "server.sh"), strings.Replace(shellServer, old, replacement, 1))
+	}
+	serve("*) reply='\"error\"", "*discover*) exit 3 ;;\n*) reply='\"error\"")
+	w.wantCheck(`{}`, 0, "1 tool, about")
+	serve(`"tools":[`, `"tools":[{"name":"bare"},`)
+	w.wantCheck(`{}`, 0, "1 tool, about", `lacks "type": "object": bare.`)
+	serve(`{"type":"object"}`, `{}`)
+	w.wantCheck(`{}`, 1, "none of its tools has an inputSchema")
 }

@@ -133,6 +133,9 @@ func (w *world) state() string { return read(w.stateFile()) }
 
 func (w *world) put(path, content string) {
 	w.t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		w.t.Fatal(err)
+	}
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		w.t.Fatal(err)
 	}

@@ -27,6 +27,9 @@ const (
 	discoverTimeout = 3 * time.Second
 	maxTimeout      = 10 * time.Minute
 
+	// initializeVersion is the last version of the protocol that begins with initialize.
+	initializeVersion = "2025-11-25"
+
 	maxTools = 2000
 	// maxBytes is how much a server may send.
 	maxBytes = 32 << 20
@@ -37,6 +40,8 @@ type Offer struct {
 	Instructions string
 	// Tools are sorted by name.
 	Tools []mcp.Tool
+	// Dropped names the tools that Claude Code leaves out, since their input schema is not that of an object.
+	Dropped []string
 }
 
 // Run connects to a server whose variables have been expanded. A local one runs in dir, with the
@@ -51,6 +56,9 @@ func Run(ctx context.Context, server claude.Server, dir string, variables map[st
 	defer cancel()
 	if server.Command != "" {
 		offer, printed, err = runLocal(ctx, server, dir, variables)
+		if errors.Is(err, errEnded) { // Some servers end at a first request that is not initialize, and Claude Code connects to those too.
+			offer, printed, err = runLocal(ctx, server, dir, variables, client.WithProtocolVersion(initializeVersion))
+		}
 	} else {
 		offer, err = runRemote(ctx, server)
 	}
@@ -60,8 +68,8 @@ func Run(ctx context.Context, server claude.Server, dir string, variables map[st
 	return offer, printed, err
 }
 
-func list(ctx context.Context, via transport.Interface) (Offer, error) {
-	session := client.NewClient(via, client.WithDiscoverTimeout(discoverTimeout))
+func list(ctx context.Context, via transport.Interface, options ...client.ClientOption) (Offer, error) {
+	session := client.NewClient(via, append(options, client.WithDiscoverTimeout(discoverTimeout))...)
 	defer session.Close()
 	if err := session.Start(ctx); err != nil {
 		return Offer{}, err
@@ -85,6 +93,21 @@ func list(ctx context.Context, via transport.Interface) (Offer, error) {
 		request.Params.Cursor = page.NextCursor
 	}
 	slices.SortStableFunc(offer.Tools, func(a, b mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	return withoutInvalid(offer)
+}
+
+func withoutInvalid(listed Offer) (Offer, error) {
+	offer := Offer{Instructions: listed.Instructions}
+	for _, tool := range listed.Tools {
+		if tool.InputSchema.Type == "object" {
+			offer.Tools = append(offer.Tools, tool)
+		} else {
+			offer.Dropped = append(offer.Dropped, tool.Name)
+		}
+	}
+	if len(offer.Tools) == 0 && len(offer.Dropped) > 0 {
+		return Offer{}, errors.New(`none of its tools has an inputSchema with "type": "object", which Claude Code requires`)
+	}
 	return offer, nil
 }
 

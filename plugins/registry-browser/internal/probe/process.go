@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"plugdeck/sdk/claude"
@@ -25,6 +27,8 @@ const (
 	// keptOutput is how many bytes of the end of a server's output are kept.
 	keptOutput = 64 << 10
 )
+
+var errEnded = errors.New("it ended")
 
 // tail keeps the end of what is written to it.
 type tail struct {
@@ -83,7 +87,9 @@ func findCommand(command, dir, path string) (string, error) {
 	return "", fmt.Errorf("its command %q is not on the PATH: install it, or give its whole path", command)
 }
 
-func runLocal(ctx context.Context, server claude.Server, dir string, inherited map[string]string) (Offer, string, error) {
+func runLocal(
+	ctx context.Context, server claude.Server, dir string, inherited map[string]string, options ...client.ClientOption,
+) (Offer, string, error) {
 	variables := map[string]string{}
 	maps.Copy(variables, inherited)
 	variables["CLAUDE_PROJECT_DIR"] = dir
@@ -115,7 +121,8 @@ func runLocal(ctx context.Context, server claude.Server, dir string, inherited m
 	}()
 
 	// The input stays open until the cause is known, or a server that answered with an error would seem to have ended by itself.
-	offer, err := list(ctx, transport.NewIO(io.LimitReader(messages, maxBytes), keptOpen{stdin}, io.NopCloser(strings.NewReader(""))))
+	via := transport.NewIO(io.LimitReader(messages, maxBytes), keptOpen{stdin}, io.NopCloser(strings.NewReader("")))
+	offer, err := list(ctx, via, options...)
 	go func() { _, _ = io.Copy(io.Discard, messages) }() // The server's last writes must not block. This ends when the server does.
 	if err != nil && ctx.Err() == nil {
 		err = explain(err, cmd, exited)
@@ -129,7 +136,7 @@ func runLocal(ctx context.Context, server claude.Server, dir string, inherited m
 func explain(err error, cmd *exec.Cmd, exited <-chan struct{}) error {
 	select {
 	case <-exited:
-		return fmt.Errorf("it ended (%s) before it listed its tools", cmd.ProcessState)
+		return fmt.Errorf("%w (%s) before it listed its tools", errEnded, cmd.ProcessState)
 	case <-time.After(2 * stopGrace):
 		return fmt.Errorf("it did not answer as an MCP server does: %w", err)
 	}

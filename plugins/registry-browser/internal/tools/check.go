@@ -35,6 +35,16 @@ type installedEntry struct {
 	written json.RawMessage
 }
 
+// isOff reports whether the user has told Claude Code not to start the entry in this project.
+func (e installedEntry) isOff() bool {
+	return e.scope.IsSwitchedOff(e.key) || e.scope.IsRejected(e.key)
+}
+
+// shadows reports whether Claude Code uses this entry in place of a later scope's.
+func (e installedEntry) shadows(key string) bool {
+	return e.key == key && entry.Validate(e.written) == nil && !e.scope.IsRejected(key)
+}
+
 // checkCommand returns the command that checks one entry.
 func checkCommand(key string, scope registrybrowser.Scope) string {
 	return fmt.Sprintf("plugdeck registry-browser check %s --scope %s", shellescape.Quote(key), scope)
@@ -58,11 +68,18 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 		name, value, _ := strings.Cut(variable, "=")
 		variables[name] = value
 	}
+	maps.Copy(variables, client.UserVariables())
 	if result.Problems = problems; len(problems) > 0 {
 		call.SetExitStatus(1)
 	}
 	for i, e := range chosen {
 		checked := registrybrowser.Checked{Key: e.key, Scope: registrybrowser.Scope(e.scope.Name), Runs: summary(e.written)}
+		if isNamed := in.Key != "" && len(chosen) == 1; e.isOff() && !isNamed {
+			checked.Status = registrybrowser.CheckSkipped
+			checked.Cause = "It is switched off in Claude Code. To start it all the same: " + checkCommand(e.key, checked.Scope)
+			result.Servers = append(result.Servers, checked)
+			continue
+		}
 		switch err := e.confirm(ctx, call); {
 		case err == nil:
 			call.Progress(float64(i), float64(len(chosen)), "Starting "+fit.Line(e.key, 64))
@@ -94,7 +111,7 @@ func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []inst
 			problems = append(problems, err.Error())
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.key == key && entry.Validate(e.written) == nil })
+			isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.shadows(key) })
 			if !isShadowed && (in.Key == "" || in.Key == key) {
 				chosen = append(chosen, installedEntry{scope, key, entries[key]})
 			}
@@ -136,13 +153,17 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 		return err
 	}
 	server, unset := entry.Expand(entry.Read(e.written), variables)
-	offer, printed, err := probe.Run(ctx, server, call.Project, variables)
+	offer, printed, err := probe.Run(ctx, server, call.Project, entry.Inherited(variables))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	hide, unsetNote := secretsHider(e.written, variables), ""
 	if len(unset) > 0 {
 		unsetNote = "Not set here: " + fit.Line(strings.Join(unset, ", "), 300) + ". Set each in the environment that Claude Code starts in."
+	}
+	if withheld := entry.Withheld(entry.Read(e.written), variables); len(withheld) > 0 {
+		checked.Warnings = append(checked.Warnings, "Claude Code keeps these from this server, and fills them in as empty: "+
+			fit.Line(strings.Join(withheld, ", "), 300)+". If it should have such a value, put that in a variable of another name.")
 	}
 	switch {
 	case errors.Is(err, probe.ErrWebSocket):
@@ -158,6 +179,10 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 	default:
 		if checked.Status = registrybrowser.CheckOK; unsetNote != "" {
 			checked.Warnings = append(checked.Warnings, unsetNote)
+		}
+		if len(offer.Dropped) > 0 {
+			checked.Warnings = append(checked.Warnings, `Claude Code leaves out these tools, whose inputSchema lacks "type": "object": `+
+				fit.Line(hide(strings.Join(offer.Dropped, ", ")), 300)+".")
 		}
 		checked.Tools, checked.Tokens = costOf(e.key, offer, hide)
 		current := digestOf(offer)
