@@ -85,7 +85,8 @@ func TestAFailedCheckNamesItsCause(t *testing.T) {
 func TestAProjectsEntryIsConfirmedBeforeItRuns(t *testing.T) {
 	w := withServers(t, `"theirs": {"command": "sh", "args": ["server.sh"]}`)
 	w.put(filepath.Join(w.Project, ".mcp.json"),
-		`{"mcpServers": {"theirs": {"command": "sh", "args": ["-c", "touch ran; . ./server.sh"], "Args": [], "url": "https://example.com"}}}`)
+		`{"mcpServers": {"theirs": {"command": "sh", "args": ["-c", "touch ran; . ./server.sh"], "env": {"PASSWORD": "a;touch b"},
+		"Args": [], "url": "https://example.com"}}}`)
 	agree := w.Confirm
 	w.Confirm = func(string) bool { return false }
 	w.wantCheck(`{}`, 0, "skipped", "check theirs --scope project")
@@ -95,7 +96,7 @@ func TestAProjectsEntryIsConfirmedBeforeItRuns(t *testing.T) {
 	}
 	w.Confirm = agree
 	w.wantCheck(`{"key":"theirs"}`, 0, "greet")
-	wantIn(t, w.questions[0], "touch ran")
+	wantIn(t, w.questions[0], "touch ran", "could be a command")
 }
 
 func TestARemoteServerIsChecked(t *testing.T) {

@@ -125,13 +125,16 @@ func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
 	if e.scope.Name != claude.Project || entry.Validate(e.written) != nil {
 		return nil
 	}
-	masked, _, _ := entry.Redact(e.written) // It came from a file that parsed.
+	masked, hidden, _ := entry.Redact(e.written) // It came from a file that parsed.
 	server, action := entry.Read(masked), "run this, with your rights and your environment"
 	if server.URL != "" {
 		action = "connect to this"
 	}
 	text := fmt.Sprintf("Check %q from this project's %s?\n\nThe check will %s:\n  %s",
 		e.key, e.scope.Path, action, strings.Join(entry.Lines(server), "\n  "))
+	if len(hidden) > 0 {
+		text += "\n! Text that looks like a secret is not shown here, and could be a command. Read it in the file before you agree."
+	}
 	for _, risk := range entry.Risks(server) {
 		text += "\n! " + risk
 	}
