@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"plugdeck/sdk"
 )
@@ -20,7 +21,7 @@ func beforeCommand(_ context.Context, _ *sdk.Call, event sdk.Event) (sdk.HookRes
 	if err := json.Unmarshal(event.ToolInput, &input); err != nil {
 		return sdk.HookResult{}, err
 	}
-	if !forcedPush.MatchString(input.Command) {
+	if joined := strings.ReplaceAll(input.Command, "\\\n", " "); !forcedPush.MatchString(joined) {
 		return sdk.HookResult{}, nil
 	}
 	return sdk.HookResult{Decision: sdk.Deny, Reason: "A forced push can destroy other people's commits. Push without force."}, nil

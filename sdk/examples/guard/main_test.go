@@ -14,6 +14,7 @@ func TestOnlyAForcedPushIsDenied(t *testing.T) {
 		"git push --force origin main":       true,
 		"make && git -C api push -uf origin": true,
 		"git push -f":                        true,
+		"git push \\\n  --force":             true,
 		"git push --force-with-lease":        true,
 		"git push origin +main":              true,
 		"git push origin fix-f":              false,
