@@ -74,7 +74,7 @@ func (x HookResult_Decision) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use HookResult_Decision.Descriptor instead.
 func (HookResult_Decision) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{21, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{22, 0}
 }
 
 type DoctorResult_Check_Status int32
@@ -123,7 +123,7 @@ func (x DoctorResult_Check_Status) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DoctorResult_Check_Status.Descriptor instead.
 func (DoctorResult_Check_Status) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{22, 0, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{23, 0, 0}
 }
 
 type Failure_Kind int32
@@ -176,7 +176,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{28, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{30, 0}
 }
 
 type Question_Kind int32
@@ -226,7 +226,7 @@ func (x Question_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Question_Kind.Descriptor instead.
 func (Question_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{35, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{37, 0}
 }
 
 type DescribeRequest struct {
@@ -285,8 +285,13 @@ type Manifest struct {
 	Pages     []*Page `protobuf:"bytes,12,rep,name=pages,proto3" json:"pages,omitempty"`
 	HasDoctor bool    `protobuf:"varint,13,opt,name=has_doctor,json=hasDoctor,proto3" json:"has_doctor,omitempty"`
 	// What the plugin writes in a project, relative to its root. A folder ends in "/".
-	Writes        []string  `protobuf:"bytes,14,rep,name=writes,proto3" json:"writes,omitempty"`
-	Prompts       []*Prompt `protobuf:"bytes,15,rep,name=prompts,proto3" json:"prompts,omitempty"`
+	Writes  []string  `protobuf:"bytes,14,rep,name=writes,proto3" json:"writes,omitempty"`
+	Prompts []*Prompt `protobuf:"bytes,15,rep,name=prompts,proto3" json:"prompts,omitempty"`
+	HasTile bool      `protobuf:"varint,16,opt,name=has_tile,json=hasTile,proto3" json:"has_tile,omitempty"`
+	// The heading that its pages stand under in the dashboard. Empty means its name.
+	Group string `protobuf:"bytes,17,opt,name=group,proto3" json:"group,omitempty"`
+	// One thing for a newcomer to try, which `plugdeck setup` prints.
+	Suggestion    string `protobuf:"bytes,18,opt,name=suggestion,proto3" json:"suggestion,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -424,6 +429,27 @@ func (x *Manifest) GetPrompts() []*Prompt {
 		return x.Prompts
 	}
 	return nil
+}
+
+func (x *Manifest) GetHasTile() bool {
+	if x != nil {
+		return x.HasTile
+	}
+	return false
+}
+
+func (x *Manifest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Manifest) GetSuggestion() string {
+	if x != nil {
+		return x.Suggestion
+	}
+	return ""
 }
 
 // Prompt is served over MCP. Claude Code shows it as a slash command.
@@ -1157,6 +1183,7 @@ type Invocation struct {
 	//	*Invocation_Page
 	//	*Invocation_Doctor
 	//	*Invocation_Prompt
+	//	*Invocation_Tile
 	Target isInvocation_Target `protobuf_oneof:"target"`
 	// The `writes` of all enabled plugins.
 	Generated     []string `protobuf:"bytes,13,rep,name=generated,proto3" json:"generated,omitempty"`
@@ -1313,6 +1340,15 @@ func (x *Invocation) GetPrompt() *PromptCall {
 	return nil
 }
 
+func (x *Invocation) GetTile() *TileCall {
+	if x != nil {
+		if x, ok := x.Target.(*Invocation_Tile); ok {
+			return x.Tile
+		}
+	}
+	return nil
+}
+
 func (x *Invocation) GetGenerated() []string {
 	if x != nil {
 		return x.Generated
@@ -1352,6 +1388,10 @@ type Invocation_Prompt struct {
 	Prompt *PromptCall `protobuf:"bytes,15,opt,name=prompt,proto3,oneof"`
 }
 
+type Invocation_Tile struct {
+	Tile *TileCall `protobuf:"bytes,16,opt,name=tile,proto3,oneof"`
+}
+
 func (*Invocation_Tool) isInvocation_Target() {}
 
 func (*Invocation_Hook) isInvocation_Target() {}
@@ -1365,6 +1405,8 @@ func (*Invocation_Page) isInvocation_Target() {}
 func (*Invocation_Doctor) isInvocation_Target() {}
 
 func (*Invocation_Prompt) isInvocation_Target() {}
+
+func (*Invocation_Tile) isInvocation_Target() {}
 
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1526,6 +1568,51 @@ func (x *SetupCall) GetDryRun() bool {
 	return false
 }
 
+type TileCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether Claude Code runs plugdeck's hooks in the project.
+	Hooked        bool `protobuf:"varint,1,opt,name=hooked,proto3" json:"hooked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TileCall) Reset() {
+	*x = TileCall{}
+	mi := &file_proto_plugin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TileCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TileCall) ProtoMessage() {}
+
+func (x *TileCall) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TileCall.ProtoReflect.Descriptor instead.
+func (*TileCall) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *TileCall) GetHooked() bool {
+	if x != nil {
+		return x.Hooked
+	}
+	return false
+}
+
 type PromptCall struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1536,7 +1623,7 @@ type PromptCall struct {
 
 func (x *PromptCall) Reset() {
 	*x = PromptCall{}
-	mi := &file_proto_plugin_proto_msgTypes[15]
+	mi := &file_proto_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1548,7 +1635,7 @@ func (x *PromptCall) String() string {
 func (*PromptCall) ProtoMessage() {}
 
 func (x *PromptCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[15]
+	mi := &file_proto_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1648,7 @@ func (x *PromptCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromptCall.ProtoReflect.Descriptor instead.
 func (*PromptCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{15}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PromptCall) GetName() string {
@@ -1590,7 +1677,7 @@ type PageCall struct {
 
 func (x *PageCall) Reset() {
 	*x = PageCall{}
-	mi := &file_proto_plugin_proto_msgTypes[16]
+	mi := &file_proto_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1689,7 @@ func (x *PageCall) String() string {
 func (*PageCall) ProtoMessage() {}
 
 func (x *PageCall) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[16]
+	mi := &file_proto_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +1702,7 @@ func (x *PageCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageCall.ProtoReflect.Descriptor instead.
 func (*PageCall) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{16}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PageCall) GetName() string {
@@ -1651,7 +1738,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_proto_plugin_proto_msgTypes[17]
+	mi := &file_proto_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1750,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[17]
+	mi := &file_proto_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1763,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{17}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Progress) GetDone() float64 {
@@ -1712,6 +1799,7 @@ type Outcome struct {
 	//	*Outcome_Page
 	//	*Outcome_Doctor
 	//	*Outcome_Prompt
+	//	*Outcome_Tile
 	Body          isOutcome_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1719,7 +1807,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_proto_plugin_proto_msgTypes[18]
+	mi := &file_proto_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1731,7 +1819,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[18]
+	mi := &file_proto_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1744,7 +1832,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{18}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Outcome) GetBody() isOutcome_Body {
@@ -1826,6 +1914,15 @@ func (x *Outcome) GetPrompt() []byte {
 	return nil
 }
 
+func (x *Outcome) GetTile() *Tile {
+	if x != nil {
+		if x, ok := x.Body.(*Outcome_Tile); ok {
+			return x.Tile
+		}
+	}
+	return nil
+}
+
 type isOutcome_Body interface {
 	isOutcome_Body()
 }
@@ -1863,6 +1960,10 @@ type Outcome_Prompt struct {
 	Prompt []byte `protobuf:"bytes,8,opt,name=prompt,proto3,oneof"`
 }
 
+type Outcome_Tile struct {
+	Tile *Tile `protobuf:"bytes,9,opt,name=tile,proto3,oneof"`
+}
+
 func (*Outcome_Error) isOutcome_Body() {}
 
 func (*Outcome_Tool) isOutcome_Body() {}
@@ -1879,6 +1980,8 @@ func (*Outcome_Doctor) isOutcome_Body() {}
 
 func (*Outcome_Prompt) isOutcome_Body() {}
 
+func (*Outcome_Tile) isOutcome_Body() {}
+
 type ToolResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One JSON object.
@@ -1891,7 +1994,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_proto_plugin_proto_msgTypes[19]
+	mi := &file_proto_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1903,7 +2006,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[19]
+	mi := &file_proto_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1916,7 +2019,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{19}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ToolResult) GetJson() []byte {
@@ -1951,7 +2054,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_proto_plugin_proto_msgTypes[20]
+	mi := &file_proto_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1963,7 +2066,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[20]
+	mi := &file_proto_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1976,7 +2079,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{20}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Span) GetStyle() string {
@@ -2009,7 +2112,7 @@ type HookResult struct {
 
 func (x *HookResult) Reset() {
 	*x = HookResult{}
-	mi := &file_proto_plugin_proto_msgTypes[21]
+	mi := &file_proto_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2021,7 +2124,7 @@ func (x *HookResult) String() string {
 func (*HookResult) ProtoMessage() {}
 
 func (x *HookResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[21]
+	mi := &file_proto_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2034,7 +2137,7 @@ func (x *HookResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookResult.ProtoReflect.Descriptor instead.
 func (*HookResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{21}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *HookResult) GetContext() []byte {
@@ -2081,7 +2184,7 @@ type DoctorResult struct {
 
 func (x *DoctorResult) Reset() {
 	*x = DoctorResult{}
-	mi := &file_proto_plugin_proto_msgTypes[22]
+	mi := &file_proto_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2093,7 +2196,7 @@ func (x *DoctorResult) String() string {
 func (*DoctorResult) ProtoMessage() {}
 
 func (x *DoctorResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[22]
+	mi := &file_proto_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2106,12 +2209,90 @@ func (x *DoctorResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorResult.ProtoReflect.Descriptor instead.
 func (*DoctorResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{22}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DoctorResult) GetChecks() []*DoctorResult_Check {
 	if x != nil {
 		return x.Checks
+	}
+	return nil
+}
+
+// Tile is how things stand with a plugin in one project. One without a summary is not shown.
+type Tile struct {
+	state   protoimpl.MessageState    `protogen:"open.v1"`
+	Title   []byte                    `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	Status  DoctorResult_Check_Status `protobuf:"varint,2,opt,name=status,proto3,enum=plugdeck.v1.DoctorResult_Check_Status" json:"status,omitempty"`
+	Summary []byte                    `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The name of the page that has the rest.
+	Page          string      `protobuf:"bytes,4,opt,name=page,proto3" json:"page,omitempty"`
+	Rows          []*Tile_Row `protobuf:"bytes,5,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tile) Reset() {
+	*x = Tile{}
+	mi := &file_proto_plugin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tile) ProtoMessage() {}
+
+func (x *Tile) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tile.ProtoReflect.Descriptor instead.
+func (*Tile) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Tile) GetTitle() []byte {
+	if x != nil {
+		return x.Title
+	}
+	return nil
+}
+
+func (x *Tile) GetStatus() DoctorResult_Check_Status {
+	if x != nil {
+		return x.Status
+	}
+	return DoctorResult_Check_STATUS_OK
+}
+
+func (x *Tile) GetSummary() []byte {
+	if x != nil {
+		return x.Summary
+	}
+	return nil
+}
+
+func (x *Tile) GetPage() string {
+	if x != nil {
+		return x.Page
+	}
+	return ""
+}
+
+func (x *Tile) GetRows() []*Tile_Row {
+	if x != nil {
+		return x.Rows
 	}
 	return nil
 }
@@ -2134,7 +2315,7 @@ type SetupResult struct {
 
 func (x *SetupResult) Reset() {
 	*x = SetupResult{}
-	mi := &file_proto_plugin_proto_msgTypes[23]
+	mi := &file_proto_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2146,7 +2327,7 @@ func (x *SetupResult) String() string {
 func (*SetupResult) ProtoMessage() {}
 
 func (x *SetupResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[23]
+	mi := &file_proto_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2159,7 +2340,7 @@ func (x *SetupResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetupResult.ProtoReflect.Descriptor instead.
 func (*SetupResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{23}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SetupResult) GetWrote() [][]byte {
@@ -2216,7 +2397,7 @@ type PageResult struct {
 
 func (x *PageResult) Reset() {
 	*x = PageResult{}
-	mi := &file_proto_plugin_proto_msgTypes[24]
+	mi := &file_proto_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2228,7 +2409,7 @@ func (x *PageResult) String() string {
 func (*PageResult) ProtoMessage() {}
 
 func (x *PageResult) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[24]
+	mi := &file_proto_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2241,7 +2422,7 @@ func (x *PageResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageResult.ProtoReflect.Descriptor instead.
 func (*PageResult) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{24}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PageResult) GetHtml() []byte {
@@ -2289,7 +2470,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_proto_plugin_proto_msgTypes[25]
+	mi := &file_proto_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2301,7 +2482,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[25]
+	mi := &file_proto_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2495,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{25}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Request) GetId() uint64 {
@@ -2523,7 +2704,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_proto_plugin_proto_msgTypes[26]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2535,7 +2716,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[26]
+	mi := &file_proto_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2548,7 +2729,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{26}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Reply) GetId() uint64 {
@@ -2708,7 +2889,7 @@ type Environment struct {
 
 func (x *Environment) Reset() {
 	*x = Environment{}
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2720,7 +2901,7 @@ func (x *Environment) String() string {
 func (*Environment) ProtoMessage() {}
 
 func (x *Environment) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[27]
+	mi := &file_proto_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2733,7 +2914,7 @@ func (x *Environment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Environment.ProtoReflect.Descriptor instead.
 func (*Environment) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{27}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Environment) GetVariables() [][]byte {
@@ -2753,7 +2934,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2765,7 +2946,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[28]
+	mi := &file_proto_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2778,7 +2959,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{28}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -2805,7 +2986,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2817,7 +2998,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[29]
+	mi := &file_proto_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2830,7 +3011,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{29}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Entry) GetKey() []byte {
@@ -2858,7 +3039,7 @@ type Entries struct {
 
 func (x *Entries) Reset() {
 	*x = Entries{}
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2870,7 +3051,7 @@ func (x *Entries) String() string {
 func (*Entries) ProtoMessage() {}
 
 func (x *Entries) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[30]
+	mi := &file_proto_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2883,7 +3064,7 @@ func (x *Entries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entries.ProtoReflect.Descriptor instead.
 func (*Entries) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{30}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Entries) GetEntries() []*Entry {
@@ -2910,7 +3091,7 @@ type Get struct {
 
 func (x *Get) Reset() {
 	*x = Get{}
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2922,7 +3103,7 @@ func (x *Get) String() string {
 func (*Get) ProtoMessage() {}
 
 func (x *Get) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[31]
+	mi := &file_proto_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2935,7 +3116,7 @@ func (x *Get) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Get.ProtoReflect.Descriptor instead.
 func (*Get) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{31}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Get) GetKeys() [][]byte {
@@ -2958,7 +3139,7 @@ type Scan struct {
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2970,7 +3151,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[32]
+	mi := &file_proto_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2983,7 +3164,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{32}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -3025,7 +3206,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3037,7 +3218,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[33]
+	mi := &file_proto_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3050,7 +3231,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{33}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Batch) GetConditions() []*Batch_Condition {
@@ -3079,7 +3260,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3091,7 +3272,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[34]
+	mi := &file_proto_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3104,7 +3285,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{34}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Lease) GetName() []byte {
@@ -3138,7 +3319,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3150,7 +3331,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[35]
+	mi := &file_proto_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3163,7 +3344,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{35}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Question) GetKind() Question_Kind {
@@ -3192,7 +3373,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3204,7 +3385,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[36]
+	mi := &file_proto_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3217,7 +3398,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{36}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *JobStatus) GetActive() bool {
@@ -3256,7 +3437,7 @@ type Provider struct {
 
 func (x *Provider) Reset() {
 	*x = Provider{}
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3268,7 +3449,7 @@ func (x *Provider) String() string {
 func (*Provider) ProtoMessage() {}
 
 func (x *Provider) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[37]
+	mi := &file_proto_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3281,7 +3462,7 @@ func (x *Provider) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provider.ProtoReflect.Descriptor instead.
 func (*Provider) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{37}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Provider) GetName() string {
@@ -3335,7 +3516,7 @@ type Providers struct {
 
 func (x *Providers) Reset() {
 	*x = Providers{}
-	mi := &file_proto_plugin_proto_msgTypes[38]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3347,7 +3528,7 @@ func (x *Providers) String() string {
 func (*Providers) ProtoMessage() {}
 
 func (x *Providers) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[38]
+	mi := &file_proto_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3360,7 +3541,7 @@ func (x *Providers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Providers.ProtoReflect.Descriptor instead.
 func (*Providers) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{38}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Providers) GetProviders() []*Provider {
@@ -3388,7 +3569,7 @@ type Completion struct {
 
 func (x *Completion) Reset() {
 	*x = Completion{}
-	mi := &file_proto_plugin_proto_msgTypes[39]
+	mi := &file_proto_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3400,7 +3581,7 @@ func (x *Completion) String() string {
 func (*Completion) ProtoMessage() {}
 
 func (x *Completion) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[39]
+	mi := &file_proto_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3413,7 +3594,7 @@ func (x *Completion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion.ProtoReflect.Descriptor instead.
 func (*Completion) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{39}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Completion) GetProvider() string {
@@ -3482,7 +3663,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_proto_plugin_proto_msgTypes[40]
+	mi := &file_proto_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3494,7 +3675,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[40]
+	mi := &file_proto_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3507,7 +3688,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{40}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Answer) GetProvider() string {
@@ -3575,7 +3756,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3587,7 +3768,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[41]
+	mi := &file_proto_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3600,7 +3781,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{41}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Usage) GetRows() []*Usage_Row {
@@ -3621,7 +3802,7 @@ type Prompt_Argument struct {
 
 func (x *Prompt_Argument) Reset() {
 	*x = Prompt_Argument{}
-	mi := &file_proto_plugin_proto_msgTypes[42]
+	mi := &file_proto_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3633,7 +3814,7 @@ func (x *Prompt_Argument) String() string {
 func (*Prompt_Argument) ProtoMessage() {}
 
 func (x *Prompt_Argument) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[42]
+	mi := &file_proto_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3682,7 +3863,7 @@ type DoctorResult_Check struct {
 
 func (x *DoctorResult_Check) Reset() {
 	*x = DoctorResult_Check{}
-	mi := &file_proto_plugin_proto_msgTypes[45]
+	mi := &file_proto_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3694,7 +3875,7 @@ func (x *DoctorResult_Check) String() string {
 func (*DoctorResult_Check) ProtoMessage() {}
 
 func (x *DoctorResult_Check) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[45]
+	mi := &file_proto_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3707,7 +3888,7 @@ func (x *DoctorResult_Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoctorResult_Check.ProtoReflect.Descriptor instead.
 func (*DoctorResult_Check) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{22, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *DoctorResult_Check) GetStatus() DoctorResult_Check_Status {
@@ -3731,6 +3912,75 @@ func (x *DoctorResult_Check) GetFix() []byte {
 	return nil
 }
 
+type Tile_Row struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Text   []byte                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Detail []byte                 `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	// The label of a link to the tile's page, and that link's query.
+	Link          []byte `protobuf:"bytes,3,opt,name=link,proto3" json:"link,omitempty"`
+	Query         []byte `protobuf:"bytes,4,opt,name=query,proto3" json:"query,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tile_Row) Reset() {
+	*x = Tile_Row{}
+	mi := &file_proto_plugin_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tile_Row) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tile_Row) ProtoMessage() {}
+
+func (x *Tile_Row) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plugin_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tile_Row.ProtoReflect.Descriptor instead.
+func (*Tile_Row) Descriptor() ([]byte, []int) {
+	return file_proto_plugin_proto_rawDescGZIP(), []int{24, 0}
+}
+
+func (x *Tile_Row) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *Tile_Row) GetDetail() []byte {
+	if x != nil {
+		return x.Detail
+	}
+	return nil
+}
+
+func (x *Tile_Row) GetLink() []byte {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *Tile_Row) GetQuery() []byte {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
 type Batch_Condition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Key   []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
@@ -3742,7 +3992,7 @@ type Batch_Condition struct {
 
 func (x *Batch_Condition) Reset() {
 	*x = Batch_Condition{}
-	mi := &file_proto_plugin_proto_msgTypes[48]
+	mi := &file_proto_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3754,7 +4004,7 @@ func (x *Batch_Condition) String() string {
 func (*Batch_Condition) ProtoMessage() {}
 
 func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[48]
+	mi := &file_proto_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3767,7 +4017,7 @@ func (x *Batch_Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Condition.ProtoReflect.Descriptor instead.
 func (*Batch_Condition) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{33, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35, 0}
 }
 
 func (x *Batch_Condition) GetKey() []byte {
@@ -3797,7 +4047,7 @@ type Batch_Write struct {
 
 func (x *Batch_Write) Reset() {
 	*x = Batch_Write{}
-	mi := &file_proto_plugin_proto_msgTypes[49]
+	mi := &file_proto_plugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3809,7 +4059,7 @@ func (x *Batch_Write) String() string {
 func (*Batch_Write) ProtoMessage() {}
 
 func (x *Batch_Write) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[49]
+	mi := &file_proto_plugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3822,7 +4072,7 @@ func (x *Batch_Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch_Write.ProtoReflect.Descriptor instead.
 func (*Batch_Write) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{33, 1}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{35, 1}
 }
 
 func (x *Batch_Write) GetKey() []byte {
@@ -3856,7 +4106,7 @@ type Completion_Message struct {
 
 func (x *Completion_Message) Reset() {
 	*x = Completion_Message{}
-	mi := &file_proto_plugin_proto_msgTypes[50]
+	mi := &file_proto_plugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3868,7 +4118,7 @@ func (x *Completion_Message) String() string {
 func (*Completion_Message) ProtoMessage() {}
 
 func (x *Completion_Message) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[50]
+	mi := &file_proto_plugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3881,7 +4131,7 @@ func (x *Completion_Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Completion_Message.ProtoReflect.Descriptor instead.
 func (*Completion_Message) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{39, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{41, 0}
 }
 
 func (x *Completion_Message) GetRole() string {
@@ -3912,7 +4162,7 @@ type Usage_Row struct {
 
 func (x *Usage_Row) Reset() {
 	*x = Usage_Row{}
-	mi := &file_proto_plugin_proto_msgTypes[51]
+	mi := &file_proto_plugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3924,7 +4174,7 @@ func (x *Usage_Row) String() string {
 func (*Usage_Row) ProtoMessage() {}
 
 func (x *Usage_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plugin_proto_msgTypes[51]
+	mi := &file_proto_plugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3937,7 +4187,7 @@ func (x *Usage_Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage_Row.ProtoReflect.Descriptor instead.
 func (*Usage_Row) Descriptor() ([]byte, []int) {
-	return file_proto_plugin_proto_rawDescGZIP(), []int{41, 0}
+	return file_proto_plugin_proto_rawDescGZIP(), []int{43, 0}
 }
 
 func (x *Usage_Row) GetDay() string {
@@ -3987,7 +4237,7 @@ var File_proto_plugin_proto protoreflect.FileDescriptor
 const file_proto_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x12proto/plugin.proto\x12\vplugdeck.v1\"\x11\n" +
-	"\x0fDescribeRequest\"\xf3\x03\n" +
+	"\x0fDescribeRequest\"\xc4\x04\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12 \n" +
@@ -4005,7 +4255,12 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\n" +
 	"has_doctor\x18\r \x01(\bR\thasDoctor\x12\x16\n" +
 	"\x06writes\x18\x0e \x03(\tR\x06writes\x12-\n" +
-	"\aprompts\x18\x0f \x03(\v2\x13.plugdeck.v1.PromptR\aprompts\"\xd8\x01\n" +
+	"\aprompts\x18\x0f \x03(\v2\x13.plugdeck.v1.PromptR\aprompts\x12\x19\n" +
+	"\bhas_tile\x18\x10 \x01(\bR\ahasTile\x12\x14\n" +
+	"\x05group\x18\x11 \x01(\tR\x05group\x12\x1e\n" +
+	"\n" +
+	"suggestion\x18\x12 \x01(\tR\n" +
+	"suggestion\"\xd8\x01\n" +
 	"\x06Prompt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12:\n" +
@@ -4072,7 +4327,7 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\aabandon\x18\x03 \x01(\x04H\x00R\aabandon\x120\n" +
 	"\aoutcome\x18\x04 \x01(\v2\x14.plugdeck.v1.OutcomeH\x00R\aoutcomeB\x06\n" +
 	"\x04body\"\a\n" +
-	"\x05Empty\"\x8a\x04\n" +
+	"\x05Empty\"\xb7\x04\n" +
 	"\n" +
 	"Invocation\x12\x12\n" +
 	"\x04door\x18\x01 \x01(\tR\x04door\x12\x18\n" +
@@ -4090,7 +4345,8 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x05setup\x18\v \x01(\v2\x16.plugdeck.v1.SetupCallH\x00R\x05setup\x12+\n" +
 	"\x04page\x18\f \x01(\v2\x15.plugdeck.v1.PageCallH\x00R\x04page\x12,\n" +
 	"\x06doctor\x18\x0e \x01(\v2\x12.plugdeck.v1.EmptyH\x00R\x06doctor\x121\n" +
-	"\x06prompt\x18\x0f \x01(\v2\x17.plugdeck.v1.PromptCallH\x00R\x06prompt\x12\x1c\n" +
+	"\x06prompt\x18\x0f \x01(\v2\x17.plugdeck.v1.PromptCallH\x00R\x06prompt\x12+\n" +
+	"\x04tile\x18\x10 \x01(\v2\x15.plugdeck.v1.TileCallH\x00R\x04tile\x12\x1c\n" +
 	"\tgenerated\x18\r \x03(\tR\tgeneratedB\b\n" +
 	"\x06target\"Q\n" +
 	"\bToolCall\x12\x12\n" +
@@ -4101,7 +4357,9 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\fR\apayload\"$\n" +
 	"\tSetupCall\x12\x17\n" +
-	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"\xa4\x01\n" +
+	"\adry_run\x18\x01 \x01(\bR\x06dryRun\"\"\n" +
+	"\bTileCall\x12\x16\n" +
+	"\x06hooked\x18\x01 \x01(\bR\x06hooked\"\xa4\x01\n" +
 	"\n" +
 	"PromptCall\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12D\n" +
@@ -4116,7 +4374,7 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\bProgress\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\x01R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x01R\x05total\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\fR\amessage\"\xdf\x02\n" +
+	"\amessage\x18\x03 \x01(\fR\amessage\"\x88\x03\n" +
 	"\aOutcome\x12\x16\n" +
 	"\x05error\x18\x01 \x01(\fH\x00R\x05error\x12-\n" +
 	"\x04tool\x18\x02 \x01(\v2\x17.plugdeck.v1.ToolResultH\x00R\x04tool\x12-\n" +
@@ -4125,7 +4383,8 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x05setup\x18\x05 \x01(\v2\x18.plugdeck.v1.SetupResultH\x00R\x05setup\x12-\n" +
 	"\x04page\x18\x06 \x01(\v2\x17.plugdeck.v1.PageResultH\x00R\x04page\x123\n" +
 	"\x06doctor\x18\a \x01(\v2\x19.plugdeck.v1.DoctorResultH\x00R\x06doctor\x12\x18\n" +
-	"\x06prompt\x18\b \x01(\fH\x00R\x06promptB\x06\n" +
+	"\x06prompt\x18\b \x01(\fH\x00R\x06prompt\x12'\n" +
+	"\x04tile\x18\t \x01(\v2\x11.plugdeck.v1.TileH\x00R\x04tileB\x06\n" +
 	"\x04body\"h\n" +
 	"\n" +
 	"ToolResult\x12\x12\n" +
@@ -4156,7 +4415,18 @@ const file_proto_plugin_proto_rawDesc = "" +
 	"\x06Status\x12\r\n" +
 	"\tSTATUS_OK\x10\x00\x12\x12\n" +
 	"\x0eSTATUS_WARNING\x10\x01\x12\x12\n" +
-	"\x0eSTATUS_FAILURE\x10\x02\"\xdd\x02\n" +
+	"\x0eSTATUS_FAILURE\x10\x02\"\x92\x02\n" +
+	"\x04Tile\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\fR\x05title\x12>\n" +
+	"\x06status\x18\x02 \x01(\x0e2&.plugdeck.v1.DoctorResult.Check.StatusR\x06status\x12\x18\n" +
+	"\asummary\x18\x03 \x01(\fR\asummary\x12\x12\n" +
+	"\x04page\x18\x04 \x01(\tR\x04page\x12)\n" +
+	"\x04rows\x18\x05 \x03(\v2\x15.plugdeck.v1.Tile.RowR\x04rows\x1a[\n" +
+	"\x03Row\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\fR\x04text\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\fR\x06detail\x12\x12\n" +
+	"\x04link\x18\x03 \x01(\fR\x04link\x12\x14\n" +
+	"\x05query\x18\x04 \x01(\fR\x05query\"\xdd\x02\n" +
 	"\vSetupResult\x12\x14\n" +
 	"\x05wrote\x18\x01 \x03(\fR\x05wrote\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12?\n" +
@@ -4323,7 +4593,7 @@ func file_proto_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_proto_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_proto_plugin_proto_goTypes = []any{
 	(HookResult_Decision)(0),       // 0: plugdeck.v1.HookResult.Decision
 	(DoctorResult_Check_Status)(0), // 1: plugdeck.v1.DoctorResult.Check.Status
@@ -4344,43 +4614,46 @@ var file_proto_plugin_proto_goTypes = []any{
 	(*ToolCall)(nil),               // 16: plugdeck.v1.ToolCall
 	(*HookCall)(nil),               // 17: plugdeck.v1.HookCall
 	(*SetupCall)(nil),              // 18: plugdeck.v1.SetupCall
-	(*PromptCall)(nil),             // 19: plugdeck.v1.PromptCall
-	(*PageCall)(nil),               // 20: plugdeck.v1.PageCall
-	(*Progress)(nil),               // 21: plugdeck.v1.Progress
-	(*Outcome)(nil),                // 22: plugdeck.v1.Outcome
-	(*ToolResult)(nil),             // 23: plugdeck.v1.ToolResult
-	(*Span)(nil),                   // 24: plugdeck.v1.Span
-	(*HookResult)(nil),             // 25: plugdeck.v1.HookResult
-	(*DoctorResult)(nil),           // 26: plugdeck.v1.DoctorResult
-	(*SetupResult)(nil),            // 27: plugdeck.v1.SetupResult
-	(*PageResult)(nil),             // 28: plugdeck.v1.PageResult
-	(*Request)(nil),                // 29: plugdeck.v1.Request
-	(*Reply)(nil),                  // 30: plugdeck.v1.Reply
-	(*Environment)(nil),            // 31: plugdeck.v1.Environment
-	(*Failure)(nil),                // 32: plugdeck.v1.Failure
-	(*Entry)(nil),                  // 33: plugdeck.v1.Entry
-	(*Entries)(nil),                // 34: plugdeck.v1.Entries
-	(*Get)(nil),                    // 35: plugdeck.v1.Get
-	(*Scan)(nil),                   // 36: plugdeck.v1.Scan
-	(*Batch)(nil),                  // 37: plugdeck.v1.Batch
-	(*Lease)(nil),                  // 38: plugdeck.v1.Lease
-	(*Question)(nil),               // 39: plugdeck.v1.Question
-	(*JobStatus)(nil),              // 40: plugdeck.v1.JobStatus
-	(*Provider)(nil),               // 41: plugdeck.v1.Provider
-	(*Providers)(nil),              // 42: plugdeck.v1.Providers
-	(*Completion)(nil),             // 43: plugdeck.v1.Completion
-	(*Answer)(nil),                 // 44: plugdeck.v1.Answer
-	(*Usage)(nil),                  // 45: plugdeck.v1.Usage
-	(*Prompt_Argument)(nil),        // 46: plugdeck.v1.Prompt.Argument
-	nil,                            // 47: plugdeck.v1.Command.ShortEntry
-	nil,                            // 48: plugdeck.v1.PromptCall.ArgumentsEntry
-	(*DoctorResult_Check)(nil),     // 49: plugdeck.v1.DoctorResult.Check
-	nil,                            // 50: plugdeck.v1.SetupResult.OptionsEntry
-	nil,                            // 51: plugdeck.v1.SetupResult.KeysEntry
-	(*Batch_Condition)(nil),        // 52: plugdeck.v1.Batch.Condition
-	(*Batch_Write)(nil),            // 53: plugdeck.v1.Batch.Write
-	(*Completion_Message)(nil),     // 54: plugdeck.v1.Completion.Message
-	(*Usage_Row)(nil),              // 55: plugdeck.v1.Usage.Row
+	(*TileCall)(nil),               // 19: plugdeck.v1.TileCall
+	(*PromptCall)(nil),             // 20: plugdeck.v1.PromptCall
+	(*PageCall)(nil),               // 21: plugdeck.v1.PageCall
+	(*Progress)(nil),               // 22: plugdeck.v1.Progress
+	(*Outcome)(nil),                // 23: plugdeck.v1.Outcome
+	(*ToolResult)(nil),             // 24: plugdeck.v1.ToolResult
+	(*Span)(nil),                   // 25: plugdeck.v1.Span
+	(*HookResult)(nil),             // 26: plugdeck.v1.HookResult
+	(*DoctorResult)(nil),           // 27: plugdeck.v1.DoctorResult
+	(*Tile)(nil),                   // 28: plugdeck.v1.Tile
+	(*SetupResult)(nil),            // 29: plugdeck.v1.SetupResult
+	(*PageResult)(nil),             // 30: plugdeck.v1.PageResult
+	(*Request)(nil),                // 31: plugdeck.v1.Request
+	(*Reply)(nil),                  // 32: plugdeck.v1.Reply
+	(*Environment)(nil),            // 33: plugdeck.v1.Environment
+	(*Failure)(nil),                // 34: plugdeck.v1.Failure
+	(*Entry)(nil),                  // 35: plugdeck.v1.Entry
+	(*Entries)(nil),                // 36: plugdeck.v1.Entries
+	(*Get)(nil),                    // 37: plugdeck.v1.Get
+	(*Scan)(nil),                   // 38: plugdeck.v1.Scan
+	(*Batch)(nil),                  // 39: plugdeck.v1.Batch
+	(*Lease)(nil),                  // 40: plugdeck.v1.Lease
+	(*Question)(nil),               // 41: plugdeck.v1.Question
+	(*JobStatus)(nil),              // 42: plugdeck.v1.JobStatus
+	(*Provider)(nil),               // 43: plugdeck.v1.Provider
+	(*Providers)(nil),              // 44: plugdeck.v1.Providers
+	(*Completion)(nil),             // 45: plugdeck.v1.Completion
+	(*Answer)(nil),                 // 46: plugdeck.v1.Answer
+	(*Usage)(nil),                  // 47: plugdeck.v1.Usage
+	(*Prompt_Argument)(nil),        // 48: plugdeck.v1.Prompt.Argument
+	nil,                            // 49: plugdeck.v1.Command.ShortEntry
+	nil,                            // 50: plugdeck.v1.PromptCall.ArgumentsEntry
+	(*DoctorResult_Check)(nil),     // 51: plugdeck.v1.DoctorResult.Check
+	(*Tile_Row)(nil),               // 52: plugdeck.v1.Tile.Row
+	nil,                            // 53: plugdeck.v1.SetupResult.OptionsEntry
+	nil,                            // 54: plugdeck.v1.SetupResult.KeysEntry
+	(*Batch_Condition)(nil),        // 55: plugdeck.v1.Batch.Condition
+	(*Batch_Write)(nil),            // 56: plugdeck.v1.Batch.Write
+	(*Completion_Message)(nil),     // 57: plugdeck.v1.Completion.Message
+	(*Usage_Row)(nil),              // 58: plugdeck.v1.Usage.Row
 }
 var file_proto_plugin_proto_depIdxs = []int32{
 	7,  // 0: plugdeck.v1.Manifest.tools:type_name -> plugdeck.v1.Tool
@@ -4388,66 +4661,70 @@ var file_proto_plugin_proto_depIdxs = []int32{
 	10, // 2: plugdeck.v1.Manifest.jobs:type_name -> plugdeck.v1.Job
 	11, // 3: plugdeck.v1.Manifest.pages:type_name -> plugdeck.v1.Page
 	6,  // 4: plugdeck.v1.Manifest.prompts:type_name -> plugdeck.v1.Prompt
-	46, // 5: plugdeck.v1.Prompt.arguments:type_name -> plugdeck.v1.Prompt.Argument
+	48, // 5: plugdeck.v1.Prompt.arguments:type_name -> plugdeck.v1.Prompt.Argument
 	8,  // 6: plugdeck.v1.Tool.command:type_name -> plugdeck.v1.Command
-	47, // 7: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
+	49, // 7: plugdeck.v1.Command.short:type_name -> plugdeck.v1.Command.ShortEntry
 	15, // 8: plugdeck.v1.HostMessage.invocation:type_name -> plugdeck.v1.Invocation
-	30, // 9: plugdeck.v1.HostMessage.reply:type_name -> plugdeck.v1.Reply
+	32, // 9: plugdeck.v1.HostMessage.reply:type_name -> plugdeck.v1.Reply
 	14, // 10: plugdeck.v1.HostMessage.cancel:type_name -> plugdeck.v1.Empty
-	29, // 11: plugdeck.v1.PluginMessage.request:type_name -> plugdeck.v1.Request
-	21, // 12: plugdeck.v1.PluginMessage.progress:type_name -> plugdeck.v1.Progress
-	22, // 13: plugdeck.v1.PluginMessage.outcome:type_name -> plugdeck.v1.Outcome
+	31, // 11: plugdeck.v1.PluginMessage.request:type_name -> plugdeck.v1.Request
+	22, // 12: plugdeck.v1.PluginMessage.progress:type_name -> plugdeck.v1.Progress
+	23, // 13: plugdeck.v1.PluginMessage.outcome:type_name -> plugdeck.v1.Outcome
 	16, // 14: plugdeck.v1.Invocation.tool:type_name -> plugdeck.v1.ToolCall
 	17, // 15: plugdeck.v1.Invocation.hook:type_name -> plugdeck.v1.HookCall
 	18, // 16: plugdeck.v1.Invocation.setup:type_name -> plugdeck.v1.SetupCall
-	20, // 17: plugdeck.v1.Invocation.page:type_name -> plugdeck.v1.PageCall
+	21, // 17: plugdeck.v1.Invocation.page:type_name -> plugdeck.v1.PageCall
 	14, // 18: plugdeck.v1.Invocation.doctor:type_name -> plugdeck.v1.Empty
-	19, // 19: plugdeck.v1.Invocation.prompt:type_name -> plugdeck.v1.PromptCall
-	48, // 20: plugdeck.v1.PromptCall.arguments:type_name -> plugdeck.v1.PromptCall.ArgumentsEntry
-	23, // 21: plugdeck.v1.Outcome.tool:type_name -> plugdeck.v1.ToolResult
-	25, // 22: plugdeck.v1.Outcome.hook:type_name -> plugdeck.v1.HookResult
-	14, // 23: plugdeck.v1.Outcome.job:type_name -> plugdeck.v1.Empty
-	27, // 24: plugdeck.v1.Outcome.setup:type_name -> plugdeck.v1.SetupResult
-	28, // 25: plugdeck.v1.Outcome.page:type_name -> plugdeck.v1.PageResult
-	26, // 26: plugdeck.v1.Outcome.doctor:type_name -> plugdeck.v1.DoctorResult
-	24, // 27: plugdeck.v1.ToolResult.text:type_name -> plugdeck.v1.Span
-	0,  // 28: plugdeck.v1.HookResult.decision:type_name -> plugdeck.v1.HookResult.Decision
-	49, // 29: plugdeck.v1.DoctorResult.checks:type_name -> plugdeck.v1.DoctorResult.Check
-	50, // 30: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
-	51, // 31: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
-	35, // 32: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
-	36, // 33: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
-	37, // 34: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
-	38, // 35: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
-	39, // 36: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
-	14, // 37: plugdeck.v1.Request.providers:type_name -> plugdeck.v1.Empty
-	43, // 38: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
-	14, // 39: plugdeck.v1.Request.environment:type_name -> plugdeck.v1.Empty
-	32, // 40: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
-	34, // 41: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
-	40, // 42: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
-	42, // 43: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
-	44, // 44: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
-	45, // 45: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
-	31, // 46: plugdeck.v1.Reply.environment:type_name -> plugdeck.v1.Environment
-	2,  // 47: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
-	33, // 48: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
-	52, // 49: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
-	53, // 50: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
-	3,  // 51: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
-	41, // 52: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
-	54, // 53: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
-	55, // 54: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
-	1,  // 55: plugdeck.v1.DoctorResult.Check.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
-	4,  // 56: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
-	12, // 57: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
-	5,  // 58: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
-	13, // 59: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
-	58, // [58:60] is the sub-list for method output_type
-	56, // [56:58] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	20, // 19: plugdeck.v1.Invocation.prompt:type_name -> plugdeck.v1.PromptCall
+	19, // 20: plugdeck.v1.Invocation.tile:type_name -> plugdeck.v1.TileCall
+	50, // 21: plugdeck.v1.PromptCall.arguments:type_name -> plugdeck.v1.PromptCall.ArgumentsEntry
+	24, // 22: plugdeck.v1.Outcome.tool:type_name -> plugdeck.v1.ToolResult
+	26, // 23: plugdeck.v1.Outcome.hook:type_name -> plugdeck.v1.HookResult
+	14, // 24: plugdeck.v1.Outcome.job:type_name -> plugdeck.v1.Empty
+	29, // 25: plugdeck.v1.Outcome.setup:type_name -> plugdeck.v1.SetupResult
+	30, // 26: plugdeck.v1.Outcome.page:type_name -> plugdeck.v1.PageResult
+	27, // 27: plugdeck.v1.Outcome.doctor:type_name -> plugdeck.v1.DoctorResult
+	28, // 28: plugdeck.v1.Outcome.tile:type_name -> plugdeck.v1.Tile
+	25, // 29: plugdeck.v1.ToolResult.text:type_name -> plugdeck.v1.Span
+	0,  // 30: plugdeck.v1.HookResult.decision:type_name -> plugdeck.v1.HookResult.Decision
+	51, // 31: plugdeck.v1.DoctorResult.checks:type_name -> plugdeck.v1.DoctorResult.Check
+	1,  // 32: plugdeck.v1.Tile.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
+	52, // 33: plugdeck.v1.Tile.rows:type_name -> plugdeck.v1.Tile.Row
+	53, // 34: plugdeck.v1.SetupResult.options:type_name -> plugdeck.v1.SetupResult.OptionsEntry
+	54, // 35: plugdeck.v1.SetupResult.keys:type_name -> plugdeck.v1.SetupResult.KeysEntry
+	37, // 36: plugdeck.v1.Request.get:type_name -> plugdeck.v1.Get
+	38, // 37: plugdeck.v1.Request.scan:type_name -> plugdeck.v1.Scan
+	39, // 38: plugdeck.v1.Request.batch:type_name -> plugdeck.v1.Batch
+	40, // 39: plugdeck.v1.Request.lease:type_name -> plugdeck.v1.Lease
+	41, // 40: plugdeck.v1.Request.question:type_name -> plugdeck.v1.Question
+	14, // 41: plugdeck.v1.Request.providers:type_name -> plugdeck.v1.Empty
+	45, // 42: plugdeck.v1.Request.completion:type_name -> plugdeck.v1.Completion
+	14, // 43: plugdeck.v1.Request.environment:type_name -> plugdeck.v1.Empty
+	34, // 44: plugdeck.v1.Reply.failure:type_name -> plugdeck.v1.Failure
+	36, // 45: plugdeck.v1.Reply.entries:type_name -> plugdeck.v1.Entries
+	42, // 46: plugdeck.v1.Reply.job_status:type_name -> plugdeck.v1.JobStatus
+	44, // 47: plugdeck.v1.Reply.providers:type_name -> plugdeck.v1.Providers
+	46, // 48: plugdeck.v1.Reply.answer:type_name -> plugdeck.v1.Answer
+	47, // 49: plugdeck.v1.Reply.usage:type_name -> plugdeck.v1.Usage
+	33, // 50: plugdeck.v1.Reply.environment:type_name -> plugdeck.v1.Environment
+	2,  // 51: plugdeck.v1.Failure.kind:type_name -> plugdeck.v1.Failure.Kind
+	35, // 52: plugdeck.v1.Entries.entries:type_name -> plugdeck.v1.Entry
+	55, // 53: plugdeck.v1.Batch.conditions:type_name -> plugdeck.v1.Batch.Condition
+	56, // 54: plugdeck.v1.Batch.writes:type_name -> plugdeck.v1.Batch.Write
+	3,  // 55: plugdeck.v1.Question.kind:type_name -> plugdeck.v1.Question.Kind
+	43, // 56: plugdeck.v1.Providers.providers:type_name -> plugdeck.v1.Provider
+	57, // 57: plugdeck.v1.Completion.messages:type_name -> plugdeck.v1.Completion.Message
+	58, // 58: plugdeck.v1.Usage.rows:type_name -> plugdeck.v1.Usage.Row
+	1,  // 59: plugdeck.v1.DoctorResult.Check.status:type_name -> plugdeck.v1.DoctorResult.Check.Status
+	4,  // 60: plugdeck.v1.Plugin.Describe:input_type -> plugdeck.v1.DescribeRequest
+	12, // 61: plugdeck.v1.Plugin.Invoke:input_type -> plugdeck.v1.HostMessage
+	5,  // 62: plugdeck.v1.Plugin.Describe:output_type -> plugdeck.v1.Manifest
+	13, // 63: plugdeck.v1.Plugin.Invoke:output_type -> plugdeck.v1.PluginMessage
+	62, // [62:64] is the sub-list for method output_type
+	60, // [60:62] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_proto_plugin_proto_init() }
@@ -4474,8 +4751,9 @@ func file_proto_plugin_proto_init() {
 		(*Invocation_Page)(nil),
 		(*Invocation_Doctor)(nil),
 		(*Invocation_Prompt)(nil),
+		(*Invocation_Tile)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[18].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[19].OneofWrappers = []any{
 		(*Outcome_Error)(nil),
 		(*Outcome_Tool)(nil),
 		(*Outcome_Hook)(nil),
@@ -4484,9 +4762,10 @@ func file_proto_plugin_proto_init() {
 		(*Outcome_Page)(nil),
 		(*Outcome_Doctor)(nil),
 		(*Outcome_Prompt)(nil),
+		(*Outcome_Tile)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[24].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[25].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[26].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[27].OneofWrappers = []any{
 		(*Request_Get)(nil),
 		(*Request_Scan)(nil),
 		(*Request_Batch)(nil),
@@ -4499,7 +4778,7 @@ func file_proto_plugin_proto_init() {
 		(*Request_UsageDays)(nil),
 		(*Request_Environment)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[26].OneofWrappers = []any{
+	file_proto_plugin_proto_msgTypes[28].OneofWrappers = []any{
 		(*Reply_Entries)(nil),
 		(*Reply_Typed)(nil),
 		(*Reply_JobStatus)(nil),
@@ -4509,18 +4788,18 @@ func file_proto_plugin_proto_init() {
 		(*Reply_Usage)(nil),
 		(*Reply_Environment)(nil),
 	}
-	file_proto_plugin_proto_msgTypes[39].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[40].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[48].OneofWrappers = []any{}
-	file_proto_plugin_proto_msgTypes[49].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[41].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[42].OneofWrappers = []any{}
 	file_proto_plugin_proto_msgTypes[51].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[52].OneofWrappers = []any{}
+	file_proto_plugin_proto_msgTypes[54].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_plugin_proto_rawDesc), len(file_proto_plugin_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   52,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

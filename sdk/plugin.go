@@ -38,6 +38,14 @@ type Plugin struct {
 	// Doctor adds the plugin's own checks to `plugdeck doctor`. It should change
 	// nothing and stay off the network. An error counts as a failed check.
 	Doctor func(context.Context, *Call) ([]Check, error)
+	// Tile says how things stand, on the dashboard's first page and after a bare
+	// `plugdeck`. It has three seconds, and should change nothing.
+	Tile func(context.Context, *Call, TileRequest) (Tile, error)
+	// Group is what people do on its pages, which stand under it in the dashboard:
+	// one of the Group constants, or other words. The default is the plugin's name.
+	Group string
+	// Suggestion is one thing for a newcomer to try, as a sentence. `plugdeck setup` prints the first three.
+	Suggestion string
 	// Writes lists the files that the plugin generates in a project, relative to
 	// its root and with forward slashes. A folder ends in "/". The host keeps them
 	// out of `git status`, and tells every plugin of them in [Call.Generated].
@@ -107,6 +115,7 @@ func (p *Plugin) manifest() (*proto.Manifest, error) {
 	m := &proto.Manifest{
 		Name: p.Name, Version: p.Version, Description: p.Description, Instructions: p.Instructions,
 		HasSetup: p.Setup != nil, HasDoctor: p.Doctor != nil, Writes: p.Writes, Env: p.Env, Models: p.Models,
+		HasTile: p.Tile != nil, Group: p.Group, Suggestion: p.Suggestion,
 	}
 	for _, tool := range p.Tools {
 		described, err := tool.describe()

@@ -96,6 +96,11 @@ func (s *server) dispatch(ctx context.Context, call *Call, invocation *proto.Inv
 			text, err := p.Prompts[i].invoke(ctx, call, target.Prompt)
 			return &proto.Outcome{Body: &proto.Outcome_Prompt{Prompt: text}}, err
 		}
+	case *proto.Invocation_Tile:
+		if p.Tile != nil {
+			tile, err := p.Tile(ctx, call, TileRequest{Hooked: target.Tile.GetHooked()})
+			return &proto.Outcome{Body: &proto.Outcome_Tile{Tile: tile.message()}}, err
+		}
 	case *proto.Invocation_Doctor:
 		if p.Doctor != nil {
 			result, err := p.doctor(ctx, call)

@@ -149,9 +149,9 @@ func (b *browser) fill(selector, value string) {
 // answer waits for the confirmation dialog, answers it, and returns its question.
 func (b *browser) answer(yes bool) string {
 	b.t.Helper()
-	b.until("the dialog", `document.querySelector("dialog[open]")`)
+	b.until("the dialog", `document.querySelector("#frame-dialog[open]")`)
 	question := b.text("#frame-question")
-	b.clickIn("dialog", map[bool]string{true: "Go ahead", false: "Cancel"}[yes])
+	b.clickIn("#frame-dialog", map[bool]string{true: "Go ahead", false: "Cancel"}[yes])
 	return question
 }
 

@@ -121,6 +121,11 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	b.see("This rollback is blocked")
 	b.click("Preview with force")
 	b.click("Force the rollback")
+	b.answer(false)
+	if b.see("Cancelled."); b.text(".notice.failure") != "" {
+		t.Error("cancelling shows an error")
+	}
+	b.click("Force the rollback")
 	b.look("History blocked")
 	if question := b.answer(true); !strings.Contains(question, "client/retry.go (it has changed since") {
 		t.Errorf("the question is %q", question)

@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -78,4 +79,38 @@ func TestAHookWhoseHostIsKilledDoesNotActTwice(t *testing.T) {
 	_, notice := added(t, <-result)
 	contains(t, notice, "fixture may not have finished a hook")
 	contains(t, promptsHeard(m), `"prompts":"1"`)
+}
+
+func TestACommandIsCapturedAlthoughTheWindowsPluginIsStalled(t *testing.T) {
+	m := rig.New(t)
+	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=3s")
+	host := m.Serve(rig.Modern, "{}")
+	command := func(id, script string) string {
+		return fmt.Sprintf(`"tool_name":"Bash","tool_use_id":%q,"tool_input":{"command":%q}`, id, script)
+	}
+	m.Forward("PreToolUse", command("first", "true"))
+	plugin := childNamed(t, host.Command.Process.Pid, "plugdeck-ops-history")
+	_ = syscall.Kill(plugin, syscall.SIGSTOP)
+	m.Write("fresh", "the only copy")
+	m.Forward("PreToolUse", command("second", "rm fresh"))
+	_ = syscall.Kill(plugin, syscall.SIGKILL)
+	_ = os.Remove(m.Path("fresh"))
+	m.Forward("PostToolUse", command("second", "rm fresh"))
+	if m.Must("undo", "second", "--yes"); m.Read("fresh") != "the only copy" {
+		t.Error("the file did not come back")
+	}
+}
+
+// childNamed returns the id of a process that a parent started from an executable of that name.
+func childNamed(t *testing.T, parent int, name string) (pid int) {
+	t.Helper()
+	listing, _ := exec.Command("ps", "-A", "-o", "ppid=,pid=,args=").Output()
+	for line := range strings.Lines(string(listing)) {
+		var itsParent int
+		if _, _ = fmt.Sscan(line, &itsParent, &pid); itsParent == parent && strings.Contains(line, name) {
+			return pid
+		}
+	}
+	t.Fatalf("process %d has not started %s", parent, name)
+	return 0
 }

@@ -122,6 +122,20 @@ func (h *Host) Doctor() ([]sdk.Check, error) {
 	return checks, err
 }
 
+// Tile returns the plugin's tile.
+func (h *Host) Tile(request sdk.TileRequest) (sdk.Tile, error) {
+	call := &proto.Invocation_Tile{Tile: &proto.TileCall{Hooked: request.Hooked}}
+	outcome, err := h.invoke(sdk.DoorDashboard, &proto.Invocation{Target: call})
+	shown, got := func(text []byte) string { return mask.Text(string(text)) }, outcome.GetTile()
+	tile := sdk.Tile{Title: shown(got.GetTitle()), Status: sdk.CheckStatus(got.GetStatus()), Summary: shown(got.GetSummary())}
+	tile.Page = got.GetPage()
+	for _, row := range got.GetRows() {
+		query, _ := url.ParseQuery(string(row.GetQuery())) // The sdk has encoded it.
+		tile.Rows = append(tile.Rows, sdk.TileRow{Text: shown(row.GetText()), Detail: shown(row.GetDetail()), Link: shown(row.GetLink()), Query: query})
+	}
+	return tile, err
+}
+
 // SlashCommand returns the text of one of the plugin's Prompts.
 func (h *Host) SlashCommand(name string, arguments map[string]string) (string, error) {
 	prompts := h.manifest.GetPrompts()

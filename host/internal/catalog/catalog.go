@@ -179,3 +179,8 @@ func (p *Plugin) State() string {
 	}
 	return "on"
 }
+
+// ByGroup returns the plugins in the order in which people are shown them.
+func (c *Catalog) ByGroup() []*Plugin {
+	return slices.SortedStableFunc(slices.Values(c.Plugins), func(a, b *Plugin) int { return a.Manifest.GroupPlace() - b.Manifest.GroupPlace() })
+}

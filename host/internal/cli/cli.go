@@ -66,9 +66,10 @@ func newApp() *app {
 	a := &app{}
 	a.root = &cobra.Command{
 		Use: "plugdeck", Short: "One MCP server for Claude Code, made of plugins",
-		Long:    "One MCP server for Claude Code, made of plugins.\nTo begin, run plugdeck setup in a project.",
+		Long:    "One MCP server for Claude Code, made of plugins.\nTo begin, run plugdeck setup in a project. With no command, it says how the project stands.",
 		Version: kernel.Version, SilenceErrors: true, SilenceUsage: true,
 	}
+	a.root.RunE = a.run(a.showStatus)
 	a.root.PersistentFlags().StringVar(&a.configFlag, "config", "", "use this configuration `file` for the user's")
 	a.root.PersistentFlags().BoolVarP(&a.terminal.Yes, "yes", "y", false, "answer yes to every confirmation")
 	a.root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
@@ -79,7 +80,7 @@ func newApp() *app {
 	a.root.SetCompletionCommandGroupID("host")
 	for _, command := range []*cobra.Command{
 		a.serve(), a.dashboard(), a.setup(), a.register(), a.unregister(), hookHelp(), a.job(), a.tools(), a.call(),
-		a.plugin(), a.key(), a.usage(), a.doctor(), version(),
+		a.plugin(), a.key(), a.usage(), a.doctor(), a.marketplace(), a.prompt(), version(),
 	} {
 		command.GroupID = "host"
 		a.root.AddCommand(command)

@@ -2,20 +2,15 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 
-	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/register"
-	"plugdeck/proto"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/project"
 )
@@ -71,6 +66,9 @@ func join(ctx context.Context, place register.Place) error {
 	switch {
 	case err != nil:
 		return err
+	case place.ServedByPlugin():
+		say("Claude Code has plugdeck as a plugin, which brings the server and the hooks. Nothing needs registering.")
+		return nil
 	case len(edits) == 0:
 		say("Already registered in the %s scope.", place.Scope)
 	case !place.DryRun:
@@ -100,7 +98,7 @@ func exclude(ctx context.Context, place register.Place, paths []string) error {
 }
 
 func (a *app) unregister() *cobra.Command {
-	const summary = "Take the server and its hooks out of Claude Code"
+	const summary = "Take the server and its hooks out of Claude Code, and take back what setup wrote"
 	return a.placeCommand("unregister", summary, func(ctx context.Context, place register.Place) error {
 		edits, err := place.Unregister(ctx)
 		for _, edit := range edits {
@@ -112,107 +110,29 @@ func (a *app) unregister() *cobra.Command {
 		if others, _ := register.Projects(); err == nil && place.Scope == claude.Local && !place.DryRun && len(others) > 0 {
 			say("The hooks stay in your settings, and act only in: %s", strings.Join(others, ", "))
 		}
-		return err
-	})
-}
-
-func (a *app) setup() *cobra.Command {
-	const summary = "Register, run each plugin's set-up step, and check the result"
-	return a.placeCommand("setup", summary, func(ctx context.Context, place register.Place) error {
-		if err := join(ctx, place); err != nil {
-			return err
-		}
-		c, err := place.Kernel.Load(ctx, kernel.Loading{})
 		if err != nil {
 			return err
 		}
-		var failures []error
-		generated := append(c.Generated(), localSettings)
-		for _, plugin := range c.Plugins {
-			if plugin.Err == nil && plugin.Manifest.GetHasSetup() {
-				written, err := a.setUpPlugin(ctx, place, c, plugin)
-				if generated = append(generated, written...); err != nil {
-					failures = append(failures, fmt.Errorf("the set-up step of %s: %w", plugin.Name, err))
-				}
-			}
-		}
-		if err := exclude(ctx, place, generated); err != nil {
-			failures = append(failures, err)
-		}
-		if !place.DryRun {
-			fmt.Println()
-			if err := a.examine(ctx, place.Kernel, false); len(failures) == 0 {
-				return err
-			}
-		}
-		return errors.Join(failures...)
+		return takeBack(ctx, place, len(edits) > 0)
 	})
 }
 
-// setUpPlugin runs one plugin's step, and returns the files that it generated.
-func (a *app) setUpPlugin(ctx context.Context, place register.Place, c *catalog.Catalog, plugin *catalog.Plugin) ([]string, error) {
-	k := place.Kernel
-	call := &proto.Invocation_Setup{Setup: &proto.SetupCall{DryRun: place.DryRun}}
-	outcome, err := k.Invoke(ctx, c, plugin, &proto.Invocation{Target: call}, a.terminal.Caller())
-	if a.terminal.Clear(); err != nil {
-		return nil, err
-	}
-	result := outcome.GetSetup()
-	var generated []string
-	for _, path := range result.GetWrote() {
-		wrote(place.DryRun, string(path), plugin.Name)
-		generated = append(generated, string(path))
-	}
-	for _, path := range result.GetUnchanged() {
-		generated = append(generated, string(path))
-	}
-	for _, path := range result.GetDrafts() {
-		wrote(place.DryRun, string(path), plugin.Name+"; yours to review and commit")
-	}
-	for _, note := range result.GetNotes() {
-		say("%s: %s", plugin.Name, note)
-	}
-	return generated, errors.Join(saveOptions(ctx, place, plugin, result.GetOptions()), saveKeys(ctx, place, c, plugin, result.GetKeys()))
-}
-
-// saveOptions writes the proposed options that the user has not set.
-func saveOptions(ctx context.Context, place register.Place, plugin *catalog.Plugin, proposed map[string][]byte) error {
-	for _, name := range slices.Sorted(maps.Keys(proposed)) {
-		if _, set := plugin.Config.Options[name]; set {
-			continue
+// takeBack undoes the set-up steps, unless plugdeck goes on working in the project in another way.
+func takeBack(ctx context.Context, place register.Place, wasRegistered bool) error {
+	if name := register.AsPlugin(place.Kernel.Project); name != "" {
+		say("Claude Code still has plugdeck as a plugin. To remove that: claude plugin uninstall %s", name)
+		if wasRegistered {
+			return nil
 		}
-		var value any
-		if err := yaml.Unmarshal(proposed[name], &value); err != nil { // JSON is YAML
-			return fmt.Errorf("the proposed option %s: %w", name, err)
-		}
-		path := []string{"plugins", plugin.Name, "options", name}
-		if !place.DryRun {
-			if err := place.Kernel.EditConfig(ctx, kernel.Change{Path: path, Value: value}); err != nil {
-				return err
-			}
-		}
-		wrote(place.DryRun, place.Kernel.UserFile, strings.Join(path, "."))
-	}
-	return nil
-}
-
-// saveKeys saves the proposed keys of providers that have none.
-func saveKeys(ctx context.Context, place register.Place, c *catalog.Catalog, plugin *catalog.Plugin, proposed map[string][]byte) error {
-	if !plugin.Config.Models {
+	} else if !place.DryRun && register.Hooked(place.Kernel) {
 		return nil
 	}
-	service := place.Kernel.Models(c.Config)
-	for _, name := range slices.Sorted(maps.Keys(proposed)) {
-		provider, err := service.Provider(name)
-		if err == nil && !provider.Ready && !place.DryRun {
-			err = service.SaveKey(ctx, name, string(proposed[name]))
-		}
-		if err != nil {
-			return err
-		}
-		if !provider.Ready {
-			wrote(place.DryRun, service.KeyFile(), "the key of "+name)
-		}
+	taken, kept, err := place.TakeBack(ctx)
+	for _, path := range taken {
+		say("%s %s, which setup wrote", map[bool]string{false: "Took back", true: "Would take back"}[place.DryRun], path)
 	}
-	return nil
+	for _, path := range kept {
+		say("Left %s, which has been changed or added to git since setup wrote it", path)
+	}
+	return err
 }

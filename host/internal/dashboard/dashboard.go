@@ -4,6 +4,7 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"html/template"
@@ -18,6 +19,7 @@ import (
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/status"
 	"plugdeck/proto"
 	"plugdeck/sdk/mask"
 )
@@ -61,8 +63,8 @@ func New(live *kernel.Live, config string) http.Handler {
 }
 
 type link struct {
-	Title, Description, Path string
-	Current                  bool
+	Title, Path string
+	Current     bool
 }
 
 type section struct {
@@ -71,18 +73,19 @@ type section struct {
 }
 
 func sections(c *catalog.Catalog, current string) []section {
-	var all []section
-	for _, plugin := range c.Plugins {
-		s := section{Name: plugin.Name}
+	all := []section{{Links: []link{{Title: "Overview", Path: "/", Current: current == "/"}}}}
+	for _, plugin := range c.ByGroup() {
+		name := cmp.Or(plugin.Manifest.GetGroup(), plugin.Name)
 		for _, page := range plugin.Manifest.GetPages() {
+			i := slices.IndexFunc(all, func(s section) bool { return s.Name == name })
+			if i < 0 {
+				i, all = len(all), append(all, section{Name: name})
+			}
 			path := "/" + plugin.Name + "/" + page.GetName()
-			s.Links = append(s.Links, link{page.GetTitle(), page.GetDescription(), path, path == current})
-		}
-		if len(s.Links) > 0 {
-			all = append(all, s)
+			all[i].Links = append(all[i].Links, link{page.GetTitle(), path, path == current})
 		}
 	}
-	return append(all, section{"plugdeck", []link{{pluginsTitle, pluginsDescription, "/plugins", current == "/plugins"}}})
+	return append(all, section{"Manage", []link{{pluginsTitle, "/plugins", current == "/plugins"}}})
 }
 
 // frame is one whole page.
@@ -96,14 +99,14 @@ type frame struct {
 	Broken               string
 }
 
-func (d *dashboard) render(w http.ResponseWriter, r *http.Request, status int, f frame) {
+func (d *dashboard) render(w http.ResponseWriter, r *http.Request, code int, f frame) {
 	c := d.live.Catalog()
 	f.Sections, f.Project, f.ProjectName = sections(c, r.URL.Path), d.live.Project, filepath.Base(d.live.Project)
 	if c.Broken != nil {
 		f.Broken = mask.Text(c.Broken.Error())
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
+	w.WriteHeader(code)
 	if err := d.templates.ExecuteTemplate(w, "frame.html", f); err != nil {
 		d.live.Log.Debug("a page was not sent whole", "error", err)
 	}
@@ -121,16 +124,28 @@ func (d *dashboard) renderOwn(w http.ResponseWriter, r *http.Request, f frame, n
 
 func (d *dashboard) showOverview(w http.ResponseWriter, r *http.Request) {
 	c := d.live.Catalog()
-	d.renderOwn(w, r, frame{Title: "Overview", Description: "Each plugin that is switched on brings its own pages."}, "overview.html", struct {
-		Sections []section
-		Problems []error
-	}{sections(c, ""), c.Problems})
+	page := overview{Status: status.Of(r.Context(), d.live.Kernel, c, d.config), Plugins: c.ByGroup()}
+	// A plugin's tile shows its error.
+	page.Problems = slices.DeleteFunc(slices.Clone(c.Problems), func(err error) bool {
+		return slices.ContainsFunc(c.Plugins, func(plugin *catalog.Plugin) bool { return errors.Is(err, plugin.Err) })
+	})
+	d.renderOwn(w, r, frame{Title: "Overview", Description: "How this project stands, and what needs you."}, "overview.html", page)
+}
+
+type overview struct {
+	status.Status
+	Plugins  []*catalog.Plugin
+	Problems []error
 }
 
 var errNoPage = errors.New("there is no page at this address")
 
 func (d *dashboard) notFound(w http.ResponseWriter, r *http.Request, err error) {
-	d.render(w, r, http.StatusNotFound, frame{Title: "No such page", Error: mask.Text(err.Error())})
+	f := frame{Title: "No such page", Error: mask.Text(err.Error()), Body: `<p><a href="/">Go to the overview</a></p>`}
+	if plugin, _ := d.live.Catalog().Plugin(r.PathValue("plugin")); plugin != nil && plugin.Usable() != nil {
+		f.Body = `<p><a href="/plugins">Go to Plugins</a>, where it is switched on and has its log.</p>`
+	}
+	d.render(w, r, http.StatusNotFound, f)
 }
 
 func findPage(c *catalog.Catalog, r *http.Request) (*catalog.Plugin, *proto.Page, error) {

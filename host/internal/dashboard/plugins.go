@@ -24,9 +24,10 @@ const (
 
 type pluginCard struct {
 	*catalog.Plugin
-	Tools []*catalog.Tool
-	PID   int
-	Log   string
+	Description string
+	Tools       []*catalog.Tool
+	PID         int
+	Log         string
 }
 
 type pluginsPage struct {
@@ -42,7 +43,7 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 	c := d.live.Catalog()
 	page := pluginsPage{Days: usageDays, Limit: c.Config.Models.DailyLimitUSD, Errors: slices.Clone(c.Problems)}
 	for _, plugin := range c.Plugins {
-		card := pluginCard{Plugin: plugin, Tools: c.ToolsOf(plugin)}
+		card := pluginCard{Plugin: plugin, Description: d.manifestOf(plugin).GetDescription(), Tools: c.ToolsOf(plugin)}
 		if plugin.Process != nil {
 			status := plugin.Process.Status()
 			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
@@ -60,6 +61,14 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 	d.renderOwn(w, r, frame{Title: pluginsTitle, Description: pluginsDescription}, "plugins.html", page)
 }
 
+// manifestOf also knows a plugin that is off, if its manifest is still in the cache. It starts none.
+func (d *dashboard) manifestOf(plugin *catalog.Plugin) *proto.Manifest {
+	if plugin.Manifest != nil {
+		return plugin.Manifest
+	}
+	return d.live.Supervisor.Cached(d.live.Spec(plugin.Name, plugin.Config))
+}
+
 func (d *dashboard) switchPlugin(r *http.Request, form url.Values, _ kernel.Caller) (*proto.PageResult, error) {
 	name, state := form.Get("plugin"), form.Get("action")
 	if state != "on" && state != "off" {
@@ -70,7 +79,10 @@ func (d *dashboard) switchPlugin(r *http.Request, form url.Values, _ kernel.Call
 	}
 	_, err := register.SyncAll(r.Context(), d.live.Kernel, d.config)
 	d.live.Refresh(r.Context())
-	notice := name + " is " + state + "."
+	notice := name + " is " + state + ", in every project."
+	if plugin, _ := d.live.Catalog().Plugin(name); plugin != nil && state == "off" && len(d.manifestOf(plugin).GetHooks()) > 0 {
+		notice += " Its hooks no longer run, so it captures and checks nothing from now on."
+	}
 	if entry := d.live.Catalog().Config.Plugins[name]; entry.On() != (state == "on") {
 		notice = name + " is " + state + " in " + d.live.UserFile +
 			", but this project's file or a PLUGDECK_PLUGINS_* variable overrules that here."

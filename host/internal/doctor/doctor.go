@@ -225,3 +225,10 @@ func tail(path string) string {
 	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
 	return "The end of " + path + ":\n  " + strings.Join(lines[max(0, len(lines)-shown):], "\n  ")
 }
+
+// Registration is the part of [Examine] that asks how Claude Code is told of plugdeck.
+func Registration(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string) []Finding {
+	r := &report{Kernel: k}
+	r.registration(ctx, c, config)
+	return r.findings
+}

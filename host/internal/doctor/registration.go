@@ -8,6 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/marketplace"
 	"plugdeck/host/internal/register"
 	"plugdeck/sdk/claude"
 )
@@ -31,12 +32,34 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog, config st
 			hookFiles = append(hookFiles, place.HookFile().Path)
 		}
 	}
+	installed := register.AsPlugin(r.Project)
+	if installed != "" {
+		r.asPlugin(installed, c, len(hookFiles) > 0)
+	}
 	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
 		r.noServer()
 	}
 	wantsHooks := slices.ContainsFunc(c.Plugins, func(p *catalog.Plugin) bool { return len(p.Manifest.GetHooks()) > 0 })
-	if wantsHooks && len(hookFiles) > 0 {
+	if wantsHooks && (len(hookFiles) > 0 || installed != "") {
 		r.settings(hookFiles, managedDir())
+	}
+}
+
+// asPlugin reports on plugdeck as a plugin of Claude Code.
+func (r *report) asPlugin(name string, c *catalog.Catalog, alsoRegistered bool) {
+	r.add(OK, client, "installed as its plugin %s", name)
+	if alsoRegistered {
+		r.add(Note, client, "it has plugdeck both as a plugin and as a registered server, so every tool is offered twice: "+
+			"run plugdeck unregister with the scope that is named here, or uninstall the plugin")
+		return
+	}
+	for _, plugin := range c.Plugins {
+		for _, hook := range plugin.Manifest.GetHooks() {
+			if !slices.Contains(marketplace.Events(), hook.GetEvent()) {
+				r.add(Wrong, plugin.Name, "its %s hook does not run, since the plugin %s does not listen for that event: "+
+					"uninstall that, and run plugdeck setup", hook.GetEvent(), name)
+			}
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ import (
 const (
 	// MaxPayload is the size of the largest event that is passed on.
 	MaxPayload = 200 << 20
-	// Declined is the reply of a host that has done nothing, and leaves the event to the hook itself.
+	// Declined is the reply of a host that has done nothing which may not be repeated, and leaves the event to the hook itself.
 	Declined = "declined"
 	// greetingWait is how long a host may take to show that it is awake.
 	greetingWait = 250 * time.Millisecond

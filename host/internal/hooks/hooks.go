@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,6 +52,10 @@ func run(ctx context.Context, k *kernel.Kernel, request Request) (Output, error)
 	defer cancel()
 	answers := dispatch(ctx, k, c, e, request, deadline.Add(-handlerMargin))
 
+	if request.live != nil && stalled(answers) {
+		return Output{}, errStalled
+	}
+
 	user := session(e.Session)
 	notices := []string{user.once("registration", request.notice), user.configurationNotice(k.Project, c.Broken)}
 	notices = append(notices, user.failureNotices(c, answers)...)
@@ -83,7 +88,16 @@ type answer struct {
 	result *proto.HookResult
 	err    error
 	// late says that the hook missed its deadline.
-	late bool
+	late       bool
+	repeatable bool
+}
+
+var errStalled = errors.New("a plugin of the running host did not answer, so the hook starts one of its own")
+
+// stalled reports whether a plugin gave no answer in time, and all that got the event can be given it again.
+func stalled(answers []*answer) bool {
+	return slices.ContainsFunc(answers, func(a *answer) bool { return a.late }) &&
+		!slices.ContainsFunc(answers, func(a *answer) bool { return !a.repeatable })
 }
 
 // dispatch runs the handlers that want the event, all at once, and returns their answers in the catalog's order.
@@ -95,7 +109,7 @@ func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event
 			if !hook.Matches(e.Name, e.Tool) {
 				continue
 			}
-			a := &answer{plugin: plugin.Name}
+			a := &answer{plugin: plugin.Name, repeatable: hook.GetRepeatable()}
 			if answers = append(answers, a); request.again && !hook.GetRepeatable() {
 				a.err = forward.ErrLost
 				continue

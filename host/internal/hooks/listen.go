@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -79,5 +80,10 @@ func answerForwarded(ctx context.Context, live *kernel.Live, request Request) []
 		return []byte(forward.Declined)
 	}
 	request.live = live
-	return Finish(run(ctx, live.Kernel, request))
+	output, err := run(ctx, live.Kernel, request)
+	if errors.Is(err, errStalled) {
+		Record(err)
+		return []byte(forward.Declined)
+	}
+	return Finish(output, err)
 }

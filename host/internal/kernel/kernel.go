@@ -19,7 +19,7 @@ import (
 )
 
 // Version is the release of plugdeck.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Kernel is a host, at work in one directory.
 type Kernel struct {

@@ -14,8 +14,8 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-// hookTimeout, in seconds, is above any hook_timeout, so that our own deadline comes first.
-const hookTimeout = 30
+// HookTimeout, in seconds, is above any hook_timeout, so that our own deadline comes first.
+const HookTimeout = 30
 
 // matchers holds the client's matcher for each event that is wanted.
 type matchers map[string]string
@@ -54,7 +54,7 @@ func (m matchers) widened(more matchers) matchers {
 func (m matchers) hooks(command claude.Hook) []claude.Hook {
 	var hooks []claude.Hook
 	for _, event := range slices.Sorted(maps.Keys(m)) {
-		command.Event, command.Matcher, command.Type, command.Timeout = event, m[event], "command", hookTimeout
+		command.Event, command.Matcher, command.Type, command.Timeout = event, m[event], "command", HookTimeout
 		hooks = append(hooks, command)
 	}
 	return hooks

@@ -156,6 +156,9 @@ func (p Place) hasOwnHooks() bool {
 
 // Register adds the server, and the hooks that the enabled plugins want.
 func (p Place) Register(ctx context.Context) ([]Edit, error) {
+	if p.ServedByPlugin() {
+		return nil, nil
+	}
 	l, err := p.launch()
 	if err != nil {
 		return nil, err

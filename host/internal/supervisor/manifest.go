@@ -129,6 +129,11 @@ func (p *Plugin) Slow() bool {
 	return current && p.cached() == nil
 }
 
+// Cached returns the manifest that a plugin last gave, or nil if it has been rebuilt since. It starts nothing.
+func (s *Supervisor) Cached(spec Spec) *proto.Manifest {
+	return (&Plugin{owner: s, spec: spec}).cached()
+}
+
 func (p *Plugin) cached() *proto.Manifest {
 	manifest := &proto.Manifest{}
 	if encoded, ok := p.readCache("manifest"); !ok || wire.Unmarshal(encoded, manifest) != nil {

@@ -18,3 +18,8 @@ func stop(word string) bool {
 	}
 	return false
 }
+
+// IsStopWord reports whether a word, as it is typed, only holds an English sentence together.
+func IsStopWord(word string) bool {
+	return stop(strings.ToLower(word))
+}

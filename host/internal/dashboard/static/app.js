@@ -173,15 +173,18 @@ async function post(form, button) {
   if (setting("watch")) watch(setting("watch"), watching.signal);
   try {
     let last = { kind: "error", message: gone };
+    let declined = false;
     for await (const event of events(await fetch(url, { method: "POST", body, signal: request.signal }))) {
       if (event.kind === "progress") working.show(event);
       else if (event.kind !== "question") last = event;
       else {
         const answer = (await ask(event.message)) ? "yes" : "no";
+        declined ||= answer === "no";
         await fetch("/_/answer", { method: "POST", body: new URLSearchParams({ id: event.id, answer }) });
       }
     }
     watching.abort();
+    if (last.kind === "error" && declined) return toast("Cancelled.");
     if (last.kind === "error") throw new Error(last.message);
     await finish(form, setting, url, last);
   } catch (error) {
@@ -212,6 +215,11 @@ async function search(form) {
     if (!signal.aborted) toast(gone);
   }
 }
+
+// By the second click of a double click, another row's button may be under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
 
 document.addEventListener("submit", (event) => {
   const form = event.target;

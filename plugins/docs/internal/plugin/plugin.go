@@ -15,16 +15,18 @@ func New() sdk.Plugin {
 	t := tools.New()
 	return sdk.Plugin{
 		Name:        "docs",
-		Version:     "0.1.0",
+		Version:     "0.2.0",
 		Description: "Offline search of documentation and of installed dependencies",
 		Instructions: "For how this project works, ask docs_search. Before you use a library's API, ask it with package: " +
 			"it answers from the installed version.",
-		Options: tools.Options{},
-		Setup:   t.Setup,
-		Close:   t.Close,
-		Env:     dependency.Variables(),
-		Jobs:    []sdk.Job{{Name: tools.NamesJob, Debounce: 10 * time.Second, Handler: t.ListNames}},
-		Pages:   pages.All(t),
+		Options:    tools.Options{},
+		Setup:      t.Setup,
+		Close:      t.Close,
+		Env:        dependency.Variables(),
+		Jobs:       []sdk.Job{{Name: tools.NamesJob, Debounce: 10 * time.Second, Handler: t.ListNames}},
+		Pages:      pages.All(t),
+		Group:      sdk.GroupAsk,
+		Suggestion: "Ask how to call one of this project's dependencies. The answer comes from the version that is installed.",
 		Tools: []sdk.Tool{{
 			Name: "docs_search",
 			Description: "Search the project's Markdown, the user's documentation sources and the plugdeck manual, offline. " +

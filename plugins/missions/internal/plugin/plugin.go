@@ -12,7 +12,7 @@ func New() sdk.Plugin {
 	t := &tools.Tools{}
 	return sdk.Plugin{
 		Name:         "missions",
-		Version:      "0.1.0",
+		Version:      "0.2.0",
 		Description:  "Ask several models at once, and keep what they said",
 		Instructions: "For other models' opinions, use the claude_command tools. Attach code with files or diff; do not paste it.",
 		Options:      tools.Options{TimeoutSeconds: 600, ResultChars: 30_000, MaxHistoryKB: 200},
@@ -26,7 +26,9 @@ func New() sdk.Plugin {
 			Name: "second-opinion", Description: "Have other models review the current changes", Handler: t.SecondOpinionPrompt,
 			Arguments: []sdk.SlashArgument{{Name: "focus", Description: "What to look for, such as security"}},
 		}},
-		Pages: pages.All(t),
+		Pages:      pages.All(t),
+		Group:      sdk.GroupAsk,
+		Suggestion: "Say: get a second opinion on my changes from other models.",
 	}
 }
 

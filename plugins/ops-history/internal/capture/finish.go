@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -85,7 +86,11 @@ func (sc *scan) claim(ctx context.Context, tx *sql.Tx, command *Record, parsed *
 
 // names reports whether the command's text names a file, or the database that the file is part of.
 func (r *Record) names(parsed *shell.Command, path string) bool {
-	return r.targets.effect(path) > 0 || slices.ContainsFunc(version.DatabaseFiles(path), parsed.Names)
+	// A program's text, as in python -c, has a database's name inside one of its arguments.
+	isNamed := func(file string) bool {
+		return parsed.Names(file) || version.IsDatabase(file) && strings.Contains(r.Script(), filepath.Base(file))
+	}
+	return r.targets.effect(path) > 0 || slices.ContainsFunc(version.DatabaseFiles(path), isNamed)
 }
 
 // replacesGap reports whether d only says that a folder which is too large has changed, while the

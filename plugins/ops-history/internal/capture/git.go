@@ -203,7 +203,7 @@ func (s *Store) readPart(
 	return got, nil
 }
 
-// withoutOtherWorktrees leaves out the changes to branches that are checked out somewhere else, which are the work of whoever is there.
+// withoutOtherWorktrees leaves out the moves of branches that are checked out somewhere else, which are the work of whoever is there.
 func (sc *scan) withoutOtherWorktrees(ctx context.Context, r *repository, changes []gitstate.Change) []gitstate.Change {
 	hasBranch := slices.ContainsFunc(changes, func(c gitstate.Change) bool { return strings.HasPrefix(c.Item, gitstate.Branches) })
 	if _, err := os.Stat(filepath.Join(r.Dir, "worktrees")); err != nil || !hasBranch {
@@ -212,7 +212,7 @@ func (sc *scan) withoutOtherWorktrees(ctx context.Context, r *repository, change
 	places, _ := r.CheckedOut(ctx) // Without an answer all of them count, and a rollback asks again.
 	return slices.DeleteFunc(changes, func(c gitstate.Change) bool {
 		isThere := func(name string) bool { return sc.absolute(name) == places[c.Item] }
-		return places[c.Item] != "" && places[c.Item] != r.Dir && !slices.ContainsFunc(sc.worktrees, isThere)
+		return c.Before != "" && places[c.Item] != "" && places[c.Item] != r.Dir && !slices.ContainsFunc(sc.worktrees, isThere)
 	})
 }
 

@@ -160,9 +160,10 @@ func Revert(text string, hunks []Hunk) (string, bool) {
 	return out.String() + strings.Join(lines[done:], ""), true
 }
 
-// Origins returns, for each line of after, the index of the same line in before, or -1 if it is new. Line ends do not count.
+// Origins returns, for each line of after, the index of the same line in before, or -1 if it is new. White space does not count.
 func Origins(before, after string) []int {
-	before, after = evenLines(before), evenLines(after)
+	bare := strings.NewReplacer(" ", "", "\t", "", "\r", "")
+	before, after = bare.Replace(endedLines(before)), bare.Replace(endedLines(after))
 	origins := make([]int, 0, strings.Count(after, "\n"))
 	line, offset := 0, 0
 	keepUpTo := func(end int) {
@@ -179,11 +180,12 @@ func Origins(before, after string) []int {
 	return origins
 }
 
-func evenLines(text string) string {
+// endedLines gives the last line an end too.
+func endedLines(text string) string {
 	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
+		return text + "\n"
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	return text
 }
 
 // Count returns how many lines a unified diff adds and removes.
@@ -211,7 +213,7 @@ func Measure(before, after string) (added, removed int) {
 	if HasNoLines(before) || HasNoLines(after) {
 		return 0, 0
 	}
-	lines := func(text string) int { return strings.Count(evenLines(text), "\n") }
+	lines := func(text string) int { return strings.Count(endedLines(text), "\n") }
 	for _, edit := range udiff.Lines(before, after) {
 		added, removed = added+lines(edit.New), removed+lines(before[edit.Start:edit.End])
 	}

@@ -70,7 +70,8 @@ func (f Folder) writeOperation(_ context.Context, changes []Change) error {
 }
 
 // configKeys are the settings that git's commands change along with branches and submodules.
-const configKeys = `^(branch\..*\.(remote|pushremote|merge|rebase|description)|submodule\..*\.(url|active)|core\.worktree)$`
+const configKeys = `^(branch\..*\.(remote|pushremote|merge|rebase|description)|remote\..*\.(url|pushurl|fetch)|` +
+	`submodule\..*\.(url|active)|core\.worktree)$`
 
 // readConfig gives each key's values, each ended by a NUL.
 func (f Folder) readConfig(ctx context.Context) (Items, error) {

@@ -3,7 +3,7 @@
 //
 // That state is a set of named items, each with a text as its value. An item that
 // does not exist has the empty text. Git itself reads and writes them, so the way
-// that it stores them does not matter. Remotes and their branches are no items.
+// that it stores them does not matter. A remote's address is an item, and its branches are not.
 package gitstate
 
 import (

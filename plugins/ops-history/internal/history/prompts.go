@@ -145,3 +145,10 @@ func (x *Index) BeforePrompts(ctx context.Context, session string) (Prompt, erro
 	}
 	return Prompt{Session: session, Until: first[0].Time}, nil
 }
+
+// LatestWith returns the session of the prompt's project that has it and was active last.
+func (x *Index) LatestWith(ctx context.Context, p *Prompt) (session string, err error) {
+	const query = `SELECT s.id FROM ` + fromPrompts + ` WHERE p.id = ? AND s.project = ? ORDER BY s.ended DESC, p.born LIMIT 1`
+	err = x.db.QueryRowContext(ctx, query, p.ID, p.Project).Scan(&session)
+	return session, err
+}

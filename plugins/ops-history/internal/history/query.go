@@ -123,14 +123,21 @@ func (x *Index) Running(ctx context.Context, scope Scope, after int64) ([]Operat
 	return x.operations(ctx, w, "ORDER BY time DESC")
 }
 
-// LaterElsewhere returns how many files other sessions of a project have changed after a time.
-func (x *Index) LaterElsewhere(ctx context.Context, op *Operation, session string) (int, error) {
-	w := Scope{Projects: []string{op.Project}, From: op.Time}.where().and("o.session NOT IN ('', ?, ?) AND c.type != ''", session, op.Session)
-	files, err := rows.First(ctx, x.db, rows.Value[int], `SELECT count(DISTINCT c.path) FROM `+joined+` WHERE `+w.sql, w.args...)
-	if files == nil {
-		return 0, err
+// OtherSessions returns the sessions that have changed something in a project from a time on, apart from what a scope's session has.
+func (x *Index) OtherSessions(ctx context.Context, scope Scope, project string, from int64) ([]string, error) {
+	w := Scope{Projects: []string{project}, From: from}.where().and(`o.session NOT IN ('', ?)
+		AND o.n NOT IN (SELECT n FROM copies WHERE session = ?) AND EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n)`, scope.Session, scope.Session)
+	return rows.All(ctx, x.db, rows.Value[string], `SELECT DISTINCT o.session FROM operations o WHERE `+w.sql, w.args...)
+}
+
+// LastWritten returns the newest step that left a content at another path than the one given, or nil.
+func (x *Index) LastWritten(ctx context.Context, scope Scope, state version.State, not string) (*Step, error) {
+	w := scope.where().and("c.after = ? AND c.path != ?", state, not)
+	steps, err := x.steps(ctx, `changes c CROSS JOIN operations o USING (n)`, w, "ORDER BY at DESC LIMIT 1")
+	if len(steps) == 0 {
+		return nil, err
 	}
-	return *files, nil
+	return &steps[0], nil
 }
 
 func (x *Index) page(ctx context.Context, w where, after Key, limit int) ([]Operation, int, error) {

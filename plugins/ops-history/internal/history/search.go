@@ -2,8 +2,10 @@ package history
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/query"
 	"plugdeck/plugins/internal/token"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/rows"
@@ -106,8 +108,13 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 		return nil, 0, err
 	}
 	const from = `(SELECT rowid AS n, bm25(search, 8, 4, 1, 2) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
-	for _, operator := range []string{" AND ", " OR "} {
-		found := where{sql: w.sql, args: append([]any{strings.Join(terms, operator)}, w.args...)}
+	// Any one word may do, but not one that only holds a sentence together.
+	telling := slices.DeleteFunc(strings.Fields(q.Words), query.IsStopWord)
+	for _, match := range []string{strings.Join(terms, " AND "), strings.Join(phrases(strings.Join(telling, " ")), " OR ")} {
+		if match == "" {
+			break
+		}
+		found := where{sql: w.sql, args: append([]any{match}, w.args...)}
 		if total, err = x.count(ctx, from, found); err != nil {
 			return nil, 0, err
 		}

@@ -62,7 +62,14 @@ func (h history) show(ctx context.Context, call *sdk.Call, query url.Values) (te
 	if err != nil {
 		return "", err
 	}
-	return render("page", &page{timeline})
+	p := &page{Timeline: timeline}
+	if prompt := query.Get("undo"); prompt != "" && timeline.Problem == "" {
+		preview, err := h.tools.Preview(ctx, call, ops.Target{Prompt: prompt, Session: query.Get("session")}, "")
+		if p.Preview = &preview; err != nil {
+			p.Preview, p.Problem = nil, err.Error()
+		}
+	}
+	return render("page", p)
 }
 
 func targetOf(form url.Values) ops.Target {

@@ -10,6 +10,8 @@ import (
 // page is a timeline with the links that its template needs.
 type page struct {
 	*tools.Timeline
+	// Preview is set when the address asks to undo a prompt.
+	Preview *tools.Preview
 }
 
 // Link returns the page's address with some parameters changed. An empty value removes one.

@@ -3,6 +3,7 @@ package past
 import (
 	"context"
 	"errors"
+	"os"
 	"regexp"
 	"slices"
 
@@ -23,7 +24,7 @@ var bringsBack = regexp.MustCompile(`\bgit(\s+-\S+(\s+[^-\s]\S*)?)*\s+` +
 // Blame returns, for each line of a text file, the operation that wrote it, or nil. Each change is
 // held against the file as it is now, so a line keeps its author through later edits, an undo and a redo.
 func (r *Reader) Blame(ctx context.Context, scope history.Scope, path string, disk Version) ([]*history.Operation, error) {
-	steps, err := r.lineage(ctx, scope, path)
+	steps, err := r.lineage(ctx, scope, path, disk.State)
 	if err != nil {
 		return nil, err
 	}
@@ -75,22 +76,65 @@ func (r *Reader) credit(
 	return nil
 }
 
-// lineage returns a file's changes, oldest first, under each name that it has had. Its renames are not among them.
-func (r *Reader) lineage(ctx context.Context, scope history.Scope, path string) ([]history.Step, error) {
+// lineage returns a file's changes, oldest first, under each name that it has had. now is its state, if that is known.
+func (r *Reader) lineage(ctx context.Context, scope history.Scope, path string, now version.State) ([]history.Step, error) {
 	steps, err := r.Index.PathHistory(ctx, scope, path)
 	for i := len(steps) - 1; i >= 0 && err == nil; i-- {
 		made := steps[i]
-		if made.Kind != version.Create || !made.After.Read() || made.After.Size == 0 {
+		if made.Kind != version.Create || !isText(made.After) || made.After.Size == 0 {
 			continue
 		}
-		var others []history.Change
-		others, err = r.Index.Changes(ctx, made.Op)
-		source := slices.IndexFunc(others, func(c history.Change) bool { return c.Kind == version.Delete && c.Before.Hash == made.After.Hash })
-		if source >= 0 {
-			scope.Until = made.Op.Time
-			earlier, err := r.lineage(ctx, scope, others[source].Path)
-			return append(earlier, steps[i+1:]...), err
+		source, err := r.renamedFrom(ctx, made)
+		if err != nil {
+			return nil, err
+		}
+		if source != nil {
+			// The rename counts as a change of the file that it came from.
+			renamed := *made.Change
+			renamed.Before, steps[i].Change, scope.Until = source.Before, &renamed, made.Op.Time
+			earlier, err := r.lineage(ctx, scope, source.Path, source.Before)
+			return append(earlier, steps[i:]...), err
 		}
 	}
-	return steps, err
+	if len(steps) > 0 {
+		if now = steps[0].Before; steps[0].Op.Tool == capture.Outside && steps[0].Kind == version.Create {
+			now = steps[0].After
+		}
+		scope.Until = steps[0].Op.Time
+	}
+	if err != nil || !isText(now) || now.Size == 0 {
+		return steps, err
+	}
+	// A rename that no scan has seen shows in a content that was last left at a path which is gone.
+	left, err := r.Index.LastWritten(ctx, scope, now, path)
+	if left == nil {
+		return steps, err
+	}
+	if _, err := os.Lstat(left.Path); err == nil {
+		return steps, nil
+	}
+	scope.Until = left.Op.Time + 1
+	earlier, err := r.lineage(ctx, scope, left.Path, version.State{})
+	return append(earlier, steps...), err
+}
+
+// renamedFrom returns the file that an operation deleted, and that has most of the lines of one that it made, or nil.
+func (r *Reader) renamedFrom(ctx context.Context, made history.Step) (*history.Change, error) {
+	// maxCompared is how many deleted files are compared by their lines.
+	const maxCompared = 50
+	changes, err := r.Index.Changes(ctx, made.Op)
+	deleted := slices.DeleteFunc(changes, func(c history.Change) bool { return c.Kind != version.Delete || !isText(c.Before) })
+	if i := slices.IndexFunc(deleted, func(c history.Change) bool { return c.Before.Hash == made.After.Hash }); i >= 0 {
+		return &deleted[i], nil
+	}
+	text, _ := r.Content(ctx, Version{State: made.After}) // What has expired is like nothing.
+	var best *history.Change
+	most := len(diff.Origins("", text)) / 2
+	for i := range deleted[:min(len(deleted), maxCompared)] {
+		old, _ := r.Content(ctx, Version{State: deleted[i].Before})
+		if kept := len(slices.DeleteFunc(diff.Origins(old, text), func(origin int) bool { return origin < 0 })); kept > most {
+			best, most = &deleted[i], kept
+		}
+	}
+	return best, err
 }

@@ -17,14 +17,17 @@ import (
 // Without takes captured steps, which are oldest first, out of a text file and keeps every other
 // change in it. It is not clean if a step and another change touch the same lines or neighbouring ones.
 func (r *Reader) Without(ctx context.Context, file Version, steps []history.Step) (_ Version, clean bool, err error) {
-	for _, step := range slices.Backward(steps) {
-		if step.Evidence != history.Captured || step.Doubt != "" || step.From != "" {
+	for _, step := range slices.Backward(joined(steps)) {
+		switch {
+		case !isPlain(step):
 			return file, false, nil
-		}
-		if file.State == step.After {
+		case step.Before == step.After:
+		case file.State == step.After:
 			file = Version{State: step.Before}
-		} else if file, clean, err = r.merge(ctx, file, step.After, step.Before); !clean || err != nil {
-			return file, false, err
+		default:
+			if file, clean, err = r.merge(ctx, file, step.After, step.Before); !clean || err != nil {
+				return file, false, err
+			}
 		}
 	}
 	// A file that the steps made cannot be taken away from under a later change.
@@ -36,6 +39,40 @@ func (r *Reader) Without(ctx context.Context, file Version, steps []history.Step
 		return file, false, nil
 	}
 	return Of(file.Mode, text), err == nil, err
+}
+
+// joined makes one step of each run in which nothing else touched the file, so that what a run did and took back again does not count.
+func joined(steps []history.Step) []history.Step {
+	var runs []history.Step
+	for _, step := range steps {
+		last := len(runs) - 1
+		if last < 0 || !isPlain(step) || !isPlain(runs[last]) || runs[last].After != step.Before {
+			runs = append(runs, step)
+			continue
+		}
+		whole := *runs[last].Change
+		whole.After = step.After
+		runs[last].Change = &whole
+	}
+	return runs
+}
+
+// isPlain reports whether both sides of a step were captured, and it is sure to be its operation's work in that place.
+func isPlain(step history.Step) bool {
+	return step.Evidence == history.Captured && step.Doubt == "" && step.From == ""
+}
+
+// CancelOut reports whether several steps of a file or of one of git's items left it as they found it.
+func CancelOut(steps []history.Step) bool {
+	isFolders := func(step history.Step) bool {
+		return step.Before.Kind == version.Folder || step.After.Kind == version.Folder
+	}
+	if len(steps) < 2 || slices.ContainsFunc(steps, isFolders) {
+		return false
+	}
+	return !slices.ContainsFunc(joined(steps), func(run history.Step) bool {
+		return !isPlain(run) || run.Before != run.After || !run.Before.Complete()
+	})
 }
 
 func isText(state version.State) bool {

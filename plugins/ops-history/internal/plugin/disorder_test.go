@@ -146,6 +146,7 @@ func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
 		event := w.beginBash("migrate")
 		w.database(`DELETE FROM t`, closes)
 		id := w.end(event)
+		aged()
 		w.database(`INSERT INTO t VALUES ('later')`, !closes)
 		w.blocked(ops.Target{ID: id}, "app.db")
 		w.blocked(ops.Target{ID: id, FilePath: "app.db"}, "app.db")

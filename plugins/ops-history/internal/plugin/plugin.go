@@ -38,9 +38,12 @@ func New() sdk.Plugin {
 			{Name: hooks.SnapshotJob, Deadline: time.Hour, Handler: t.Snapshot},
 			{Name: hooks.IndexJob, Global: true, Debounce: 30 * time.Second, Deadline: time.Hour, Handler: t.Maintain},
 		},
-		Pages:  []sdk.Page{pages.History(t)},
-		Doctor: t.Doctor,
-		Close:  databases.Close,
+		Pages:      []sdk.Page{pages.History(t)},
+		Doctor:     t.Doctor,
+		Tile:       t.Tile,
+		Group:      sdk.GroupUndo,
+		Suggestion: "Have Claude change or delete something, and then say: undo that.",
+		Close:      databases.Close,
 	}
 }
 
@@ -59,6 +62,12 @@ func slashCommands() []sdk.SlashCommand {
 			Name: "changes", Description: "Show what this session has changed",
 			Handler: says("Show me what this session has changed. Call listPrompts and showChanges, and give a short list of the prompts " +
 				"with their files and counts of lines. Change nothing."),
+		},
+		{
+			Name: "recall", Description: "Find what was said or decided in earlier sessions",
+			Arguments: []sdk.SlashArgument{{Name: "question", Description: "The default is the subject at hand"}},
+			Handler: says("Find out what earlier sessions said on the question that I typed after this command or, if there is none, on the " +
+				"subject at hand. Use searchConversations, and read the best hits with showConversation. Answer with their dates."),
 		},
 	}
 }

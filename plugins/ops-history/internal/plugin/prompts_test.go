@@ -137,6 +137,7 @@ func TestAnOldChangeIsMergedOutUnlessALaterOneTouchesIt(t *testing.T) {
 	w.Write("binary", "\x00"+numbered(30, "\n"))
 	changed := w.write("binary", "\x00first\n"+numbered(30, "\n"))
 	made := w.write("new", numbered(30, "\n"))
+	aged()
 	w.sh("echo more | tee -a binary new")
 	w.blocked(ops.Target{ID: changed}, "has changed since")
 	w.blocked(ops.Target{ID: made}, "has changed since")
@@ -294,4 +295,70 @@ func TestThePageShowsPromptsAndPagesTheirDiffs(t *testing.T) {
 	w.contains(show(), "Undo of the prompt “make many”", ">undone<", "122 file changes")
 	w.rollBack(ops.Target{ID: undo.RollbackID})
 	w.contains(show(), "Redo of the prompt “make many”", "122 file changes")
+}
+
+func TestWhatAPromptDidAndTookBackIsLeftAlone(t *testing.T) {
+	w := newWorld(t)
+	w.Write("a", numbered(20, "\n"))
+	w.commit()
+	w.ask("the real work")
+	w.write("work", "done")
+	w.sh("echo uncommitted >> a")
+	stashing := w.ask("look at the clean tree")
+	w.bash("git stash -q")
+	w.bash("git stash pop -q")
+	w.sh("git checkout -q a")
+	w.equal("the last prompt with a change", w.preview(ops.Target{Prompt: "last"}).PromptText, "the real work")
+	for _, force := range []bool{false, true} {
+		w.rollBack(ops.Target{Prompt: stashing, Force: force})
+		w.equal("the discarded edit stays discarded", w.read("a"), numbered(20, "\n"))
+	}
+}
+
+func TestBlameSeesThroughFormattingAndRenames(t *testing.T) {
+	w := newWorld(t)
+	w.Write("view", numbered(12, "\n"))
+	w.ask("write")
+	w.write("view", w.read("view")+"by the agent\n")
+	w.ask("format")
+	w.bash(`sed -i.bak 's/^/  /' view; rm view.bak`)
+	w.ask("rename")
+	w.bash(`sed '1s/line/first/' view > v; rm view`)
+	w.sh("mv v mine")
+	var found []string
+	for _, r := range sdktest.Must[ops.Blame](w.Host, "blameFile", `{"filePath":"mine"}`).Ranges {
+		found = append(found, fmt.Sprint(r.From, "-", r.To, " ", r.Text))
+	}
+	w.equal("the ranges", found, []string{"1-1 rename", "13-13 write"})
+	w.equal("file:line", sdktest.Must[ops.Blame](w.Host, "blameFile", `{"filePath":"mine:13"}`).Ranges[0].Text, "write")
+}
+
+func TestWhatALargeRemovalGetsFromAListIsKept(t *testing.T) {
+	for _, script := range []string{
+		"ls data/* | xargs rm", "rm $(ls data/*)", `find data -type f | while read f; do rm "$f"; done`,
+		"git ls-files -oi --exclude-standard | xargs rm -f",
+	} {
+		w := newWorld(t)
+		w.Options = `{"max_ignored_kb":1}`
+		w.sh("git init -q; echo data > .gitignore; mkdir data; seq 5000 > data/big")
+		before := w.tree()
+		w.rollBack(ops.Target{ID: w.bash(script)})
+		w.equal("the files after "+script, w.tree(), before)
+	}
+}
+
+func TestUndoDoesNotPassOverARemoteOrAWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.Write("a", "a")
+	w.commit()
+	w.sh("git remote add origin /first")
+	w.ask("earlier work")
+	w.write("work", "done")
+	w.ask("change the remote")
+	w.bash("git remote remove origin")
+	w.rollBack(ops.Target{Prompt: "last"})
+	w.equal("the remote", w.sh("git remote get-url origin"), "/first\n")
+	w.ask("add a worktree")
+	w.bash("git worktree add -q ../beside -b beside")
+	w.blocked(ops.Target{Prompt: "last"}, "branch beside (it is checked out in")
 }

@@ -133,3 +133,31 @@ func (w *walker) xargs(command []string) bool {
 	w.runOnFound(parseFind(w.input[1:]), command)
 	return true
 }
+
+// noteListed notes the paths whose names a program may hand to another, as in `ls data/* | xargs rm`.
+// Where only a folder to search in is known, what is in it is kept if it can be, with no question.
+func (w *walker) noteListed(program string, list []string) {
+	if !w.feeds || !w.onDisk {
+		return
+	}
+	effect, paths := Destroyed, w.existing(split(list, "").operands)
+	switch {
+	case program == "find":
+		var known bool
+		if paths, known = w.found(parseFind(list)); !known {
+			effect, paths = Displaced, parseFind(list).starts
+		}
+	case program == "echo", program == "printf", program == "ls" && len(paths) > 0:
+	case slices.Contains([]string{"ls", "grep", "rg", "fd"}, program), program == "git" && slices.Contains(list, "ls-files"):
+		if effect = Displaced; len(paths) == 0 && (program != "grep" || split(list, "").has("-r", "-R")) {
+			paths = []string{"."}
+		}
+	default:
+		return
+	}
+	for _, path := range paths {
+		if place := w.place(path); place != "" {
+			w.command.listed = append(w.command.listed, Target{Path: place, Effect: min(effect, w.strongest)})
+		}
+	}
+}

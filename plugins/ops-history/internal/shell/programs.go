@@ -97,7 +97,7 @@ func (w *walker) run(list []string) {
 	case w.dir != "" && !slices.Contains(w.command.Dirs, w.dir):
 		w.command.Dirs = append(w.command.Dirs, w.dir)
 	}
-	if slices.Contains(readers, program) {
+	if w.noteListed(program, rest); slices.Contains(readers, program) {
 		return
 	}
 	for _, argument := range rest {

@@ -50,6 +50,9 @@ type Command struct {
 	Targets []Target
 	// words are its arguments, each taken as an absolute path or pattern.
 	words map[string]bool
+	// removesUnknown says that it removes paths which its text does not decide. listed are the paths that it may take them from.
+	removesUnknown bool
+	listed         []Target
 }
 
 // Parse reads a command line that starts in dir. It expands no pattern, so its
@@ -76,6 +79,9 @@ func read(ctx context.Context, script, dir string, onDisk bool) *Command {
 	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, variables: variables, steps: new(maxSteps)}
 	w.enter(dir)
 	w.script(script)
+	if command.removesUnknown {
+		command.Targets = append(command.Targets, command.listed...)
+	}
 	command.Targets = strongest(command.Targets)
 	return command
 }

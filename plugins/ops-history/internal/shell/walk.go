@@ -61,6 +61,8 @@ type walker struct {
 	checked bool
 	depth   int
 	steps   *int
+	// feeds says that another program takes the current statement's output, through a pipe or as arguments.
+	feeds bool
 	// input is the find command whose output the current statement reads, if there is one.
 	input []string
 	// output is the current statement's own, if it is a find command.
@@ -73,6 +75,13 @@ func (w *walker) subshell() *walker {
 	inner.variables = maps.Clone(w.variables)
 	inner.depth++
 	return &inner
+}
+
+// feeder returns a subshell whose output another program takes.
+func (w *walker) feeder() *walker {
+	inner := w.subshell()
+	inner.feeds = true
+	return inner
 }
 
 // giveUp notes that something runs whose effects are not known.
@@ -139,9 +148,9 @@ func (w *walker) substitutions(node syntax.Node) {
 	syntax.Walk(node, func(inner syntax.Node) bool {
 		switch inner := inner.(type) {
 		case *syntax.CmdSubst:
-			w.subshell().statements(inner.Stmts)
+			w.feeder().statements(inner.Stmts)
 		case *syntax.ProcSubst:
-			w.subshell().statements(inner.Stmts)
+			w.feeder().statements(inner.Stmts)
 		case *syntax.Stmt:
 			w.statement(inner)
 		default:
@@ -153,7 +162,7 @@ func (w *walker) substitutions(node syntax.Node) {
 
 func (w *walker) binary(command *syntax.BinaryCmd) {
 	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
-		left, right := w.subshell(), w.subshell()
+		left, right := w.feeder(), w.subshell()
 		left.output = nil
 		left.statement(command.X)
 		right.input = left.output
@@ -321,6 +330,7 @@ func (w *walker) place(argument string) string {
 // replace notes that the names themselves are removed, renamed or made.
 func (w *walker) replace(effect Effect, arguments ...string) {
 	for _, argument := range arguments {
+		w.command.removesUnknown = w.command.removesUnknown || effect == Destroyed && strings.Contains(argument, unknown)
 		w.target(effect, w.place(argument))
 	}
 }

@@ -3,7 +3,9 @@ package tools
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
+	"strings"
 
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/diff"
@@ -18,6 +20,12 @@ func (v *view) blameFile(ctx context.Context, in ops.BlameInput) (out ops.Blame,
 	offset, err := decodeOffset(in.Cursor)
 	if err != nil {
 		return out, err
+	}
+	if at := strings.LastIndexByte(in.FilePath, ':'); at > 0 && in.Line == 0 {
+		line, _ := strconv.Atoi(in.FilePath[at+1:])
+		if _, err := os.Lstat(v.absolute(in.FilePath)); err != nil && line > 0 {
+			in.FilePath, in.Line = in.FilePath[:at], line
+		}
 	}
 	out.FilePath = project.Resolve(v.absolute(in.FilePath))
 	authors, err := v.authors(ctx, out.FilePath)

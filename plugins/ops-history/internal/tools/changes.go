@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,9 @@ func (v *view) span(ctx context.Context, in ops.Span, out *ops.Changes) ([]histo
 }
 
 func (v *view) spanChange(ctx context.Context, in ops.Span) (*netChange, error) {
+	if _, err := os.Lstat(v.absolute(in.FilePath)); err != nil && in.Prompt == "" && isPrompt(in.FilePath) {
+		in.Prompt, in.FilePath = in.FilePath, ""
+	}
 	c := new(netChange)
 	operations, err := v.span(ctx, in, &c.Changes)
 	if err != nil {
@@ -90,6 +94,7 @@ func (v *view) fillChange(ctx context.Context, c *netChange, operations []histor
 			mixed = append(mixed, n.Path)
 		}
 	}
+	c.nets = slices.DeleteFunc(c.nets, func(n *past.Net) bool { return n.Known() && n.Before.State == n.After.State })
 	if len(unseen) > 0 {
 		c.Notes = append(c.Notes, "Not captured, so what they changed is missing: "+capture.Some(unseen)+".")
 	}

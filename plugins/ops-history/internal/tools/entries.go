@@ -23,6 +23,8 @@ type Entry struct {
 	Root      string
 	Files     []ops.ChangedFile
 	MoreFiles int
+	// Git says what it did to git's own state.
+	Git []string
 	// Undone says in words how much of it has been taken back, or is empty.
 	Undone string
 	// Undoable says that it is known to have changed something, and Unseen that what it changed was not captured.
@@ -61,6 +63,9 @@ func (v *view) fillEntries(ctx context.Context, page *Entries, operations []hist
 		}
 		if e.MoreFiles = count - len(files); err == nil && op.Tool == capture.Rollback {
 			e.Subject, err = v.describeRollback(ctx, &op)
+		}
+		if err == nil {
+			e.Git, err = v.Index.GitPhrases(ctx, &op)
 		}
 		if err == nil && op.ID == query.Get("op") {
 			e.Open, err = v.detail(ctx, op, query)

@@ -164,16 +164,24 @@ func (v *view) pick(ctx context.Context, in ops.Target) (string, error) {
 	if len(ids) == 0 || err != nil && !errors.Is(err, errNoneInEffect) {
 		return "", err
 	}
-	answer, err := v.call.Ask(ctx, strings.Join(fit.Columns(rows), "\n")+"\nWhich prompt is to be undone? Give its number")
+	return v.choose(ctx, strings.Join(fit.Columns(rows), "\n")+"\nWhich prompt is to be undone? Give its number, or none to stop", ids)
+}
+
+// choose asks until the person gives the number of one of the ids, or gives up.
+func (v *view) choose(ctx context.Context, question string, ids []string) (string, error) {
+	answer, err := v.call.Ask(ctx, question)
 	if errors.Is(err, sdk.ErrNobodyToAsk) {
 		return "", errors.New("--pick needs a terminal: give --prompt an id from `plugdeck ops-history prompts`")
 	}
-	number, _ := strconv.Atoi(strings.TrimSpace(answer))
-	if err == nil && (number < 1 || number > len(ids)) {
-		err = fmt.Errorf("%q is not a number from 1 to %d, so nothing was undone", answer, len(ids))
-	}
-	if err != nil {
+	answer = strings.TrimSpace(answer)
+	switch number, _ := strconv.Atoi(answer); {
+	case err != nil:
 		return "", err
+	case answer == "", answer == "q":
+		return "", errors.New("no prompt was chosen, so nothing was undone")
+	case number < 1 || number > len(ids):
+		return v.choose(ctx, fmt.Sprintf("Give a number from 1 to %d, or none to stop", len(ids)), ids)
+	default:
+		return ids[number-1], nil
 	}
-	return ids[number-1], nil
 }

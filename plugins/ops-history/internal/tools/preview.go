@@ -211,7 +211,7 @@ func reasons(plan *undo.Plan, action undo.Action) []string {
 }
 
 // refusal says why a rollback changes nothing, and what can be done instead.
-func refusal(r *rollback, notes []string) error {
+func (v *view) refusal(r *rollback, notes []string) error {
 	lines := []string{"there is nothing that can be taken back, so nothing was changed."}
 	if r.Blocked() {
 		lines = []string{"the rollback is blocked, so nothing was changed."}
@@ -221,8 +221,7 @@ func refusal(r *rollback, notes []string) error {
 		lines = append(lines, "  "+r.Blocker)
 	}
 	if r.Blocked() {
-		lines = append(lines, "Use since to take later operations back too, filePath to pick other files, or git: false for files only. "+
-			"With the user's consent, force overwrites later changes and skips what cannot be restored.")
+		lines = append(lines, v.waysOn())
 	} else {
 		lines = slices.Concat(lines, reasons(r.Plan, undo.Skip), notes)
 	}
@@ -231,6 +230,20 @@ func refusal(r *rollback, notes []string) error {
 			label(op, r.Roots[0]), op.ID))
 	}
 	return errors.New(strings.Join(lines, "\n"))
+}
+
+// waysOn says, in the caller's own words, what can be done about a blocked rollback.
+func (v *view) waysOn() string {
+	const force = "force overwrites later changes and skips what cannot be restored."
+	switch v.call.Door {
+	case sdk.DoorMCP:
+		return "Use since to take later operations back too, filePath to pick other files, or git: false for files only. " +
+			"With the user's consent, " + force
+	case sdk.DoorCommand:
+		return "Use --since to take later operations back too, --file-path to pick other files, or --no-git for files only. --" + force
+	default:
+		return "Preview it again to see what is in the way."
+	}
 }
 
 func label(op *history.Operation, root string) string {

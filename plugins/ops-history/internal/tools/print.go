@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -160,6 +161,7 @@ func PrintRollback(t *sdk.Text, call *sdk.Call, r ops.Rollback) {
 		t.Styled(sdk.Green, "Done. To take this back in turn: plugdeck undo %s\n", r.RollbackID)
 	case r.Blocked:
 		t.Styled(sdk.Red, "This rollback is blocked. Nothing was changed.\n")
+	case slices.Contains(r.Notes, alreadyAsItWas):
 	case r.FileCount+len(r.Git) == 0:
 		t.Printf("No file is known to have changed.\n")
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -125,6 +126,14 @@ func (v *view) prompt(ctx context.Context, id, session string) (*history.Prompt,
 	return p, err
 }
 
+// promptID matches the id of a prompt, whole or shortened.
+var promptID = regexp.MustCompile(`^\s*` + history.PromptPrefix + `[0-9a-fA-F]+\s*$`)
+
+// isPrompt reports whether an argument that may also be something else names a prompt.
+func isPrompt(id string) bool {
+	return promptID.MatchString(id) || isLast(id)
+}
+
 func isLast(id string) bool {
 	return strings.EqualFold(strings.TrimSpace(id), lastPrompt)
 }
@@ -166,6 +175,9 @@ func (v *view) eachInEffect(
 	}
 	if err != nil {
 		return err
+	}
+	if only != "" && only != filesOnly {
+		return fmt.Errorf("%w in the files that match %q", errNoneInEffect, only)
 	}
 	return fmt.Errorf("%w: %s shows the prompts", errNoneInEffect, v.called("listPrompts", "prompts"))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,8 +55,11 @@ func (v *view) searchConversations(ctx context.Context, in ops.RecallInput) (out
 		}
 		out.Results = append(out.Results, row)
 	}
+	isTimely := func(hit history.Recalled) bool { return about.From <= hit.Time && hit.Time < about.Until }
 	if out.Scope = listing.Scope; len(found) == 0 {
 		v.warn("No conversation in the scope %q has any of these words.", out.Scope)
+	} else if about.From != 0 && !slices.ContainsFunc(found, isTimely) {
+		v.warn("None of these is from the time that the query names.")
 	}
 	if out.Warning = v.warning(); v.bounded() {
 		out.Results = fit.Rows(out.Results, fit.Page)
@@ -69,6 +73,11 @@ func (v *view) showConversation(ctx context.Context, in ops.ConversationInput) (
 	from, err := strconv.ParseInt(cmp.Or(start, "0"), 10, 64)
 	if err != nil {
 		return out, badCursor(in.Cursor)
+	}
+	if len(in.Prompt) >= len("01234567") && !isPrompt(in.Prompt) && in.Session == "" {
+		if named, err := v.session(ctx, in.Prompt); err == nil {
+			in.Prompt, in.Session = "", named.ID
+		}
 	}
 	most := exchangesPerPage
 	if in.Prompt == "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ops "plugdeck/plugins/ops-history"
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/plugins/ops-history/internal/wording"
@@ -95,14 +96,16 @@ func collectOften() (restore func()) {
 	return func() { debug.SetGCPercent(usual) }
 }
 
-var errNoMatch = errors.New("listFileChanges shows those that did")
+const alreadyAsItWas = "Everything is already as it was, or has been deleted or renamed since."
+
+var errNoMatch = errors.New("leave it out to see the files that did")
 
 func (v *view) plan(ctx context.Context, in ops.Target) (*rollback, error) {
 	if len(slices.DeleteFunc([]string{in.ID, in.Prompt, in.Since}, func(given string) bool { return given == "" })) != 1 {
 		return nil, errors.New("give either id, for one operation, prompt, for all that a prompt did, " +
 			"or since, for an operation, a prompt or a time and all that followed")
 	}
-	if strings.HasPrefix(strings.TrimSpace(in.ID), history.PromptPrefix) {
+	if isPrompt(in.ID) {
 		in.ID, in.Prompt = "", in.ID
 	}
 	if in.Prompt != "" {
@@ -119,13 +122,6 @@ func (v *view) plan(ctx context.Context, in ops.Target) (*rollback, error) {
 	operations, err := v.since(ctx, in.Since, in.Session, r)
 	if err != nil {
 		return nil, err
-	}
-	later, err := v.Index.LaterElsewhere(ctx, &operations[0], r.session)
-	if err != nil {
-		return nil, err
-	}
-	if later > 0 {
-		v.warn("What other sessions have changed since, in %s, is not taken back.", wording.Plural(later, "file"))
 	}
 	return v.planOperations(ctx, in, r, operations)
 }
@@ -179,7 +175,11 @@ func (v *view) since(ctx context.Context, since, session string, r *rollback) ([
 	if r.session, r.subject = scope.Session, subjectSince+first.ID; first.ID == "" {
 		r.subject += string(timestamp(max(first.At, scope.From)))
 	}
-	return operations, nil
+	others, err := v.Index.OtherSessions(ctx, scope, operations[0].Project, max(first.At, scope.From))
+	if len(others) > 0 {
+		v.warn("This covers only the session %s. What other sessions have changed since is left out: %s.", r.session, capture.Some(others))
+	}
+	return operations, err
 }
 
 // start reads a since argument. For a prompt or a time, first is no real operation.
@@ -190,7 +190,7 @@ func (v *view) start(ctx context.Context, since, session string) (scope history.
 		scope, _, err = v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: session})
 		return scope, first, err
 	}
-	if !strings.HasPrefix(since, history.PromptPrefix) && !isLast(since) {
+	if !isPrompt(since) {
 		if first, err = v.find(ctx, since); err == nil {
 			scope, err = v.sessionOf(ctx, first, session)
 		} else if since != "" && '0' <= since[0] && since[0] <= '9' {
@@ -202,7 +202,11 @@ func (v *view) start(ctx context.Context, since, session string) (scope history.
 	if err != nil {
 		return scope, nil, err
 	}
-	return history.Scope{Session: p.Session, Projects: v.visible, From: p.Time}, first, nil
+	// Of the sessions that a fork has left with the prompt, the one that went on last counts.
+	if session == "" {
+		p.Session, err = v.Index.LatestWith(ctx, p)
+	}
+	return history.Scope{Session: p.Session, Projects: v.visible, From: p.Time}, first, err
 }
 
 // sessionOf returns the session to go on in from op. After a fork it is in
@@ -233,10 +237,10 @@ func (v *view) sessionOf(ctx context.Context, op *history.Operation, named strin
 func (v *view) apply(ctx context.Context, r *rollback, out ops.Rollback, ask bool) (_ ops.Rollback, err error) {
 	switch {
 	case r.AsItWas():
-		out.Notes = append(out.Notes, "Everything is already as it was.")
+		out.Notes = append(out.Notes, alreadyAsItWas)
 		return out, nil
 	case r.Blocked() || !r.Writes():
-		return out, refusal(r, out.Notes)
+		return out, v.refusal(r, out.Notes)
 	case ask || len(out.Outside) > 0:
 		if err := v.call.Confirm(ctx, question(r, out, v.call.Door == sdk.DoorCommand)); err != nil {
 			return out, err

@@ -56,6 +56,9 @@ func (v *view) saveFileVersion(ctx context.Context, in ops.SaveVersionInput) (op
 
 // save writes the file that -o names, after a question if it exists, and returns its path.
 func (v *view) save(ctx context.Context, name string, content []byte, mode fs.FileMode) (string, error) {
+	if name == "-" {
+		return "", errors.New("-o takes the name of a file: leave it out to see the text here, with secrets masked")
+	}
 	path := v.absolute(name)
 	existing, _, err := version.Observe(project.Resolve(path), 0)
 	if err != nil {
@@ -156,8 +159,8 @@ func (v *view) moment(ctx context.Context, in ops.Moment) (steps []history.Step,
 		}
 	}
 	if err != nil || len(steps) == 0 {
-		return nil, 0, false, errors.Join(err, fmt.Errorf("no change of %s is recorded%s: listFileChanges shows the files that have one",
-			names[0], v.here()))
+		return nil, 0, false, errors.Join(err, fmt.Errorf("no change of %s is recorded%s: %s shows the files that have one",
+			names[0], v.here(), v.called("listFileChanges", "changes")))
 	}
 	if i = slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.N == op.N }); i >= 0 {
 		return steps, i, in.When == "after", nil

@@ -161,7 +161,7 @@ func (v *view) warnUncaptured(ctx context.Context, scope history.Scope) error {
 	}
 	last, err := v.Index.LastCommand(ctx, scope)
 	if last != nil && !last.Watched {
-		v.warn("Commands are not being captured here, so what they change cannot be undone: `plugdeck doctor` says why.")
+		v.warn("The last command here was not captured, so what it changed cannot be undone. `plugdeck doctor` says whether later ones will be.")
 	}
 	return err
 }
@@ -192,6 +192,9 @@ func (v *view) search(ctx context.Context, lookup func() (project string, found 
 func (v *view) find(ctx context.Context, id string) (op *history.Operation, err error) {
 	if id = strings.TrimSpace(id); id == "" {
 		return nil, fmt.Errorf("id is blank: give one from listFileChanges or listBashHistory")
+	}
+	if isPrompt(id) {
+		return nil, fmt.Errorf("%s is a prompt, not an operation: %s shows what it changed", id, v.called("showChanges", "diff "+id))
 	}
 	var found []history.Operation
 	err = v.search(ctx, func() (project string, ok bool, err error) {

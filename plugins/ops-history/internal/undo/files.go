@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/diff"
@@ -81,6 +82,10 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 		return past.Rewound{}, nil
 	}
 	chain(steps, disk.State)
+	if past.CancelOut(steps) {
+		file.Current, file.Target, file.Action = disk.State, past.Version{State: disk.State}, Unchanged
+		return past.Rewound{}, nil
+	}
 	rewound, err := e.Rewind(ctx, disk, steps)
 	if err != nil {
 		return rewound, err
@@ -91,6 +96,9 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 		}
 	}
 	file.Current, file.Target, file.conflict = disk.State, rewound.Version, rewound.Conflict
+	if disk.Kind == version.Absent {
+		file.conflict = strings.Replace(file.conflict, "it has changed since", "it has been deleted or renamed since", 1)
+	}
 	// Where there was no time to read what a command left, the file's age has to tell.
 	if last := steps[len(steps)-1]; last.After.HasContent() && !last.After.Read() && file.conflict == "" {
 		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {

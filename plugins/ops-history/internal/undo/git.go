@@ -190,7 +190,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		if err != nil {
 			return err
 		}
-		if rewound.State == current {
+		if rewound.State == current || r.intent == Restore && past.CancelOut(r.steps[item]) {
 			continue
 		}
 		r.Changes = append(r.Changes, gitstate.Change{Item: item, Before: current.Text, After: rewound.State.Text})
@@ -242,7 +242,11 @@ func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflict
 			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs,
 				func(dir string) bool { return project.Root(dir) == place })
 		}
-		if place != "" && place != r.Worktree && !slices.ContainsFunc(r.steps[change.Item], ranThere) {
+		goes := func(other *Repository) bool { return other.Worktree == place && other.intent == Delete }
+		if place == "" || place == r.Worktree || slices.ContainsFunc(p.Repositories, goes) {
+			continue
+		}
+		if change.After == "" || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
 			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
 		}
 	}

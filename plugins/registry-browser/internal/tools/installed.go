@@ -32,11 +32,13 @@ type auditor struct {
 	mirror *mirror.Mirror
 	// problem is why the registry could not be asked. It is then not asked again.
 	problem string
+	// offline keeps it from asking at all.
+	offline bool
 }
 
 func (a *auditor) check(ctx context.Context, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
 	report, err := audit.Check(ctx, a.mirror.Index, scope, key, written)
-	if err != nil || !report.OtherVersion || report.Record.Source != record.Official || a.problem != "" {
+	if err != nil || !report.OtherVersion || report.Record.Source != record.Official || a.problem != "" || a.offline {
 		return report, err
 	}
 	if a.problem, err = a.mirror.ReadVersions(ctx, report.Record.Name); err != nil {
@@ -55,28 +57,9 @@ func started(passed *client.LastCheck) string {
 // ListInstalled audits every scope. If any server is installed, it starts a sync that is due.
 func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrowser.InstalledResult, error) {
 	return withMirror(ctx, call, func(m *mirror.Mirror) (result registrybrowser.InstalledResult, err error) {
-		first, a := map[string]registrybrowser.Scope{}, auditor{mirror: m}
-		for _, name := range claude.Scopes() {
-			scope := client.Open(call, name)
-			entries, err := scope.Entries()
-			if err != nil && !slices.Contains(result.Problems, err.Error()) {
-				result.Problems = append(result.Problems, err.Error())
-			}
-			for _, key := range slices.Sorted(maps.Keys(entries)) {
-				report, err := a.check(ctx, scope, key, entries[key])
-				if err != nil {
-					return result, err
-				}
-				result.Servers = append(result.Servers, registrybrowser.Installed{
-					Key: key, Scope: registrybrowser.Scope(name), Runs: summary(entries[key]), Name: report.Record.Name,
-					Source: string(report.Record.Source),
-					Via:    report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
-					Started: started(report.Passed),
-				})
-				if first[key] == "" {
-					first[key] = registrybrowser.Scope(name)
-				}
-			}
+		a := auditor{mirror: m}
+		if result, err = a.checkAll(ctx, call); err != nil {
+			return result, err
 		}
 		if a.problem != "" {
 			result.Problems = append(result.Problems, a.problem)
@@ -89,4 +72,32 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrow
 		}
 		return result, err
 	})
+}
+
+// checkAll audits the entries of every scope.
+func (a *auditor) checkAll(ctx context.Context, call *sdk.Call) (result registrybrowser.InstalledResult, _ error) {
+	first := map[string]registrybrowser.Scope{}
+	for _, name := range claude.Scopes() {
+		scope := client.Open(call, name)
+		entries, err := scope.Entries()
+		if err != nil && !slices.Contains(result.Problems, err.Error()) {
+			result.Problems = append(result.Problems, err.Error())
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			report, err := a.check(ctx, scope, key, entries[key])
+			if err != nil {
+				return result, err
+			}
+			result.Servers = append(result.Servers, registrybrowser.Installed{
+				Key: key, Scope: registrybrowser.Scope(name), Runs: summary(entries[key]), Name: report.Record.Name,
+				Source: string(report.Record.Source),
+				Via:    report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
+				Started: started(report.Passed),
+			})
+			if first[key] == "" {
+				first[key] = registrybrowser.Scope(name)
+			}
+		}
+	}
+	return result, nil
 }

@@ -19,7 +19,7 @@ import (
 func New() sdk.Plugin {
 	return sdk.Plugin{
 		Name:         "sidecar",
-		Version:      "0.1.0",
+		Version:      "0.2.0",
 		Description:  "Keeps CLAUDE.md and the other instruction files true to the code",
 		Instructions: "After moving or deleting files, scripts or symbols, sidecar_scan finds the instructions that went stale.",
 		Tools:        toolTable(),
@@ -42,12 +42,15 @@ func New() sdk.Plugin {
 		Prompts: []sdk.SlashCommand{
 			{Name: "review", Description: "Review CLAUDE.md and the other instruction files against the code", Handler: reviewPrompt},
 		},
-		Pages:   pages.All(),
-		Setup:   runSetup,
-		Writes:  []string{".claude/.sidecar/", ".claude/project-map.md"},
-		Options: workspace.Defaults(),
-		Env:     []string{workspace.ModelVariable, workspace.ClaudeDirVariable},
-		Models:  true,
+		Pages:      pages.All(),
+		Setup:      runSetup,
+		Tile:       tile,
+		Group:      sdk.GroupInstructions,
+		Suggestion: "Ask: is CLAUDE.md still true? It is checked against the code, with no model.",
+		Writes:     []string{".claude/.sidecar/", ".claude/project-map.md"},
+		Options:    workspace.Defaults(),
+		Env:        []string{workspace.ModelVariable, workspace.ClaudeDirVariable},
+		Models:     true,
 	}
 }
 

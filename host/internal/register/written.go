@@ -1,0 +1,105 @@
+package register
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"plugdeck/proto"
+	"plugdeck/proto/store"
+	"plugdeck/sdk/edit"
+	"plugdeck/sdk/project"
+)
+
+// written is the record of a file that a set-up step wrote.
+type written struct {
+	Version int `json:"version"`
+	// Before is the file's content until then, or nil if the step made it.
+	Before []byte `json:"before"`
+	// After is the SHA-256 of what the step left.
+	After string `json:"after"`
+}
+
+func (p Place) writtenFiles() store.Bucket { return p.Kernel.Store.Bucket(".set-up") }
+
+// writtenKey is the project and the file, so that a scan finds a project's files.
+func (p Place) writtenKey(path string) []byte { return []byte(p.Kernel.Project + "\x00" + path) }
+
+func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// NoteWritten records that a set-up step has just written a file. before is what it held, or nil if it did not exist.
+func (p Place) NoteWritten(ctx context.Context, path string, before []byte) error {
+	after, err := os.ReadFile(path)
+	if err != nil {
+		return nil //nolint:nilerr // What is no file is not taken back.
+	}
+	record := written{Version: 1, Before: before, After: digest(after)}
+	// If an earlier set-up left the file so, its first content is still the one to go back to.
+	var earlier written
+	if found, err := p.writtenFiles().Get(ctx, p.writtenKey(path)); err == nil && len(found.GetEntries()) == 1 {
+		if json.Unmarshal(found.GetEntries()[0].GetValue(), &earlier) == nil && before != nil && earlier.After == digest(before) {
+			record.Before = earlier.Before
+		}
+	}
+	value, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return p.writtenFiles().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: p.writtenKey(path), Value: value}}})
+}
+
+// TakeBack undoes what set-up steps wrote for the project. It returns the files
+// that it took back, and those that stay because they were changed or given to git since.
+func (p Place) TakeBack(ctx context.Context) (taken, kept []string, err error) {
+	prefix := p.writtenKey("")
+	page, err := p.writtenFiles().Scan(ctx, &proto.Scan{Prefix: prefix})
+	if len(page.GetEntries()) == 0 {
+		return nil, nil, nil //nolint:nilerr // Unregistering works without the store.
+	}
+	for _, entry := range page.GetEntries() {
+		var record written
+		path := string(entry.GetKey()[len(prefix):])
+		content, readErr := os.ReadFile(path)
+		switch {
+		case readErr != nil:
+		case json.Unmarshal(entry.GetValue(), &record) != nil, record.Version != 1, digest(content) != record.After, p.isTracked(ctx, path):
+			kept = append(kept, path)
+		case p.DryRun:
+			taken = append(taken, path)
+		default:
+			if err := p.restore(path, record.Before); err != nil {
+				return taken, kept, err
+			}
+			taken = append(taken, path)
+		}
+	}
+	if !p.DryRun {
+		err = errors.Join(err, p.writtenFiles().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: prefix, Prefix: true}}}))
+	}
+	return taken, kept, err
+}
+
+func (p Place) isTracked(ctx context.Context, path string) bool {
+	_, err := project.Git{Dir: p.Kernel.Project}.Output(ctx, "ls-files", "--error-unmatch", "--", ":(literal)"+path)
+	return err == nil
+}
+
+// restore gives a file its earlier content, or removes it with the project's folders that are then empty.
+func (p Place) restore(path string, before []byte) error {
+	if before != nil {
+		return edit.Write(path, before, 0o644)
+	}
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	for dir := filepath.Dir(path); dir != p.Kernel.Project && project.Contains(p.Kernel.Project, dir); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || os.Remove(dir) != nil {
+			break
+		}
+	}
+	return nil
+}
