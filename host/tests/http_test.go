@@ -85,7 +85,7 @@ func TestTheDashboardSaysWhenTheProjectOverrulesASwitch(t *testing.T) {
 	origin := "http://" + address.Host
 	_, header, _ := fetch(t, "GET", address.String(), "")
 	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
-	for state, want := range map[string]string{"on": "overrules that here", "off": `"fixture is off."`} {
+	for state, want := range map[string]string{"on": "overrules that here", "off": `"fixture is off, in every project."`} {
 		_, _, body := fetch(t, "POST", origin+"/plugins", "plugin=fixture&action="+state, "Cookie", cookie, "Origin", origin)
 		contains(t, body, want)
 	}

@@ -131,7 +131,9 @@ func (h *Host) Tile(request sdk.TileRequest) (sdk.Tile, error) {
 	tile.Page = got.GetPage()
 	for _, row := range got.GetRows() {
 		query, _ := url.ParseQuery(string(row.GetQuery())) // The sdk has encoded it.
-		tile.Rows = append(tile.Rows, sdk.TileRow{Text: shown(row.GetText()), Detail: shown(row.GetDetail()), Link: shown(row.GetLink()), Query: query})
+		tile.Rows = append(tile.Rows, sdk.TileRow{
+			Text: shown(row.GetText()), Detail: shown(row.GetDetail()), Link: shown(row.GetLink()), Query: query,
+		})
 	}
 	return tile, err
 }

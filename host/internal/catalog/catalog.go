@@ -182,5 +182,6 @@ func (p *Plugin) State() string {
 
 // ByGroup returns the plugins in the order in which people are shown them.
 func (c *Catalog) ByGroup() []*Plugin {
-	return slices.SortedStableFunc(slices.Values(c.Plugins), func(a, b *Plugin) int { return a.Manifest.GroupPlace() - b.Manifest.GroupPlace() })
+	return slices.SortedStableFunc(slices.Values(c.Plugins),
+		func(a, b *Plugin) int { return a.Manifest.GroupPlace() - b.Manifest.GroupPlace() })
 }

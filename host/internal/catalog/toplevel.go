@@ -11,7 +11,7 @@ import (
 func HostCommand(name string) bool {
 	return slices.Contains([]string{
 		"call", "completion", "dashboard", "doctor", "help", "hook", "job", "key", "plugin",
-		"register", "serve", "setup", "tools", "unregister", "usage", "version",
+		"marketplace", "prompt", "register", "serve", "setup", "tools", "unregister", "usage", "version",
 	}, name)
 }
 

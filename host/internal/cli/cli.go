@@ -66,7 +66,8 @@ func newApp() *app {
 	a := &app{}
 	a.root = &cobra.Command{
 		Use: "plugdeck", Short: "One MCP server for Claude Code, made of plugins",
-		Long:    "One MCP server for Claude Code, made of plugins.\nTo begin, run plugdeck setup in a project. With no command, it says how the project stands.",
+		Long: "One MCP server for Claude Code, made of plugins.\nTo begin, run plugdeck setup in a project. " +
+			"With no command, it says how the project stands.",
 		Version: kernel.Version, SilenceErrors: true, SilenceUsage: true,
 	}
 	a.root.RunE = a.run(a.showStatus)

@@ -123,7 +123,9 @@ func encode(manifest any) []byte {
 
 // hooksOf fails if a plugin of the release would not get one of its events.
 func hooksOf(c *catalog.Catalog) (hooksFile, error) {
-	hook := command{Type: "command", Command: bin + "plugdeck-hook", Args: []string{"--scope", register.PluginScope}, Timeout: register.HookTimeout}
+	hook := command{
+		Type: "command", Command: bin + "plugdeck-hook", Args: []string{"--scope", register.PluginScope}, Timeout: register.HookTimeout,
+	}
 	file := hooksFile{Hooks: map[string][]hookGroup{}}
 	for _, event := range Events() {
 		file.Hooks[event] = []hookGroup{{Hooks: []command{hook}}}

@@ -14,7 +14,7 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-// HookTimeout, in seconds, is above any hook_timeout, so that our own deadline comes first.
+// HookTimeout is in seconds. It is above any hook_timeout, so that our own deadline comes first.
 const HookTimeout = 30
 
 // matchers holds the client's matcher for each event that is wanted.

@@ -126,7 +126,8 @@ func (x *Index) Running(ctx context.Context, scope Scope, after int64) ([]Operat
 // OtherSessions returns the sessions that have changed something in a project from a time on, apart from what a scope's session has.
 func (x *Index) OtherSessions(ctx context.Context, scope Scope, project string, from int64) ([]string, error) {
 	w := Scope{Projects: []string{project}, From: from}.where().and(`o.session NOT IN ('', ?)
-		AND o.n NOT IN (SELECT n FROM copies WHERE session = ?) AND EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n)`, scope.Session, scope.Session)
+		AND o.n NOT IN (SELECT n FROM copies WHERE session = ?) AND EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n)`,
+		scope.Session, scope.Session)
 	return rows.All(ctx, x.db, rows.Value[string], `SELECT DISTINCT o.session FROM operations o WHERE `+w.sql, w.args...)
 }
 

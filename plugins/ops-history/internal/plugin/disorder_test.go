@@ -138,6 +138,24 @@ func (w *world) rowCount() (rows int) {
 	return rows
 }
 
+func TestAChangeToAnOpenDatabaseBelongsToTheCommandThatNamesIt(t *testing.T) {
+	w := newWorld(t)
+	w.database(`CREATE TABLE t (x); INSERT INTO t VALUES (1)`, true)
+	server, err := sql.Open("sqlite", "file:"+w.path("app.db"))
+	w.must(err)
+	stop := w.hold("app.db")
+	aged()
+	event := w.beginBash(`python3 -c "connect('app.db').execute('DELETE FROM t')"`)
+	_, err = server.Exec(`DELETE FROM t`)
+	w.must(err)
+	id := w.end(event)
+	w.equal("outside changes", w.outsideChanges(), 0)
+	stop()
+	aged()
+	w.must(server.Close())
+	w.blocked(ops.Target{ID: id}, "app.db", "has been written since")
+}
+
 func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
 	for _, closes := range []bool{true, false} {
 		w := newWorld(t)

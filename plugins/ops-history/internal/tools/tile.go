@@ -35,7 +35,8 @@ func (t *Tools) Tile(ctx context.Context, call *sdk.Call, request sdk.TileReques
 		case last != nil && last.Hooked && !last.Watched:
 			tile.Summary = "Capture is on, but missed the last command. " + wording.FirstLine(last.Notes, 200)
 		default:
-			tile.Status, tile.Summary = sdk.CheckOK, "Capture is on. What Claude Code does to this project's files, ignored data and git can be undone."
+			tile.Status = sdk.CheckOK
+			tile.Summary = "Capture is on. What Claude Code does to this project's files, ignored data and git can be undone."
 		}
 		tile.Rows, err = v.promptRows(ctx, scope)
 		return tile, err
@@ -55,7 +56,9 @@ func (v *view) promptRows(ctx context.Context, scope history.Scope) (rows []sdk.
 			return nil, err
 		}
 		changed := "changed no file"
-		row := sdk.TileRow{Text: "“" + wording.FirstLine(p.Text, 100) + "”", Link: "Open", Query: url.Values{"session": {p.Session}, "prompt": {p.ID}}}
+		row := sdk.TileRow{
+			Text: "“" + wording.FirstLine(p.Text, 100) + "”", Link: "Open", Query: url.Values{"session": {p.Session}, "prompt": {p.ID}},
+		}
 		if counted.Files > 0 {
 			changed = fmt.Sprintf("changed %s, %s", wording.Plural(counted.Files, "file"), wording.Lines(counted.Lines))
 		} else if counted.Uncaptured > 0 {

@@ -21,8 +21,9 @@ func (p *Plan) joinDatabases(ctx context.Context, steps map[string][]history.Ste
 	since := map[string]int64{}
 	for _, f := range p.Files {
 		mayBe := version.MayBeDatabase(f.Path, f.Current) || version.MayBeDatabase(f.Path, f.Target.State) && f.Target.Size > 0
-		if mayBe && f.Action != Unchanged && steps[f.Path] != nil && (f.Current.Kind == version.Absent || version.IsDatabase(f.Path)) {
-			since[version.DatabaseFiles(f.Path)[0]] = steps[f.Path][0].Op.At
+		differs := mayBe && f.Action != Unchanged && (f.Current.Kind == version.Absent || version.IsDatabase(f.Path))
+		if own := steps[f.Path]; own != nil && (differs || wasCheckpointed(f, own[len(own)-1])) {
+			since[version.DatabaseFiles(f.Path)[0]] = own[0].Op.At
 		}
 	}
 	if len(since) == 0 {
@@ -50,6 +51,12 @@ func (p *Plan) joinDatabases(ctx context.Context, steps map[string][]history.Ste
 		}
 	}
 	p.setFiles(files)
+}
+
+// wasCheckpointed reports whether a log that a step left is gone. What it held is then in the main file.
+func wasCheckpointed(f *File, last history.Step) bool {
+	main, isLog := strings.CutSuffix(f.Path, "-wal")
+	return isLog && last.After.Size > 0 && f.Current.Size == 0 && version.IsDatabase(main)
 }
 
 // addLaterFile plans a database's file that no operation changed, if it was written after a time.

@@ -95,16 +95,8 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 			return past.Rewound{}, err
 		}
 	}
-	file.Current, file.Target, file.conflict = disk.State, rewound.Version, rewound.Conflict
-	if disk.Kind == version.Absent {
-		file.conflict = strings.Replace(file.conflict, "it has changed since", "it has been deleted or renamed since", 1)
-	}
-	// Where there was no time to read what a command left, the file's age has to tell.
-	if last := steps[len(steps)-1]; last.After.HasContent() && !last.After.Read() && file.conflict == "" {
-		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
-			file.conflict = "it has changed since " + last.Op.ID
-		}
-	}
+	file.Current, file.Target = disk.State, rewound.Version
+	file.conflict = conflictOf(file, rewound, steps[len(steps)-1])
 	isFile := func(step history.Step) bool {
 		return step.Before.Kind == version.Unknown || step.Before.HasContent() || step.After.HasContent()
 	}
@@ -115,13 +107,27 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 	return rewound, e.judge(ctx, plan, file)
 }
 
+// conflictOf returns why writing a file may take someone else's work with it, or "".
+func conflictOf(file *File, rewound past.Rewound, last history.Step) string {
+	// Where there was no time to read what a command left, the file's age has to tell.
+	if last.After.HasContent() && !last.After.Read() && rewound.Conflict == "" {
+		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
+			return "it has changed since " + last.Op.ID
+		}
+	}
+	if file.Current.Kind == version.Absent {
+		return strings.Replace(rewound.Conflict, "it has changed since", "it has been deleted or renamed since", 1)
+	}
+	return rewound.Conflict
+}
+
 // merge plans to take the steps out of a file that has other changes too, and reports whether that can be done.
 func (e *Engine) merge(ctx context.Context, plan *Plan, file *File, disk past.Version, steps []history.Step) (bool, error) {
 	if disk.Kind != version.File || disk.Size > diff.MaxText || plan.trail.movedAway(file.Path) {
 		return false, nil
 	}
 	disk, err := e.Disk(file.Path)
-	if err != nil {
+	if err != nil || disk.Text == nil || diff.HasNoLines(*disk.Text) {
 		return false, err
 	}
 	target, clean, err := e.Without(ctx, disk, steps)
