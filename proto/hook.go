@@ -35,6 +35,7 @@ func (r *HookResult) Fault(event string) error {
 		return fmt.Errorf("only a %s hook can ask the user", BeforeTool)
 	case decision == HookResult_DECISION_DENY && Refusable(event) == "":
 		return fmt.Errorf("a %s hook has nothing to deny", event)
+	case decision == HookResult_DECISION_DENY: // It stands, whatever is wrong with an input that is not going to be used.
 	case len(input) > 0 && event != BeforeTool:
 		return fmt.Errorf("only a %s hook can change a tool's input", BeforeTool)
 	case len(input) > 0 && !isObject:
@@ -50,7 +51,7 @@ func Strictest(results []*HookResult) *HookResult {
 	joined := &HookResult{}
 	for _, result := range results {
 		input := result.GetInput()
-		if len(input) == 0 {
+		if len(input) == 0 || result.GetDecision() == HookResult_DECISION_DENY {
 			continue
 		}
 		if joined.Input != nil && !bytes.Equal(joined.Input, input) {

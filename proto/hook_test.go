@@ -35,3 +35,13 @@ func TestAWrittenPathStaysInTheProject(t *testing.T) {
 		}
 	}
 }
+
+func TestADenialStandsBesideAnInputThatMakesNoSense(t *testing.T) {
+	denial := &HookResult{Decision: HookResult_DECISION_DENY, Input: []byte(`"text"`)}
+	if err := denial.Fault(BeforeTool); err != nil {
+		t.Error(err)
+	}
+	if joined := Strictest([]*HookResult{denial}); joined.GetDecision() != HookResult_DECISION_DENY || joined.GetInput() != nil {
+		t.Errorf("the hooks together say %v", joined)
+	}
+}

@@ -93,7 +93,7 @@ func (h *Hook) invoke(ctx context.Context, call *Call, payload []byte) (*proto.H
 		Context: []byte(result.Context), Notice: []byte(result.Notice),
 		Decision: proto.HookResult_Decision(result.Decision), Reason: []byte(result.Reason),
 	}
-	if result.Input != nil {
+	if result.Input != nil && result.Decision != Deny {
 		if sent.Input, err = encode.JSON(result.Input); err != nil {
 			return nil, fmt.Errorf("encode the changed input: %w", err)
 		}

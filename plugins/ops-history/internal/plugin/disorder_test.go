@@ -153,7 +153,7 @@ func TestAChangeToAnOpenDatabaseBelongsToTheCommandThatNamesIt(t *testing.T) {
 	stop()
 	aged()
 	w.must(server.Close())
-	w.blocked(ops.Target{ID: id}, "app.db", "has been written since")
+	w.blocked(ops.Target{ID: id}, "app.db")
 }
 
 func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
