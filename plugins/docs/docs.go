@@ -90,6 +90,8 @@ type Package struct {
 	Ecosystem string `json:"ecosystem"`
 	// Install is the command that installs it, if it is not installed.
 	Install string `json:"install,omitempty"`
+	// Problem says why it is missing, if no command would install it.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Listing is a source and its files.

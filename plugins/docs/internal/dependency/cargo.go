@@ -23,6 +23,8 @@ type cargoFile struct {
 	name string
 	// paths has every declared crate, with its folder if it is a local one.
 	paths map[string]string
+	// renamed has the name that code uses for a crate, if the manifest gives it another.
+	renamed map[string]string
 }
 
 func decodeCargo(content []byte, into *cargoFile) error {
@@ -36,7 +38,7 @@ func decodeCargo(content []byte, into *cargoFile) error {
 	if err := toml.Unmarshal(content, &file); err != nil {
 		return err
 	}
-	into.name, into.paths = file.Package.Name, map[string]string{}
+	into.name, into.paths, into.renamed = file.Package.Name, map[string]string{}, map[string]string{}
 	all := []cargoTables{file.cargoTables, file.Workspace}
 	for _, tables := range file.Target {
 		all = append(all, tables)
@@ -52,6 +54,9 @@ func decodeCargo(content []byte, into *cargoFile) error {
 				folder, _ := details["path"].(string)
 				name := cmp.Or(renamed, key)
 				into.paths[name] = cmp.Or(into.paths[name], folder)
+				if renamed != "" {
+					into.renamed[name] = key
+				}
 			}
 		}
 	}
@@ -84,7 +89,16 @@ func (m cargoManifest) declared() []string { return sortedNames(m.own.paths) }
 
 func (m cargoManifest) fullName(short string) string {
 	first, _, _ := strings.Cut(short, "::")
+	for _, name := range m.declared() {
+		if slices.Contains(m.importNames(name), strings.ReplaceAll(first, "-", "_")) {
+			return name
+		}
+	}
 	return cmp.Or(byShortName(m.declared(), first), strings.ReplaceAll(first, "_", "-"))
+}
+
+func (m cargoManifest) importNames(name string) []string {
+	return []string{strings.ToLower(strings.ReplaceAll(cmp.Or(m.own.renamed[name], name), "-", "_"))}
 }
 
 // locked returns a crate's entry in the lock. Of several versions it takes the one that this manifest uses, or else the last.
@@ -120,7 +134,11 @@ func (m cargoManifest) find(name string) (Package, bool) {
 			return p, true
 		}
 	}
-	p.Version, p.Install = "", m.command("cargo fetch")
+	if p.Version = ""; m.own.paths[name] != "" {
+		p.Problem = "the folder at its path has no Cargo.toml with that crate's name"
+	} else {
+		p.Install = m.command("cargo fetch")
+	}
 	return p, isDeclared || crate.Source != ""
 }
 

@@ -45,6 +45,8 @@ type Package struct {
 	Dir string
 	// Install is the command that installs it, if it is not installed.
 	Install string
+	// Problem says why it is missing, if no command would install it.
+	Problem string
 	// Local says that it is a working copy, whose files change without a new version.
 	Local bool
 
@@ -62,7 +64,7 @@ func (p Package) Missing() error {
 	if p.Dir != "" {
 		return nil
 	}
-	return fmt.Errorf("%s is a dependency, but is not installed: run `%s`", p.Name, p.Install)
+	return fmt.Errorf("%s is a dependency, but is not installed: %s", p.Name, cmp.Or(p.Problem, "run `"+p.Install+"`"))
 }
 
 // manifest is the dependencies that one file declares.
@@ -75,105 +77,10 @@ type manifest interface {
 	fullName(short string) string
 }
 
-// Set is a project's dependencies at one moment.
-type Set struct {
-	// manifests has those nearest to the caller's folder first.
-	manifests []manifest
-	// Unread names the manifests that could not be parsed.
-	Unread []string
-}
-
-// Direct returns the declared dependencies, installed or not, by name.
-func (s Set) Direct() []Package {
-	var all []Package
-	for _, m := range s.manifests {
-		for _, name := range m.declared() {
-			if p, found := m.find(name); found {
-				all = append(all, p)
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Package) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Version, b.Version))
-	})
-	return slices.CompactFunc(all, func(a, b Package) bool { return a.Ecosystem == b.Ecosystem && a.ID() == b.ID() })
-}
-
-// Find returns a package by its name, an import path in it, or the short name
-// that code knows it by. NAME@VERSION chooses among several versions.
-func (s Set) Find(wanted string) (Package, error) {
-	name, version := strings.TrimSpace(wanted), ""
-	if at := strings.LastIndexByte(name, '@'); at > 0 {
-		name, version = name[:at], strings.TrimPrefix(name[at+1:], "v")
-	}
-	found := s.matching(func(manifest) string { return name })
-	if !slices.ContainsFunc(found, isInstalled) {
-		found = append(found, s.matching(func(m manifest) string { return m.fullName(strings.ToLower(name)) })...)
-	}
-	if len(found) == 0 {
-		return Package{}, s.unknown(name)
-	}
-	installed := slices.DeleteFunc(slices.Clone(found), func(p Package) bool { return !isInstalled(p) })
-	if len(installed) == 0 {
-		return Package{}, found[0].Missing()
-	}
-	for _, p := range installed {
-		if version == "" || strings.HasPrefix(strings.TrimPrefix(p.Version, "v")+".", version+".") {
-			return p, nil
-		}
-	}
-	return Package{}, fmt.Errorf("%s is not installed: this project has %s", wanted, installed[0].ID())
-}
-
-func isInstalled(p Package) bool { return p.Dir != "" }
-
-func (s Set) matching(nameIn func(manifest) string) (found []Package) {
-	for _, m := range s.manifests {
-		if name := nameIn(m); validName.MatchString(name) {
-			if p, ok := m.find(name); ok {
-				found = append(found, p)
-			}
-		}
-	}
-	return found
-}
-
-func (s Set) unknown(name string) error {
-	const shown = 40
-	var names []string
-	for _, m := range s.manifests {
-		names = append(names, m.declared()...)
-	}
-	slices.Sort(names)
-	text := "it declares none in a package.json, go.mod, pyproject.toml, requirements.txt or Cargo.toml"
-	if names = slices.Compact(names); len(names) > shown {
-		text = "it has " + strings.Join(names[:shown], ", ") + " and more"
-	} else if len(names) > 0 {
-		text = "it has " + strings.Join(names, ", ")
-	}
-	if len(s.Unread) > 0 {
-		text += ". These files do not parse, and may declare it: " + strings.Join(s.Unread, ", ")
-	}
-	return fmt.Errorf("%q is not a dependency of this project: %s", name, text)
-}
-
-// Named returns the direct dependencies that some words of a query name.
-func (s Set) Named(words []string) (named []Package) {
-	wanted, seen := map[string]bool{}, map[string]bool{standardLibrary: true}
-	for _, word := range words {
-		wanted[strings.ToLower(word)] = true
-	}
-	for _, m := range s.manifests {
-		for _, name := range m.declared() {
-			if !seen[name] && slices.ContainsFunc(ShortNames(name), func(short string) bool { return wanted[short] }) {
-				if p, found := m.find(name); found {
-					named = append(named, p)
-				}
-			}
-			seen[name] = true
-		}
-	}
-	return named
+// importer is a manifest whose packages may be imported under names that are unlike their own.
+type importer interface {
+	// importNames returns, in lower case, the names under which code imports a direct dependency.
+	importNames(name string) []string
 }
 
 var (

@@ -95,7 +95,7 @@ func (p Package) Open(ctx context.Context) (*Files, error) {
 		return nil, errors.Join(err, files.Close())
 	}
 	if p.Local {
-		names = p.withoutPrivateDocuments(names)
+		names = p.withoutPrivateFiles(names)
 	}
 	hasTypes := slices.ContainsFunc(names, isTypeDeclaration)
 	for _, name := range names {
@@ -116,16 +116,20 @@ func (p Package) Open(ctx context.Context) (*Files, error) {
 	return files, nil
 }
 
-// withoutPrivateDocuments leaves out the documents of a working copy that git ignores. Its built declarations are ignored too, and stay.
-func (p Package) withoutPrivateDocuments(names []string) []string {
+// withoutPrivateFiles leaves out the files of a working copy that git ignores, such as notes
+// and local settings. Its .d.ts files stay, since they are built and so are ignored too.
+func (p Package) withoutPrivateFiles(names []string) []string {
 	root := project.Root(p.Dir)
 	ignore := project.NewIgnore(root)
 	base, _ := filepath.Rel(root, p.Dir) // Both are absolute.
-	return slices.DeleteFunc(names, func(name string) bool { return isDocument(name) && ignore.Ignored(path.Join(base, name), false) })
+	return slices.DeleteFunc(names, func(name string) bool {
+		isRead := isDocument(name) || p.isAPI(name, false)
+		return isRead && !isTypeDeclaration(name) && ignore.Ignored(path.Join(base, name), false)
+	})
 }
 
 func (p Package) names(ctx context.Context, files *Files) (names []string, err error) {
-	if p.Ecosystem == Python {
+	if p.Ecosystem == Python && !p.Local {
 		if files.readme = filepath.Base(p.marker) + "/METADATA"; strings.HasSuffix(p.marker, ".egg-info") {
 			files.readme = filepath.Base(p.marker) + "/PKG-INFO"
 		}
@@ -148,12 +152,13 @@ func (p Package) names(ctx context.Context, files *Files) (names []string, err e
 	return names, err
 }
 
-// isOtherModule reports whether a folder of a Go working copy is a module of its own.
+// isOtherModule reports whether a folder of a working copy is a Go module of its own, or a Python environment.
 func (p Package) isOtherModule(files *Files, folder string) bool {
-	if p.Ecosystem != Go || !p.Local {
+	marker := map[Ecosystem]string{Go: "go.mod", Python: "pyvenv.cfg"}[p.Ecosystem]
+	if marker == "" || !p.Local {
 		return false
 	}
-	_, err := fs.Stat(files.root, folder+"/go.mod")
+	_, err := fs.Stat(files.root, folder+"/"+marker)
 	return err == nil
 }
 

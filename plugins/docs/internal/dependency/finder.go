@@ -63,7 +63,7 @@ func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
 		return Set{}, err
 	}
 	distance := func(name string) int {
-		if holder := filepath.Join(root, path.Dir(name)); project.Contains(holder, dir) {
+		if holder := filepath.Join(root, folderOf(name)); project.Contains(holder, dir) {
 			return -len(holder)
 		}
 		return strings.Count(name, "/")
@@ -73,7 +73,7 @@ func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
 	var set Set
 	pythonDirs := map[string]bool{}
 	for _, name := range paths {
-		at := place{root, filepath.Join(root, path.Dir(name))}
+		at := place{root, filepath.Join(root, folderOf(name))}
 		var m manifest
 		switch path.Base(name) {
 		case "package.json":
@@ -114,7 +114,7 @@ func (f *Finder) manifestsOf(ctx context.Context, root string) ([]string, error)
 		switch name := entry.Name(); {
 		case entry.IsDir() && (strings.Count(entry.Path, "/") >= maxDepth || holdsOthersManifests(name)):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && isManifest(name):
+		case entry.Type().IsRegular() && isManifest(entry.Path):
 			paths = append(paths, entry.Path)
 		}
 		return nil
@@ -128,9 +128,22 @@ func (f *Finder) manifestsOf(ctx context.Context, root string) ([]string, error)
 	return paths, nil
 }
 
-func isManifest(name string) bool {
+func isManifest(file string) bool {
 	known := []string{"package.json", "go.mod", "Cargo.toml", "pyproject.toml", "Pipfile", "setup.py", "environment.yml", "environment.yaml"}
-	return slices.Contains(known, name) || strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt")
+	isRequirements, _ := path.Match(requirementsFiles, path.Base(file)) // The pattern is well formed.
+	return slices.Contains(known, path.Base(file)) || isRequirements || isInRequirementsFolder(file)
+}
+
+func isInRequirementsFolder(file string) bool {
+	return path.Base(path.Dir(file)) == requirementsFolder && path.Ext(file) == ".txt"
+}
+
+// folderOf returns the part of the project whose dependencies a manifest declares.
+func folderOf(manifest string) string {
+	if isInRequirementsFolder(manifest) {
+		return path.Dir(path.Dir(manifest))
+	}
+	return path.Dir(manifest)
 }
 
 // holdsOthersManifests reports whether a folder has installed packages or test data, and not parts of the project.

@@ -25,6 +25,8 @@ type goManifest struct {
 	place
 	finder *Finder
 	own    *modfile.File
+	// workspace is the one that builds the module. Without a go.work it has only this module.
+	workspace goWorkspace
 }
 
 func decodeGoMod(content []byte, into *modfile.File) error {
@@ -38,20 +40,12 @@ func decodeGoMod(content []byte, into *modfile.File) error {
 	return err
 }
 
-func decodeGoWork(content []byte, into *modfile.WorkFile) error {
-	file, err := modfile.ParseWork("go.work", content, nil)
-	if err == nil {
-		*into = *file
-	}
-	return err
-}
-
 func (f *Finder) goManifest(at place) manifest {
 	own := parse(f, filepath.Join(at.dir, "go.mod"), decodeGoMod)
 	if own == nil {
 		return nil
 	}
-	return goManifest{at, f, own}
+	return goManifest{at, f, own, f.goWorkspace(at, own)}
 }
 
 func (m goManifest) required(indirect bool) (names []string) {
@@ -90,8 +84,8 @@ func (m goManifest) find(name string) (Package, bool) {
 	if best.Path == "" {
 		return m.standard(name)
 	}
-	p := Package{Ecosystem: Go, Name: best.Path, Version: versionOr(best.Version)}
-	target, base := m.replacement(best)
+	p := Package{Ecosystem: Go, Name: best.Path}
+	target, base := m.workspace.resolve(best)
 	vendored := filepath.Join(filepath.Dir(m.nearest("vendor")), "vendor")
 	switch {
 	case target.Version == "":
@@ -100,6 +94,8 @@ func (m goManifest) find(name string) (Package, bool) {
 		}
 		if dir := project.Resolve(target.Path); m.holdsModule(dir, best.Path) {
 			p.Dir, p.Version, p.Local = dir, "local", true
+		} else {
+			p.Problem = "the folder that replaces it has no go.mod with that module's name"
 		}
 	// The module cache comes first because it has the same code with its documents, which vendoring drops.
 	case exists(inModuleCache(target)):
@@ -110,10 +106,27 @@ func (m goManifest) find(name string) (Package, bool) {
 			p.Dir, p.Version, p.marker = dir, versionOr(target.Version), filepath.Join(vendored, "modules.txt")
 		}
 	}
-	if p.Dir == "" {
-		p.Version, p.Install = "", m.command("go mod download "+best.Path)
+	if p.Dir == "" && p.Problem == "" {
+		p.Install = m.command("go mod download " + best.Path)
 	}
 	return p, true
+}
+
+// holderOf returns the direct dependency that has a Go package of this name, the less deep the better.
+func (m goManifest) holderOf(name string) (Package, bool) {
+	if !validName.MatchString(name) || skipsFolder(Go, name) {
+		return Package{}, false
+	}
+	for _, above := range []string{"", "*/", "*/*/"} {
+		for _, required := range m.required(false) {
+			p, _ := m.find(required)
+			isPublic := func(file string) bool { return !strings.Contains(strings.TrimPrefix(file, p.Dir), "/internal/") }
+			if isInstalled(p) && slices.ContainsFunc(glob(p.Dir, above+name+"/*.go"), isPublic) {
+				return p, true
+			}
+		}
+	}
+	return Package{}, false
 }
 
 // holdsModule reports whether a replacement's folder is the module that it replaces. A fork inside the project may have another name.
@@ -123,35 +136,6 @@ func (m goManifest) holdsModule(dir, name string) bool {
 		return false
 	}
 	return own.Module.Mod.Path == name || project.Contains(m.root, dir)
-}
-
-// replacement applies go.work, and then go.mod. A result with no version is a folder, relative to base.
-func (m goManifest) replacement(required module.Version) (target module.Version, base string) {
-	if path := m.nearest("go.work"); path != "" {
-		if work := parse(m.finder, path, decodeGoWork); work != nil {
-			base = filepath.Dir(path)
-			for _, use := range work.Use {
-				own := parse(m.finder, filepath.Join(base, use.Path, "go.mod"), decodeGoMod)
-				if own != nil && own.Module != nil && own.Module.Mod.Path == required.Path {
-					return module.Version{Path: use.Path}, base
-				}
-			}
-			if target = replace(work.Replace, required); target != required {
-				return target, base
-			}
-		}
-	}
-	return replace(m.own.Replace, required), m.dir
-}
-
-// replace prefers a rule for the exact version to one for all versions.
-func replace(rules []*modfile.Replace, required module.Version) module.Version {
-	for _, old := range []module.Version{required, {Path: required.Path}} {
-		if i := slices.IndexFunc(rules, func(rule *modfile.Replace) bool { return rule.Old == old }); i >= 0 {
-			return rules[i].New
-		}
-	}
-	return required
 }
 
 // goSetting returns a variable from the environment, or else as `go env -w` saved it.

@@ -19,6 +19,8 @@ type packageJSON struct {
 	name, version, manager string
 	// types is the file of declarations that an import of the package gets.
 	types string
+	// namesTypes says that the file names its declarations, and does not leave them to be found beside the code.
+	namesTypes bool
 	// runtime are its dependencies, and declared those for development, peers and options too.
 	runtime, declared []string
 }
@@ -33,6 +35,7 @@ func decodePackageJSON(content []byte, into *packageJSON) error {
 	entry := top["exports"].Get(`\.`)
 	main := strings.TrimSuffix(cmp.Or(top["main"].Str, "index"), ".js") + ".d.ts"
 	into.types = path.Clean(cmp.Or(top["types"].Str, top["typings"].Str, entry.Get("types").Str, entry.Get("import.types").Str, main))
+	into.namesTypes = top["types"].Str != "" || top["typings"].Str != "" || strings.Contains(top["exports"].Raw, `"types"`)
 	into.runtime = sortedNames(top["dependencies"].Map())
 	into.declared = sortedNames(top["dependencies"].Map(), top["devDependencies"].Map(),
 		top["peerDependencies"].Map(), top["optionalDependencies"].Map())
@@ -74,7 +77,11 @@ func typesOf(name string) string {
 	return "@types/" + strings.ReplaceAll(strings.TrimPrefix(name, "@"), "/", "__")
 }
 
+// find refuses an import path. Its folder may have a package.json for bundlers, but is no package.
 func (m npmManifest) find(name string) (Package, bool) {
+	if strings.Count(name, "/") > strings.Count(name, "@") {
+		return Package{}, false
+	}
 	if p, found := m.installed(name, m.dir); found {
 		return p, true
 	}
@@ -156,7 +163,9 @@ func (s Set) WithRelated(p Package) []Package {
 				all = append(all, related)
 			}
 		}
-		add(typesOf(p.Name), npm.dir)
+		if !npm.shipsTypes(p) {
+			add(typesOf(p.Name), npm.dir)
+		}
 		for i := range maxRelated { // The list grows meanwhile.
 			if i == len(all) {
 				break
@@ -168,6 +177,13 @@ func (s Set) WithRelated(p Package) []Package {
 		break
 	}
 	return all
+}
+
+// shipsTypes reports whether a package has declarations of its own. TypeScript
+// then ignores its @types, which are left over from an earlier version.
+func (m npmManifest) shipsTypes(p Package) bool {
+	own := m.describe(p)
+	return own != nil && (own.namesTypes || p.readFile(own.types) != nil)
 }
 
 func (m npmManifest) reexported(p Package) (names []string) {

@@ -2,10 +2,10 @@ package dependency
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/csv"
+	"encoding/json"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,12 +22,16 @@ import (
 
 type pythonManifest struct {
 	place
+	finder *Finder
 	// names are the declared dependencies, and installed has the metadata folder of each distribution. Both are normalised.
 	names     []string
 	installed map[string]string
 	// requirements is the first requirements file that declares each name.
 	requirements map[string]string
 }
+
+// pip's requirements are in files of this pattern, and in the text files of this folder.
+const requirementsFiles, requirementsFolder = "*requirements*.txt", "requirements"
 
 var (
 	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*($|[\[<>=!~;@(#\\])`)
@@ -117,13 +121,17 @@ func (e *condaEnvironment) names() (names nameList) {
 }
 
 func (f *Finder) pythonManifest(at place) manifest {
-	m := pythonManifest{place: at, installed: map[string]string{}, requirements: map[string]string{}}
+	m := pythonManifest{place: at, finder: f, installed: map[string]string{}, requirements: map[string]string{}}
 	for _, name := range []string{"pyproject.toml", "Pipfile"} {
 		m.names = append(m.names, *cmp.Or(parse(f, filepath.Join(at.dir, name), decodePyproject), &nameList{})...)
 	}
-	for _, file := range glob(at.dir, "requirements*.txt") {
+	for _, file := range slices.Concat(glob(at.dir, requirementsFiles), glob(at.dir, requirementsFolder+"/*.txt")) {
+		relative, err := filepath.Rel(at.dir, project.Resolve(filepath.Dir(file)))
+		if err != nil || !filepath.IsLocal(relative) { // The folder is a link that leads elsewhere.
+			continue
+		}
 		for _, name := range *cmp.Or(parse(f, file, decodeRequirements), &nameList{}) {
-			m.names, m.requirements[name] = append(m.names, name), cmp.Or(m.requirements[name], filepath.Base(file))
+			m.names, m.requirements[name] = append(m.names, name), cmp.Or(m.requirements[name], filepath.Join(relative, filepath.Base(file)))
 		}
 	}
 	var named []string
@@ -137,66 +145,30 @@ func (f *Finder) pythonManifest(at place) manifest {
 		[]string{localEnvironment(at), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}) {
 		if site := sitePackages(environment); site != "" {
 			m.readSite(site)
+			if len(m.names) == 0 && localEnvironment(at) != "" {
+				m.names = sortedNames(m.installed)
+			}
+			for _, inherited := range inheritedSites(environment) {
+				m.readSite(inherited)
+			}
 			break
 		}
-	}
-	if len(m.names) == 0 && localEnvironment(at) != "" {
-		m.names = sortedNames(m.installed)
 	}
 	slices.Sort(m.names)
 	m.names = slices.Compact(m.names)
 	return m
 }
 
-// localEnvironment returns the environment in or above the manifest's folder, or "".
-func localEnvironment(at place) string {
-	for _, dir := range at.upward() {
-		for _, name := range []string{".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default"} {
-			if environment := filepath.Join(dir, name); sitePackages(environment) != "" {
-				return environment
-			}
-		}
-	}
-	return ""
-}
-
-// poetryEnvironment returns the environment in Poetry's cache whose name has the hash of the project's folder, or "".
-func poetryEnvironment(dir string) string {
-	cache, err := os.UserCacheDir()
-	hash := sha256.Sum256([]byte(dir))
-	found := glob(cache, "pypoetry/virtualenvs/*-"+base64.URLEncoding.EncodeToString(hash[:])[:8]+"-py*")
-	if err != nil || len(found) == 0 {
-		return ""
-	}
-	return found[len(found)-1]
-}
-
-// condaPrefix returns the environment of a name from conda's own list of them, or "".
-func condaPrefix(name string) string {
-	for line := range strings.Lines(string(readRegular(filepath.Join(os.Getenv("HOME"), ".conda/environments.txt")))) {
-		if prefix := strings.TrimSpace(line); filepath.Base(prefix) == name {
-			return prefix
-		}
-	}
-	return ""
-}
-
-func sitePackages(environment string) string {
-	if environment == "" {
-		return ""
-	}
-	if found := glob(environment, "lib/py*/site-packages"); len(found) > 0 {
-		return project.Resolve(found[len(found)-1])
-	}
-	return ""
-}
-
+// readSite adds the distributions of a folder, except those that an earlier folder has.
 func (m pythonManifest) readSite(site string) {
 	entries, _ := os.ReadDir(site) // A folder that cannot be read has nothing installed.
 	for _, entry := range entries {
 		if ext := path.Ext(entry.Name()); entry.IsDir() && (ext == ".dist-info" || ext == ".egg-info") {
 			name, _, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ext), "-")
-			m.installed[strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))] = filepath.Join(site, entry.Name())
+			name = strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
+			if earlier := m.installed[name]; earlier == "" || filepath.Dir(earlier) == site {
+				m.installed[name] = filepath.Join(site, entry.Name())
+			}
 		}
 	}
 }
@@ -210,13 +182,33 @@ func (m pythonManifest) fullName(short string) string {
 		return top
 	}
 	for _, name := range slices.Concat(m.names, sortedNames(m.installed)) {
-		if metadata := m.installed[name]; metadata != "" && slices.ContainsFunc(installedFiles(metadata), func(file string) bool {
-			return strings.EqualFold(file, top+".py") || strings.EqualFold(file, top+"/__init__.py")
-		}) {
+		if slices.Contains(m.importNames(name), top) {
 			return name
 		}
 	}
 	return ""
+}
+
+// importNames returns the top-level packages and modules of a distribution.
+func (m pythonManifest) importNames(name string) []string {
+	metadata := m.installed[name]
+	if metadata == "" {
+		return nil
+	}
+	// The list is remembered for as long as one of the files that it is made from stays the same.
+	decode := func(_ []byte, into *nameList) error {
+		for _, file := range installedFiles(metadata) {
+			top := strings.TrimSuffix(strings.TrimSuffix(file, "/__init__.py"), ".py")
+			if top != file && !strings.Contains(top, "/") && !slices.Contains([]string{"test", "tests", "docs", "examples"}, top) {
+				*into = append(*into, strings.ToLower(top))
+			}
+		}
+		return nil
+	}
+	if names := parse(m.finder, filepath.Join(metadata, "RECORD"), decode); names != nil {
+		return *names
+	}
+	return *cmp.Or(parse(m.finder, filepath.Join(metadata, "top_level.txt"), decode), &nameList{})
 }
 
 func (m pythonManifest) find(name string) (Package, bool) {
@@ -228,7 +220,47 @@ func (m pythonManifest) find(name string) (Package, bool) {
 	}
 	parts := append(strings.Split(strings.TrimSuffix(filepath.Base(metadata), path.Ext(metadata)), "-"), "")
 	p.Version, p.Dir, p.marker = versionOr(parts[1]), filepath.Dir(metadata), metadata
+	if dir := m.editableFolder(p.Name, metadata); dir != "" {
+		p.Dir, p.Local = dir, true
+	}
 	return p, true
+}
+
+// directURL is the file in which an installer records where a distribution came from.
+type directURL struct {
+	URL     string
+	DirInfo struct{ Editable bool } `json:"dir_info"`
+}
+
+// pyprojectName is what a pyproject.toml calls its own distribution.
+type pyprojectName struct {
+	Project struct{ Name string }
+	Tool    struct{ Poetry struct{ Name string } }
+}
+
+// editableFolder returns the working copy that `pip install -e` has linked, or "". The folder's own files must name the distribution.
+func (m pythonManifest) editableFolder(name, metadata string) string {
+	origin := parse(m.finder, filepath.Join(metadata, "direct_url.json"), func(content []byte, into *directURL) error {
+		return json.Unmarshal(content, into)
+	})
+	if origin == nil || !origin.DirInfo.Editable {
+		return ""
+	}
+	address, err := url.Parse(origin.URL)
+	if err != nil || !filepath.IsAbs(address.Path) {
+		return ""
+	}
+	dir := project.Resolve(address.Path)
+	var own pyprojectName
+	_ = toml.Unmarshal(readRegular(filepath.Join(dir, "pyproject.toml")), &own) // One that does not parse names nothing.
+	names := []string{own.Project.Name, own.Tool.Poetry.Name}
+	for _, built := range slices.Concat(glob(dir, "*.egg-info"), glob(dir, "src/*.egg-info")) { // A setup.py leaves one of these.
+		names = append(names, strings.TrimSuffix(filepath.Base(built), ".egg-info"))
+	}
+	if project.Scannable(dir) != nil || !slices.ContainsFunc(names, func(other string) bool { return normalise(other) == name }) {
+		return ""
+	}
+	return dir
 }
 
 func (m pythonManifest) installer(name string) string {

@@ -60,6 +60,8 @@ func TestBrowser(t *testing.T) {
 		"path=d/guide/a.mdx": {"<h1>Seals</h1>", `id="doc-feeding"`,
 			`<a href="?path=d%2Fb.md#doc-shells">clams</a>, not <a>stones`, `class="k"`},
 		"path=d/../secret.md":               {"There is no document <code>d/../secret.md</code>. Search for it"},
+		"path=nowhere.md":                   {"There is no document <code>nowhere.md</code>. Search for it"},
+		"path=d/nowhere.md":                 {"There is no document <code>d/nowhere.md</code>. Search for it"},
 		"q=hostile+<script>":                {"&lt;script&gt;a()"},
 		"path=d/%3Cimg+src%3Dx%3E%26%22.md": {"hostile <code>&lt;img"},
 	} {

@@ -73,7 +73,7 @@ func loadLayout(t testing.TB, name string) *txtar.Archive {
 	return archive
 }
 
-// answer returns a search's hits and problems as text, or its error.
+// answer returns a search's hits, problems and other versions as text, or its error.
 func answer(host *sdktest.Host, name, query string) string {
 	result, err := sdktest.Call[docs.SearchResult](host, "docs_search", docs.SearchInput{Query: query, Package: name})
 	if err != nil {
@@ -85,6 +85,9 @@ func answer(host *sdktest.Host, name, query string) string {
 	}
 	for _, problem := range result.Problems {
 		fmt.Fprintf(&text, "problem: %s\n", problem.Error)
+	}
+	if _, others, hasOthers := strings.Cut(result.Note, "Another part of this project has "); hasOthers {
+		fmt.Fprintf(&text, "also: %s\n", others)
 	}
 	return text.String()
 }

@@ -100,8 +100,9 @@ func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string
 			return name, document, nil
 		}
 	}
-	return "", source.Document{}, fmt.Errorf("there is no document %s: a path starts with one of %s, and docs_list shows them all", wanted,
-		sourceNames(sources))
+	return "", source.Document{}, NoDocumentError{
+		wanted, "a path starts with a package's NAME@VERSION or with one of " + sourceNames(sources) + ", and docs_list shows them all",
+	}
 }
 
 func (t *Tools) read(

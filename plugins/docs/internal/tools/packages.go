@@ -37,13 +37,19 @@ func (t *Tools) Dependencies(ctx context.Context, call *sdk.Call) (dependency.Se
 	return t.finder.Of(ctx, call.Project, call.Dir)
 }
 
-// usePackage lends do the index of the package that a caller named, and then those of the packages that hold parts of its API.
-func (t *Tools) usePackage(ctx context.Context, call *sdk.Call, name string, related bool, do func([]reference.Package) error) error {
+// findPackage returns the package that a caller named, with the project's dependencies.
+func (t *Tools) findPackage(ctx context.Context, call *sdk.Call, name string) (dependency.Set, dependency.Package, error) {
 	set, err := t.Dependencies(ctx, call)
 	if err != nil {
-		return err
+		return set, dependency.Package{}, err
 	}
-	p, err := set.Find(name)
+	p, err := set.FindImported(name)
+	return set, p, err
+}
+
+// usePackage lends do the index of the package that a caller named, and then those of the packages that hold parts of its API.
+func (t *Tools) usePackage(ctx context.Context, call *sdk.Call, name string, related bool, do func([]reference.Package) error) error {
+	set, p, err := t.findPackage(ctx, call, name)
 	if err != nil {
 		return err
 	}
@@ -54,14 +60,32 @@ func (t *Tools) usePackage(ctx context.Context, call *sdk.Call, name string, rel
 }
 
 func (t *Tools) searchPackage(ctx context.Context, call *sdk.Call, in docs.SearchInput) (result docs.SearchResult, err error) {
-	err = t.usePackage(ctx, call, in.Package, true, func(packages []reference.Package) error {
+	set, p, err := t.findPackage(ctx, call, in.Package)
+	if err != nil {
+		return result, err
+	}
+	err = t.packages.Use(ctx, call, set.WithRelated(p), func(packages []reference.Package) error {
 		hits, err := reference.Search(ctx, packages, in.Query, in.Limit)
 		if result.Results, result.Note = packageHits(hits), untrusted; len(hits) == 0 {
-			result.Note = "Nothing matches in " + packages[0].ID() + ". Try other words, or a prefix such as migrat*."
+			result.Note = "Nothing matches in " + p.ID() + ". Try other words, or a prefix such as migrat*."
 		}
 		return err
 	})
+	result.Note += otherVersions(set, p)
 	return result, err
+}
+
+// otherVersions returns a sentence to add to a note, if parts of the project have another version of the package that was searched.
+func otherVersions(set dependency.Set, searched ...dependency.Package) (note string) {
+	for _, p := range searched {
+		ids := slices.DeleteFunc(set.OtherVersions(p), func(id string) bool {
+			return slices.ContainsFunc(searched, func(other dependency.Package) bool { return other.ID() == id })
+		})
+		if len(ids) > 0 {
+			note += " Another part of this project has " + strings.Join(ids, " and ") + ": give that as the package to search it."
+		}
+	}
+	return note
 }
 
 func packageHits(hits []reference.Hit) (converted []docs.Hit) {
@@ -86,8 +110,9 @@ func (t *Tools) addImplied(ctx context.Context, call *sdk.Call, text string, lim
 	if symbols := reference.Symbols(text); len(implied) == 0 && len(symbols) > 0 {
 		implied = t.declaring(ctx, call, set, symbols, result)
 	}
+	implied = implied[:min(len(implied), maxImplied)]
 	var packages []dependency.Package
-	for _, p := range implied[:min(len(implied), maxImplied)] {
+	for _, p := range implied {
 		if err := p.Missing(); err != nil {
 			result.Problems = append(result.Problems, docs.Problem{Source: p.Name, Error: err.Error()})
 			continue
@@ -109,7 +134,7 @@ func (t *Tools) addImplied(ctx context.Context, call *sdk.Call, text string, lim
 		result.Problems = append(result.Problems, docs.Problem{Source: packages[0].Name, Error: err.Error()})
 	}
 	if len(hits) > 0 {
-		result.Results, result.Note = interleave(result.Results, hits, limit), untrusted
+		result.Results, result.Note = interleave(result.Results, hits, limit), untrusted+otherVersions(set, implied...)
 	}
 }
 
@@ -242,7 +267,9 @@ func (t *Tools) Packages(ctx context.Context, call *sdk.Call) (packages []docs.P
 		return nil, []docs.Problem{{Source: "dependencies", Error: err.Error()}}
 	}
 	for _, p := range set.Direct() {
-		packages = append(packages, docs.Package{Name: p.Name, Version: p.Version, Ecosystem: string(p.Ecosystem), Install: p.Install})
+		packages = append(packages, docs.Package{
+			Name: p.Name, Version: p.Version, Ecosystem: string(p.Ecosystem), Install: p.Install, Problem: p.Problem,
+		})
 	}
 	for _, name := range set.Unread[:min(len(set.Unread), 10)] {
 		problems = append(problems, docs.Problem{Source: name, Error: "it does not parse, so its dependencies are left out"})

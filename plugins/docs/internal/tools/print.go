@@ -117,7 +117,7 @@ func PrintBuildResult(t *sdk.Text, _ *sdk.Call, r docs.BuildResult) {
 func printPackages(t *sdk.Text, r docs.ListResult) {
 	var rows [][]string
 	for _, p := range r.Packages {
-		rows = append(rows, []string{p.Name, p.Ecosystem, cmp.Or(p.Version, "not installed: "+p.Install)})
+		rows = append(rows, []string{p.Name, p.Ecosystem, cmp.Or(p.Version, "not installed: "+cmp.Or(p.Install, p.Problem))})
 	}
 	if len(rows) > 0 {
 		t.Table([]string{"PACKAGE", "KIND", "VERSION"}, rows)
