@@ -97,6 +97,7 @@ func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, "
 // deprecationIn finds the paragraph in which Go, JSDoc or Sphinx would say that a declaration is deprecated.
 // An indented one is about a parameter, and does not count.
 func deprecationIn(comment string) (note string, found bool) {
+	comment = strings.ReplaceAll(comment, "..  deprecated::", ".. deprecated::") // Some authors align a directive with its indented text.
 	for _, marker := range [...]string{"Deprecated:", "DEPRECATED:", "@deprecated", ".. deprecated::"} {
 		at := strings.Index("\n"+comment, "\n"+marker)
 		if at < 0 && marker == "@deprecated" { // A comment of one line has it after the text.

@@ -149,5 +149,17 @@ func (p python) inFunction(function *block, st statement, indent int) {
 				return
 			}
 		}
+	case p.callsDeprecationHelper(st):
+		d.Deprecated, d.Deprecation = true, oneLine(p.source[p.at(st.head).start:p.at(st.end-1).end])
 	}
+}
+
+// callsDeprecationHelper reports whether a statement is a call such as deprecate("old", 14, "new"), with which a library
+// words its own warnings. Only the library knows what the arguments mean, so the whole call serves as the note.
+func (p python) callsDeprecationHelper(st statement) bool {
+	name := st.head
+	for p.text(name+1) == "." {
+		name += 2
+	}
+	return p.text(name+1) == "(" && oneOf(strings.TrimLeft(p.text(name), "_"), "deprecate deprecated warn_deprecated deprecation_warning")
 }

@@ -129,6 +129,21 @@ func (m goManifest) holderOf(name string) (Package, bool) {
 	return Package{}, false
 }
 
+// FolderNamedBy returns the folder of a Go module that an import path or a package's name points to, or "" for the whole module.
+func (p Package) FolderNamedBy(name string) string {
+	if p.Ecosystem != Go || p.flat {
+		return ""
+	}
+	if folder, isImportPath := strings.CutPrefix(name, p.Name+"/"); isImportPath {
+		return folder
+	}
+	isModule := strings.ContainsAny(name, "/@") || p.Name == standardLibrary || slices.Contains(ShortNames(p.Name), strings.ToLower(name))
+	if isModule {
+		return ""
+	}
+	return name
+}
+
 // holdsModule reports whether a replacement's folder is the module that it replaces. A fork inside the project may have another name.
 func (m goManifest) holdsModule(dir, name string) bool {
 	own := parse(m.finder, filepath.Join(dir, "go.mod"), decodeGoMod)

@@ -35,6 +35,7 @@ const requirementsFiles, requirementsFolder = "*requirements*.txt", "requirement
 
 var (
 	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*($|[\[<>=!~;@(#\\])`)
+	setupName       = regexp.MustCompile(`(?i)\bname\s*=\s*["']?([\w.-]+)`)
 	nameSeparators  = regexp.MustCompile(`[-_.]+`)
 )
 
@@ -254,8 +255,10 @@ func (m pythonManifest) editableFolder(name, metadata string) string {
 	var own pyprojectName
 	_ = toml.Unmarshal(readRegular(filepath.Join(dir, "pyproject.toml")), &own) // One that does not parse names nothing.
 	names := []string{own.Project.Name, own.Tool.Poetry.Name}
-	for _, built := range slices.Concat(glob(dir, "*.egg-info"), glob(dir, "src/*.egg-info")) { // A setup.py leaves one of these.
-		names = append(names, strings.TrimSuffix(filepath.Base(built), ".egg-info"))
+	for _, file := range []string{"setup.py", "setup.cfg"} {
+		for _, match := range setupName.FindAllSubmatch(readRegular(filepath.Join(dir, file)), -1) {
+			names = append(names, string(match[1]))
+		}
 	}
 	if project.Scannable(dir) != nil || !slices.ContainsFunc(names, func(other string) bool { return normalise(other) == name }) {
 		return ""

@@ -62,7 +62,7 @@ func eachParsed(ctx context.Context, files *dependency.Files, visit func(parsedF
 	parsed := make(chan parsedFile, 4)
 	group.Go(func() error {
 		defer close(parsed)
-		p := parser{files: files, comments: map[string]string{}}
+		p := newParser(files)
 		for _, file := range files.List {
 			select {
 			case parsed <- p.parse(file):

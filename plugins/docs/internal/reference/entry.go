@@ -36,6 +36,8 @@ type entry struct {
 	members string
 	// context is what it stands under: its owner, or the headings above it. It is indexed, and not stored.
 	context string
+	// deprecatedOverloads has the deprecation of each signature that has one, until [entry.markOverloads] has run.
+	deprecatedOverloads map[string]string
 }
 
 // maxOverloads is how many signatures of one name are kept.
@@ -49,7 +51,7 @@ func (e *entry) add(d declarations.Declaration) {
 	}
 	switch isFirst := e.head == "" && e.text == ""; {
 	case isFirst && d.Deprecated:
-		e.deprecation = strings.TrimSuffix("Deprecated: "+markdown.Shorten(d.Deprecation, 300), ": ")
+		e.deprecation = deprecationOf(d)
 	case !d.Deprecated && d.Name == e.name:
 		e.deprecation = ""
 	}
@@ -58,10 +60,40 @@ func (e *entry) add(d declarations.Declaration) {
 	}
 	if !slices.Contains(strings.Split(e.head, "\n"), signature) {
 		e.head = strings.TrimPrefix(e.head+"\n"+signature, "\n")
+		if d.Deprecated {
+			if e.deprecatedOverloads == nil {
+				e.deprecatedOverloads = map[string]string{}
+			}
+			e.deprecatedOverloads[signature] = deprecationOf(d)
+		}
 	}
 	if comment := withoutHeadings(d.Comment); !strings.Contains(e.text, comment) {
 		e.text = strings.TrimSpace(e.text + "\n\n" + comment)
 	}
+}
+
+func deprecationOf(d declarations.Declaration) string {
+	return strings.TrimSuffix("Deprecated: "+markdown.Shorten(d.Deprecation, 300), ": ")
+}
+
+// markOverloads puts a comment after each deprecated signature of an entry that is not deprecated as a whole.
+func (e *entry) markOverloads() {
+	if e.deprecation != "" || len(e.deprecatedOverloads) == 0 {
+		return
+	}
+	mark := " // "
+	if strings.HasPrefix(path.Ext(e.file), ".py") {
+		mark = " # "
+	}
+	signatures := strings.Split(e.head, "\n")
+	for i, signature := range signatures {
+		if note := e.deprecatedOverloads[signature]; note != "" {
+			signatures[i] += mark + markdown.Shorten(note, 120)
+		}
+	}
+	e.head = strings.Join(signatures, "\n")
+	// A snippet may show this comment without its signature.
+	e.text = strings.ReplaceAll(e.text, "@deprecated ", "One overload is deprecated: ")
 }
 
 // identity is the same for the copies of a declaration: those in other module formats, and those for other systems.

@@ -13,7 +13,7 @@ import (
 
 // Version is the format. It covers the schema, the tokens, the extractor and the weights that are stored.
 // It is part of an index's file name, so builds never open one another's.
-const Version = 1
+const Version = 2
 
 // A row in `passages` says that the index is complete.
 const schema = `

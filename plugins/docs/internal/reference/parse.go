@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"regexp"
@@ -25,6 +26,27 @@ type parser struct {
 	files *dependency.Files
 	// comments has those of the package's code, by [commentKey]. A name that has several different ones has none.
 	comments map[string]string
+	// deprecatedFolders has what each deprecated Go package says of that, by its folder.
+	deprecatedFolders map[string]string
+}
+
+func newParser(files *dependency.Files) parser {
+	p := parser{files: files, comments: map[string]string{}, deprecatedFolders: map[string]string{}}
+	for _, file := range files.List {
+		if path.Ext(file.Path) != ".go" {
+			continue
+		}
+		content, _ := files.Read(file.Path) // Parsing reports a file that cannot be read.
+		if above, _, _ := bytes.Cut(content, []byte("\npackage ")); !bytes.Contains(above, []byte("Deprecated:")) {
+			continue
+		}
+		for _, d := range publicDeclarations(file.Path, content) {
+			if d.Kind == declarations.Module && d.Deprecated {
+				p.deprecatedFolders[path.Dir(file.Path)] = "Deprecated with its package: " + markdown.Shorten(d.Deprecation, 200)
+			}
+		}
+	}
+	return p
 }
 
 // commentKey leaves out the namespaces, which a .d.ts file has and code does not.
@@ -127,6 +149,8 @@ func (p parser) declarationsOf(file string, content []byte) (entries []entry) {
 		if e.text == "" {
 			e.text = withoutHeadings(p.comments[keys[i]])
 		}
+		e.markOverloads()
+		e.deprecation = cmp.Or(e.deprecation, p.deprecatedFolders[path.Dir(file)])
 		e.head, e.text, e.deprecation = mask.Text(e.head), mask.Text(e.text), mask.Text(e.deprecation)
 	}
 	return entries

@@ -22,6 +22,8 @@ import (
 type Package struct {
 	dependency.Package
 	*Index
+	// Folder is the part of a Go module that the caller asked about, or empty. Its declarations come before the module's others.
+	Folder string
 }
 
 // Hit is an entry that answers a question.
@@ -203,11 +205,37 @@ func (s *searched) candidates(ctx context.Context, q question, limit int) ([]can
 		if found[i].exactness = exactness(q, found[i]); isForOlderVersion(found[i].file, s.Version) {
 			found[i].score, found[i].exactness = found[i].score*olderFactor, min(found[i].exactness, 1)
 		}
+		if s.isOutsideFolder(q, found[i].file) {
+			found[i].score, found[i].exactness = found[i].score*otherFolderFactor, max(found[i].exactness-1, 0)
+		}
 	}
+	deprecateStubs(found)
 	if q.Match != nil && len(q.Match.Phrase.Terms) > 1 {
 		found = slices.DeleteFunc(found, func(c candidate) bool { return !hasPhrase(c.entry, q.Match.Phrase) })
 	}
 	return found, err
+}
+
+// isOutsideFolder reports whether a file is not in the folder that the caller asked about.
+// A qualified name in the query overrules that folder.
+func (s *searched) isOutsideFolder(q question, file string) bool {
+	isQualified := slices.ContainsFunc(q.symbols, func(symbol Symbol) bool { return len(symbol) > 1 })
+	return s.Folder != "" && !isQualified && !strings.HasSuffix("/"+path.Dir(file), "/"+s.Folder)
+}
+
+// deprecateStubs gives a name in a Python package's __init__.pyi the deprecation that it has in a module of that package.
+// A stub has no docstring, and would otherwise come first as if it were current.
+func deprecateStubs(candidates []candidate) {
+	for i, stub := range candidates {
+		if path.Base(stub.file) != "__init__.pyi" || stub.text != "" {
+			continue
+		}
+		for _, c := range candidates {
+			if c.heading == stub.heading && path.Dir(c.file) == path.Dir(stub.file) {
+				candidates[i].deprecation = cmp.Or(candidates[i].deprecation, c.deprecation)
+			}
+		}
+	}
 }
 
 // isForOlderVersion reports whether a file is in a folder such as v1, in which a later major version keeps its old API.

@@ -2,8 +2,10 @@ package reference
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,8 +63,17 @@ func Names(ctx context.Context, p dependency.Package, only []Symbol) (string, er
 			continue
 		}
 		for _, d := range publicDeclarations(file.Path, content) {
-			names[d.Name], names[d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]+"."+d.Name] = true, true
+			owner := cmp.Or(d.Owner[strings.LastIndexByte(d.Owner, '.')+1:], goPackageOf(file.Path))
+			names[d.Name], names[owner+"."+d.Name] = true, true
 		}
 	}
 	return "\n" + strings.Join(slices.Sorted(maps.Keys(names)), "\n") + "\n", ctx.Err()
+}
+
+// goPackageOf returns the name with which code qualifies what a Go file in a module's folder declares, as in errgroup.Group, or "".
+func goPackageOf(file string) string {
+	if path.Ext(file) != ".go" || path.Dir(file) == "." {
+		return ""
+	}
+	return path.Base(path.Dir(file))
 }

@@ -39,6 +39,8 @@ const (
 	repeatFactor = 0.55
 	// olderFactor lowers what a package keeps of an earlier major version.
 	olderFactor = 0.5
+	// otherFolderFactor lowers the rest of a Go module, when the caller asked about one package in it.
+	otherFolderFactor = 0.6
 )
 
 // These shape an answer. Sizes are in characters.

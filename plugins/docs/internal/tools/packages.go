@@ -65,6 +65,7 @@ func (t *Tools) searchPackage(ctx context.Context, call *sdk.Call, in docs.Searc
 		return result, err
 	}
 	err = t.packages.Use(ctx, call, set.WithRelated(p), func(packages []reference.Package) error {
+		packages[0].Folder = p.FolderNamedBy(in.Package)
 		hits, err := reference.Search(ctx, packages, in.Query, in.Limit)
 		if result.Results, result.Note = packageHits(hits), untrusted; len(hits) == 0 {
 			result.Note = "Nothing matches in " + p.ID() + ". Try other words, or a prefix such as migrat*."
