@@ -171,6 +171,9 @@ jobs:
 			[]string{"Cargo.toml", "", "src/main.rs", "", ".github/workflows/ci.yml", workflow},
 			"cargo build; cargo test --workspace; cargo clippy -- -D warnings",
 		},
+		"a runner with no target": {
+			[]string{"Gemfile", "", "a.rb", "", ".github/workflows/ci.yml", "on: push\njobs: {a: {steps: [run: bundle exec rake]}}\n"}, "bundle exec rake",
+		},
 		"its own targets first": {[]string{"go.mod", "module a\n", "a.go", "", "Makefile", "test:\nrelease:\n"}, "go build ./...; make test"},
 		"nothing to say":        {[]string{"a.js", "", "package.json", stub}, ""},
 	} {
@@ -182,4 +185,26 @@ jobs:
 			t.Errorf("%s: %+v", name, result)
 		}
 	}
+}
+
+func TestAProjectIsNotDescribedByItsSponsorOrOneStrayFolder(t *testing.T) {
+	const readme = `<h3 align="center">Every site</h3>
+<p align="center">Gate is a server for sites &amp; apps.</p>
+<p><a href="a">Releases</a> · <a href="b">Help</a></p>
+
+[Try our sponsor on any system](https://example.com)
+`
+	files := []string{"go.mod", "module gate\n", "notify/a.go", "// Package notify tells of changes.\npackage notify\n",
+		"core/server.go", "package core\n\ntype Server struct{}\n", "tls/store.go", "package tls\n\ntype Store struct{}\n"}
+	for text, want := range map[string]string{readme: "Gate is a server for sites & apps.\n\n", readme[strings.Index(readme, "[Try"):]: ""} {
+		b := newBench(t, append(files, "README.md", text)...)
+		sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
+		equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), "# gate\n\n"+want+"## Commands\n\n- `go build ./...`\n- `go test ./...`\n")
+	}
+}
+
+func TestMapNamesRubysModulesAndPromisesNoRowsThatItLacks(t *testing.T) {
+	b := newBench(t, "lib/lockable.rb", "module Lockable\nend\n", "app/user.rb", "class User\n  include Lockable\nend\n", "tools/x.sh", "true\n")
+	equal(t, "omitted", b.updateMap().Omitted, 0)
+	wantText(t, b.Read(".claude/project-map.md"), "`lib/` — Defines Lockable.")
 }

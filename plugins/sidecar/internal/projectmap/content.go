@@ -93,7 +93,8 @@ func (d *describer) parse(file string) (found []candidate) {
 	content, _ := d.tree.Read(file) // A file that cannot be read declares nothing.
 	seen := map[string]bool{}
 	for _, declaration := range declarations.Extract(file, []byte(content)) {
-		isMain := declaration.Kind == declarations.Type || declaration.Kind == declarations.Function
+		isMain := declaration.Kind == declarations.Type || declaration.Kind == declarations.Function ||
+			declaration.Kind == declarations.Module && path.Ext(file) == ".rb" // Ruby's mixins stand where other languages have types.
 		isValue := declaration.Kind == declarations.Constant || declaration.Kind == declarations.Variable
 		isExportedValue := isValue && declaration.Public && declaration.Owner == "" && declaration.Name != strings.ToLower(declaration.Name)
 		isTelling := len(declaration.Name) > 3 && !conventional(declaration.Name)

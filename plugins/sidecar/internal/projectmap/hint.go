@@ -3,6 +3,7 @@ package projectmap
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"path"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ const maxSentence = 160
 var (
 	legal         = lazy.Regexp(`(?i)copyright|licen[cs]e|spdx|code generated`)
 	decoration    = lazy.Regexp(`!\[[^\]]*\]\([^)]*\)|<[^>]*>|\*\*|\]\([^)]*\)|\]\[[^\]]*\]|\[`)
+	paragraphTag  = lazy.Regexp(`(?i)</?(p|div|h\d)\b[^>]*>`)
+	link          = lazy.Regexp(`(?is)<a\s.*?</a>|\[[^\]]*\]\([^)]*\)`)
 	introduction  = lazy.Regexp(`(?i)overview|about|introduction|what is|purpose`)
 	firstSentence = lazy.Regexp(`^.*?[^.\s]{2}[.!?](\s|$)`)
 )
@@ -93,22 +96,29 @@ func moduleComment(name, source string) string {
 }
 
 // opening returns the paragraph with which a README introduces its subject: the first that is a
-// sentence rather than a title or badges. What stands under a later heading is about something else.
+// sentence rather than a title, badges or links. What stands under a later heading is about something else.
 func opening(source string) string {
 	doc := markdown.Parse(mask.Text(source))
 	for _, block := range doc.Blocks[:min(len(doc.Blocks), 20)] {
 		raw := strings.TrimSpace(doc.Source[block.Start:block.End])
-		text := strings.TrimSpace(decoration().ReplaceAllString(strings.ReplaceAll(raw, "<br", " <br"), ""))
 		if len(block.Headings) > 1 && !introduction().MatchString(block.Headings[len(block.Headings)-1]) {
 			break
+		} else if block.Fenced || block.Item || slices.Contains(doc.Headings, raw) {
+			continue
 		}
-		isParagraph := !block.Fenced && !block.Item && !slices.Contains(doc.Headings, raw)
-		isSentence := len(strings.Fields(text)) >= 4 && !strings.ContainsAny(text, "|•·") && !strings.HasPrefix(text, "!")
-		if isParagraph && isSentence {
-			return strings.TrimSuffix(text, ":")
+		for _, paragraph := range paragraphTag().Split(raw, -1) {
+			text := plainText(paragraph)
+			isMostlyLinks := len(strings.Fields(plainText(link().ReplaceAllString(paragraph, "")))) < 3
+			if len(strings.Fields(text)) >= 4 && !isMostlyLinks && !strings.ContainsAny(text, "|•·") && !strings.HasPrefix(text, "!") {
+				return strings.TrimSuffix(text, ":")
+			}
 		}
 	}
 	return ""
+}
+
+func plainText(marked string) string {
+	return strings.TrimSpace(html.UnescapeString(decoration().ReplaceAllString(strings.ReplaceAll(marked, "<br", " <br"), "")))
 }
 
 // inventory describes a folder that says nothing of itself.

@@ -40,7 +40,7 @@ type Map struct {
 	Type        string
 	Folders     []*Folder
 	EntryPoints []string
-	// Omitted is how many folders with source have no row.
+	// Omitted is how many folders with source have no row, if a higher limit could give some of them one.
 	Omitted int
 }
 
@@ -76,7 +76,9 @@ func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest
 	nodes["."].Annotation = cmp.Or(nodes["."].Annotation, inventory(nodes["."].Folder))
 	m := &Map{Type: projectType(manifests), EntryPoints: EntryPoints(tree)}
 	m.Folders = append([]*Folder{nodes["."].Folder}, rows(described[1:], limit)...)
-	m.Omitted = len(ranked) - (len(m.Folders) - 1)
+	if len(ranked) > limit {
+		m.Omitted = len(ranked) - (len(m.Folders) - 1)
+	}
 	slices.SortFunc(m.Folders[1:], func(a, b *Folder) int { return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/")) })
 	return m
 }

@@ -36,9 +36,15 @@ func commands(p *checks.Project) (commands []string) {
 	return commands[:min(len(commands), maxCommands)]
 }
 
+// testsByDefault are the runners that, by custom, run the tests when they are given no target.
+var testsByDefault = lazy.Set("rake tox")
+
 // purposeOf goes by the first of a command's opening words that names one.
 func purposeOf(command string) string {
 	words := strings.Fields(command)
+	if len(words) > 0 && testsByDefault(words[len(words)-1]) {
+		words = []string{"test"}
+	}
 	for _, word := range words[:min(len(words), 4)] {
 		hasWord := func(purpose string) bool { return slices.Contains(strings.Fields(purpose), path.Base(word)) }
 		if i := slices.IndexFunc(purposes, hasWord); i >= 0 {

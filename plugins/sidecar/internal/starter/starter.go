@@ -43,6 +43,9 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 			layoutLines = append(layoutLines, fmt.Sprintf("- `%s/`: %s", f.Path, f.Hint))
 		}
 	}
+	if len(layoutLines) == 1 && len(m.Folders[1:]) > 2 {
+		layoutLines = nil // One folder of many, named because it happens to describe itself, would pass for the heart of the project.
+	}
 	body := ""
 	for _, section := range []struct {
 		heading string
