@@ -27,7 +27,11 @@ func argumentPhrases(c *checker, r reference) []string {
 	if r.Program != "" && !c.isOwnProgram(r.Program) || r.Program == "" && !r.file.DescribesProject() {
 		return nil
 	}
-	bare := strings.TrimPrefix(strings.TrimLeft(r.Name, "-"), "no-")
+	return spellingsOf(r.Name)
+}
+
+func spellingsOf(name string) []string {
+	bare := strings.TrimPrefix(strings.TrimLeft(name, "-"), "no-")
 	title := ""
 	for word := range strings.FieldsFuncSeq(bare, func(r rune) bool { return r == '-' }) {
 		title += strings.ToUpper(word[:1]) + word[1:]
@@ -62,15 +66,15 @@ func (c *checker) declares(hit repo.Hit, arg argument) bool {
 // argument binds a subcommand or flag of one of the project's own programs, and a flag that stands by itself.
 func (c *checker) argument(r reference) answer {
 	spellings := argumentPhrases(c, r)
-	isFlag := strings.HasPrefix(r.Name, "-")
-	if spellings == nil || isFlag && slices.ContainsFunc(spellings, c.isUsed) {
-		return answer{}
-	}
 	var survivors []repo.Hit
 	for _, spelling := range spellings {
-		survivors = append(survivors, c.argumentsNow(argument{r.Name, spelling, r.Program == ""})...)
+		hits := c.argumentsNow(argument{r.Name, spelling, r.Program == ""})
+		if i := slices.IndexFunc(hits, r.isAtHome); i >= 0 {
+			return answer{target: Target{Kind: InCode, File: hits[i].File, Name: spelling, Argument: r.Name}}
+		}
+		survivors = append(survivors, hits...)
 	}
-	if slices.ContainsFunc(survivors, r.isAtHome) {
+	if spellings == nil || c.isUsedFlag(r.Name) {
 		return answer{}
 	}
 	return lookBack(spellings, func() answer {
@@ -86,6 +90,17 @@ func (c *checker) argument(r reference) answer {
 		}
 		return answer{state: neverSeen, message: r.Text + " is not in the code", evidence: "no source file declares it for " + r.Program}
 	})
+}
+
+// isUsedFlag reports whether name is a flag that the code has in any form. Parsers declare flags in too many ways to ask for more.
+func (c *checker) isUsedFlag(name string) bool {
+	return strings.HasPrefix(name, "-") && slices.ContainsFunc(spellingsOf(name), c.isUsed)
+}
+
+// hasArgument reports whether some parser has a subcommand or flag.
+func (c *checker) hasArgument(name string) bool {
+	isDeclared := func(spelling string) bool { return len(c.argumentsNow(argument{name: name, spelling: spelling})) > 0 }
+	return c.isUsedFlag(name) || slices.ContainsFunc(spellingsOf(name), isDeclared)
 }
 
 // argumentLoss answers for an argument whose declaration has gone. survivors are the declarations of that word elsewhere.

@@ -36,6 +36,8 @@ type Target struct {
 	// Name is the script, library or symbol, or the key of a version.
 	Name    string `json:"name,omitempty"`
 	Version string `json:"version,omitempty"`
+	// Argument is the subcommand or flag that Name spells in the code, if it is one.
+	Argument string `json:"argument,omitempty"`
 }
 
 // HeldBy reports whether the target's file, with this content, still has it. A manifest that does not parse may have anything.

@@ -63,12 +63,21 @@ func (c *checker) isWorthWatching(r reference, name, file string) bool {
 	return c.mayBeOwn(r, name) && (isVariable || c.isDeclared(hit, name))
 }
 
-// Alive reports which of some names the working tree still declares, sets or takes from elsewhere.
-func Alive(ctx context.Context, tree *repo.Tree, names []string) map[string]bool {
-	c, alive := newChecker(ctx, tree, nil), map[string]bool{}
-	c.now = tree.Search(ctx, names)
-	for _, name := range names {
-		alive[name] = c.declarer(name) != "" || c.namesFile(name)
+// Alive reports which of these declarations the code still has, in any file.
+func Alive(ctx context.Context, tree *repo.Tree, targets []Target) map[Target]bool {
+	var names []string
+	for _, t := range targets {
+		names = append(append(names, t.Name), spellingsOf(t.Argument)...)
+	}
+	slices.Sort(names)
+	c, alive := newChecker(ctx, tree, nil), map[Target]bool{}
+	c.now = tree.Search(ctx, slices.Compact(names))
+	for _, t := range targets {
+		if t.Argument != "" {
+			alive[t] = c.hasArgument(t.Argument)
+		} else {
+			alive[t] = c.declarer(t.Name) != "" || c.namesFile(t.Name)
+		}
 	}
 	return alive
 }

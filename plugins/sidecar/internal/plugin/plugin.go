@@ -33,7 +33,7 @@ func New() sdk.Plugin {
 		},
 		Jobs: []sdk.Job{
 			{Name: workspace.ReviewJob, Handler: job(hooks.ReviewIfDue)},
-			{Name: workspace.RecheckJob, Debounce: time.Minute, Handler: job(review.Recheck)},
+			{Name: workspace.RecheckJob, Debounce: 10 * time.Second, Handler: job(review.Recheck)},
 			{Name: workspace.MapJob, Debounce: time.Minute, Handler: job(func(ctx context.Context, w *workspace.Workspace) error {
 				_, err := projectmap.Update(ctx, w, false)
 				return err

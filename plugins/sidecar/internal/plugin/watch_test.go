@@ -201,3 +201,25 @@ func TestABreakAfterQuietCommandsIsTold(t *testing.T) {
 		})
 	}
 }
+
+func TestASubcommandAndAFlagAreWatched(t *testing.T) {
+	const program = "package main\n\nvar c = &cobra.Command{Use: \"sync [dir]\"}\n\nvar force = flag.Bool(\"dry-run\", false, \"\")\n"
+	for name, c := range map[string]struct {
+		files []string
+		want  string
+	}{
+		"a subcommand": {[]string{"cmd/tool/main.go", strings.Replace(program, "sync", "pull", 1)}, "sync is gone from cmd/tool/main.go"},
+		"a flag":       {[]string{"cmd/tool/main.go", strings.Replace(program, "dry-run", "check", 1)}, "--dry-run is gone from cmd/tool/main.go"},
+		"both move":    {[]string{"cmd/tool/main.go", "package main\n", "cmd/tool/commands.go", program}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, "CLAUDE.md", "Run `tool sync --dry-run`.\n", "go.mod", "module tool\n", "cmd/tool/main.go", program)
+			b.Commit("start")
+			b.scan()
+			b.put(c.files...)
+			equal(t, "after the command", b.afterCommand(), "")
+			_, told, _ := strings.Cut(b.hook("one", "Stop", ""), ", but ")
+			equal(t, "at the end of the turn", told, c.want)
+		})
+	}
+}

@@ -37,7 +37,7 @@ func (b Break) String() string {
 	case t.Kind == drift.InPins:
 		what = t.File + " no longer has that version"
 	default:
-		what = t.Name + " is gone from " + t.File
+		what = cmp.Or(t.Argument, t.Name) + " is gone from " + t.File
 	}
 	return fit.Line(fmt.Sprintf("%s:%d names %s, but %s", b.Document, b.Line, b.Reference, what), 400)
 }
@@ -146,7 +146,7 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 		return instructions.NewFile(name, instructions.Memory, ".", source)
 	})
 	newName := lazy.Memo(func(name string) string { return git.MovedSince(ctx, cmp.Or(head, "HEAD"), name) })
-	var symbols []string
+	var symbols []drift.Target
 	for _, e := range broken {
 		b := Break{Binding: e.Binding}
 		if b.Line = lineOf(document(e.Document), e.Binding); b.Line == 0 {
@@ -161,7 +161,7 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 			content, _ := repo.ReadFile(w.Root, e.Target.File) // A file that has gone has no version.
 			b.Now = e.Target.VersionIn(content)
 		case drift.InCode:
-			symbols = append(symbols, e.Target.Name)
+			symbols = append(symbols, e.Target)
 		}
 		breaks = append(breaks, b)
 	}
@@ -177,7 +177,7 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 	}
 	defer tree.Close()
 	alive := drift.Alive(ctx, tree, symbols)
-	return slices.DeleteFunc(breaks, func(b Break) bool { return b.Target.Kind == drift.InCode && alive[b.Target.Name] }), ctx.Err()
+	return slices.DeleteFunc(breaks, func(b Break) bool { return alive[b.Target] }), ctx.Err()
 }
 
 // lineOf returns the line of a document that has a binding's reference and is nearest to where that was, or 0.
