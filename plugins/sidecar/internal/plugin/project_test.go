@@ -188,15 +188,15 @@ jobs:
 }
 
 func TestAProjectIsNotDescribedByItsSponsorOrOneStrayFolder(t *testing.T) {
+	const sponsor = "[Try our sponsor on any system](https://example.com)\n"
 	const readme = `<h3 align="center">Every site</h3>
 <p align="center">Gate is a server for sites &amp; apps.</p>
 <p><a href="a">Releases</a> · <a href="b">Help</a></p>
 
-[Try our sponsor on any system](https://example.com)
-`
+` + sponsor
 	files := []string{"go.mod", "module gate\n", "notify/a.go", "// Package notify tells of changes.\npackage notify\n",
 		"core/server.go", "package core\n\ntype Server struct{}\n", "tls/store.go", "package tls\n\ntype Store struct{}\n"}
-	for text, want := range map[string]string{readme: "Gate is a server for sites & apps.\n\n", readme[strings.Index(readme, "[Try"):]: ""} {
+	for text, want := range map[string]string{readme: "Gate is a server for sites & apps.\n\n", sponsor: ""} {
 		b := newBench(t, append(files, "README.md", text)...)
 		sdktest.Must[sidecar.InitResult](b.Host, "sidecar_init", nil)
 		equal(t, "CLAUDE.md", b.Read("CLAUDE.md"), "# gate\n\n"+want+"## Commands\n\n- `go build ./...`\n- `go test ./...`\n")
