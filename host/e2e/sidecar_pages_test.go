@@ -223,7 +223,7 @@ func TestSkillStudioFromCreationToRestoring(t *testing.T) {
 
 	b.click("Delete")
 	b.answer(false)
-	b.see("nothing was changed")
+	b.see("Cancelled.")
 	wantFile(t, m, file, edited)
 	b.click("Delete")
 	b.answer(true)
