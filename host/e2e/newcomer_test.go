@@ -78,6 +78,17 @@ func TestThePluginUndoesTheFirstAccidentWithNothingElseRun(t *testing.T) {
 	if strings.Contains(m.Read(m.Home+"/.claude/settings.json"), "hooks") || strings.Contains(m.Read(m.Home+"/.claude.json"), `"serve"`) {
 		t.Error("setup registered plugdeck a second time")
 	}
+	mustHave(t, m.Must("unregister"), "what setup wrote stays")
+	if err := os.Symlink(m.Home+"/my market/plugdeck/bin/plugdeck", m.Tmp+"/link"); err != nil || m.Command(m.Tmp+"/link", "version").Run() != nil {
+		t.Errorf("a link to the launcher does not run (%v)", err)
+	}
+	if err := os.Rename(m.Home+"/my market", m.Home+"/moved"); err != nil {
+		t.Fatal(err)
+	}
+	mustHave(t, m.Must(), "cannot load its plugin", "not protected")
+	_ = os.Rename(m.Home+"/moved", m.Home+"/my market")
+	client("disable", "plugdeck@plugdeck")
+	mustHave(t, m.Must(), "claude plugin enable", "not protected")
 	client("uninstall", "plugdeck@plugdeck")
 	mustHave(t, m.Must(), "not protected")
 	mustHave(t, m.Must("ops-history", "prompts"), "tidy up")

@@ -36,11 +36,15 @@ func TestUnregisterTakesBackWhatSetupWroteAndNobodyChanged(t *testing.T) {
 		contains(t, m.Read(".claude/settings.local.json"), "plansDirectory")
 		if edited {
 			m.Write(".claude/Makefile", "mine\n")
+			m.Write(".claude/settings.local.json", strings.Replace(m.Read(".claude/settings.local.json"), "opus", "haiku", 1))
 		}
 		contains(t, m.Must("unregister", "--dry-run"), "Would take back")
 		output := m.Must("unregister")
-		if got := m.Read(".claude/settings.local.json"); got != settings {
+		if got := m.Read(".claude/settings.local.json"); strings.Replace(got, "haiku", "opus", 1) != settings || edited != strings.Contains(got, "haiku") {
 			t.Errorf("the settings are %q", got)
+		}
+		if edited != strings.Contains(m.Read(".git/info/exclude"), "Makefile") {
+			t.Errorf("with edited %t, git is told to ignore:\n%s", edited, m.Read(".git/info/exclude"))
 		}
 		if _, err := os.Stat(m.Path(".claude/Makefile")); edited != (err == nil) || edited != strings.Contains(output, "Left ") {
 			t.Errorf("with edited %t, the Makefile gives %v after:\n%s", edited, err, output)

@@ -113,23 +113,23 @@ func (a *app) unregister() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return takeBack(ctx, place, len(edits) > 0)
+		return takeBack(ctx, place)
 	})
 }
 
 // takeBack undoes the set-up steps, unless plugdeck goes on working in the project in another way.
-func takeBack(ctx context.Context, place register.Place, wasRegistered bool) error {
-	if name := register.AsPlugin(place.Kernel.Project); name != "" {
-		say("Claude Code still has plugdeck as a plugin. To remove that: claude plugin uninstall %s", name)
-		if wasRegistered {
-			return nil
-		}
-	} else if !place.DryRun && register.Hooked(place.Kernel) {
+func takeBack(ctx context.Context, place register.Place) error {
+	if installed := register.AsPlugin(place.Kernel.Project); installed.Works() {
+		say("Claude Code still has plugdeck as a plugin, so what setup wrote stays. To remove that: claude plugin uninstall %s", installed.Name)
+		return nil
+	}
+	if place.HookedOtherwise() {
+		say("plugdeck still acts here through another scope, so what setup wrote stays.")
 		return nil
 	}
 	taken, kept, err := place.TakeBack(ctx)
 	for _, path := range taken {
-		say("%s %s, which setup wrote", map[bool]string{false: "Took back", true: "Would take back"}[place.DryRun], path)
+		say("%s what setup wrote in %s", map[bool]string{false: "Took back", true: "Would take back"}[place.DryRun], path)
 	}
 	for _, path := range kept {
 		say("Left %s, which has been changed or added to git since setup wrote it", path)

@@ -72,7 +72,7 @@ func (a *app) serveHTTP(ctx context.Context, k *kernel.Kernel, address string, b
 	go live.Watch(ctx)
 	fmt.Println(server.URL())
 	fmt.Fprintf(os.Stderr, "\nThat is the dashboard for %s. Ctrl-C stops it.\n"+
-		"To connect Claude Code for good, run plugdeck setup in your project. To connect it to this server:\n"+
+		"If Claude Code does not have plugdeck yet, run plugdeck setup in your project, or connect it to this server:\n"+
 		"  claude mcp add --transport http plugdeck-http %s/mcp --header \"Authorization: Bearer %s\"\n",
 		k.Project, server.Origin(), server.Token())
 	if browse {

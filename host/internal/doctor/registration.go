@@ -20,7 +20,7 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog, config st
 		r.add(Wrong, client, "%v", err)
 	}
 	before := len(r.findings)
-	var hookFiles []string
+	var hookFiles, scopes []string
 	for _, scope := range claude.Scopes() {
 		place := register.Place{Kernel: r.Kernel, Scope: scope, Config: config, DryRun: true}
 		server, registered, err := place.Entry()
@@ -29,30 +29,48 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog, config st
 		}
 		if registered {
 			r.scope(ctx, place, server)
-			hookFiles = append(hookFiles, place.HookFile().Path)
+			hookFiles, scopes = append(hookFiles, place.HookFile().Path), append(scopes, string(scope))
 		}
 	}
 	installed := register.AsPlugin(r.Project)
-	if installed != "" {
-		r.asPlugin(installed, c, len(hookFiles) > 0)
+	if installed.Name != "" {
+		r.asPlugin(installed, c, scopes)
 	}
 	if r.findings = slices.Compact(r.findings); len(r.findings) == before {
 		r.noServer()
 	}
 	wantsHooks := slices.ContainsFunc(c.Plugins, func(p *catalog.Plugin) bool { return len(p.Manifest.GetHooks()) > 0 })
-	if wantsHooks && (len(hookFiles) > 0 || installed != "") {
+	if wantsHooks && (len(hookFiles) > 0 || installed.Works()) {
 		r.settings(hookFiles, managedDir())
 	}
 }
 
-// asPlugin reports on plugdeck as a plugin of Claude Code.
-func (r *report) asPlugin(name string, c *catalog.Catalog, alsoRegistered bool) {
-	r.add(OK, client, "installed as its plugin %s", name)
-	if alsoRegistered {
+// asPlugin reports on plugdeck as a plugin of Claude Code. scopes are those in which it is registered too.
+func (r *report) asPlugin(installed register.Installed, c *catalog.Catalog, scopes []string) {
+	switch name := installed.Name; {
+	case len(scopes) > 0 && installed.Works():
 		r.add(Note, client, "it has plugdeck both as a plugin and as a registered server, so every tool is offered twice: "+
-			"run plugdeck unregister with the scope that is named here, or uninstall the plugin")
-		return
+			"run plugdeck unregister --scope %s", scopes[0])
+	case len(scopes) > 0:
+	case installed.Scope == "":
+		r.add(Note, client, "its plugin %s is not enabled here, or the settings that enabled it are gone: "+
+			"run claude plugin enable %[1]s --scope user", name)
+	case installed.Missing != "":
+		r.add(Wrong, client, "it cannot load its plugin %s, since %s is gone: put that back, or uninstall the plugin and run plugdeck setup",
+			name, installed.Missing)
+	case installed.Scope == claude.Project:
+		r.add(Note, client, "its plugin %s is enabled in the project's settings, so only sessions that start in the project's root "+
+			"are protected: run claude plugin install %[1]s --scope user", name)
+	case installed.Scope == claude.Local:
+		r.add(Note, client, "its plugin %s is enabled in a file that git clean can remove: run claude plugin install %[1]s --scope user", name)
+	default:
+		r.add(OK, client, "installed as its plugin %s", name)
+		r.unheardEvents(c, name)
 	}
+}
+
+// unheardEvents reports the hooks for events that the Claude Code plugin of that name does not listen for.
+func (r *report) unheardEvents(c *catalog.Catalog, name string) {
 	for _, plugin := range c.Plugins {
 		for _, hook := range plugin.Manifest.GetHooks() {
 			if !slices.Contains(marketplace.Events(), hook.GetEvent()) {

@@ -7,7 +7,9 @@ case "$(uname -sm)" in
 "Darwin arm64") platform=darwin_arm64 ;;
 *) platform=none ;;
 esac
-executable="${0%/*}/../libexec/$platform/${0##*/}"
+launcher=$0
+[ ! -L "$launcher" ] || launcher=$(readlink -f "$launcher")
+executable="${launcher%/*}/../libexec/$platform/${launcher##*/}"
 if [ ! -x "$executable" ]; then
 	echo "This copy of plugdeck has no executable for $(uname -sm)." >&2
 	exit 1

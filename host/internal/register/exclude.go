@@ -34,6 +34,30 @@ func (p Place) Exclude(ctx context.Context, paths []string) ([]Edit, error) {
 	}}})
 }
 
+// include takes the files that are gone off the list again, so that git shows a later one of the same name.
+func (p Place) include(ctx context.Context, paths []string) error {
+	_, common := project.GitDirs(p.Kernel.Project)
+	if common == "" {
+		return nil
+	}
+	gone := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	})
+	patterns := excludePatterns(p.Kernel.Project, gone)
+	_, err := apply(ctx, []step{{claude.File{Path: filepath.Join(common, "info", "exclude")}, "", func(old []byte) ([]byte, error) {
+		theirs, ours, found := strings.Cut(string(old), excludeHeading+"\n")
+		if !found {
+			return old, nil
+		}
+		lines := slices.DeleteFunc(strings.SplitAfter(ours, "\n"), func(line string) bool {
+			return slices.Contains(patterns, strings.TrimSuffix(line, "\n"))
+		})
+		return []byte(theirs + excludeHeading + "\n" + strings.Join(lines, "")), nil
+	}}})
+	return err
+}
+
 // excludePatterns returns a pattern for each path that an earlier folder does not cover.
 func excludePatterns(root string, paths []string) []string {
 	special := regexp.MustCompile(`[\\*?\[ ]`)

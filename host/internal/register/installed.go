@@ -1,7 +1,9 @@
 package register
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -17,45 +19,68 @@ const (
 	PluginScope = "plugin"
 )
 
-// AsPlugin returns the name, as PLUGIN@MARKETPLACE, under which Claude Code has plugdeck installed and enabled for a project, or "".
-func AsPlugin(root string) string {
-	read := func(file claude.File, key string) map[string]gjson.Result {
+// Installed is plugdeck as a plugin of Claude Code, for one project. The zero value means that it is not installed.
+type Installed struct {
+	// Name is PLUGIN@MARKETPLACE.
+	Name string
+	// Scope is that of the settings which enable it, or is empty if it is not enabled.
+	Scope claude.Scope
+	// Missing is the marketplace's folder, if that is gone. The client cannot load the plugin then.
+	Missing string
+}
+
+// Works reports whether the client loads it.
+func (i Installed) Works() bool { return i.Scope != "" && i.Missing == "" }
+
+// AsPlugin returns how Claude Code has plugdeck as a plugin in a project.
+func AsPlugin(root string) (installed Installed) {
+	read := func(file claude.File) gjson.Result {
 		document, _ := file.Read() // The client passes over a file that cannot be read.
-		return gjson.GetBytes(bom.Decode(document), key).Map()
+		return gjson.ParseBytes(bom.Decode(document))
 	}
-	for name := range read(claude.File{Path: filepath.Join(claude.Dir(), "plugins", "installed_plugins.json")}, "plugins") {
-		if !strings.HasPrefix(name, PluginName+"@") {
+	own := func(name string) claude.File { return claude.File{Path: filepath.Join(claude.Dir(), "plugins", name)} }
+	for name := range read(own("installed_plugins.json")).Get("plugins").Map() {
+		market, isOurs := strings.CutPrefix(name, PluginName+"@")
+		if !isOurs || installed.Works() {
 			continue
+		}
+		installed = Installed{Name: name}
+		folder := read(own("known_marketplaces.json")).Map()[market].Get("installLocation").Str
+		if _, err := os.Stat(folder); folder != "" && err != nil {
+			installed.Missing = folder
 		}
 		// The strongest settings that name it decide.
 		for _, scope := range claude.Scopes() {
-			if enabled := read(claude.Settings(scope, root), "enabledPlugins")[name]; enabled.Bool() {
-				return name
-			} else if enabled.Exists() {
+			if enabled := read(claude.Settings(scope, root)).Get("enabledPlugins").Map()[name]; enabled.Exists() {
+				if enabled.Bool() {
+					installed.Scope = scope
+				}
 				break
 			}
 		}
 	}
-	return ""
+	return installed
 }
 
 // ServedByPlugin reports whether Claude Code's plugin already gives this user what registering here would.
 // The project scope is for teammates too, who may not have it.
 func (p Place) ServedByPlugin() bool {
-	return p.Scope != claude.Project && AsPlugin(p.Kernel.Project) != ""
+	return p.Scope != claude.Project && AsPlugin(p.Kernel.Project).Works()
 }
 
 // Hooked reports whether Claude Code is told to run plugdeck's hooks in the kernel's project, in any way.
 func Hooked(k *kernel.Kernel) bool {
-	if match, _ := Lookup(k.Dir); match != nil && sharedHooksExist() || AsPlugin(k.Project) != "" {
+	return Place{Kernel: k}.HookedOtherwise()
+}
+
+// HookedOtherwise is [Hooked] without this place's own hooks.
+func (p Place) HookedOtherwise() bool {
+	if match, _ := Lookup(p.Kernel.Dir); p.Scope != claude.Local && match != nil && sharedHooksExist() || AsPlugin(p.Kernel.Project).Works() {
 		return true
 	}
-	for _, scope := range claude.Scopes() {
-		if (Place{Kernel: k, Scope: scope}).hasOwnHooks() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(claude.Scopes(), func(scope claude.Scope) bool {
+		return scope != p.Scope && Place{Kernel: p.Kernel, Scope: scope}.hasOwnHooks()
+	})
 }
 
 func sharedHooksExist() bool {

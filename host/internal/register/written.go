@@ -1,16 +1,20 @@
 package register
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
 	"plugdeck/proto"
 	"plugdeck/proto/store"
+	"plugdeck/sdk/bom"
+	"plugdeck/sdk/claude"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
 )
@@ -22,6 +26,8 @@ type written struct {
 	Before []byte `json:"before"`
 	// After is the SHA-256 of what the step left.
 	After string `json:"after"`
+	// Settings are the keys that the step added to a JSON object, with their values. Each is taken back by itself if the rest has changed.
+	Settings map[string]json.RawMessage `json:"settings,omitempty"`
 }
 
 func (p Place) writtenFiles() store.Bucket { return p.Kernel.Store.Bucket(".set-up") }
@@ -45,6 +51,7 @@ func (p Place) NoteWritten(ctx context.Context, path string, before []byte) erro
 			record.Before = earlier.Before
 		}
 	}
+	record.Settings = addedKeys(record.Before, after)
 	value, err := json.Marshal(record)
 	if err != nil {
 		return err
@@ -52,8 +59,18 @@ func (p Place) NoteWritten(ctx context.Context, path string, before []byte) erro
 	return p.writtenFiles().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: p.writtenKey(path), Value: value}}})
 }
 
-// TakeBack undoes what set-up steps wrote for the project. It returns the files
-// that it took back, and those that stay because they were changed or given to git since.
+// addedKeys returns the members that one JSON object has beyond another. before is nil for a new file.
+func addedKeys(before, after []byte) map[string]json.RawMessage {
+	var had, has map[string]json.RawMessage
+	if json.Unmarshal(bom.Decode(after), &has) != nil || before != nil && json.Unmarshal(bom.Decode(before), &had) != nil {
+		return nil
+	}
+	maps.DeleteFunc(has, func(key string, _ json.RawMessage) bool { return had[key] != nil })
+	return has
+}
+
+// TakeBack undoes what set-up steps wrote for the project. It returns the files in which
+// it took something back, and those that stay because they were changed or given to git since.
 func (p Place) TakeBack(ctx context.Context) (taken, kept []string, err error) {
 	prefix := p.writtenKey("")
 	page, err := p.writtenFiles().Scan(ctx, &proto.Scan{Prefix: prefix})
@@ -64,23 +81,53 @@ func (p Place) TakeBack(ctx context.Context) (taken, kept []string, err error) {
 		var record written
 		path := string(entry.GetKey()[len(prefix):])
 		content, readErr := os.ReadFile(path)
-		switch {
-		case readErr != nil:
-		case json.Unmarshal(entry.GetValue(), &record) != nil, record.Version != 1, digest(content) != record.After, p.isTracked(ctx, path):
-			kept = append(kept, path)
-		case p.DryRun:
-			taken = append(taken, path)
-		default:
-			if err := p.restore(path, record.Before); err != nil {
+		if readErr != nil || hidesOthers(path) {
+			continue
+		}
+		changed := false
+		if json.Unmarshal(entry.GetValue(), &record) == nil && record.Version == 1 && !p.isTracked(ctx, path) {
+			if changed, err = p.takeBackFile(ctx, path, content, record); err != nil {
 				return taken, kept, err
 			}
+		}
+		if changed {
 			taken = append(taken, path)
+		} else {
+			kept = append(kept, path)
 		}
 	}
-	if !p.DryRun {
-		err = errors.Join(err, p.writtenFiles().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: prefix, Prefix: true}}}))
+	if p.DryRun {
+		return taken, kept, nil
 	}
-	return taken, kept, err
+	forget := &proto.Batch{Writes: []*proto.Batch_Write{{Key: prefix, Prefix: true}}}
+	return taken, kept, errors.Join(p.include(ctx, taken), p.writtenFiles().Apply(ctx, forget))
+}
+
+// hidesOthers reports whether a file is the .gitignore of a folder that holds something else.
+func hidesOthers(path string) bool {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	return filepath.Base(path) == ".gitignore" && len(entries) > 1
+}
+
+// takeBackFile undoes all that a step wrote in a file, or else its settings that are still as it left them.
+// It reports whether there was any.
+func (p Place) takeBackFile(ctx context.Context, path string, content []byte, record written) (bool, error) {
+	if digest(content) == record.After {
+		if p.DryRun {
+			return true, nil
+		}
+		return true, p.restore(path, record.Before)
+	}
+	edits, err := p.run(ctx, []step{{claude.File{Path: path}, "", func(document []byte) (_ []byte, err error) {
+		for key, value := range record.Settings {
+			var now json.RawMessage
+			if found, _ := edit.GetJSON(document, &now, key); found && err == nil && bytes.Equal(now, value) {
+				document, err = edit.DeleteJSON(document, key)
+			}
+		}
+		return document, err
+	}}})
+	return len(edits) > 0, err
 }
 
 func (p Place) isTracked(ctx context.Context, path string) bool {

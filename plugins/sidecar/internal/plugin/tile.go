@@ -29,9 +29,12 @@ func tile(ctx context.Context, call *sdk.Call, request sdk.TileRequest) (sdk.Til
 	t := sdk.Tile{Title: "Instructions", Page: "health"}
 	switch last, err := review.Last(ctx, w); {
 	case errors.Is(err, review.ErrNoReview):
-		t.Summary = "CLAUDE.md has not been checked against the code yet."
+		t.Summary = "No scan has checked the instruction files against the code yet."
 	case err != nil:
 		return t, err
+	case len(last.Files) == 0:
+		t.Summary = "The last scan found no CLAUDE.md. plugdeck sidecar init writes a first one."
+		return t, nil
 	case len(last.Findings) == 0:
 		t.Summary = "The last scan found nothing stale."
 	default:
