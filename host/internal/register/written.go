@@ -73,9 +73,9 @@ func addedKeys(before, after []byte) map[string]json.RawMessage {
 // it took something back, and those that stay because they were changed or given to git since.
 func (p Place) TakeBack(ctx context.Context) (taken, kept []string, err error) {
 	prefix := p.writtenKey("")
-	page, err := p.writtenFiles().Scan(ctx, &proto.Scan{Prefix: prefix})
+	page, _ := p.writtenFiles().Scan(ctx, &proto.Scan{Prefix: prefix}) // Unregistering works without the store.
 	if len(page.GetEntries()) == 0 {
-		return nil, nil, nil //nolint:nilerr // Unregistering works without the store.
+		return nil, nil, nil
 	}
 	for _, entry := range page.GetEntries() {
 		var record written
