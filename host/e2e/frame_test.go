@@ -30,7 +30,7 @@ func TestPluginsPageSwitchesAPlugin(t *testing.T) {
 	b.look("plugins")
 
 	b.clickIn("#plugin-fixture", "Switch off")
-	b.see("fixture is off.")
+	b.see("fixture is off, in every project.")
 	if want := "# mine\nplugins:\n  fixture:\n    path: fixture\n    models: true\n    enabled: false\n"; m.Read(m.ConfigFile()) != want {
 		t.Errorf("the configuration is %q", m.Read(m.ConfigFile()))
 	}
@@ -54,7 +54,7 @@ func TestAFormKeepsItsTextUntilItIsSaved(t *testing.T) {
 	b.fill("textarea", text)
 	b.click("Save")
 	b.answer(false)
-	b.see("did not agree")
+	b.see("Cancelled.")
 	if m.Read("saved.txt") != "" || b.value("textarea") != text {
 		t.Fatalf("after a refusal the file has %q and the form %q", m.Read("saved.txt"), b.value("textarea"))
 	}

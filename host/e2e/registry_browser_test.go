@@ -63,7 +63,7 @@ func TestPluginBrowserInstallsAServer(t *testing.T) {
 	state := m.Home + "/.claude.json"
 	b.click("Install")
 	b.answer(false)
-	if b.see("did not agree"); m.Read(state) != "" {
+	if b.see("Cancelled."); m.Read(state) != "" {
 		t.Fatalf("after Cancel, the file has %s", m.Read(state))
 	}
 	b.click("Install")
