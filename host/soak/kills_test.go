@@ -11,11 +11,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"plugdeck/host/internal/rig"
 )
@@ -88,6 +91,35 @@ func (w *workshop) kill(ctx context.Context, started *sync.Map) (kills int) {
 	return kills
 }
 
+// editUnderKills makes edits between hooks. During every tenth, it kills the host that the hooks are forwarded to.
+func (w *workshop) editUnderKills(ctx context.Context, started *sync.Map) {
+	random, kills, took := rand.New(rand.NewPCG(0, 3)), 0, time.Millisecond
+	for n := 1; ctx.Err() == nil; n++ {
+		var killing sync.WaitGroup
+		if n%10 == 0 {
+			answer := w.hooked.Forward("UserPromptSubmit", fmt.Sprintf(`"prompt":"parent","serial":%d`, n))
+			lines := strings.Split(gjson.Get(answer.Stdout, "hookSpecificOutput.additionalContext").Str, "\n")
+			for _, line := range lines {
+				host, _ := strconv.Atoi(line)
+				if _, ours := started.Load(host); ours {
+					kills++
+					delay := time.Duration(random.Int64N(int64(took)))
+					killing.Go(func() { time.Sleep(delay); _ = syscall.Kill(host, syscall.SIGKILL) })
+				}
+			}
+		}
+		began := time.Now()
+		if complaints := w.edit(); complaints != "" {
+			w.T.Logf("a hook said: %s", complaints)
+		}
+		took = time.Since(began)
+		killing.Wait()
+	}
+	if w.T.Logf("%d hosts were killed during the hooks of an edit", kills); kills == 0 {
+		w.T.Error("no hook was forwarded to a host")
+	}
+}
+
 // steady keeps one host busy that is never killed, and returns the memory of it and its plugins after each round.
 func (w *workshop) steady(ctx context.Context) (megabytes []int) {
 	c := w.Serve(revision, "{}")
@@ -125,13 +157,7 @@ func TestEightHostsUnderRandomKills(t *testing.T) {
 		m := []*rig.Machine{w.hooked, w.Machine}[i%2]
 		workers.Go(func() { w.window(ctx, m, rand.New(rand.NewPCG(i, 2)), &started) })
 	}
-	workers.Go(func() {
-		for ctx.Err() == nil {
-			if complaints := w.edit(); complaints != "" {
-				t.Logf("a hook said: %s", complaints)
-			}
-		}
-	})
+	workers.Go(func() { w.editUnderKills(ctx, &started) })
 	workers.Go(func() { t.Logf("%d processes were killed", w.kill(ctx, &started)) })
 	memory := w.steady(ctx)
 	workers.Wait()
