@@ -3,8 +3,8 @@ package sdk
 import (
 	"fmt"
 
+	"plugdeck/internal/columns"
 	"plugdeck/proto"
-	"plugdeck/sdk/fit"
 )
 
 // Printer is a result that can show itself to a person. A command whose result
@@ -53,7 +53,7 @@ func (t *Text) Table(header []string, rows [][]string) {
 	if len(header) == 0 {
 		style = Plain
 	}
-	for _, line := range fit.Columns(append([][]string{header}, rows...)) {
+	for _, line := range columns.Align(append([][]string{header}, rows...)) {
 		t.Styled(style, "%s\n", line)
 		style = Plain
 	}

@@ -18,7 +18,7 @@ import (
 // sources visits each Go file, by its path from the root.
 func sources(t *testing.T, visit func(name string, file *ast.File)) {
 	tree := os.DirFS(rig.Source())
-	for _, top := range []string{"host", "plugins", "sdk", "proto"} {
+	for _, top := range []string{"host", "plugins", "sdk", "proto", "internal"} {
 		err := fs.WalkDir(tree, top, func(name string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(name, ".go") || strings.Contains(name, "/testdata/") {
 				return err
@@ -41,8 +41,11 @@ func TestImportsRunOneWay(t *testing.T) {
 	sources(t, func(name string, file *ast.File) {
 		parts := strings.Split(name, "/")
 		allowed := map[string][]string{
-			"proto": {"proto"}, "sdk": {"sdk", "proto"}, "host": {"host", "sdk", "proto", "configs"},
-			"plugins": {"sdk", "docs", "plugins/internal", "plugins/" + parts[1]},
+			"proto":    {"proto"},
+			"internal": {"internal", "sdk/mask"},
+			"sdk":      {"sdk", "proto", "internal"},
+			"host":     {"host", "sdk", "proto", "internal", "configs"},
+			"plugins":  {"sdk", "internal", "docs", "plugins/internal", "plugins/" + parts[1]},
 		}[parts[0]]
 		if parts[0] != "plugins" && parts[0] != "proto" && strings.HasSuffix(name, "_test.go") {
 			allowed = append(allowed, "plugins") // for the types of their tools

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Append stands, as the last key of a path, for a new element at the end of an array.

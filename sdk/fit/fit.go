@@ -8,7 +8,6 @@ package fit
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"plugdeck/proto"
 	"plugdeck/sdk/internal/encode"
@@ -61,42 +60,14 @@ func Line(text string, size int) string {
 	if size <= 0 {
 		return ""
 	}
-	line := []rune(joinLines(strings.Map(dropInvisible, text)))
+	// Masking comes before the lines are joined, because some secrets are recognised by their line ends.
+	masked := mask.Text(strings.Map(dropInvisible, text))
+	line := []rune(strings.Join(strings.Fields(masked), " "))
 	if len(line) > size {
 		return strings.TrimSpace(string(line[:size-1])) + "…"
 	}
 	return string(line)
 }
-
-// Columns aligns rows of cells, and returns one line for each row that has any.
-func Columns(rows [][]string) []string {
-	var widths []int
-	cells := make([][]string, len(rows))
-	for r, row := range rows {
-		for c, cell := range row {
-			if c == len(widths) {
-				widths = append(widths, 0)
-			}
-			cell = joinLines(cell)
-			cells[r] = append(cells[r], cell)
-			widths[c] = max(widths[c], utf8.RuneCountInString(cell))
-		}
-	}
-	var lines []string
-	for _, row := range cells {
-		var line strings.Builder
-		for c, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[c]-utf8.RuneCountInString(cell)+2))
-		}
-		if len(row) > 0 {
-			lines = append(lines, strings.TrimRight(line.String(), " "))
-		}
-	}
-	return lines
-}
-
-// joinLines masks first, because some secrets are recognised by their line ends.
-func joinLines(text string) string { return strings.Join(strings.Fields(mask.Text(text)), " ") }
 
 // dropInvisible keeps the joiners, which emoji and Persian need.
 func dropInvisible(r rune) rune {

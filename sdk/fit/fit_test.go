@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -34,12 +33,5 @@ func TestRowsKeepsTheFirstWhateverTheSize(t *testing.T) {
 		if got := Rows([]string{"a", "b", "c"}, size); len(got) != want {
 			t.Errorf("size %d kept %q", size, got)
 		}
-	}
-}
-
-func TestColumns(t *testing.T) {
-	got := Columns([][]string{{"NAME", "NOTE"}, nil, {"é", "two\nlines", "x"}, {"longest", ""}})
-	if want := []string{"NAME     NOTE", "é        two lines  x", "longest"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

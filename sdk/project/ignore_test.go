@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"plugdeck/internal/gitcmd"
 )
 
 // configurations are ways to tell git that ~/rules is the excludes file. Each maps a file below the home folder to its content.
@@ -55,11 +57,11 @@ func TestTheMatcherAgreesWithGitCheckIgnore(t *testing.T) {
 		for name, content := range written {
 			write(t, home+"/"+name, content)
 		}
-		output, err := Git{Dir: root}.Pipe(t.Context(), strings.NewReader(strings.Join(files, "\x00")), "check-ignore", "-z", "--stdin")
-		if GitStatus(err) != 0 && GitStatus(err) != 1 {
+		output, err := gitcmd.Runner{Dir: root}.Pipe(t.Context(), strings.NewReader(strings.Join(files, "\x00")), "check-ignore", "-z", "--stdin")
+		if gitcmd.Status(err) != 0 && gitcmd.Status(err) != 1 {
 			t.Fatal(err)
 		}
-		want, ignore := splitNUL(output), NewIgnore(root)
+		want, ignore := gitcmd.Entries(output), NewIgnore(root)
 		matched += len(want)
 		for _, file := range files {
 			if got := ignore.Excluded(file, false); got != slices.Contains(want, file) {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Root returns the git worktree around dir, or else dir, with symbolic links

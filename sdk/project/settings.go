@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"plugdeck/internal/gitcmd"
 )
 
 // settingsLifetime is how long git's answer is used while no file that it came from changes.
@@ -60,7 +62,7 @@ func readSettings(root string) (ignoreSettings, error) {
 	}
 	saved, err := askSettings(root, defaults)
 	switch {
-	case errors.Is(err, ErrNoGit):
+	case errors.Is(err, gitcmd.ErrNoGit):
 		return defaults, nil
 	case err != nil:
 		return defaults, fmt.Errorf("cannot learn what git ignores in %s: %w", root, err)
@@ -74,11 +76,11 @@ func readSettings(root string) (ignoreSettings, error) {
 func askSettings(root string, defaults ignoreSettings) (savedSettings, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
-	git := Git{Dir: root}
+	git := gitcmd.Runner{Dir: root}
 	git.GitDir, _ = GitDirs(root)
 	saved := savedSettings{ignoreSettings: defaults, asked: time.Now()}
 	listing, err := git.Output(ctx, "config", "-z", "--list", "--show-origin", "--name-only")
-	entries := splitNUL(listing)
+	entries := gitcmd.Entries(listing)
 	for _, entry := range entries {
 		if file, isFile := strings.CutPrefix(entry, "file:"); isFile && !slices.Contains(saved.files, from(root, file)) {
 			saved.files = append(saved.files, from(root, file))

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"plugdeck/internal/gitcmd"
 )
 
 const (
@@ -32,8 +34,8 @@ func tracker(dir string) func(name string) bool {
 	list := sync.OnceValue(func() []string {
 		ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 		defer cancel()
-		output, _ := Git{Dir: dir, GitDir: ".git"}.Output(ctx, "ls-files", "-z") // Without git the patterns decide.
-		return splitNUL(output)
+		output, _ := gitcmd.Runner{Dir: dir, GitDir: ".git"}.Output(ctx, "ls-files", "-z") // Without git the patterns decide.
+		return gitcmd.Entries(output)
 	})
 	var searches atomic.Int64
 	return func(name string) bool {

@@ -18,8 +18,8 @@ import (
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/terminal"
+	"plugdeck/internal/columns"
 	"plugdeck/proto"
-	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )
 
@@ -171,7 +171,7 @@ func printTable(rows [][]string) error {
 			row[i] = terminal.Harmless(cell)
 		}
 	}
-	header, body, _ := strings.Cut(strings.Join(fit.Columns(rows), "\n")+"\n", "\n")
+	header, body, _ := strings.Cut(strings.Join(columns.Align(rows), "\n")+"\n", "\n")
 	_, err := fmt.Print(terminal.Styled("dim", header), "\n", body)
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Set returns a configuration file with value at path; a nil value deletes the

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"plugdeck/internal/bom"
 	"plugdeck/proto/schema"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/claude"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 	"plugdeck/sdk/edit"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 const (

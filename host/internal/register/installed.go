@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"plugdeck/host/internal/kernel"
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 	"plugdeck/sdk/claude"
 )
 

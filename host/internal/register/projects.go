@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 	"plugdeck/sdk/claude"
 )
 

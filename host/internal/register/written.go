@@ -11,9 +11,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"plugdeck/internal/bom"
+	"plugdeck/internal/gitcmd"
 	"plugdeck/proto"
 	"plugdeck/proto/store"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
@@ -131,7 +132,7 @@ func (p Place) takeBackFile(ctx context.Context, path string, content []byte, re
 }
 
 func (p Place) isTracked(ctx context.Context, path string) bool {
-	_, err := project.Git{Dir: p.Kernel.Project}.Output(ctx, "ls-files", "--error-unmatch", "--", ":(literal)"+path)
+	_, err := gitcmd.Runner{Dir: p.Kernel.Project}.Output(ctx, "ls-files", "--error-unmatch", "--", ":(literal)"+path)
 	return err == nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"plugdeck/host/internal/config"
+	"plugdeck/internal"
 	"plugdeck/proto"
 	"plugdeck/proto/source"
 	_ "plugdeck/sdk" // It sets source.SDK.
@@ -76,7 +77,11 @@ func moduleFiles(name, sdk string) (map[string]string, error) {
 		for file, content := range root {
 			files[copyFolder+"/"+file] = content
 		}
-		return files, errors.Join(copySource(files, "proto", source.Proto), copySource(files, "sdk", source.SDK))
+		return files, errors.Join(
+			copySource(files, "proto", source.Proto),
+			copySource(files, "sdk", source.SDK),
+			copySource(files, "internal", internal.Source),
+		)
 	}
 	dir, err := os.Getwd()
 	if err != nil {

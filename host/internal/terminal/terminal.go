@@ -17,8 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"plugdeck/host/internal/kernel"
+	"plugdeck/internal/bom"
 	"plugdeck/proto"
-	"plugdeck/sdk/bom"
 )
 
 // Terminal is the standard streams of a command.

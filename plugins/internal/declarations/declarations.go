@@ -12,7 +12,7 @@ import (
 	"path"
 	"strings"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Kind is what a declaration declares.

@@ -18,7 +18,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sys/unix"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Ecosystem is a kind of package.

@@ -11,10 +11,10 @@ import (
 	"path"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/docs/internal/mdx"
 	"plugdeck/plugins/internal/frontmatter"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/missions"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
 

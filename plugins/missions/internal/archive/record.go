@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/missions"
-	"plugdeck/sdk/bom"
 )
 
 // Format is the version of a record. Those of claude-command have none.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"

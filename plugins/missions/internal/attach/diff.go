@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/sdk/project"
+	"plugdeck/internal/gitcmd"
 )
 
 var errBinary = unfit{reason: "binary to git: if it is UTF-16 text, name it in files"}
 
 // comparison is what a diff compares.
 type comparison struct {
-	git project.Git
+	git gitcmd.Runner
 	// selection is the arguments that tell git.
 	selection []string
 	// worktree says that the newer side is the working files.
@@ -36,7 +36,7 @@ func compare(ctx context.Context, root, revisions string) (comparison, error) {
 	}
 	_, err := c.git.Output(ctx, "rev-parse", "--quiet", "--verify", revisions)
 	c.worktree = err == nil // Git compares a single revision with the working files.
-	if beforeFirstCommit := revisions == "HEAD" && project.GitStatus(err) == 1; beforeFirstCommit {
+	if beforeFirstCommit := revisions == "HEAD" && gitcmd.Status(err) == 1; beforeFirstCommit {
 		emptyTree, err := c.git.Output(ctx, "hash-object", "-t", "tree", "--stdin")
 		c.selection, c.worktree = []string{strings.TrimSpace(string(emptyTree))}, true
 		return c, err
@@ -52,7 +52,7 @@ func (c comparison) diff(ctx context.Context, options []string, paths ...string)
 func (c comparison) patch(ctx context.Context, name string) (string, error) {
 	// The exclusion keeps a file that became a folder from bringing the folder's files.
 	patch, err := c.diff(ctx, nil, ":(literal)"+name, ":(exclude,literal)"+name+"/")
-	if errors.Is(err, project.ErrGitOutput) {
+	if errors.Is(err, gitcmd.ErrOutput) {
 		err = tooMuch("the diff of " + name)
 	}
 	return string(patch), err
@@ -65,7 +65,7 @@ func (c comparison) changed(ctx context.Context) (names []string, unsendable map
 		return nil, nil, err
 	}
 	unsendable = map[string]error{}
-	for _, row := range splitNUL(listing) {
+	for _, row := range gitcmd.Entries(listing) {
 		added, rest, _ := strings.Cut(row, "\t")
 		_, name, _ := strings.Cut(rest, "\t")
 		if added == "-" {
@@ -95,7 +95,7 @@ func (c comparison) untracked(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	listing, err := c.git.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	return splitNUL(listing), err
+	return gitcmd.Entries(listing), err
 }
 
 // addDiff attaches each file's part of a range, and each untracked file whole.

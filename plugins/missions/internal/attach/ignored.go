@@ -7,18 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/sdk/project"
 )
 
 // gitAt returns the runner for the repository at dir. Naming its git folder keeps
 // git working where another user owns the files, as in a container.
-func gitAt(dir string) project.Git {
+func gitAt(dir string) gitcmd.Runner {
 	own, _ := project.GitDirs(dir)
-	return project.Git{Dir: dir, GitDir: own}
-}
-
-func splitNUL(output []byte) []string {
-	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 })
+	return gitcmd.Runner{Dir: dir, GitDir: own}
 }
 
 // ignored returns which of names match an ignore pattern, tracked or not. Git decides
@@ -39,10 +36,10 @@ func (s *Set) ignored(ctx context.Context, names []string) (map[string]bool, err
 		input := strings.NewReader(strings.Join(paths, "\x00"))
 		output, err := gitAt(repository).Pipe(ctx, input, "check-ignore", "--no-index", "-z", "--stdin")
 		const noneIgnored = 1
-		if err != nil && project.GitStatus(err) != noneIgnored && !errors.Is(err, project.ErrNoGit) {
+		if err != nil && gitcmd.Status(err) != noneIgnored && !errors.Is(err, gitcmd.ErrNoGit) {
 			return nil, fmt.Errorf("nothing is sent, since git cannot say what it ignores: %w", err)
 		}
-		for _, path := range splitNUL(output) {
+		for _, path := range gitcmd.Entries(output) {
 			ignored[strings.TrimPrefix(path, s.root+"/")] = true
 		}
 	}

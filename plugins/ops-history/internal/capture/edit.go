@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
@@ -97,8 +98,8 @@ func (s *Store) changedWhileAsking(ctx context.Context, before version.State, ed
 	if edited == nil || err != nil || diff.Binary(string(content)) {
 		return false
 	}
-	plain := strings.NewReplacer("\r", "", "\ufeff", "")
-	return plain.Replace(*edited) != plain.Replace(string(content))
+	plain := func(text string) string { return strings.ReplaceAll(bom.Decode(text), "\r", "") }
+	return plain(*edited) != plain(string(content))
 }
 
 // reclaim takes an edit's changes away from the scans that saw them first, between two times.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/mirror"
 	"plugdeck/plugins/ops-history/internal/rows"
@@ -181,7 +182,7 @@ func (s *Store) readPart(
 	}
 	wasRead := last.part != "" && last.failure == ""
 	if got.items = items; failure != nil {
-		items, got = nil, reading{failure: failure.Error(), broke: wasRead && project.GitStatus(failure) > 0}
+		items, got = nil, reading{failure: failure.Error(), broke: wasRead && gitcmd.Status(failure) > 0}
 	} else if wasRead {
 		before, err := s.storedItems(ctx, sc.key, r.ID, part.Name)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
 )
@@ -33,7 +34,7 @@ func ReadHead(ctx context.Context, root string) Head {
 	case !symbolic || !filepath.IsLocal(ref):
 		return Head{}
 	case ref == "refs/heads/.invalid": // the refs are in a reftable
-		out, _ := project.Git{Dir: root, GitDir: own}.Output(ctx, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")
+		out, _ := gitcmd.Runner{Dir: root, GitDir: own}.Output(ctx, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")
 		if fields := strings.Fields(string(out)); len(fields) == 2 {
 			return Head{Branch: fields[1], Commit: fields[0]}
 		}

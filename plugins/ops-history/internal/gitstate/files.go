@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"plugdeck/sdk/project"
+	"plugdeck/internal/gitcmd"
 )
 
 // operationFiles are where git notes an operation that is under way. They are plain files with every kind of ref storage.
@@ -76,7 +76,7 @@ const configKeys = `^(branch\..*\.(remote|pushremote|merge|rebase|description)|r
 // readConfig gives each key's values, each ended by a NUL.
 func (f Folder) readConfig(ctx context.Context) (Items, error) {
 	output, err := f.git().Output(ctx, "config", "--file", filepath.Join(f.Dir, "config"), "-z", "--get-regexp", configKeys)
-	if err != nil && project.GitStatus(err) != 1 {
+	if err != nil && gitcmd.Status(err) != 1 {
 		return nil, err
 	}
 	items := Items{}
@@ -93,7 +93,7 @@ func (f Folder) writeConfig(ctx context.Context, changes []Change) error {
 	file := filepath.Join(f.Dir, "config")
 	for _, change := range changes {
 		key := strings.TrimPrefix(change.Item, Config)
-		if _, err := f.git().Output(ctx, "config", "--file", file, "--unset-all", key); err != nil && project.GitStatus(err) != notSet {
+		if _, err := f.git().Output(ctx, "config", "--file", file, "--unset-all", key); err != nil && gitcmd.Status(err) != notSet {
 			return err
 		}
 		values := strings.Split(change.After, "\x00")

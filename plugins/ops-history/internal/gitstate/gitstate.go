@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"plugdeck/sdk/project"
+	"plugdeck/internal/gitcmd"
 )
 
 // The names of items, and the beginnings of names.
@@ -82,12 +82,12 @@ type Folder struct {
 	Worktree string
 }
 
-func (f Folder) git(environment ...string) project.Git {
+func (f Folder) git(environment ...string) gitcmd.Runner {
 	dir := f.Worktree
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = f.Dir
 	}
-	return project.Git{Dir: dir, GitDir: f.Dir, Env: append(environment, "GIT_WORK_TREE="+dir)}
+	return gitcmd.Runner{Dir: dir, GitDir: f.Dir, Env: append(environment, "GIT_WORK_TREE="+dir)}
 }
 
 // Part is the items that git stores together, and that are read together.

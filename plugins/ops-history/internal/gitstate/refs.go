@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/sdk/project"
 )
 
@@ -99,7 +100,7 @@ func (f Folder) readHead(ctx context.Context) (Items, error) {
 		}
 	}
 	branch, err := f.git().Output(ctx, "symbolic-ref", "--quiet", Head)
-	if project.GitStatus(err) == 1 {
+	if gitcmd.Status(err) == 1 {
 		return items, nil
 	}
 	items[Head] = onBranch + strings.TrimSpace(string(branch))

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/version"
-	"plugdeck/sdk/project"
 )
 
 // Without takes captured steps, which are oldest first, out of a text file and keeps every other
@@ -116,6 +116,6 @@ func mergeTexts(ctx context.Context, ours, base, theirs string) (merged string, 
 			return "", false, err
 		}
 	}
-	output, failure := project.Git{Dir: dir}.Output(ctx, "merge-file", "--stdout", "--quiet", "ours", "base", "theirs")
+	output, failure := gitcmd.Runner{Dir: dir}.Output(ctx, "merge-file", "--stdout", "--quiet", "ours", "base", "theirs")
 	return string(output), failure == nil, ctx.Err()
 }

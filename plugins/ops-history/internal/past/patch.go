@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
@@ -38,9 +39,9 @@ func (r *Reader) Patch(ctx context.Context, root string, nets []*Net) (patch []b
 			return nil, nil, err
 		}
 	}
-	git := project.Git{Dir: dir, Config: []string{"core.autocrlf=false", "core.fileMode=true", "core.attributesFile=" + os.DevNull}}
+	git := gitcmd.Runner{Dir: dir, Config: []string{"core.autocrlf=false", "core.fileMode=true", "core.attributesFile=" + os.DevNull}}
 	patch, err = git.Output(ctx, "diff", "--no-index", "--binary", "--no-renames", "--no-color", "--no-prefix", "--unified=3", "a", "b")
-	if err != nil && project.GitStatus(err) != 1 { // Status 1 says that they differ.
+	if err != nil && gitcmd.Status(err) != 1 { // Status 1 says that they differ.
 		return nil, nil, fmt.Errorf("make the patch with git: %w", err)
 	}
 	return patch, unknown, nil

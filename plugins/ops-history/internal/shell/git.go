@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/sdk/project"
 )
 
@@ -99,7 +100,7 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 func (w *walker) askGit(list ...string) string {
 	ctx, cancel := context.WithTimeout(w.ctx, queryTime)
 	defer cancel()
-	output, _ := project.Git{Dir: w.dir}.Output(ctx, list...) // If git fails here, the command will too.
+	output, _ := gitcmd.Runner{Dir: w.dir}.Output(ctx, list...) // If git fails here, the command will too.
 	return string(output)
 }
 

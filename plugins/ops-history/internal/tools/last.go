@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"plugdeck/internal/columns"
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
@@ -164,7 +165,7 @@ func (v *view) pick(ctx context.Context, in ops.Target) (string, error) {
 	if len(ids) == 0 || err != nil && !errors.Is(err, errNoneInEffect) {
 		return "", err
 	}
-	return v.choose(ctx, strings.Join(fit.Columns(rows), "\n")+"\nWhich prompt is to be undone? Give its number, or none to stop", ids)
+	return v.choose(ctx, strings.Join(columns.Align(rows), "\n")+"\nWhich prompt is to be undone? Give its number, or none to stop", ids)
 }
 
 // choose asks until the person gives the number of one of the ids, or gives up.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"plugdeck/internal/bom"
 )
 
 const (
@@ -112,7 +114,8 @@ func (c *stringCutter) append(dst, src []byte) []byte {
 // anything else was on it. A writer that was killed leaves half a record, and
 // the next one is appended to the same line.
 func (o *outline) records(text []byte, visit func(value)) (damaged bool) {
-	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+	_, text = bom.Cut(text)
+	text = bytes.TrimSpace(text)
 	if record, ok := o.parse(text); ok && record.kind() == '{' {
 		visit(record)
 		return false

@@ -13,9 +13,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 

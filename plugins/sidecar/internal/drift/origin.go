@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 )
 
 // origin is when a reference was written.

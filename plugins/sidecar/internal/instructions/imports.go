@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 )
 
 // Import is an @ before what may be a path, as the client reads it.

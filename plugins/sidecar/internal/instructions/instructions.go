@@ -11,11 +11,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 )
 
 // Kind is the tool that a manifest is for.

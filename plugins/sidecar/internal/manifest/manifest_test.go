@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 var cases = []struct{ file, text, want string }{

@@ -14,9 +14,9 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/plugins/sidecar/internal/lazy"
-	"plugdeck/sdk/bom"
 )
 
 // Kind is how a span is marked up.

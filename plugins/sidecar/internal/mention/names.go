@@ -3,8 +3,8 @@ package mention
 import (
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
-	"plugdeck/sdk/bom"
 )
 
 var (

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/sdk"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 

@@ -11,13 +11,13 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/fit"
 )
 

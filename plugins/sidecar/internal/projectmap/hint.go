@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 )

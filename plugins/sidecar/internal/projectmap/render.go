@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/fit"
 )
 

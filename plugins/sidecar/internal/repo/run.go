@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"plugdeck/sdk/project"
+	"plugdeck/internal/gitcmd"
 )
 
 // gitTimeout bounds one git command. What it printed by then is used.
@@ -19,7 +19,7 @@ const gitTimeout = 20 * time.Second
 // a shallow or partial clone lacks an object, an answer is empty or cut short.
 // So it is when git fails, and then [Git.Err] says why.
 type Git struct {
-	runner  project.Git
+	runner  gitcmd.Runner
 	present bool
 
 	mu      sync.Mutex
@@ -39,7 +39,7 @@ func OpenGit(root string) *Git {
 	_, err := os.Lstat(filepath.Join(root, ".git"))
 	g := &Git{
 		// The user's settings must not change what log prints.
-		runner:  project.Git{Dir: root, Config: []string{"log.follow=false", "log.showRoot=true"}},
+		runner:  gitcmd.Runner{Dir: root, Config: []string{"log.follow=false", "log.showRoot=true"}},
 		present: err == nil, answers: map[string]func() (string, error){}, knownMoves: map[string][]move{},
 	}
 	g.contents = objectReader{git: g, option: "--batch"}
@@ -93,7 +93,7 @@ func (g *Git) note(ctx context.Context, err error) {
 	if err == nil || !g.present {
 		return
 	}
-	refused := project.GitStatus(err) > 0 || errors.Is(err, errMissingObject)
+	refused := gitcmd.Status(err) > 0 || errors.Is(err, errMissingObject)
 	if refused && (g.unborn(ctx) || g.partial(ctx)) {
 		return
 	}
@@ -106,7 +106,7 @@ func (g *Git) note(ctx context.Context, err error) {
 
 // unborn reports whether the branch is sound, and has no commit yet.
 func (g *Git) unborn(ctx context.Context) bool {
-	if _, err := g.ask(ctx, "rev-parse", "-q", "--verify", "HEAD"); project.GitStatus(err) != 1 {
+	if _, err := g.ask(ctx, "rev-parse", "-q", "--verify", "HEAD"); gitcmd.Status(err) != 1 {
 		return false
 	}
 	_, err := g.ask(ctx, "symbolic-ref", "-q", "HEAD")

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"plugdeck/sdk/bom"
+	"plugdeck/internal/bom"
 )
 
 // Hit is a file that holds a phrase as whole words.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/mask"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/draft"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/edit"
 )
 

@@ -17,10 +17,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/internal/frontmatter"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/sdk/bom"
 	"plugdeck/sdk/fit"
 )
 

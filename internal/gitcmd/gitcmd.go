@@ -1,4 +1,5 @@
-package project
+// Package gitcmd runs git safely, with a limit on what it prints.
+package gitcmd
 
 import (
 	"bytes"
@@ -14,27 +15,27 @@ import (
 )
 
 const (
-	// maxGitOutput is the default for [Git.MaxOutput].
-	maxGitOutput = 1 << 30
-	// maxGitStderr is how much of git's standard error a [gitError] keeps.
-	maxGitStderr = 4 << 10
+	// defaultMaxOutput is the default for [Runner.MaxOutput].
+	defaultMaxOutput = 1 << 30
+	// maxStderr is how much of git's standard error a [failure] keeps.
+	maxStderr = 4 << 10
 )
 
 var (
 	// ErrNoGit is the cause when no git executable is on the PATH.
 	ErrNoGit = errors.New("git is not installed, or is not on the PATH")
-	// ErrGitOutput is the cause when git prints more than [Git.MaxOutput].
-	ErrGitOutput = errors.New("git printed more than the limit")
+	// ErrOutput is the cause when git prints more than [Runner.MaxOutput].
+	ErrOutput = errors.New("git printed more than the limit")
 )
 
-// Git runs git on a repository that may be a stranger's. Git then starts none
+// Runner runs git on a repository that may be a stranger's. Git then starts none
 // of the programs that a configuration can name (a file monitor, hooks, a pager,
 // diff drivers, filters), asks nothing, fetches nothing, takes no optional lock
 // and writes its messages in English. It reads the user's configuration, but
 // not the variables that would point it at another repository.
 //
 // The first argument of every method is git's subcommand. The context is the only deadline.
-type Git struct {
+type Runner struct {
 	// Dir is the folder that git runs in.
 	Dir string
 	// GitDir is the repository's git folder, absolute or relative to Dir. When it is empty, git looks for one around Dir.
@@ -47,8 +48,8 @@ type Git struct {
 	MaxOutput int
 }
 
-// gitError reports a git command that ended with a failure.
-type gitError struct {
+// failure reports a git command that ended with a failure.
+type failure struct {
 	Subcommand string
 	// Status is the exit status, or -1 if a signal ended git.
 	Status int
@@ -56,18 +57,18 @@ type gitError struct {
 	Stderr string
 }
 
-func (e *gitError) Error() string {
+func (e *failure) Error() string {
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s ended with status %d", e.Subcommand, e.Status)
 	}
 	return fmt.Sprintf("git %s ended with status %d: %s", e.Subcommand, e.Status, e.Stderr)
 }
 
-// GitStatus returns the exit status that err carries: 0 for nil, and -1 if git did not end by itself.
+// Status returns the exit status that err carries: 0 for nil, and -1 if git did not end by itself.
 // Several subcommands say "none" with status 1.
-func GitStatus(err error) int {
-	if failure, ok := errors.AsType[*gitError](err); ok {
-		return failure.Status
+func Status(err error) int {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed.Status
 	}
 	if err != nil {
 		return -1
@@ -76,38 +77,38 @@ func GitStatus(err error) int {
 }
 
 // Output runs git and returns what it printed, also when it failed. The error is
-// git's own failure, whose status [GitStatus] gives, or wraps [ErrNoGit], [ErrGitOutput] or the context's error.
-func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
+// git's own failure, whose status [Status] gives, or wraps [ErrNoGit], [ErrOutput] or the context's error.
+func (g Runner) Output(ctx context.Context, args ...string) ([]byte, error) {
 	return g.Pipe(ctx, nil, args...)
 }
 
-// Pipe is [Git.Output] with input as git's standard input.
-func (g Git) Pipe(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
+// Pipe is [Runner.Output] with input as git's standard input.
+func (g Runner) Pipe(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	stdout := &limitedBuffer{limit: maxGitOutput, onFull: stop}
+	stdout := &limitedBuffer{limit: defaultMaxOutput, onFull: stop}
 	if g.MaxOutput > 0 {
 		stdout.limit = g.MaxOutput
 	}
-	stderr := &limitedBuffer{limit: maxGitStderr, onFull: func() {}}
+	stderr := &limitedBuffer{limit: maxStderr, onFull: func() {}}
 	command := g.Command(running, args...)
 	command.Stdin, command.Stdout, command.Stderr = input, stdout, stderr
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case stdout.full:
-		err = fmt.Errorf("%w of %d bytes", ErrGitOutput, stdout.limit)
+		err = fmt.Errorf("%w of %d bytes", ErrOutput, stdout.limit)
 	case err != nil && ctx.Err() != nil:
 		err = fmt.Errorf("git %s was stopped: %w", args[0], ctx.Err())
 	case exited:
-		err = &gitError{Subcommand: args[0], Status: exit.ExitCode(), Stderr: string(bytes.TrimSpace(stderr.content))}
+		err = &failure{Subcommand: args[0], Status: exit.ExitCode(), Stderr: string(bytes.TrimSpace(stderr.content))}
 	}
 	return stdout.content, err
 }
 
 // Command returns a git command that has not been started, for a caller that
 // streams its output. Without git, starting it fails with [ErrNoGit].
-func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
+func (g Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
 	subcommand := args[0]
 	line := []string{"--no-pager"}
 	if g.GitDir != "" {
@@ -162,22 +163,22 @@ func readsWorktree(args []string) bool {
 }
 
 // withoutFilters returns the variables that switch off every configured filter. Git has no one switch for them.
-func (g Git) withoutFilters(ctx context.Context) ([]string, error) {
+func (g Runner) withoutFilters(ctx context.Context) ([]string, error) {
 	g.MaxOutput = 0
 	keys, err := g.Output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|smudge|process|required)$`)
-	if err != nil && GitStatus(err) != 1 {
+	if err != nil && Status(err) != 1 {
 		return nil, err
 	}
 	var variables []string
-	filters := splitNUL(keys)
+	filters := Entries(keys)
 	for i, key := range filters {
 		variables = append(variables, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
 	}
 	return append(variables, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(filters))), nil
 }
 
-// splitNUL returns the entries of what git prints with -z.
-func splitNUL(output []byte) []string {
+// Entries returns the entries of what git prints with -z.
+func Entries(output []byte) []string {
 	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 })
 }
 
