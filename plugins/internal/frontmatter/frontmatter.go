@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"plugdeck/internal/bom"
 )
 
 // Block is where front matter stands in a text. The zero value means that there is none.
@@ -48,7 +50,8 @@ func Cut(text string) (front, content string) {
 
 // between finds the block that opens with one fence and closes with any of the others.
 func between(text, opening string, closing ...string) Block {
-	indent := len(text) - len(strings.TrimLeft(text, "\ufeff \t\r\n"))
+	_, unmarked := bom.Cut(text)
+	indent := len(text) - len(strings.TrimLeft(unmarked, " \t\r\n"))
 	first, start := lineAt(text, indent)
 	if first != opening {
 		return Block{}
