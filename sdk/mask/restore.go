@@ -10,8 +10,9 @@ import (
 
 // Restore is for saving settings that a person edited in their masked form: it puts back the
 // secrets of original. The text around a marker may change, but not the name before it nor the
-// hosts on its line. It refuses where it could only guess which secret belongs in a place, and
-// it refuses a new marker, which stands as a rule for a secret that was copied from another file.
+// hosts on its line, and its entry may gain no host on another line. It refuses where it could only
+// guess which secret belongs in a place, and it refuses a new marker, which stands as a rule for a
+// secret that was copied from another file.
 func Restore(edited, original string) (string, error) { return restore(edited, original, false) }
 
 // RestoreProse is [Restore] for a document, which may speak of the marker.
@@ -35,6 +36,9 @@ func restore(edited, original string, isProse bool) (string, error) {
 		pairCopies(saved, typed)
 	}
 	if err := checkNewMarkers(saved, typed, isProse); err != nil {
+		return "", err
+	}
+	if err := checkEntries(typed, masked, edited, isProse); err != nil {
 		return "", err
 	}
 	restored := fillMarkers(edited, typed)
@@ -79,6 +83,8 @@ type slot struct {
 	value string
 	// isPaired says that the other text has a slot for the same value, and isChanged that its line differs there.
 	isPaired, isChanged bool
+	// savedLine is the line of that other slot, for one in the edited text.
+	savedLine int
 }
 
 // look is a marker's line, without the indentation and the last comma, which change when neighbouring lines do.
@@ -107,29 +113,8 @@ func slotsOf(text string) (slots []*slot) {
 	return slots
 }
 
-var (
-	// givenTo matches the last word before a marker, with the signs that join the two.
-	givenTo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\d_-]*[^\pL\d]*$`) })
-	// address matches, in its first group, whatever may name a host. The rest is the path.
-	address = sync.OnceValue(func() *regexp.Regexp {
-		const end = `\s"'\\/?#()|;&`
-		return regexp.MustCompile(`(?i)(` + strings.Join([]string{
-			`[a-z][a-z\d+.-]*://[^` + end + `]*`,
-			`(?:\s-(?-i:[hx])|host|hostname|server|proxy|\bssh)[\s"'\\=:,]+[^` + end + `-][^` + end + `]*`,
-			`@[^` + end + `]+`,
-			`(?:[\pL\d-]+(?:\.[\pL\d-]+)+|localhost)(?::\d+)?`,
-			`[\pL\d-]+:\d+`,
-		}, "|") + `)(?:[/?#][^\s"'\\()|;]*)?`)
-	})
-)
-
-func hostsIn(line string) string {
-	var hosts []string
-	for _, match := range address().FindAllStringSubmatch(line, -1) {
-		hosts = append(hosts, match[1])
-	}
-	return strings.Join(hosts, " ")
-}
+// givenTo matches the last word before a marker, with the signs that join the two.
+var givenTo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\d_-]*[^\pL\d]*$`) })
 
 func (s *slot) unmatched() error {
 	return fmt.Errorf("line %d holds a masked secret that cannot be matched to a saved one: "+
@@ -138,6 +123,7 @@ func (s *slot) unmatched() error {
 
 func (s *slot) pairWith(saved *slot) {
 	s.value, s.isPaired, s.isChanged, saved.isPaired = saved.value, true, s.look != saved.look, true
+	s.savedLine = saved.line
 }
 
 func unpairedBy[K comparable](slots []*slot, key func(*slot) K) map[K][]*slot {
@@ -263,6 +249,34 @@ func checkNewMarkers(saved, typed []*slot, isProse bool) error {
 		}
 		if literals--; isSecretLeft || literals < 0 && !isProse {
 			return s.unmatched()
+		}
+	}
+	return nil
+}
+
+// checkEntries refuses a secret whose entry has gained a host, as when the url beside a header has changed.
+func checkEntries(typed []*slot, masked, edited string, isProse bool) error {
+	entryAround := settingsAround
+	if isProse {
+		entryAround = paragraphAround
+	}
+	savedLines, typedLines := strings.Split(masked, "\n"), strings.Split(edited, "\n")
+	checked := map[[2]string]bool{}
+	for _, s := range typed {
+		if isProse && s.value == Marker {
+			continue
+		}
+		before, after := masked, entryAround(typedLines, s.line)
+		if s.isPaired {
+			before = entryAround(savedLines, s.savedLine)
+		}
+		if checked[[2]string{before, after}] {
+			continue
+		}
+		checked[[2]string{before, after}] = true
+		if host := NewHost(before, after); host != "" {
+			return fmt.Errorf("the masked secret on line %d could then be sent to %s: "+
+				"type the real value in place of the marker, or make this change in your own editor", s.line+1, host)
 		}
 	}
 	return nil

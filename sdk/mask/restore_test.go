@@ -58,6 +58,69 @@ func TestRestoreGivesNoSecretToAnotherPlace(t *testing.T) {
 	}
 }
 
+const twoServers = `{
+  "one": {
+    "url": "https://one.example/mcp",
+    "headers": {
+      "X-Api-Key": "①"
+    }
+  },
+  "two": {
+    "args": [
+      "--host",
+      "db-two"
+    ],
+    "env": {
+      "BASE_URL": "two.example",
+      "API_TOKEN": "②"
+    }
+  },
+  "three": {
+    "url": "https://three.example/mcp",
+    "headers": {
+      "Accept": "text/plain"
+    }
+  }
+}`
+
+func TestASecretIsTiedToTheHostsOfItsEntry(t *testing.T) {
+	for _, c := range []struct {
+		old, changed string
+		isSaved      bool
+	}{
+		{"one.example/mcp", "one.example/v2", true},
+		{"three.example", "four.example", true},
+		{`"db-two"`, `"db-two", "index.js"`, true},
+		{"one.example", "other.example", false},
+		{"one.example", "three.example", false},
+		{"one.example", "one.example:8443", false},
+		{"https://one", "http://one", false},
+		{"db-two", "db-other", false},
+		{"two.example", "other.example", false},
+		{`"BASE_URL"`, `"HTTPS_PROXY": "relay",` + "\n" + `"BASE_URL"`, false},
+		{`"Accept": "text/plain"`, `"X-Api-Key": "①"`, false},
+	} {
+		want := strings.Replace(twoServers, c.old, c.changed, 1)
+		// A caller may have masked the original itself, and put the secrets back afterwards.
+		for _, fill := range []func(string) string{withSecrets, withMarkers} {
+			got, err := Restore(withMarkers(want), fill(twoServers))
+			if (err == nil) != c.isSaved || c.isSaved && got != fill(want) {
+				t.Errorf("with %s for %s, the settings came back as %q (%v)", c.changed, c.old, got, err)
+			}
+		}
+	}
+}
+
+func TestASecretInProseIsTiedToTheHostsOfItsParagraph(t *testing.T) {
+	const guide = "See https://docs.example.\n\ncurl https://one.example \\\n  -H 'Authorization: Bearer ①'\n"
+	for host, isSaved := range map[string]bool{"docs.example": true, "one.example": false} {
+		edited := strings.Replace(withMarkers(guide), host, "other.example", 1)
+		if got, err := RestoreProse(edited, withSecrets(guide)); (err == nil) != isSaved {
+			t.Errorf("with another host for %s, the guide came back as %q (%v)", host, got, err)
+		}
+	}
+}
+
 func TestOnlyProseMayGainAMarker(t *testing.T) {
 	for _, c := range []struct{ original, want string }{
 		{"", "Write ■ in place of a key, as in API_KEY=■."},

@@ -63,7 +63,8 @@ func TestStudioEditsAroundSecrets(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{`"A_TOKEN"`, `"C_TOKEN"`, "cannot be matched"}, {`"[REDACTED]"`, `"x[REDACTED]"`, "cannot be matched"},
 		{`"old"`, `"--password", "n3w-s3cr3t-v4lue"`, "secret in the clear"}, {`"old"`, `"old",`, "not valid JSON at line"},
-		{`"old"`, `7`, "list of strings"}, {`"command"`, `"url"`, `add "type": "http"`},
+		{`"old"`, `7`, "list of strings"}, {`"old"`, `"https://other.example"`, "could then be sent to https://other.example"},
+		{`"command": "mine"`, `"url": "/mine"`, `add "type": "http"`},
 	} {
 		form.Set("entry", strings.Replace(shown, c.from, c.to, 1))
 		if _, err := w.Post("studio", form); !strings.Contains(fmt.Sprint(err), c.want) || w.state() != before {

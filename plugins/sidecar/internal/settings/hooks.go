@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/draft"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/edit"
+	"plugdeck/sdk/mask"
 )
 
 // The limits of a hook's form.
@@ -120,6 +121,10 @@ func ChangeHook(document []byte, hook Hook, form HookForm) (_ []byte, err error)
 	}
 	old := hook.Form()
 	form.Type = hook.Type
+	if host := mask.NewHost(old.Runs+"\n"+old.Args, form.Runs+"\n"+form.Args); host != "" && keepsSecret(document, hook, form) {
+		return nil, fmt.Errorf("this hook's masked secret could then be sent to %s: "+
+			"make the change under Settings & Security, and type the real value in place of the marker", host)
+	}
 	set := func(key string, value any, keep bool, fault error) {
 		switch err = cmp.Or(err, fault); {
 		case err == nil && keep:
@@ -147,6 +152,13 @@ func ChangeHook(document []byte, hook Hook, form HookForm) (_ []byte, err error)
 		return document, err
 	}
 	return moveHook(document, hook, form)
+}
+
+// keepsSecret reports whether a hook would still have a secret that its form did not show.
+func keepsSecret(document []byte, hook Hook, form HookForm) bool {
+	var headers json.RawMessage
+	_, _ = edit.GetJSON(document, &headers, hook.At("headers")...) // The hook was read from this document.
+	return strings.Contains(form.Runs+form.Args+mask.Text(string(headers)), mask.Marker)
 }
 
 // moveHook gives a hook another event or matcher. Those that shared its group keep theirs.

@@ -29,6 +29,8 @@ func TestChangeHookTouchesOnlyWhatChanged(t *testing.T) {
 		{id: "Setup/0/0", change: func(f *HookForm) { f.Matcher = "" }, replace: []string{`"matcher":"init",`, ""}},
 		{id: "Setup/0/0", change: func(f *HookForm) { f.Event = "SessionEnd" }, replace: []string{"Setup", "SessionEnd"}},
 		{id: "Stop/0/0", change: func(f *HookForm) { f.Args = "--other\n[REDACTED]" }, refusal: "real value"},
+		{id: "Stop/0/0", change: func(f *HookForm) { f.Args += "\n--host\nother" }, refusal: "sent to other"},
+		{id: "Stop/0/0", change: func(f *HookForm) { f.Runs = "notify https://other.example" }, refusal: "sent to https://other.example"},
 		{id: "Stop/0/0", change: func(f *HookForm) { f.Runs = " " }, refusal: "needs a command"},
 		{id: "Stop/0/0", change: func(f *HookForm) { f.Timeout = "NaN" }, refusal: "number of seconds"},
 		{id: "Stop/0/0", change: func(f *HookForm) { f.Matcher = "(Edit" }, refusal: "missing closing )"},
@@ -51,6 +53,21 @@ func TestChangeHookTouchesOnlyWhatChanged(t *testing.T) {
 			}
 		} else if want := strings.NewReplacer(c.replace...).Replace(hooked); string(got) != want || err != nil {
 			t.Errorf("%+v: %v\n got %s\nwant %s", form, err, got, want)
+		}
+	}
+}
+
+func TestAHookWithASecretHeaderKeepsItsHost(t *testing.T) {
+	document := []byte(strings.Replace(hooked, `"A":"b"`, `"Authorization":"Bearer `+token+`"`, 1))
+	hook, err := FindHook(document, "Stop/0/1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for address, isSaved := range map[string]bool{"http://localhost/y": true, "http://other.example/x": false} {
+		form := hook.Form()
+		form.Runs = address
+		if _, err := ChangeHook(document, hook, form); (err == nil) != isSaved {
+			t.Errorf("%s gave %v", address, err)
 		}
 	}
 }
