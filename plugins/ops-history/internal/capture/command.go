@@ -46,6 +46,7 @@ func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record
 	if known, err := selectRecords(ctx, s.db, `id = ?`, command.ID); err != nil || len(known) > 0 {
 		return Coverage{}, err
 	}
+	command.reach = parsed.Reach
 	guard := newGuard(limits, command.Project, parsed)
 	var coverage Coverage
 	var failures error

@@ -90,7 +90,7 @@ func (r *Record) names(parsed *shell.Command, path string) bool {
 	isNamed := func(file string) bool {
 		return parsed.Names(file) || version.IsDatabase(file) && strings.Contains(r.Script(), filepath.Base(file))
 	}
-	return r.targets.effect(path) > 0 || slices.ContainsFunc(version.DatabaseFiles(path), isNamed)
+	return !parsed.Guessed && r.targets.effect(path) > 0 || slices.ContainsFunc(version.DatabaseFiles(path), isNamed)
 }
 
 // replacesGap reports whether d only says that a folder which is too large has changed, while the

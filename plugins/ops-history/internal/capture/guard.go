@@ -36,11 +36,14 @@ type guard struct {
 	judge  disposable.Judge
 	// all are the command's targets, and left those that no scan has covered yet.
 	all, left targets
-	unkept    []Unkept
+	// guessed says that the command may spare some of them.
+	guessed bool
+	unkept  []Unkept
 }
 
 func newGuard(limits Limits, root string, parsed *shell.Command) *guard {
 	g := &guard{limits: limits, root: root, judge: disposable.Judge{Table: limits.Generated, Root: root}, all: targets{}}
+	g.guessed = parsed.Guessed
 	for _, target := range parsed.Targets {
 		g.all[target.Path] = max(g.all[target.Path], target.Effect)
 	}
@@ -189,6 +192,9 @@ func (g *guard) loseFile(path string, state version.State, reason string) {
 // lose notes a path that is not kept, if the command destroys it and anyone would miss it.
 func (g *guard) lose(path, reason string) {
 	if g.all.effect(path) == shell.Destroyed && !g.judge.InFolder(path) && !disposable.Scratch(path, g.root) {
+		if g.guessed {
+			reason = "if it is among the paths that the command works out: " + reason
+		}
 		g.unkept = append(g.unkept, Unkept{Path: path, Reason: reason})
 	}
 }

@@ -56,6 +56,8 @@ type Record struct {
 	Changes []version.Change
 	// targets are what a command names, for as long as it is running.
 	targets targets
+	// reach is what a command may destroy without naming it. It is not stored.
+	reach shell.Reach
 }
 
 const recordColumns = `id, operation, project, root, session, agent, tool, cwd, subject, started, reported, ended, duration, watched,

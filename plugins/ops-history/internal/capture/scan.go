@@ -135,7 +135,7 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	}
 	sc.running = slices.ContainsFunc(open, func(c Record) bool { return c.Started > now()-longestCommand.Microseconds() })
 	if r.opening != nil {
-		open = append(open, *r.opening)
+		open, sc.reach = append(open, *r.opening), r.opening.reach
 	}
 	for _, command := range open {
 		for path, effect := range command.targets {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 )
@@ -26,6 +27,8 @@ const (
 	maxIgnoredEntries = 50_000
 	// maxGeneratedFile is the largest ignored file that is read although a tool makes it again.
 	maxGeneratedFile = 1 << 20
+	// maxReachedFile is the largest file that is read since a command may destroy it, although it does not name it.
+	maxReachedFile = 256 << 20
 )
 
 var errTooLarge = errors.New("the project has too many files")
@@ -89,6 +92,8 @@ type walker struct {
 	limits Limits
 	// targets are what the commands that are running, or about to, name.
 	targets targets
+	// reach is that of a command that is about to run.
+	reach shell.Reach
 	// ahead says that the targets may still be as the commands will find them, and so are kept whatever their size.
 	ahead bool
 	// ways, if set, makes the targets all that is walked: see [targets.ways]. No ignore rule applies then.
@@ -412,6 +417,8 @@ func (w *walker) sizeLimit(f *folder, file unread) int64 {
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
 	case file.named:
 		return w.limits.Share()
+	case w.reach == shell.AllFiles, w.reach == shell.TrackedFiles && !ignored:
+		return maxReachedFile
 	case ignored:
 		return min(w.limits.IgnoredFileSize, w.limits.FileSize)
 	default:

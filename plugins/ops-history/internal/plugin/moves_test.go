@@ -72,7 +72,7 @@ func TestAMovedFolderGoesBackWhole(t *testing.T) {
 
 func TestWhatWasMadeInAMovedFolderGoesBackWithIt(t *testing.T) {
 	w := newApp(t)
-	id := w.bash("mv app web && cd web && rm -r node_modules && mkdir node_modules && echo new > node_modules/x && seq 900 > dev.db")
+	id := w.bash("mv app web && cd web && rm -r node_modules && mkdir node_modules && echo new > node_modules/x && " + hidden("seq 900 > dev.db"))
 	w.Write("web/src/mine", "the user's")
 	moves := map[string]string{}
 	for _, file := range w.preview(ops.Target{ID: id}).Files {

@@ -26,11 +26,14 @@ func TestALargeFileThatACommandNamesIsKeptFirst(t *testing.T) {
 		"rm data/model.bin", "cd data && rm *.bin", "rm -r data", "find . -name '*.bin' -delete", "find data -type f | xargs rm",
 		"git clean -qfdx", ": > data/model.bin", "mv a data/model.bin", "gzip data/model.bin", `d=data; for f in "$d"/*; do rm "$f"; done`,
 		"sh tidy.sh", "mv data/model.bin ~",
+		"git ls-files -o | xargs rm", "rm $(grep -rl weights data)", `for f in $(cat list); do rm "$f"; done`, "git stash -qa && git stash drop",
+		"mv data old && rm -r old", "cp -R older/. data", "tar xf older.tar", "sh -c \"$(cat tidy.sh)\" cleanup", "chmod -R 777 data",
 	} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t)
 			w.Options, w.Confirm = `{"max_file_mb":1}`, func(string) bool { return true }
-			w.sh("echo data/ > .gitignore; echo a > a; echo 'rm data/model.bin' > tidy.sh")
+			w.sh("echo data/ > .gitignore; echo a > a; echo 'rm data/model.bin' > tidy.sh; echo data/model.bin > list")
+			w.sh("mkdir data older; echo old | tee older/model.bin > data/model.bin; tar cf older.tar data")
 			w.commit()
 			w.Write("data/model.bin", strings.Repeat("weights\n", 200_000))
 			before := w.sh("cksum a data/*")
@@ -38,6 +41,16 @@ func TestALargeFileThatACommandNamesIsKeptFirst(t *testing.T) {
 			w.equal("the files", w.sh("cksum a data/*"), before)
 		})
 	}
+}
+
+func TestALargeFileThatGitTracksIsKeptBeforeGitRewritesIt(t *testing.T) {
+	w := newRepository(t)
+	w.Options = `{"max_file_mb":1}`
+	w.sh("head -c 2000000 /dev/zero | tee weights > data/ignored; echo other >> data/ignored; git add weights; git commit -qm weights")
+	before := w.state()
+	w.rollBack(ops.Target{ID: w.bash("git switch -q spike")})
+	w.equal("the project", w.state(), before)
+	w.blocked(ops.Target{ID: w.bash(hidden("rm data/ignored"))}, "was not captured")
 }
 
 func TestAFileTooLargeForTheDatabaseIsKeptAndChecked(t *testing.T) {
@@ -123,6 +136,8 @@ func TestTheUserIsAskedBeforeWhatCannotBeKept(t *testing.T) {
 		"cd biuld; rm -rf *": "data/huge", "rm -r ../data": "where plugdeck keeps",
 		"rm -r build node_modules": "", "rm -r ../tmp/x": "", "echo more >> data/huge": "", "mv data/huge data/other": "", "cat data/huge": "",
 		"cd biuld && rm -rf *": "",
+		"cat list | xargs rm":  "data/huge (if it is among the paths", `rm -r "$DIR"/*`: "data/huge", "rm $(grep -rl x data)": "data/huge",
+		`rm "$(cat name).bak"`: "", "rm -r build/$TARGET": "", "grep -rl a . | xargs sed -i s/a/b/": "", `t=$(mktemp); rm "$t"`: "", "make clean": "",
 	} {
 		if got := w.asked(script); want == "" && got != "" || !strings.Contains(got, want) {
 			t.Errorf("before %q the hook asks %q, and not about %q", script, got, want)

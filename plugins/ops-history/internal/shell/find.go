@@ -70,7 +70,7 @@ func parseFind(list []string) search {
 // found runs a search without its actions. It reports false if the answer is not known.
 func (w *walker) found(s search) ([]string, bool) {
 	list := slices.Concat(s.starts, s.expression)
-	if !w.onDisk || w.dir == "" || s.unclear || slices.Contains(list, unknown) {
+	if !w.seesDisk() || s.unclear || !allKnown(list) {
 		return nil, false
 	}
 	ctx, cancel := context.WithTimeout(w.ctx, queryTime)
@@ -81,83 +81,39 @@ func (w *walker) found(s search) ([]string, bool) {
 	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), ctx.Err() == nil && find.ProcessState != nil
 }
 
+// foundOrAny is [walker.found], or else a path for each start that stands for whatever is below it.
+func (w *walker) foundOrAny(s search) []string {
+	paths, known := w.found(s)
+	if known {
+		return paths
+	}
+	paths = nil
+	for _, start := range s.starts {
+		paths = append(paths, start+"/"+unknown)
+	}
+	return paths
+}
+
 func (w *walker) find(list []string) {
 	s := parseFind(list)
-	w.output = append([]string{"find"}, list...)
 	if s.unclear {
 		w.giveUp()
 	}
 	for _, command := range s.commands {
-		w.runOnFound(s, command)
+		w.runOn(func() []string { return w.foundOrAny(s) }, command, "{}")
+		w.output = nil
 	}
 	if !s.deletes {
 		return
 	}
-	paths, known := w.found(s)
-	if !known {
+	if w.command.ReadOnly = false; !w.onDisk {
 		w.replace(Displaced, s.starts...)
 		return
 	}
-	w.command.ReadOnly = false
-	for _, path := range paths {
+	for _, path := range w.foundOrAny(s) {
 		// -delete removes a folder only once it is empty, and its files are found by themselves.
 		if !isFolder(w.absolute(path)) || filepath.Base(path) == ".git" {
-			w.replace(Destroyed, path)
-		}
-	}
-}
-
-// runOnFound follows a command that gets the found paths in the place of {}, or after its own arguments.
-func (w *walker) runOnFound(s search, command []string) {
-	if len(command) == 0 || slices.Contains(readers, command[0]) {
-		return
-	}
-	paths, known := w.found(s)
-	if !known {
-		paths = []string{unknown}
-	}
-	at := slices.Index(command, "{}")
-	if at < 0 {
-		at, command = len(command), append(slices.Clone(command), "{}")
-	}
-	w.command.ReadOnly = false
-	w.subshell().run(slices.Concat(command[:at], paths, command[at+1:]))
-}
-
-// xargs follows a command that gets its arguments from a pipe, and reports whether they are known.
-func (w *walker) xargs(command []string) bool {
-	if w.input == nil {
-		w.subshell().run(append(slices.Clone(command), unknown))
-		return len(command) > 0 && slices.Contains(readers, command[0])
-	}
-	w.runOnFound(parseFind(w.input[1:]), command)
-	return true
-}
-
-// noteListed notes the paths whose names a program may hand to another, as in `ls data/* | xargs rm`.
-// Where only a folder to search in is known, what is in it is kept if it can be, with no question.
-func (w *walker) noteListed(program string, list []string) {
-	if !w.feeds || !w.onDisk {
-		return
-	}
-	effect, paths := Destroyed, w.existing(split(list, "").operands)
-	switch {
-	case program == "find":
-		var known bool
-		if paths, known = w.found(parseFind(list)); !known {
-			effect, paths = Displaced, parseFind(list).starts
-		}
-	case program == "echo", program == "printf", program == "ls" && len(paths) > 0:
-	case slices.Contains([]string{"ls", "grep", "rg", "fd"}, program), program == "git" && slices.Contains(list, "ls-files"):
-		if effect = Displaced; len(paths) == 0 && (program != "grep" || split(list, "").has("-r", "-R")) {
-			paths = []string{"."}
-		}
-	default:
-		return
-	}
-	for _, path := range paths {
-		if place := w.place(path); place != "" {
-			w.command.listed = append(w.command.listed, Target{Path: place, Effect: min(effect, w.strongest)})
+			w.remove(w.replace, path)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,10 @@ import (
 // gitReaders change nothing that is captured, unless they are told to write their output to a file.
 var gitReaders = strings.Fields(`blame cat-file check-ignore count-objects describe diff diff-files diff-index diff-tree for-each-ref grep
 	help log ls-files ls-remote ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version`)
+
+// gitRewriters replace or remove the files that git tracks.
+var gitRewriters = strings.Fields(`am apply bisect checkout cherry-pick filter-branch filter-repo lfs merge pull read-tree rebase reset
+	restore revert sparse-checkout stash switch`)
 
 func gitOnlyReads(subcommand string, given arguments) bool {
 	verb := ""
@@ -42,7 +47,7 @@ func (w *walker) git(list []string) {
 	for len(list) > 0 && strings.HasPrefix(list[0], "-") {
 		if option := list[0]; (option == "-C" || option == "-c") && len(list) > 1 {
 			if list = list[1:]; option == "-C" {
-				w.enter(w.absolute(list[0]))
+				w.enter(w.absolute(cmp.Or(list[0], ".")))
 				w.run([]string{"true"}) // This notes the folder.
 			}
 		}
@@ -57,7 +62,13 @@ func (w *walker) git(list []string) {
 	}
 	w.command.RunsGit = true
 	w.giveUp()
-	if w.onDisk && w.dir != "" {
+	if slices.Contains(gitRewriters, subcommand) {
+		w.reach(TrackedFiles)
+	}
+	if subcommand == "clean" || subcommand == "submodule" {
+		w.reach(AllFiles) // An earlier part of the command may change what they remove.
+	}
+	if w.seesDisk() {
 		w.gitTargets(subcommand, given)
 	}
 }
@@ -66,10 +77,10 @@ func (w *walker) git(list []string) {
 func (w *walker) gitTargets(subcommand string, given arguments) {
 	switch subcommand {
 	case "clean":
-		w.replace(Destroyed, w.cleaned(given)...)
+		w.remove(w.replace, w.cleaned(given)...)
 	case "rm":
 		if !given.has("--cached") {
-			w.replace(Destroyed, w.existing(given.operands)...)
+			w.remove(w.replace, w.existing(given.operands)...)
 		}
 	case "reset", "switch":
 		if given.has("--hard", "-f", "--force", "--discard-changes") {
@@ -83,7 +94,9 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 		}
 	case "stash":
 		w.replace(Displaced, w.modified(nil)...)
-		if given.has("-u", "--include-untracked", "-a", "--all") {
+		if given.has("-a", "--all") {
+			w.replace(Displaced, w.cleaned(arguments{options: map[string]string{"-d": "", "-x": ""}})...)
+		} else if given.has("-u", "--include-untracked") {
 			w.replace(Displaced, w.cleaned(arguments{options: map[string]string{"-d": ""}})...)
 		}
 	case "worktree":
@@ -97,11 +110,24 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 	}
 }
 
-func (w *walker) askGit(list ...string) string {
+// askGit reports false if the answer is not known.
+func (w *walker) askGit(list ...string) (string, bool) {
+	if !w.seesDisk() || !allKnown(list) {
+		return "", false
+	}
 	ctx, cancel := context.WithTimeout(w.ctx, queryTime)
 	defer cancel()
 	output, _ := gitcmd.Runner{Dir: w.dir}.Output(ctx, list...) // If git fails here, the command will too.
-	return string(output)
+	return string(output), ctx.Err() == nil
+}
+
+// gitPaths asks git for paths, each of which it ends with a NUL.
+func (w *walker) gitPaths(list ...string) []string {
+	output, known := w.askGit(list...)
+	if !known {
+		return []string{unknown}
+	}
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
 // cleaned asks git what `git clean` would remove. Only the options that choose files are passed on.
@@ -115,8 +141,12 @@ func (w *walker) cleaned(given arguments) []string {
 	for _, pattern := range given.values("-e", "--exclude") {
 		list = append(list, "--exclude="+pattern)
 	}
+	output, known := w.askGit(slices.Concat(list, []string{"--"}, given.operands)...)
+	if !known {
+		return []string{unknown}
+	}
 	var paths []string
-	for line := range strings.Lines(w.askGit(slices.Concat(list, []string{"--"}, given.operands)...)) {
+	for line := range strings.Lines(output) {
 		path, removed := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
 		if unquoted, err := strconv.Unquote(path); err == nil && path[0] == '"' {
 			path = unquoted
@@ -130,13 +160,10 @@ func (w *walker) cleaned(given arguments) []string {
 
 // modified asks git which tracked files may differ from the index, at some paths or in the whole worktree.
 func (w *walker) modified(pathspecs []string) []string {
-	var paths []string
+	paths := w.gitPaths(append([]string{"diff-files", "--name-only", "--ignore-submodules", "-z", "--"}, pathspecs...)...)
 	root := project.Root(w.dir)
-	modified := w.askGit(append([]string{"diff-files", "--name-only", "--ignore-submodules", "-z", "--"}, pathspecs...)...)
-	for name := range strings.SplitSeq(modified, "\x00") {
-		if name != "" {
-			paths = append(paths, filepath.Join(root, name))
-		}
+	for i, name := range paths {
+		paths[i] = filepath.Join(root, name)
 	}
 	return paths
 }

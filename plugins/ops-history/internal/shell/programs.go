@@ -1,16 +1,15 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"plugdeck/sdk/project"
 )
-
-// maxScriptFile is the largest script that is read to see what it names.
-const maxScriptFile = 64 << 10
 
 // readers change no file, whatever their arguments.
 var readers = strings.Fields(`: [ basename bat break cat cksum cmp column comm continue cut date df diff dirname du echo egrep exit
@@ -79,7 +78,7 @@ func (a arguments) values(names ...string) []string {
 
 // run follows one program.
 func (w *walker) run(list []string) {
-	if len(list) == 0 {
+	if w.output = nil; len(list) == 0 {
 		return
 	}
 	program, rest := filepath.Base(list[0]), list[1:]
@@ -94,10 +93,18 @@ func (w *walker) run(list []string) {
 	case program == "popd":
 		w.changeFolder([]string{"-"})
 		return
-	case w.dir != "" && !slices.Contains(w.command.Dirs, w.dir):
+	case program == "read":
+		for _, name := range split(rest, "-d -n -p -t -u").operands {
+			w.variables[name] = unknown
+		}
+		return
+	case isKnown(w.dir) && !slices.Contains(w.command.Dirs, w.dir):
 		w.command.Dirs = append(w.command.Dirs, w.dir)
 	}
-	if w.noteListed(program, rest); slices.Contains(readers, program) {
+	if w.feeds {
+		w.output = w.outputOf(program, rest)
+	}
+	if slices.Contains(readers, program) {
 		return
 	}
 	for _, argument := range rest {
@@ -107,6 +114,7 @@ func (w *walker) run(list []string) {
 	}
 	if !w.fileTool(program, rest) && !w.filter(program, rest) && !w.launcher(list[0], rest) {
 		w.giveUp()
+		w.suspect(list)
 	}
 }
 
@@ -132,10 +140,11 @@ func (w *walker) changeFolder(operands []string) {
 	if len(operands) > 0 && operands[0] == "-" {
 		dir = w.variables["OLDPWD"]
 	} else if len(operands) > 0 {
-		dir = w.absolute(operands[0])
+		dir = operands[0]
 	}
+	dir = w.absolute(cmp.Or(dir, "."))
 	// A cd that fails leaves the next command where it was, as in `cd biuld; rm -rf *`.
-	cannotExistYet := w.onDisk && dir != "" && w.command.ReadOnly && !isFolder(dir)
+	cannotExistYet := w.onDisk && isKnown(dir) && w.command.ReadOnly && !isFolder(dir)
 	if !cannotExistYet || w.checked {
 		w.enter(dir)
 	}
@@ -150,13 +159,16 @@ func isFolder(path string) bool {
 func (w *walker) fileTool(program string, list []string) bool {
 	switch program {
 	case "rm", "unlink", "rimraf", "trash", "trash-put":
-		w.replace(Destroyed, split(list, "").operands...)
+		w.remove(w.replace, split(list, "").operands...)
 	case "shred", "truncate":
-		w.write(Destroyed, split(list, "-n -r -s --size").operands...)
+		w.remove(w.write, split(list, "-n -r -s --size").operands...)
 	case "mkdir", "rmdir", "touch":
 		w.replace(Touched, split(list, "-d -m -r -t").operands...)
 	case "chmod":
 		w.write(Touched, w.existing(split(list, "").operands)...)
+		if split(list, "").has("-R", "--recursive") {
+			w.reach(AllFiles)
+		}
 	case "mv", "cp", "ln", "install", "rsync":
 		w.copy(program, split(list, "-t --target-directory -S -m -e --exclude --include"))
 	case "tee":
@@ -187,7 +199,7 @@ func (w *walker) fileTool(program string, list []string) bool {
 func (w *walker) existing(list []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(argument string) bool {
 		_, err := os.Lstat(w.absolute(argument))
-		return argument != unknown && err != nil && w.onDisk
+		return isKnown(w.absolute(argument)) && err != nil && w.onDisk
 	})
 }
 
@@ -211,7 +223,8 @@ func (w *walker) copy(program string, given arguments) {
 		}
 		effect := Destroyed
 		if isFolder(w.absolute(landing)) && !mirrors {
-			effect = Touched // Only the files that both folders have are overwritten.
+			effect = Touched
+			w.overwriteShared(source, landing)
 		}
 		if program == "cp" {
 			w.write(effect, landing)
@@ -224,11 +237,24 @@ func (w *walker) copy(program string, given arguments) {
 	}
 }
 
+// overwriteShared notes the files that both of two folders have, when one is copied onto the other.
+func (w *walker) overwriteShared(source, landing string) {
+	if !isFolder(w.absolute(source)) {
+		return
+	}
+	inner := w.subshell()
+	inner.enter(w.absolute(source))
+	for _, name := range inner.foundOrAny(parseFind([]string{".", "!", "-type", "d"})) {
+		w.write(Destroyed, w.existing([]string{filepath.Join(landing, name)})...)
+	}
+}
+
 // moveAway notes the source of a move. Within one project it can be renamed back, so it need not be read.
 func (w *walker) moveAway(source, landing string) {
 	from, to := w.place(source), w.place(landing)
-	if from != "" && to != "" && project.Root(filepath.Dir(from)) == project.Root(filepath.Dir(to)) {
+	if isKnown(from+to) && project.Root(filepath.Dir(from)) == project.Root(filepath.Dir(to)) && len(w.command.moves) < maxRounds {
 		w.replace(Touched, source)
+		w.command.moves = append(w.command.moves, move{from: from, to: to})
 	} else {
 		w.replace(Displaced, source)
 	}
@@ -267,17 +293,22 @@ func (w *walker) filter(program string, list []string) bool {
 func (w *walker) launcher(program string, list []string) bool {
 	switch given := split(list, "-o"); filepath.Base(program) {
 	case "xargs":
-		return w.xargs(unwrap("xargs", list, "-n -P -L -d -I"))
+		w.xargs(list)
+		return true
 	case "eval":
 		w.subshell().script(strings.Join(list, " "))
-		return true
+		return allKnown(list)
 	case "sh", "bash", "zsh", "dash", "source", ".":
 		if len(given.operands) == 0 {
 			return false
 		}
-		if given.has("-c") && given.operands[0] != unknown {
-			w.subshell().script(given.operands[0])
-			return true
+		if given.has("-c") {
+			inner := w.subshell()
+			for i, argument := range given.operands[1:] {
+				inner.variables[strconv.Itoa(i)] = argument
+			}
+			inner.script(given.operands[0])
+			return isKnown(given.operands[0])
 		}
 		program = given.operands[0]
 	default:
@@ -291,12 +322,9 @@ func (w *walker) launcher(program string, list []string) bool {
 
 // scriptFile notes what a script names, so that it is kept if it can be.
 func (w *walker) scriptFile(path string) {
-	info, err := os.Stat(path)
-	if !w.onDisk || err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptFile {
-		return
+	if w.onDisk {
+		inner := w.subshell()
+		inner.strongest, inner.variables["0"] = Displaced, path
+		inner.script(readScript(path))
 	}
-	text, _ := os.ReadFile(path) // A script that cannot be read names nothing.
-	inner := w.subshell()
-	inner.strongest = Displaced
-	inner.script(string(text))
 }

@@ -3,7 +3,8 @@
 //
 // It follows cd, variables, loops and nested shells as far as the text decides
 // them. It never runs the command. What it cannot work out, such as a variable
-// from the user's environment, names nothing and makes the command not read-only.
+// from the user's environment, makes the command not read-only. Where a path that is
+// removed has such a part, it stands for every path that it could be.
 package shell
 
 import (
@@ -12,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"plugdeck/sdk/project"
 )
@@ -36,6 +39,17 @@ type Target struct {
 	Effect Effect
 }
 
+// Reach is which files a command may destroy without naming them. A later reach is a wider one.
+type Reach int
+
+// The reaches. Most commands give no sign of any.
+const (
+	// TrackedFiles is that of a git command that rewrites the worktree.
+	TrackedFiles Reach = iota + 1
+	// AllFiles takes in the files that git ignores.
+	AllFiles
+)
+
 // Command is what the text of a command line says.
 type Command struct {
 	// ReadOnly says that every program in it is known to change no file.
@@ -48,11 +62,16 @@ type Command struct {
 	Dirs []string
 	// Targets are complete only after [Resolve].
 	Targets []Target
+	// Guessed says that it removes paths which its text does not decide, so some of its Targets may be spared.
+	Guessed bool
+	// Reach is known only after [Resolve].
+	Reach Reach
 	// words are its arguments, each taken as an absolute path or pattern.
 	words map[string]bool
-	// removesUnknown says that it removes paths which its text does not decide. listed are the paths that it may take them from.
-	removesUnknown bool
-	listed         []Target
+	// moves are those that it has made so far.
+	moves []move
+	// outputs has what each of its substitutions prints.
+	outputs map[*syntax.CmdSubst]output
 }
 
 // Parse reads a command line that starts in dir. It expands no pattern, so its
@@ -70,18 +89,12 @@ func Resolve(ctx context.Context, script, dir string) *Command {
 func read(ctx context.Context, script, dir string, onDisk bool) *Command {
 	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}}
 	if !filepath.IsAbs(dir) {
-		dir = ""
+		dir = "/" + unknown
 	}
-	variables := variables{"HOME": os.Getenv("HOME"), "TMPDIR": os.Getenv("TMPDIR")}
-	if variables["TMPDIR"] == "" {
-		delete(variables, "TMPDIR")
-	}
-	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, variables: variables, steps: new(maxSteps)}
+	variables := variables{"HOME": os.Getenv("HOME"), "TMPDIR": os.TempDir()}
+	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, start: dir, variables: variables, steps: new(maxSteps)}
 	w.enter(dir)
 	w.script(script)
-	if command.removesUnknown {
-		command.Targets = append(command.Targets, command.listed...)
-	}
 	command.Targets = strongest(command.Targets)
 	return command
 }

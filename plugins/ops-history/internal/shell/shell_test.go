@@ -34,8 +34,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`cd biuld; rm -r src`:                                 "!src",
 		`cd biuld && rm -r src`:                               "!biuld/src",
 		`cd src; cd -; rm a.txt`:                              "!a.txt",
-		`cd "$ELSEWHERE"; rm a.txt`:                           "",
-		`rm -rf "$UNSET/"* ~/notes $HOME/{x,y}`:               "!HOME/notes !HOME/x !HOME/y",
+		`rm -rf ~/"$UNSET/"* ~/notes $HOME/{x,y}`:             "!HOME/notes !HOME/x !HOME/y",
 		`D=src; export E=$D/deep; rm -r "$E"`:                 "!src/deep",
 		`for f in src/*.go; do mv "$f" "${f%.go}.c"; done`:    "!src/x.c +src/x.go",
 		`if true; then sudo -u me timeout 5 rm a.txt; fi`:     "!a.txt",
@@ -56,6 +55,23 @@ func TestWhatACommandNames(t *testing.T) {
 		`git checkout -- src`:                                 "",
 		`sh tidy.sh`:                                          "~data",
 		"rm a.txt\nif (":                                      "!a.txt",
+
+		// A part that is not known stands for whatever fits, unless the program that prints it tells more.
+		`cd "$ELSEWHERE"; rm a.txt`:                                  "!a.txt",
+		`rm -r src/$NAME`:                                            "!src/deep !src/x.go",
+		`for f in $(cat list); do rm "$f.tmp"; done`:                 "!src/deep/y.tmp",
+		`cd src; while read f; do rm "$f"; done < ../list`:           "!src/deep !src/x.go",
+		`cd src; { ls x.go; cat list; } | xargs rm`:                  "!src/deep !src/x.go",
+		`git ls-files -o data | xargs rm`:                            "!data/rows",
+		`rm $(grep -rl x src/deep a.txt)`:                            "!a.txt !src/deep/y.tmp",
+		`ls -t *.tsx src/*.go | grep -v id | tail -n +2 | xargs rm`:  "![id].tsx !src/x.go",
+		`find src -name '*.go' | xargs grep -l x | xargs -I% rm %.o`: "!src/x.go.o",
+		`find data -type f | while read -r f; do rm "$f"; done`:      "!data/rows",
+		`find data -type f -exec sh -c 'rm "$1"' _ {} \;`:            "!data/rows",
+		`t=$(mktemp -d); cd "$t" && rm -rf * "$t" /tmp/out.$$`:       "",
+		`rm -rf "${OUT:-dist}"`:                                      "!dist",
+		`git stash -a`:                                               "~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
+		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
 	} {
 		var got []string
 		for _, target := range Resolve(t.Context(), script, dir).Targets {
@@ -68,6 +84,23 @@ func TestWhatACommandNames(t *testing.T) {
 	}
 	if _, err := os.Stat(dir + "/src/deep/y.tmp"); err != nil {
 		t.Errorf("reading the commands removed a file: %v", err)
+	}
+}
+
+func TestWhatACommandMayDestroyWithoutNamingIt(t *testing.T) {
+	dir := newFolder(t)
+	if err := os.WriteFile(dir+"/tidy.py", []byte("shutil.rmtree(DATA)"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for script, want := range map[string]Reach{
+		"make clean": AllFiles, "npm run db:reset": AllFiles, "python3 tidy.py": AllFiles, "tar xf old.tar": AllFiles,
+		"python3 - <<EOF\nos.remove(f)\nEOF": AllFiles, "grep -rl a . | xargs sed -i s/a/b/": AllFiles, "chmod -R 777 .": AllFiles,
+		"git pull": TrackedFiles, "git switch main": TrackedFiles,
+		"make": 0, "go test ./...": 0, "git commit -m 'clean up'": 0, "echo x > file": 0, "make > $(mktemp)": 0, "grep -r unlink .": 0,
+	} {
+		if got := Resolve(t.Context(), script, dir).Reach; got != want {
+			t.Errorf("the reach of %s is %d, and not %d", script, got, want)
+		}
 	}
 }
 

@@ -1,19 +1,15 @@
 package shell
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"plugdeck/sdk/project"
 )
 
 const (
@@ -23,8 +19,8 @@ const (
 	maxSteps = 20_000
 	// maxDepth is how deep shells, scripts and functions are followed into each other.
 	maxDepth = 8
-	// unknown stands for an argument whose value the text does not decide. No real argument holds a NUL.
-	unknown = "\x00"
+	// maxRounds is the most paths for which a command is followed once each.
+	maxRounds = 1000
 )
 
 // variables are the shell variables whose values are known.
@@ -54,7 +50,9 @@ type walker struct {
 	onDisk bool
 	// strongest is the most that an effect counts for. It is lower inside a script, which may never reach a line.
 	strongest Effect
-	// dir is empty after a cd to a place that is not known.
+	// start is the folder in which the command starts.
+	start string
+	// dir is absolute. It has an [unknown] part after a cd to a place that is not known.
 	dir       string
 	variables variables
 	// checked says that the shell looks at the status of the current statement before it goes on.
@@ -63,10 +61,10 @@ type walker struct {
 	steps   *int
 	// feeds says that another program takes the current statement's output, through a pipe or as arguments.
 	feeds bool
-	// input is the find command whose output the current statement reads, if there is one.
-	input []string
-	// output is the current statement's own, if it is a find command.
-	output []string
+	// input is what the current statement reads from a pipe, and output is what it prints.
+	input, output output
+	// document is the text of the current statement's here-document.
+	document string
 }
 
 // subshell returns a walker whose cd and variables end with it.
@@ -118,6 +116,7 @@ func (w *walker) statement(statement *syntax.Stmt) {
 	if statement.Background {
 		w = w.subshell()
 	}
+	w.document = ""
 	for _, redirect := range statement.Redirs {
 		w.redirect(redirect)
 	}
@@ -138,8 +137,25 @@ func (w *walker) statement(statement *syntax.Stmt) {
 		w.assign(command.Args)
 	case *syntax.FuncDecl:
 		w.subshell().statement(command.Body)
+	case *syntax.WhileClause:
+		w.while(command)
 	default:
 		w.substitutions(command)
+	}
+	if !isPipeline(statement) {
+		w.output = nil
+	}
+}
+
+// isPipeline reports whether all that a statement prints comes from one program.
+func isPipeline(statement *syntax.Stmt) bool {
+	switch command := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		return true
+	case *syntax.BinaryCmd:
+		return command.Op == syntax.Pipe || command.Op == syntax.PipeAll
+	default:
+		return false
 	}
 }
 
@@ -148,7 +164,7 @@ func (w *walker) substitutions(node syntax.Node) {
 	syntax.Walk(node, func(inner syntax.Node) bool {
 		switch inner := inner.(type) {
 		case *syntax.CmdSubst:
-			w.feeder().statements(inner.Stmts)
+			w.substitution(inner)
 		case *syntax.ProcSubst:
 			w.feeder().statements(inner.Stmts)
 		case *syntax.Stmt:
@@ -163,10 +179,10 @@ func (w *walker) substitutions(node syntax.Node) {
 func (w *walker) binary(command *syntax.BinaryCmd) {
 	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
 		left, right := w.feeder(), w.subshell()
-		left.output = nil
 		left.statement(command.X)
 		right.input = left.output
 		right.statement(command.Y)
+		w.output = right.output
 		return
 	}
 	outer := w.checked
@@ -184,16 +200,27 @@ func (w *walker) loop(clause *syntax.ForClause) {
 		return
 	}
 	for _, value := range w.expand(over.Items) {
-		w.set(over.Name.Value, value)
+		w.variables[over.Name.Value] = value
 		w.statements(clause.Do)
 	}
 }
 
-func (w *walker) set(name, value string) {
-	if value == unknown {
-		delete(w.variables, name)
-	} else {
-		w.variables[name] = value
+// while follows a loop once, or for each line if it is a `while read NAME` that has a pipe to read.
+func (w *walker) while(clause *syntax.WhileClause) {
+	w.statements(clause.Cond)
+	name := ""
+	if len(clause.Cond) == 1 && w.input != nil {
+		if call, ok := clause.Cond[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && call.Args[0].Lit() == "read" {
+			name = call.Args[len(call.Args)-1].Lit()
+		}
+	}
+	if name == "" {
+		w.statements(clause.Do)
+		return
+	}
+	for _, line := range few(w.input.lines()) {
+		w.variables[name] = line
+		w.statements(clause.Do)
 	}
 }
 
@@ -202,11 +229,14 @@ func (w *walker) assign(assignments []*syntax.Assign) {
 		if assignment.Name == nil || assignment.Naked {
 			continue
 		}
-		value, err := expand.Literal(w.expansion(), assignment.Value)
+		value, err := expand.Literal(w.expansion(w.variables), assignment.Value)
+		if err != nil {
+			value, err = expand.Literal(w.expansion(unsetAsUnknown{w.variables}), assignment.Value)
+		}
 		if err != nil || assignment.Append || assignment.Array != nil {
 			value = unknown
 		}
-		w.set(assignment.Name.Value, value)
+		w.variables[assignment.Name.Value] = value
 	}
 }
 
@@ -217,6 +247,14 @@ func (w *walker) redirect(redirect *syntax.Redirect) {
 	case syntax.AppOut, syntax.AppAll, syntax.RdrInOut:
 		effect = Touched
 	case syntax.RdrOut, syntax.RdrAll, syntax.RdrClob:
+	case syntax.Hdoc, syntax.DashHdoc:
+		if w.onDisk && redirect.Hdoc != nil {
+			w.document, _ = expand.Document(w.expansion(unsetAsUnknown{w.variables}), redirect.Hdoc) // What fails gives no sign.
+		}
+		return
+	case syntax.RdrIn:
+		w.input = nil
+		return
 	case syntax.DplOut:
 		if strings.Trim(redirect.Word.Lit(), "0123456789-") == "" {
 			return
@@ -231,25 +269,39 @@ func (w *walker) call(call *syntax.CallExpr) {
 	w.substitutions(call)
 	if len(call.Args) == 0 {
 		w.assign(call.Assigns)
+		w.output = nil
 		return
 	}
 	w.run(w.expand(call.Args))
 }
 
-func (w *walker) expansion() *expand.Config {
-	config := &expand.Config{Env: w.variables, NoUnset: true, CmdSubst: w.substitute}
-	config.ProcSubst = func(*syntax.ProcSubst) (string, error) { return "", errNotKnown }
-	if w.onDisk && w.dir != "" {
+func (w *walker) expansion(env expand.Environ) *expand.Config {
+	config := &expand.Config{Env: env, NoUnset: true}
+	config.CmdSubst = func(text io.Writer, substitution *syntax.CmdSubst) error {
+		_, err := io.WriteString(text, strings.Join(w.command.outputs[substitution].lines(), "\n"))
+		return err
+	}
+	config.ProcSubst = func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil }
+	if w.seesDisk() {
 		config.ReadDir2 = os.ReadDir
 	}
 	return config
+}
+
+// seesDisk reports whether the disk can be asked what a relative path or a pattern stands for.
+func (w *walker) seesDisk() bool {
+	return w.onDisk && isKnown(w.dir)
 }
 
 // expand returns the arguments that some words turn into.
 func (w *walker) expand(words []*syntax.Word) []string {
 	var arguments []string
 	for _, word := range words {
-		fields, err := expand.Fields(w.expansion(), word)
+		// The first try lets ${DIR:-build} have its default.
+		fields, err := expand.Fields(w.expansion(w.variables), word)
+		if err != nil {
+			fields, err = expand.Fields(w.expansion(unsetAsUnknown{w.variables}), word)
+		}
 		if err != nil {
 			fields = []string{unknown}
 		}
@@ -258,113 +310,7 @@ func (w *walker) expand(words []*syntax.Word) []string {
 	return arguments
 }
 
-var errNotKnown = errors.New("the output of this command is not known")
-
-// substitute gives the output of the few commands that only say where things are.
-func (w *walker) substitute(output io.Writer, substitution *syntax.CmdSubst) error {
-	if len(substitution.Stmts) != 1 || w.dir == "" {
-		return errNotKnown
-	}
-	call, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !ok {
-		return errNotKnown
-	}
-	var lines []string
-	switch arguments := w.expand(call.Args); {
-	case slices.Equal(arguments, []string{"pwd"}):
-		lines = []string{w.dir}
-	case slices.Equal(arguments, []string{"git", "rev-parse", "--show-toplevel"}):
-		lines = []string{project.Root(w.dir)}
-	case len(arguments) > 0 && arguments[0] == "find":
-		if lines, ok = w.found(parseFind(arguments[1:])); !ok {
-			return errNotKnown
-		}
-	default:
-		return errNotKnown
-	}
-	_, err := io.WriteString(output, strings.Join(lines, "\n"))
-	return err
-}
-
 // enter makes dir the working folder.
 func (w *walker) enter(dir string) {
-	w.set("OLDPWD", orUnknown(w.dir))
-	w.dir = dir
-	w.set("PWD", orUnknown(dir))
-}
-
-func orUnknown(path string) string {
-	if path == "" {
-		return unknown
-	}
-	return path
-}
-
-// absolute returns the path that an argument stands for, or "" if that is not known.
-func (w *walker) absolute(argument string) string {
-	switch {
-	case argument == "" || strings.Contains(argument, unknown):
-		return ""
-	case filepath.IsAbs(argument):
-		return filepath.Clean(argument)
-	case w.dir == "":
-		return ""
-	default:
-		return filepath.Join(w.dir, argument)
-	}
-}
-
-// place is [walker.absolute] with the links resolved that the system would follow to remove or rename it.
-func (w *walker) place(argument string) string {
-	path := w.absolute(argument)
-	switch {
-	case path == "":
-		return ""
-	case strings.HasSuffix(argument, "/") || filepath.Base(argument) == ".":
-		return project.Resolve(path)
-	default:
-		return filepath.Join(project.Resolve(filepath.Dir(path)), filepath.Base(path))
-	}
-}
-
-// replace notes that the names themselves are removed, renamed or made.
-func (w *walker) replace(effect Effect, arguments ...string) {
-	for _, argument := range arguments {
-		w.command.removesUnknown = w.command.removesUnknown || effect == Destroyed && strings.Contains(argument, unknown)
-		w.target(effect, w.place(argument))
-	}
-}
-
-// write notes that files are written, through any link that leads to them.
-func (w *walker) write(effect Effect, arguments ...string) {
-	for _, argument := range arguments {
-		path := w.absolute(argument)
-		if isDevice(path) {
-			continue
-		}
-		if path != "" {
-			path = project.Resolve(path)
-		}
-		w.target(effect, path)
-	}
-}
-
-func isDevice(path string) bool {
-	return project.Contains("/dev", path) && !project.Contains("/dev/shm", path) || project.Contains("/proc", path)
-}
-
-func (w *walker) target(effect Effect, path string) {
-	if path == "" {
-		w.giveUp()
-		return
-	}
-	w.command.ReadOnly = false
-	w.command.Targets = append(w.command.Targets, Target{Path: path, Effect: min(effect, w.strongest)})
-	w.mention(path)
-}
-
-func (w *walker) mention(path string) {
-	if path != "" && !w.onDisk && !project.Contains(path, w.dir) {
-		w.command.words[path] = true
-	}
+	w.variables["OLDPWD"], w.variables["PWD"], w.dir = cmp.Or(w.dir, unknown), dir, dir
 }

@@ -1,0 +1,159 @@
+package shell
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"plugdeck/sdk/project"
+)
+
+// output gives the paths that a program may print, for when another takes them as arguments. It may give
+// too many, and paths with [unknown] parts. It is a function since most outputs are never needed, and is nil if nothing is known.
+type output func() []string
+
+func (o output) lines() []string {
+	if o == nil {
+		return []string{unknown}
+	}
+	return o()
+}
+
+func printing(lines ...string) output {
+	return func() []string { return lines }
+}
+
+// few returns paths if there are few enough to follow a command for each, and otherwise one that stands for them all.
+func few(paths []string) []string {
+	if len(paths) > maxRounds {
+		return []string{unknown}
+	}
+	return paths
+}
+
+// substitution follows the commands of a $(…), and remembers what they print.
+func (w *walker) substitution(substitution *syntax.CmdSubst) {
+	inner := w.feeder()
+	if inner.statements(substitution.Stmts); len(substitution.Stmts) != 1 {
+		return
+	}
+	if w.command.outputs == nil {
+		w.command.outputs = map[*syntax.CmdSubst]output{}
+	}
+	w.command.outputs[substitution] = inner.output
+}
+
+// outputOf returns what a program prints, if its job is to list paths or to pick among them.
+func (w *walker) outputOf(program string, list []string) output {
+	at := w.subshell()
+	switch program {
+	case "pwd":
+		return printing(w.dir)
+	case "dirname":
+		if len(list) == 1 && isKnown(list[0]) {
+			return printing(filepath.Dir(list[0]))
+		}
+	case "mktemp":
+		if given := split(list, "-p"); len(given.operands) == 0 && !given.has("-p", "--tmpdir") || given.has("-t") {
+			return printing(filepath.Join(os.TempDir(), "tmp."+unknown))
+		}
+	case "echo":
+		if len(list) == 0 || !strings.HasPrefix(list[0], "-") {
+			return printing(list...)
+		}
+	case "sort", "uniq", "head", "tail", "tac":
+		if len(split(list, "-n -k -t").operands) == 0 {
+			return w.input
+		}
+	case "ls":
+		if operands := split(list, "").operands; len(operands) > 0 && !slices.ContainsFunc(operands, w.holdsOtherNames) {
+			return printing(operands...)
+		}
+	case "grep", "egrep", "fgrep", "rg":
+		return w.matches(split(list, "-e -f -g -t -m --include --exclude --exclude-dir"))
+	case "find":
+		return sync.OnceValue(func() []string { return at.foundOrAny(parseFind(list)) })
+	case "git":
+		if slices.Equal(list, []string{"rev-parse", "--show-toplevel"}) && isKnown(w.dir) {
+			return printing(project.Root(w.dir))
+		}
+		if len(list) > 0 && list[0] == "ls-files" {
+			return sync.OnceValue(func() []string { return at.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
+		}
+	}
+	return nil
+}
+
+// holdsOtherNames reports whether ls may print other names than the argument itself.
+func (w *walker) holdsOtherNames(argument string) bool {
+	return !w.onDisk || isFolder(w.absolute(argument))
+}
+
+// matches returns what grep prints: some lines of its input, or the names of some of its files.
+func (w *walker) matches(given arguments) output {
+	files := given.operands
+	if !given.has("-e", "-f") && len(files) > 0 {
+		files = files[1:]
+	}
+	switch {
+	case given.has("-l", "-L", "--files-with-matches", "--files-without-match"):
+		if len(files) == 0 {
+			return nil
+		}
+		files = slices.Clone(files)
+		for i, file := range files {
+			if w.holdsOtherNames(file) {
+				files[i] = file + "/" + unknown
+			}
+		}
+		return printing(files...)
+	case len(files) == 0 && !given.has("-o", "-r", "-R", "-n", "-c"):
+		return w.input
+	default:
+		return nil
+	}
+}
+
+// xargs follows a command that gets its arguments from a pipe.
+func (w *walker) xargs(list []string) {
+	command := unwrap("xargs", list, "-n -P -L -d -I -a")
+	options, input := split(list[:len(list)-len(command)], "-n -P -L -d -I -a"), w.input
+	if options.has("-a", "--arg-file") {
+		input = nil
+	}
+	w.runOn(input, command, cmp.Or(options.options["-I"], "{}"))
+}
+
+// runOn follows a command that gets paths in the place of a placeholder, or after its own arguments.
+func (w *walker) runOn(paths output, command []string, placeholder string) {
+	if len(command) == 0 {
+		return
+	}
+	inner := w.subshell()
+	if slices.Contains(readers, command[0]) {
+		// The paths are worked out only if what it prints of them is needed.
+		w.output = func() []string { return inner.outputOf(command[0], slices.Concat(command[1:], paths.lines())).lines() }
+		return
+	}
+	w.command.ReadOnly = false
+	hasIt := func(argument string) bool { return strings.Contains(argument, placeholder) }
+	switch at := slices.IndexFunc(command, hasIt); {
+	case at < 0:
+		inner.run(slices.Concat(command, paths.lines()))
+	case command[at] == placeholder && !slices.ContainsFunc(command[at+1:], hasIt):
+		inner.run(slices.Concat(command[:at], paths.lines(), command[at+1:]))
+	default:
+		for _, path := range few(paths.lines()) {
+			filled := make([]string, len(command))
+			for i, argument := range command {
+				filled[i] = strings.ReplaceAll(argument, placeholder, path)
+			}
+			inner.run(filled)
+		}
+	}
+}

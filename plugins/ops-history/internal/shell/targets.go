@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"path/filepath"
+	"strings"
+
+	"plugdeck/sdk/project"
+)
+
+// move is a path going to another.
+type move struct{ from, to string }
+
+// absolute returns the path that an argument stands for, or "" for an empty one.
+func (w *walker) absolute(argument string) string {
+	switch {
+	case argument == "":
+		return ""
+	case filepath.IsAbs(argument):
+		return filepath.Clean(argument)
+	default:
+		return filepath.Join(w.dir, argument)
+	}
+}
+
+// place is [walker.absolute] with the links resolved that the system would follow to remove or rename it.
+func (w *walker) place(argument string) string {
+	path := w.absolute(argument)
+	switch {
+	case path == "":
+		return ""
+	case strings.HasSuffix(argument, "/") || filepath.Base(argument) == ".":
+		return project.Resolve(path)
+	default:
+		return filepath.Join(project.Resolve(filepath.Dir(path)), filepath.Base(path))
+	}
+}
+
+// replace notes that the names themselves are removed, renamed or made.
+func (w *walker) replace(effect Effect, arguments ...string) {
+	for _, argument := range arguments {
+		w.target(effect, w.place(argument))
+	}
+}
+
+// write notes that files are written, through any link that leads to them.
+func (w *walker) write(effect Effect, arguments ...string) {
+	for _, argument := range arguments {
+		if path := w.absolute(argument); path != "" && !isDevice(path) {
+			w.target(effect, project.Resolve(path))
+		}
+	}
+}
+
+func isDevice(path string) bool {
+	return project.Contains("/dev", path) && !project.Contains("/dev/shm", path) || project.Contains("/proc", path)
+}
+
+func (w *walker) target(effect Effect, path string) {
+	if path == "" || !isKnown(path) {
+		if w.giveUp(); effect >= Displaced && !w.isAway(path) {
+			w.reach(AllFiles)
+		}
+		return
+	}
+	effect = min(effect, w.strongest)
+	w.command.ReadOnly = false
+	w.command.Targets = append(w.command.Targets, Target{Path: path, Effect: effect})
+	w.mention(path)
+	// What the command has moved there is still at its old place, as in `mv data old && rm -r old`.
+	for i := len(w.command.moves) - 1; i >= 0 && effect >= Displaced; i-- {
+		switch earlier := w.command.moves[i]; {
+		case project.Contains(path, earlier.to):
+			w.command.Targets = append(w.command.Targets, Target{Path: earlier.from, Effect: effect})
+		case project.Contains(earlier.to, path):
+			w.command.Targets = append(w.command.Targets, Target{Path: earlier.from + path[len(earlier.to):], Effect: effect})
+		}
+	}
+}
+
+func (w *walker) mention(path string) {
+	if path != "" && !w.onDisk && isKnown(path) && !project.Contains(path, w.dir) {
+		w.command.words[path] = true
+	}
+}

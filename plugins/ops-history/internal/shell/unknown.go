@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+
+	"plugdeck/plugins/ops-history/internal/disposable"
+	"plugdeck/sdk/project"
+)
+
+// unknown stands for a part of an argument that the text does not decide. It is no character, so no text has it.
+const unknown = "\uffff"
+
+func isKnown(argument string) bool {
+	return !strings.Contains(argument, unknown)
+}
+
+func allKnown(arguments []string) bool {
+	return !slices.ContainsFunc(arguments, func(argument string) bool { return !isKnown(argument) })
+}
+
+// unsetAsUnknown has a value for the variables of the user's own environment too.
+type unsetAsUnknown struct{ variables }
+
+func (u unsetAsUnknown) Get(name string) expand.Variable {
+	if _, known := u.variables[name]; known || name == "IFS" {
+		return u.variables.Get(name)
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: unknown}
+}
+
+// remove notes that a program whose job is to destroy is given some arguments. One with
+// an unknown part may be any path that fits the rest of it, and all of those are destroyed.
+func (w *walker) remove(note func(Effect, ...string), arguments ...string) {
+	for _, argument := range arguments {
+		note(Destroyed, argument)
+		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && w.strongest == Destroyed {
+			w.command.Guessed = true
+			w.replace(Destroyed, w.fitting(path)...)
+		}
+	}
+}
+
+// knownFolder returns the folder that a path is in, whatever its unknown parts are.
+func knownFolder(path string) string {
+	start, _, _ := strings.Cut(path, unknown)
+	return project.Resolve(filepath.Dir(start + "x"))
+}
+
+// isAway reports whether nothing is gained by guessing a path: it is in the temporary folder, or may be anywhere in the home folder.
+func (w *walker) isAway(path string) bool {
+	dir := knownFolder(path)
+	return project.Scannable(dir) != nil || disposable.Scratch(filepath.Join(dir, unknown), w.start)
+}
+
+// fitting returns the paths that one with unknown parts could be, short of those inside each other.
+func (w *walker) fitting(path string) []string {
+	if !w.onDisk {
+		return nil
+	}
+	start, rest, _ := strings.Cut(path, unknown)
+	_, name := filepath.Split(start)
+	// A part that is empty, or is ".", takes the slash after it along.
+	pattern := strings.NewReplacer(unknown+"/", "*", unknown, "*").Replace("./" + name + unknown + rest)
+	inner := w.subshell()
+	inner.enter(knownFolder(path))
+	if !isFolder(inner.dir) {
+		return nil
+	}
+	paths, known := inner.found(parseFind([]string{".", "-mindepth", "1", "-name", ".git", "-prune", "-o", "-path", pattern, "-prune", "-print"}))
+	if !known {
+		return []string{inner.dir}
+	}
+	for i := range paths {
+		paths[i] = inner.absolute(paths[i])
+	}
+	return paths
+}
+
+// reach notes that the command may destroy files that it does not name.
+func (w *walker) reach(reach Reach) {
+	w.command.Reach = max(w.command.Reach, reach)
+}
+
+// Signs that a program which is not known here destroys files.
+var (
+	// destroyingNames are in the names of programs, tasks and scripts, as in `make clean` or `rake db:reset`.
+	destroyingNames = strings.Fields(`clean clobber purge prune wipe nuke reset remove delete`)
+	// destroyingCalls are in a program's text.
+	destroyingCalls = []string{"rmtree", "unlink", "os.remove", "rmsync", "rm_r", "rimraf", "drop table", "delete from"}
+	// overwriters write over whatever is in their way.
+	overwriters      = strings.Fields(`tar bsdtar unzip 7z unrar cpio patch`)
+	scriptExtensions = strings.Fields(`.py .js .mjs .cjs .ts .rb .pl .php`)
+)
+
+// suspect looks for those signs in a program's arguments, and in the script that it runs.
+func (w *walker) suspect(list []string) {
+	const namingArguments = 4
+	if !w.onDisk {
+		return
+	}
+	found := slices.Contains(overwriters, filepath.Base(list[0])) || slices.ContainsFunc(list, hasDestroyingCall) || hasDestroyingCall(w.document)
+	for _, argument := range list[:min(len(list), namingArguments)] {
+		found = found || holdsAny(filepath.Base(argument), destroyingNames)
+		if slices.Contains(scriptExtensions, filepath.Ext(argument)) {
+			found = found || hasDestroyingCall(readScript(w.absolute(argument)))
+		}
+	}
+	if found {
+		w.reach(AllFiles)
+	}
+}
+
+func hasDestroyingCall(text string) bool {
+	return holdsAny(text, destroyingCalls)
+}
+
+func holdsAny(text string, words []string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// readScript returns the text of a script, or "" if it is large or cannot be read.
+func readScript(path string) string {
+	const maxScriptFile = 64 << 10
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptFile {
+		return ""
+	}
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
