@@ -94,11 +94,12 @@ func (w *walker) script(text string) {
 	}
 	// Like the shell, this gets through the statements that come before a syntax error.
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		// The parser ends by itself after an error, and panics if the loop is left first.
 		if err != nil {
 			w.giveUp()
-			return
+		} else {
+			w.statement(statement)
 		}
-		w.statement(statement)
 	}
 }
 
