@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -129,7 +130,7 @@ func pastPrefix(prefix []byte) []byte {
 }
 
 // Apply makes every write of the batch or none. A condition that does not hold
-// is a *proto.Failure of the conflict kind.
+// is a *proto.Failure of the conflict kind. What is deleted by prefix is erased from the file too.
 func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 	for _, write := range batch.GetWrites() {
 		if size := len(write.GetKey()); size > MaxKey || size == 0 && !write.GetPrefix() {
@@ -140,7 +141,7 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 				write.GetKey(), size, MaxValue)
 		}
 	}
-	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
+	err := b.store.transact(ctx, true, func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists(b.name)
 		if err != nil {
 			return err
@@ -158,6 +159,10 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 		}
 		return nil
 	})
+	if err != nil || !slices.ContainsFunc(batch.GetWrites(), (*proto.Batch_Write).GetPrefix) {
+		return err
+	}
+	return b.store.eraseFreePages(ctx)
 }
 
 // Update replaces the value of key, which is nil if absent, in one transaction. It is for
@@ -197,9 +202,9 @@ func applyWrite(bucket *bolt.Bucket, write *proto.Batch_Write) error {
 	}
 }
 
-// Drop deletes the bucket with its leases.
+// Drop deletes the bucket with its leases, and erases them from the file.
 func (b Bucket) Drop(ctx context.Context) error {
-	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
+	err := b.store.transact(ctx, true, func(tx *bolt.Tx) error {
 		for _, name := range [][]byte{b.name, b.leases()} {
 			if tx.Bucket(name) != nil {
 				if err := tx.DeleteBucket(name); err != nil {
@@ -209,6 +214,10 @@ func (b Bucket) Drop(ctx context.Context) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return b.store.eraseFreePages(ctx)
 }
 
 func (b Bucket) leases() []byte { return append([]byte(".leases/"), b.name...) }

@@ -56,6 +56,35 @@ func (s *Store) Check(ctx context.Context) error {
 	})
 }
 
+// eraseFreePages overwrites the pages that are not in use. bbolt leaves deleted
+// and replaced values readable there until it needs the room.
+func (s *Store) eraseFreePages(ctx context.Context) error {
+	err := s.transact(ctx, true, func(tx *bolt.Tx) error {
+		file, err := os.OpenFile(s.path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		zeros := make([]byte, tx.DB().Info().PageSize)
+		for id := 0; ; id++ {
+			page, err := tx.Page(id)
+			if page == nil {
+				return err
+			}
+			if page.Type != "free" {
+				continue
+			}
+			if _, err := file.WriteAt(zeros, int64(id)*int64(len(zeros))); err != nil {
+				return err
+			}
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("the records are deleted, but their text may still be in the file: %w", err)
+	}
+	return nil
+}
+
 // transact runs do in one transaction. A read of a missing file skips do.
 func (s *Store) transact(ctx context.Context, write bool, do func(*bolt.Tx) error) error {
 	_, err := os.Stat(s.path)

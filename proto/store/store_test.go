@@ -195,3 +195,28 @@ func TestCheckFindsEveryDamagedPageThatWouldFailAWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsPurgedIsGoneFromTheFile(t *testing.T) {
+	const secret = "a-value-that-must-go"
+	byPrefix := &proto.Batch{Writes: []*proto.Batch_Write{{Key: []byte("k"), Prefix: true}}}
+	for name, purge := range map[string]func(Bucket) error{
+		"drop":   func(b Bucket) error { return b.Drop(t.Context()) },
+		"prefix": func(b Bucket) error { return b.Apply(t.Context(), byPrefix) },
+	} {
+		s := In(t.TempDir())
+		kept := strings.Repeat("kept ", 5000)
+		err := s.Bucket("other").Apply(t.Context(), put("k", kept))
+		for _, size := range []int{1, 3000, 10} {
+			err = errors.Join(err, s.Bucket("p").Apply(t.Context(), put("k", strings.Repeat(secret, size))))
+		}
+		if err := errors.Join(err, purge(s.Bucket("p")), s.Check(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if content, _ := os.ReadFile(s.path); bytes.Contains(content, []byte(secret)) {
+			t.Errorf("after the %s, the file still has the value", name)
+		}
+		if got, err := s.Bucket("other").Get(t.Context(), []byte("k")); err != nil || string(got.GetEntries()[0].GetValue()) != kept {
+			t.Errorf("after the %s, another bucket's value is changed (%v)", name, err)
+		}
+	}
+}
