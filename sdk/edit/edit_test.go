@@ -111,3 +111,19 @@ func TestUpdateStartsAgainWhenAnotherProgramWrites(t *testing.T) {
 		t.Errorf("got %q (%v)", content, err)
 	}
 }
+
+func TestASyntaxErrorGivesItsPlaceAndCause(t *testing.T) {
+	for document, want := range map[string]string{
+		"{\r\n  \"a\": 1,\r\n}": "line 2, column 9 (no comma may follow the last item)",
+		"{\n  // mine\n}":       "line 2, column 3 (JSON has no comments)",
+		"{\"é\": 1\n \"b\": 2}": "line 2, column 2 (a comma or a colon is missing before this)",
+		"{\"a\": \"open\n}":     "line 1, column 12 (the line ends inside a value)",
+		"\ufeff{\"é\": [1\n\n":  "line 1, column 9 (it ends before all its brackets and quotes are closed)",
+		"{\"a\": 1}}":           "line 1, column 9 ('}' does not belong here)",
+		"{\"a\": “b”}":          "line 1, column 7 ('“' does not belong here)",
+	} {
+		if _, err := GetJSON([]byte(document), new(any)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %s", document, err, want)
+		}
+	}
+}

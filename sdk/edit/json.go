@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -121,10 +122,8 @@ func descend(document []byte, path []string) ([]node, error) {
 		return nil, nil
 	}
 	_, body := bom.Cut(document)
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal(body, new(json.RawMessage)); errors.As(err, &syntax) {
-		line := 1 + bytes.Count(body[:min(int(syntax.Offset), len(body))], []byte("\n"))
-		return nil, fmt.Errorf("not valid JSON at line %d (%w): mend it, then try again", line, err)
+	if !json.Valid(body) {
+		return nil, syntaxError(body)
 	}
 	start := len(document) - len(bytes.TrimLeft(body, " \t\r\n"))
 	chain := []node{{lead: start, start: start, end: len(bytes.TrimRight(document, " \t\r\n"))}}
@@ -144,6 +143,31 @@ func descend(document []byte, path []string) ([]node, error) {
 		}
 	}
 	return chain, nil
+}
+
+// syntaxError says where a document stops being JSON, in a person's words. It quotes one character at most, and so no secret.
+func syntaxError(body []byte) error {
+	// The added space tells a document that ends too early from one whose last character is wrong.
+	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(append(slices.Clip(body), ' '), new(json.RawMessage)))
+	at := min(int(syntax.Offset)-1, len(body))
+	found, _ := utf8.DecodeRune(body[at:])
+	before := bytes.TrimRight(body[:at], " \t\r\n")
+	cause := fmt.Sprintf("%q does not belong here", found)
+	switch {
+	case at == len(body):
+		at, cause = len(before), "it ends before all its brackets and quotes are closed"
+	case bytes.HasSuffix(before, []byte(",")) && (found == '}' || found == ']'):
+		at, cause = len(before)-1, "no comma may follow the last item"
+	case found == '/' || found == '#':
+		cause = "JSON has no comments"
+	case found == '"':
+		cause = "a comma or a colon is missing before this"
+	case found == '\n' || found == '\r':
+		cause = "the line ends inside a value"
+	}
+	lines := bytes.Split(body[:at], []byte("\n"))
+	return fmt.Errorf("not valid JSON at line %d, column %d (%s): mend it, then try again",
+		len(lines), 1+utf8.RuneCount(lines[len(lines)-1]), cause)
 }
 
 // children lists the members of a valid object or array.
