@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"plugdeck/internal/folderid"
 	"plugdeck/sdk/project"
 )
 
@@ -30,7 +31,7 @@ func Lookup(dir string) (*Match, error) {
 		}
 	}
 	for _, folder := range folders {
-		id := folderID(folder)
+		id := folderid.Of(folder)
 		if i := slices.IndexFunc(list.Projects, func(p Project) bool { return p.hasID(id) }); i >= 0 {
 			return &Match{Project: list.Projects[i], RenamedTo: folder}, nil
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"plugdeck/internal/bom"
+	"plugdeck/internal/folderid"
 	"plugdeck/sdk/claude"
 )
 
@@ -86,7 +87,7 @@ func (l *projectList) at(path string) *Project {
 
 // remove takes out the project at path, also under a name that its folder had earlier.
 func (l *projectList) remove(path string) {
-	id := folderID(path)
+	id := folderid.Of(path)
 	l.Projects = slices.DeleteFunc(l.Projects, func(p Project) bool { return p.Path == path || p.hasID(id) })
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/supervisor"
+	"plugdeck/internal/folderid"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/project"
 )
@@ -202,7 +203,7 @@ func (p Place) joinSteps(l launch, wanted matchers) []step {
 			list.HooksExisted = existed
 		}
 		list.Executable = l.executable
-		list.put(Project{Path: path, FolderID: folderID(path), Config: p.Config, Hooks: wanted})
+		list.put(Project{Path: path, FolderID: folderid.Of(path), Config: p.Config, Hooks: wanted})
 	})
 }
 

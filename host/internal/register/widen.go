@@ -6,6 +6,7 @@ import (
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/internal/folderid"
 	"plugdeck/sdk/claude"
 )
 
@@ -31,7 +32,7 @@ func Widen(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) error {
 // widenListed also notes a folder that was made again under its registered name, so that a later rename is followed.
 func widenListed(path string, wanted matchers) []step {
 	list, _ := readList() // The hooks report a damaged list.
-	project, id := list.at(path), folderID(path)
+	project, id := list.at(path), folderid.Of(path)
 	if project == nil || project.FolderID == id && maps.Equal(project.Hooks, project.Hooks.widened(wanted)) {
 		return nil
 	}

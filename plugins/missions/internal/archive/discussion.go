@@ -41,9 +41,19 @@ func projectOf(turns []Turn) string {
 	return ""
 }
 
-// Discussion returns what has been said of a topic in a project. A new history gets the
+// Discussion returns what has been said of a topic in the caller's project, wherever its folder was then.
+func (f Folder) Discussion(topic string, scope Scope) (Discussion, error) {
+	for _, project := range scope.Paths() {
+		if discussion, err := f.discussionIn(topic, project); err != nil || len(discussion.Turns) > 0 {
+			return discussion, err
+		}
+	}
+	return f.discussionIn(topic, scope.Project)
+}
+
+// discussionIn returns what has been said of a topic under one path. A new history gets the
 // topic's plain file name, unless that file holds turns that are not this project's.
-func (f Folder) Discussion(topic, project string) (Discussion, error) {
+func (f Folder) discussionIn(topic, project string) (Discussion, error) {
 	key := topicKey(topic)
 	paths := f.discussionFiles(key)
 	plain := paths[len(paths)-1]
@@ -94,7 +104,7 @@ func (f Folder) NamedDiscussion(name, topic string, scope Scope) (Discussion, er
 func (f Folder) discussionOf(r *Record, scope Scope) (Discussion, error) {
 	path := f.findDiscussion(r.ConversationFile)
 	if r.ConversationFile == "" { // claude-command does not always record it.
-		ownerless, err := f.Discussion(r.Topic, "")
+		ownerless, err := f.discussionIn(r.Topic, "")
 		if err != nil {
 			return Discussion{}, err
 		}

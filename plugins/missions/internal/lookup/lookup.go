@@ -155,9 +155,10 @@ func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit 
 	if !filter.InAnswers {
 		phrase = "asked : " + phrase
 	}
+	paths, _ := json.Marshal(filter.Scope.Paths()) // Strings always encode.
 	rows, err := x.db.QueryContext(ctx, `SELECT place FROM files WHERE n IN (SELECT rowid FROM texts(?1))
-		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) AND (?5 OR project = ?6) ORDER BY place DESC LIMIT ?4`,
-		phrase, filter.Kind, cursor, limit, filter.Scope.All, filter.Scope.Project)
+		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) AND (?5 OR project IN (SELECT value FROM json_each(?6)))
+		ORDER BY place DESC LIMIT ?4`, phrase, filter.Kind, cursor, limit, filter.Scope.All, string(paths))
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (p *Plan) FindHistory(folder archive.Folder, scope archive.Scope, name stri
 	case r.Kind == missions.Brainstorm && name != "":
 		p.Discussion, err = folder.NamedDiscussion(name, r.Topic, scope)
 	case r.Kind == missions.Brainstorm:
-		if p.Discussion, err = folder.Discussion(r.Topic, scope.Project); p.Discussion.Ownerless != "" && scope.All {
+		if p.Discussion, err = folder.Discussion(r.Topic, scope); p.Discussion.Ownerless != "" && scope.All {
 			r.Notes = append(r.Notes, "An earlier discussion of this topic names no project, so it was not sent. "+
 				"To continue it, pass the conversation "+p.Discussion.Ownerless+".")
 		}

@@ -2,10 +2,12 @@ package plugin
 
 import (
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"plugdeck/internal/folderid"
 	"plugdeck/plugins/missions"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sdktest"
@@ -103,4 +105,35 @@ func TestRecordsThatNameNoProjectGoOnOnlyWhenNamed(t *testing.T) {
 	p.moveTo(project.Resolve(t.TempDir())) // They now hold the first project's turns.
 	has(t, p.refusal("review", `{"code":"More?","thread":"`+thread+`"}`), "not this project's")
 	has(t, p.refusal("brainstorm", `{"topic":"Testing","providers":"c","conversation":"`+id+`"}`), "not this project's")
+}
+
+func TestAMovedProjectKeepsItsMissions(t *testing.T) {
+	p := newPanel(t)
+	old, moved := project.Resolve(t.TempDir())+"/shop", project.Resolve(t.TempDir())+"/store"
+	if err := os.Mkdir(old, 0o755); err != nil || folderid.Of(old) == "" {
+		t.Skipf("this file system cannot identify a folder (%v)", err)
+	}
+	p.moveTo(old)
+	p.ask("brainstorm", `{"topic":"Caching","context":"our pricing","providers":"a"}`)
+	recon := p.ask("recon", `{"mission_prompt":"Is our pricing right?","providers":"a"}`)
+	if err := os.Rename(old, moved); err != nil {
+		t.Fatal(err)
+	}
+	p.moveTo(moved)
+	if found := p.ids("search", `"query":"pricing"`); len(found) != 2 || len(p.ids("list", "")) != 2 || len(p.conversations()) != 2 {
+		t.Errorf("after the move, a model finds %v and is shown %+v", found, p.conversations())
+	}
+	p.ask("recon", `{"mission_prompt":"More?","thread":"`+recon.Thread+`"}`)
+	p.ask("brainstorm", `{"topic":"caching","providers":"b"}`)
+	has(t, p.sent("b"), "our pricing")
+
+	if err := os.Mkdir(old, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	p.moveTo(old)
+	p.ask("query", `{"mission_prompt":"A stranger's plan","providers":"a"}`)
+	p.moveTo(moved)
+	if found := p.ids("search", `"query":"stranger"`); len(found) > 0 {
+		t.Errorf("a model finds %v of the project that took the old path", found)
+	}
 }

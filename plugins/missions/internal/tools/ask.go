@@ -92,7 +92,7 @@ func launch(
 	if err := prepare(ctx, call, &plan, in); err != nil {
 		return missions.Result{}, err
 	}
-	if err := plan.FindHistory(folder, scopeOf(call, options), strings.TrimSpace(history)); err != nil {
+	if err := plan.FindHistory(folder, scopeOf(ctx, call, options), strings.TrimSpace(history)); err != nil {
 		return missions.Result{}, err
 	}
 	named := cmp.Or(strings.TrimSpace(in.Providers), strings.TrimSpace(in.Provider),

@@ -38,7 +38,7 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in missions
 		return out, err
 	}
 	more := false
-	filter.Kind, filter.Scope = in.Type, scopeOf(call, options)
+	filter.Kind, filter.Scope = in.Type, scopeOf(ctx, call, options)
 	if out.Scope = "project"; filter.Scope.All {
 		out.Scope = "all"
 	}
@@ -83,7 +83,7 @@ func (t *Tools) Get(ctx context.Context, call *sdk.Call, in missions.GetInput) (
 	if err != nil {
 		return missions.Mission{}, err
 	}
-	r, scope := turns[len(turns)-1], scopeOf(call, options)
+	r, scope := turns[len(turns)-1], scopeOf(ctx, call, options)
 	if err := scope.Require(in.ID, r.Project); err != nil {
 		return missions.Mission{}, err
 	}

@@ -49,13 +49,13 @@ func (t *Tools) Status(ctx context.Context, call *sdk.Call, _ struct{}) (out mis
 }
 
 // Conversations lists the histories that can be continued.
-func (t *Tools) Conversations(_ context.Context, call *sdk.Call, in missions.ConversationsInput) (out missions.Conversations, err error) {
+func (t *Tools) Conversations(ctx context.Context, call *sdk.Call, in missions.ConversationsInput) (out missions.Conversations, err error) {
 	const perPage = 30
 	options, folder, err := Settings(call)
 	if err != nil {
 		return out, err
 	}
-	all, err := folder.Conversations(scopeOf(call, options))
+	all, err := folder.Conversations(scopeOf(ctx, call, options))
 	if err != nil {
 		return out, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
-	"plugdeck/sdk/project"
 )
 
 // Tools has a method for each tool.
@@ -42,14 +41,4 @@ func Settings(call *sdk.Call) (Options, archive.Folder, error) {
 		dir = filepath.Join(call.Dir, dir)
 	}
 	return options, archive.Folder(filepath.Clean(dir)), err
-}
-
-// scopeOf returns the caller's project and what the caller may see. The worktrees of a
-// repository are one project, named for the main one, so that missions outlive a removed worktree.
-func scopeOf(call *sdk.Call, options Options) archive.Scope {
-	scope := archive.Scope{Project: call.Project, All: call.Door != sdk.DoorMCP || options.AllProjects}
-	if own, common := project.GitDirs(call.Project); own != common {
-		scope.Project = strings.TrimSuffix(common, "/.git")
-	}
-	return scope
 }

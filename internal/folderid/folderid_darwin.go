@@ -1,4 +1,4 @@
-package register
+package folderid
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// folderID returns what identifies a folder across a rename, or "" if the file system cannot tell.
-func folderID(path string) string {
+// Of returns what identifies a folder across a rename, or "" if the file system cannot tell.
+func Of(path string) string {
 	var stat unix.Stat_t
 	if unix.Stat(path, &stat) != nil || stat.Btim.Sec <= 0 {
 		return ""

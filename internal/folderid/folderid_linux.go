@@ -1,4 +1,4 @@
-package register
+package folderid
 
 import (
 	"fmt"
@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// folderID returns what identifies a folder across a rename, or "" if the file system cannot tell.
+// Of returns what identifies a folder across a rename, or "" if the file system cannot tell.
 // An inode number is soon used again, so the time of birth goes with it. A device number may change at a reboot.
-func folderID(path string) string {
+func Of(path string) string {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &stat)
 	if err != nil || stat.Mask&unix.STATX_BTIME == 0 || stat.Btime.Sec == 0 {
