@@ -73,6 +73,10 @@ func TestThePluginUndoesTheFirstAccidentWithNothingElseRun(t *testing.T) {
 	m.Must("doctor")
 	mustHave(t, runClaudeWith(t, m, allowed, "/plugdeck:ask is it safe").Request, "Put my question to other models", "heard /plugdeck:ask")
 
+	m.Must("plugin", "disable", "missions")
+	mustHave(t, runClaudeWith(t, m, allowed, "/plugdeck:ask is it safe").Request, "cannot run", "plugdeck plugin enable missions")
+	m.Must("plugin", "enable", "missions")
+
 	mustHave(t, m.Must("doctor"), "installed as its plugin plugdeck@plugdeck")
 	mustHave(t, m.Must("setup"), "Nothing needs registering", "Capture is on")
 	if strings.Contains(m.Read(m.Home+"/.claude/settings.json"), "hooks") || strings.Contains(m.Read(m.Home+"/.claude.json"), `"serve"`) {
@@ -115,7 +119,7 @@ func TestTheOverviewSaysHowTheProjectStands(t *testing.T) {
 	runClaude(t, m, "Remove the <old> code", shell("rm -r src"))
 	m.Must("sidecar", "scan")
 	b.open("Overview")
-	for _, text := range []string{"Capture is on", "Remove the <old> code", "changed 1 file", "1 open finding", "half-written: invalid"} {
+	for _, text := range []string{"Capture is on", "Remove the <old> code", "changed 1 file", "1 open finding", "half-written: invalid", "1 of 1 server to"} {
 		b.see(text)
 	}
 	b.look("Overview")
@@ -138,6 +142,8 @@ func TestThePluginsPageSaysWhatASwitchDoes(t *testing.T) {
 	if width, _ := eval[int64](b, `document.documentElement.scrollWidth`); width > 375 {
 		t.Errorf("the page is %d px wide on a phone", width)
 	}
+	b.open("Overview")
+	b.see("This project is not protected")
 	// Going to a page that is gone logs its status, which would fail the test in the browser.
 	jar, _ := cookiejar.New(nil)
 	visitor, address := http.Client{Jar: jar}, m.ServeHTTP()

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -15,13 +16,15 @@ func TestSetupEndsWithWhatToTryAndABareCommandSaysHowThingsStand(t *testing.T) {
 	_, end, _ := strings.Cut(m.Must("setup"), "\nUndo: ")
 	contains(t, end, "Capture is on", "and try:", "1. Have Claude change or delete something", "2. Ask: is CLAUDE.md", "3. ")
 	status := m.Must()
-	if contains(t, status, "Undo: Capture is on"); strings.Contains(status, "registered") || strings.Count(status, "\n") > 6 {
+	if contains(t, status, "Undo: Capture is on"); strings.Contains(status, "registered") || strings.Contains(status, "server") ||
+		strings.Count(status, "\n") > 6 {
 		t.Errorf("the status is:\n%s", status)
 	}
 	m.Write(m.Home+"/.claude/settings.json", strings.Replace(m.Read(m.Home+"/.claude/settings.json"), "{", `{"disableAllHooks": true,`, 1))
 	contains(t, m.Must(), "disableAllHooks", "This project is not protected")
+	m.Write(m.Home+"/.claude/settings.json", strings.Replace(m.Read(m.Home+"/.claude/settings.json"), `"disableAllHooks": true,`, "", 1))
 	m.Must("plugin", "disable", "ops-history")
-	contains(t, m.Must(), "Switched off: ops-history")
+	contains(t, m.Must(), "Switched off: ops-history", "Undo: This project is not protected")
 	contains(t, m.Run("", "stauts").Stderr, "unknown command")
 }
 
@@ -50,4 +53,47 @@ func TestUnregisterTakesBackWhatSetupWroteAndNobodyChanged(t *testing.T) {
 			t.Errorf("with edited %t, the Makefile gives %v after:\n%s", edited, err, output)
 		}
 	}
+}
+
+func TestACommandFinishesThoughNobodyReadsItsOutput(t *testing.T) {
+	m := rig.New(t)
+	m.Git("init", "-q")
+	unread := func(args ...string) {
+		t.Helper()
+		reader, writer, err := os.Pipe()
+		if err := errors.Join(err, reader.Close()); err != nil {
+			t.Fatal(err)
+		}
+		defer writer.Close()
+		var stderr strings.Builder
+		command := m.Command(rig.Bin(t)+"/plugdeck", args...)
+		command.Stdout, command.Stderr = writer, &stderr
+		if err := command.Run(); err != nil || stderr.Len() > 0 {
+			t.Errorf("%v gave %v: %s", args, err, &stderr)
+		}
+	}
+	unread("setup")
+	contains(t, m.Read(".git/info/exclude"), "settings.local.json")
+	unread("docs", "list")
+	unread("unregister")
+	if left := m.Read(".claude/settings.local.json"); left != "" {
+		t.Errorf("unregister left %s", left)
+	}
+}
+
+func TestASlashCommandThatCannotRunSaysWhy(t *testing.T) {
+	m := rig.New(t)
+	contains(t, m.Must("prompt", "ask"), "/plugdeck:ask cannot run", "plugdeck key set")
+	m.Must("plugin", "disable", "ops-history")
+	contains(t, m.Must("prompt", "undo"), "/plugdeck:undo cannot run", "run plugdeck plugin enable ops-history")
+	m.Configure("plugins: [")
+	contains(t, m.Must("prompt", "undo"), "cannot run", "config.yaml")
+}
+
+func TestACommandsErrorNamesCommandsAndNotTools(t *testing.T) {
+	m := rig.New(t)
+	contains(t, m.Run("", "missions", "show", "see claude_command_status now").Stderr,
+		`"see claude_command_status now"`, "`plugdeck missions list` gives the ids")
+	contains(t, m.Run("", "docs", "get", "project/docs_list").Stderr, "project/docs_list: ", "`plugdeck docs search` or `plugdeck docs list`")
+	contains(t, m.Run("", "call", "claude_command_missions_get", `{"id": "x"}`).Stderr, "claude_command_missions_list gives the ids")
 }

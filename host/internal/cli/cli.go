@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
@@ -44,6 +45,8 @@ func Main(args []string) int {
 	if len(args) > 0 && args[0] == "hook" && runHook(ctx, args[1:]) {
 		return 0
 	}
+	// A reader that leaves early, as head does, must not kill a command between two of its changes. Printing fails instead.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	a := newApp()
 	a.root.SetArgs(args)
 	err := a.addPluginCommands(ctx, args)
@@ -52,14 +55,20 @@ func Main(args []string) int {
 	}
 	a.terminal.Clear()
 	var status exitStatus
-	if err != nil && !errors.As(err, &status) {
-		fmt.Fprintln(os.Stderr, "plugdeck:", terminal.Harmless(mask.Text(err.Error())))
+	if err != nil && !errors.As(err, &status) && !isClosedOutput(err) {
+		warn(err)
 		status = 1
 	}
 	if a.opened != nil {
 		a.opened.Close()
 	}
 	return int(status)
+}
+
+// isClosedOutput reports whether err says only that nobody reads standard output any more.
+func isClosedOutput(err error) bool {
+	failure, isWrite := errors.AsType[*fs.PathError](err)
+	return isWrite && failure.Path == os.Stdout.Name() && errors.Is(failure, syscall.EPIPE)
 }
 
 func newApp() *app {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -125,9 +126,28 @@ func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.To
 		if err == nil && status != 0 {
 			return status
 		}
-		return err
+		return namingCommands(err, c.ToolsOf(tool.Plugin))
 	}
 	return command
+}
+
+// namingCommands puts commands in the place of the tools that an error points to, since it
+// was written for a model too. Quoted text stays, and so does a name that is a plain word.
+func namingCommands(err error, tools []*catalog.Tool) error {
+	if err == nil || isClosedOutput(err) {
+		return err
+	}
+	words := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|\S*[^\s,.:;]`)
+	return errors.New(words.ReplaceAllStringFunc(err.Error(), func(word string) string {
+		for _, tool := range tools {
+			name, command := tool.Declared.GetName(), tool.Declared.GetCommand()
+			isPlainWord := !strings.Contains(name, "_") && name == strings.ToLower(name)
+			if word == name && command != nil && !isPlainWord {
+				return "`plugdeck " + tool.Plugin.Name + " " + command.GetName() + "`"
+			}
+		}
+		return word
+	}))
 }
 
 func inputOf(command *cobra.Command, fields []*field, fromStdin string) ([]byte, error) {

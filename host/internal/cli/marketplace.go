@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -21,21 +22,32 @@ func (a *app) marketplace() *cobra.Command {
 	}
 }
 
+// prompt always succeeds, since Claude Code shows a failure as a raw error of the shell. The model passes the cause on instead.
 func (a *app) prompt() *cobra.Command {
 	return &cobra.Command{
 		Use: "prompt NAME", Short: "Print a slash command's text, for the Claude Code plugin", Hidden: true, Args: between(1, 1),
-		RunE: a.withCatalog(func(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, args []string) error {
-			prompt := c.Prompt(args[0])
-			if prompt == nil {
-				return fmt.Errorf("no plugin that is switched on has the command %s: see plugdeck plugin list", args[0])
+		Run: func(command *cobra.Command, args []string) {
+			if err := a.withCatalog(printPrompt)(command, args); err != nil {
+				say("The command /plugdeck:%s cannot run. Tell me why and how to mend it, and do nothing else. The cause: %v", args[0], err)
 			}
-			call := &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(prompt.Declared.GetName(), nil)}
-			// A model reads the text, so the plugin has to treat this as a model's call.
-			outcome, err := k.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorMCP})
-			if err == nil {
-				fmt.Println(kernel.MaskedText(outcome.GetPrompt()))
-			}
-			return err
-		}),
+		},
 	}
+}
+
+func printPrompt(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, args []string) error {
+	prompt := c.Prompt(args[0])
+	if prompt == nil {
+		causes := []error{errors.New("no plugin that is working has this command")}
+		for _, plugin := range c.Plugins {
+			causes = append(causes, plugin.Usable())
+		}
+		return errors.Join(causes...)
+	}
+	call := &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(prompt.Declared.GetName(), nil)}
+	// A model reads the text, so the plugin has to treat this as a model's call.
+	outcome, err := k.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorMCP})
+	if err == nil {
+		fmt.Println(kernel.MaskedText(outcome.GetPrompt()))
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"plugdeck/host/internal/doctor"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/register"
+	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
 	"plugdeck/sdk/fit"
 )
@@ -65,7 +67,7 @@ func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string
 		asking.Go(func() { tiles[i] = pluginTile(ctx, k, c, plugin, s.Hooked) })
 	}
 	asking.Wait()
-	s.Tiles = slices.Concat([]Tile{client}, tiles, []Tile{spendingTile(ctx, k, c), switchedOffTile(c)})
+	s.Tiles = slices.Concat([]Tile{client, unprotectedTile(c)}, tiles, []Tile{spendingTile(ctx, k, c), switchedOffTile(c)})
 	s.Tiles = slices.DeleteFunc(s.Tiles, func(tile Tile) bool { return tile.Summary == "" })
 	return s
 }
@@ -82,6 +84,18 @@ func clientTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, confi
 		}
 	}
 	return tile
+}
+
+// unprotectedTile speaks for the undo group when no working plugin is in it. Otherwise that plugin's own tile does.
+func unprotectedTile(c *catalog.Catalog) Tile {
+	for _, plugin := range c.Plugins {
+		canUndo := plugin.Usable() == nil && plugin.Manifest.GetGroup() == proto.GroupUndo
+		if canUndo || errors.Is(plugin.Err, supervisor.ErrStarting) {
+			return Tile{}
+		}
+	}
+	const summary = "This project is not protected: no plugin that can undo is working, so nothing is captured."
+	return Tile{Title: "Undo", Tone: Warning, Summary: summary, Path: "/plugins"}
 }
 
 func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugin *catalog.Plugin, hooked bool) Tile {
@@ -165,5 +179,6 @@ func switchedOffTile(c *catalog.Catalog) Tile {
 	if len(names) == 0 {
 		return Tile{}
 	}
-	return Tile{Title: "Switched off", Tone: Warning, Summary: strings.Join(names, ", ") + ".", Path: "/plugins"}
+	summary := strings.Join(names, ", ") + ". To switch one on: plugdeck plugin enable NAME"
+	return Tile{Title: "Switched off", Tone: Warning, Summary: summary, Path: "/plugins"}
 }

@@ -17,6 +17,10 @@ func (t *Tools) Tile(ctx context.Context, call *sdk.Call, _ sdk.TileRequest) (sd
 	return withMirror(ctx, call, func(m *mirror.Mirror) (sdk.Tile, error) {
 		installed, err := (&auditor{mirror: m, offline: true}).checkAll(ctx, call)
 		tile := sdk.Tile{Title: "MCP servers", Page: "studio"}
+		// plugdeck's own entry is not one that the user chose, so it counts only if it needs mending.
+		installed.Servers = slices.DeleteFunc(installed.Servers, func(s registrybrowser.Installed) bool {
+			return s.Key == "plugdeck" && !slices.ContainsFunc(s.Flags, registrybrowser.Flag.Grave)
+		})
 		for _, server := range installed.Servers {
 			if i := slices.IndexFunc(server.Flags, registrybrowser.Flag.Grave); i >= 0 {
 				flag := server.Flags[i]
