@@ -131,15 +131,33 @@ func Restore(edited, original []byte) ([]byte, error) {
 		if !strings.Contains(value, mask.Marker) {
 			return value
 		}
-		matches := slices.Compact(slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool {
-			return s.Name != name || hide(s.Name, s.Value) != value
-		}))
+		matches := restorations(secrets, name, value)
 		if len(matches) != 1 {
 			refusal = fmt.Errorf("the masked value of %s cannot be matched to a saved secret: undo the change to it, or write a "+
 				"${VARIABLE} in its place", cmp.Or(name, "an argument"))
 			return value
 		}
-		return matches[0].Value
+		return matches[0]
 	})
 	return restored, errors.Join(err, refusal)
+}
+
+// restorations returns what a masked value can stand for. That is a secret of the same name which
+// masks alike, or else one whose text around the marker was edited, as the path of an address is.
+func restorations(secrets []Secret, name, value string) []string {
+	var unchanged, edited []string
+	for _, secret := range secrets {
+		if secret.Name != name {
+			continue
+		}
+		if hide(name, secret.Value) == value {
+			unchanged = append(unchanged, secret.Value)
+		} else if restored, err := mask.Restore(value, secret.Value); err == nil {
+			edited = append(edited, restored)
+		}
+	}
+	if len(unchanged) > 0 {
+		return slices.Compact(unchanged)
+	}
+	return slices.Compact(edited)
 }

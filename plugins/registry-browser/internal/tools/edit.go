@@ -112,20 +112,17 @@ func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
 	if _, err := edit.GetJSON([]byte(text), &written); err != nil {
 		return nil, err
 	}
+	_, had, _ := entry.Redact(old)       // It came from a file that parsed.
+	_, typed, _ := entry.Redact(written) // It has just been parsed.
 	if written, err = entry.Restore(written, old); err != nil {
 		return nil, err
 	}
-	if err := entry.Validate(written); err != nil {
-		return nil, err
-	}
-	_, had, _ := entry.Redact(old) // it came from a file that parsed
-	_, secrets, err := entry.Redact(written)
-	for _, secret := range secrets {
+	for _, secret := range typed {
 		if !slices.Contains(had, secret) {
 			return nil, fmt.Errorf("%s holds a secret in the clear: put it in an environment variable, and write ${NAME} here", secret.Label())
 		}
 	}
-	return written, err
+	return written, entry.Validate(written)
 }
 
 // Indented returns a value as indented JSON.
