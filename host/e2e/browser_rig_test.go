@@ -161,14 +161,14 @@ func (b *browser) see(text string) {
 	b.until(fmt.Sprintf("the text %q", text), `(document.querySelector("main").innerText + document.querySelector("#frame-toast").innerText).includes(%s)`, text)
 }
 
-// look fails the test if the page is wider than a window of 800 px. If
-// E2E_SCREENSHOTS names a folder, it saves the page there: light, and dark at 800 px.
+// look fails the test if the page is wider than a phone, a small window or a large one.
+// If E2E_SCREENSHOTS names a folder, it saves the page there at each width.
 func (b *browser) look(name string) {
 	b.t.Helper()
 	for _, view := range []struct {
 		scheme string
 		width  int64
-	}{{"dark", 800}, {"light", 1280}} {
+	}{{"light", 390}, {"dark", 800}, {"light", 1280}} {
 		b.do("resize", chromedp.EmulateViewport(view.width, 800))
 		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}}}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
@@ -182,7 +182,7 @@ func (b *browser) look(name string) {
 			image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			b.until("the notice", `!(document.querySelector("#frame-toast").hidden = false)`)
 			if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err == nil {
-				err = os.WriteFile(filepath.Join(dir, strings.ReplaceAll(name, " ", "-")+"-"+view.scheme+".png"), image, 0o644)
+				err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", strings.ReplaceAll(name, " ", "-"), view.width)), image, 0o644)
 			}
 			if err != nil {
 				b.t.Fatal(err)

@@ -47,6 +47,10 @@ func TestDocsBrowserSearchesAndReads(t *testing.T) {
 	b.follow("overview")
 	b.see("A queue for background jobs.")
 
+	b.leave(func() { _, _ = eval[string](b, `location.href = "?path=project/gone.md"`) })
+	b.see("Search for it above")
+	b.follow("see all documents")
+
 	b.open("Docs Browser")
 	b.follow("add it as a source")
 	b.until("the manual's options", `document.querySelector(":target").innerText == "Options"`)

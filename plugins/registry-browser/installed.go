@@ -71,8 +71,11 @@ func (f Flag) FromCheck() bool { return f.Kind == FlagFailed || f.Kind == FlagCh
 
 // Label is the flag's kind as a person reads it.
 func (f Flag) Label() string {
-	if f.Kind == FlagUpdated {
+	switch f.Kind {
+	case FlagUpdated:
 		return "update available"
+	case FlagSecret:
+		return "exposed secret"
 	}
 	return strings.ReplaceAll(string(f.Kind), "-", " ")
 }

@@ -40,8 +40,9 @@ func newProgress(call *sdk.Call, plan Plan) *progress {
 func (p *progress) heard(name, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	isFirst := p.characters[name] == 0
 	p.characters[name] += utf8.RuneCountInString(text)
-	if p.states[name] = fmt.Sprint(p.characters[name], " characters"); time.Since(p.last) > 250*time.Millisecond {
+	if p.states[name] = fmt.Sprint(p.characters[name], " characters"); isFirst || time.Since(p.last) > 250*time.Millisecond {
 		p.report()
 	}
 }
