@@ -28,7 +28,7 @@ func (i item) operator() bool { return i.kind == opAnd || i.kind == opOr || i.ki
 
 // operand reports whether the item gives an operator something to work on.
 func (i item) operand() bool {
-	return i.kind == quoted || i.kind == bare && !stop(i.text)
+	return i.kind == quoted || i.kind == bare && !IsStopWord(i.text)
 }
 
 // lex splits a query. What cannot be syntax where it stands becomes plain

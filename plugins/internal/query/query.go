@@ -175,7 +175,7 @@ func (p *parser) loose(items []item, keepStops bool) []*Node {
 // isSignificant reports whether a word is searched for: any but a stop word, which counts as an acronym or a prefix.
 func (p *parser) isSignificant(w word) bool {
 	isAcronym := !p.allCapitals && len(w.text) > 1 && w.text == strings.ToUpper(w.text)
-	return isAcronym || w.prefix || !stop(w.text)
+	return isAcronym || w.prefix || !IsStopWord(w.text)
 }
 
 func join(op Op, nodes []*Node) *Node {

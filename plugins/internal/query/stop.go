@@ -2,9 +2,9 @@ package query
 
 import "strings"
 
-// stop reports whether a word only holds an English sentence together. The
+// IsStopWord reports whether a word only holds an English sentence together. The
 // single letters and stubs are what an apostrophe leaves: what's, don't.
-func stop(word string) bool {
+func IsStopWord(word string) bool {
 	switch strings.ToLower(word) {
 	case "a", "an", "the", "this", "that", "these", "those", "there", "any", "some", "such",
 		"i", "me", "my", "we", "our", "you", "your", "it", "its", "they", "them", "their",
@@ -17,9 +17,4 @@ func stop(word string) bool {
 		return true
 	}
 	return false
-}
-
-// IsStopWord reports whether a word, as it is typed, only holds an English sentence together.
-func IsStopWord(word string) bool {
-	return stop(strings.ToLower(word))
 }

@@ -1,10 +1,10 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 
 	"plugdeck/plugins/internal/query"
 	"plugdeck/plugins/internal/rank"
@@ -52,9 +52,14 @@ func (x *Index) complete(ctx context.Context, prefix, statement string) ([]strin
 // Candidates visits the limit documents that FTS5 likes best among those that
 // match. The stream is valid only during the visit.
 func (x *Index) Candidates(ctx context.Context, q query.Query, limit int, visit func(path string, stream rank.Stream)) error {
-	match, err := x.expression(ctx, q.Match)
-	if err != nil {
-		return err
+	var failure error
+	match := q.Match.FTS(func(p query.Phrase) string {
+		match, err := x.phrase(ctx, p)
+		failure = cmp.Or(failure, err)
+		return match
+	})
+	if failure != nil {
+		return failure
 	}
 	var path string
 	var stream sql.RawBytes
@@ -64,40 +69,21 @@ func (x *Index) Candidates(ctx context.Context, q query.Query, limit int, visit 
 		[]any{match, limit}, []any{&path, &stream}, func() { visit(path, rank.Stream(stream)) })
 }
 
-// expression writes a condition in FTS5's syntax, with every term in quotes.
-func (x *Index) expression(ctx context.Context, node *query.Node) (string, error) {
-	if node.Op == "" {
-		return x.phrase(ctx, node.Phrase)
-	}
-	operands := make([]string, len(node.Children))
-	for i, child := range node.Children {
-		var err error
-		if operands[i], err = x.expression(ctx, child); err != nil {
-			return "", err
-		}
-	}
-	return "(" + strings.Join(operands, " "+string(node.Op)+" ") + ")", nil
-}
-
+// phrase writes a phrase for FTS5, with the stems that its prefix would miss.
 func (x *Index) phrase(ctx context.Context, p query.Phrase) (string, error) {
-	match := quote(p.Terms)
+	match := p.FTS()
 	if p.Prefix {
 		last := len(p.Terms) - 1
 		stems, err := x.complete(ctx, p.Terms[last], formsQuery)
 		if err != nil {
 			return "", err
 		}
-		match += "*"
 		for _, stem := range stems {
-			match += " OR " + quote(append(slices.Clip(p.Terms[:last]), stem))
+			match += " OR " + query.Phrase{Terms: append(slices.Clip(p.Terms[:last]), stem)}.FTS()
 		}
 	}
 	if len(p.Terms) > 1 {
 		return "-parts : (" + match + ")", nil
 	}
 	return "(" + match + ")", nil
-}
-
-func quote(terms []string) string {
-	return `"` + strings.ReplaceAll(strings.Join(terms, " "), `"`, `""`) + `"`
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/project"

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"plugdeck/internal/bom"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/diff"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/mirror"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
 )
 

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"plugdeck/internal/gitcmd"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/mirror"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 )

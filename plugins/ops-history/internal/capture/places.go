@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )

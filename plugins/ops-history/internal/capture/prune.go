@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/sqlite"
 )

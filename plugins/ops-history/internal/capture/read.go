@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/inuse"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/sqlite"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"

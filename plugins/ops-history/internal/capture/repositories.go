@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/mirror"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"

@@ -19,8 +19,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/disposable"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"plugdeck/plugins/internal/rank"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/internal/token"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/sdk/mask"
 )
 

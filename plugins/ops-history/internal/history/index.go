@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/sqlite"
 )

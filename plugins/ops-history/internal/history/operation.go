@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"

@@ -11,7 +11,7 @@ import (
 
 	sqlite "modernc.org/sqlite"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 

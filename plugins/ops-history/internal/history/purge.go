@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/gitstate"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 )

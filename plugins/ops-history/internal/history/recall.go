@@ -6,12 +6,11 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"plugdeck/plugins/internal/query"
 	"plugdeck/plugins/internal/rank"
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 )
 
 const (
@@ -119,24 +118,8 @@ func (x *Index) matching(ctx context.Context, w where, condition *query.Node, al
 		}
 		return nil
 	}, `SELECT DISTINCT p.session FROM recall CROSS JOIN prompts p ON p.n = recall.rowid JOIN sessions s ON s.id = p.session
-		WHERE `+w.sql+` AND recall MATCH ?`, append(w.args, expression(condition))...)
+		WHERE `+w.sql+` AND recall MATCH ?`, append(w.args, condition.FTS(query.Phrase.FTS))...)
 	return found, err
-}
-
-// expression writes a condition for FTS5. Terms hold no quotes.
-func expression(node *query.Node) string {
-	if node.Op == "" {
-		quoted := `"` + strings.Join(node.Phrase.Terms, " ") + `"`
-		if node.Phrase.Prefix {
-			return quoted + "*"
-		}
-		return quoted
-	}
-	operands := make([]string, len(node.Children))
-	for i, child := range node.Children {
-		operands[i] = expression(child)
-	}
-	return "(" + strings.Join(operands, " "+string(node.Op)+" ") + ")"
 }
 
 // rarity is the weight that BM25 gives to what some of all documents have.

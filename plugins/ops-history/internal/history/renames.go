@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/capture"
-	"plugdeck/plugins/ops-history/internal/rows"
 )
 
 // Rebase moves what is recorded under the old paths of renamed projects to their new ones.

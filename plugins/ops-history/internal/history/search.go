@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"plugdeck/plugins/internal/query"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/internal/token"
 	"plugdeck/plugins/ops-history/internal/capture"
-	"plugdeck/plugins/ops-history/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/sdk/mask"
 )

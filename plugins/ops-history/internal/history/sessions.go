@@ -3,7 +3,7 @@ package history
 import (
 	"context"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 )
 
 // Session is one conversation with its subagents.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"plugdeck/plugins/ops-history/internal/rows"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 
