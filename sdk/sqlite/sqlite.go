@@ -13,6 +13,8 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	driver "modernc.org/sqlite"
@@ -88,7 +90,9 @@ func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
 		return nil, err
 	}
 	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore fullfsync.
-	pragmas := append([]string{"busy_timeout(10000)", "synchronous(NORMAL)", "fullfsync(1)"}, f.Pragmas...)
+	defaults := []string{"busy_timeout(10000)", "synchronous(NORMAL)", "fullfsync(1)"}
+	// The driver runs pragmas in the order of the alphabet, so a default could undo the format's own choice.
+	pragmas := append(slices.DeleteFunc(defaults, f.sets), f.Pragmas...)
 	name := address(path, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas})
 	db, err := sql.Open("sqlite", name)
 	if err != nil {
@@ -102,6 +106,12 @@ func (f Format) open(ctx context.Context, path string) (*sql.DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// sets reports whether the format has its own value for a pragma.
+func (f Format) sets(pragma string) bool {
+	name, _, _ := strings.Cut(pragma, "(")
+	return slices.ContainsFunc(f.Pragmas, func(own string) bool { return strings.HasPrefix(own, name) })
 }
 
 func (f Format) migrate(ctx context.Context, db *sql.DB) error {

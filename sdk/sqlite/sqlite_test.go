@@ -3,6 +3,7 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,6 +61,20 @@ func TestOnlyADamagedCacheIsReplaced(t *testing.T) {
 		}
 		if err == nil {
 			_ = db.Close()
+		}
+	}
+}
+
+func TestAFormatsPragmaReplacesTheDefault(t *testing.T) {
+	const normal, full = 1, 2
+	for want, pragmas := range map[int][]string{normal: nil, full: {"synchronous(FULL)"}} {
+		db, err := Format{Migrations: []string{"CREATE TABLE t (n)"}, Pragmas: pragmas}.Open(t.Context(), t.TempDir()+"/own.db")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got int
+		if err := errors.Join(db.QueryRowContext(t.Context(), "PRAGMA synchronous").Scan(&got), db.Close()); err != nil || got != want {
+			t.Errorf("with %v, synchronous is %d (%v), want %d", pragmas, got, err, want)
 		}
 	}
 }
