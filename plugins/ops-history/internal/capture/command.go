@@ -290,7 +290,15 @@ func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, er
 		return nil, err
 	}
 	r.tree.committed(sc)
-	return sc, nil
+	if sc.stored || len(sc.deltas) > 0 || len(sc.gitWrites) > 0 {
+		s.disk.needed.Store(true)
+	}
+	// What a command has just written is still in its files, so the hook after it need not wait for the disk.
+	if r.hurried && opening == nil {
+		s.disk.flushSoon()
+		return sc, nil
+	}
+	return sc, s.disk.flush()
 }
 
 func (s *Store) record(ctx context.Context, sc *scan, opening *Record) error {

@@ -36,7 +36,7 @@ func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path
 			edit.Changes = append(edit.Changes, version.Change{Path: dir, Before: state})
 		}
 	}
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+	err = sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		if known, err := selectRecords(ctx, tx, `id = ?`, edit.ID); err != nil || len(known) > 0 {
 			return err
 		}
@@ -45,6 +45,7 @@ func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path
 		}
 		return edit.save(ctx, tx)
 	})
+	return errors.Join(err, s.disk.flushNow())
 }
 
 // AfterEdit finishes the record that [Store.BeforeEdit] opened. Without one, the
@@ -56,7 +57,7 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 	}
 	if len(opened) == 0 {
 		edit.Started, edit.Reported, edit.Ended = now()-max(edit.Duration, 0), now(), now()
-		return s.Save(ctx, &edit)
+		return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return edit.save(ctx, tx) })
 	}
 	record := opened[0]
 	var contents []packed

@@ -88,15 +88,20 @@ func (sc *scan) gitFolders() []*repository {
 	for _, name := range sc.worktrees {
 		worktree := sc.absolute(name)
 		own, common := project.GitDirs(worktree)
-		for _, part := range gitstate.Parts() {
-			dir := own
-			if part.Shared {
-				dir = common
+		resolved := map[string]string{own: "", common: ""}
+		for dir := range resolved {
+			if info, err := os.Stat(dir); err == nil && info.IsDir() {
+				resolved[dir] = project.Resolve(dir)
 			}
-			if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		}
+		for _, part := range gitstate.Parts() {
+			dir := resolved[own]
+			if part.Shared {
+				dir = resolved[common]
+			}
+			if dir == "" {
 				continue
 			}
-			dir = project.Resolve(dir)
 			if byDir[dir] == nil {
 				byDir[dir] = &repository{Repository: Repository{Folder: gitstate.Folder{Dir: dir}}}
 			}

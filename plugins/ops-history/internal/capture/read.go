@@ -138,5 +138,6 @@ func (s *Store) readChunk(ctx context.Context, sc *scan, files []unread) error {
 	if !slices.ContainsFunc(contents, func(p packed) bool { return p.stored != 0 }) {
 		return nil
 	}
+	sc.stored = true
 	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return putContents(ctx, tx, contents...) })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"slices"
 	"strings"
 
@@ -187,10 +188,16 @@ func renumber(key string) []rows.Statement {
 	}
 }
 
-// Save writes the record of a rollback. One that has not ended is its journal:
-// see [Store.Unfinished].
+// Save writes the record of a rollback, and returns once that and all that was kept
+// before it are on disk. A record that has not ended is its journal: see [Store.Unfinished].
 func (s *Store) Save(ctx context.Context, record *Record) error {
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return record.save(ctx, tx) })
+	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return record.save(ctx, tx) }); err != nil {
+		return err
+	}
+	if err := s.disk.flushNow(); err != nil {
+		return errors.Join(err, s.Discard(ctx, record.ID)) // A journal that stayed would be carried out.
+	}
+	return nil
 }
 
 // Unfinished returns the rollbacks that are being applied, or whose process died.

@@ -73,6 +73,8 @@ type scan struct {
 	// waiting is how many files there was no time to read, and unkept has the reason for each of the others that was not.
 	waiting int
 	unkept  map[string]string
+	// stored says that it has stored some content.
+	stored bool
 	// repositories are the git folders that were found, and gitWrites what has to be stored of them.
 	repositories []*repository
 	gitWrites    []rows.Statement

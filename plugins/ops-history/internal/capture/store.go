@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -118,6 +119,7 @@ type Store struct {
 	db    *sql.DB
 	dir   string
 	codec codec
+	disk  flusher
 
 	treesMu sync.Mutex
 	trees   map[string]*tree
@@ -125,18 +127,18 @@ type Store struct {
 
 // Open opens the store in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	// A version may be the only copy of someone's work, so a commit waits for the disk.
 	format := sqlite.Format{
 		Migrations: []string{schema, toFormat2},
-		Pragmas:    []string{"synchronous(FULL)", "journal_size_limit(4000000)"},
+		Pragmas:    []string{"journal_size_limit(4000000)"},
 		Shrinks:    true,
 		Brief:      true,
 	}
-	db, err := format.Open(ctx, filepath.Join(dir, FileName))
+	path := filepath.Join(dir, FileName)
+	db, err := format.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dir: dir, codec: newCodec(), trees: map[string]*tree{}}, nil
+	return &Store{db: db, dir: dir, codec: newCodec(), disk: flusher{log: path + "-wal"}, trees: map[string]*tree{}}, nil
 }
 
 // Close closes the store.
@@ -146,7 +148,7 @@ func (s *Store) Close() error {
 	for _, t := range s.trees {
 		t.close()
 	}
-	return s.db.Close()
+	return errors.Join(s.disk.flush(), s.db.Close())
 }
 
 // Check reads the whole database, and returns an error if it is damaged.

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -135,8 +136,8 @@ func (w *walker) walk(ctx context.Context) error {
 	w.tree.catchUp(w)
 	w.omitted = map[string]omission{}
 	w.group.SetLimit(16 * workers()) // A folder is quick, so many must be queued to keep every core busy.
-	w.group.Go(func() error { return w.visit(ctx, ".", around) })
-	return w.group.Wait()
+	err := w.visit(ctx, ".", around)
+	return cmp.Or(w.group.Wait(), err)
 }
 
 func (w *walker) listed(dir string) bool {
