@@ -43,6 +43,11 @@ func (h *Hook) Matches(event, tool string) bool {
 	if h.GetMatcher() == "" {
 		return true
 	}
+	// Most matchers are lists of names, and compiling one would take a tenth of a millisecond in every hook.
+	names := strings.Split(h.GetMatcher(), "|")
+	if plain := strings.Join(names, ""); regexp.QuoteMeta(plain) == plain {
+		return slices.Contains(names, tool)
+	}
 	matched, err := regexp.MatchString("^(?:"+h.GetMatcher()+")$", tool)
 	return err == nil && matched
 }
