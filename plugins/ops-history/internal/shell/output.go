@@ -50,7 +50,6 @@ func (w *walker) substitution(substitution *syntax.CmdSubst) {
 
 // outputOf returns what a program prints, if its job is to list paths or to pick among them.
 func (w *walker) outputOf(program string, list []string) output {
-	at := w.subshell()
 	switch program {
 	case "pwd":
 		return printing(w.dir)
@@ -77,16 +76,23 @@ func (w *walker) outputOf(program string, list []string) output {
 	case "grep", "egrep", "fgrep", "rg":
 		return w.matches(split(list, "-e -f -g -t -m --include --exclude --exclude-dir"))
 	case "find":
+		at := w.subshell() // It stays in this folder.
 		return sync.OnceValue(func() []string { return at.foundOrAny(parseFind(list)) })
 	case "git":
-		if slices.Equal(list, []string{"rev-parse", "--show-toplevel"}) && isKnown(w.dir) {
-			return printing(project.Root(w.dir))
-		}
-		if len(list) > 0 && list[0] == "ls-files" {
-			return sync.OnceValue(func() []string { return at.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
-		}
+		return w.subshell().gitOutput(list)
 	}
 	return nil
+}
+
+func (w *walker) gitOutput(list []string) output {
+	switch {
+	case slices.Equal(list, []string{"rev-parse", "--show-toplevel"}) && isKnown(w.dir):
+		return printing(project.Root(w.dir))
+	case len(list) > 0 && list[0] == "ls-files":
+		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
+	default:
+		return nil
+	}
 }
 
 // holdsOtherNames reports whether ls may print other names than the argument itself.

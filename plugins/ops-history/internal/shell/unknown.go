@@ -71,7 +71,8 @@ func (w *walker) fitting(path string) []string {
 	if !isFolder(inner.dir) {
 		return nil
 	}
-	paths, known := inner.found(parseFind([]string{".", "-mindepth", "1", "-name", ".git", "-prune", "-o", "-path", pattern, "-prune", "-print"}))
+	search := append(strings.Fields(". -mindepth 1 -name .git -prune -o -path"), pattern, "-prune", "-print")
+	paths, known := inner.found(parseFind(search))
 	if !known {
 		return []string{inner.dir}
 	}
@@ -103,7 +104,8 @@ func (w *walker) suspect(list []string) {
 	if !w.onDisk {
 		return
 	}
-	found := slices.Contains(overwriters, filepath.Base(list[0])) || slices.ContainsFunc(list, hasDestroyingCall) || hasDestroyingCall(w.document)
+	found := slices.Contains(overwriters, filepath.Base(list[0]))
+	found = found || slices.ContainsFunc(list, hasDestroyingCall) || hasDestroyingCall(w.document)
 	for _, argument := range list[:min(len(list), namingArguments)] {
 		found = found || holdsAny(filepath.Base(argument), destroyingNames)
 		if slices.Contains(scriptExtensions, filepath.Ext(argument)) {
