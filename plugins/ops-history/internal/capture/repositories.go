@@ -66,6 +66,14 @@ func (s *Store) RepositoryAt(ctx context.Context, folder gitstate.Folder) (*Repo
 	return s.register(ctx, folder, gitIdentity(folder.Dir))
 }
 
+// LastRepositoryAt is [Store.RepositoryAt], or else the repository that was last seen there, or nil.
+func (s *Store) LastRepositoryAt(ctx context.Context, folder gitstate.Folder) (*Repository, error) {
+	if r, err := s.RepositoryAt(ctx, folder); r != nil || err != nil {
+		return r, err
+	}
+	return rows.First(ctx, s.db, (*Repository).fields, selectRepositories+`dir = ? ORDER BY seen DESC`, folder.Dir)
+}
+
 // Mirror returns the copy of a repository.
 func (s *Store) Mirror(id string) mirror.Mirror {
 	return mirror.Mirror(filepath.Join(s.dir, "repositories", id))

@@ -9,7 +9,8 @@ import (
 
 // Label names an item as git would.
 func Label(item string) string {
-	for prefix, kind := range map[string]string{Branches: "branch ", Tags: "tag ", Index: "the index entry of ", Config: "the setting "} {
+	kinds := map[string]string{Branches: "branch ", Tags: "tag ", Index: "the index entry of ", Config: "the setting ", Worktrees: "worktree "}
+	for prefix, kind := range kinds {
 		if name, is := strings.CutPrefix(item, prefix); is {
 			return kind + name
 		}
@@ -64,6 +65,10 @@ func describe(change Change, back bool) string {
 		return "no " + operationName(change.Before) + " under way"
 	case item == Operation:
 		return "a " + operationName(change.After) + " under way"
+	case strings.HasPrefix(item, Worktrees) && change.After == "":
+		return Label(item) + " removed"
+	case strings.HasPrefix(item, Worktrees):
+		return fmt.Sprintf("%s %s, in %s", Label(item), made, change.After)
 	case !strings.HasPrefix(item, "refs/"):
 		return ""
 	case change.After == "":

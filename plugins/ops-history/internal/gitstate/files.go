@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"plugdeck/internal/gitcmd"
+	"plugdeck/sdk/project"
 )
 
 // operationFiles are where git notes an operation that is under way. They are plain files with every kind of ref storage.
@@ -67,6 +68,25 @@ func (f Folder) writeOperation(_ context.Context, changes []Change) error {
 		}
 	}
 	return err
+}
+
+// readWorktrees lists the linked worktrees.
+func (f Folder) readWorktrees(context.Context) (Items, error) {
+	entries, _ := os.ReadDir(filepath.Join(f.Dir, Worktrees)) // Most repositories have none.
+	items := Items{}
+	for _, entry := range entries {
+		dir := filepath.Join(f.Dir, Worktrees, entry.Name())
+		text, _ := os.ReadFile(filepath.Join(dir, Location)) // Without it, git does not count the folder either.
+		marker := strings.TrimRight(string(text), "\r\n")
+		if marker == "" {
+			continue
+		}
+		if !filepath.IsAbs(marker) {
+			marker = filepath.Join(dir, marker)
+		}
+		items[Worktrees+entry.Name()] = project.Resolve(filepath.Dir(marker))
+	}
+	return items, nil
 }
 
 // configKeys are the settings that git's commands change along with branches and submodules.

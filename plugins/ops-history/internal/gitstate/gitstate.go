@@ -37,6 +37,8 @@ const (
 	Operation = "operation"
 	// Location is where a linked worktree is.
 	Location = "gitdir"
+	// Worktrees is followed by the name of a linked worktree's git folder. Its value is where the worktree is.
+	Worktrees = "worktrees/"
 )
 
 // Items are values by name.
@@ -98,6 +100,7 @@ type Part struct {
 	// files are the paths in the git folder that change when an item does.
 	files []string
 	read  func(Folder, context.Context) (Items, error)
+	// write is nil if the items only show what comes and goes with other git folders.
 	write func(Folder, context.Context, []Change) error
 	holds func(item string) bool
 }
@@ -126,6 +129,7 @@ func Parts() []Part {
 			Name: "refs", Shared: true, files: []string{"refs", "packed-refs", "reftable", "logs/refs/stash", "objects/pack"},
 			read: Folder.readRefs, write: Folder.writeRefs, holds: func(item string) bool { return item == Stash || beginning("refs/")(item) },
 		},
+		{Name: "worktrees", Shared: true, files: []string{"worktrees"}, read: Folder.readWorktrees, holds: beginning(Worktrees)},
 		{
 			Name: "head", files: append([]string{Head, "reftable"}, pickedRefs...),
 			read: Folder.readHead, write: Folder.writeHead, holds: named(append([]string{Head}, pickedRefs...)...),
@@ -153,7 +157,8 @@ func (p Part) Stamp(folder Folder) (stamp, changed int64) {
 		for _, n := range [...]uint64{stat.Ino, uint64(stat.Size), uint64(stat.Mtim.Nano()), uint64(stat.Ctim.Nano())} {
 			text = binary.AppendUvarint(text, n)
 		}
-		if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		// What happens inside a linked worktree is no change to the list of them.
+		if stat.Mode&unix.S_IFMT != unix.S_IFDIR || p.write == nil {
 			return
 		}
 		entries, _ := os.ReadDir(path) // Git will say why it cannot be read.
@@ -192,7 +197,7 @@ func (f Folder) Read(ctx context.Context, wanted ...string) (Items, error) {
 func (f Folder) Write(ctx context.Context, changes []Change) error {
 	for _, part := range Parts() {
 		own := slices.DeleteFunc(slices.Clone(changes), func(change Change) bool { return !part.holds(change.Item) })
-		if len(own) == 0 {
+		if len(own) == 0 || part.write == nil {
 			continue
 		}
 		if err := part.write(f, ctx, own); err != nil {

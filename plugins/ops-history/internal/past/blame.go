@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/diff"
@@ -118,23 +119,39 @@ func (r *Reader) lineage(ctx context.Context, scope history.Scope, path string, 
 	return append(earlier, steps...), err
 }
 
-// renamedFrom returns the file that an operation deleted, and that has most of the lines of one that it made, or nil.
+// renamedFrom returns the file that an operation deleted, and that is like one that it made, or nil.
 func (r *Reader) renamedFrom(ctx context.Context, made history.Step) (*history.Change, error) {
-	// maxCompared is how many deleted files are compared by their lines.
-	const maxCompared = 50
 	changes, err := r.Index.Changes(ctx, made.Op)
-	deleted := slices.DeleteFunc(changes, func(c history.Change) bool { return c.Kind != version.Delete || !isText(c.Before) })
-	if i := slices.IndexFunc(deleted, func(c history.Change) bool { return c.Before.Hash == made.After.Hash }); i >= 0 {
-		return &deleted[i], nil
+	deleted := slices.DeleteFunc(changes, func(c history.Change) bool { return c.Kind != version.Delete })
+	path := r.Likest(ctx, made.After, deleted, func(c history.Change) version.State { return c.Before })
+	if i := slices.IndexFunc(deleted, func(c history.Change) bool { return c.Path == path }); i >= 0 {
+		return &deleted[i], err
 	}
-	text, _ := r.Content(ctx, Version{State: made.After}) // What has expired is like nothing.
-	var best *history.Change
-	most := len(diff.Origins("", text)) / 2
-	for i := range deleted[:min(len(deleted), maxCompared)] {
-		old, _ := r.Content(ctx, Version{State: deleted[i].Before})
-		if kept := len(slices.DeleteFunc(diff.Origins(old, text), func(origin int) bool { return origin < 0 })); kept > most {
-			best, most = &deleted[i], kept
+	return nil, err
+}
+
+// Likest returns the path of the change that has a text file on one side, or else has the most
+// of its lines, if those are over half of both. It returns "" if there is none.
+func (r *Reader) Likest(ctx context.Context, file version.State, changes []history.Change, side func(history.Change) version.State) string {
+	// maxCompared is how many files are compared by their lines.
+	const maxCompared = 50
+	if !isText(file) || len(changes) == 0 {
+		return ""
+	}
+	if i := slices.IndexFunc(changes, func(c history.Change) bool { return side(c).Hash == file.Hash }); i >= 0 {
+		return changes[i].Path
+	}
+	text, _ := r.Content(ctx, Version{State: file}) // What has expired is like nothing.
+	best, most := "", strings.Count(text, "\n")/2
+	for _, change := range changes[:min(len(changes), maxCompared)] {
+		if !isText(side(change)) {
+			continue
+		}
+		other, _ := r.Content(ctx, Version{State: side(change)})
+		kept := len(slices.DeleteFunc(diff.Origins(other, text), func(origin int) bool { return origin < 0 }))
+		if kept > max(most, strings.Count(other, "\n")/2) {
+			best, most = change.Path, kept
 		}
 	}
-	return best, err
+	return best
 }

@@ -150,10 +150,14 @@ func TestAChangeToAnOpenDatabaseBelongsToTheCommandThatNamesIt(t *testing.T) {
 	w.must(err)
 	id := w.end(event)
 	w.equal("outside changes", w.outsideChanges(), 0)
+	w.blocked(ops.Target{ID: id}, "has this database open: stop it")
 	stop()
 	aged()
-	w.must(server.Close())
-	w.blocked(ops.Target{ID: id}, "app.db")
+	w.must(server.Close()) // This moves the log into the main file.
+	done := w.rollBack(ops.Target{ID: id})
+	w.equal("the rows", w.rowCount(), 1)
+	w.rollBack(ops.Target{ID: done.RollbackID})
+	w.equal("the rows after the redo", w.rowCount(), 0)
 }
 
 func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
@@ -166,7 +170,7 @@ func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
 		id := w.end(event)
 		aged()
 		w.database(`INSERT INTO t VALUES ('later')`, !closes)
-		w.blocked(ops.Target{ID: id}, "app.db")
+		w.blocked(ops.Target{ID: id}, "app.db: the database has been written since, and can only go back whole: force")
 		w.blocked(ops.Target{ID: id, FilePath: "app.db"}, "app.db")
 
 		stop := w.hold("app.db")

@@ -360,5 +360,21 @@ func TestUndoDoesNotPassOverARemoteOrAWorktree(t *testing.T) {
 	w.equal("the remote", w.sh("git remote get-url origin"), "/first\n")
 	w.ask("add a worktree")
 	w.bash("git worktree add -q ../beside -b beside")
-	w.blocked(ops.Target{Prompt: "last"}, "branch beside (it is checked out in")
+	w.rollBack(ops.Target{Prompt: "last"})
+	w.equal("what is left", w.sh("test ! -e ../beside && git branch --format='%(refname:short)'; cat work"), "main\ndone")
+}
+
+func TestTheTileSaysWhatAPromptDidToGitOrTookBack(t *testing.T) {
+	w := newRepository(t)
+	w.ask("drop the branch")
+	w.bash("git branch -D spike")
+	w.ask("make a file")
+	w.write("made", "x")
+	w.ask("undo that")
+	w.rollBack(ops.Target{Prompt: w.prompts(nil)[1].ID})
+	tile, err := w.Tile(sdk.TileRequest{Hooked: true})
+	w.must(err)
+	w.contains(tile.Rows[0].Detail, "Undo of the prompt “make a file”")
+	w.contains(tile.Rows[2].Detail, "changed git’s state")
+	w.equal("the links", []string{tile.Rows[0].Link, tile.Rows[1].Link, tile.Rows[2].Link}, []string{"Open", "Open", "Undo"})
 }

@@ -96,7 +96,7 @@ func collectOften() (restore func()) {
 	return func() { debug.SetGCPercent(usual) }
 }
 
-const alreadyAsItWas = "Everything is already as it was, or has been deleted or renamed since."
+const alreadyAsItWas = "Everything is already as it was, or has been deleted since."
 
 var errNoMatch = errors.New("leave it out to see the files that did")
 

@@ -2,10 +2,14 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
+	ops "plugdeck/plugins/ops-history"
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
@@ -55,16 +59,14 @@ func (v *view) promptRows(ctx context.Context, scope history.Scope) (rows []sdk.
 		if err != nil {
 			return nil, err
 		}
-		changed := "changed no file"
+		changed, undoable, err := v.outcome(ctx, &p, counted)
+		if err != nil {
+			return nil, err
+		}
 		row := sdk.TileRow{
 			Text: "“" + wording.FirstLine(p.Text, 100) + "”", Link: "Open", Query: url.Values{"session": {p.Session}, "prompt": {p.ID}},
 		}
-		if counted.Files > 0 {
-			changed = fmt.Sprintf("changed %s, %s", wording.Plural(counted.Files, "file"), wording.Lines(counted.Lines))
-		} else if counted.Uncaptured > 0 {
-			changed = "was not captured"
-		}
-		if counted.Files > 0 && !counted.Undone {
+		if undoable && !counted.Undone {
 			row.Link, row.Query["undo"] = "Undo", []string{p.ID}
 		}
 		parts := []string{timestamp(p.Time).Local(), changed, wording.Undone(counted.Undone, counted.PartlyUndone)}
@@ -72,4 +74,26 @@ func (v *view) promptRows(ctx context.Context, scope history.Scope) (rows []sdk.
 		rows = append(rows, row)
 	}
 	return rows, err
+}
+
+// outcome says what came of a prompt, and whether it has changes of its own to take back.
+func (v *view) outcome(ctx context.Context, p *history.Prompt, counted ops.Prompt) (text string, undoable bool, err error) {
+	if counted.Files > 0 {
+		return fmt.Sprintf("changed %s, %s", wording.Plural(counted.Files, "file"), wording.Lines(counted.Lines)), true, nil
+	}
+	rollbacks, rollbacksErr := v.Index.Rollbacks(ctx, p.Work())
+	inGit, gitErr := v.Index.GitChanges(ctx, p.Work(), len(rollbacks)+1)
+	switch err := errors.Join(rollbacksErr, gitErr); {
+	case err != nil:
+		return "", false, err
+	case slices.ContainsFunc(inGit, func(op history.Operation) bool { return op.Tool != capture.Rollback }):
+		return "changed git’s state", true, nil
+	case len(rollbacks) > 0:
+		text, err := v.describeRollback(ctx, &rollbacks[0])
+		return text, false, err
+	case counted.Uncaptured > 0:
+		return "was not captured", false, nil
+	default:
+		return "changed no file", false, nil
+	}
 }

@@ -40,7 +40,7 @@ func (t *Tools) view(ctx context.Context, call *sdk.Call) (*view, error) {
 		return nil, err
 	}
 	v := &view{Engine: &undo.Engine{Limits: limits}, call: call, options: options, trees: project.Worktrees(call.Project)}
-	v.FileSize = limits.FileSize
+	v.FileSize, v.Capturing = limits.FileSize, options.Capture
 	if v.Store, err = t.Stores.Captures(ctx, call); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,15 @@
 package undo
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
+	"errors"
+	"io"
 	"maps"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,11 +19,15 @@ import (
 	"plugdeck/plugins/ops-history/internal/version"
 )
 
-const databaseOpen = "another program has this database open: stop it first"
+// Why a database is blocked.
+const (
+	databaseOpen    = "another program has this database open: stop it, and then try again"
+	databaseWritten = "the database has been written since, and can only go back whole: force does that, and keeps it as it is for a redo"
+)
 
 // joinDatabases makes the files of each SQLite database one thing: they are all put back
 // as they were at one moment or none is, and never under a program that has them open.
-func (p *Plan) joinDatabases(ctx context.Context, steps map[string][]history.Step) {
+func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps map[string][]history.Step) {
 	since := map[string]int64{}
 	for _, f := range p.Files {
 		mayBe := version.MayBeDatabase(f.Path, f.Current) || version.MayBeDatabase(f.Path, f.Target.State) && f.Target.Size > 0
@@ -45,12 +55,87 @@ func (p *Plan) joinDatabases(ctx context.Context, steps map[string][]history.Ste
 				members = append(members, files[path])
 			}
 		}
-		p.judgeDatabase(members, slices.ContainsFunc(paths, func(path string) bool { return open[path] }))
+		isOpen := slices.ContainsFunc(paths, func(path string) bool { return open[path] })
+		hasConflict := slices.ContainsFunc(members, func(f *File) bool { return f.conflict != "" })
+		if hasConflict && !isOpen && !isGone(main) {
+			e.judgeLaterWrites(ctx, p, members, steps)
+		}
+		p.judgeDatabase(members, isOpen)
 		if slices.ContainsFunc(members, func(f *File) bool { return f.Writes() }) {
 			p.databases = append(p.databases, paths...)
 		}
 	}
 	p.setFiles(files)
+}
+
+// judgeLaterWrites decides about a database whose files have changed since the steps. A program
+// that merely closes it moves the log into the main file, which is no change to what it holds.
+func (e *Engine) judgeLaterWrites(ctx context.Context, p *Plan, members []*File, steps map[string][]history.Step) {
+	same := e.holdsWhatWasLeft(ctx, version.DatabaseFiles(members[0].Path), steps)
+	for _, f := range members {
+		if !planned(f) || f.Action == Move {
+			continue
+		}
+		// What stood in the way between two steps, or makes one doubtful, still does.
+		f.conflict = ""
+		if own := steps[f.Path]; own != nil {
+			rewound, err := e.Rewind(ctx, past.Version{State: own[len(own)-1].After}, own)
+			f.conflict, same = rewound.Conflict, same && err == nil
+		}
+		if !same {
+			f.conflict = cmp.Or(f.conflict, databaseWritten)
+		}
+		p.decide(&f.Verdict, actionFor(f.Current, f.Target.State), f.conflict)
+	}
+}
+
+// holdsWhatWasLeft reports whether a database is as its last steps left it, once each has its log moved into its main file.
+func (e *Engine) holdsWhatWasLeft(ctx context.Context, paths []string, steps map[string][]history.Step) bool {
+	left, leftErr := checkpointed(ctx, paths, func(copied io.Writer, path string) error {
+		own := steps[path]
+		if own == nil {
+			return nil
+		}
+		return e.Store.WriteContent(ctx, copied, own[len(own)-1].After)
+	})
+	now, nowErr := checkpointed(ctx, paths, func(copied io.Writer, path string) error {
+		file, err := version.Open(path)
+		if err != nil {
+			return nil // Without a main file it is like no other, and most have no log.
+		}
+		defer file.Close()
+		_, err = io.Copy(copied, file)
+		return err
+	})
+	return leftErr == nil && nowErr == nil && left.Size > 0 && left == now
+}
+
+// checkpointed makes a copy of a database's main file and log, and returns the main file's state once SQLite has joined them.
+func checkpointed(ctx context.Context, paths []string, fill func(copied io.Writer, path string) error) (state version.State, err error) {
+	dir, err := os.MkdirTemp("", "plugdeck-database")
+	if err != nil {
+		return state, err
+	}
+	defer os.RemoveAll(dir)
+	copies := version.DatabaseFiles(filepath.Join(dir, "copy"))
+	for i, path := range paths[:2] {
+		file, err := os.Create(copies[i])
+		if err != nil {
+			return state, err
+		}
+		if err := errors.Join(fill(file, path), file.Close()); err != nil {
+			return state, err
+		}
+	}
+	db, err := sql.Open("sqlite", copies[0])
+	if err != nil {
+		return state, err
+	}
+	_, err = db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	if err := errors.Join(err, db.Close()); err != nil {
+		return state, err
+	}
+	return version.Identify(copies[0], math.MaxInt64)
 }
 
 // wasCheckpointed reports whether a log that a step left is gone. What it held is then in the main file.
@@ -66,9 +151,9 @@ func (p *Plan) addLaterFile(files map[string]*File, path string, isMain bool, si
 		return
 	}
 	f := &File{Path: path, Evidence: history.Captured, Root: p.anchors.of(path), Target: past.Version{State: absent}}
-	f.conflict, files[path] = "the database has been written since", f
+	f.conflict, files[path] = databaseWritten, f
 	if f.Current, err = version.Identify(path, info.Size()); isMain || err != nil {
-		p.refuse(&f.Verdict, f.conflict)
+		p.refuse(&f.Verdict, "the database has been written since, and its earlier content was not captured")
 	} else {
 		p.decide(&f.Verdict, Delete, f.conflict)
 	}

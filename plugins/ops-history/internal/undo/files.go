@@ -116,7 +116,7 @@ func conflictOf(file *File, rewound past.Rewound, last history.Step) string {
 		}
 	}
 	if file.Current.Kind == version.Absent {
-		return strings.Replace(rewound.Conflict, "it has changed since", "it has been deleted or renamed since", 1)
+		return strings.Replace(rewound.Conflict, "it has changed since", "it has been deleted since", 1)
 	}
 	return rewound.Conflict
 }

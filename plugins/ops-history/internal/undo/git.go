@@ -29,6 +29,8 @@ type Repository struct {
 	Pushed []string
 	// intent is the action, also while it is blocked.
 	intent Action
+	// givesWay says that another repository comes back in its place.
+	givesWay bool
 	// source is where its state is read: the folder itself, or the copy of one that comes back.
 	source gitstate.Folder
 	// digest is that of its refs after the rollback.
@@ -40,10 +42,17 @@ type Repository struct {
 // Phrases says in git's words what is done to the repository.
 func (r *Repository) Phrases() []string {
 	phrases := gitstate.Describe(r.Changes, true)
-	switch r.intent {
-	case Create:
+	isWorktree := filepath.Base(filepath.Dir(r.Dir))+"/" == gitstate.Worktrees
+	switch {
+	case r.intent == Create && isWorktree:
+		return append([]string{"the worktree's HEAD and index again"}, phrases...)
+	case r.intent == Create:
 		return append([]string{"the repository again, with its commits"}, phrases...)
-	case Delete:
+	case r.intent == Delete && isWorktree:
+		return []string{"the worktree's HEAD and index removed"}
+	case r.intent == Delete && r.givesWay:
+		return []string{"the new repository removed, to make room for the earlier one"}
+	case r.intent == Delete:
 		return []string{"the repository removed"}
 	default:
 		return phrases
@@ -76,7 +85,7 @@ func (p *Plan) isOtherRepository(r *Repository) bool {
 }
 
 func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
-	if len(steps.git) > 0 && (p.FilesOnly || p.Pattern.Text != "") {
+	if len(steps.git) > 0 && p.leavesGit() {
 		p.Notes = append(p.Notes, "Only working files change: git's branches, HEAD and index stay as they are.")
 		return nil
 	}
@@ -104,6 +113,13 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 		}
 		p.checkWorktree(ctx, r)
 	}
+	// One that gives way is listed before the one that comes back.
+	slices.SortStableFunc(p.Repositories, func(a, b *Repository) int {
+		if a.Dir == b.Dir && a.givesWay {
+			return -1
+		}
+		return strings.Compare(a.Dir, b.Dir)
+	})
 	p.holdPlaces()
 	return nil
 }
@@ -161,6 +177,9 @@ func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository, t t
 func (r *Repository) changedSinceMade(ctx context.Context) string {
 	whole := r.steps[""]
 	made := whole[len(whole)-1]
+	if r.Linked() {
+		return whole[0].Doubt // Its branches are those of the main repository.
+	}
 	items, _ := r.source.Read(ctx, gitstate.Stash) // One that git cannot read has no refs, now as when it was made.
 	r.digest = items.Digest()
 	for item, steps := range r.steps {
@@ -242,8 +261,8 @@ func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflict
 			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs,
 				func(dir string) bool { return project.Root(dir) == place })
 		}
-		goes := func(other *Repository) bool { return other.Worktree == place && other.intent == Delete }
-		if place == "" || place == r.Worktree || slices.ContainsFunc(p.Repositories, goes) {
+		marker := p.file(filepath.Join(place, ".git"))
+		if goes := planned(marker) && marker.Target.Kind == version.Absent; place == "" || place == r.Worktree || goes {
 			continue
 		}
 		if change.After == "" || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
@@ -296,7 +315,11 @@ func (e *Engine) makeRoom(ctx context.Context, p *Plan, r *Repository) error {
 		return nil
 	}
 	leaves := func(other *Repository) bool { return other.Dir == r.Dir && other.intent == Delete }
-	if f := p.byPath()[r.Dir]; slices.ContainsFunc(p.Repositories, leaves) || planned(f) && f.Target.Kind == version.Absent {
+	if i := slices.IndexFunc(p.Repositories, leaves); i >= 0 {
+		p.Repositories[i].givesWay = true
+		return nil
+	}
+	if f := p.file(r.Dir); planned(f) && f.Target.Kind == version.Absent {
 		return nil
 	}
 	occupant, err := e.Store.RepositoryAt(ctx, r.Folder)
@@ -304,7 +327,7 @@ func (e *Engine) makeRoom(ctx context.Context, p *Plan, r *Repository) error {
 		p.refuse(&r.Verdict, "something else is in its place")
 		return err
 	}
-	other := &Repository{Repository: *occupant, intent: Delete}
+	other := &Repository{Repository: *occupant, intent: Delete, givesWay: true}
 	other.digest = other.after(ctx, other.Folder, gitstate.Stash).Digest()
 	p.decide(&other.Verdict, Delete, "it has been made since, in the place of the one that comes back")
 	p.Repositories = append(p.Repositories, other)

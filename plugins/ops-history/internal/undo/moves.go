@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
@@ -168,11 +167,9 @@ func (m *mover) consider(path string, o origin, leftover bool) {
 
 // below returns the plan's files inside a folder.
 func (p *Plan) below(dir string) []*File {
-	search := func(path string) int {
-		i, _ := slices.BinarySearchFunc(p.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
-		return i
-	}
-	return p.Files[search(dir+"/"):search(dir+"0")] // "0" follows "/"
+	first, _ := p.search(dir + "/")
+	end, _ := p.search(dir + "0") // "0" follows "/"
+	return p.Files[first:end]
 }
 
 // isTaken reports whether something stands at a path, or is going to, that a move may not replace.

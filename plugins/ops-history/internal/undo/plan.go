@@ -49,6 +49,10 @@ type Request struct {
 	FilesOnly bool
 }
 
+func (r *Request) leavesGit() bool {
+	return r.FilesOnly || r.Pattern.Text != ""
+}
+
 // Verdict is what a plan does with a file or a repository.
 type Verdict struct {
 	Action Action
@@ -131,6 +135,19 @@ func (p *Plan) decide(v *Verdict, action Action, conflict string) {
 	}
 }
 
+// search returns the index of a path among the plan's files, or where it would be.
+func (p *Plan) search(path string) (int, bool) {
+	return slices.BinarySearchFunc(p.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+// file returns the plan for a path, or nil.
+func (p *Plan) file(path string) *File {
+	if i, found := p.search(path); found {
+		return p.Files[i]
+	}
+	return nil
+}
+
 func (p *Plan) byPath() map[string]*File {
 	files := make(map[string]*File, len(p.Files))
 	for _, f := range p.Files {
@@ -204,19 +221,26 @@ func (p *Plan) Changes() []version.Change {
 	return changes
 }
 
-// Engine plans and applies rollbacks.
+// Engine plans and applies the rollbacks of one call.
 type Engine struct {
 	past.Reader
 	Limits capture.Limits
+	// Capturing says that a project may be scanned, and scanned that one has been.
+	Capturing, scanned bool
 }
 
-// Plan compares the disk with what the operations left. It changes nothing.
+// Plan compares the disk with what the operations left. It changes nothing in a project.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan := &Plan{Request: request, heads: map[string]capture.Head{}}
 	plan.judge = disposable.Judge{Table: e.Limits.Generated, Root: request.Roots[0]}
 	steps, err := e.steps(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	if !request.leavesGit() {
+		if err := e.addWorktrees(ctx, plan, &steps); err != nil {
+			return nil, fmt.Errorf("look at the worktrees: %w", err)
+		}
 	}
 	plan.trail = steps.trail
 	paths := slices.Sorted(maps.Keys(steps.files))
@@ -229,12 +253,13 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	plan.addMoves(steps.trail)
 	plan.refuseUncovered()
-	plan.joinDatabases(ctx, steps.files)
+	e.joinDatabases(ctx, plan, steps.files)
 	e.passOverOthers(ctx, plan, steps)
 	plan.passOverScratch(steps.files)
 	plan.fitFolders()
 	plan.fitRepositories()
 	plan.markUnnamed(steps.files)
+	plan.noteRenames(steps.renamed)
 	plan.checkHead(ctx, steps)
 	plan.noteNestedHeads(steps.files)
 	plan.checkUnseen(steps.changed)

@@ -20,11 +20,12 @@ type selection struct {
 	trail trail
 	// changed holds the numbers of the operations that changed anything.
 	changed map[int64]bool
+	// renamed leads from the paths that have been renamed since to those under which files has them.
+	renamed map[string]string
 }
 
-func (e *Engine) steps(ctx context.Context, request Request) (selection, error) {
-	s := selection{files: map[string][]history.Step{}, git: map[string]map[string][]history.Step{}, changed: map[int64]bool{}}
-	picked := map[string]bool{}
+func (e *Engine) steps(ctx context.Context, request Request) (s selection, err error) {
+	s = selection{files: map[string][]history.Step{}, git: map[string]map[string][]history.Step{}, changed: map[int64]bool{}}
 	for i := range request.Operations {
 		op := &request.Operations[i]
 		changes, err := e.Index.Changes(ctx, op)
@@ -44,17 +45,14 @@ func (e *Engine) steps(ctx context.Context, request Request) (selection, error) 
 			}
 			path := place(change)
 			s.files[path] = append(s.files[path], step)
-			if request.Pattern.Text != "" && (request.Pattern.Names(op.Project, path) || request.Pattern.Names(op.Project, change.Path)) {
-				picked[path] = true
-			}
 		}
-	}
-	if request.Pattern.Text != "" {
-		s.keepOnly(picked)
 	}
 	// Only the trail is concerned with a path that never held anything but what is moved unread.
 	maps.DeleteFunc(s.files, func(_ string, steps []history.Step) bool { return !slices.ContainsFunc(steps, isWritten) })
-	return s, nil
+	if s.renamed, err = e.followRenames(ctx, request, &s); request.Pattern.Text != "" {
+		s.keepOnly(request.Pattern)
+	}
+	return s, err
 }
 
 func isWritten(step history.Step) bool {
@@ -62,9 +60,16 @@ func isWritten(step history.Step) bool {
 	return !neither(step.Before) || !neither(step.After)
 }
 
-// keepOnly leaves the picked files, the rest of their databases, and the folders above them.
-func (s *selection) keepOnly(picked map[string]bool) {
-	for _, path := range slices.Collect(maps.Keys(picked)) {
+// keepOnly leaves the files that a pattern names, the rest of their databases, and the folders above them.
+func (s *selection) keepOnly(pattern history.Pattern) {
+	picked := map[string]bool{}
+	for path, steps := range s.files {
+		isNamed := func(step history.Step) bool {
+			return pattern.Names(step.Op.Project, path) || pattern.Names(step.Op.Project, step.Path)
+		}
+		if !slices.ContainsFunc(steps, isNamed) {
+			continue
+		}
 		for _, file := range version.DatabaseFiles(path) {
 			picked[file] = true
 		}

@@ -1,0 +1,84 @@
+package plugin_test
+
+import (
+	"strings"
+	"testing"
+
+	ops "plugdeck/plugins/ops-history"
+)
+
+// withWorktrees is [world.state] with git's list of worktrees and all that is in ../x.
+func (w *world) withWorktrees() map[string]string {
+	state := w.state()
+	state["<worktrees>"], _ = w.run("git worktree list --porcelain; cd ../x && git status --short && find . -type f | sort | xargs cksum")
+	return state
+}
+
+func TestAWorktreeComesAndGoesWithItsOperations(t *testing.T) {
+	const added = "git worktree add -q ../x; echo unsaved > ../x/a"
+	for _, c := range []struct {
+		before  string
+		scripts []string
+	}{
+		{"", []string{"git worktree add -q ../x"}},
+		{"", []string{"git worktree add -q --detach ../x && cp -R data ../x"}},
+		{"", []string{"git worktree add -q ../x spike", "cd ../x && echo 3 > a && echo n > new && git rm -q b && git commit -qam three"}},
+		{"", []string{"echo 3 > b; git worktree add -qb feature trees/x", "cd trees/x; echo 3 > a"}},
+		{"", []string{"git worktree add -q ../x", "cd ../x; echo 3 > a", "git worktree remove --force ../x"}},
+		{added, []string{"git worktree remove --force ../x; git branch -D x"}},
+		{added, []string{"rm -r ../x", "git worktree prune"}},
+	} {
+		t.Run(strings.Join(c.scripts, "; "), func(t *testing.T) {
+			w := newRepository(t)
+			w.Confirm = func(string) bool { return true }
+			w.sh(c.before)
+			before := w.withWorktrees()
+			first := w.bash(c.scripts[0])
+			for _, script := range c.scripts[1:] {
+				w.bash(script)
+			}
+			after := w.withWorktrees()
+			done := w.rollBack(ops.Target{Since: first})
+			w.equal("after the rollback", w.withWorktrees(), before)
+			w.bash("true")
+			w.rollBack(ops.Target{ID: done.RollbackID})
+			w.equal("after the redo", w.withWorktrees(), after)
+			w.rollBack(ops.Target{Since: first})
+			w.equal("after taking back all of it", w.withWorktrees(), before)
+		})
+	}
+}
+
+func TestUndoRemovesAWorktreeAgainAfterARedo(t *testing.T) {
+	w := newRepository(t)
+	w.write("wanted", "x")
+	before := w.withWorktrees()
+	w.bash("git worktree add -q --detach ../x")
+	w.must(w.undo())
+	_, _, err := w.Command("redoOperations", nil)
+	w.must(err)
+	w.must(w.undo())
+	w.equal("the project", w.withWorktrees(), before)
+	w.lacks(w.sh("ls .."), "x\n")
+}
+
+func TestAWorktreeInWhichSomeoneHasWorkedStays(t *testing.T) {
+	for later, want := range map[string]string{
+		"echo mine > a": "x/a: it has been written since", "mkdir data; echo mine > data/rows": "x/data/rows: it has been written since",
+		"git commit -q --allow-empty -m mine": "someone has committed",
+	} {
+		w := newRepository(t)
+		id := w.bash("git worktree add -q ../x spike")
+		aged()
+		w.sh("cd ../x; " + later)
+		w.blocked(ops.Target{ID: id}, want)
+	}
+}
+
+func TestAWorktreeThatAppearsDuringAnotherCommandIsNotItsOwn(t *testing.T) {
+	w := newRepository(t)
+	event := w.beginBash("make")
+	w.sh("echo made > made; git worktree add -q --detach ../x")
+	w.rollBack(ops.Target{ID: w.end(event)})
+	w.equal("the files", w.sh("test ! -e made && cat ../x/a"), "2\n")
+}

@@ -1,0 +1,143 @@
+package undo
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plugdeck/internal/gitcmd"
+	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/gitstate"
+	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
+)
+
+// addWorktrees gives the linked worktrees that came or went the steps that no capture has. Git's
+// list shows that one was added, but its files are not read until a command runs in it.
+func (e *Engine) addWorktrees(ctx context.Context, p *Plan, s *selection) error {
+	for _, id := range slices.Sorted(maps.Keys(s.git)) {
+		for item, steps := range s.git[id] {
+			if !strings.HasPrefix(item, gitstate.Worktrees) {
+				continue
+			}
+			meant, err := e.addWorktree(ctx, p, s, id, item, steps)
+			if err != nil {
+				return err
+			}
+			if !meant {
+				delete(s.git[id], item)
+			}
+		}
+		if len(s.git[id]) == 0 {
+			delete(s.git, id)
+		}
+	}
+	return nil
+}
+
+// addWorktree reports whether the rollback has to do with one worktree of the repository with an id.
+func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, item string, steps []history.Step) (bool, error) {
+	first, last := steps[0], steps[len(steps)-1]
+	made := first.Before.Kind == version.Absent
+	// Claude Code adds worktrees for its subagents at any time, also while a command runs.
+	if made && first.Op.Tool != capture.Rollback && !strings.Contains(first.Op.Subject, "worktree") {
+		return false, nil
+	}
+	main, err := e.Store.Repository(ctx, id)
+	if main == nil || first.Op.Tool == capture.Rollback {
+		return true, err
+	}
+	linked, err := e.Store.LastRepositoryAt(ctx, gitstate.Folder{Dir: filepath.Join(main.Dir, item), Worktree: last.After.Text})
+	if linked == nil {
+		return false, err
+	}
+	if s.git[linked.ID] == nil {
+		s.git[linked.ID] = map[string][]history.Step{}
+	}
+	own, whole := s.git[linked.ID], version.State{Kind: version.Repository}
+	switch removal := slices.IndexFunc(steps, deletes); {
+	case made:
+		step := madeBy(first.Op, version.GitPath(linked.ID, ""), whole)
+		log, err := os.Stat(filepath.Join(linked.Dir, "logs", "HEAD"))
+		if err == nil && log.ModTime().UnixMicro() > p.Operations[len(p.Operations)-1].Ended {
+			step.Doubt = "someone has committed or switched branches there since"
+		}
+		own[""] = slices.Insert(own[""], 0, step)
+		return true, p.addCheckout(ctx, s, first.Op, first.After.Text)
+	case removal >= 0 && (own[""] == nil || own[""][0].Before.Kind == version.Absent):
+		step := madeBy(steps[removal].Op, version.GitPath(linked.ID, ""), absent)
+		step.Before = whole
+		own[""] = slices.Insert(own[""], 0, step)
+	}
+	return true, nil
+}
+
+func madeBy(op *history.Operation, path string, state version.State) history.Step {
+	change := version.Change{Path: path, Before: absent, After: state}
+	return history.Step{Op: op, Change: &history.Change{Change: change, Evidence: history.Captured}}
+}
+
+// addCheckout begins the steps of every path in a worktree with its making by an operation.
+func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operation, root string) error {
+	for path, steps := range s.files {
+		if project.Contains(root, path) && steps[0].Before.Kind != version.Absent {
+			s.files[path] = slices.Insert(steps, 0, madeBy(op, path, steps[0].Before))
+		}
+	}
+	if own, common := project.GitDirs(root); own == common {
+		return nil
+	}
+	differs := differing(ctx, root)
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		step := madeBy(op, path, version.State{})
+		if entry.IsDir() && p.judge.InFolder(path) {
+			step.Before.Kind, step.After.Kind = version.Generated, version.Opaque
+			s.files[path] = []history.Step{step}
+			return fs.SkipDir
+		}
+		if s.files[path] != nil {
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		isListed := slices.ContainsFunc(slices.Collect(version.Above(path)), func(at string) bool { return differs[at] })
+		if isListed && !entry.IsDir() && info.ModTime().UnixMicro() > op.Ended {
+			step.Doubt = "it has been written since " + op.ID + " added this worktree"
+		}
+		step.After, err = version.Identify(path, info.Size())
+		s.files[path] = []history.Step{step}
+		return err
+	})
+}
+
+// differing returns the files and folders of a worktree that are not as git would check them out. If git cannot tell, that is all of it.
+func differing(ctx context.Context, root string) map[string]bool {
+	arguments := strings.Fields("--no-optional-locks status --porcelain -z --no-renames --ignored -unormal")
+	status, err := gitcmd.Runner{Dir: root}.Output(ctx, arguments...)
+	differs := map[string]bool{root: err != nil}
+	for line := range strings.SplitSeq(string(status), "\x00") {
+		if len(line) > len("XY ") {
+			differs[filepath.Join(root, line[len("XY "):])] = true
+		}
+	}
+	return differs
+}
+
+// breaksWorktree returns why a move needs git, or "". Git notes in its own files where a linked worktree is.
+func breaksWorktree(mv *move) string {
+	own, common := project.GitDirs(mv.from)
+	if own == common || !slices.Contains(project.Worktrees(filepath.Dir(common)), mv.from) {
+		return ""
+	}
+	return "git has noted that this worktree is at " + mv.from + ", and would lose it: move it with `git worktree move`"
+}
