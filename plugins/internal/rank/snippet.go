@@ -14,13 +14,10 @@ const (
 	snippetLead = 60
 )
 
-// Span is the bounds of a match, in bytes.
-type Span struct{ Start, End int }
-
 type match struct {
-	Span
-	phrase int
-	weight float64
+	start, end int
+	phrase     int
+	weight     float64
 }
 
 // matches finds the query's phrases in text, in order.
@@ -33,13 +30,13 @@ func (s *Scorer) matches(text string) []match {
 		word := s.analyzer.Word(text[start:end])
 		for _, i := range s.starts[key(word.Hash)] {
 			if last, ok := s.finish(s.phrases[i].keys[1:], text, end); ok {
-				found = append(found, match{Span{start, last}, i, s.phrases[i].weight})
+				found = append(found, match{start, last, i, s.phrases[i].weight})
 			}
 		}
 		for _, part := range word.Parts {
 			for _, i := range s.starts[key(part.Hash)] {
 				if len(s.phrases[i].keys) == 1 {
-					found = append(found, match{Span{start, end}, i, s.phrases[i].weight * partWorth})
+					found = append(found, match{start, end, i, s.phrases[i].weight * partWorth})
 				}
 			}
 		}
@@ -70,17 +67,18 @@ func (s *Scorer) finish(wanted [][]uint32, text string, end int) (int, bool) {
 	return end, true
 }
 
-// Highlights returns where the query's phrases stand in text, in order and without overlap.
-func (s *Scorer) Highlights(text string) []Span {
-	var spans []Span
+// Mark puts a NUL on each side of the query's phrases in text.
+func (s *Scorer) Mark(text string) string {
+	marked, done := "", 0
 	for _, m := range s.matches(text) {
-		if n := len(spans); n > 0 && m.Start <= spans[n-1].End {
-			spans[n-1].End = max(spans[n-1].End, m.End)
+		if marked != "" && m.start <= done { // It touches the last match, whose mark it extends.
+			marked = strings.TrimSuffix(marked, "\x00")
 		} else {
-			spans = append(spans, m.Span)
+			marked, done = marked+text[done:m.start]+"\x00", m.start
 		}
+		marked, done = marked+text[done:max(done, m.end)]+"\x00", max(done, m.end)
 	}
-	return spans
+	return marked + text[done:]
 }
 
 // Snippet returns, on one line, the stretch of plain text that holds the most of the query.
@@ -91,7 +89,7 @@ func (s *Scorer) Snippet(text string) string {
 	for i, m := range found {
 		value := 0.0
 		for _, other := range found[i:] {
-			if other.Start > m.Start+snippetSize-snippetLead {
+			if other.start > m.start+snippetSize-snippetLead {
 				break
 			}
 			if counted[other.phrase] != i+1 {
@@ -99,7 +97,7 @@ func (s *Scorer) Snippet(text string) string {
 			}
 		}
 		if value > top {
-			first, top = m.Start, value
+			first, top = m.start, value
 		}
 	}
 	start := max(0, first-snippetLead)

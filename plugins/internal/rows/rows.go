@@ -2,8 +2,10 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -55,6 +57,12 @@ func First[T any](ctx context.Context, q Querier, fields func(*T) []any, query s
 // Value is the fields of a row with one column.
 func Value[T any](value *T) []any {
 	return []any{value}
+}
+
+// List returns strings or numbers as one argument, for `IN (SELECT value FROM json_each(?))`.
+func List[T cmp.Ordered](values []T) string {
+	encoded, _ := json.Marshal(values) // Strings and numbers always encode.
+	return string(encoded)
 }
 
 // Statement is SQL with its arguments.

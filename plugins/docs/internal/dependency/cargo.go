@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/project"
 )
 
@@ -147,10 +148,10 @@ func (m cargoManifest) candidates(name string, crate lockedCrate) (dirs []string
 	if crate.Source == "" { // It is local, and this manifest or its workspace has the path.
 		for _, dir := range m.upward() {
 			if file := parse(m.finder, filepath.Join(dir, "Cargo.toml"), decodeCargo); file != nil && file.paths[name] != "" {
-				dirs = append(dirs, filepath.Join(dir, file.paths[name]), file.paths[name])
+				dirs = append(dirs, paths.From(dir, file.paths[name]))
 			}
 		}
-		return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
+		return dirs
 	}
 	if vendor := m.nearest("vendor"); vendor != "" {
 		dirs = []string{filepath.Join(vendor, name+"-"+crate.Version), filepath.Join(vendor, name)}

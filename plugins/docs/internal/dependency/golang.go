@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/project"
 )
 
@@ -89,10 +90,7 @@ func (m goManifest) find(name string) (Package, bool) {
 	vendored := filepath.Join(filepath.Dir(m.nearest("vendor")), "vendor")
 	switch {
 	case target.Version == "":
-		if !filepath.IsAbs(target.Path) {
-			target.Path = filepath.Join(base, target.Path)
-		}
-		if dir := project.Resolve(target.Path); m.holdsModule(dir, best.Path) {
+		if dir := project.Resolve(paths.From(base, target.Path)); m.holdsModule(dir, best.Path) {
 			p.Dir, p.Version, p.Local = dir, "local", true
 		} else {
 			p.Problem = "the folder that replaces it has no go.mod with that module's name"

@@ -7,6 +7,8 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
+
+	"plugdeck/internal/paths"
 )
 
 // goWorkspace is the modules that Go builds together.
@@ -40,10 +42,7 @@ func (f *Finder) goWorkspace(at place, own *modfile.File) goWorkspace {
 	}
 	w := goWorkspace{dir: filepath.Dir(path), replacements: work.Replace}
 	for _, use := range work.Use {
-		dir := filepath.Clean(use.Path)
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(w.dir, dir)
-		}
+		dir := paths.From(w.dir, filepath.Clean(use.Path))
 		if file := parse(f, filepath.Join(dir, "go.mod"), decodeGoMod); file != nil && file.Module != nil {
 			w.members = append(w.members, goMember{dir, file})
 		}

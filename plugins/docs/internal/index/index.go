@@ -14,8 +14,10 @@ import (
 	"os"
 	"time"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/plugins/internal/rank"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -70,6 +72,7 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	format := sqlite.Format{
 		Migrations: []string{schema, readAgain},
 		Cache:      true,
+		Brief:      true,
 		Pragmas:    []string{"cache_size(-8000)", "journal_size_limit(4194304)"},
 	}
 	db, err := format.Open(ctx, path)
@@ -154,53 +157,23 @@ func (x *Index) State(ctx context.Context) (State, error) {
 	return s, err
 }
 
-// Entry is a document, or a file that was skipped.
-type Entry struct {
-	Path, Title string
-	// Skipped is why the file is not indexed, or empty.
-	Skipped string
-}
-
 // Entries lists the skipped files and then the documents, each by path.
-func (x *Index) Entries(ctx context.Context) ([]Entry, error) {
-	return x.entries(ctx, "ORDER BY skipped = '', path")
+func (x *Index) Entries(ctx context.Context) ([]docs.File, error) {
+	return rows.All(ctx, x.db, FileColumns, "SELECT path, title, skipped FROM files ORDER BY skipped = '', path")
 }
 
 // Skipped lists the skipped files.
-func (x *Index) Skipped(ctx context.Context) ([]Entry, error) {
-	return x.entries(ctx, "WHERE skipped != '' ORDER BY path")
+func (x *Index) Skipped(ctx context.Context) ([]docs.File, error) {
+	return rows.All(ctx, x.db, FileColumns, "SELECT path, title, skipped FROM files WHERE skipped != '' ORDER BY path")
 }
 
-func (x *Index) entries(ctx context.Context, clause string) ([]Entry, error) {
-	var entries []Entry
-	var e Entry
-	err := x.each(ctx, "SELECT path, title, skipped FROM files "+clause, nil, []any{&e.Path, &e.Title, &e.Skipped}, func() {
-		entries = append(entries, e)
-	})
-	return entries, err
-}
+// FileColumns returns where a row's path, title and reason for skipping go.
+func FileColumns(f *docs.File) []any { return []any{&f.Path, &f.Title, &f.Reason} }
 
-// Document returns the document at path, and whether there is one.
-func (x *Index) Document(ctx context.Context, path string) (d source.Document, found bool, err error) {
-	err = x.each(ctx, "SELECT title, front_matter, content FROM files JOIN bodies USING (id) WHERE path = ?",
-		[]any{path}, []any{&d.Title, &d.FrontMatter, &d.Content}, func() { found = true })
-	return d, found, err
-}
-
-// each runs a query, and calls row after it has scanned each row into columns.
-func (x *Index) each(ctx context.Context, statement string, args, columns []any, row func()) error {
-	rows, err := x.db.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(columns...); err != nil {
-			return err
-		}
-		row()
-	}
-	return rows.Err()
+// Document returns the document at path, or nil if there is none.
+func (x *Index) Document(ctx context.Context, path string) (*source.Document, error) {
+	return rows.First(ctx, x.db, source.DocumentColumns,
+		"SELECT title, front_matter, content FROM files JOIN bodies USING (id) WHERE path = ?", path)
 }
 
 // Export writes a compact copy to path, which must be absent or empty. The

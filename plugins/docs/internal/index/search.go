@@ -8,6 +8,7 @@ import (
 
 	"plugdeck/plugins/internal/query"
 	"plugdeck/plugins/internal/rank"
+	"plugdeck/plugins/internal/rows"
 )
 
 // afterAll sorts after any character, so prefix+afterAll ends a prefix's range.
@@ -43,10 +44,7 @@ func (x *Index) Statistics(ctx context.Context, q query.Query) (rank.Statistics,
 const formsQuery = "SELECT DISTINCT term FROM forms WHERE word >= ?1 AND word < ?2 AND NOT (term >= ?1 AND term < ?2)"
 
 func (x *Index) complete(ctx context.Context, prefix, statement string) ([]string, error) {
-	var terms []string
-	var term string
-	err := x.each(ctx, statement, []any{prefix, prefix + afterAll}, []any{&term}, func() { terms = append(terms, term) })
-	return terms, err
+	return rows.All(ctx, x.db, rows.Value[string], statement, prefix, prefix+afterAll)
 }
 
 // Candidates visits the limit documents that FTS5 likes best among those that
@@ -61,12 +59,15 @@ func (x *Index) Candidates(ctx context.Context, q query.Query, limit int, visit 
 	if failure != nil {
 		return failure
 	}
-	var path string
-	var stream sql.RawBytes
-	return x.each(ctx, `SELECT files.path, stream
+	type candidate struct {
+		path   string
+		stream sql.RawBytes
+	}
+	return rows.Each(ctx, x.db, func(c *candidate) []any { return []any{&c.path, &c.stream} },
+		func(c candidate) error { visit(c.path, rank.Stream(c.stream)); return nil },
+		`SELECT files.path, stream
 		FROM (SELECT rowid AS id FROM terms(?) ORDER BY bm25(terms, 2, 3, 2, 1, 0.1) LIMIT ?)
-		CROSS JOIN files USING (id) CROSS JOIN bodies USING (id)`,
-		[]any{match, limit}, []any{&path, &stream}, func() { visit(path, rank.Stream(stream)) })
+		CROSS JOIN files USING (id) CROSS JOIN bodies USING (id)`, match, limit)
 }
 
 // phrase writes a phrase for FTS5, with the stems that its prefix would miss.

@@ -13,6 +13,7 @@ import (
 
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/plugins/internal/rank"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -28,8 +29,8 @@ var ErrPaused = errors.New("indexing is unfinished")
 
 // row is what the index holds of a file.
 type row struct {
-	id            int64
-	stamp, digest string
+	id                  int64
+	path, stamp, digest string
 }
 
 // Update brings the index in step with a listing, and reports whether it had
@@ -55,17 +56,17 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 	if err != nil {
 		return false, err
 	}
-	rows, err := x.rows(ctx)
+	unlisted, err := x.rowsByPath(ctx)
 	if err != nil {
 		return false, err
 	}
 	var stale []source.File
 	old := map[string]row{}
 	for _, file := range files {
-		if have := rows[file.Path]; have.stamp != file.Stamp {
+		if have := unlisted[file.Path]; have.stamp != file.Stamp {
 			stale, old[file.Path] = append(stale, file), have
 		}
-		delete(rows, file.Path)
+		delete(unlisted, file.Path)
 	}
 
 	// Reading and analysing take about as long as writing, so they run side by side.
@@ -86,7 +87,7 @@ func (x *Index) Update(ctx context.Context, listing source.Listing, progress fun
 		return nil
 	})
 	group.Go(func() error {
-		for gone, done := rows, false; !done; gone = nil {
+		for gone, done := unlisted, false; !done; gone = nil {
 			if err := sqlite.Transact(ctx, x.db, func(tx *sql.Tx) (err error) {
 				done, err = writeBatch(ctx, tx, gone, records, &fingerprint)
 				return err
@@ -124,19 +125,16 @@ func send(ctx context.Context, records chan<- *record, rec *record) error {
 	}
 }
 
-func (x *Index) rows(ctx context.Context) (map[string]row, error) {
-	rows := map[string]row{}
-	var path string
-	var r row
-	return rows, x.each(ctx, "SELECT path, id, stamp, digest FROM files", nil, []any{&path, &r.id, &r.stamp, &r.digest}, func() {
-		rows[path] = r
-	})
+func (x *Index) rowsByPath(ctx context.Context) (map[string]row, error) {
+	byPath := map[string]row{}
+	return byPath, rows.Each(ctx, x.db, func(r *row) []any { return []any{&r.path, &r.id, &r.stamp, &r.digest} },
+		func(r row) error { byPath[r.path] = r; return nil }, "SELECT path, id, stamp, digest FROM files")
 }
 
 // writeBatch removes what is gone and writes records until the batch is full.
 // The fingerprint is stored only with the last of them.
 func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-chan *record, fingerprint *string) (done bool, err error) {
-	w := writer{tx: tx, prepared: map[string]*sql.Stmt{}}
+	w := writer{tx: tx}
 	w.exec("UPDATE state SET fingerprint = ''")
 	for _, r := range gone {
 		w.remove(r.id)
@@ -162,22 +160,17 @@ func writeBatch(ctx context.Context, tx *sql.Tx, gone map[string]row, records <-
 
 // writer runs statements in a transaction, and keeps the first error.
 type writer struct {
-	tx       *sql.Tx
-	prepared map[string]*sql.Stmt
-	err      error
+	tx  *sql.Tx
+	err error
 }
 
-// exec returns the id of the row that was inserted last. It takes no context,
-// which costs the driver a goroutine for each call: the transaction has one.
+// exec returns the id of the row that was inserted last. The transaction holds the context.
 func (w *writer) exec(statement string, args ...any) (id int64) {
-	if w.err == nil && w.prepared[statement] == nil {
-		w.prepared[statement], w.err = w.tx.Prepare(statement)
-	}
 	if w.err != nil {
 		return 0
 	}
 	var result sql.Result
-	if result, w.err = w.prepared[statement].Exec(args...); w.err == nil {
+	if result, w.err = w.tx.Exec(statement, args...); w.err == nil {
 		id, w.err = result.LastInsertId()
 	}
 	return id

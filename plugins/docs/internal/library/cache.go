@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,19 +17,14 @@ import (
 // keepUnused is how long the cache of a source that nobody asks for is kept.
 const keepUnused = 30 * 24 * time.Hour
 
-// usedSuffix ends the name of an empty file whose time is a cache's last use.
-const usedSuffix = ".db.used"
-
 func (h *handle) openCache(ctx context.Context, call *sdk.Call) error {
 	dir, err := call.DataDir()
 	if err != nil {
 		return err
 	}
 	if time.Since(h.touched) > time.Hour {
-		// Housekeeping must not stop a search, on a full disk least of all.
-		if err := errors.Join(os.WriteFile(filepath.Join(dir, h.id+usedSuffix), nil, 0o600), prune(ctx, call, dir)); err != nil {
-			call.Log.Info("cannot tidy the indexes", "error", err)
-		}
+		markUsed(filepath.Join(dir, h.id+".db"))
+		prune(ctx, call, dir)
 		h.touched = time.Now()
 	}
 	if h.index == nil {
@@ -48,28 +44,32 @@ func (h *handle) discard(call *sdk.Call) error {
 	return sqlite.Remove(filepath.Join(dir, h.id+".db"))
 }
 
-// prune deletes the caches that have gone unused: those of old projects, old
-// sources and old manuals.
-func prune(ctx context.Context, call *sdk.Call, dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
+// prune deletes the caches that have gone unused, with their status: those of old projects, old sources and old manuals.
+func prune(ctx context.Context, call *sdk.Call, dir string) {
+	removeWhere(dir, func(name string, used time.Time) bool {
+		id, rest, isCache := strings.Cut(name, ".db")
+		isUnused := isCache && time.Since(used) > keepUnused
+		return isUnused && (rest != "" || call.Bucket.Delete(ctx, statusKey(id)) == nil)
+	})
+}
+
+// markUsed and removeWhere are housekeeping, whose failure must not stop a search.
+func markUsed(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
+
+// removeWhere deletes the files that a condition chooses. An index's log and locks go by the time of the index.
+func removeWhere(dir string, chosen func(name string, used time.Time) bool) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range slices.Backward(entries) {
+		main := entry.Name()
+		if base, _, isIndex := strings.Cut(main, ".db"); isIndex {
+			main = base + ".db"
+		}
+		info, err := os.Stat(filepath.Join(dir, main))
+		if errors.Is(err, os.ErrNotExist) {
+			info, err = entry.Info()
+		}
+		if err == nil && chosen(entry.Name(), info.ModTime()) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
 	}
-	for _, entry := range entries {
-		id, isMarker := strings.CutSuffix(entry.Name(), usedSuffix)
-		if !isMarker {
-			continue
-		}
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < keepUnused {
-			continue
-		}
-		base := filepath.Join(dir, id)
-		if err := errors.Join(sqlite.Remove(base+".db"), call.Bucket.Delete(ctx, statusKey(id))); err != nil {
-			return err
-		}
-		for _, suffix := range []string{".db.lock", ".db.update", usedSuffix} {
-			_ = os.Remove(base + suffix) // empty, and perhaps never made
-		}
-	}
-	return nil
 }

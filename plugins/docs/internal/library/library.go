@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/source"
 	"plugdeck/sdk"
@@ -60,15 +62,15 @@ func New(manual fs.FS) *Library {
 // handle is one source's index in this process.
 type handle struct {
 	id string
-	// lock guards the rest. It is a channel, so that it can be waited for with a context.
-	lock  chan struct{}
+	// lock guards the rest. Unlike a mutex, it can be waited for with a context.
+	lock  *semaphore.Weighted
 	index *index.Index
 	// shipped says that index is the source itself, and not a cache of it.
 	shipped bool
 	// stamp is that of the source's database when its layout was found out.
 	stamp string
-	// outdated says that this database is an index of ours in an earlier format.
-	outdated   bool
+	// layout is that of the source's database, unless it is shipped.
+	layout     source.Layout
 	freshUntil time.Time
 	// touched is when the cache was last marked as in use.
 	touched time.Time
@@ -91,7 +93,7 @@ func (l *Library) handle(s Source) *handle {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.handles[id] == nil {
-		l.handles[id] = &handle{id: id, lock: make(chan struct{}, 1)}
+		l.handles[id] = &handle{id: id, lock: semaphore.NewWeighted(1)}
 	}
 	return l.handles[id]
 }
@@ -101,11 +103,9 @@ func (l *Library) Close() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, h := range l.handles {
-		select {
-		case h.lock <- struct{}{}:
+		if h.lock.TryAcquire(1) {
 			h.close()
-			<-h.lock
-		default:
+			h.lock.Release(1)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (l *Library) Prepare(ctx context.Context, call *sdk.Call, sources []Source,
 	return nil
 }
 
-// visit is how one use treats its source.
+// visit holds the options of one use of a source.
 type visit struct {
 	// again says that the same call has just looked at the source.
 	again bool
@@ -155,12 +155,10 @@ func (l *Library) use(ctx context.Context, call *sdk.Call, s Source, v *visit, d
 		return s.Fault
 	}
 	h := l.handle(s)
-	select {
-	case h.lock <- struct{}{}:
-		defer func() { <-h.lock }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := h.lock.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer h.lock.Release(1)
 	attempt := func() error {
 		if h.index == nil || !v.again && time.Now().After(h.freshUntil) {
 			if err := l.refresh(ctx, call, s, h, v); err != nil {
@@ -243,18 +241,18 @@ func (l *Library) list(ctx context.Context, s Source, h *handle) (source.Listing
 	}
 	if stamp != h.stamp {
 		h.close()
-		h.index, err = index.OpenShipped(ctx, place)
-		h.outdated = errors.Is(err, index.ErrOutdated)
-		if err != nil && !h.outdated && !errors.Is(err, index.ErrCmdop) {
+		switch h.index, err = index.OpenShipped(ctx, place); {
+		case errors.Is(err, index.ErrOutdated):
+			h.layout = source.Outdated
+		case errors.Is(err, index.ErrCmdop):
+			h.layout = source.Cmdop
+		case err != nil:
 			return nil, err
 		}
 		h.stamp, h.shipped = stamp, err == nil
 	}
-	switch {
-	case h.shipped:
+	if h.shipped {
 		return nil, nil
-	case h.outdated:
-		return index.ListOutdated(place)
 	}
-	return source.Cmdop(place)
+	return source.Database(place, stamp, h.layout), nil
 }

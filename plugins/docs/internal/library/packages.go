@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"plugdeck/plugins/docs/internal/dependency"
 	"plugdeck/plugins/docs/internal/reference"
@@ -30,8 +31,8 @@ type Packages struct {
 
 // packageHandle is one installed package in this process.
 type packageHandle struct {
-	// lock guards the rest. It is a channel, so that it can be waited for with a context.
-	lock  chan struct{}
+	// lock guards the rest. Unlike a mutex, it can be waited for with a context.
+	lock  *semaphore.Weighted
 	index *reference.Index
 	path  string
 	// stamp is the package's when the index was opened. A working copy is not checked again before freshUntil.
@@ -54,15 +55,13 @@ func (ps *Packages) Use(ctx context.Context, call *sdk.Call, packages []dependen
 		if handles[keyOf(p)] != nil {
 			continue
 		}
-		stored, _ := ps.handles.LoadOrStore(keyOf(p), &packageHandle{lock: make(chan struct{}, 1)})
+		stored, _ := ps.handles.LoadOrStore(keyOf(p), &packageHandle{lock: semaphore.NewWeighted(1)})
 		h := stored.(*packageHandle)
-		select {
-		case h.lock <- struct{}{}:
-			handles[keyOf(p)] = h
-			defer func() { <-h.lock }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := h.lock.Acquire(ctx, 1); err != nil {
+			return err
 		}
+		defer h.lock.Release(1)
+		handles[keyOf(p)] = h
 	}
 	attempt := func() error {
 		var open []reference.Package
@@ -140,11 +139,9 @@ func (h *packageHandle) close() {
 func (ps *Packages) Close() {
 	for _, stored := range ps.handles.Range {
 		h := stored.(*packageHandle)
-		select {
-		case h.lock <- struct{}{}:
+		if h.lock.TryAcquire(1) {
 			h.close()
-			<-h.lock
-		default:
+			h.lock.Release(1)
 		}
 	}
 }
@@ -158,25 +155,4 @@ func (ps *Packages) dir(call *sdk.Call) (string, error) {
 	dir = filepath.Join(dir, "packages")
 	ps.tidied.Do(func() { removeWhere(dir, func(_ string, used time.Time) bool { return time.Since(used) > keepUnused }) })
 	return dir, os.MkdirAll(dir, 0o700)
-}
-
-// markUsed and removeWhere are housekeeping, whose failure must not stop a search.
-func markUsed(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
-
-// removeWhere deletes the files that a condition chooses. An index's log and locks go by the time of the index.
-func removeWhere(dir string, chosen func(name string, used time.Time) bool) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range slices.Backward(entries) {
-		main := entry.Name()
-		if base, _, isIndex := strings.Cut(main, ".db"); isIndex {
-			main = base + ".db"
-		}
-		info, err := os.Stat(filepath.Join(dir, main))
-		if errors.Is(err, os.ErrNotExist) {
-			info, err = entry.Info()
-		}
-		if err == nil && chosen(entry.Name(), info.ModTime()) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/internal/query"
@@ -16,11 +17,11 @@ import (
 // above the tools' largest limit, so a longer list starts with the shorter one.
 const candidates = 100
 
-// Hit is a document that answers a query.
+// Hit is a document that answers a query. Its path is relative to its source.
 type Hit struct {
-	Source, Path, Title, Heading, Anchor, Snippet string
-	Score                                         float64
-	section                                       int
+	docs.Hit
+	Source  string
+	section int
 }
 
 // Answer is the outcome of a search.
@@ -28,8 +29,6 @@ type Answer struct {
 	Hits []Hit
 	// Failures has the error of each source that could not be searched, by its place in the list.
 	Failures []error
-	// Scorer can mark the query's words in the hits.
-	Scorer *rank.Scorer
 }
 
 // Search ranks the documents of several sources as one collection. q must have a word.
@@ -43,26 +42,26 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 		}
 	}
 
-	pooled, promising := rank.NewStatistics(q), map[string]bool{}
+	pooled, hasMatch := rank.NewStatistics(q), map[string]bool{}
 	each(visit{}, func(s Source, x *index.Index) error {
 		stats, err := x.Statistics(ctx, q)
 		if err == nil {
 			pooled.Add(stats)
-			promising[s.Name] = slices.Max(stats.Frequency) > 0
+			hasMatch[s.Name] = slices.Max(stats.Frequency) > 0
 		}
 		return err
 	})
-	answer.Scorer = rank.NewScorer(q, pooled)
+	scorer := rank.NewScorer(q, pooled)
 
 	var ranked []Hit
 	each(visit{again: true}, func(s Source, x *index.Index) error {
-		if !promising[s.Name] {
+		if !hasMatch[s.Name] {
 			return nil
 		}
 		var hits []Hit
 		err := x.Candidates(ctx, q, max(candidates, limit), func(path string, stream rank.Stream) {
-			score, section := answer.Scorer.Score(stream)
-			hits = append(hits, Hit{Source: s.Name, Path: path, Score: score, section: section})
+			score, section := scorer.Score(stream)
+			hits = append(hits, Hit{docs.Hit{Path: path, Score: score}, s.Name, section})
 		})
 		if err == nil {
 			ranked = append(ranked, hits...)
@@ -78,7 +77,7 @@ func (l *Library) Search(ctx context.Context, call *sdk.Call, sources []Source, 
 	each(visit{again: true}, func(s Source, x *index.Index) error {
 		for i := range ranked {
 			if ranked[i].Source == s.Name {
-				if err := describe(ctx, x, answer.Scorer, &ranked[i]); err != nil {
+				if err := describe(ctx, x, scorer, &ranked[i]); err != nil {
 					return err
 				}
 			}
@@ -115,8 +114,8 @@ func demoteManual(ranked []Hit, sources []Source, q query.Query) []Hit {
 }
 
 func describe(ctx context.Context, x *index.Index, scorer *rank.Scorer, hit *Hit) error {
-	document, found, err := x.Document(ctx, hit.Path)
-	if !found || err != nil {
+	document, err := x.Document(ctx, hit.Path)
+	if document == nil {
 		return err
 	}
 	sections := markdown.Sections(document.Content)
@@ -128,7 +127,8 @@ func describe(ctx context.Context, x *index.Index, scorer *rank.Scorer, hit *Hit
 	}
 	// A heading with no text of its own is shown by what follows it.
 	for i := best; i < len(sections) && hit.Snippet == ""; i++ {
-		hit.Snippet = scorer.Snippet(index.SectionText(document, i, sections[i]))
+		hit.Snippet = scorer.Snippet(index.SectionText(*document, i, sections[i]))
 	}
+	hit.Marked = scorer.Mark(hit.Snippet)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/sdk"
 )
@@ -17,16 +18,10 @@ func statusKey(id string) string { return "status/1/" + id }
 // Status is a source as it was last indexed. It is kept in the bucket, and so
 // outlasts the source and its cache.
 type Status struct {
-	Indexed      time.Time `json:"indexed"`
-	Documents    int       `json:"documents"`
-	SkippedCount int       `json:"skipped_count"`
-	Skipped      []Skip    `json:"skipped"`
-}
-
-// Skip is a file that is not indexed.
-type Skip struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	Indexed      time.Time   `json:"indexed"`
+	Documents    int         `json:"documents"`
+	SkippedCount int         `json:"skipped_count"`
+	Skipped      []docs.File `json:"skipped"`
 }
 
 func status(ctx context.Context, x *index.Index) (Status, error) {
@@ -35,11 +30,9 @@ func status(ctx context.Context, x *index.Index) (Status, error) {
 		return Status{}, err
 	}
 	skipped, err := x.Skipped(ctx)
-	s := Status{Indexed: state.Indexed, Documents: state.Documents, SkippedCount: len(skipped)}
-	for _, entry := range skipped[:min(len(skipped), maxRecorded)] {
-		s.Skipped = append(s.Skipped, Skip{Path: entry.Path, Reason: entry.Skipped})
-	}
-	return s, err
+	return Status{
+		Indexed: state.Indexed, Documents: state.Documents, SkippedCount: len(skipped), Skipped: skipped[:min(len(skipped), maxRecorded)],
+	}, err
 }
 
 func (h *handle) record(ctx context.Context, call *sdk.Call) error {
@@ -55,7 +48,7 @@ func (h *handle) record(ctx context.Context, call *sdk.Call) error {
 
 // Contents returns a source's status and entries. With an error, they are what
 // was last recorded, if anything: the status and its skipped files.
-func (l *Library) Contents(ctx context.Context, call *sdk.Call, s Source) (found Status, entries []index.Entry, err error) {
+func (l *Library) Contents(ctx context.Context, call *sdk.Call, s Source) (found Status, entries []docs.File, err error) {
 	err = l.Use(ctx, call, s, func(x *index.Index) (err error) {
 		if found, err = status(ctx, x); err == nil {
 			entries, err = x.Entries(ctx)
@@ -66,9 +59,5 @@ func (l *Library) Contents(ctx context.Context, call *sdk.Call, s Source) (found
 		return found, entries, err
 	}
 	found, _, _ = sdk.Load[Status](ctx, call.Bucket, statusKey(l.id(s))) // the source's own error says more
-	entries = nil
-	for _, skip := range found.Skipped {
-		entries = append(entries, index.Entry{Path: skip.Path, Skipped: skip.Reason})
-	}
-	return found, entries, err
+	return found, found.Skipped, err
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"plugdeck/plugins/docs"
 )
 
 func TestStatusFormat1StillReads(t *testing.T) {
@@ -15,7 +17,7 @@ func TestStatusFormat1StillReads(t *testing.T) {
 	}
 	var got Status
 	want := Status{Indexed: time.Date(2027, 1, 1, 4, 0, 0, 0, time.UTC), Documents: 2, SkippedCount: 1,
-		Skipped: []Skip{{"a.md", "not a regular file"}}}
+		Skipped: []docs.File{{Path: "a.md", Reason: "not a regular file"}}}
 	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -18,7 +18,7 @@ const maxNesting = 64
 
 // Convert converts a document that has \n line ends and no front matter.
 func Convert(source string) string {
-	c := converter{rest: source, patience: 8*len(source) + 1<<20}
+	c := converter{rest: source, scanBudget: 8*len(source) + 1<<20}
 	for c.rest != "" {
 		c.block()
 	}
@@ -40,9 +40,9 @@ type converter struct {
 	live []markdown.Fence
 	// paragraph says that the last line was prose, which an import cannot interrupt.
 	paragraph bool
-	// patience is how many more bytes may be scanned in vain for a closer. It
+	// scanBudget is how many more bytes may be scanned in vain for a closer. It
 	// keeps the work linear.
-	patience int
+	scanBudget int
 }
 
 // element is a tag whose children are being read.
@@ -125,12 +125,12 @@ func (c *converter) skipStatement(indent int) bool {
 
 // attempt runs a scan that reads all of text when it fails.
 func (c *converter) attempt(scan func(string) int, text string) int {
-	if c.patience <= 0 {
+	if c.scanBudget <= 0 {
 		return 0
 	}
 	length := scan(text)
 	if length == 0 {
-		c.patience -= len(text)
+		c.scanBudget -= len(text)
 	}
 	return length
 }
@@ -181,7 +181,7 @@ func (c *converter) expression() bool {
 	}
 	// An expression inside a sentence ends with its paragraph. This is two stray braces.
 	if len(c.line) > 0 && strings.Contains(c.rest[:length], "\n\n") && strings.IndexByte("/`", c.rest[1]) < 0 && c.line[len(c.line)-1] == ' ' {
-		c.patience -= length
+		c.scanBudget -= length
 		return false
 	}
 	if text, ok := literal(c.rest[1 : length-1]); ok {
@@ -219,12 +219,12 @@ func (c *converter) lineEnds() bool {
 }
 
 func (c *converter) tag() bool {
-	if c.patience <= 0 {
+	if c.scanBudget <= 0 {
 		return false
 	}
 	t, length, ok := parseTag(c.rest)
 	if !ok {
-		c.patience -= length
+		c.scanBudget -= length
 		return false
 	}
 	c.rest = c.rest[length:]

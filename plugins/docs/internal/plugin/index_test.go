@@ -184,7 +184,7 @@ func TestUnusedCachesAreDeleted(t *testing.T) {
 	old, longAgo := cache(t, host), time.Now().AddDate(0, 0, -31)
 	search(host, "project", "otter")
 	cache(t, host)
-	check(t, os.Chtimes(old+".used", longAgo, longAgo))
+	check(t, os.Chtimes(old, longAgo, longAgo))
 	other, _ := window(host)
 	search(other, "project", "otter")
 	if left, _ := filepath.Glob(old + "*"); len(left) > 0 {

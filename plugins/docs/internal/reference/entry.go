@@ -20,6 +20,8 @@ const section declarations.Kind = "section"
 
 // entry is a declaration with its overloads, or a section. Its text is masked.
 type entry struct {
+	// id is set once the entry is stored.
+	id            uint32
 	file, heading string
 	// anchor tells it from an earlier entry of the file with the same heading.
 	anchor string

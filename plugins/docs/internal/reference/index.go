@@ -6,8 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/dependency"
+	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/source"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -61,55 +64,27 @@ func (x *Index) load(ctx context.Context) error {
 	return err
 }
 
-// each runs a query, and calls row after it has scanned each row into columns.
-func (x *Index) each(ctx context.Context, statement string, args, columns []any, row func()) error {
-	rows, err := x.db.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(columns...); err != nil {
-			return err
-		}
-		row()
-	}
-	return rows.Err()
+// entries returns the entries that a condition chooses, in the order of their ids.
+func (x *Index) entries(ctx context.Context, condition string, args ...any) ([]entry, error) {
+	return rows.All(ctx, x.db, func(e *entry) []any {
+		return []any{&e.id, &e.file, &e.heading, &e.anchor, &e.kind, &e.name, &e.head, &e.text, &e.deprecation, &e.members}
+	}, "SELECT * FROM entries WHERE "+condition+" ORDER BY id", args...)
 }
 
-// entries returns the entries that a condition chooses, by id.
-func (x *Index) entries(ctx context.Context, condition string, args ...any) (map[uint32]entry, error) {
-	found := map[uint32]entry{}
-	var id uint32
-	var e entry
-	columns := []any{&id, &e.file, &e.heading, &e.anchor, &e.kind, &e.name, &e.head, &e.text, &e.deprecation, &e.members}
-	return found, x.each(ctx, "SELECT * FROM entries WHERE "+condition, args, columns, func() { found[id] = e })
+// Files lists the skipped files, and then those that have entries, in the order in which they were read.
+func (x *Index) Files(ctx context.Context) ([]docs.File, error) {
+	return rows.All(ctx, x.db, index.FileColumns, "SELECT path, title, skipped FROM files ORDER BY skipped = '', first_entry")
 }
 
-// File is a file that has entries, or one that was skipped.
-type File struct{ Path, Title, Skipped string }
-
-// Files lists the skipped files, and then the others in the order in which they were read.
-func (x *Index) Files(ctx context.Context) (files []File, err error) {
-	var f File
-	err = x.each(ctx, "SELECT path, title, skipped FROM files ORDER BY skipped = '', first_entry", nil,
-		[]any{&f.Path, &f.Title, &f.Skipped}, func() { files = append(files, f) })
-	return files, err
-}
-
-// Document returns a document, or a source file's declarations as Markdown, and whether there is such a file.
-func (x *Index) Document(ctx context.Context, path string) (d source.Document, found bool, err error) {
+// Document returns a document, or a source file's declarations as Markdown, or nil if there is no such file.
+func (x *Index) Document(ctx context.Context, path string) (*source.Document, error) {
 	var first, end uint32
-	err = x.each(ctx, "SELECT title, front_matter, first_entry, end_entry FROM files WHERE path = ? AND skipped = ''",
-		[]any{path}, []any{&d.Title, &d.FrontMatter, &first, &end}, func() { found = true })
-	if err != nil || !found {
-		return d, false, err
+	d, err := rows.First(ctx, x.db, func(d *source.Document) []any { return []any{&d.Title, &d.FrontMatter, &first, &end} },
+		"SELECT title, front_matter, first_entry, end_entry FROM files WHERE path = ? AND skipped = ''", path)
+	if d == nil {
+		return nil, err
 	}
-	byID, err := x.entries(ctx, "id >= ? AND id < ?", first, end)
-	var ordered []entry
-	for id := first; id < end; id++ {
-		ordered = append(ordered, byID[id])
-	}
-	d.Content = join(ordered)
-	return d, true, err
+	entries, err := x.entries(ctx, "id >= ? AND id < ?", first, end)
+	d.Content = join(entries)
+	return d, err
 }

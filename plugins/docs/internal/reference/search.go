@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"maps"
 	"math"
 	"path"
@@ -13,8 +12,10 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/dependency"
 	"plugdeck/plugins/internal/declarations"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/internal/token"
 )
 
@@ -24,19 +25,6 @@ type Package struct {
 	*Index
 	// Folder is the part of a Go module that the caller asked about, or empty. Its declarations come before the module's others.
 	Folder string
-}
-
-// Hit is an entry that answers a question.
-type Hit struct {
-	// Path starts with the package's name and version.
-	Path, Heading, Snippet string
-	// Title is the package's short name.
-	Title string
-	// Marked is Snippet with a NUL on each side of the question's words, and Anchor is that of the heading.
-	Marked, Anchor string
-	Score          float64
-	// Exact says that the query names it.
-	Exact bool
 }
 
 // candidate is an entry on its way to being a hit.
@@ -62,8 +50,8 @@ const maxCandidates = 80
 const maxExact = 3
 
 // Search answers a query from several packages as from one. With a limit of 0 it
-// gives as much as fits in about 1,200 tokens.
-func Search(ctx context.Context, packages []Package, text string, limit int) ([]Hit, error) {
+// gives as much as fits in about 1,200 tokens. The query names the first exact of the hits.
+func Search(ctx context.Context, packages []Package, text string, limit int) (hits []docs.Hit, exact int, _ error) {
 	var names []string
 	for _, p := range packages {
 		names = append(names, dependency.ShortNames(p.Name)...)
@@ -73,7 +61,7 @@ func Search(ctx context.Context, packages []Package, text string, limit int) ([]
 	for i, p := range packages {
 		all[i] = &searched{Package: p}
 		if err := all[i].readPostings(ctx, q); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 	weigh(q, all)
@@ -81,16 +69,12 @@ func Search(ctx context.Context, packages []Package, text string, limit int) ([]
 	for _, s := range all {
 		found, err := s.candidates(ctx, q, max(limit, maxCandidates))
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		candidates = append(candidates, found...)
 	}
-	return pack(q, diversify(candidates), limit), nil
-}
-
-func toJSON(list any) string {
-	encoded, _ := json.Marshal(list) // Strings and numbers always encode.
-	return string(encoded)
+	hits, exact = pack(q, diversify(candidates), limit)
+	return hits, exact, nil
 }
 
 // maxCompletions is how many terms a prefix stands for.
@@ -99,15 +83,16 @@ const maxCompletions = 200
 // readPostings also adds the completions of a prefix to its concept.
 func (s *searched) readPostings(ctx context.Context, q question) error {
 	s.postings = map[string][]byte{}
-	var term string
-	var data []byte
 	var wanted []string
 	for _, c := range q.concepts {
 		if c.prefix {
-			err := s.each(ctx, "SELECT term FROM postings WHERE term >= ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2",
-				[]any{c.term, maxCompletions}, []any{&term}, func() { c.terms[term] = 1 })
-			if c.terms[token.Stem(c.term)] = 1; err != nil {
+			terms, err := rows.All(ctx, s.db, rows.Value[string],
+				"SELECT term FROM postings WHERE term >= ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2", c.term, maxCompletions)
+			if err != nil {
 				return err
+			}
+			for _, term := range append(terms, token.Stem(c.term)) {
+				c.terms[term] = 1
 			}
 		}
 		wanted = slices.AppendSeq(wanted, maps.Keys(c.terms))
@@ -115,8 +100,10 @@ func (s *searched) readPostings(ctx context.Context, q question) error {
 	for _, symbol := range q.symbols {
 		wanted = append(wanted, exactPrefix+strings.ToLower(symbol.Name()))
 	}
-	return s.each(ctx, "SELECT term, passages FROM postings WHERE term IN (SELECT value FROM json_each(?))",
-		[]any{toJSON(append(wanted, termsOf(q.Match)...))}, []any{&term, &data}, func() { s.postings[term] = data })
+	var term string
+	return rows.Each(ctx, s.db, func(data *[]byte) []any { return []any{&term, data} },
+		func(data []byte) error { s.postings[term] = data; return nil },
+		"SELECT term, passages FROM postings WHERE term IN (SELECT value FROM json_each(?))", rows.List(append(wanted, termsOf(q.Match)...)))
 }
 
 // visit calls do for each passage that has a term, with how much the term counts there, from 0 to 1.
@@ -199,9 +186,10 @@ func (s *searched) candidates(ctx context.Context, q question, limit int) ([]can
 			ids, found = append(ids, best.Entry), append(found, candidate{from: s, best: best, score: scores[i]})
 		}
 	}
-	entries, err := s.entries(ctx, "id IN (SELECT value FROM json_each(?))", toJSON(ids))
-	for i := range found {
-		found[i].entry = entries[ids[i]]
+	entries, err := s.entries(ctx, "id IN (SELECT value FROM json_each(?))", rows.List(ids))
+	for _, e := range entries {
+		i := slices.Index(ids, e.id)
+		found[i].entry = e
 		if found[i].exactness = exactness(q, found[i]); isForOlderVersion(found[i].file, s.Version) {
 			found[i].score, found[i].exactness = found[i].score*olderFactor, min(found[i].exactness, 1)
 		}

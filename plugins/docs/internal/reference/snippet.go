@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/dependency"
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/internal/token"
@@ -14,49 +15,49 @@ import (
 
 // pack makes hits of the best candidates. Each has a shorter snippet than the one before, down to a signature and a line.
 // With no limit it fills [answerSize], whose end goes to further candidates, each as one line under a hit from its file.
-func pack(q question, candidates []candidate, limit int) (hits []Hit) {
+func pack(q question, candidates []candidate, limit int) (hits []docs.Hit, exact int) {
 	var analyzer token.Analyzer
 	size, room := firstSize, answerSize
 	if limit > 0 {
 		candidates, room = candidates[:min(limit, len(candidates))], math.MaxInt
 	}
 	for i, c := range candidates {
-		hit := Hit{
+		hit := docs.Hit{
 			Path: c.from.ID() + "/" + c.file, Title: dependency.Title(c.from.Name), Heading: markdown.Shorten(c.heading, 200),
-			Anchor: c.anchor, Score: c.score, Exact: c.exactness > 0,
+			Anchor: c.anchor, Score: c.score,
 		}
-		host := -1
+		sameFile := -1
 		switch {
 		case room < briefRoom:
-			hit.Snippet, host = brief(q, &analyzer, c), lastFrom(hits, hit.Path)
-		case hit.Exact && i == 0:
+			hit.Snippet, sameFile = brief(q, &analyzer, c), lastFrom(hits, hit.Path)
+		case c.exactness > 0 && i == 0:
 			hit.Snippet = snippet(q, &analyzer, c, answerSize/3)
 		default:
 			hit.Snippet = snippet(q, &analyzer, c, max(int(size), leastSize))
 		}
 		added := hit.Path + " " + hit.Heading + "\n" + hit.Snippet + "\n"
-		if host >= 0 {
+		if sameFile >= 0 {
 			added = "\nSee also " + withHeading(c, hit.Snippet)
 		} else if limit == 0 && len(hits) == answerHits {
 			continue
 		}
 		if room -= utf8.RuneCountInString(added); room < 0 && i > 0 {
 			break
-		} else if host >= 0 {
-			hits[host].Snippet += added
+		} else if sameFile >= 0 {
+			hits[sameFile].Snippet += added
 		} else {
-			hits, size = append(hits, hit), size*taper
+			hits, size, exact = append(hits, hit), size*taper, exact+min(c.exactness, 1)
 		}
 	}
 	for i := len(hits) - 1; i >= 0; i-- {
 		// An exact hit comes first whatever its score, and the scores must agree with the order.
 		hits[i].Score, hits[i].Marked = max(hits[i].Score, hits[min(i+1, len(hits)-1)].Score), q.mark(&analyzer, hits[i].Snippet)
 	}
-	return hits
+	return hits, exact
 }
 
 // lastFrom returns the index of the last hit from a file, or -1.
-func lastFrom(hits []Hit, path string) int {
+func lastFrom(hits []docs.Hit, path string) int {
 	for i, hit := range slices.Backward(hits) {
 		if hit.Path == path {
 			return i

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"plugdeck/internal/paths"
 	"plugdeck/plugins/docs"
 	"plugdeck/plugins/docs/internal/index"
 	"plugdeck/plugins/docs/internal/source"
@@ -22,13 +23,7 @@ import (
 
 // Build writes an index of a folder.
 func (t *Tools) Build(ctx context.Context, call *sdk.Call, in docs.BuildInput) (docs.BuildResult, error) {
-	absolute := func(path string) string {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(call.Dir, path)
-		}
-		return project.Resolve(path)
-	}
-	dir, output := absolute(in.Dir), absolute(in.Output)
+	dir, output := project.Resolve(paths.From(call.Dir, in.Dir)), project.Resolve(paths.From(call.Dir, in.Output))
 	if err := replaceable(ctx, output); err != nil {
 		return docs.BuildResult{}, err
 	}
@@ -55,19 +50,12 @@ func (t *Tools) Build(ctx context.Context, call *sdk.Call, in docs.BuildInput) (
 	}); err != nil {
 		return docs.BuildResult{}, err
 	}
-	result := docs.BuildResult{Output: output}
 	entries, err := x.Entries(ctx)
 	if err != nil {
 		return docs.BuildResult{}, err
 	}
-	for _, entry := range entries {
-		if entry.Skipped == "" {
-			result.FileCount++
-		} else {
-			result.Skipped = append(result.Skipped, docs.File{Path: entry.Path, Reason: entry.Skipped})
-		}
-	}
-	if result.FileCount == 0 {
+	result := docs.BuildResult{Output: output, Skipped: skippedOf(entries)}
+	if result.FileCount = len(entries) - len(result.Skipped); result.FileCount == 0 {
 		return docs.BuildResult{}, fmt.Errorf("%s has no .md or .mdx file that can be read, so nothing was written", dir)
 	}
 	if result.Bytes, err = publish(ctx, x, filepath.Join(scratch, "done.db"), output); err != nil {

@@ -46,10 +46,7 @@ func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs
 	case !call.Paged(in.Cursor):
 		result.FrontMatter = document.FrontMatter
 	case in.Cursor == "":
-		var rest string
-		if result.FrontMatter, rest = fit.Split(document.FrontMatter, 3000); rest != "" {
-			result.FrontMatter += "…"
-		}
+		result.FrontMatter = fit.Text(document.FrontMatter, 3000)
 	}
 	if result.Content = content; call.Paged(in.Cursor) {
 		result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
@@ -57,7 +54,7 @@ func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs
 	return result, err
 }
 
-func section(name string, document source.Document, heading string) (string, error) {
+func section(name string, document *source.Document, heading string) (string, error) {
 	// docs_search shortens a long heading, and what it gave must work here.
 	var headings []string
 	for _, s := range markdown.Sections(document.Content)[1:] {
@@ -79,13 +76,13 @@ func section(name string, document source.Document, heading string) (string, err
 // find returns a document with its full path. It reads only indexes, so no
 // path can lead outside a source. As in cmdop-claude, a path without a source
 // is sought in each.
-func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string, source.Document, error) {
+func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string, *source.Document, error) {
 	if path.IsAbs(wanted) || slices.Contains(strings.Split(wanted, "/"), "..") {
-		return "", source.Document{}, NoDocumentError{wanted, "it is not inside a source. Pass SOURCE/file.md, as docs_search gives it"}
+		return "", nil, NoDocumentError{wanted, "it is not inside a source. Pass SOURCE/file.md, as docs_search gives it"}
 	}
 	sources, err := allSources(call)
 	if err != nil {
-		return "", source.Document{}, err
+		return "", nil, err
 	}
 	wanted = path.Clean(wanted)
 	first, rest, _ := strings.Cut(wanted, "/")
@@ -100,47 +97,46 @@ func (t *Tools) find(ctx context.Context, call *sdk.Call, wanted string) (string
 			return name, document, nil
 		}
 	}
-	return "", source.Document{}, NoDocumentError{
+	return "", nil, NoDocumentError{
 		wanted, "a path starts with a package's NAME@VERSION or with one of " + sourceNames(sources) + ", and docs_list shows them all",
 	}
 }
 
 func (t *Tools) read(
 	ctx context.Context, call *sdk.Call, from library.Source, file string,
-) (name string, document source.Document, err error) {
-	var found bool
-	var entries []index.Entry
+) (name string, document *source.Document, err error) {
+	var entries []docs.File
 	if err := t.Library.Use(ctx, call, from, func(x *index.Index) (err error) {
-		if document, found, err = x.Document(ctx, file); found || err != nil {
+		if document, err = x.Document(ctx, file); document != nil || err != nil {
 			return err
 		}
 		if entries, err = x.Entries(ctx); err != nil {
 			return err
 		}
 		// Nobody can see whether an accent in a file's name is one character or two.
-		if i := slices.IndexFunc(entries, func(e index.Entry) bool { return norm.NFC.String(e.Path) == norm.NFC.String(file) }); i >= 0 {
+		if i := slices.IndexFunc(entries, func(e docs.File) bool { return norm.NFC.String(e.Path) == norm.NFC.String(file) }); i >= 0 {
 			file = entries[i].Path
-			document, found, err = x.Document(ctx, file)
+			document, err = x.Document(ctx, file)
 		}
 		return err
 	}); err != nil {
 		return "", document, sourceError(from, err)
 	}
-	if name = from.Name + "/" + file; !found {
+	if name = from.Name + "/" + file; document == nil {
 		return "", document, missing(from.Name, file, entries)
 	}
 	return name, document, nil
 }
 
 // missing says why a source has no such document, or what it has instead.
-func missing(from, file string, entries []index.Entry) error {
+func missing(from, file string, entries []docs.File) error {
 	stem := func(name string) string { return norm.NFC.String(strings.TrimSuffix(path.Base(name), path.Ext(name))) }
 	var alike []string
 	for _, entry := range entries {
-		if entry.Skipped != "" && (entry.Path == file || strings.HasPrefix(file, entry.Path+"/")) {
-			return fmt.Errorf("%s/%s was skipped: %s", from, entry.Path, entry.Skipped)
+		if entry.Reason != "" && (entry.Path == file || strings.HasPrefix(file, entry.Path+"/")) {
+			return fmt.Errorf("%s/%s was skipped: %s", from, entry.Path, entry.Reason)
 		}
-		if entry.Skipped == "" && len(alike) < 5 && strings.EqualFold(stem(entry.Path), stem(file)) {
+		if entry.Reason == "" && len(alike) < 5 && strings.EqualFold(stem(entry.Path), stem(file)) {
 			alike = append(alike, from+"/"+entry.Path)
 		}
 	}

@@ -70,12 +70,21 @@ func (t *Tools) Survey(ctx context.Context, call *sdk.Call, in docs.ListInput) (
 		} else if err != nil {
 			listing.Error = err.Error()
 		}
-		listings = append(listings, listing)
-		for _, entry := range entries {
-			files = append(files, docs.File{Path: from.Name + "/" + entry.Path, Title: entry.Title, Reason: entry.Skipped})
-		}
+		listings, files = append(listings, listing), append(files, under(from.Name, entries)...)
 	}
 	return listings, files, ctx.Err()
+}
+
+// under puts the name of a source or a package before each file's path.
+func under(name string, files []docs.File) []docs.File {
+	for i := range files {
+		files[i].Path = name + "/" + files[i].Path
+	}
+	return files
+}
+
+func skippedOf(files []docs.File) []docs.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f docs.File) bool { return f.Reason == "" })
 }
 
 // addFile adds a file to the first listing whose name starts its path. A second source of one name has no files.

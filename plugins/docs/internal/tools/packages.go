@@ -66,8 +66,8 @@ func (t *Tools) searchPackage(ctx context.Context, call *sdk.Call, in docs.Searc
 	}
 	err = t.packages.Use(ctx, call, set.WithRelated(p), func(packages []reference.Package) error {
 		packages[0].Folder = p.FolderNamedBy(in.Package)
-		hits, err := reference.Search(ctx, packages, in.Query, in.Limit)
-		if result.Results, result.Note = packageHits(hits), untrusted; len(hits) == 0 {
+		hits, _, err := reference.Search(ctx, packages, in.Query, in.Limit)
+		if result.Results, result.Note = hits, untrusted; len(hits) == 0 {
 			result.Note = "Nothing matches in " + p.ID() + ". Try other words, or a prefix such as migrat*."
 		}
 		return err
@@ -87,16 +87,6 @@ func otherVersions(set dependency.Set, searched ...dependency.Package) (note str
 		}
 	}
 	return note
-}
-
-func packageHits(hits []reference.Hit) (converted []docs.Hit) {
-	for _, hit := range hits {
-		converted = append(converted, docs.Hit{
-			Path: hit.Path, Title: hit.Title, Heading: hit.Heading, Snippet: hit.Snippet, Score: rounded(hit.Score),
-			Marked: hit.Marked, Anchor: hit.Anchor,
-		})
-	}
-	return converted
 }
 
 // addImplied adds to the hits from documents those from the packages that the query
@@ -127,15 +117,14 @@ func (t *Tools) addImplied(ctx context.Context, call *sdk.Call, text string, lim
 	if len(packages) == 0 {
 		return
 	}
-	var hits []reference.Hit
-	if err := t.packages.Use(ctx, call, packages, func(open []reference.Package) (err error) {
-		hits, err = reference.Search(ctx, open, text, limit)
+	if err := t.packages.Use(ctx, call, packages, func(open []reference.Package) error {
+		hits, exact, err := reference.Search(ctx, open, text, limit)
+		if len(hits) > 0 {
+			result.Results, result.Note = interleave(result.Results, hits, min(exact, 2), limit), untrusted+otherVersions(set, implied...)
+		}
 		return err
 	}); err != nil {
 		result.Problems = append(result.Problems, docs.Problem{Source: packages[0].Name, Error: err.Error()})
-	}
-	if len(hits) > 0 {
-		result.Results, result.Note = interleave(result.Results, hits, limit), untrusted+otherVersions(set, implied...)
 	}
 }
 
@@ -188,15 +177,11 @@ func (t *Tools) declaring(
 	return declarers.Found
 }
 
-// interleave puts exact names first, and then takes turns, since the scores of documents and of packages do
+// interleave puts the first exact hits first, and then takes turns, since the scores of documents and of packages do
 // not compare. The manual, which is about neither the project nor the package, gives way.
-func interleave(documents []docs.Hit, hits []reference.Hit, limit int) (all []docs.Hit) {
+func interleave(documents, hits []docs.Hit, exact, limit int) []docs.Hit {
 	documents = slices.DeleteFunc(documents, func(hit docs.Hit) bool { return strings.HasPrefix(hit.Path, manualSource+"/") })
-	exact := 0
-	for exact < min(len(hits), 2) && hits[exact].Exact {
-		exact++
-	}
-	all, others := packageHits(hits[:exact]), packageHits(hits[exact:])
+	all, others := slices.Clone(hits[:exact]), hits[exact:]
 	for i := range max(len(documents), len(others)) {
 		all = append(all, documents[min(i, len(documents)):min(i+1, len(documents))]...)
 		all = append(all, others[min(i, len(others)):min(i+1, len(others))]...)
@@ -224,10 +209,9 @@ func SplitPackagePath(path string) (id, file string, ok bool) {
 }
 
 // readPackage returns a package's document, or the declarations of one of its source files. It reads only the index.
-func (t *Tools) readPackage(ctx context.Context, call *sdk.Call, id, file string) (name string, document source.Document, err error) {
+func (t *Tools) readPackage(ctx context.Context, call *sdk.Call, id, file string) (name string, document *source.Document, err error) {
 	err = t.usePackage(ctx, call, id, false, func(packages []reference.Package) (err error) {
-		var found bool
-		if document, found, err = packages[0].Document(ctx, file); err == nil && !found {
+		if document, err = packages[0].Document(ctx, file); err == nil && document == nil {
 			err = NoDocumentError{id + "/" + file, "find it with docs_search, or with docs_list and package"}
 		}
 		name = packages[0].ID() + "/" + file
@@ -246,15 +230,9 @@ func (t *Tools) surveyPackage(ctx context.Context, call *sdk.Call, name string) 
 				return err
 			}
 			listing := docs.Listing{Name: p.ID(), Description: fmt.Sprintf("An installed package (%s)", p.Ecosystem), Location: p.Dir}
-			for _, entry := range entries {
-				files = append(files, docs.File{Path: p.ID() + "/" + entry.Path, Title: entry.Title, Reason: entry.Skipped})
-				if entry.Skipped == "" {
-					listing.FileCount++
-				} else {
-					listing.SkippedCount++
-				}
-			}
-			listings = append(listings, listing)
+			listing.SkippedCount = len(skippedOf(entries))
+			listing.FileCount = len(entries) - listing.SkippedCount
+			listings, files = append(listings, listing), append(files, under(p.ID(), entries)...)
 		}
 		return nil
 	})

@@ -11,7 +11,6 @@ import (
 	"plugdeck/plugins/docs/internal/library"
 	"plugdeck/plugins/docs/internal/markdown"
 	"plugdeck/plugins/internal/query"
-	"plugdeck/plugins/internal/rank"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
 )
@@ -36,6 +35,9 @@ func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return docs.SearchResult{}, err
+	}
+	for i, hit := range result.Results {
+		result.Results[i].Score = math.Ceil(hit.Score*1000) / 1000
 	}
 	if fitting := fit.Rows(result.Results, fit.Page-fit.Size(result.Problems)); len(fitting) < len(result.Results) &&
 		call.Door != sdk.DoorDashboard {
@@ -68,10 +70,8 @@ func (t *Tools) searchSources(ctx context.Context, call *sdk.Call, in docs.Searc
 		return result, errors.Join(failures...)
 	}
 	for _, hit := range answer.Hits {
-		result.Results = append(result.Results, docs.Hit{
-			Path: hit.Source + "/" + hit.Path, Title: hit.Title, Heading: markdown.Shorten(hit.Heading, maxLabel),
-			Snippet: hit.Snippet, Score: rounded(hit.Score), Marked: mark(answer.Scorer, hit.Snippet), Anchor: hit.Anchor,
-		})
+		hit.Path, hit.Heading = hit.Source+"/"+hit.Path, markdown.Shorten(hit.Heading, maxLabel)
+		result.Results = append(result.Results, hit.Hit)
 	}
 	if in.Source == "" {
 		t.addImplied(ctx, call, in.Query, limit, &result)
@@ -81,17 +81,4 @@ func (t *Tools) searchSources(ctx context.Context, call *sdk.Call, in docs.Searc
 			result.Note)
 	}
 	return result, nil
-}
-
-func rounded(score float64) float64 { return math.Ceil(score*1000) / 1000 }
-
-// mark gives [docs.Hit.Marked].
-func mark(scorer *rank.Scorer, snippet string) string {
-	var marked strings.Builder
-	at := 0
-	for _, span := range scorer.Highlights(snippet) {
-		marked.WriteString(snippet[at:span.Start] + "\x00" + snippet[span.Start:span.End] + "\x00")
-		at = span.End
-	}
-	return marked.String() + snippet[at:]
 }
