@@ -10,12 +10,9 @@
 package mask
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"plugdeck/internal/rawjson"
 )
 
 // Marker is what stands in for a secret.
@@ -65,36 +62,11 @@ func SecretName(name string) bool {
 // JSON masks the strings of a JSON document and keeps every other byte. What
 // is not JSON is masked as text.
 func JSON(document []byte) []byte {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var out []byte
-	var previous jsonStrings
-	done := 0
-	for {
-		container, position := decoder.StackIndex(decoder.StackDepth())
-		if decoder.PeekKind() != '"' {
-			if _, err := decoder.ReadToken(); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return []byte(Text(string(document)))
-			}
-			continue
-		}
-		raw, err := decoder.ReadValue()
-		if err != nil {
-			return []byte(Text(string(document)))
-		}
-		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
-		text := string(unquoted)
-		if masked := previous.mask(text, container, position); masked != text {
-			end := int(decoder.InputOffset())
-			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), masked)
-			done = end
-		}
+	masked, err := rawjson.MapStrings(document, new(jsonStrings).mask)
+	if err != nil {
+		return []byte(Text(string(document)))
 	}
-	if out == nil {
-		return document
-	}
-	return append(out, document[done:]...)
+	return masked
 }
 
 // jsonStrings remembers the earlier strings of a document that can say what a later one is.
@@ -103,9 +75,9 @@ type jsonStrings struct {
 	last, label string
 }
 
-// mask masks the next string, which is at that position of an object or an array.
-func (s *jsonStrings) mask(text string, container jsontext.Kind, position int64) string {
-	name := s.last
+// mask masks the next string.
+func (s *jsonStrings) mask(text string, at rawjson.Place) string {
+	name, container, position := s.last, at.Container, at.Position
 	s.last = text
 	isValue := container == '{' && position%2 == 1
 	if isValue && name == "name" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"plugdeck/internal/rawjson"
 	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
@@ -105,7 +106,7 @@ func (d *Draft) create(f Folder, models map[string]string) (err error) {
 	if err := os.WriteFile(r.SummaryFile, []byte(summaryHead(r)), 0o600); err != nil {
 		return err
 	}
-	return appendLines(f.IndexFile(), r.IndexLine())
+	return appendLines(f.IndexFile(), rawjson.Encode("", r.IndexLine()))
 }
 
 func (d *Draft) failed(err error) {
@@ -116,7 +117,7 @@ func (d *Draft) failed(err error) {
 
 func (d *Draft) save() {
 	if d.record.JSONFile != "" {
-		d.failed(edit.Write(d.record.JSONFile, encode("  ", d.record), 0o600))
+		d.failed(edit.Write(d.record.JSONFile, rawjson.Encode("  ", d.record), 0o600))
 	}
 }
 

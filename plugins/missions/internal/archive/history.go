@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"plugdeck/internal/rawjson"
 	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
@@ -47,10 +48,10 @@ func (t Turn) Speaker() (provider string, isModel bool) {
 }
 
 func (f Folder) appendTurns(ctx context.Context, turns []Turn, paths ...string) error {
-	var lines []any
+	var lines []byte
 	for _, turn := range turns {
 		turn.Timestamp = time.Now().Format(isoLayout)
-		lines = append(lines, turn)
+		lines = append(lines, rawjson.Encode("", turn)...)
 	}
 	unlock, err := f.lock(ctx, "conversations", "histories")
 	if err != nil {
@@ -58,7 +59,7 @@ func (f Folder) appendTurns(ctx context.Context, turns []Turn, paths ...string) 
 	}
 	defer unlock()
 	for _, path := range paths {
-		err = errors.Join(err, appendLines(path, lines...))
+		err = errors.Join(err, appendLines(path, lines))
 	}
 	return err
 }

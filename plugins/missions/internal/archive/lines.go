@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"plugdeck/internal/bom"
+	"plugdeck/internal/rawjson"
 	"plugdeck/plugins/missions"
 	"plugdeck/sdk/edit"
 )
@@ -18,19 +19,8 @@ import (
 // isoLayout is local time as claude-command writes it.
 const isoLayout = "2006-01-02T15:04:05.000000"
 
-func encode(indent string, values ...any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	for _, value := range values {
-		_ = encoder.Encode(value) // our own types always encode
-	}
-	return text.Bytes()
-}
-
-// appendLines adds all of the lines or none. The caller holds the folder's lock.
-func appendLines(path string, lines ...any) error {
+// appendLines adds all of the text or none. The caller holds the folder's lock.
+func appendLines(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -40,7 +30,7 @@ func appendLines(path string, lines ...any) error {
 	if err != nil {
 		return err
 	}
-	text, last := encode("", lines...), []byte{'\n'}
+	last := []byte{'\n'}
 	if _, _ = file.ReadAt(last, max(info.Size()-1, 0)); last[0] != '\n' { // a torn line must not take ours with it
 		text = append([]byte{'\n'}, text...)
 	}
@@ -97,7 +87,7 @@ func (f Folder) RebuildIndex(ctx context.Context, list func() ([]missions.IndexL
 	var content []byte
 	ids := map[string]bool{}
 	for _, line := range lines {
-		content, ids[line.ID] = append(content, encode("", line)...), true
+		content, ids[line.ID] = append(content, rawjson.Encode("", line)...), true
 	}
 	old, damaged, err := readLines[struct{ ID string }](f.IndexFile())
 	if err == nil && (damaged > 0 || slices.ContainsFunc(old, func(line struct{ ID string }) bool { return !ids[line.ID] })) {

@@ -8,6 +8,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"plugdeck/internal/rawjson"
 	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/attach"
 	"plugdeck/sdk/fit"
@@ -59,7 +60,7 @@ func streamHead(r *Record, provider, model string) string {
 		{"operation", r.Kind}, {"timestamp", r.Timestamp}, {"session_id", r.ID}, {"provider", provider},
 		{"model", model}, {"prompt", r.IndexLine().Prompt}, {"temperature", r.Temperature},
 	} {
-		fmt.Fprintf(&head, "%s: %s", field.key, encode("", field.value))
+		fmt.Fprintf(&head, "%s: %s", field.key, rawjson.Encode("", field.value))
 	}
 	return head.String() + "---\n\n" + r.heading() + r.questionSection()
 }

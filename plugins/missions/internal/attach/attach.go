@@ -17,6 +17,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"plugdeck/internal/bom"
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/fit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
@@ -136,21 +137,16 @@ func (s *Set) addPattern(ctx context.Context, dir, pattern string) error {
 		return errors.New("one name is empty: give a path or a glob")
 	}
 	for _, base := range slices.Compact([]string{dir, s.root}) {
-		path := pattern
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(base, path)
-		}
+		path := paths.From(base, pattern)
 		info, err := os.Stat(path)
 		if err == nil && !info.IsDir() {
 			return s.addNamed(ctx, path)
 		}
 		glob := "**"
 		if err != nil {
-			if path, glob = doublestar.SplitPattern(pattern); !filepath.IsAbs(path) {
-				path = filepath.Join(base, path)
-			}
+			path, glob = doublestar.SplitPattern(pattern)
 		}
-		names, err := s.matches(ctx, path, glob)
+		names, err := s.matches(ctx, paths.From(base, path), glob)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -16,6 +17,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"plugdeck/plugins/internal/query"
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
@@ -83,16 +86,12 @@ func (x *Index) Find(ctx context.Context, filter Filter, cursor string, limit in
 const maxTurns = 200
 
 // Turns returns the ids of the last missions in a series, oldest first.
-func (x *Index) Turns(ctx context.Context, series string) (ids []string, err error) {
-	var places string
-	err = x.db.QueryRowContext(ctx, `SELECT json_group_array(place ORDER BY place)
-		FROM (SELECT place FROM files WHERE series = ? ORDER BY place DESC LIMIT ?)`, series, maxTurns).Scan(&places)
-	if err == nil {
-		err = json.Unmarshal([]byte(places), &ids)
-	}
+func (x *Index) Turns(ctx context.Context, series string) ([]string, error) {
+	ids, err := rows.All(ctx, x.db, rows.Value[string], "SELECT place FROM files WHERE series = ? ORDER BY place DESC LIMIT ?", series, maxTurns)
 	for i, place := range ids {
 		ids[i] = path.Base(place)
 	}
+	slices.Reverse(ids)
 	return ids, err
 }
 
@@ -151,48 +150,30 @@ func (x *Index) containsText(entry missions.Entry, filter Filter) bool {
 }
 
 func (x *Index) search(ctx context.Context, filter Filter, cursor string, limit int) ([]missions.Entry, error) {
-	phrase := `"` + strings.ReplaceAll(filter.Text, `"`, `""`) + `"`
+	phrase := query.Phrase{Terms: []string{filter.Text}}.FTS()
 	if !filter.InAnswers {
 		phrase = "asked : " + phrase
 	}
-	paths, _ := json.Marshal(filter.Scope.Paths()) // Strings always encode.
-	rows, err := x.db.QueryContext(ctx, `SELECT place FROM files WHERE n IN (SELECT rowid FROM texts(?1))
+	keys, err := rows.All(ctx, x.db, rows.Value[string], `SELECT ?7 || place FROM files WHERE n IN (SELECT rowid FROM texts(?1))
 		AND (?2 = '' OR kind = ?2) AND (?3 = '' OR place < ?3) AND (?5 OR project IN (SELECT value FROM json_each(?6)))
-		ORDER BY place DESC LIMIT ?4`, phrase, filter.Kind, cursor, limit, filter.Scope.All, string(paths))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var keys []string
-	for rows.Next() {
-		var place string
-		if err := rows.Scan(&place); err != nil {
-			return nil, err
-		}
-		keys = append(keys, x.entriesPrefix()+place)
-	}
-	if err := rows.Err(); err != nil || len(keys) == 0 {
+		ORDER BY place DESC LIMIT ?4`, phrase, filter.Kind, cursor, limit, filter.Scope.All, rows.List(filter.Scope.Paths()), x.entriesPrefix())
+	if err != nil || len(keys) == 0 {
 		return nil, err
 	}
 	stored, err := x.call.Bucket.GetMany(ctx, keys...)
 	found := make([]missions.Entry, len(stored))
 	for i := range stored {
-		if err == nil {
-			err = json.Unmarshal(stored[i].Value, &found[i])
-		}
+		err = cmp.Or(err, stored[i].Decode(&found[i]))
 	}
 	return found, err
 }
 
 // Count returns how many missions there are, and why any file was skipped.
 func (x *Index) Count(ctx context.Context) (missions int, skipped []string, err error) {
-	var reasons string
-	err = x.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE problem = ''),
-		json_group_array(problem) FILTER (WHERE problem != '') FROM files`).Scan(&missions, &reasons)
-	if err == nil {
-		err = json.Unmarshal([]byte(reasons), &skipped)
+	if err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM files WHERE problem = ''").Scan(&missions); err != nil {
+		return 0, nil, err
 	}
-	slices.Sort(skipped)
+	skipped, err = rows.All(ctx, x.db, rows.Value[string], "SELECT problem FROM files WHERE problem != '' ORDER BY problem")
 	return missions, skipped, err
 }
 

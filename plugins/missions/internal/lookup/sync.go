@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
@@ -160,27 +161,19 @@ func (x *Index) changes(ctx context.Context) ([]change, error) {
 	for i, file := range files {
 		fresh[file.Name()] = &files[i]
 	}
-	rows, err := x.db.QueryContext(ctx, "SELECT n, name, stamp, place FROM files")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	var changes []change
-	for rows.Next() {
-		var c change
-		var stamp string
-		if err := rows.Scan(&c.old, &c.name, &stamp, &c.oldPlace); err != nil {
-			return nil, err
-		}
+	var stamp string
+	err = rows.Each(ctx, x.db, func(c *change) []any { return []any{&c.old, &c.name, &stamp, &c.oldPlace} }, func(c change) error {
 		if c.file = fresh[c.name]; c.file == nil || c.file.Stamp != stamp {
 			changes = append(changes, c)
 		}
 		delete(fresh, c.name)
-	}
+		return nil
+	}, "SELECT n, name, stamp, place FROM files")
 	for name, file := range fresh {
 		changes = append(changes, change{name: name, file: file})
 	}
-	return changes, rows.Err()
+	return changes, err
 }
 
 // applyChanges writes each batch to the bucket before it commits it, so that one which is cut short is done again.

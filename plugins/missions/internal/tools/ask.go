@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"plugdeck/internal/paths"
 	"plugdeck/plugins/missions"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/plugins/missions/internal/attach"
@@ -67,11 +67,8 @@ func (t *Tools) Review(ctx context.Context, call *sdk.Call, in missions.ReviewIn
 }
 
 func namesAFile(call *sdk.Call, name string) bool {
-	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
-	if filepath.IsAbs(name) {
-		return exists(name)
-	}
-	return name != "" && (exists(filepath.Join(call.Dir, name)) || exists(filepath.Join(call.Project, name)))
+	existsIn := func(dir string) bool { _, err := os.Stat(paths.From(dir, name)); return err == nil }
+	return name != "" && (existsIn(call.Dir) || existsIn(call.Project))
 }
 
 // launch runs a mission. history names the thread or the conversation that it continues, or is empty.

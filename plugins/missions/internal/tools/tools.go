@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"plugdeck/internal/paths"
 	"plugdeck/plugins/missions/internal/archive"
 	"plugdeck/sdk"
 )
@@ -35,10 +35,5 @@ type Options struct {
 func Settings(call *sdk.Call) (Options, archive.Folder, error) {
 	options, err := sdk.Options[Options](call)
 	dir := cmp.Or(options.Dir, os.Getenv(DirVariable), "~/claude-command")
-	if dir == "~" || strings.HasPrefix(dir, "~/") {
-		dir = os.Getenv("HOME") + dir[1:]
-	} else if !filepath.IsAbs(dir) {
-		dir = filepath.Join(call.Dir, dir)
-	}
-	return options, archive.Folder(filepath.Clean(dir)), err
+	return options, archive.Folder(filepath.Clean(paths.From(call.Dir, paths.ExpandHome(dir)))), err
 }

@@ -16,7 +16,6 @@ import (
 	"plugdeck/plugins/registry-browser/internal/index"
 	"plugdeck/plugins/registry-browser/internal/plan"
 	"plugdeck/plugins/registry-browser/internal/record"
-	"plugdeck/sdk/claude"
 	"plugdeck/sdk/fit"
 )
 
@@ -46,13 +45,11 @@ func (r *Report) flag(kind registrybrowser.FlagKind, format string, args ...any)
 // Check audits the entry at key. It knows a server by its receipt or, if it was
 // added some other way, by its package or address.
 func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, written json.RawMessage) (Report, error) {
-	var server claude.Server
 	var report Report
 	if err := entry.Validate(written); err != nil {
 		report.flag(registrybrowser.FlagInvalid, "Claude Code cannot use it: %v.", err)
 	}
-	_ = json.Unmarshal(written, &server) // An invalid entry is read as far as it goes.
-	report.Target = entry.Target(server)
+	report.Target = entry.Target(entry.Decode(written))
 	if err := report.addLastCheck(ctx, scope, key, client.Revision(written)); err != nil {
 		return report, err
 	}
@@ -62,8 +59,7 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 	if !report.Target.Pinned() {
 		report.flag(registrybrowser.FlagUnpinned, "It names no exact version, so what runs can change at any start.")
 	}
-	_, secrets, err := entry.Redact(written)
-	if len(secrets) > 0 {
+	if _, secrets := entry.Redact(written); len(secrets) > 0 {
 		var labels []string
 		for _, secret := range secrets {
 			labels = append(labels, secret.Label())
@@ -71,7 +67,7 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 		report.flag(registrybrowser.FlagSecret,
 			"A secret is written in the clear, in %s. Move it to a variable, and refer to that as ${NAME}.", strings.Join(labels, ", "))
 	}
-	return report, err
+	return report, nil
 }
 
 func (r *Report) addLastCheck(ctx context.Context, scope client.Scope, key, revision string) error {

@@ -8,9 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -42,6 +44,28 @@ type Scope struct {
 // Open returns a scope. It reads nothing.
 func Open(call *sdk.Call, name claude.Scope) Scope {
 	return Scope{claude.ServersOf(name, call.Project), name, call}
+}
+
+// Entry is an installed server with its place.
+type Entry struct {
+	Scope   Scope
+	Key     string
+	Written json.RawMessage
+}
+
+// Entries returns the servers of some scopes, by scope and then by key, and why any file could not be read.
+func Entries(call *sdk.Call, scopes ...claude.Scope) (all []Entry, problems []string) {
+	for _, name := range scopes {
+		scope := Open(call, name)
+		entries, err := scope.Entries()
+		if err != nil && !slices.Contains(problems, err.Error()) {
+			problems = append(problems, err.Error())
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			all = append(all, Entry{scope, key, entries[key]})
+		}
+	}
+	return all, problems
 }
 
 // Revision identifies an entry's content, whatever its layout and order. No entry has the revision "".

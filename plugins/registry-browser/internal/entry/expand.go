@@ -44,6 +44,13 @@ func Expand(s claude.Server, variables map[string]string) (expanded claude.Serve
 	return expanded, slices.Compact(unset)
 }
 
+// Decode reads as much of an entry as has the right types.
+func Decode(written []byte) claude.Server {
+	var server claude.Server
+	_ = json.Unmarshal(written, &server) // [Validate] reports a malformed entry.
+	return server
+}
+
 // Read returns a valid entry with only the keys that Claude Code uses for its type.
 func Read(written json.RawMessage) claude.Server {
 	var values map[string]json.RawMessage

@@ -11,8 +11,8 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-// steering matches the variables that change which code a runner fetches or loads.
-var steering = regexp.MustCompile(`(?i)^(PATH|HOME|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|PYTHON(PATH|HOME|` +
+// loaderVariable matches the variables that change which code a runner fetches or loads.
+var loaderVariable = regexp.MustCompile(`(?i)^(PATH|HOME|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|PYTHON(PATH|HOME|` +
 	`STARTUP)|BASH_ENV|(HTTPS?|ALL)_PROXY|DOTNET_STARTUP_HOOKS|(LD|DYLD|NPM_CONFIG|UV|PIP|DOCKER|NUGET)_.*)$`)
 
 // Risks spells out what an entry allows beyond running the package that it names.
@@ -26,7 +26,7 @@ func Risks(s claude.Server) []string {
 		risks = append(risks, fmt.Sprintf("Unpinned: %s names no exact version, so what runs can change at any start.", quote(target.String())))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		if steering.MatchString(name) {
+		if loaderVariable.MatchString(name) {
 			risks = append(risks, fmt.Sprintf("Sets %s, which can change what code is fetched or loaded.", quote(name)))
 		}
 	}

@@ -1,17 +1,13 @@
 package entry
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"plugdeck/internal/rawjson"
 	"plugdeck/sdk/mask"
 )
 
@@ -60,39 +56,20 @@ func hide(name, value string) string {
 
 // rewrite passes each string value of a JSON document to change, and keeps
 // every other byte. name is the value's key or, in a list, the flag before it.
-func rewrite(document []byte, change func(name, value string) string) ([]byte, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var out []byte
-	name, done := "", 0
-	for {
-		container, position := decoder.StackIndex(decoder.StackDepth())
-		if decoder.PeekKind() != '"' {
-			if _, err := decoder.ReadToken(); errors.Is(err, io.EOF) {
-				return append(out, document[done:]...), nil
-			} else if err != nil {
-				return nil, err
-			}
-			continue
-		}
-		raw, err := decoder.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		unquoted, _ := jsontext.AppendUnquote(nil, raw) // it errs only to say that it replaced invalid UTF-8
-		text := string(unquoted)
-		if container == '{' && position%2 == 0 {
+func rewrite(document []byte, change func(name, value string) string) []byte {
+	name := ""
+	rewritten, _ := rawjson.MapStrings(document, func(text string, at rawjson.Place) string { // Every entry has been parsed before.
+		if at.IsKey() {
 			name = text
-			continue
+			return text
 		}
-		if changed := change(name, text); changed != text {
-			end := int(decoder.InputOffset())
-			out, _ = jsontext.AppendQuote(append(out, document[done:end-len(raw)]...), changed)
-			done = end
-		}
+		changed := change(name, text)
 		if name = ""; strings.HasPrefix(text, "-") && !strings.Contains(text, "=") {
 			name = text
 		}
-	}
+		return changed
+	})
+	return rewritten
 }
 
 // Secret is a value that is written in the clear.
@@ -100,15 +77,15 @@ type Secret struct{ Name, Value string }
 
 // Redact masks the secrets of an entry's JSON, and returns them. Unlike package
 // mask, it sees that an argument is a secret from the flag before it.
-func Redact(document []byte) (masked []byte, secrets []Secret, err error) {
-	masked, err = rewrite(document, func(name, value string) string {
+func Redact(document []byte) (masked []byte, secrets []Secret) {
+	masked = rewrite(document, func(name, value string) string {
 		hidden := hide(name, value)
 		if hidden != value {
 			secrets = append(secrets, Secret{name, value})
 		}
 		return hidden
 	})
-	return masked, secrets, err
+	return masked, secrets
 }
 
 // Label names a secret without giving it away.
@@ -122,12 +99,9 @@ func (s Secret) Label() string {
 // Restore puts the secrets of original back into its redacted and edited form.
 // It refuses a marker that it could only guess at.
 func Restore(edited, original []byte) ([]byte, error) {
-	_, secrets, err := Redact(original)
-	if err != nil {
-		return nil, err
-	}
+	_, secrets := Redact(original)
 	var refusal error
-	restored, err := rewrite(edited, func(name, value string) string {
+	restored := rewrite(edited, func(name, value string) string {
 		if !strings.Contains(value, mask.Marker) {
 			return value
 		}
@@ -139,7 +113,7 @@ func Restore(edited, original []byte) ([]byte, error) {
 		}
 		return matches[0]
 	})
-	return restored, errors.Join(err, refusal)
+	return restored, refusal
 }
 
 // restorations returns what a masked value can stand for. That is a secret of the same name which

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/sdk/sqlite"
 )
@@ -49,7 +50,7 @@ type Index struct {
 // Open opens the index at path, making an empty one if it is missing or damaged.
 func Open(ctx context.Context, path string) (*Index, error) {
 	// A page must be on disk before the checkpoint that passes it.
-	format := sqlite.Format{Migrations: []string{schema, staleTerms}, Cache: true, Pragmas: []string{"synchronous(FULL)"}}
+	format := sqlite.Format{Migrations: []string{schema, staleTerms}, Cache: true, Brief: true, Pragmas: []string{"synchronous(FULL)"}}
 	db, err := format.Open(ctx, path)
 	if err != nil {
 		return nil, err
@@ -109,35 +110,12 @@ func (x *Index) Details(ctx context.Context, name string) ([]record.Record, erro
 	return records(ctx, x.db, "SELECT record FROM details WHERE name = ?", name)
 }
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-func records(ctx context.Context, db querier, query string, args ...any) ([]record.Record, error) {
-	texts, err := column[string](ctx, db, query, args...)
-	found := make([]record.Record, len(texts))
-	for i, text := range texts {
-		err = errors.Join(err, json.Unmarshal([]byte(text), &found[i]))
-	}
+func records(ctx context.Context, db rows.Querier, query string, args ...any) (found []record.Record, err error) {
+	err = rows.Each(ctx, db, rows.Value[[]byte], func(text []byte) error {
+		found = append(found, record.Record{})
+		return json.Unmarshal(text, &found[len(found)-1])
+	}, query, args...)
 	return found, err
-}
-
-// column runs a query of one column.
-func column[T any](ctx context.Context, db querier, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		var value T
-		if err := rows.Scan(&value); err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, rows.Err()
 }
 
 // card is what ranking needs of a server.

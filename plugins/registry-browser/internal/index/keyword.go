@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/internal/token"
 )
 
@@ -63,11 +64,11 @@ func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 func (x *Index) expand(ctx context.Context, k *keyword) (err error) {
 	var starting []string
 	if k.completes() {
-		starting, err = column[string](ctx, x.db,
+		starting, err = rows.All(ctx, x.db, rows.Value[string],
 			"SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(1114111) ORDER BY length(term) LIMIT ?2", k.stem, 1+completions)
 	}
 	if err == nil && len(starting) == 0 {
-		k.corrections, err = column[string](ctx, x.db, `SELECT term FROM vocabulary
+		k.corrections, err = rows.All(ctx, x.db, rows.Value[string], `SELECT term FROM vocabulary
 			WHERE term > substr(?1, 1, 1) AND term < substr(?1, 1, 1) || char(1114111) AND abs(length(term) - length(?1)) <= 1`, k.stem)
 		k.corrections = slices.DeleteFunc(k.corrections, func(term string) bool { return !oneApart(term, k.stem) })
 	}

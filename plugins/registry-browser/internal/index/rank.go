@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/registry-browser/internal/record"
 )
 
@@ -68,7 +69,7 @@ func (x *Index) Lookalikes(ctx context.Context, r record.Record) ([]string, erro
 		return !isMoreTrusted && !oneApart(p.Owner, c.owner)
 	})
 	for _, word := range []string{c.owner, c.subject} {
-		owners, err := column[string](ctx, x.db,
+		owners, err := rows.All(ctx, x.db, rows.Value[string],
 			"SELECT DISTINCT owner FROM servers WHERE verified AND listed AND length(owner) BETWEEN ?1 - 1 AND ?1 + 1", len(word))
 		if err != nil {
 			return nil, err

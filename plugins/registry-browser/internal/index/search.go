@@ -3,12 +3,12 @@ package index
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/registry-browser/internal/record"
 )
 
@@ -64,7 +64,7 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		return cmp.Or(cmp.Compare(scores[b.id], scores[a.id]), cmp.Compare(a.name, b.name), cmp.Compare(a.source, b.source))
 	})
 
-	var folded hitList
+	folded := hitList{at: map[string]int{}}
 	offering, err := x.offeringNamed(ctx, q)
 	if err != nil {
 		return nil, err
@@ -129,31 +129,19 @@ func (x *Index) candidates(ctx context.Context, q Query, keywords []keyword) ([]
 		if q.Source != "" {
 			probe = fmt.Sprintf("%s AND source:%q", probe, q.Source)
 		}
-		rows, err := column[int64](ctx, x.db, "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?", probe, perProbe)
+		found, err := rows.All(ctx, x.db, rows.Value[int64], "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?", probe, perProbe)
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range rows {
+		for _, row := range found {
 			ids[row&(1<<idBits-1)] = true
 		}
 	}
-	list, _ := json.Marshal(slices.Sorted(maps.Keys(ids))) // numbers always encode
-	rows, err := x.db.QueryContext(ctx, `SELECT id, source, name, owner, subject, verified, prior, heading, body FROM servers
+	return rows.All(ctx, x.db, func(c *card) []any {
+		return []any{&c.id, &c.source, &c.name, &c.owner, &c.subject, &c.verified, &c.prior, &c.heading, &c.body}
+	}, `SELECT id, source, name, owner, subject, verified, prior, heading, body FROM servers
 		WHERE id IN (SELECT value FROM json_each(?1) UNION SELECT id FROM servers WHERE name = ?2 AND listed AND ?3 IN ('', source))`,
-		string(list), strings.TrimSpace(q.Text), q.Source)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var cards []card
-	for rows.Next() {
-		var c card
-		if err := rows.Scan(&c.id, &c.source, &c.name, &c.owner, &c.subject, &c.verified, &c.prior, &c.heading, &c.body); err != nil {
-			return nil, err
-		}
-		cards = append(cards, c)
-	}
-	return cards, rows.Err()
+		rows.List(slices.Sorted(maps.Keys(ids))), strings.TrimSpace(q.Text), q.Source)
 }
 
 // hitList gathers hits, best first.
@@ -172,9 +160,6 @@ func (f *hitList) add(r record.Record, query string) {
 		if earlier, ok := f.at[mark]; ok {
 			i = min(i, earlier)
 		}
-	}
-	if f.at == nil {
-		f.at = map[string]int{}
 	}
 	for _, mark := range marks {
 		f.at[mark] = i

@@ -66,10 +66,9 @@ func (x *Index) PutDetails(ctx context.Context, r record.Record) error {
 
 // writer is one transaction. After its first error it does nothing.
 type writer struct {
-	tx         *sql.Tx
-	statements map[string]*sql.Stmt
-	terms      map[string]bool
-	added      map[record.Source]int
+	tx    *sql.Tx
+	terms map[string]bool
+	added map[record.Source]int
 	// searchable is written last and in order of id, since FTS5 starts a new
 	// segment whenever an id is lower than the one before.
 	searchable map[int64]card
@@ -80,10 +79,7 @@ type writer struct {
 
 func (x *Index) write(ctx context.Context, do func(*writer)) error {
 	err := sqlite.Transact(ctx, x.db, func(tx *sql.Tx) error {
-		w := &writer{
-			tx: tx, statements: map[string]*sql.Stmt{}, terms: map[string]bool{},
-			added: map[record.Source]int{}, searchable: map[int64]card{},
-		}
+		w := &writer{tx: tx, terms: map[string]bool{}, added: map[record.Source]int{}, searchable: map[int64]card{}}
 		do(w)
 		w.exec(ctx, "INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?) WHERE value NOT NULL",
 			w.encode(slices.Sorted(maps.Keys(w.terms))))
@@ -103,23 +99,16 @@ func (x *Index) write(ctx context.Context, do func(*writer)) error {
 	return nil
 }
 
-func (w *writer) prepare(ctx context.Context, query string) *sql.Stmt {
-	if w.err == nil && w.statements[query] == nil {
-		w.statements[query], w.err = w.tx.PrepareContext(ctx, query) // closed with the transaction
-	}
-	return w.statements[query]
-}
-
 func (w *writer) exec(ctx context.Context, query string, args ...any) {
-	if statement := w.prepare(ctx, query); w.err == nil {
-		_, w.err = statement.ExecContext(ctx, args...)
+	if w.err == nil {
+		_, w.err = w.tx.ExecContext(ctx, query, args...)
 	}
 }
 
 // row scans a query's only row, and reports whether there is one.
 func (w *writer) row(ctx context.Context, query string, args []any, into ...any) bool {
-	if statement := w.prepare(ctx, query); w.err == nil {
-		err := statement.QueryRowContext(ctx, args...).Scan(into...)
+	if w.err == nil {
+		err := w.tx.QueryRowContext(ctx, query, args...).Scan(into...)
 		if errors.Is(err, sql.ErrNoRows) {
 			return false
 		}

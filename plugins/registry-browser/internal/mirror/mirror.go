@@ -3,6 +3,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -137,53 +138,46 @@ func (c checkpoint) due() bool {
 
 // States describes the index. It fetches nothing.
 func (m *Mirror) States(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
-	var states []registrybrowser.IndexState
+	states, _, err := m.states(ctx, only)
+	return states, err
+}
+
+// states also returns the indexes of the states that are waiting for a sync.
+func (m *Mirror) states(ctx context.Context, only record.Source) (states []registrybrowser.IndexState, waiting []int, _ error) {
 	running := m.syncing()
-	for _, source := range m.sources(only) {
-		c, err := m.load(ctx, source)
-		if err != nil {
-			return nil, err
-		}
-		count, err := m.Count(ctx, source)
-		if err != nil {
-			return nil, err
+	for i, source := range m.sources(only) {
+		c, loadErr := m.load(ctx, source)
+		count, countErr := m.Count(ctx, source)
+		if err := cmp.Or(loadErr, countErr); err != nil {
+			return nil, nil, err
 		}
 		states = append(states, registrybrowser.IndexState{
 			Source: string(source), Servers: count, Total: c.Total, Complete: !c.Synced.IsZero() && !c.Partial, SyncedAt: c.Synced,
 			Syncing: running && (c.due() || c.Pass.ID != 0), Problem: c.Failure.Message,
 		})
+		if c.due() && !running {
+			waiting = append(waiting, i)
+		}
 	}
 	if len(states) == 0 {
-		return nil, ErrOff
+		return nil, nil, ErrOff
 	}
-	return states, nil
+	return states, waiting, nil
 }
 
 // Freshen is [Mirror.States], and starts the background sync if one is due.
 func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
-	states, err := m.States(ctx, only)
-	if err != nil {
-		return nil, err
-	}
-	var waiting []*registrybrowser.IndexState
-	for i, state := range states {
-		c, err := m.load(ctx, record.Source(state.Source))
-		if err != nil {
-			return nil, err
-		}
-		if c.due() && !state.Syncing {
-			waiting = append(waiting, &states[i])
-		}
-	}
+	states, waiting, err := m.states(ctx, only)
 	if len(waiting) == 0 {
-		return states, nil
+		return states, err
 	}
 	// The job's status has the errors that could not be saved in a checkpoint, such as a full disk.
 	last, err := m.call.JobStatus(ctx, Job)
 	if err == nil {
 		err = m.call.StartJob(ctx, Job)
 	}
-	for _, state := range waiting {
+	for _, i := range waiting {
+		state := &states[i]
 		if state.Syncing = err == nil; err != nil {
 			state.Problem = "no sync could be started: " + fit.Line(err.Error(), 300)
 		} else if last.Error != "" {

@@ -46,7 +46,7 @@ func All(t *tools.Tools) []sdk.Page {
 	})}
 	return []sdk.Page{{
 		Name: "browser", Title: "Plugin Browser", Description: "Find an MCP server, see exactly what would run, and install it.",
-		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.preview, "install": d.install, "sync": d.sync, "check": d.check},
+		Show: d.browse, Actions: map[string]sdk.Action{"preview": d.submit, "install": d.submit, "sync": d.sync, "check": d.check},
 	}, {
 		Name: "studio", Title: "MCP Studio", Description: "The MCP servers that Claude Code has in this project, and what is wrong with them.",
 		Show: d.studio, Actions: map[string]sdk.Action{"save": d.save, "update": d.update, "remove": d.remove, "check": d.check},
@@ -120,7 +120,11 @@ func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values)
 		}
 	}
 	if query.Has("name") {
-		if v.Record, v.Plan, err = d.choose(ctx, call, query); err != nil {
+		in, err := installInput(query)
+		if err == nil {
+			v.Record, v.Plan, err = d.tools.ShowAndPlan(ctx, call, in)
+		}
+		if err != nil {
 			v.Errors = append(v.Errors, err.Error())
 		}
 	}
@@ -132,16 +136,6 @@ func (d dashboard) browse(ctx context.Context, call *sdk.Call, query url.Values)
 		}
 	}
 	return d.render("browser.html", v)
-}
-
-func (d dashboard) choose(
-	ctx context.Context, call *sdk.Call, query url.Values,
-) (*registrybrowser.ShowResult, *registrybrowser.InstallResult, error) {
-	in, err := installInput(query)
-	if err != nil {
-		return nil, nil, err
-	}
-	return d.tools.ShowAndPlan(ctx, call, in)
 }
 
 func installInput(form url.Values) (registrybrowser.InstallInput, error) {
@@ -159,21 +153,13 @@ func installInput(form url.Values) (registrybrowser.InstallInput, error) {
 	return in, err
 }
 
-func (d dashboard) preview(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
-	return d.submit(ctx, call, form, false)
-}
-
-func (d dashboard) install(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
-	return d.submit(ctx, call, form, true)
-}
-
 // submit leaves the form as it was typed, and shows the plan or its result below.
-func (d dashboard) submit(ctx context.Context, call *sdk.Call, form url.Values, apply bool) (sdk.ActionResult, error) {
+func (d dashboard) submit(ctx context.Context, call *sdk.Call, form url.Values) (sdk.ActionResult, error) {
 	in, err := installInput(form)
 	if err != nil {
 		return sdk.ActionResult{}, err
 	}
-	in.Apply = apply
+	in.Apply = form.Get("action") == "install"
 	result, err := d.tools.Install(ctx, call, in)
 	if err != nil && !errors.Is(err, sdk.ErrDeclined) { // The failure takes the place of the old plan, which no longer fits the form.
 		html, err := d.render("failure", err.Error())

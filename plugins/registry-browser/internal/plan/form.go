@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"plugdeck/internal/paths"
 	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/plugins/registry-browser/internal/record"
@@ -198,9 +198,7 @@ func (f *form) ask(s slot) (in registrybrowser.Input, value string) {
 	// No shell starts the server, so nothing else would expand it.
 	values := lines(value)
 	for i := range values {
-		if values[i] = strings.TrimSpace(values[i]); values[i] == "~" || strings.HasPrefix(values[i], "~/") {
-			values[i] = os.Getenv("HOME") + values[i][1:]
-		}
+		values[i] = paths.ExpandHome(strings.TrimSpace(values[i]))
 	}
 	return in, strings.Join(slices.DeleteFunc(values, func(line string) bool { return line == "" }), "\n")
 }

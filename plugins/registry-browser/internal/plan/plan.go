@@ -228,7 +228,7 @@ func (f *form) risks(server claude.Server) []string {
 		risks = append(risks, "A secret is passed as an argument, which other programs on this machine can see.")
 	}
 	encoded, _ := json.Marshal(server) // strings always encode
-	if _, secrets, _ := entry.Redact(encoded); len(secrets) > 0 {
+	if _, secrets := entry.Redact(encoded); len(secrets) > 0 {
 		risks = append(risks, "The record itself holds what looks like a secret. It is shown masked, and written as published.")
 	}
 	return risks

@@ -18,6 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/claude"
 )
 
@@ -69,10 +70,7 @@ func findCommand(command, dir, path string) (string, error) {
 		folders = []string{""}
 	}
 	for _, folder := range folders {
-		candidate := filepath.Join(folder, command)
-		if !filepath.IsAbs(candidate) {
-			candidate = filepath.Join(dir, candidate)
-		}
+		candidate := paths.From(dir, filepath.Join(folder, command))
 		if _, err := exec.LookPath(candidate); err == nil {
 			return candidate, nil
 		}

@@ -28,21 +28,17 @@ const shownLines = 15
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-// installedEntry is an entry with its place.
-type installedEntry struct {
-	scope   client.Scope
-	key     string
-	written json.RawMessage
-}
+// installedEntry is an entry that can be checked.
+type installedEntry client.Entry
 
 // isOff reports whether the user has told Claude Code not to start the entry in this project.
 func (e installedEntry) isOff() bool {
-	return e.scope.IsSwitchedOff(e.key) || e.scope.IsRejected(e.key)
+	return e.Scope.IsSwitchedOff(e.Key) || e.Scope.IsRejected(e.Key)
 }
 
 // shadows reports whether Claude Code uses this entry in place of a later scope's.
 func (e installedEntry) shadows(key string) bool {
-	return e.key == key && entry.Validate(e.written) == nil && !e.scope.IsRejected(key)
+	return e.Key == key && entry.Validate(e.Written) == nil && !e.Scope.IsRejected(key)
 }
 
 // checkCommand returns the command that checks one entry.
@@ -73,16 +69,16 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 		call.SetExitStatus(1)
 	}
 	for i, e := range chosen {
-		checked := registrybrowser.Checked{Key: e.key, Scope: registrybrowser.Scope(e.scope.Name), Runs: summary(e.written)}
+		checked := registrybrowser.Checked{Key: e.Key, Scope: registrybrowser.Scope(e.Scope.Name), Runs: summary(e.Written)}
 		if isNamed := in.Key != "" && len(chosen) == 1; e.isOff() && !isNamed {
 			checked.Status = registrybrowser.CheckSkipped
-			checked.Cause = "It is switched off in Claude Code. To start it all the same: " + checkCommand(e.key, checked.Scope)
+			checked.Cause = "It is switched off in Claude Code. To start it all the same: " + checkCommand(e.Key, checked.Scope)
 			result.Servers = append(result.Servers, checked)
 			continue
 		}
 		switch err := e.confirm(ctx, call); {
 		case err == nil:
-			call.Progress(float64(i), float64(len(chosen)), "Starting "+fit.Line(e.key, 64))
+			call.Progress(float64(i), float64(len(chosen)), "Starting "+fit.Line(e.Key, 64))
 			if err := e.check(ctx, call, variables, &checked); err != nil {
 				return result, err
 			}
@@ -90,7 +86,7 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 			return result, err
 		default:
 			checked.Status = registrybrowser.CheckSkipped
-			checked.Cause = "A project's entry is started only once you confirm it: " + checkCommand(e.key, checked.Scope)
+			checked.Cause = "A project's entry is started only once you confirm it: " + checkCommand(e.Key, checked.Scope)
 		}
 		if result.Servers = append(result.Servers, checked); checked.Status == registrybrowser.CheckFailed {
 			call.SetExitStatus(1)
@@ -101,20 +97,12 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 
 // chooseEntries returns the entries that the input names. Of those with one key, it takes the one that Claude Code uses.
 func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []installedEntry, problems []string) {
-	for _, name := range claude.Scopes() {
-		if in.Scope != "" && name != claude.Scope(in.Scope) {
-			continue
-		}
-		scope := client.Open(call, name)
-		entries, err := scope.Entries()
-		if err != nil && !slices.Contains(problems, err.Error()) {
-			problems = append(problems, err.Error())
-		}
-		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.shadows(key) })
-			if !isShadowed && (in.Key == "" || in.Key == key) {
-				chosen = append(chosen, installedEntry{scope, key, entries[key]})
-			}
+	scopes := slices.DeleteFunc(claude.Scopes(), func(name claude.Scope) bool { return in.Scope != "" && name != claude.Scope(in.Scope) })
+	all, problems := client.Entries(call, scopes...)
+	for _, found := range all {
+		isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.shadows(found.Key) })
+		if !isShadowed && (in.Key == "" || in.Key == found.Key) {
+			chosen = append(chosen, installedEntry(found))
 		}
 	}
 	return chosen, problems
@@ -122,23 +110,23 @@ func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []inst
 
 // confirm asks before a project's entry is started, since it may have come with a stranger's repository.
 func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
-	if e.scope.Name != claude.Project || entry.Validate(e.written) != nil {
+	if e.Scope.Name != claude.Project || entry.Validate(e.Written) != nil {
 		return nil
 	}
-	masked, hidden, _ := entry.Redact(e.written) // It came from a file that parsed.
+	masked, hidden := entry.Redact(e.Written)
 	server, action := entry.Read(masked), "run this, with your rights and your environment"
 	if server.URL != "" {
 		action = "connect to this"
 	}
 	text := fmt.Sprintf("Check %q from this project's %s?\n\nThe check will %s:\n  %s",
-		e.key, e.scope.Path, action, strings.Join(entry.Lines(server), "\n  "))
+		e.Key, e.Scope.Path, action, strings.Join(entry.Lines(server), "\n  "))
 	if len(hidden) > 0 {
 		text += "\n! Text that looks like a secret is not shown here, and could be a command. Read it in the file before you agree."
 	}
 	for _, risk := range entry.Risks(server) {
 		text += "\n! " + risk
 	}
-	if names := entry.References(entry.Texts(entry.Read(e.written))...); len(names) > 0 {
+	if names := entry.References(entry.Texts(entry.Read(e.Written))...); len(names) > 0 {
 		text += "\n! It is given your values of " + fit.Line(strings.Join(names, ", "), 2000) + "."
 	}
 	return call.Confirm(ctx, text)
@@ -146,25 +134,25 @@ func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
 
 // check fills in the result for one server, and keeps it for the next check to compare with.
 func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map[string]string, checked *registrybrowser.Checked) error {
-	if err := entry.Validate(e.written); err != nil {
+	if err := entry.Validate(e.Written); err != nil {
 		checked.Status, checked.Cause = registrybrowser.CheckFailed, "Claude Code cannot use it: "+err.Error()+"."
 		return nil
 	}
-	target := entry.Target(decode(e.written))
-	last, err := e.scope.LastCheck(ctx, e.key, target)
+	target := entry.Target(entry.Decode(e.Written))
+	last, err := e.Scope.LastCheck(ctx, e.Key, target)
 	if err != nil {
 		return err
 	}
-	server, unset := entry.Expand(entry.Read(e.written), variables)
+	server, unset := entry.Expand(entry.Read(e.Written), variables)
 	offer, printed, err := probe.Run(ctx, server, call.Project, entry.Inherited(variables))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	hide, unsetNote := secretsHider(e.written, variables), ""
+	hide, unsetNote := secretsHider(e.Written, variables), ""
 	if len(unset) > 0 {
 		unsetNote = "Not set here: " + fit.Line(strings.Join(unset, ", "), 300) + ". Set each in the environment that Claude Code starts in."
 	}
-	if withheld := entry.Withheld(entry.Read(e.written), variables); len(withheld) > 0 {
+	if withheld := entry.Withheld(entry.Read(e.Written), variables); len(withheld) > 0 {
 		checked.Warnings = append(checked.Warnings, "Claude Code keeps these from this server, and fills them in as empty: "+
 			fit.Line(strings.Join(withheld, ", "), 300)+". If it should have such a value, put that in a variable of another name.")
 	}
@@ -175,7 +163,7 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 	case errors.Is(err, probe.ErrSignIn) && len(unset) == 0: // It leaves no flag, since Claude Code may be signed in.
 		checked.Status, checked.Cause = registrybrowser.CheckFailed, sentence(err.Error())
 		last.Revision, last.Cause = "", ""
-		return e.scope.SaveCheck(ctx, e.key, target, last)
+		return e.Scope.SaveCheck(ctx, e.Key, target, last)
 	case err != nil:
 		checked.Status, checked.Output = registrybrowser.CheckFailed, lastLines(hide(printed))
 		checked.Cause = strings.TrimSpace(unsetNote + " " + sentence(fit.Line(hide(err.Error()), 500)))
@@ -187,14 +175,14 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 			checked.Warnings = append(checked.Warnings, `Claude Code leaves out these tools, whose inputSchema lacks "type": "object": `+
 				fit.Line(hide(strings.Join(offer.Dropped, ", ")), 300)+".")
 		}
-		checked.Tools, checked.Tokens = costOf(e.key, offer, hide)
+		checked.Tools, checked.Tokens = costOf(e.Key, offer, hide)
 		current := digestOf(offer)
 		checked.Changes = changes(last, current, hide)
 		current.Tokens, current.Changes = checked.Tokens, checked.Changes
 		last = current
 	}
-	last.At, last.Revision, last.Cause = time.Now(), client.Revision(e.written), checked.Cause
-	return e.scope.SaveCheck(ctx, e.key, target, last)
+	last.At, last.Revision, last.Cause = time.Now(), client.Revision(e.Written), checked.Cause
+	return e.Scope.SaveCheck(ctx, e.Key, target, last)
 }
 
 func sentence(text string) string {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/rawjson"
 	"plugdeck/plugins/registry-browser/internal/client"
 	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/sdk"
@@ -21,11 +21,8 @@ import (
 const maxEdited = 64 << 10
 
 // editable is an entry as the editor shows it, without its secrets.
-func editable(written json.RawMessage) (string, error) {
-	masked, _, err := entry.Redact(written)
-	if err != nil {
-		return "", err
-	}
+func editable(written json.RawMessage) string {
+	masked, _ := entry.Redact(written)
 	return Indented(json.RawMessage(masked))
 }
 
@@ -41,8 +38,7 @@ func (t *Tools) OpenEntry(call *sdk.Call, scope claude.Scope, key string) (*Edit
 	if err != nil {
 		return nil, err
 	}
-	text, err := editable(old)
-	return &Edit{Key: key, Revision: client.Revision(old), Text: text, Scope: scope}, err
+	return &Edit{Key: key, Revision: client.Revision(old), Text: editable(old), Scope: scope}, nil
 }
 
 // SaveEntry writes an edited entry once a person agrees, and says what it did.
@@ -74,7 +70,7 @@ func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice 
 	if client.Revision(written) == revision {
 		return "Nothing changed.", nil
 	}
-	masked, _, _ := entry.Redact(written) // readEdited has parsed it
+	masked, _ := entry.Redact(written)
 	server := entry.Read(masked)
 	heading := fmt.Sprintf("Save %q in %s scope (%s)?", key, name, scope.Path)
 	if err := call.Confirm(ctx, question(heading, server, append(entry.Risks(server), clashes(call, name, key)...), nil)); err != nil {
@@ -101,19 +97,16 @@ func newEntry(key, text string) (string, string, error) {
 
 // readEdited checks an edited entry, and gives it back the secrets that old has.
 func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
-	shown, err := editable(old)
-	if err == nil { // the host masks the field once more
-		text, err = mask.Restore(text, shown)
-	}
-	if old != nil && err != nil {
+	text, err := mask.Restore(text, editable(old)) // The host masks the field once more.
+	if err != nil {
 		return nil, err
 	}
 	var written json.RawMessage
 	if _, err := edit.GetJSON([]byte(text), &written); err != nil {
 		return nil, err
 	}
-	_, had, _ := entry.Redact(old)       // It came from a file that parsed.
-	_, typed, _ := entry.Redact(written) // It has just been parsed.
+	_, had := entry.Redact(old)
+	_, typed := entry.Redact(written)
 	if written, err = entry.Restore(written, old); err != nil {
 		return nil, err
 	}
@@ -125,13 +118,5 @@ func readEdited(text string, old json.RawMessage) (json.RawMessage, error) {
 	return written, entry.Validate(written)
 }
 
-// Indented returns a value as indented JSON.
-func Indented(value any) (string, error) {
-	compact, err := encode(value)
-	if err != nil {
-		return "", err
-	}
-	var text bytes.Buffer
-	err = json.Indent(&text, bytes.TrimSpace(compact), "", "  ")
-	return text.String(), err
-}
+// Indented returns an entry as indented JSON.
+func Indented(value any) string { return strings.TrimSpace(string(rawjson.Encode("  ", value))) }

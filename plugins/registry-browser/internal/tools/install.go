@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/internal/rawjson"
 	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/client"
 	"plugdeck/plugins/registry-browser/internal/entry"
@@ -66,10 +67,7 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 		return result, nil
 	}
 
-	written, err := encode(p.Entry)
-	if err != nil {
-		return registrybrowser.InstallResult{}, err
-	}
+	written := rawjson.Encode("", p.Entry)
 	old := entries[result.Key]
 	result.Applied = client.Revision(old) == client.Revision(written)
 	if old != nil && !result.Applied {
@@ -106,20 +104,11 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 // duplicates warns of the other keys that run the same server.
 func duplicates(entries map[string]json.RawMessage, key string, server claude.Server) (warnings []string) {
 	for _, other := range slices.Sorted(maps.Keys(entries)) {
-		if other != key && entry.Target(decode(entries[other])).ID() == entry.Target(server).ID() {
+		if other != key && entry.Target(entry.Decode(entries[other])).ID() == entry.Target(server).ID() {
 			warnings = append(warnings, fmt.Sprintf("This scope already runs it as %q. Give that key to replace it instead.", other))
 		}
 	}
 	return warnings
-}
-
-// encode returns a value's JSON, with & and < as they are.
-func encode(value any) (json.RawMessage, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return json.RawMessage(text.String()), err
 }
 
 // askForInputs asks at a terminal, and plans again. Elsewhere the plan stands.
@@ -153,24 +142,17 @@ func chooseKey(r record.Record, p plan.Plan, entries map[string]json.RawMessage)
 	}
 	base := plan.Key(r)
 	for n, key := 2, base; ; n++ {
-		if old, taken := entries[key]; !taken || entry.Target(decode(old)).ID() == target.ID() {
+		if old, taken := entries[key]; !taken || entry.Target(entry.Decode(old)).ID() == target.ID() {
 			return key
 		}
 		key = fmt.Sprint(base, "-", n)
 	}
 }
 
-// decode reads as much of an entry as has the right types.
-func decode(written []byte) claude.Server {
-	var server claude.Server
-	_ = json.Unmarshal(written, &server) // registry_installed reports a malformed entry
-	return server
-}
-
 // summary is an entry's command or address, without its secrets.
 func summary(written []byte) string {
-	masked, _, _ := entry.Redact(written) // it came from a file that parsed
-	if server := decode(masked); server.Command != "" || server.URL != "" {
+	masked, _ := entry.Redact(written)
+	if server := entry.Decode(masked); server.Command != "" || server.URL != "" {
 		return fit.Line(entry.Line(server), 1000)
 	}
 	return fit.Line(string(masked), 200)
@@ -178,7 +160,7 @@ func summary(written []byte) string {
 
 // droppedValues names the variables and headers of an entry that its replacement lacks or changes.
 func droppedValues(old json.RawMessage, next claude.Server) string {
-	was := decode(old)
+	was := entry.Decode(old)
 	maps.DeleteFunc(was.Env, func(name, value string) bool { return next.Env[name] == value })
 	maps.DeleteFunc(was.Headers, func(name, value string) bool { return next.Headers[name] == value })
 	names := append(slices.Sorted(maps.Keys(was.Env)), slices.Sorted(maps.Keys(was.Headers))...)

@@ -1,11 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	registrybrowser "plugdeck/plugins/registry-browser"
@@ -75,29 +74,21 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrow
 }
 
 // checkAll audits the entries of every scope.
-func (a *auditor) checkAll(ctx context.Context, call *sdk.Call) (result registrybrowser.InstalledResult, _ error) {
-	first := map[string]registrybrowser.Scope{}
-	for _, name := range claude.Scopes() {
-		scope := client.Open(call, name)
-		entries, err := scope.Entries()
-		if err != nil && !slices.Contains(result.Problems, err.Error()) {
-			result.Problems = append(result.Problems, err.Error())
+func (a *auditor) checkAll(ctx context.Context, call *sdk.Call) (registrybrowser.InstalledResult, error) {
+	all, problems := client.Entries(call, claude.Scopes()...)
+	result, first := registrybrowser.InstalledResult{Problems: problems}, map[string]registrybrowser.Scope{}
+	for _, e := range all {
+		report, err := a.check(ctx, e.Scope, e.Key, e.Written)
+		if err != nil {
+			return result, err
 		}
-		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			report, err := a.check(ctx, scope, key, entries[key])
-			if err != nil {
-				return result, err
-			}
-			result.Servers = append(result.Servers, registrybrowser.Installed{
-				Key: key, Scope: registrybrowser.Scope(name), Runs: summary(entries[key]), Name: report.Record.Name,
-				Source: string(report.Record.Source),
-				Via:    report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[key], Flags: report.Flags,
-				Started: started(report.Passed),
-			})
-			if first[key] == "" {
-				first[key] = registrybrowser.Scope(name)
-			}
-		}
+		scope := registrybrowser.Scope(e.Scope.Name)
+		result.Servers = append(result.Servers, registrybrowser.Installed{
+			Key: e.Key, Scope: scope, Runs: summary(e.Written), Name: report.Record.Name, Source: string(report.Record.Source),
+			Via: report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[e.Key], Flags: report.Flags,
+			Started: started(report.Passed),
+		})
+		first[e.Key] = cmp.Or(first[e.Key], scope)
 	}
 	return result, nil
 }

@@ -35,7 +35,7 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	if err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
-	server, target := decode(old), report.Target
+	server, target := entry.Decode(old), report.Target
 	p, err := planFor(found.Record, target)
 	if err != nil {
 		return registrybrowser.UpdateResult{}, fmt.Errorf("%q was left as it is: %w", in.Key, err)
@@ -58,8 +58,8 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	if err != nil {
 		return registrybrowser.UpdateResult{}, fmt.Errorf("%q was left as it is: %w", in.Key, err)
 	}
-	masked, _, _ := entry.Redact(old) // it came from a file that parsed
-	shown := decode(masked)
+	masked, _ := entry.Redact(old)
+	shown := entry.Decode(masked)
 	shown.Args[index] = argument
 	warnings = slices.Concat(warnings, entry.Risks(shown), clashes(call, scope.Name, in.Key))
 	result.To, result.Runs, result.Warnings = p.Target.Version, fit.Line(entry.Line(shown), 1000), fitWarnings(warnings)
