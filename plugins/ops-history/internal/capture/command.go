@@ -289,20 +289,20 @@ func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, er
 	if err := s.record(ctx, sc, opening); err != nil {
 		return nil, err
 	}
-	r.tree.committed(sc)
-	if sc.stored || len(sc.deltas) > 0 || len(sc.gitWrites) > 0 {
-		s.disk.needed.Store(true)
+	if opening != nil || !r.hurried {
+		return sc, s.disk.flush()
 	}
 	// What a command has just written is still in its files, so the hook after it need not wait for the disk.
-	if r.hurried && opening == nil {
-		s.disk.flushSoon()
-		return sc, nil
+	s.disk.flushSoon()
+	if sc.provisional() {
+		s.recheckSoon(r)
 	}
-	return sc, s.disk.flush()
+	return sc, nil
 }
 
+// record commits a scan.
 func (s *Store) record(ctx context.Context, sc *scan, opening *Record) error {
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+	err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, opening)); err != nil || opening == nil {
 			return err
 		}
@@ -311,4 +311,12 @@ func (s *Store) record(ctx context.Context, sc *scan, opening *Record) error {
 		}
 		return opening.save(ctx, tx)
 	})
+	if err != nil {
+		return err
+	}
+	sc.tree.committed(sc)
+	if sc.stored || len(sc.deltas) > 0 || len(sc.gitWrites) > 0 {
+		s.disk.needed.Store(true)
+	}
+	return nil
 }

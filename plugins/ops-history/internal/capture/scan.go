@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
@@ -130,8 +131,7 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	if tooLarge > 0 && hasMoreThan(ctx, r.key, r.limits.Files) {
 		return nil, errTooLarge
 	}
-	open, err := selectRecords(ctx, s.db, `ended = 0 AND root = ? AND tool = ? AND watched AND started > ?`,
-		r.key, transcript.Bash, now()-abandoned.Microseconds())
+	open, err := s.watchedCommands(ctx, r.key, abandoned)
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +159,12 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	sc.skip = append(sc.skip, s.dataFolder())
 	sc.began = max(now(), sc.previousEnd+1)
 	return sc, errors.Join(err, s.loadStamps(ctx, sc))
+}
+
+// watchedCommands returns the commands that began in a place within some time, and have not been finished.
+func (s *Store) watchedCommands(ctx context.Context, key string, within time.Duration) ([]Record, error) {
+	return selectRecords(ctx, s.db, `ended = 0 AND root = ? AND tool = ? AND watched AND started > ?`,
+		key, transcript.Bash, now()-within.Microseconds())
 }
 
 // dataFolder returns that of all of plugdeck, which may lie in a project.

@@ -121,6 +121,8 @@ type Store struct {
 	codec codec
 	disk  flusher
 
+	rechecks rechecks
+
 	treesMu sync.Mutex
 	trees   map[string]*tree
 }
@@ -138,11 +140,14 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dir: dir, codec: newCodec(), disk: flusher{log: path + "-wal"}, trees: map[string]*tree{}}, nil
+	s := &Store{db: db, dir: dir, codec: newCodec(), disk: flusher{log: path + "-wal"}, trees: map[string]*tree{}}
+	s.rechecks.ctx, s.rechecks.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return s, nil
 }
 
 // Close closes the store.
 func (s *Store) Close() error {
+	s.rechecks.end()
 	s.treesMu.Lock()
 	defer s.treesMu.Unlock()
 	for _, t := range s.trees {

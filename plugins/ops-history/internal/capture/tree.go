@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"plugdeck/plugins/ops-history/internal/watch"
 	"plugdeck/sdk/project"
@@ -43,6 +44,8 @@ type tree struct {
 	scanned int64
 	// worktrees are those that the last scan found.
 	worktrees []string
+	// recheck, if set, starts a scan: see [rechecks].
+	recheck *time.Timer
 
 	mu        sync.Mutex
 	summaries map[string]*summary
@@ -59,6 +62,9 @@ func (s *Store) takeTree(r request) *tree {
 	s.treesMu.Unlock()
 	if t == nil {
 		return &tree{}
+	}
+	if t.recheck != nil {
+		t.recheck.Stop()
 	}
 	if settings := fmt.Sprint(r.limits); t.watcher == nil || settings != t.settings {
 		t.close()

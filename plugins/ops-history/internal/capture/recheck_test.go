@@ -1,0 +1,50 @@
+package capture
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"plugdeck/plugins/ops-history/internal/shell"
+)
+
+func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
+	store, root := setUp(t, 2)
+	ctx := t.Context()
+	r := request{key: root, project: root, limits: roomy, hurried: true}
+	before := func(id string) {
+		_, err := store.BeforeCommand(ctx, roomy, command(id, root), shell.Parse("work", root))
+		check(t, err)
+	}
+	after := func(id string) {
+		_, err := store.AfterCommand(ctx, roomy, command(id, root))
+		check(t, err)
+	}
+	value := func(query string) (n int64) {
+		check(t, store.db.QueryRowContext(ctx, query).Scan(&n))
+		return n
+	}
+	const lastScan = `SELECT scanned FROM projects`
+
+	before("writes")
+	began := value(lastScan)
+	if check(t, store.recheck(r)); value(lastScan) != began {
+		t.Error("a recheck scanned under a running command")
+	}
+	check(t, os.WriteFile(file(root, 0), []byte("the command's"), 0o644))
+	after("writes")
+	for deadline := time.Now().Add(time.Minute); value(`SELECT count(*) FROM folders WHERE stamp = 0`) > 0; time.Sleep(recheckDelay) {
+		if check(t, store.recheck(r)); time.Now().After(deadline) {
+			t.Fatal("the next hook would read the file again")
+		}
+	}
+
+	check(t, os.WriteFile(file(root, 1), []byte("the user's"), 0o644), store.recheck(r))
+	if record := lastRecord(t, store); record.ID != "writes" {
+		t.Errorf("a recheck recorded %+v", record)
+	}
+	before("next")
+	if record := lastRecord(t, store); record.Tool != Outside || record.Changes[0].Path != file(root, 1) {
+		t.Errorf("the hook after a recheck found %+v", record)
+	}
+}
