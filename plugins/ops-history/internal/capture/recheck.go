@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"plugdeck/plugins/internal/rows"
 )
 
 // recheckDelay is a little more than the usual [tick].
@@ -65,6 +67,11 @@ func (s *Store) recheck(r request) error {
 	}
 	r.tree = s.takeTree(r)
 	defer s.keepTree(r.key, r.tree)
+	// Another window's scan has done the work, and a listing that was purged must not come back.
+	last, err := rows.First(ctx, s.db, rows.Value[int64], `SELECT scanned FROM projects WHERE root = ?`, r.key)
+	if last == nil || *last != r.tree.scanned {
+		return err
+	}
 	r.enough = func() bool { return s.wanted(r.project) }
 	sc, err := s.scan(ctx, r)
 	if err != nil || len(sc.deltas) > 0 || sc.unfinished() {

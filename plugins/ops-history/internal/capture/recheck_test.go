@@ -1,11 +1,14 @@
 package capture
 
 import (
+	"database/sql"
 	"os"
 	"testing"
 	"time"
 
+	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
+	"plugdeck/sdk/sqlite"
 )
 
 func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
@@ -46,5 +49,13 @@ func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
 	before("next")
 	if record := lastRecord(t, store); record.Tool != Outside || record.Changes[0].Path != file(root, 1) {
 		t.Errorf("the hook after a recheck found %+v", record)
+	}
+
+	after("next")
+	unlock, err := store.Lock(ctx, root)
+	check(t, err, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, forgetListing(root)...) }))
+	unlock()
+	if check(t, store.recheck(r)); value(`SELECT count(*) FROM folders`) > 0 {
+		t.Error("a recheck brought back a listing that was purged")
 	}
 }
