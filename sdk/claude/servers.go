@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/project"
 )
@@ -64,10 +65,7 @@ func projectKey(root string) string {
 	}
 	// A submodule, or a worktree that was moved, has no link back from its repository.
 	back, _ := edit.Read(filepath.Join(own, "gitdir"))
-	marker := strings.TrimSpace(string(back))
-	if !filepath.IsAbs(marker) {
-		marker = filepath.Join(own, marker)
-	}
+	marker := paths.From(own, strings.TrimSpace(string(back)))
 	switch {
 	case project.Resolve(marker) != filepath.Join(tree, ".git") || filepath.Dir(own) != filepath.Join(common, "worktrees"):
 		return tree

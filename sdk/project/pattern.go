@@ -1,8 +1,9 @@
 package project
 
 import (
+	"regexp"
 	"strings"
-	"unicode"
+	"sync"
 )
 
 // rule is one line of an ignore file. Git's patterns differ from those of the glob
@@ -124,7 +125,8 @@ func matchSet(pattern string, c byte) (length int, ok bool) {
 		if inner, opens := strings.CutPrefix(rest, "[:"); opens && strings.Contains(inner, ":]") {
 			var class string
 			class, rest, _ = strings.Cut(inner, ":]")
-			ok = ok || c <= unicode.MaxASCII && inClass(class, rune(c))
+			members := posixClasses()[class]
+			ok = ok || members != nil && members.Match([]byte{c})
 			continue
 		}
 		low := next()
@@ -138,35 +140,14 @@ func matchSet(pattern string, c byte) (length int, ok bool) {
 	return 0, false
 }
 
-func inClass(class string, c rune) bool {
-	switch class {
-	case "alnum":
-		return unicode.IsLetter(c) || unicode.IsDigit(c)
-	case "alpha":
-		return unicode.IsLetter(c)
-	case "blank":
-		return c == ' ' || c == '\t'
-	case "cntrl":
-		return unicode.IsControl(c)
-	case "digit":
-		return unicode.IsDigit(c)
-	case "graph":
-		return unicode.IsPrint(c) && c != ' '
-	case "lower":
-		return unicode.IsLower(c)
-	case "print":
-		return unicode.IsPrint(c)
-	case "punct":
-		return unicode.IsPunct(c) || unicode.IsSymbol(c)
-	case "space":
-		return unicode.IsSpace(c)
-	case "upper":
-		return unicode.IsUpper(c)
-	case "xdigit":
-		return unicode.Is(unicode.ASCII_Hex_Digit, c)
+// posixClasses holds the classes that git knows, by name.
+var posixClasses = sync.OnceValue(func() map[string]*regexp.Regexp {
+	classes := map[string]*regexp.Regexp{}
+	for name := range strings.FieldsSeq("alnum alpha blank cntrl digit graph lower print punct space upper xdigit") {
+		classes[name] = regexp.MustCompile("[[:" + name + ":]]")
 	}
-	return false
-}
+	return classes
+})
 
 // lowerASCII folds letter case as git does with core.ignorecase.
 func lowerASCII(text string) string {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"plugdeck/internal/bom"
+	"plugdeck/internal/paths"
 )
 
 // Root returns the git worktree around dir, or else dir, with symbolic links
@@ -65,10 +66,7 @@ func resolve(path string, hops int) string {
 	if err != nil {
 		return path
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(path), target)
-	}
-	return resolve(target, hops+1)
+	return resolve(paths.From(filepath.Dir(path), target), hops+1)
 }
 
 // errOutside is the cause when [Inside] refuses a path.
@@ -78,11 +76,8 @@ var errOutside = errors.New("is outside the project")
 // not exist, or an error if that is outside root. Use it, or [os.Root], on
 // every path that a repository or a model supplied.
 func Inside(root, path string) (string, error) {
-	place := path
-	if !filepath.IsAbs(place) {
-		place = filepath.Join(root, place)
-	}
-	if place = Resolve(place); !Contains(Resolve(root), place) {
+	place := Resolve(paths.From(root, path))
+	if !Contains(Resolve(root), place) {
 		return "", fmt.Errorf("%s %w", path, errOutside)
 	}
 	return place, nil
@@ -106,7 +101,7 @@ func follow(file, prefix, fallback string) string {
 	if err != nil || !found {
 		return fallback
 	}
-	return Resolve(from(filepath.Dir(file), strings.TrimSpace(target)))
+	return Resolve(paths.From(filepath.Dir(file), strings.TrimSpace(target)))
 }
 
 // Worktrees returns root, then the other worktrees of its repository.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"plugdeck/internal/gitcmd"
+	"plugdeck/internal/paths"
 )
 
 // settingsLifetime is how long git's answer is used while no file that it came from changes.
@@ -82,8 +83,8 @@ func askSettings(root string, defaults ignoreSettings) (savedSettings, error) {
 	listing, err := git.Output(ctx, "config", "-z", "--list", "--show-origin", "--name-only")
 	entries := gitcmd.Entries(listing)
 	for _, entry := range entries {
-		if file, isFile := strings.CutPrefix(entry, "file:"); isFile && !slices.Contains(saved.files, from(root, file)) {
-			saved.files = append(saved.files, from(root, file))
+		if file, isFile := strings.CutPrefix(entry, "file:"); isFile && !slices.Contains(saved.files, paths.From(root, file)) {
+			saved.files = append(saved.files, paths.From(root, file))
 		}
 	}
 	get := func(key, kind string) (value string, isSet bool) {
@@ -95,19 +96,11 @@ func askSettings(root string, defaults ignoreSettings) (savedSettings, error) {
 		return strings.TrimSuffix(string(output), "\x00"), true
 	}
 	if file, isSet := get("core.excludesfile", "path"); isSet {
-		saved.excludesFile = from(root, file)
+		saved.excludesFile = paths.From(root, file)
 	}
 	value, _ := get("core.ignorecase", "bool")
 	saved.ignoreCase = value == "true"
 	return saved, err
-}
-
-// from returns path, which starts at dir unless it is absolute.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func userGitFolder() string {

@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +19,7 @@ import (
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/terminal"
 	"plugdeck/internal/columns"
+	"plugdeck/internal/rawjson"
 	"plugdeck/proto"
 	"plugdeck/sdk/mask"
 )
@@ -167,10 +167,8 @@ func jsonFlag(command *cobra.Command) *bool {
 }
 
 func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	_, err := os.Stdout.Write(rawjson.Encode("  ", value))
+	return err
 }
 
 // printTable prints aligned columns under the first row.

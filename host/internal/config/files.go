@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/edit"
 	"plugdeck/sdk/mask"
 	"plugdeck/sdk/project"
@@ -72,7 +72,7 @@ func UserFile(flag string) (string, error) {
 	if flag == "" {
 		return place("PLUGDECK_CONFIG", "XDG_CONFIG_HOME", ".config", "plugdeck/config.yaml")
 	}
-	path := expandHome(flag)                 // no shell expands --config=~/file, or a client's arguments
+	path := paths.ExpandHome(flag)           // no shell expands --config=~/file, or a client's arguments
 	if _, err := os.Stat(path); err != nil { // Otherwise a typing mistake would silently select the defaults.
 		return "", fmt.Errorf("--config must name a file that is there, if only an empty one: %w", err)
 	}
@@ -86,7 +86,7 @@ func DataDir() (string, error) {
 
 func place(own, xdg, inHome, name string) (string, error) {
 	if path := os.Getenv(own); path != "" {
-		return filepath.Abs(expandHome(path))
+		return filepath.Abs(paths.ExpandHome(path))
 	}
 	if dir := os.Getenv(xdg); filepath.IsAbs(dir) {
 		return filepath.Join(dir, name), nil
@@ -99,15 +99,5 @@ func place(own, xdg, inHome, name string) (string, error) {
 
 // Absolute returns path with ~ expanded, taken from the folder base if it is relative.
 func Absolute(base, path string) string {
-	if path = expandHome(path); filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
-}
-
-func expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return os.Getenv("HOME") + path[1:]
-	}
-	return path
+	return filepath.Clean(paths.From(base, paths.ExpandHome(path)))
 }

@@ -83,7 +83,8 @@ func normalise(node *yaml.Node, t reflect.Type) {
 		}
 		return
 	}
-	for key, value := range entries(node) {
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
 		if key.Tag != "!!merge" {
 			key.Tag = "!!str"
 		}
@@ -121,13 +122,6 @@ func fields(t reflect.Type) map[string]reflect.Type {
 		}
 	}
 	return found
-}
-
-func entries(mapping *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; i+1 < len(mapping.Content) && yield(mapping.Content[i], mapping.Content[i+1]); i += 2 {
-		}
-	}
 }
 
 // withoutNulls takes a key or a list's element that has no value to be absent, at any

@@ -52,14 +52,10 @@ func (s *Service) checkKey(ctx context.Context, provider Provider, model string)
 		messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: "Hi"}},
 	}
 	err := shortest.send(ctx, s.config.IdleTimeout, &reply{onText: func(string) {}, affords: func(int64) bool { return false }})
-	failed, isFailure := errors.AsType[*failure](err)
-	if err != nil && !isFailure {
-		return unreachable(err)
-	}
 	if err == nil {
 		return nil
 	}
-	switch failed.kind() {
+	switch failed := failureOf(err); failed.kind() {
 	case badKey, forbidden, region, offline, dropped, overloaded:
 		return failed
 	}
@@ -70,16 +66,14 @@ func (s *Service) checkKey(ctx context.Context, provider Provider, model string)
 func (p Provider) get(ctx context.Context, path string) *failure {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.BaseURL+path, nil)
 	if err != nil {
-		return unreachable(err)
+		return failureOf(err)
 	}
 	if p.key != "" {
 		request.Header.Set("Authorization", "Bearer "+p.key)
 	}
 	response, err := (&transport{provider: p}).Do(request)
-	if failed, isFailure := errors.AsType[*failure](err); isFailure {
-		return failed
-	} else if err != nil {
-		return unreachable(err)
+	if err != nil {
+		return failureOf(err)
 	}
 	defer response.Body.Close()
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {

@@ -110,14 +110,16 @@ func (f *failure) affordable() uint32 {
 	return uint32(tokens)
 }
 
-func unreachable(err error) *failure {
+// failureOf returns the provider's fault that err carries, or else a fault of the connection.
+func failureOf(err error) *failure {
+	if known, isFailure := errors.AsType[*failure](err); isFailure {
+		return known
+	}
 	f := &failure{known: dropped, words: err.Error()}
-	var request *url.Error
-	if errors.As(err, &request) {
+	if request, ok := errors.AsType[*url.Error](err); ok {
 		f.words = request.Err.Error()
 	}
-	var dial *net.OpError
-	if errors.As(err, &dial) && dial.Op == "dial" || strings.Contains(f.words, "tls: ") {
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" || strings.Contains(f.words, "tls: ") {
 		f.known = offline
 	}
 	return f

@@ -17,6 +17,7 @@ import (
 
 	"plugdeck/host/internal/config"
 	"plugdeck/host/internal/supervisor"
+	"plugdeck/internal/paths"
 	"plugdeck/sdk/mask"
 )
 
@@ -55,10 +56,7 @@ func programProvider(name string, set config.Provider) Provider {
 
 // findProgram makes a provider ready if its executable is there.
 func (p *Provider) findProgram() {
-	name := p.Command[0]
-	if strings.HasPrefix(name, "~/") {
-		name = os.Getenv("HOME") + name[1:]
-	}
+	name := paths.ExpandHome(p.Command[0])
 	path, err := exec.LookPath(name)
 	switch {
 	case err == nil:

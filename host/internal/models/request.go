@@ -147,7 +147,7 @@ func (r *request) send(parent context.Context, idle time.Duration, got *reply) e
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case via.events == nil:
-		return unreachable(err)
+		return failureOf(err)
 	case got.chunks == 0 && errors.Is(err, io.EOF):
 		return &failure{known: empty}
 	}

@@ -82,9 +82,12 @@ func (l launch) plainHookCommand(scope claude.Scope) claude.Hook {
 }
 
 // HasUserHooks reports whether plugdeck's hooks are registered for all of the user's projects.
-func HasUserHooks() bool {
-	document, _ := userSettings().Read() // The client runs no hook from a file that cannot be read.
-	hooks, _ := ourHooks(document, claude.User)
+func HasUserHooks() bool { return hasHooks(userSettings(), claude.User) }
+
+// hasHooks reports whether a settings file holds our hooks for a scope.
+func hasHooks(file claude.File, scope claude.Scope) bool {
+	document, _ := file.Read() // The client runs no hook from a file that cannot be read.
+	hooks, _ := ourHooks(document, scope)
 	return len(hooks) > 0
 }
 

@@ -75,16 +75,12 @@ func Hooked(k *kernel.Kernel) bool {
 
 // HookedOtherwise is [Hooked] without this place's own hooks.
 func (p Place) HookedOtherwise() bool {
-	if match, _ := Lookup(p.Kernel.Dir); p.Scope != claude.Local && match != nil && sharedHooksExist() || AsPlugin(p.Kernel.Project).Works() {
+	match, _ := Lookup(p.Kernel.Dir)
+	usesSharedHooks := p.Scope != claude.Local && match != nil && hasHooks(userSettings(), SharedScope)
+	if usesSharedHooks || AsPlugin(p.Kernel.Project).Works() {
 		return true
 	}
 	return slices.ContainsFunc(claude.Scopes(), func(scope claude.Scope) bool {
 		return scope != p.Scope && Place{Kernel: p.Kernel, Scope: scope}.hasOwnHooks()
 	})
-}
-
-func sharedHooksExist() bool {
-	document, _ := userSettings().Read() // The client runs no hook from a file that cannot be read.
-	hooks, _ := ourHooks(document, SharedScope)
-	return len(hooks) > 0
 }

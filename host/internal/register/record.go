@@ -3,7 +3,6 @@ package register
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,18 +44,13 @@ func depth(file claude.File, path []string) int {
 
 // saveRecord saves the record unless there is one: registering again must not replace the first.
 func (p Place) saveRecord(ctx context.Context) error {
-	value, err := json.Marshal(record{p.Scope, p.Root(), depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})})
-	if err != nil {
-		return err
-	}
-	err = p.records().Apply(ctx, &proto.Batch{
-		Conditions: []*proto.Batch_Condition{{Key: p.key()}},
-		Writes:     []*proto.Batch_Write{{Key: p.key(), Value: value}},
+	now := record{p.Scope, p.Root(), depth(p.servers().File, p.servers().At()), depth(p.settings(), []string{"hooks"})}
+	return p.records().Update(ctx, p.key(), func(first []byte) ([]byte, error) {
+		if first != nil {
+			return slices.Clone(first), nil
+		}
+		return json.Marshal(now)
 	})
-	if conflict := (*proto.Failure)(nil); errors.As(err, &conflict) {
-		return nil
-	}
-	return err
 }
 
 // loadRecord returns the saved record. Without one, every key counts as the user's, so that unregister works without the store.

@@ -149,11 +149,7 @@ func (p Place) hooksStep(l launch, wanted matchers) step {
 }
 
 // hasOwnHooks reports whether the scope's own settings hold hooks of ours.
-func (p Place) hasOwnHooks() bool {
-	document, _ := p.settings().Read() // The client runs nothing from a file that cannot be read.
-	hooks, _ := ourHooks(document, p.Scope)
-	return len(hooks) > 0
-}
+func (p Place) hasOwnHooks() bool { return hasHooks(p.settings(), p.Scope) }
 
 // Register adds the server, and the hooks that the enabled plugins want.
 func (p Place) Register(ctx context.Context) ([]Edit, error) {

@@ -45,19 +45,15 @@ func (p Place) NoteWritten(ctx context.Context, path string, before []byte) erro
 		return nil //nolint:nilerr // What is no file is not taken back.
 	}
 	record := written{Version: 1, Before: before, After: digest(after)}
-	// If an earlier set-up left the file so, its first content is still the one to go back to.
-	var earlier written
-	if found, err := p.writtenFiles().Get(ctx, p.writtenKey(path)); err == nil && len(found.GetEntries()) == 1 {
-		if json.Unmarshal(found.GetEntries()[0].GetValue(), &earlier) == nil && before != nil && earlier.After == digest(before) {
+	return p.writtenFiles().Update(ctx, p.writtenKey(path), func(stored []byte) ([]byte, error) {
+		// If an earlier set-up left the file so, its first content is still the one to go back to.
+		var earlier written
+		if json.Unmarshal(stored, &earlier) == nil && before != nil && earlier.After == digest(before) {
 			record.Before = earlier.Before
 		}
-	}
-	record.Settings = addedKeys(record.Before, after)
-	value, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return p.writtenFiles().Apply(ctx, &proto.Batch{Writes: []*proto.Batch_Write{{Key: p.writtenKey(path), Value: value}}})
+		record.Settings = addedKeys(record.Before, after)
+		return json.Marshal(record)
+	})
 }
 
 // addedKeys returns the members that one JSON object has beyond another. before is nil for a new file.

@@ -63,11 +63,12 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrow
 		if a.problem != "" {
 			result.Problems = append(result.Problems, a.problem)
 		}
-		if result.Index, err = m.States(ctx, ""); errors.Is(err, mirror.ErrOff) {
-			return result, nil
+		describe := m.States
+		if len(result.Servers) > 0 {
+			describe = m.Freshen
 		}
-		if err == nil && len(result.Servers) > 0 {
-			result.Index, err = m.Freshen(ctx, "")
+		if result.Index, err = describe(ctx, ""); errors.Is(err, mirror.ErrOff) {
+			return result, nil
 		}
 		return result, err
 	})

@@ -116,19 +116,16 @@ func PrintInstallResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.InstallResul
 	case len(r.Missing) > 0:
 		t.Printf("Give each as -i NAME=VALUE.\n")
 	}
-	printOffer(t, r.Check)
-	printBackup(t, r.Backup)
+	printAfterWrite(t, r.Check, r.Backup)
 }
 
-func printOffer(t *sdk.Text, checkCommand string) {
+// printAfterWrite shows how to check an entry that was written, and where the file's backup is. Either may be empty.
+func printAfterWrite(t *sdk.Text, checkCommand, backup string) {
 	if checkCommand != "" {
 		t.Printf("To see that it starts: %s\n", checkCommand)
 	}
-}
-
-func printBackup(t *sdk.Text, path string) {
-	if path != "" {
-		t.Styled(sdk.Dim, "Backup: %s\n", path)
+	if backup != "" {
+		t.Styled(sdk.Dim, "Backup: %s\n", backup)
 	}
 }
 
@@ -147,8 +144,7 @@ func PrintUpdateResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.UpdateResult)
 	} else {
 		t.Printf("Nothing was written. Add --apply to update it.\n")
 	}
-	printOffer(t, r.Check)
-	printBackup(t, r.Backup)
+	printAfterWrite(t, r.Check, r.Backup)
 }
 
 // PrintUninstallResult shows what is, or would be, removed.
@@ -159,7 +155,7 @@ func PrintUninstallResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.UninstallR
 	} else {
 		t.Printf("Nothing was changed. Add --apply to remove it.\n")
 	}
-	printBackup(t, r.Backup)
+	printAfterWrite(t, "", r.Backup)
 }
 
 // PrintInstalledResult shows the servers, each with its flags.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	registrybrowser "plugdeck/plugins/registry-browser"
 	"plugdeck/plugins/registry-browser/internal/client"
@@ -36,10 +37,9 @@ func entryAt(call *sdk.Call, scope client.Scope, key string) (json.RawMessage, e
 	if err != nil || entries[key] != nil {
 		return entries[key], err
 	}
-	for _, other := range claude.Scopes() {
-		if entries, _ := client.Open(call, other).Entries(); entries[key] != nil { // it is only a hint
-			return nil, fmt.Errorf("the %s scope has no server %q, but the %s scope does: name that scope", scope.Name, key, other)
-		}
+	all, _ := client.Entries(call, claude.Scopes()...) // They are read only for a hint.
+	if i := slices.IndexFunc(all, func(e client.Entry) bool { return e.Key == key }); i >= 0 {
+		return nil, fmt.Errorf("the %s scope has no server %q, but the %s scope does: name that scope", scope.Name, key, all[i].Scope.Name)
 	}
 	return nil, fmt.Errorf("the %s scope has no server %q: list the installed servers for their keys", scope.Name, key)
 }
