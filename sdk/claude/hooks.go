@@ -67,7 +67,7 @@ func AddHook(document []byte, hook Hook) ([]byte, error) {
 // event move up.
 func RemoveHook(document []byte, hook Hook) ([]byte, error) {
 	path := hook.At()
-	doomed := len(path)
+	toDelete := len(path)
 	// A list with one element goes whole: first the group's hooks, then the event's groups.
 	for _, step := range []struct{ list, owner int }{{4, 3}, {2, 2}} {
 		var elements []json.RawMessage
@@ -77,7 +77,7 @@ func RemoveHook(document []byte, hook Hook) ([]byte, error) {
 		if len(elements) != 1 {
 			break
 		}
-		doomed = step.owner
+		toDelete = step.owner
 	}
-	return edit.DeleteJSON(document, path[:doomed]...)
+	return edit.DeleteJSON(document, path[:toDelete]...)
 }

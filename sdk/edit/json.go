@@ -29,12 +29,12 @@ func GetJSON(document []byte, value any, path ...string) (found bool, err error)
 		return false, err
 	}
 	at := chain[len(path)]
-	var misfit *json.UnmarshalTypeError
-	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &misfit) { // The decoder's own message would name Go's types.
-		if misfit.Field != "" {
-			path = append(slices.Clip(path), misfit.Field)
+	var wrongType *json.UnmarshalTypeError
+	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &wrongType) { // The decoder's own message would name Go's types.
+		if wrongType.Field != "" {
+			path = append(slices.Clip(path), wrongType.Field)
 		}
-		return false, fmt.Errorf("%s has a JSON %s where none belongs: mend it, then try again", describe(path), misfit.Value)
+		return false, fmt.Errorf("%s has a JSON %s where none belongs: mend it, then try again", describe(path), wrongType.Value)
 	} else if err != nil {
 		return false, fmt.Errorf("%s: %w", describe(path), err)
 	}
@@ -93,15 +93,15 @@ func DeleteJSON(document []byte, path ...string) ([]byte, error) {
 	if err != nil || len(chain) <= len(path) || len(path) == 0 {
 		return document, err
 	}
-	parent, doomed := chain[len(path)-1], chain[len(path)]
+	parent, toDelete := chain[len(path)-1], chain[len(path)]
 	siblings := children(document, parent)
-	switch i := slices.Index(siblings, doomed); {
+	switch i := slices.Index(siblings, toDelete); {
 	case len(siblings) == 1:
 		document = splice(document, parent.start+1, parent.end-1, "")
 	case i == 0:
-		document = splice(document, doomed.lead, siblings[1].lead, "")
+		document = splice(document, toDelete.lead, siblings[1].lead, "")
 	default:
-		document = splice(document, siblings[i-1].end, doomed.end, "")
+		document = splice(document, siblings[i-1].end, toDelete.end, "")
 	}
 	if document[parent.start] == '{' { // an earlier copy of the key would now count
 		return DeleteJSON(document, path...)

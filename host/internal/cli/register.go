@@ -74,7 +74,7 @@ func join(ctx context.Context, place register.Place) error {
 	case !place.DryRun:
 		say("Registered in the %s scope. Claude Code picks it up in its next session.", place.Scope)
 	}
-	if holder := place.Holder(); holder != place.Kernel.Project {
+	if holder := place.ServerFolder(); holder != place.Kernel.Project {
 		say("Claude Code has one local scope for the whole repository at %s.", holder)
 	}
 	if place.Scope == claude.Local && !place.DryRun && place.HookFile() == claude.Settings(claude.Local, place.Root()) {

@@ -19,8 +19,8 @@ const (
 	longestLimit = 32_000
 )
 
-// hold is the part of a day's budget that one attempt has reserved.
-type hold struct {
+// reservation is the part of a day's budget that one attempt has reserved.
+type reservation struct {
 	service  *Service
 	date, id string
 	price    *rates
@@ -32,8 +32,8 @@ type hold struct {
 }
 
 // reserve refuses a call that the day cannot pay for, and otherwise holds what it is likely to use.
-func (s *Service) reserve(ctx context.Context, model string, input int64, limit uint32) (*hold, error) {
-	h := &hold{service: s, date: time.Now().Format(time.DateOnly), id: rand.Text(), price: s.rates(model, input), input: input}
+func (s *Service) reserve(ctx context.Context, model string, input int64, limit uint32) (*reservation, error) {
+	h := &reservation{service: s, date: time.Now().Format(time.DateOnly), id: rand.Text(), price: s.rates(model, input), input: input}
 	return h, s.updateDay(ctx, h.date, func(d *day) error {
 		used, room := d.committed(), h.room(d)
 		short := room < min(shortestAnswer, int64(cmp.Or(limit, shortestAnswer)))
@@ -56,7 +56,7 @@ func (s *Service) reserve(ctx context.Context, model string, input int64, limit 
 }
 
 // room returns how long an answer the day can pay for, beside the prompt and all other calls.
-func (h *hold) room(d *day) int64 {
+func (h *reservation) room(d *day) int64 {
 	used, limits := d.committed(), h.service.config
 	if h.price == nil {
 		return limits.DailyLimitTokens - used.Tokens - h.input
@@ -72,7 +72,7 @@ func (h *hold) room(d *day) int64 {
 }
 
 // covers reports whether an answer that has reached that many tokens may go on, and holds more if so.
-func (h *hold) covers(ctx context.Context, tokens int64) bool {
+func (h *reservation) covers(ctx context.Context, tokens int64) bool {
 	if tokens < h.output {
 		return true
 	}
@@ -88,15 +88,15 @@ func (h *hold) covers(ctx context.Context, tokens int64) bool {
 }
 
 // setting names the limit that applies to the call.
-func (h *hold) setting() string {
+func (h *reservation) setting() string {
 	if h.price == nil {
 		return "models.daily_limit_tokens"
 	}
 	return "models.daily_limit_usd"
 }
 
-// settle turns the hold into what was really used, even if the call was cancelled.
-func (h *hold) settle(ctx context.Context, used Row) error {
+// settle turns the reservation into what was really used, even if the call was cancelled.
+func (h *reservation) settle(ctx context.Context, used Row) error {
 	return h.service.updateDay(context.WithoutCancel(ctx), h.date, func(d *day) error {
 		delete(d.Held, h.id)
 		if used.Day = h.date; used.Calls > 0 {

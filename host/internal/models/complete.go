@@ -113,7 +113,7 @@ func (c *completion) ask(ctx context.Context) error {
 			return err
 		}
 		if len(c.answer.GetText()) == 0 {
-			if note := c.request.withdraw(failed); note != "" {
+			if note := c.request.dropRefused(failed); note != "" {
 				c.note(note)
 				continue
 			}

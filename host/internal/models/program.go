@@ -129,11 +129,11 @@ func (p Provider) execute(parent context.Context, idle time.Duration, e executio
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It succeeded, and left a child behind.
 		return nil
 	}
-	return fmt.Errorf("%s failed (%w)%s", p.Name, err, lastWords(diagnostics))
+	return fmt.Errorf("%s failed (%w)%s", p.Name, err, quoteEnd(diagnostics))
 }
 
-// lastWords quotes the end of what a program printed. It masks first, since half a key would not be masked.
-func lastWords(printed []byte) string {
+// quoteEnd quotes the end of what a program printed. It masks first, since half a key would not be masked.
+func quoteEnd(printed []byte) string {
 	words := strings.Join(strings.Fields(mask.Text(string(printed))), " ")
 	if len(words) > maxWords {
 		_, words, _ = strings.Cut(words[len(words)-maxWords:], " ")

@@ -49,9 +49,9 @@ func (r *request) wantJSON(schema []byte) {
 	}
 }
 
-// withdraw takes back a parameter that the failure names, and says so. It
+// dropRefused takes back a parameter that the failure names, and says so. It
 // returns "" if there is none, so no request is ever repeated unchanged.
-func (r *request) withdraw(f *failure) (note string) {
+func (r *request) dropRefused(f *failure) (note string) {
 	// With no length limit, OpenRouter holds the balance against the longest answer that the model can give.
 	if tokens := f.affordable(); r.affordable == 0 && tokens >= shortestAnswer && (r.limit == 0 || tokens < r.limit) {
 		r.affordable, r.unlimited = tokens, false

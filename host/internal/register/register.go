@@ -36,8 +36,8 @@ type Place struct {
 func (p Place) servers() claude.Servers { return claude.ServersOf(p.Scope, p.Kernel.Project) }
 func (p Place) settings() claude.File   { return claude.Settings(p.Scope, p.Root()) }
 
-// Holder returns the folder under which the client keeps the server, which for the local scope may be above or beside the project.
-func (p Place) Holder() string {
+// ServerFolder returns the folder under which the client keeps the server, which for the local scope may be above or beside the project.
+func (p Place) ServerFolder() string {
 	if p.Scope != claude.Local {
 		return p.Kernel.Project
 	}
@@ -55,7 +55,7 @@ func (p Place) Root() string {
 // listedPath returns the folder under which the local scope is in the list of
 // projects. That is the holder, unless the repository is the home folder.
 func (p Place) listedPath() string {
-	if holder := p.Holder(); project.Scannable(holder) == nil {
+	if holder := p.ServerFolder(); project.Scannable(holder) == nil {
 		return holder
 	}
 	return p.Root()

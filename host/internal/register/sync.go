@@ -107,7 +107,7 @@ func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, erro
 func (p Place) unlisted(ctx context.Context) ([]Place, error) {
 	var places []Place
 	// A server that is shared with other folders does not show that this one wants hooks. Its record does.
-	if p.Root() == p.Holder() {
+	if p.Root() == p.ServerFolder() {
 		places = append(places, p)
 	}
 	var failures []error

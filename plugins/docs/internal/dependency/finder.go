@@ -20,12 +20,12 @@ const maxDepth, maxManifests = 4, 500
 // Finder finds projects' dependencies. It remembers where a project's manifests are for a moment,
 // and a parsed file for as long as it does not change. The zero value is ready, and safe for concurrent use.
 type Finder struct {
-	// surveys has a survey for each project, and parsed a parsedFile for each path.
-	surveys, parsed sync.Map
+	// manifestLists has a manifestList for each project, and parsed a parsedFile for each path.
+	manifestLists, parsed sync.Map
 }
 
-// survey is the paths of a project's manifests, relative to its root.
-type survey struct {
+// manifestList is the paths of a project's manifests, relative to its root.
+type manifestList struct {
 	paths      []string
 	freshUntil time.Time
 }
@@ -105,8 +105,8 @@ func (f *Finder) Of(ctx context.Context, root, dir string) (Set, error) {
 }
 
 func (f *Finder) manifestsOf(ctx context.Context, root string) ([]string, error) {
-	if known, _ := f.surveys.Load(root); known != nil && time.Now().Before(known.(survey).freshUntil) {
-		return known.(survey).paths, nil
+	if known, _ := f.manifestLists.Load(root); known != nil && time.Now().Before(known.(manifestList).freshUntil) {
+		return known.(manifestList).paths, nil
 	}
 	began := time.Now()
 	var paths []string
@@ -124,7 +124,7 @@ func (f *Finder) manifestsOf(ctx context.Context, root string) ([]string, error)
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	paths = paths[:min(len(paths), maxManifests)]
-	f.surveys.Store(root, survey{paths, source.FreshUntil(began)})
+	f.manifestLists.Store(root, manifestList{paths, source.FreshUntil(began)})
 	return paths, nil
 }
 

@@ -85,9 +85,9 @@ type Declarers struct {
 }
 
 // Declaring finds the packages that declare one of the symbols, without indexing any. If none
-// of those with a list of names does, it reads the others until one does or patience runs out.
+// of those with a list of names does, it reads the others until one does or maxWait runs out.
 func (ps *Packages) Declaring(
-	ctx context.Context, call *sdk.Call, packages []dependency.Package, symbols []reference.Symbol, patience time.Duration,
+	ctx context.Context, call *sdk.Call, packages []dependency.Package, symbols []reference.Symbol, maxWait time.Duration,
 ) (d Declarers) {
 	declares := func(names string) bool {
 		return slices.ContainsFunc(symbols, func(s reference.Symbol) bool { return s.In(names) })
@@ -101,7 +101,7 @@ func (ps *Packages) Declaring(
 		}
 	}
 	d.Unlisted = len(unlisted) > 0
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	for _, p := range unlisted {
 		if d.Unchecked = len(d.Found) == 0 && ctx.Err() != nil; d.Unchecked || len(d.Found) > 0 {

@@ -113,7 +113,7 @@ func (d dashboard) fill(ctx context.Context, call *sdk.Call, b *browser, page st
 		return
 	}
 	number, _ := strconv.Atoi(page) // anything else means the default
-	b.report(d.turn(ctx, call, b, number))
+	b.report(d.listPage(ctx, call, b, number))
 }
 
 func parseBrowser() *template.Template {
@@ -196,9 +196,9 @@ func (d dashboard) typeahead(ctx context.Context, call *sdk.Call, b *browser) er
 	return nil
 }
 
-// turn shows a page of the files. The default is the page of the open document.
-func (d dashboard) turn(ctx context.Context, call *sdk.Call, b *browser, page int) error {
-	listings, files, err := d.tools.Survey(ctx, call, b.scope())
+// listPage shows a page of the files. The default is the page of the open document.
+func (d dashboard) listPage(ctx context.Context, call *sdk.Call, b *browser, page int) error {
+	listings, files, err := d.tools.ListFiles(ctx, call, b.scope())
 	if err != nil {
 		return err
 	}

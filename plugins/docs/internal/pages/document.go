@@ -49,7 +49,7 @@ func (d dashboard) open(ctx context.Context, call *sdk.Call, b *browser) error {
 	if id, _, ok := tools.SplitPackagePath(read.Path); ok && read.Note != "" {
 		top, holder = id, docs.ListInput{Package: id}
 	}
-	_, files, err := d.tools.Survey(ctx, call, holder)
+	_, files, err := d.tools.ListFiles(ctx, call, holder)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ type passage struct {
 	Entry uint32
 	// Start and End are offsets in the entry's text.
 	Start, End uint32
-	// Standing weighs it whatever the query, around 1.
-	Standing float32
+	// Prior weighs it whatever the query, around 1.
+	Prior float32
 }
 
 // posting is the passages that have a term: for each, the gap from the one before and a byte for how much the term counts there.
@@ -50,7 +50,7 @@ func newAnalysis() *analysis {
 
 func (a *analysis) add(id int, e entry) {
 	a.countMentions(e)
-	standing := standingOf(e)
+	prior := priorOf(e)
 	for i, bounds := range splitPassages(e.text) {
 		text := markdown.Plain(e.text[bounds[0]:bounds[1]])
 		if e.kind == section && strings.TrimSpace(text) == "" && e.name == "" {
@@ -74,7 +74,7 @@ func (a *analysis) add(id int, e entry) {
 		for term, frequency := range a.counts {
 			a.post(term, byte(math.Ceil(255*frequency/(frequency+k1))))
 		}
-		a.passages = append(a.passages, passage{uint32(id), uint32(bounds[0]), uint32(bounds[1]), float32(standing)})
+		a.passages = append(a.passages, passage{uint32(id), uint32(bounds[0]), uint32(bounds[1]), float32(prior)})
 		a.names = append(a.names, strings.Clone(e.name))
 	}
 }
@@ -166,7 +166,7 @@ func isCompound(word string) bool {
 // finish lifts the passages of the names that are spoken of.
 func (a *analysis) finish() []passage {
 	for i, name := range a.names {
-		a.passages[i].Standing *= float32(1 + mentionLift*min(math.Log1p(a.mentions[name]), maxMentions))
+		a.passages[i].Prior *= float32(1 + mentionLift*min(math.Log1p(a.mentions[name]), maxMentions))
 	}
 	return a.passages
 }
@@ -177,9 +177,9 @@ func isChangelog(file string) bool {
 	})
 }
 
-// standingOf says how likely an entry is to be what a question wants, before its words are looked at.
-func standingOf(e entry) float64 {
-	standing := math.Pow(0.97, float64(strings.Count(e.file, "/")))
+// priorOf says how likely an entry is to be what a question wants, before its words are looked at.
+func priorOf(e entry) float64 {
+	prior := math.Pow(0.97, float64(strings.Count(e.file, "/")))
 	isInternal := slices.ContainsFunc(strings.Split(path.Dir(e.file), "/"), func(folder string) bool {
 		return strings.HasPrefix(folder, "_") || slices.Contains([]string{"internal", "internals", "private", "compiled", "deprecated"}, folder)
 	})
@@ -195,10 +195,10 @@ func standingOf(e entry) float64 {
 		{isInternal || strings.HasPrefix(e.name, "_"), 0.75},
 	} {
 		if rule.applies {
-			standing *= rule.factor
+			prior *= rule.factor
 		}
 	}
-	return standing
+	return prior
 }
 
 // splitPassages cuts a long text at the starts of paragraphs, list items and documented parameters.

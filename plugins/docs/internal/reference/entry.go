@@ -3,7 +3,7 @@
 // The unit is an entry: a public declaration, or a section of a document. A
 // long entry is scored by its passages. The index is an SQLite file that is
 // written once. It holds posting lists and not an FTS5 table, because a score here
-// weighs each word's synonyms and each entry's standing, over all the entries that match.
+// weighs each word's synonyms and each entry's prior, over all the entries that match.
 package reference
 
 import (

@@ -156,7 +156,7 @@ func (s *searched) score(q question) []float64 {
 		}
 	}
 	for i := range scores {
-		scores[i] *= float64(s.passages[i].Standing)
+		scores[i] *= float64(s.passages[i].Prior)
 	}
 	return scores
 }

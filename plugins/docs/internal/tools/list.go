@@ -20,7 +20,7 @@ type row struct {
 // List lists the sources and their files, and the project's dependencies. Given a package, it lists that one's files.
 func (t *Tools) List(ctx context.Context, call *sdk.Call, in docs.ListInput) (result docs.ListResult, err error) {
 	var files []docs.File
-	if result.Sources, files, err = t.Survey(ctx, call, in); err != nil {
+	if result.Sources, files, err = t.ListFiles(ctx, call, in); err != nil {
 		return result, err
 	}
 	var packages []docs.Package
@@ -48,12 +48,12 @@ func (t *Tools) List(ctx context.Context, call *sdk.Call, in docs.ListInput) (re
 	return result, err
 }
 
-// Survey returns the chosen sources without their files, and all the files in order.
-func (t *Tools) Survey(ctx context.Context, call *sdk.Call, in docs.ListInput) (listings []docs.Listing, files []docs.File, err error) {
+// ListFiles returns the chosen sources without their files, and all the files in order.
+func (t *Tools) ListFiles(ctx context.Context, call *sdk.Call, in docs.ListInput) (listings []docs.Listing, files []docs.File, err error) {
 	if in.Package != "" && in.Source != "" {
 		return nil, nil, errSourceAndPackage
 	} else if in.Package != "" {
-		return t.surveyPackage(ctx, call, in.Package)
+		return t.listPackageFiles(ctx, call, in.Package)
 	}
 	sources, err := ChooseSources(call, in.Source)
 	if err != nil {

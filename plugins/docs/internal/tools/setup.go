@@ -47,15 +47,15 @@ func (t *Tools) Setup(_ context.Context, call *sdk.Call, _ sdk.SetupRequest) (sd
 			return sdk.SetupResult{Notes: []string{fmt.Sprintf("No docsPaths were copied from %s: %v. Mend it and run setup again.", file,
 				err)}}, nil
 		}
-		if sources := adopt(paths, call.Project); len(sources) > 0 {
+		if sources := sourcesFrom(paths, call.Project); len(sources) > 0 {
 			return sdk.SetupResult{Options: map[string]any{"sources": sources}}, nil
 		}
 	}
 	return sdk.SetupResult{}, nil
 }
 
-// adopt names each path. cmdop-claude read a relative one from the project that it ran in.
-func adopt(paths []docsPath, project string) []Source {
+// sourcesFrom names each path. cmdop-claude read a relative one from the project that it ran in.
+func sourcesFrom(paths []docsPath, project string) []Source {
 	var sources []Source
 	taken := []string{projectSource, manualSource}
 	for _, entry := range paths {

@@ -85,36 +85,36 @@ func (s *Set) Names() []string {
 	return names
 }
 
-// unfit says why a file is not attached. One that was named is refused for it,
+// unsendableError says why a file is not attached. One that was named is refused for it,
 // and one that a glob or a diff brought is skipped.
-type unfit struct {
+type unsendableError struct {
 	reason string
 	isText bool
 }
 
-func (u unfit) Error() string { return u.reason }
+func (u unsendableError) Error() string { return u.reason }
 
 func (s *Set) add(source Source) error {
 	switch {
 	case strings.Contains(source.Text, "\x00"):
-		return unfit{reason: "not text"}
+		return unsendableError{reason: "not text"}
 	case !utf8.ValidString(source.Text):
-		return unfit{reason: "not UTF-8 text: save it in that encoding", isText: true}
+		return unsendableError{reason: "not UTF-8 text: save it in that encoding", isText: true}
 	}
 	if s.size += len(source.Text); s.size > MaxBytes || len(s.Sources) == MaxFiles {
-		return tooMuch(source.Name)
+		return overLimit(source.Name)
 	}
 	source.Text = mask.Text(strings.ReplaceAll(source.Text, "\r\n", "\n"))
 	s.Sources = append(s.Sources, source)
 	return nil
 }
 
-// addEach attaches the files that it can, and skips the unfit. To skip them all is an error.
+// addEach attaches the files that it can, and skips those that cannot be sent. To skip them all is an error.
 func (s *Set) addEach(names []string, add func(name string) error) error {
 	var skipped []string
 	for _, name := range names {
 		err := add(name)
-		if reason, isUnfit := errors.AsType[unfit](err); isUnfit {
+		if reason, isUnsendable := errors.AsType[unsendableError](err); isUnsendable {
 			skipped = append(skipped, fmt.Sprintf("%s (%s)", name, reason))
 			s.Incomplete = s.Incomplete || reason.isText
 		} else if err != nil {
@@ -128,7 +128,7 @@ func (s *Set) addEach(names []string, add func(name string) error) error {
 	return nil
 }
 
-func tooMuch(name string) error {
+func overLimit(name string) error {
 	return fmt.Errorf("with %s the attachments pass the limit of %d files or %d bytes: name fewer", name, MaxFiles, MaxBytes)
 }
 
@@ -178,7 +178,7 @@ func (s *Set) addNamed(ctx context.Context, path string) error {
 		return fmt.Errorf("git ignores %s, so it is never sent", name)
 	}
 	err = s.addFile(name)
-	if reason, isUnfit := errors.AsType[unfit](err); isUnfit {
+	if reason, isUnsendable := errors.AsType[unsendableError](err); isUnsendable {
 		return fmt.Errorf("%s is %w", name, reason)
 	}
 	return err
@@ -235,9 +235,9 @@ func (s *Set) addFile(name string) error {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
-		return unfit{reason: "not a regular file"}
+		return unsendableError{reason: "not a regular file"}
 	case info.Size() > MaxBytes:
-		return unfit{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: !slices.Contains(s.startOf(name), 0)}
+		return unsendableError{reason: fmt.Sprintf("larger than the limit of %d bytes", MaxBytes), isText: !slices.Contains(s.startOf(name), 0)}
 	}
 	content, err := root.ReadFile(name)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"plugdeck/internal/gitcmd"
 )
 
-var errBinary = unfit{reason: "binary to git: if it is UTF-16 text, name it in files"}
+var errBinary = unsendableError{reason: "binary to git: if it is UTF-16 text, name it in files"}
 
 // comparison is what a diff compares.
 type comparison struct {
@@ -53,7 +53,7 @@ func (c comparison) patch(ctx context.Context, name string) (string, error) {
 	// The exclusion keeps a file that became a folder from bringing the folder's files.
 	patch, err := c.diff(ctx, nil, ":(literal)"+name, ":(exclude,literal)"+name+"/")
 	if errors.Is(err, gitcmd.ErrOutput) {
-		err = tooMuch("the diff of " + name)
+		err = overLimit("the diff of " + name)
 	}
 	return string(patch), err
 }
@@ -83,7 +83,7 @@ func (c comparison) changed(ctx context.Context) (names []string, unsendable map
 	attributes, err := c.git.Pipe(ctx, strings.NewReader(strings.Join(names, "\x00")), "check-attr", "-z", "--stdin", "filter")
 	for row := range slices.Chunk(strings.Split(string(attributes), "\x00"), 3) {
 		if len(row) == 3 && row[2] != "unspecified" && row[2] != "unset" {
-			unsendable[row[0]] = unfit{reason: "stored through a git filter: to send it, name it in files"}
+			unsendable[row[0]] = unsendableError{reason: "stored through a git filter: to send it, name it in files"}
 		}
 	}
 	return names, unsendable, err
@@ -127,9 +127,9 @@ func (s *Set) addDiff(ctx context.Context, revisions string) error {
 	return s.addEach(names, func(name string) error {
 		switch {
 		case strings.HasSuffix(name, "/"):
-			return unfit{reason: "a repository of its own"}
+			return unsendableError{reason: "a repository of its own"}
 		case ignored[name]:
-			return unfit{reason: "ignored by git"}
+			return unsendableError{reason: "ignored by git"}
 		case slices.Contains(untracked, name):
 			return s.addFile(name)
 		case errors.Is(unsendable[name], errBinary) && c.worktree && isUTF16(s.startOf(name)): // Git has no diff of it.

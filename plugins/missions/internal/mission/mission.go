@@ -144,8 +144,8 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 	}
 	m.draft.Start(heading, speakers)
 	// What has arrived is kept even when the call is cancelled.
-	keeping := context.WithoutCancel(ctx)
-	opened := sync.OnceFunc(func() { m.addToDiscussion(keeping, m.opening(round)) })
+	uncancelled := context.WithoutCancel(ctx)
+	opened := sync.OnceFunc(func() { m.addToDiscussion(uncancelled, m.opening(round)) })
 	if round == 1 && len(m.Sources) > 0 { // The attachments are kept for later turns even if nobody answers.
 		opened()
 	}
@@ -159,14 +159,14 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 				answer, err = m.ask(ctx, provider, provider, messages)
 			}
 			if m.draft.End(provider, answer, err); err != nil {
-				m.addToThread(keeping, provider, unrecorded...) // It is given the question again when the thread goes on.
+				m.addToThread(uncancelled, provider, unrecorded...) // It is given the question again when the thread goes on.
 				return
 			}
 			said[i] = archive.Turn{Role: "assistant_" + provider, Content: answer.Content, Model: answer.Model}
 			opened()
-			m.addToDiscussion(keeping, said[i])
+			m.addToDiscussion(uncancelled, said[i])
 			reply := archive.Turn{Role: "assistant", Content: answer.Content, Model: answer.Model}
-			m.addToThread(keeping, provider, append(unrecorded, reply)...)
+			m.addToThread(uncancelled, provider, append(unrecorded, reply)...)
 		})
 	}
 	asking.Wait()
@@ -181,7 +181,7 @@ func (m *run) ask(ctx context.Context, provider, stream string, messages []sdk.M
 		Provider: provider, Messages: messages, Temperature: m.Record.Temperature,
 		OnText: func(text string) {
 			m.draft.Write(stream, text)
-			m.progress.heard(stream, text)
+			m.progress.received(stream, text)
 		},
 	})
 	if err != nil && ctx.Err() != nil {

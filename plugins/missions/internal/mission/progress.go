@@ -37,7 +37,7 @@ func newProgress(call *sdk.Call, plan Plan) *progress {
 	return p
 }
 
-func (p *progress) heard(name, text string) {
+func (p *progress) received(name, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	isFirst := p.characters[name] == 0
@@ -59,7 +59,7 @@ func (p *progress) ended(name string, failure error) {
 func (p *progress) report() {
 	var parts []string
 	for _, name := range p.names {
-		if state, heard := p.states[name]; heard {
+		if state, known := p.states[name]; known {
 			parts = append(parts, name+": "+state)
 		} else {
 			parts = append(parts, name+": waiting")

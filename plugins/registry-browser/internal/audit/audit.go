@@ -128,9 +128,9 @@ func (r *Report) checkStatus(withdrawn []record.Record) {
 		standing, subject = withdrawn[0], "Version "+withdrawn[0].Version+": "
 	}
 	if standing.Status == record.Deleted {
-		r.flag(registrybrowser.FlagDeleted, "%s%s", subject, plan.Standing(standing))
+		r.flag(registrybrowser.FlagDeleted, "%s%s", subject, plan.StatusNote(standing))
 	} else if standing.Status != record.Active {
-		r.flag(registrybrowser.FlagDeprecated, "%s%s", subject, plan.Standing(standing))
+		r.flag(registrybrowser.FlagDeprecated, "%s%s", subject, plan.StatusNote(standing))
 	}
 }
 

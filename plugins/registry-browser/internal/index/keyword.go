@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// commonAt is the count of servers above which all words weigh the same.
-	commonAt = 2000
+	// commonWordCount is the count of servers above which all words weigh the same.
+	commonWordCount = 2000
 	// completions is how many longer terms a word also matches, as postgres does postgresql.
 	completions = 6
 	// nearMatch is what a term counts for that is not the word itself.
@@ -52,11 +52,11 @@ func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 		}
 		var count float64
 		err := x.db.QueryRowContext(ctx, "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)", "{heading body}:"+k.match,
-			commonAt).Scan(&count)
+			commonWordCount).Scan(&count)
 		if err != nil {
 			return nil, err
 		}
-		k.weight = math.Log(2 + 2*commonAt/(count+1))
+		k.weight = math.Log(2 + 2*commonWordCount/(count+1))
 	}
 	return keywords, nil
 }

@@ -29,7 +29,7 @@ const (
 // Find searches the index, and each registry of which the index is not
 // complete. It starts a sync if one is due, and does not wait for it.
 func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []registrybrowser.IndexState, error) {
-	states, err := m.Freshen(ctx, q.Source)
+	states, err := m.SyncIfDue(ctx, q.Source)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -93,20 +93,20 @@ type Found struct {
 // Lookup returns a server by name: from the index, or else from the
 // registries. With fresh, its registry is asked even if the index has it.
 func (m *Mirror) Lookup(ctx context.Context, name string, only record.Source, fresh bool) (Found, error) {
-	states, err := m.Freshen(ctx, only)
+	states, err := m.SyncIfDue(ctx, only)
 	if err != nil {
 		return Found{}, err
 	}
 	for _, state := range states {
-		held, err := m.indexed(ctx, name, record.Source(state.Source))
+		stored, err := m.indexed(ctx, name, record.Source(state.Source))
 		switch {
 		case err != nil:
 			return Found{}, err
-		case held.Name == "":
-		case fresh || held.Source == record.Smithery:
-			return m.confirm(ctx, held)
+		case stored.Name == "":
+		case fresh || stored.Source == record.Smithery:
+			return m.refetch(ctx, stored)
 		default:
-			return Found{Record: held}, nil
+			return Found{Record: stored}, nil
 		}
 	}
 	var problems string
@@ -131,31 +131,31 @@ func (m *Mirror) indexed(ctx context.Context, name string, source record.Source)
 	return record.Record{}, err
 }
 
-// confirm asks a registry for the present form of a record in the index.
-func (m *Mirror) confirm(ctx context.Context, held record.Record) (Found, error) {
-	r, err := m.get(ctx, held.Source, held.Name)
+// refetch asks a registry for the present form of a record in the index.
+func (m *Mirror) refetch(ctx context.Context, stored record.Record) (Found, error) {
+	r, err := m.get(ctx, stored.Source, stored.Name)
 	switch {
 	case registry.Status(err) == http.StatusNotFound:
-		held.Status = record.Deleted
-		return Found{Record: held}, nil
+		stored.Status = record.Deleted
+		return Found{Record: stored}, nil
 	case err == nil && r.Source == record.Smithery:
-		r.Vetted, r.Uses, r.Website = held.Vetted, held.Uses, held.Website
-		if !held.Status.Listed() {
-			r.Status = held.Status
+		r.Vetted, r.Uses, r.Website = stored.Vetted, stored.Uses, stored.Website
+		if !stored.Status.Listed() {
+			r.Status = stored.Status
 		}
 		return Found{Record: r}, m.PutDetails(ctx, r)
 	case err == nil:
 		return Found{Record: r}, nil
 	}
-	problem := m.explain(held.Source, err)
-	if held.Source == record.Official {
-		return Found{held, problem}, ctx.Err()
+	problem := m.explain(stored.Source, err)
+	if stored.Source == record.Official {
+		return Found{stored, problem}, ctx.Err()
 	}
-	details, err := m.Details(ctx, held.Name)
+	details, err := m.Details(ctx, stored.Name)
 	if err != nil || len(details) == 0 {
-		return Found{}, cmp.Or(err, fmt.Errorf("only smithery knows how to install %s, and %s", held.Name, problem))
+		return Found{}, cmp.Or(err, fmt.Errorf("only smithery knows how to install %s, and %s", stored.Name, problem))
 	}
-	details[0].Status = held.Status
+	details[0].Status = stored.Status
 	return Found{details[0], problem}, nil
 }
 

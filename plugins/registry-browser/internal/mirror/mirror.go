@@ -165,8 +165,8 @@ func (m *Mirror) states(ctx context.Context, only record.Source) (states []regis
 	return states, waiting, nil
 }
 
-// Freshen is [Mirror.States], and starts the background sync if one is due.
-func (m *Mirror) Freshen(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
+// SyncIfDue is [Mirror.States], and starts the background sync if one is due.
+func (m *Mirror) SyncIfDue(ctx context.Context, only record.Source) ([]registrybrowser.IndexState, error) {
 	states, waiting, err := m.states(ctx, only)
 	if len(waiting) == 0 {
 		return states, err

@@ -136,7 +136,7 @@ func (w *walk) fetch(ctx context.Context, client registry.Client) (page registry
 		if r.Status != record.Deleted || !r.Superseded {
 			continue
 		}
-		if held, _ := w.indexed(ctx, r.Name, record.Official); held.Version != r.Version { // Put reports a broken index
+		if stored, _ := w.indexed(ctx, r.Name, record.Official); stored.Version != r.Version { // Put reports a broken index
 			continue
 		}
 		if latest, err := official.Get(ctx, r.Name); err == nil {

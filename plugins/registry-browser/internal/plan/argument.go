@@ -26,8 +26,8 @@ func (a argument) String() string {
 	return fit.Line(a.Name+" "+cmp.Or(string(a.Value), a.label, a.ValueHint), 100)
 }
 
-// tidy brings arguments into one form, and mends flags without dashes.
-func (f *form) tidy(inputs []record.Input) []argument {
+// normalize brings arguments into one form, and mends flags without dashes.
+func (f *form) normalize(inputs []record.Input) []argument {
 	var args []argument
 	for _, in := range inputs {
 		arg := argument{Input: in}
@@ -59,8 +59,8 @@ func (f *form) tidy(inputs []record.Input) []argument {
 	return args
 }
 
-// spread rewrites a runner's arguments so that each flag is named and has its own value.
-func spread(runner entry.Runner, args []argument) []argument {
+// splitWords rewrites a runner's arguments so that each flag is named and has its own value.
+func splitWords(runner entry.Runner, args []argument) []argument {
 	var words []argument
 	for _, arg := range args {
 		switch {

@@ -118,7 +118,7 @@ func (f *form) environment(variables []record.Input) map[string]string {
 		}
 		s := slot{Input: variable, names: []string{name}, variable: name}
 		if s.Type, s.IsRepeated = "", false; !shellName.MatchString(name) {
-			s.variable = f.madeUp(name)
+			s.variable = f.ownVariable(name)
 		}
 		if value, ok := f.value(s, nil); ok {
 			env = with(env, name, value)

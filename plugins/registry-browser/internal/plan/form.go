@@ -100,9 +100,9 @@ func variableName(name string) string {
 	return name
 }
 
-// madeUp names the variable of a flag or a header. The prefix keeps a server
+// ownVariable names the variable of a flag or a header. The prefix keeps a server
 // that calls itself "github" from being handed the user's GITHUB_TOKEN.
-func (f *form) madeUp(name string) string {
+func (f *form) ownVariable(name string) string {
 	name = strings.TrimPrefix(variableName(name), "X_")
 	if name == "AUTHORIZATION" {
 		name = "TOKEN"
@@ -138,7 +138,7 @@ func (f *form) declare(s slot) registrybrowser.Input {
 	}
 	if s.isSecret() {
 		// Two secrets never share a variable.
-		base := cmp.Or(s.variable, f.madeUp(in.Name))
+		base := cmp.Or(s.variable, f.ownVariable(in.Name))
 		in.Variable = base
 		for n := 2; slices.ContainsFunc(f.inputs, func(other registrybrowser.Input) bool { return other.Variable == in.Variable }); n++ {
 			in.Variable = fmt.Sprint(base, "_", n)
@@ -185,7 +185,7 @@ func (f *form) ask(s slot) (in registrybrowser.Input, value string) {
 	isSetting := !s.IsSecret && entry.IsSetting(value)
 	isLiteralSecret := in.Variable != "" && !reference.MatchString(value) && !isSetting
 	if isLiteralSecret || mask.Text(value) != value {
-		variable := cmp.Or(in.Variable, s.variable, f.madeUp(in.Name))
+		variable := cmp.Or(in.Variable, s.variable, f.ownVariable(in.Name))
 		f.note("The value given for %s is a secret and is not written: put it in %s.", in.Name, variable)
 		return in, f.refer(s.scheme, variable)
 	}

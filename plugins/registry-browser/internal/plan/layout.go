@@ -30,11 +30,11 @@ type layout struct {
 // commandLine returns how many of a package's own arguments are really its
 // runner's: those up to the package's name, or all if they are docker's.
 func commandLine(runner entry.Runner, target record.Target, args []argument) int {
-	if runner.Kind == "oci" && slices.ContainsFunc(spread(runner, args), func(a argument) bool { return a.Name == "--rm" }) {
+	if runner.Kind == "oci" && slices.ContainsFunc(splitWords(runner, args), func(a argument) bool { return a.Name == "--rm" }) {
 		return len(args)
 	}
 	end := 1 + slices.IndexFunc(args, func(a argument) bool { return a.Name == "" && target.NamedBy(string(a.Value)) })
-	for _, arg := range spread(runner, args[:end]) {
+	for _, arg := range splitWords(runner, args[:end]) {
 		word := string(arg.Value)
 		isRunnerOrPackage := arg.Name == "" && (word == runner.Command || target.NamedBy(word))
 		if !isOption(runner, arg) && !isRunnerOrPackage {
@@ -58,14 +58,14 @@ func isProgram(word string, target record.Target, loosely bool) bool {
 // arrange decides where each of a package's arguments goes, and drops those that would be doubled.
 func (f *form) arrange(runner entry.Runner, p record.Package) layout {
 	a := arranger{form: f, runner: runner, pkg: p, target: p.Target()}
-	own := f.tidy(p.PackageArguments)
+	own := f.normalize(p.PackageArguments)
 	misplaced := commandLine(runner, a.target, own)
-	args := spread(runner, f.tidy(p.RuntimeArguments))
+	args := splitWords(runner, f.normalize(p.RuntimeArguments))
 	if runner.Kind != "oci" && slices.ContainsFunc(args, func(a argument) bool { return a.Name == "--rm" }) {
 		f.note("The record's runtime arguments are docker's, and were left out.")
 		args = nil
 	}
-	for i, arg := range append(args, spread(runner, own[:misplaced])...) {
+	for i, arg := range append(args, splitWords(runner, own[:misplaced])...) {
 		a.place(arg, i)
 	}
 	if a.executable != "python" && len(a.own) > 0 {

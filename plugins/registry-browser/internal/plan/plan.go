@@ -109,7 +109,7 @@ func Make(r record.Record, via string, given map[string]string) (Plan, error) {
 	ways := Ways(r)
 	switch {
 	case !r.Status.Listed():
-		return Plan{Outcome: registrybrowser.Unavailable, Warnings: []string{Standing(r)}}, nil
+		return Plan{Outcome: registrybrowser.Unavailable, Warnings: []string{StatusNote(r)}}, nil
 	case len(ways) == 0:
 		return Plan{Outcome: registrybrowser.Unavailable, Warnings: []string{"The record names no package and no address."}}, nil
 	case via != "":
@@ -142,8 +142,8 @@ func Make(r record.Record, via string, given map[string]string) (Plan, error) {
 	return *fallback, nil
 }
 
-// Standing says what the registry has done to a record that is not active.
-func Standing(r record.Record) string {
+// StatusNote says what the registry has done to a record that is not active.
+func StatusNote(r record.Record) string {
 	text := "The registry has marked it " + fit.Line(string(r.Status), 20)
 	if r.Status == record.Deleted {
 		text = "The registry has deleted it, which usually means spam or malware"
@@ -175,7 +175,7 @@ func build(r record.Record, way Way, given map[string]string) (Plan, error) {
 		}
 	}
 	if r.Status != record.Active {
-		p.Warnings = append([]string{Standing(r)}, p.Warnings...)
+		p.Warnings = append([]string{StatusNote(r)}, p.Warnings...)
 	}
 	p.Warnings = append(p.Warnings, f.notes...)
 	return p, nil

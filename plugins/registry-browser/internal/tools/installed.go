@@ -65,7 +65,7 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrow
 		}
 		describe := m.States
 		if len(result.Servers) > 0 {
-			describe = m.Freshen
+			describe = m.SyncIfDue
 		}
 		if result.Index, err = describe(ctx, ""); errors.Is(err, mirror.ErrOff) {
 			return result, nil

@@ -84,7 +84,7 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 // identify audits an installed entry, and fails unless it is that of a registry's server.
 func identify(ctx context.Context, call *sdk.Call, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
 	report, err := withMirror(ctx, call, func(m *mirror.Mirror) (audit.Report, error) {
-		if _, err := m.Freshen(ctx, ""); err != nil {
+		if _, err := m.SyncIfDue(ctx, ""); err != nil {
 			return audit.Report{}, err
 		}
 		return (&auditor{mirror: m}).check(ctx, scope, key, written)
@@ -116,7 +116,7 @@ func needsChange(report audit.Report, latest record.Target) bool {
 // planFor plans, without inputs, the record's way that an installed entry uses.
 func planFor(r record.Record, installed record.Target) (plan.Plan, error) {
 	if !r.Status.Listed() {
-		return plan.Plan{}, fmt.Errorf("uninstall %s. %s", r.Name, plan.Standing(r))
+		return plan.Plan{}, fmt.Errorf("uninstall %s. %s", r.Name, plan.StatusNote(r))
 	}
 	ways := plan.Ways(r)
 	i := slices.IndexFunc(ways, func(way plan.Way) bool { return way.Target.Covers(installed) })
@@ -138,7 +138,7 @@ func planFor(r record.Record, installed record.Target) (plan.Plan, error) {
 func updateWarnings(r record.Record, missing []registrybrowser.Input, fixed []string) []string {
 	var warnings, names []string
 	if r.Status != record.Active {
-		warnings = append(warnings, plan.Standing(r))
+		warnings = append(warnings, plan.StatusNote(r))
 	}
 	for _, in := range missing {
 		names = append(names, in.Name)
