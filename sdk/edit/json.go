@@ -30,7 +30,8 @@ func GetJSON(document []byte, value any, path ...string) (found bool, err error)
 	}
 	at := chain[len(path)]
 	var wrongType *json.UnmarshalTypeError
-	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &wrongType) { // The decoder's own message would name Go's types.
+	if err := json.Unmarshal(document[at.start:at.end], value); errors.As(err, &wrongType) {
+		// The decoder's own message would name Go's types.
 		if wrongType.Field != "" {
 			path = append(slices.Clip(path), wrongType.Field)
 		}

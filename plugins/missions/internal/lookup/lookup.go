@@ -87,7 +87,8 @@ const maxTurns = 200
 
 // Turns returns the ids of the last missions in a series, oldest first.
 func (x *Index) Turns(ctx context.Context, series string) ([]string, error) {
-	ids, err := rows.All(ctx, x.db, rows.Value[string], "SELECT place FROM files WHERE series = ? ORDER BY place DESC LIMIT ?", series, maxTurns)
+	const newest = "SELECT place FROM files WHERE series = ? ORDER BY place DESC LIMIT ?"
+	ids, err := rows.All(ctx, x.db, rows.Value[string], newest, series, maxTurns)
 	for i, place := range ids {
 		ids[i] = path.Base(place)
 	}

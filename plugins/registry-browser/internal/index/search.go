@@ -129,7 +129,8 @@ func (x *Index) candidates(ctx context.Context, q Query, keywords []keyword) ([]
 		if q.Source != "" {
 			probe = fmt.Sprintf("%s AND source:%q", probe, q.Source)
 		}
-		found, err := rows.All(ctx, x.db, rows.Value[int64], "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?", probe, perProbe)
+		const matching = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT ?"
+		found, err := rows.All(ctx, x.db, rows.Value[int64], matching, probe, perProbe)
 		if err != nil {
 			return nil, err
 		}
