@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // These find the value that is assigned to a telling name.
 
@@ -80,6 +83,9 @@ func (a assignment) unquotedValue(text string) (span, bool) {
 	if a.operator == "" || a.isTight && hasShellName {
 		f = shell
 	}
+	if value, found := a.passphrase(text); found {
+		return value, true
+	}
 	if value, found := restOfLine(text, a.start, a.from); found && !a.isQuotedName && !a.inConnection {
 		whole, mayBeSetting := value.in(text), a.operator == ":" || a.from == a.end+1
 		isPlainPassword := mayBeSetting && a.kind == password && plainPassword(a.name, whole)
@@ -95,6 +101,23 @@ func (a assignment) unquotedValue(text string) (span, bool) {
 	}
 	value := run(text, a.from, func(c byte) bool { return c > ' ' && strings.IndexByte(ends, c) < 0 })
 	return value, a.kind.fits(a.name, value.in(text), f)
+}
+
+// passphrase finds the words of DB_PASSWORD=correct horse battery staple, as a .env file or YAML may have them.
+// A sentence about a password has a short word or names its subject, and a command after a variable has a flag or a path.
+func (a assignment) passphrase(text string) (span, bool) {
+	const fewestWords = 4
+	isSetting := a.isTight || a.operator == ":" && a.name == strings.ToUpper(a.name)
+	if a.kind != password || !isSetting || a.isFlag {
+		return span{}, false
+	}
+	value := run(text, a.from, func(c byte) bool { return isAlnum(c) || c == ' ' })
+	words := strings.Fields(strings.ToLower(value.in(text)))
+	describes := func(word string) bool {
+		return len(word) < 3 || among(word, "the for your with and used from") || kindOf(word) != ordinary
+	}
+	value.end = value.start + len(strings.TrimRight(value.in(text), " "))
+	return value, len(words) >= fewestWords && value.more == nil && endsLine(text, value) && !slices.ContainsFunc(words, describes)
 }
 
 // operatorAt returns the assignment at text[at], or "". A generated value may begin with = or >, so those

@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // These find passwords on command lines, where only the program says what a flag means.
 
@@ -36,6 +39,21 @@ func inCommand(text string, start, end int) (span, bool) {
 		return span{}, false
 	}
 	value := argumentAt(text, start, from)
+	return value, !placeholder(value.in(text))
+}
+
+// inOracleLogin finds the password in `sqlplus user/password@service`.
+func inOracleLogin(text string, start, end int) (span, bool) {
+	if !strings.HasPrefix(text[end:], "/") || !followsOneOf(text, start, ` "'`) {
+		return span{}, false
+	}
+	const longestBefore = len(`sqlplus -s -l "`)
+	before := strings.Fields(strings.TrimRight(text[max(0, start-longestBefore):start], `"'`))
+	before = slices.DeleteFunc(before, func(word string) bool { return word[0] == '-' })
+	if len(before) == 0 || !among(before[len(before)-1], "sqlplus sqlldr expdp impdp") {
+		return span{}, false
+	}
+	value := run(text, skip(text, end+1, isQuote), func(c byte) bool { return isArgument(c) && c != '@' })
 	return value, !placeholder(value.in(text))
 }
 

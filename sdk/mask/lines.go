@@ -36,6 +36,20 @@ func inNetrc(text string, start, end int) (span, bool) {
 	return span{start: from, end: stop}, from > end && !placeholder(text[from:stop])
 }
 
+// inPgpass finds the password in HOST:5432:DATABASE:USER:SECRET. Only the port tells such a line from others with colons.
+func inPgpass(text string, start, end int) (span, bool) {
+	if end-start != len("5432") || !followsOneOf(text, start, ":") || !among(text[start:end], "5432 5433 5434 6432 6543") {
+		return span{}, false
+	}
+	rest := run(text, end, func(c byte) bool { return c > ' ' && !isQuote(c) })
+	fields := strings.SplitN(rest.in(text), ":", 4)
+	if len(fields) < 4 || all(fields[1], isDigit) || fields[2] == "" || placeholder(fields[3]) {
+		return span{}, false
+	}
+	rest.start = rest.end - len(fields[3])
+	return rest, true
+}
+
 // inBlock finds the lines of a YAML block scalar. It stops at the first that is not one word, since that is prose or a key.
 func inBlock(text string, start, end int) []span {
 	if !strings.HasPrefix(text[end:], ": |") && !strings.HasPrefix(text[end:], ": >") {

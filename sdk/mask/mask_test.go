@@ -23,6 +23,7 @@ var secret = []string{
 	"aws configure set aws_secret_access_key §", "gh secret set API_KEY --body §", "docker login -u me -p § example.com",
 	"sshpass -p '§' ssh db", "redis-cli -a § ping", "openssl rsa -passin pass:§", `echo -n "§" | docker login --password-stdin`,
 	"git clone https://§@example.com/a", "https://example.com/?key=§", `curl -H "Cookie: theme=dark; sid=§" x`,
+	"db.example:5432:shop:me:§", `echo "*:6432:*:me:§" > ~/.pgpass`, "sqlplus -S me/§@db", `expdp "me/§" full=y`,
 	"client-key-data: " + base64.StdEncoding.EncodeToString([]byte("-----BEGIN EC PRIVATE KEY-----")) + "§",
 	"-----BEGIN RSA PRIVATE KEY-----\n§\n§\n-----END RSA PRIVATE KEY-----",
 }
@@ -39,6 +40,8 @@ var harmless = []string{
 	"http://localhost:5173/@vite/client", "PWD=/home/me/project", "https://example.com:8443/find?by=me@example.com",
 	"password: ${{ secrets.DB_PASSWORD }}", "DSN=shop:%s@tcp(db)/shop", "if password == other1 {", "postgres://me:${DB_PW}@db/app",
 	"if not token:\n    return_early()", "secret:\n  secretName: tls2-cert", "docker run -p 80:80 x", "docker login -p $PASSWORD",
+	"main.go:5432:12:error:§", "127.0.0.1:5432:5432", "db:5432:shop:me:$PW", "sqlplus / as sysdba", "ls docs/§", "sqlplus me/${PW}@db",
+	"DB_PASSWORD: the one that the team shares", "PGPASSWORD=$PW psql shop admin",
 	"echo § | base64 -d", "Cookie: theme=dark", "sort by key=§", "ssh://deploy@example.com",
 	base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----")) + "§",
 }
@@ -70,6 +73,8 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 	for text, secret := range map[string]string{
 		"POSTGRES_PASSWORD: §": "correct-horse-battery-staple", "Server=db;Uid=sa;Pwd=§;Encrypt=true": "hunter", `token = "§"`: "abcd1234",
 		"db_password = §": "Correct-Horse-Battery", `SECRET_KEY = "§"`: "correct-horse-battery-staple",
+		"DB_PASSWORD=§ # mine\nNEXT=1": "correct horse battery staple", "  GPG_PASSPHRASE: §\r\n": "Nine Blue Herons 1987",
+		"db:5432:shop:me:§\n": `a\:b`, "sqlplus scott/§@orcl": "tiger",
 		"ENV DB_PASSWORD §": "hunter123", "db://me:§@db.example/app?by=me@example.com": "a/b", "a://me:§@one,a://me:§@two": "p@ss",
 		"DSN=shop:§@tcp(db:3306)/shop": "hunter", `password = '§'`: `a1B2c3\`, "a.example/?sig=§&b=1": "a1B2c3D4e5F6g7H8%2Bi9J0%3D",
 	} {

@@ -77,7 +77,7 @@ func near(text string, start, end int) []span {
 		return []span{secret}
 	}
 	for _, find := range [...]func(string, int, int) (span, bool){
-		inURL, inDSN, inQuery, afterScheme, inCookie, inCommand, piped, inNetrc, assigned, paired, beside, inProse,
+		inURL, inDSN, inQuery, afterScheme, inCookie, inCommand, piped, inOracleLogin, inNetrc, inPgpass, assigned, paired, beside, inProse,
 	} {
 		if secret, ok := find(text, start, end); ok {
 			return []span{secret}
