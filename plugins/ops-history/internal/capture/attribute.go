@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -21,12 +22,25 @@ const (
 	longestCommand = 15 * time.Minute
 	// slack covers the time that a hook takes to start.
 	slack = 5 * time.Second
+	// manyDeltas is from how many on they are most of the heap.
+	manyDeltas = 20_000
 )
+
+// CollectOften trades some time for memory until the returned function is called. It is for work
+// that holds every change of an operation at once, where by default the heap would grow to twice that.
+func CollectOften() (restore func()) {
+	const often, usual = 25, 100
+	debug.SetGCPercent(often)
+	return func() { debug.SetGCPercent(usual) }
+}
 
 // attribute decides whose the scan's deltas are. A scan shows only that a file
 // changed between two moments, so a delta goes to every command that was running
 // and can write, with a doubt where that is more than one session's.
 func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) error {
+	if len(sc.deltas) > manyDeltas {
+		defer CollectOften()()
+	}
 	if err := sc.subtractKnown(ctx, tx); err != nil {
 		return err
 	}
@@ -106,7 +120,11 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 		math.MaxInt64, sc.previous, Rollback, transcript.Bash, Outside); err != nil {
 		return err
 	}
-	var rest []delta
+	// One command can change every file of a project. Only a known step makes two deltas of one, so the list can mostly be used again.
+	rest := sc.deltas[:0]
+	if len(known) > 0 {
+		rest = make([]delta, 0, len(sc.deltas))
+	}
 	for _, d := range sc.deltas {
 		if d.After.Kind != version.Absent && sc.limits.IsOwn(sc.root, d.Path) {
 			continue
@@ -144,8 +162,7 @@ func (l Limits) IsOwn(root, path string) bool {
 
 // merge turns deltas in time order into one change for each path that differs.
 func merge(deltas []delta) []version.Change {
-	var changes []version.Change
-	index := map[string]int{}
+	changes, index := make([]version.Change, 0, len(deltas)), make(map[string]int, len(deltas))
 	// A database's file that stayed as it was is kept with those that changed.
 	companions := map[string]bool{}
 	for _, d := range throughMoves(deltas) {

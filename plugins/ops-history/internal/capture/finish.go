@@ -66,8 +66,8 @@ func (sc *scan) claim(ctx context.Context, tx *sql.Tx, command *Record, parsed *
 	if err := sc.withdrawOutside(ctx, tx, deltas); err != nil {
 		return err
 	}
-	var own, foreign []delta
 	busy := writtenByOthers(ctx, deltas)
+	own, foreign := deltas[:0], []delta(nil)
 	for _, d := range deltas {
 		named := func() bool { return d.IsGit() && parsed.RunsGit || command.names(parsed, d.Path) }
 		suspect := busy[d.Path] || command.Refused || d.changed > command.Reported+slack.Microseconds()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ type rollback struct {
 }
 
 func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (out ops.Rollback, err error) {
-	defer collectOften()()
+	defer capture.CollectOften()()
 	offset, err := decodeOffset(in.Cursor)
 	if err != nil {
 		return out, err
@@ -53,7 +52,7 @@ func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (ou
 }
 
 func (v *view) undoOperations(ctx context.Context, in ops.UndoInput) (out ops.Rollback, err error) {
-	defer collectOften()()
+	defer capture.CollectOften()()
 	plan := v.plan
 	switch named := in.ID+in.Since+in.Prompt != ""; {
 	case in.Pick && named:
@@ -86,14 +85,6 @@ func (v *view) askAndApply(ctx context.Context, r *rollback) (ops.Rollback, erro
 		return out, err
 	}
 	return v.apply(ctx, r, out, true)
-}
-
-// collectOften trades some time for memory until the returned function is called. A plan holds all of its
-// files at once, and by default the heap would grow to twice that.
-func collectOften() (restore func()) {
-	const often, usual = 25, 100
-	debug.SetGCPercent(often)
-	return func() { debug.SetGCPercent(usual) }
 }
 
 const alreadyAsItWas = "Everything is already as it was, or has been deleted since."

@@ -15,17 +15,19 @@ import (
 type anchors struct {
 	// roots are the project and its worktrees.
 	roots []string
-	// changing are the paths of the rollback.
-	changing map[string]bool
+	// changing are the paths of the rollback, in order.
+	changing []string
 }
 
 func newAnchors(roots, paths []string) anchors {
-	a := anchors{changing: make(map[string]bool, len(paths))}
-	a.roots = slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return project.Scannable(root) != nil })
-	for _, path := range paths {
-		a.changing[path] = true
-	}
-	return a
+	slices.Sort(paths)
+	roots = slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return project.Scannable(root) != nil })
+	return anchors{roots: roots, changing: paths}
+}
+
+func (a anchors) changes(path string) bool {
+	_, found := slices.BinarySearch(a.changing, path)
+	return found
 }
 
 // holder returns the root that path is at or below, or "". That is the outermost, since
@@ -45,7 +47,7 @@ func (a anchors) of(path string) string {
 	if dir == "" {
 		dir = filepath.Dir(path)
 	}
-	for a.changing[dir] && dir != "/" {
+	for a.changes(dir) && dir != "/" {
 		dir = filepath.Dir(dir)
 	}
 	return dir

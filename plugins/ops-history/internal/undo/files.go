@@ -20,6 +20,7 @@ const notProved = "its earlier bytes cannot be proved: "
 
 func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, steps map[string][]history.Step) error {
 	var partly []string
+	plan.Files = make([]*File, 0, len(paths))
 	alive := map[string]bool{}
 	isAlive := func(dir string) bool {
 		if _, known := alive[dir]; !known {

@@ -22,7 +22,7 @@ func (v *Verdict) wanted() bool {
 // fitFolders makes the plan possible: a file gets the folders above it, and a
 // folder is removed only if the plan empties it.
 func (p *Plan) fitFolders() {
-	files := map[string]*File{}
+	files := make(map[string]*File, len(p.Files))
 	for _, f := range p.Files {
 		if f.Action != "" {
 			files[f.Path] = f

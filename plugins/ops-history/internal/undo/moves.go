@@ -35,7 +35,7 @@ type mover struct {
 }
 
 func (p *Plan) addMoves(t trail) {
-	if !slices.ContainsFunc(t, func(l leg) bool { return len(l.left) > 0 }) {
+	if len(t) == 0 {
 		return
 	}
 	m := &mover{Plan: p, trail: t, files: p.byPath(), moves: map[string]*move{}, arrivals: map[string]*move{}}

@@ -26,13 +26,14 @@ type selection struct {
 
 func (e *Engine) steps(ctx context.Context, request Request) (s selection, err error) {
 	s = selection{files: map[string][]history.Step{}, git: map[string]map[string][]history.Step{}, changed: map[int64]bool{}}
+	all := make([][]history.Change, len(request.Operations))
 	for i := range request.Operations {
 		op := &request.Operations[i]
 		changes, err := e.Index.Changes(ctx, op)
 		if err != nil {
 			return s, err
 		}
-		s.trail = append(s.trail, newLeg(op.ID, changes))
+		all[i] = changes
 		for j, change := range changes {
 			s.changed[op.N] = true
 			step := history.Step{Op: op, Change: &changes[j]}
@@ -47,6 +48,7 @@ func (e *Engine) steps(ctx context.Context, request Request) (s selection, err e
 			s.files[path] = append(s.files[path], step)
 		}
 	}
+	s.trail = newTrail(request.Operations, all)
 	// Only the trail is concerned with a path that never held anything but what is moved unread.
 	maps.DeleteFunc(s.files, func(_ string, steps []history.Step) bool { return !slices.ContainsFunc(steps, isWritten) })
 	if s.renamed, err = e.followRenames(ctx, request, &s); request.Pattern.Text != "" {

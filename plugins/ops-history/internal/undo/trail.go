@@ -18,6 +18,20 @@ type leg struct {
 // trail follows a path back through the moves of operations, which are oldest first.
 type trail []leg
 
+// newTrail returns the trail of operations with their changes. It is empty if they moved nothing.
+func newTrail(operations []history.Operation, changes [][]history.Change) (t trail) {
+	hasMove := func(list []history.Change) bool {
+		return slices.ContainsFunc(list, func(change history.Change) bool { return change.From != "" })
+	}
+	if !slices.ContainsFunc(changes, hasMove) {
+		return nil
+	}
+	for i, op := range operations {
+		t = append(t, newLeg(op.ID, changes[i]))
+	}
+	return t
+}
+
 func newLeg(id string, changes []history.Change) leg {
 	l := leg{id: id, changes: make(map[string]*version.Change, len(changes)), left: map[string]bool{}}
 	for i, change := range changes {

@@ -2,6 +2,7 @@ package version
 
 import (
 	"errors"
+	"hash/maphash"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,13 +19,15 @@ type Twins map[string]bool
 
 // TwinsOf returns the twins among some paths.
 func TwinsOf(paths []string) Twins {
-	twins, first := Twins{}, map[string]string{}
-	for _, path := range paths {
-		key := strings.ToLower(norm.NFC.String(path))
+	twins, seed := Twins{}, maphash.MakeSeed()
+	// A hash takes far less memory than its path, and a path that is wrongly taken for a twin is only looked at more closely.
+	first := make(map[uint64]int, len(paths))
+	for i, path := range paths {
+		key := maphash.String(seed, strings.ToLower(norm.NFC.String(path)))
 		if other, seen := first[key]; seen {
-			twins[path], twins[other] = true, true
+			twins[path], twins[paths[other]] = true, true
 		}
-		first[key] = path
+		first[key] = i
 	}
 	return twins
 }
