@@ -334,22 +334,33 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 	case !around.ignored, around.counted, w.listed(name) && !w.recount:
 		return 0
 	}
-	named := w.ahead && w.targets.mustKeep(place)
-	if was := previous(base); was != nil && was.uncaptured && !named && !w.recount {
+	extra := w.extraRoom(place)
+	if was := previous(base); was != nil && was.uncaptured && extra == 0 && !w.recount {
 		return overBudget
 	}
-	if around.counted = w.admit(place, named); !around.counted {
+	if around.counted = w.admit(place, extra); !around.counted {
 		return overBudget
 	}
 	return 0
 }
 
-// admit reports whether an ignored folder fits the budget, and takes its room if so.
-// One that a command is about to destroy may be as large as a project.
-func (w *walker) admit(place string, named bool) bool {
+// extraRoom returns how many entries an ignored folder may have, whatever the budget, since a command may be about to destroy it.
+func (w *walker) extraRoom(place string) int {
+	switch {
+	case w.ahead && w.targets.mustKeep(place):
+		return w.limits.Files
+	case w.reach == shell.AllFiles:
+		return maxIgnoredEntries
+	default:
+		return 0
+	}
+}
+
+// admit reports whether an ignored folder fits its extra room, or else the budget, of which it then takes its share.
+func (w *walker) admit(place string, extra int) bool {
 	isGenerated := func(dir string) bool { return w.limits.Generated.Folder(dir, true) }
-	if named {
-		return countUpTo(place, w.limits.Files, isGenerated) <= w.limits.Files
+	if extra > 0 {
+		return countUpTo(place, extra, isGenerated) <= extra
 	}
 	count := countUpTo(place, maxIgnoredFolder, isGenerated)
 	w.mu.Lock()

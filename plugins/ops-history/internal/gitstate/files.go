@@ -18,7 +18,10 @@ import (
 var operationFiles = strings.Fields(`MERGE_HEAD MERGE_MSG MERGE_MODE MERGE_AUTOSTASH SQUASH_MSG rebase-merge rebase-apply sequencer
 	BISECT_LOG BISECT_START BISECT_TERMS BISECT_NAMES`)
 
-// readOperation gives all of those files as one item, in JSON.
+// singleFiles are each an item. Without the last two, the next checkout would make a worktree sparse again, or whole.
+var singleFiles = []string{Location, "info/sparse-checkout", "config.worktree"}
+
+// readOperation gives all of operationFiles as one item, in JSON, and each of singleFiles.
 func (f Folder) readOperation(context.Context) (Items, error) {
 	files := map[string][]byte{}
 	for _, name := range operationFiles {
@@ -37,8 +40,10 @@ func (f Folder) readOperation(context.Context) (Items, error) {
 		encoded, _ := json.Marshal(files) // Bytes always encode.
 		items[Operation] = string(encoded)
 	}
-	if place, _ := os.ReadFile(filepath.Join(f.Dir, Location)); len(place) > 0 { // Only a linked worktree has one.
-		items[Location] = string(place)
+	for _, name := range singleFiles {
+		if text, _ := os.ReadFile(filepath.Join(f.Dir, name)); len(text) > 0 { // Most git folders have none of them.
+			items[name] = string(text)
+		}
 	}
 	return items, nil
 }
@@ -57,8 +62,12 @@ func (f Folder) writeOperation(_ context.Context, changes []Change) error {
 	defer root.Close()
 	for _, change := range changes {
 		names, files := operationFiles, operationOf(change.After)
-		if change.Item == Location {
-			names, files = nil, map[string][]byte{Location: []byte(change.After)}
+		switch {
+		case change.Item == Operation:
+		case change.After == "":
+			names, files = []string{change.Item}, nil
+		default:
+			names, files = nil, map[string][]byte{change.Item: []byte(change.After)}
 		}
 		for _, name := range names {
 			err = errors.Join(err, root.RemoveAll(name))

@@ -122,8 +122,8 @@ func Parts() []Part {
 		},
 		{Name: "index", files: []string{"index"}, read: Folder.readIndex, write: Folder.writeIndex, holds: beginning(Index)},
 		{
-			Name: "operation", files: append([]string{Location}, operationFiles...),
-			read: Folder.readOperation, write: Folder.writeOperation, holds: named(Operation, Location),
+			Name: "operation", files: slices.Concat(singleFiles, operationFiles),
+			read: Folder.readOperation, write: Folder.writeOperation, holds: named(append([]string{Operation}, singleFiles...)...),
 		},
 		{
 			Name: "refs", Shared: true, files: []string{"refs", "packed-refs", "reftable", "logs/refs/stash", "objects/pack"},

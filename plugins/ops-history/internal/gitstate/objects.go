@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,8 +27,8 @@ func neededBy(changes []Change) string {
 			for _, name := range []string{"MERGE_HEAD", "MERGE_AUTOSTASH", "rebase-merge/orig-head", "rebase-merge/onto", "rebase-merge/autostash"} {
 				add(string(files[name]))
 			}
-		case strings.HasPrefix(change.Item, Worktrees):
-		case change.Item != Location && !strings.HasPrefix(change.Item, Config) && !strings.HasPrefix(change.After, onBranch):
+		case slices.Contains(singleFiles, change.Item), strings.HasPrefix(change.Item, Worktrees), strings.HasPrefix(change.Item, Config):
+		case !strings.HasPrefix(change.After, onBranch):
 			for line := range strings.Lines(change.After) {
 				// A submodule's commit is in another repository, and a sparse or intended file may have no object here.
 				if !strings.HasPrefix(line, "160000 ") && !strings.Contains(line, skipWorktree) && !strings.Contains(line, intentToAdd) {

@@ -19,11 +19,14 @@ const (
 	reason = "plugdeck: rollback"
 )
 
+// ownRefs begin the refs that the user's git commands make. A bisection and filter-branch keep their state in theirs.
+var ownRefs = []string{Branches, Tags, "refs/notes/", "refs/replace/", "refs/bisect/", "refs/original/", stashRef}
+
 // pickedRefs name the commit that is being picked, reverted or rebased.
 var pickedRefs = []string{"CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"}
 
 func (f Folder) readRefs(ctx context.Context) (Items, error) {
-	output, err := f.git().Output(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", Branches, Tags, "refs/notes/", stashRef)
+	output, err := f.git().Output(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, ownRefs...)...)
 	if err != nil {
 		return nil, err
 	}

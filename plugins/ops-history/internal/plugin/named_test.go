@@ -76,6 +76,14 @@ func TestAnIgnoredFolderIsCapturedUnlessAToolMakesItAgain(t *testing.T) {
 	w.equal("what is back", w.sh("find * -type f"), "build/a\nout/a\nuploads/a\n")
 }
 
+func TestAnIgnoredFolderOverTheBudgetIsKeptBeforeACommandThatCleans(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo photos > .gitignore; mkdir photos; cd photos; echo first > 0; seq 10000 | xargs touch")
+	w.contains(w.show(w.bash("touch other")).Notes, "holding too many files: photos")
+	preview := w.preview(ops.Target{ID: w.bash("" + hidden("rm -r photos") + "; make clean")})
+	w.equal("whether it is blocked, and the files", []any{preview.Blocked, preview.FileCount}, []any{false, 10_001})
+}
+
 func TestWritingOutsideTheProjectNeedsAPerson(t *testing.T) {
 	w := newWorld(t)
 	w.sh("mkdir -p ../thesis/figures; echo the only copy > '../thesis/chapter 1.md'; git init -q ../thesis")

@@ -227,8 +227,9 @@ func (w *world) tree() map[string]string {
 func (w *world) state() map[string]string {
 	found := w.tree()
 	for _, question := range []string{
-		"git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD", "git for-each-ref refs/heads refs/tags", "git stash list --format='%H %gs'",
+		"git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD", "git for-each-ref refs/heads refs/tags refs/bisect", "git stash list --format='%H %gs'",
 		"git ls-files -s -v", "ls .git | grep -E '^(MERGE_HEAD|CHERRY_PICK_HEAD|rebase-|sequencer)'", "git config --local --get-regexp ^branch | sort",
+		"git sparse-checkout list",
 		"git fsck --no-dangling --no-reflogs --connectivity-only 2>&1 | grep -v -e notice -e reflog",
 	} {
 		found["<"+question+">"], _ = w.run("test -d .git && { " + question + "; }")
