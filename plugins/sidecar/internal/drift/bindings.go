@@ -22,6 +22,7 @@ type TargetKind string
 // The kinds of target. Each but a path is something in a file.
 const (
 	Path           TargetKind = "path"
+	InHeadings     TargetKind = "heading"
 	InTargets      TargetKind = "target"
 	InDependencies TargetKind = "dependency"
 	InPins         TargetKind = "version"
@@ -33,29 +34,37 @@ type Target struct {
 	Kind TargetKind `json:"kind"`
 	// File is the file or folder itself, or the file that has the target.
 	File string `json:"file"`
-	// Name is the script, library or symbol, or the key of a version.
+	// Name is the anchor, script, library or symbol, or the key of a version.
 	Name    string `json:"name,omitempty"`
 	Version string `json:"version,omitempty"`
-	// Argument is the subcommand or flag that Name spells in the code, if it is one.
-	Argument string `json:"argument,omitempty"`
+	// Argument says that Name is a subcommand or a flag.
+	Argument bool `json:"is_argument,omitempty"`
+	// Owner is the type or the command that Name belongs to, if the reference gives one.
+	Owner string `json:"owner,omitempty"`
 }
 
 // HeldBy reports whether the target's file, with this content, still has it. A manifest that does not parse may have anything.
 func (t Target) HeldBy(content string) bool {
-	if t.Kind == InCode {
-		return repo.HoldsInCode(content, t.Name)
+	switch t.Kind {
+	case Path:
+		return true
+	case InHeadings:
+		return anchorsIn(content)[letters(t.Name)]
+	case InCode:
+		n := name{t.Name, t.Owner, t.Argument}
+		return slices.ContainsFunc(n.spellings(), func(spelling string) bool { return n.isIn(repo.HitIn(t.File, content, spelling), spelling) })
 	}
-	m := manifest.Parse(t.File, content)
-	switch {
-	case t.Kind == Path, m.Broken && content != "":
+	switch m := manifest.Parse(t.File, content); {
+	case m.Broken && content != "":
 		return true
 	case t.Kind == InTargets:
-		return slices.Contains(m.Targets, t.Name)
+		return hasTarget(m, t.Name)
 	case t.Kind == InDependencies:
 		return m.Installs(t.Name)
 	}
-	holds := func(p manifest.Pin) bool { return p.Key == t.Name && agrees(t.Version, p.Version) }
-	return slices.ContainsFunc(manifest.Pins(t.File, content), holds)
+	return slices.ContainsFunc(manifest.Pins(t.File, content), func(p manifest.Pin) bool {
+		return p.Key == t.Name && agrees(t.Version, p.Version)
+	})
 }
 
 // VersionIn returns the version that a file's content has under the target's key, or nothing.
@@ -66,4 +75,10 @@ func (t Target) VersionIn(content string) string {
 		}
 	}
 	return ""
+}
+
+// isReadable reports whether the target's file can say that it lacks the target. A manifest in mid-edit cannot.
+func (t Target) isReadable(tree *repo.Tree) bool {
+	content, err := tree.Read(t.File)
+	return err == nil && (t.Kind == InCode || !manifest.Parse(t.File, content).Broken)
 }

@@ -9,8 +9,8 @@ package drift
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"path"
+	"strings"
 	"sync"
 
 	"plugdeck/plugins/sidecar/internal/finding"
@@ -44,8 +44,8 @@ type state int
 const (
 	// present also answers for what is no reference to the project at all.
 	present state = iota
-	changed
-	removed
+	// gone means removed, renamed or changed.
+	gone
 	neverSeen
 	unknown
 )
@@ -57,76 +57,55 @@ type answer struct {
 	check string
 	// commit changed or removed the target.
 	commit *repo.Commit
-	// unbound says that the target was not there at any time when the reference was written.
-	unbound bool
-	// doubtful says that the reference may mean something other than the target, as when the code still uses the name.
+	// doubtful says that the reference may mean something other than the target.
 	doubtful bool
-	// certain says that a target that was never seen would have been, if it existed.
-	certain           bool
+	// asserted says that the reference fails unless its target exists.
+	asserted          bool
 	message, evidence string
 	// replacement is what the reference should be, where that is certain.
 	replacement string
-	// target is where a present target is, or which path was removed.
-	target Target
-	// pending is set where the answer has to wait for the search of old code.
-	pending *search
+	// targets are what a present reference points at.
+	targets []Target
 }
 
-// search is what a resolver wants looked for in the code as it was when a reference was written.
-type search struct {
-	phrases []string
-	finish  func() answer
-}
+func holds(targets ...Target) answer { return answer{targets: targets} }
 
-func lookBack(phrases []string, finish func() answer) answer {
-	return answer{pending: &search{phrases, finish}}
-}
-
-// resolver binds one kind of reference.
-type resolver struct {
+// resolvers has, for each kind of reference, the name of its check and the function that binds it.
+var resolvers = map[mention.Kind]struct {
 	check   string
 	resolve func(*checker, reference) answer
-	// phrases, if set, returns what resolve needs to have looked for in the working tree.
-	phrases func(*checker, reference) []string
-}
-
-var resolvers = map[mention.Kind]resolver{
-	mention.Path:       {"path", (*checker).path, pathPhrases},
-	mention.Link:       {"link", (*checker).link, nil},
-	mention.Import:     {"import", (*checker).imported, nil},
-	mention.Target:     {"target", (*checker).target, nil},
-	mention.Crate:      {"target", (*checker).crate, nil},
-	mention.Dependency: {"dependency", (*checker).dependency, dependencyPhrases},
-	mention.Version:    {"version", (*checker).version, nil},
-	mention.Symbol:     {"symbol", (*checker).symbol, symbolPhrases},
-	mention.Test:       {"test", (*checker).test, symbolPhrases},
-	mention.Argument:   {"argument", (*checker).argument, argumentPhrases},
+}{
+	mention.Path:       {"path", (*checker).path},
+	mention.Link:       {"link", (*checker).link},
+	mention.Import:     {"import", (*checker).imported},
+	mention.Target:     {"target", (*checker).target},
+	mention.Dependency: {"dependency", (*checker).dependency},
+	mention.Version:    {"version", (*checker).version},
+	mention.Symbol:     {"symbol", (*checker).symbol},
+	mention.Argument:   {"argument", (*checker).symbol},
 }
 
 // checker is one run of the checks. Its functions remember their answers, and history is read only when a resolver asks.
 type checker struct {
-	ctx       context.Context
-	tree      *repo.Tree
-	manifests []*manifest.Manifest
-	// now and then have the hits of the resolvers' phrases, in the working tree and in old code.
-	now, then map[string][]repo.Hit
+	ctx        context.Context
+	tree       *repo.Tree
+	manifests  []*manifest.Manifest
+	references []reference
+	// now and then have the files that hold each phrase, in the working tree and in old code.
+	now  map[string][]repo.Hit
+	then func() map[string][]repo.Hit
 
 	origin       func(reference) origin
-	lineage      func(*instructions.File) []*document
-	document     func(name string) *document
-	oldManifest  func(version) *manifest.Manifest
-	manifestsAt  func(*repo.Commit) []*manifest.Manifest
-	libraries    func(*manifest.Manifest) map[string]string
-	declared     func() map[string][]*manifest.Manifest
-	keyNames     func(key string) keyNames
-	pinsOf       func(version) []pin
+	passages     func(*instructions.File) []passage
+	additions    func(document string) []passage
 	pinFiles     func() []string
+	manifestsAt  func(*repo.Commit) []*manifest.Manifest
+	librariesAt  func(*repo.Commit) map[string]Target
+	manifest     func(version) *manifest.Manifest
+	pins         func(version) []pin
 	declarations func(version) map[string]bool
 	anchors      func(file string) map[string]bool
-	sampleNames  func(*instructions.File) map[string]bool
-	argumentsNow func(argument) []repo.Hit
-	declarer     func(name string) string
-	isOwnProgram func(name string) bool
+	holder       func(name) string
 }
 
 // version is a file's content: in history by its id, or in the working tree if that is empty.
@@ -134,12 +113,13 @@ type version struct{ file, content string }
 
 func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest) *checker {
 	c := &checker{ctx: ctx, tree: tree, manifests: manifests}
-	c.origin, c.lineage, c.document = lazy.Memo(c.findOrigin), lazy.Memo(c.findLineage), lazy.Memo(c.readDocument)
-	c.oldManifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
-	c.manifestsAt, c.libraries, c.declared = lazy.Memo(c.readManifests), lazy.Memo(libraries), sync.OnceValue(c.findDeclared)
-	c.keyNames, c.pinsOf, c.pinFiles = lazy.Memo(namesIn), lazy.Memo(c.readPins), sync.OnceValue(c.findPinFiles)
-	c.declarations, c.anchors, c.sampleNames = lazy.Memo(c.readDeclarations), lazy.Memo(c.readAnchors), lazy.Memo(sampleNames)
-	c.argumentsNow, c.declarer, c.isOwnProgram = lazy.Memo(c.findArgument), lazy.Memo(c.findDeclarer), lazy.Memo(c.findProgram)
+	c.then, c.pinFiles = sync.OnceValue(c.searchOldCode), sync.OnceValue(c.findPinFiles)
+	c.origin, c.passages, c.additions = lazy.Memo(c.findOrigin), lazy.Memo(c.findPassages), lazy.Memo(c.readAdditions)
+	c.manifestsAt, c.librariesAt, c.pins = lazy.Memo(c.readManifests), lazy.Memo(c.readLibraries), lazy.Memo(c.readPins)
+	c.manifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
+	c.declarations = lazy.Memo(func(v version) map[string]bool { return declaredIn(v.file, c.read(v)) })
+	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
+	c.holder = lazy.Memo(c.findHolder)
 	return c
 }
 
@@ -158,47 +138,56 @@ func (c *checker) read(v version) (content string) {
 // Check judges the references in files, which need not be on disk.
 func Check(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest, files []*instructions.File) (*Result, error) {
 	c := newChecker(ctx, tree, manifests)
-	var references []reference
 	var phrases []string
 	for _, file := range files {
 		for _, m := range file.Mentions {
-			r := asMeant(reference{m, file})
-			if references = append(references, r); resolvers[r.Kind].phrases != nil {
-				phrases = append(phrases, resolvers[r.Kind].phrases(c, r)...)
+			// Claude Code follows no import in a skill, a command or an agent.
+			if m.Kind == mention.Import && !file.DescribesProject() && !strings.HasPrefix(m.Name, "~") {
+				m.Kind, m.Text, m.Start = mention.Path, m.Text[1:], m.Start+1
 			}
+			c.references = append(c.references, reference{m, file})
+			phrases = append(phrases, c.phrases(reference{m, file})...)
 		}
 	}
 	c.now = tree.Search(ctx, phrases)
-	answers := c.resolve(references)
-	return c.judge(references, answers), ctx.Err()
+	answers := make([]answer, len(c.references))
+	for i, r := range c.references {
+		if ctx.Err() == nil {
+			answers[i] = resolvers[r.Kind].resolve(c, r)
+		}
+	}
+	return c.judge(answers), ctx.Err()
 }
 
-// resolve answers each reference, with one search of old code for all that need it.
-func (c *checker) resolve(references []reference) []answer {
-	answers := make([]answer, len(references))
-	var phrases []string
-	commits := map[*repo.Commit]bool{}
-	for i, r := range references {
-		if c.ctx.Err() != nil {
-			break
-		}
-		if answers[i] = resolvers[r.Kind].resolve(c, r); answers[i].pending != nil {
-			phrases = append(phrases, answers[i].pending.phrases...)
-			for _, commit := range c.origin(r).moments {
-				commits[commit] = true
-			}
-		}
+// phrases returns what a reference's resolver needs to have looked for in the working tree.
+func (c *checker) phrases(r reference) (phrases []string) {
+	switch {
+	case r.Kind == mention.Path && !repo.IsCode(r.Name) && len(c.tree.Ending(r.ending())) == 0:
+		return []string{r.ending(), path.Dir(r.ending())}
+	case r.Kind == mention.Dependency:
+		return c.libraryPhrases(r)
 	}
-	if len(commits) > 0 {
-		c.then = c.history().Search(c.ctx, slices.Collect(maps.Keys(commits)), phrases)
+	for _, n := range c.names(r) {
+		phrases = append(phrases, n.phrases()...)
 	}
-	for i, a := range answers {
-		if a.pending != nil && c.ctx.Err() == nil {
-			answers[i] = a.pending.finish()
-		}
-	}
-	return answers
+	return phrases
 }
 
-// in words a piece of evidence, such as "deleted in COMMIT".
-func in(verb string, commit *repo.Commit) string { return verb + " in " + commit.String() }
+// bind returns what find gives for the first of the commits in which r may have been written, and that commit.
+func bind[T any](c *checker, r reference, find func(at *repo.Commit) []T) ([]T, *repo.Commit) {
+	for _, at := range c.origin(r).moments {
+		if found := find(at); len(found) > 0 {
+			return found, at
+		}
+	}
+	return nil, nil
+}
+
+// loss answers for a target that its file had at a commit, and has no more.
+func (c *checker) loss(t Target, at *repo.Commit, message string) answer {
+	if c.history().Unfetched(c.ctx, t.File) || c.tree.Exists(t.File) && !t.isReadable(c.tree) {
+		return answer{state: unknown}
+	}
+	commit := c.history().Loss(c.ctx, at, t.File, t.HeldBy)
+	return answer{state: gone, commit: commit, message: message, evidence: t.Name + " was removed from " + t.File + " in " + commit.String()}
+}

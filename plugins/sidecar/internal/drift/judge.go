@@ -2,8 +2,8 @@ package drift
 
 import (
 	"cmp"
-	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"plugdeck/plugins/sidecar"
@@ -14,26 +14,16 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-// verdict is what is made of an answer.
-type verdict int
-
-const (
-	nothing verdict = iota
-	suspect
-	stale
-)
-
 // situation is a row of the table.
 type situation int
 
 const (
-	// brokeLater means that the target changed or went after the line was written, so the line cannot be telling of that.
+	// brokeLater means that the file named the target before it went.
 	brokeLater situation = iota
-	// rewordedSince means that the file named the target before it went, and a later commit rewrote the line.
-	rewordedSince
-	// goneBefore means that the line was written when the target had gone, or by the commit that took it away.
-	goneBefore
-	// toldOf means that the line is newer than the change, and says that something was removed.
+	// writtenAfter means that the target had gone by then.
+	writtenAfter
+	// toldOf means that the words around the reference were written by someone who knew: in the commit
+	// that took the target away, or later and with a word that says so.
 	toldOf
 	// neverThere means that history does not know the target.
 	neverThere
@@ -45,43 +35,43 @@ type syntax int
 const (
 	// asserted is a link, an import or a runner's target. Each fails unless its target exists.
 	asserted syntax = iota
-	// shown is a name in a command, or at the head of an entry in a list, a table or a diagram whose entries are mostly there.
-	shown
-	// mentioned is any other name. Its sentence may say anything of it.
+	// run is a name in a command that is there to be run: in a block, or at the head of an entry.
+	run
+	// listed is a name at the head of an entry in a list, a table or a diagram whose entries mostly hold.
+	listed
+	// mentioned is a name in a sentence, which may say anything of it.
 	mentioned
+	// vague is a name that may mean something else, or that stands in a template.
+	vague
 )
 
-// verdicts judges the files that describe the project. The other kinds describe a piece of work, which
-// may be done anywhere, so only the first row and their links count.
-var verdicts = [...][3]verdict{
-	//             asserted, shown, mentioned
-	brokeLater:    {stale, stale, stale},
-	rewordedSince: {stale, stale, stale},
-	goneBefore:    {stale, stale, suspect},
-	toldOf:        {stale, suspect, suspect},
-	neverThere:    {stale, suspect, suspect},
+// isStale judges a reference whose target is not there. What it does not call stale is a suspect.
+var isStale = [...][5]bool{
+	//             asserted, run, listed, mentioned, vague
+	brokeLater:   {true, true, true, true, false},
+	writtenAfter: {true, true, true, false, false},
+	toldOf:       {true, true, false, false, false},
+	neverThere:   {true, false, false, false, false},
 }
 
-// saysRemoved is the only wording that is read. History cannot tell a line that was left behind from one that tells of the change.
-var saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|` +
-	`previously|used to|rid of)\b`)
+// saysRemoved is the only wording that is read. Once a stale line has been rewritten, history cannot tell whether that mended it.
+var saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|previously|used to)\b`)
 
 func (c *checker) situation(r reference, a answer) situation {
 	if a.state == neverSeen {
 		return neverThere
 	}
-	o, isBound := c.origin(r), !a.unbound && !a.doubtful
+	o := c.origin(r)
+	before, after := r.around()
 	switch {
-	case isBound && !o.edited.Includes(a.commit):
+	case !o.phrase.Includes(a.commit):
 		return brokeLater
-	case saysRemoved().MatchString(strings.Replace(r.file.Line(r.file.LineAt(r.Start)), r.Text, "", 1)):
+	case o.phrase == a.commit, saysRemoved().MatchString(before + after):
 		return toldOf
-	case isBound && !o.line.Includes(a.commit):
+	case !o.first.Includes(a.commit):
 		return brokeLater
-	case isBound && !o.first.Includes(a.commit) && o.line != a.commit:
-		return rewordedSince
 	}
-	return goneBefore
+	return writtenAfter
 }
 
 // list identifies the entries of one list, table or diagram.
@@ -95,89 +85,72 @@ func listOf(r reference) list {
 	if r.Block.Fenced {
 		return list{diagram: r.Block}
 	}
-	return list{file: r.file, heading: strings.Join(r.Block.Headings, "\n"), lead: r.Block.Lead}
+	return list{file: r.file, heading: path.Join(r.Block.Headings...), lead: r.Block.Lead}
 }
 
-// soundLists returns the lists in which most items begin with something that is there, or was when the item was written.
-func (c *checker) soundLists(references []reference, answers []answer) map[list]bool {
-	sound, unsound := map[list]map[int]bool{}, map[list]map[int]bool{}
-	for i, r := range references {
-		tally := unsound
-		if a := answers[i]; a.state == present || a.state == unknown || c.situation(r, a) == brokeLater {
-			tally = sound
-		}
-		if r.Leads {
-			if tally[listOf(r)] == nil {
-				tally[listOf(r)] = map[int]bool{}
-			}
-			tally[listOf(r)][r.Start] = true
+// soundness counts, for each list, the entries that hold or once did, less those that do not.
+func (c *checker) soundness(answers []answer) map[list]int {
+	count := map[list]int{}
+	for i, r := range c.references {
+		switch a := answers[i]; {
+		case !r.Leads, a.state == unknown, a.state == present && a.targets == nil:
+		case a.state == present, c.situation(r, a) == brokeLater:
+			count[listOf(r)]++
+		default:
+			count[listOf(r)]--
 		}
 	}
-	lists := map[list]bool{}
-	for l, items := range sound {
-		// One item may be read as several kinds of reference, and is unsound if any of them is.
-		maps.DeleteFunc(items, func(start int, _ bool) bool { return unsound[l][start] })
-		lists[l] = len(items) > len(unsound[l])
-	}
-	return lists
+	return count
 }
 
-func syntaxOf(r reference, a answer, soundLists map[list]bool) syntax {
-	isRun := r.Setting == mention.InCommand || r.Leads && strings.HasPrefix(r.Text, "./")
+func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
+	// A skill, a command or an agent has blocks that show what its output should look like.
+	isTemplate := !r.file.DescribesProject() && r.Block.Fenced && r.Setting != mention.InCommand
+	// What left in the commit that added a submodule may have moved there.
+	mayHaveMoved := a.commit != nil && r.Kind != mention.Path && slices.ContainsFunc(c.tree.Foreign, func(submodule string) bool {
+		changes := c.history().Changes(submodule)
+		return len(changes) > 0 && changes[len(changes)-1].Commit == a.commit
+	})
 	switch {
-	case a.certain:
+	case a.asserted:
 		return asserted
-	case a.doubtful:
-		return mentioned
-	case r.Kind == mention.Version && r.Leads:
-		return shown
-	case isRun, r.Leads && soundLists[listOf(r)]:
-		return shown
+	case a.doubtful, isTemplate, mayHaveMoved:
+		return vague
+	case r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item), r.Leads && strings.HasPrefix(r.Text, "./"):
+		return run
+	case r.Leads && soundness[listOf(r)] > 0:
+		return listed
 	}
 	return mentioned
 }
 
-func decide(r reference, row situation, column syntax) verdict {
-	isLink := r.Kind == mention.Link && r.file.Kind != instructions.Plan
-	if row != brokeLater && !r.file.DescribesProject() && !isLink {
-		return nothing
-	}
-	return verdicts[row][column]
-}
-
-var doubts = map[situation]string{
-	goneBefore: "; the line may mean something else",
-	toldOf:     "; the line seems to tell of that",
-}
-
-func (c *checker) judge(references []reference, answers []answer) *Result {
-	result, sound := &Result{}, c.soundLists(references, answers)
+func (c *checker) judge(answers []answer) *Result {
+	result, soundness := &Result{}, c.soundness(answers)
 	// A diagram's entries are not reported under a folder that is.
 	reportedFolder := map[*markdown.Block]string{}
-	for i, r := range references {
-		a := answers[i]
-		switch a.state {
-		case present:
-			if a.target.File != "" && r.file.Kind != instructions.Plan && !r.file.Exempts(r.Start) {
-				result.Bindings = append(result.Bindings, Binding{r.file.Path, r.file.LineAt(r.Start), r.Text, a.target})
+	for i, r := range c.references {
+		a, isPlan := answers[i], r.file.Kind == instructions.Plan
+		for _, target := range a.targets {
+			if !isPlan && !r.file.Exempts(r.Start) {
+				result.Bindings = append(result.Bindings, Binding{r.file.Path, r.file.LineAt(r.Start), r.Text, target})
 			}
-			continue
-		case unknown:
+		}
+		if a.state == unknown {
 			result.Unknown.Add(r.file, r.Start, describe(r, a))
+		}
+		folder := reportedFolder[r.Block]
+		if a.state == present || a.state == unknown || folder != "" && repo.Below(r.Dir, folder) {
 			continue
 		}
-		if folder := reportedFolder[r.Block]; folder != "" && r.Setting == mention.InDiagram && repo.Below(r.Dir, folder) {
-			continue
-		}
+		// A skill, a command, an agent or a plan names much that is not meant to exist.
 		row := c.situation(r, a)
-		switch decide(r, row, syntaxOf(r, a, sound)) {
-		case stale:
-			if result.Findings.Add(r.file, r.Start, describe(r, a)); r.Setting == mention.InDiagram {
-				reportedFolder[r.Block] = path.Join(r.Dir, r.Name)
-			}
-		case suspect:
-			a.evidence += doubts[row]
+		if row != brokeLater && !r.file.DescribesProject() && (r.Kind != mention.Link || isPlan) {
+			continue
+		}
+		if !isStale[row][c.syntax(r, a, soundness)] {
 			result.Suspects.Add(r.file, r.Start, describe(r, a))
+		} else if result.Findings.Add(r.file, r.Start, describe(r, a)); r.Setting == mention.InDiagram {
+			reportedFolder[r.Block] = path.Join(r.Dir, r.Name)
 		}
 	}
 	return result
@@ -187,6 +160,9 @@ func describe(r reference, a answer) sidecar.Finding {
 	f := sidecar.Finding{
 		Category: sidecar.Staleness, Severity: sidecar.Medium, Check: cmp.Or(a.check, resolvers[r.Kind].check),
 		Reference: r.Text, Message: a.message, Evidence: a.evidence, Replacement: a.replacement,
+	}
+	if r.Kind == mention.Symbol && r.Setting == mention.InCommand {
+		f.Check = "test" // A command names no other symbols.
 	}
 	switch {
 	case r.Kind == mention.Import:

@@ -14,33 +14,29 @@ import (
 
 // lines answers for a file that exists. If r cites lines in it, those are bound to the text that they had.
 func (c *checker) lines(r reference, file string) answer {
-	if r.FirstLine == 0 || r.file.Kind == instructions.Plan || !r.file.DescribesProject() && r.Block.Fenced {
-		return exists(file)
+	exists := holds(Target{Kind: Path, File: file})
+	if r.FirstLine == 0 || r.file.Kind == instructions.Plan {
+		return exists
 	}
 	source, err := c.tree.Read(file)
 	if err != nil {
-		return exists(file)
+		return exists
 	}
 	now, written := trimmedLines(source), c.origin(r).first
 	content, _ := c.tree.Git.Blob(c.ctx, c.history().Content(written, file)) // A file that was not there had no lines.
-	then := trimmedLines(content)
-	a := answer{state: neverSeen, check: "lines", certain: r.Kind == mention.Link}
-	if r.LastLine <= len(then) {
-		cited := then[r.FirstLine-1 : r.LastLine]
-		first := movedTo(cited, now, r.FirstLine)
-		if first == 0 && r.LastLine <= len(now) {
-			return exists(file)
-		}
+	// A skill, a command or an agent cites lines to show the form of its report.
+	a := answer{state: neverSeen, check: "lines", asserted: r.Kind == mention.Link, doubtful: !r.file.DescribesProject()}
+	if then := trimmedLines(content); r.LastLine <= len(then) {
 		// To reword the line around a citation is not to tell of its moving, so the change counts as the latest.
-		a.state, a.commit, a.certain = changed, c.history().Uncommitted, true
-		if first > 0 {
+		a.state, a.commit, a.asserted = gone, c.history().Uncommitted, a.asserted || !a.doubtful
+		if first := movedTo(then[r.FirstLine-1:r.LastLine], now, r.FirstLine); first > 0 {
 			a.message, a.replacement = fmt.Sprintf("the text cited as %s now starts at line %d", r.Text, first), shift(r, first-r.FirstLine)
-			a.evidence = fmt.Sprintf("it started at line %d when %s", r.FirstLine, in("cited", written))
+			a.evidence = fmt.Sprintf("it started at line %d when cited in %s", r.FirstLine, written)
 			return a
 		}
 	}
 	if r.LastLine <= len(now) {
-		return exists(file)
+		return exists
 	}
 	a.message, a.evidence = r.Text+" is past the end of the file", fmt.Sprintf("%s has %d lines", file, len(now))
 	return a

@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -24,10 +23,8 @@ func (c *checker) link(r reference) answer {
 	}
 	own, above := r.places()
 	places := slices.Concat([]string{beside}, own, above)
-	if i := slices.IndexFunc(places, c.tree.Exists); i >= 0 && r.Anchor != "" {
+	if i := slices.IndexFunc(places, c.tree.Exists); i >= 0 {
 		return c.anchor(r, places[i])
-	} else if i >= 0 {
-		return c.lines(r, places[i])
 	}
 	var a answer
 	switch i := slices.IndexFunc(places, c.history().Knows); {
@@ -37,35 +34,29 @@ func (c *checker) link(r reference) answer {
 	case mention.HasExtension(r.Name) && !path.IsAbs(r.Name):
 		a = answer{state: neverSeen, message: "the link to " + r.Text + " is broken", evidence: "there is no " + beside}
 	}
-	a.certain = true
+	a.asserted = true
 	return a
 }
 
-var linkAddress = lazy.Regexp(`\]\([^)]*\)|</?[a-z]+(\s[^>]*)?>`)
-
 func (c *checker) anchor(r reference, file string) answer {
-	if r.Anchor == "" || !repo.IsProse(file) || r.Anchor == "top" || r.Anchor == "readme" {
-		return exists(file)
-	}
-	if known := c.anchors(file); known == nil || known[letters(r.Anchor)] {
-		return exists(file)
+	if r.Anchor == "" || r.Anchor == "top" || r.Anchor == "readme" || !repo.IsProse(file) || !c.tree.Listed(file) {
+		return c.lines(r, file)
+	} else if c.anchors(file)[letters(r.Anchor)] {
+		return holds(Target{Kind: Path, File: file}, Target{Kind: InHeadings, File: file, Name: r.Anchor})
 	}
 	return answer{
-		state: neverSeen, certain: true, check: "anchor",
-		message: "the link to " + r.Text + " leads to no heading", evidence: fmt.Sprintf("%s has no heading for #%s", file, r.Anchor),
+		state: neverSeen, asserted: true, check: "anchor",
+		message: "the link to " + r.Text + " leads to no heading", evidence: file + " has no heading for #" + r.Anchor,
 	}
 }
 
-func exists(name string) answer { return answer{target: Target{Kind: Path, File: name}} }
+var (
+	linkAddress = lazy.Regexp(`\]\([^)]*\)|</?[a-z]+(\s[^>]*)?>`)
+	namedAnchor = lazy.Regexp(`(?:id|name)=["']([^"']+)|\{#([^}]+)`)
+)
 
-var namedAnchor = lazy.Regexp(`(?:id|name)=["']([^"']+)|\{#([^}]+)`)
-
-// readAnchors returns the letters of a document's headings and ids, or nil if it cannot be read.
-func (c *checker) readAnchors(file string) map[string]bool {
-	source, err := c.tree.Read(file)
-	if err != nil {
-		return nil
-	}
+// anchorsIn returns the letters of a document's headings and ids.
+func anchorsIn(source string) map[string]bool {
 	known := map[string]bool{}
 	for _, heading := range markdown.Parse(source).Headings {
 		known[letters(linkAddress().ReplaceAllString(heading, ""))] = true
@@ -78,20 +69,7 @@ func (c *checker) readAnchors(file string) map[string]bool {
 
 // letters is all that is compared, since every site makes its slugs differently.
 func letters(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
-}
-
-// asMeant makes a path of an import in a file whose imports Claude Code does not follow.
-func asMeant(r reference) reference {
-	if r.Kind == mention.Import && !r.file.DescribesProject() && !strings.HasPrefix(r.Name, "~") {
-		r.Kind, r.Text, r.Start = mention.Path, r.Text[1:], r.Start+1
-	}
-	return r
+	return strings.ToLower(string(filter([]rune(text), unicode.IsLetter)))
 }
 
 // imported binds an @ import to its file.
@@ -100,18 +78,18 @@ func (c *checker) imported(r reference) answer {
 	if !inside || c.tree.Ignored(target) {
 		return answer{}
 	} else if c.tree.Exists(target) {
-		return exists(target)
+		return holds(Target{Kind: Path, File: target})
 	}
 	a := answer{state: neverSeen, evidence: "there is no " + target}
 	switch fromRoot := path.Clean(r.Name); {
 	case c.history().Knows(target):
-		a = c.removal(r, target)
+		a = c.pathGone(r, target, c.history().Head)
 	case c.tree.Listed(fromRoot):
 		a.evidence += ": an import is relative to its own file"
 		a.replacement = "@" + Relative(path.Dir(r.file.Path), fromRoot)
-	case !repo.IsProse(target) && !c.isFindable(r, ending(r)):
+	case !repo.IsProse(target) && len(c.tree.Ending(r.ending())) == 0:
 		return answer{} // It may be a package, such as @scope/name.ts.
 	}
-	a.message, a.certain = "the import "+r.Text+" loads nothing", true
+	a.message, a.asserted = "the import "+r.Text+" loads nothing", true
 	return a
 }

@@ -1,175 +1,189 @@
 package drift
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-// elsewhere starts a folder that is outside the project, or is a pattern.
-var elsewhere = lazy.Regexp(`^[~/$%]|[<{*]`)
+// maxNamesakes is the most files that one name is bound to. A name that more files have means any of them.
+const maxNamesakes = 3
 
-func pathPhrases(c *checker, r reference) []string {
-	if name := ending(r); !repo.IsCode(name) && len(c.tree.Ending(name)) == 0 {
-		return withFolders(name)
-	}
-	return nil
+// filter returns the elements that pass a test.
+func filter[T any](all []T, passes func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(element T) bool { return !passes(element) })
 }
 
-// withFolders returns a name, and for a folder's those above it that are too long to be in any code by chance.
-func withFolders(name string) []string {
-	names := []string{name}
-	for dir := path.Dir(name); strings.Contains(dir, "/") && !mention.HasExtension(name); dir = path.Dir(dir) {
-		names = append(names, dir)
-	}
-	return names
+// ending returns the part of r that any path it means must end with.
+func (r reference) ending() string {
+	return strings.TrimPrefix(path.Clean("/"+strings.TrimPrefix(r.Name, "@/")), "/")
 }
 
-// path binds a path as a reader would find it: in the file's own folder or one that
-// the text around it names, then in the folders above, then at the end of any path.
+// places returns what r would mean from its file's own folders, and from those above them.
+func (r reference) places() (own, above []string) {
+	if path.IsAbs(r.Name) {
+		return []string{path.Clean(r.Name[1:])}, nil
+	}
+	// A diagram's top line may be the project's own name, and the lines of a script need not be run in turn.
+	_, inner, _ := strings.Cut(r.Dir, "/")
+	for _, name := range []string{path.Join(r.Dir, r.Name), path.Join(inner, r.Name)} {
+		own = append(own, path.Join(r.file.Base, name), path.Join(path.Dir(r.file.Path), name))
+		for base := path.Dir(r.file.Path); base != "."; base = path.Dir(base) {
+			above = append(above, path.Join(path.Dir(base), name))
+		}
+	}
+	return filter(own, fs.ValidPath), filter(above, fs.ValidPath)
+}
+
+// Resolve returns the listed file or folder that a path in file most likely means, or nothing.
+func Resolve(tree *repo.Tree, file *instructions.File, m mention.Mention) string {
+	r := reference{m, file}
+	own, above := r.places()
+	return append(filter(slices.Concat(own, above, tree.Ending(r.ending())), tree.Listed), "")[0]
+}
+
+// endingIn returns the project's own paths, of now and of the past, that end with a name.
+func (c *checker) endingIn(name string) []string {
+	former := filter(c.history().Ending(name), func(match string) bool {
+		return !c.tree.Listed(match) && !repo.IsRecord(match) && !repo.Within(match, repo.Vendored)
+	})
+	return append(c.tree.Ending(name), former...)
+}
+
+// nearby returns what r would mean in the folders that its headings, its lead and its line name.
+func (c *checker) nearby(r reference) []string {
+	around := strings.Join(append([]string{r.Block.Lead, r.file.Line(r.file.LineAt(r.Start))}, r.Block.Headings...), " ")
+	words := strings.FieldsFunc(strings.ToLower(around), func(r rune) bool { return strings.ContainsRune(" \r\n`*()[]:,|", r) })
+	name := path.Join(r.Dir, r.ending())
+	return filter(c.endingIn(name), func(match string) bool {
+		folder := "/" + strings.ToLower(strings.TrimSuffix(match, name))
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(folder, "/"+strings.Trim(word, "./")+"/") })
+	})
+}
+
+// tiers returns what r may mean, in the order in which a reader would look: in the file's own folders, in one
+// that the text around it names, in the folders above, and at the end of any path.
+func (c *checker) tiers(r reference, own, above []string) [][]string {
+	tiers := slices.Collect(slices.Chunk(own, 1))
+	if path.IsAbs(r.Name) {
+		return tiers
+	}
+	tiers = slices.AppendSeq(append(tiers, c.nearby(r)), slices.Chunk(above, 1))
+	for dir := r.Dir; dir != "" && r.Setting == mention.InDiagram; _, dir, _ = strings.Cut(dir, "/") {
+		tiers = append(tiers, c.endingIn(path.Join(dir, r.ending())))
+	}
+	return append(tiers, c.endingIn(r.ending()))
+}
+
+// path binds a path to the first tier that has it, or had it when it was written.
 func (c *checker) path(r reference) answer {
 	own, above := r.places()
-	if len(own)+len(above) == 0 || elsewhere().MatchString(r.Dir) {
-		return answer{}
-	}
-	if i := slices.IndexFunc(own, c.tree.Exists); i >= 0 {
+	if len(own)+len(above) == 0 || strings.ContainsAny(r.Dir, "~$%<{*") || path.IsAbs(r.Dir) {
+		return answer{} // It is outside the project, or under a pattern.
+	} else if i := slices.IndexFunc(own, c.tree.Exists); i >= 0 {
 		return c.lines(r, own[i])
 	}
-	tiers := [][]string{append(own, c.placesNearby(r)...), above}
-	var formers []string
-	for tier := range tiers {
-		if i := slices.IndexFunc(tiers[tier], c.tree.Exists); i >= 0 {
-			return c.lines(r, tiers[tier][i])
+	tiers := c.tiers(r, own, above)
+	for _, tier := range tiers {
+		now := filter(tier, c.tree.Exists)
+		lost, at := c.lostPaths(r, tier)
+		if len(now) > 0 {
+			return c.pathAmong(r, now, lost, at)
+		} else if at != nil {
+			return c.pathGone(r, lost[0], at)
 		}
-		if former, at := c.bind(r, tiers[tier]); at != nil {
-			return c.pathGone(r, former, at)
-		}
-		formers = append(formers, tiers[tier]...)
 	}
-	for _, name := range r.endings() {
-		if matches := c.tree.Ending(name); len(matches) == 1 {
-			return c.lines(r, matches[0])
-		} else if c.isFindable(r, name) {
-			return answer{}
-		}
-		matches := slices.DeleteFunc(c.history().Ending(name), func(match string) bool {
-			return repo.IsRecord(match) || repo.Within(match, repo.Vendored)
-		})
-		if former, at := c.bind(r, matches); at != nil && r.isSpecific() {
-			return c.pathGone(r, former, at)
-		}
-		formers = append(formers, matches...)
-	}
-	return c.pathUnbound(r, formers)
+	return c.pathUnbound(r, slices.Concat(tiers...))
 }
 
-// bind returns the first of the paths that was there when r was written, and that commit.
-func (c *checker) bind(r reference, paths []string) (string, *repo.Commit) {
-	if !slices.ContainsFunc(paths, c.history().Knows) {
-		return "", nil
+// lostPaths returns those of some paths that were there when r was written and are not now, and that commit.
+func (c *checker) lostPaths(r reference, paths []string) ([]string, *repo.Commit) {
+	missing := filter(paths, func(name string) bool { return c.history().Knows(name) && !c.tree.Exists(name) })
+	if len(missing) == 0 {
+		return nil, nil
 	}
-	for _, commit := range c.origin(r).moments {
-		if i := slices.IndexFunc(paths, func(name string) bool { return c.history().Had(commit, name) }); i >= 0 {
-			return paths[i], commit
-		}
-	}
-	return "", nil
+	return bind(c, r, func(at *repo.Commit) []string {
+		return filter(missing, func(name string) bool { return c.history().Had(at, name) })
+	})
 }
 
-// isSpecific reports whether r, found only at the end of a path, means one thing in this project.
-// Prose has words with slashes, and the "spec.json" of a skill is any file of that name.
-func (r reference) isSpecific() bool {
-	if r.file.DescribesProject() {
-		return r.Setting != mention.InProse || mention.HasExtension(r.Name)
+// pathUnbound answers for a path that was not there when it was written. places are what it might have meant.
+func (c *checker) pathUnbound(r reference, places []string) answer {
+	if i := slices.IndexFunc(places, c.history().Knows); i >= 0 {
+		return c.pathGone(r, places[i], c.history().Head)
 	}
-	return repo.IsCode(r.Name) || strings.Contains(strings.Trim(r.Name, "./"), "/")
-}
-
-// isFindable reports whether a reader who searched for name would find it, perhaps as a module or before compiling.
-func (c *checker) isFindable(r reference, name string) bool {
-	isCompiled := slices.Contains([]string{".js", ".mjs", ".jsx"}, path.Ext(name)) && len(c.tree.Stems(repo.Stem(name))) > 0
-	isModule := !strings.HasSuffix(r.Name, "/") && len(c.tree.Stems(name)) > 0
-	return len(c.tree.Ending(name)) > 0 || isCompiled || isModule
-}
-
-// pathGone answers for a path that was there at a commit, and is not now.
-func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
-	h, name := c.history(), ending(r)
-	isBare := !strings.Contains(path.Join(r.Dir, name), "/") && !strings.HasPrefix(r.Name, "./") && r.Kind == mention.Path
-	isNew := func(match string) bool { return !h.Had(at, match) }
-	// A bare name is as good as ever after a move, and an ignored file is made when it is needed.
-	if c.tree.Ignored(former) || isBare && r.Setting != mention.InDiagram && slices.ContainsFunc(c.tree.Ending(name), isNew) {
+	// Prose has words with slashes and names such as Node.js, and a sample makes up its paths.
+	isPath := repo.IsProse(r.Name) || repo.IsCode(r.Name) && strings.Contains(r.Name, "/")
+	if r.Setting != mention.InProse {
+		isPath = r.Setting != mention.InSample && (isPath || repo.IsCode(r.Name) || strings.HasSuffix(r.Name, "/"))
+	}
+	if !isPath || slices.ContainsFunc(places, c.tree.Ignored) || c.isUsed(r.ending()) || c.isModule(r) {
 		return answer{}
 	}
-	if r.Kind == mention.Path && !r.file.DescribesProject() && len(c.tree.Ending(name)) > 1 {
-		return answer{} // A skill's src/main.rs, where every package has one, is any of them.
-	} else if h.Unfetched(c.ctx, former) {
-		return answer{state: unknown}
-	}
-	a := c.removal(r, former)
-	isSpelledOut := !isBare && mention.HasExtension(name)
-	a.doubtful = a.state == removed && !isSpelledOut && c.mayBeMade(r, former)
-	return a
-}
-
-// mayBeMade reports whether a removed path may be made or read at run time: it held no source, and the code still names it.
-func (c *checker) mayBeMade(r reference, former string) bool {
-	files, name := c.history().Files(former), ending(r)
-	isData := !repo.IsCode(former) && !slices.ContainsFunc(files, repo.IsCode) && (len(files) > 0 || mention.HasExtension(name))
-	isMade := func(name string) bool {
-		return strings.ContainsAny(name, "./") && !c.tree.Listed(name) && c.isUsed(name)
-	}
-	return isData && slices.ContainsFunc(withFolders(name), isMade)
-}
-
-// removal says what history did with a path that the project lacks.
-func (c *checker) removal(r reference, former string) answer {
-	commit := c.history().Removal(former)
-	if now := c.history().Successor(c.ctx, former); now != "" {
-		return answer{
-			state: changed, commit: commit, replacement: respell(r, former, now),
-			message: r.Text + " is now " + now, evidence: former + " was " + in("renamed", commit),
-		}
-	}
-	return answer{state: removed, commit: commit, message: r.Text + " no longer exists", evidence: former + " was " + in("deleted", commit)}
-}
-
-// pathUnbound answers for a path that was not there when it was written. formers are what it might have meant.
-func (c *checker) pathUnbound(r reference, formers []string) answer {
-	name := ending(r)
-	if slices.ContainsFunc(formers, c.tree.Ignored) {
-		return answer{}
-	}
-	if i := slices.IndexFunc(formers, c.history().Knows); i >= 0 && r.isSpecific() {
-		a := c.removal(r, formers[i])
-		a.unbound, a.doubtful = true, c.mayBeMade(r, formers[i])
-		return a
-	}
-	others := c.tree.Stems(repo.Stem(path.Base(name)))
-	if r.Partial || r.Setting == mention.InSample || c.isUsed(name) || !r.looksLikePath(len(others) == 1) {
-		return answer{}
-	}
-	evidence := "no path in the project or its history ends with " + name
-	if len(others) > 0 && len(others) <= 3 {
-		evidence += "; there is " + strings.Join(others, ", ")
-	}
+	evidence := "no path in the project or its history ends with " + r.ending()
 	return answer{state: neverSeen, message: r.Text + " does not exist", evidence: evidence}
 }
 
-// looksLikePath reports whether r could hardly be anything but a path. hasNamesake says that one file has its name with another extension.
-func (r reference) looksLikePath(hasNamesake bool) bool {
-	isNested := strings.Contains(r.Name, "/") && !path.IsAbs(r.Name)
+// pathAmong answers for a name that some files have now, and that the lost ones had as well when it was written.
+func (c *checker) pathAmong(r reference, now, lost []string, at *repo.Commit) answer {
 	switch {
-	case repo.IsProse(r.Name), repo.IsCode(r.Name) && isNested:
-		return true
-	case r.Setting == mention.InProse:
-		return false
-	case !isNested:
-		return repo.IsCode(r.Name) || hasNamesake && slices.Contains([]string{".yml", ".yaml"}, path.Ext(r.Name))
+	case len(now)+len(lost) > maxNamesakes:
+		return answer{}
+	case at != nil && !slices.ContainsFunc(now, func(name string) bool { return !c.history().Had(at, name) }):
+		a := c.pathGone(r, lost[0], at)
+		a.doubtful, a.replacement, a.evidence = true, "", a.evidence+"; there is still "+now[0]
+		return a
+	case len(now) == 1:
+		return c.lines(r, now[0])
 	}
-	return mention.HasExtension(r.Name) || strings.HasSuffix(r.Name, "/") || strings.HasPrefix(r.Name, "./")
+	var a answer
+	for _, name := range now {
+		a.targets = append(a.targets, Target{Kind: Path, File: name})
+	}
+	return a
+}
+
+// isModule reports whether r names a source file as an import would: with no extension, or with that of its compiled form.
+func (c *checker) isModule(r reference) bool {
+	return !strings.HasSuffix(r.Name, "/") && len(c.tree.Stems(strings.TrimSuffix(r.ending(), ".js"))) > 0
+}
+
+// pathGone answers for a path that history knows, and that the project lacks. It was looked for at a commit.
+func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
+	h, name := c.history(), r.ending()
+	isBare := !strings.Contains(path.Join(r.Dir, name), "/") && !strings.HasPrefix(r.Name, "./") && r.Kind == mention.Path
+	hasMoved := slices.ContainsFunc(c.tree.Ending(name), func(match string) bool { return !h.Had(at, match) })
+	switch {
+	case c.tree.Ignored(former), r.Kind == mention.Path && c.isModule(r), isBare && hasMoved && r.Setting != mention.InDiagram:
+		return answer{} // An ignored file is made when it is needed, and a bare name is as good as ever after a move.
+	case h.Unfetched(c.ctx, former):
+		return answer{state: unknown}
+	}
+	a := answer{state: gone, commit: h.Removal(former), message: r.Text + " no longer exists"}
+	a.evidence = former + " was deleted in " + a.commit.String()
+	if now := h.Successor(c.ctx, former); now != "" {
+		a.message, a.evidence, a.replacement = r.Text+" is now "+now, former+" was renamed in "+a.commit.String(), respell(r, former, now)
+	}
+	// A plain name such as spec.json may be any file of that name, and so may a skill's src/main.rs where every package has one.
+	isPlain := isBare && !repo.IsCode(name)
+	if r.file.DescribesProject() {
+		a.doubtful = isPlain && !repo.Below(former, r.file.Base)
+	} else {
+		a.doubtful = isPlain || len(c.tree.Ending(name)) > 1
+	}
+	a.doubtful = a.doubtful || (isBare || !mention.HasExtension(name)) && c.mayBeMade(name, former)
+	return a
+}
+
+// mayBeMade reports whether a removed path may be made at run time: it held no source, and the code still names it or its folder.
+func (c *checker) mayBeMade(name, former string) bool {
+	files, folder := c.history().Files(former), path.Dir(name)
+	isData := !repo.IsCode(former) && !slices.ContainsFunc(files, repo.IsCode) && (len(files) > 0 || mention.HasExtension(name))
+	isFolderNamed := strings.Contains(folder, "/") && !c.tree.Listed(folder) && c.isUsed(folder)
+	return isData && (strings.ContainsAny(name, "./") && c.isUsed(name) || isFolderNamed)
 }

@@ -11,7 +11,7 @@ import (
 // respell writes now in the way that r wrote former, or returns nothing where that takes more than a new name.
 func respell(r reference, former, now string) string {
 	rest, ok := strings.CutPrefix(r.Text[strings.Index(r.Text, "@")+1:], strings.TrimSuffix(r.Name, "/"))
-	name := ending(r)
+	name := r.ending()
 	base, whole := strings.CutSuffix(former, name)
 	inner, kept := strings.CutPrefix(now, base)
 	lead, plain := strings.CutSuffix(strings.TrimSuffix(r.Name, "/"), name)

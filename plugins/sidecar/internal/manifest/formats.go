@@ -93,6 +93,8 @@ func KindRunBy(program string) Kind {
 	switch program {
 	case "npm", "pnpm", "yarn", "bun":
 		return Node
+	case "cargo":
+		return Rust
 	case "gradlew", "./gradlew":
 		return Gradle
 	case "make", "just", "task", "rake", "mix", "composer", "gradle", "deno", "mise":

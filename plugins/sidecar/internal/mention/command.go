@@ -6,253 +6,140 @@ import (
 	"strings"
 
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
 )
 
 // OwnProgram stands for the program that `cargo run` or `go run` builds from the project.
 const OwnProgram = "the project's program"
 
 var (
-	// IsShell reports whether a code block of this language has commands.
-	IsShell       = lazy.Set("sh bash zsh fish shell console terminal shell-session sh-session powershell pwsh ps1 nu")
+	shellLanguage = lazy.Set("sh bash zsh fish shell console terminal shell-session sh-session powershell pwsh ps1 nu")
 	plainLanguage = func(language string) bool {
 		return slices.Contains([]string{"", "text", "txt", "plaintext", "tree"}, language)
 	}
-	knownProgram = lazy.Set("npm pnpm yarn bun npx bunx node deno make just task go cargo uv poetry python python3 pytest cd bash sh")
-	wrapper      = lazy.Set("$ > sudo time env exec nice")
-	// launcher are the words that may come before the program that is really run.
-	launcher = lazy.Set("uv uvx poetry pipx pdm hatch run bundle exec npx bunx node python python3 -m php ruby bash sh")
-	// writesPaths are the programs whose arguments need not exist yet.
-	writesPaths = lazy.Set("mkdir touch rm rmdir cp mv ln tee echo printf git gh curl wget docker tar unzip export")
-	// installs are the subcommands whose arguments are other people's packages.
-	installs = lazy.Set("install i add get")
-	// builtin are the package managers' own commands, which are not scripts.
-	builtin = lazy.Set(`access add approve-builds audit bin cache catalog ci clean-install completion config constraints create dedupe deploy
-		dlx doctor env exec explain fetch fund global help i import info init install install-test it licenses link list ll ln login logout ls
-		node npm outdated pack patch patch-commit patch-remove plugin pm prune publish rb rebuild remove repl rm root search self-update set
-		setup store un uninstall unlink unplug up update upgrade upgrade-interactive version view whoami why workspaces x`)
+	// launcher has the words that may come before the program that is really run.
+	launcher = lazy.Set("$ > sudo time env exec uv uvx poetry pipx pdm hatch run bundle npx bunx node python python3 -m php ruby bash sh")
+	// packageFlag has the words with which a runner is sent to a member of a workspace, or to a folder.
+	packageFlag = lazy.Set("--filter -F --workspace workspace --prefix --dir --cwd -C --directory -d")
+	// ownCommand has the package managers' commands that scripts are often named after.
+	ownCommand = lazy.Set("install link update upgrade outdated publish version pack audit bun:test bun:build")
 
 	shellWord   = lazy.Regexp(`&&|\|\||[;|]|(?:"[^"]*"|'[^']*'|[^\s;|&"'])+`)
 	programName = lazy.Regexp(`^[a-z./][\w./-]*$`)
-	assignment  = lazy.Regexp(`^\w+=`)
-	targetName  = lazy.Regexp(`^[A-Za-z][\w:-]*\w$`)
-	subcommand  = lazy.Regexp(`^[a-z][a-z0-9-]{2,}$`)
-	goTestName  = lazy.Regexp(`(?:Test|Benchmark|Fuzz|Example)\w+`)
+	targetName  = lazy.Regexp(`^:?[A-Za-z][\w:-]*\w$`)
 )
 
+// startsCommand reports whether a line in a block with no language is a command.
 func startsCommand(line string) bool {
-	first, _, _ := strings.Cut(strings.TrimLeft(line, " \t$"), " ")
-	return knownProgram(first) || strings.HasPrefix(first, "./") || strings.HasPrefix(line, "$ ")
+	first, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	return manifest.KindRunBy(first) != "" || launcher(first) || strings.HasPrefix(first, "./") || first == "cd" || first == "go"
 }
 
 // command reads a line of shell commands, and reports whether it is one.
-func (f *finder) command(line word) bool {
+func (f *finder) command(line word) (isCommand bool) {
 	var words []word
-	ran := false
-	for _, w := range append(line.all(shellWord().FindAllStringIndex(line.text, -1)), word{text: ";"}) {
-		if comment := w.text[0] == '#'; comment || slices.Contains([]string{"&&", "||", ";", "|"}, w.text) {
-			if ran = f.simple(words) || ran; !ran && w.text == "|" && !f.block.Fenced {
-				return false // a union of types
-			}
-			if words = nil; comment {
-				f.sample(line.slice(w.start-line.start, len(line.text)))
-				return true
-			}
+	for _, w := range append(line.all(shellWord()), word{text: ";"}) {
+		isComment := w.text[0] == '#'
+		if !isComment && !strings.ContainsAny(w.text[:1], "&|;") {
+			words = append(words, w.trim(`"'(`, `"')`))
 			continue
 		}
-		words = append(words, w)
+		isCommand, words = f.simpleCommand(words) || isCommand, nil
+		if !isCommand && w.text == "|" && !f.block.Fenced {
+			return false // It is a union of types.
+		} else if isComment {
+			f.sample(line.slice(w.start-line.start, len(line.text)))
+			return true
+		}
 	}
-	return ran
+	return isCommand
 }
 
-func (f *finder) simple(words []word) bool {
-	for len(words) > 0 && (wrapper(words[0].text) || assignment().MatchString(words[0].text)) {
-		if name := assignment().FindString(words[0].text); name != "" {
-			f.symbol(words[0].slice(0, len(name)-1), InSample)
+func (f *finder) simpleCommand(words []word) bool {
+	for ; len(words) > 1 && (launcher(words[0].text) || strings.Contains(words[0].text, "=")); words = words[1:] {
+		if variable, _, isSet := strings.Cut(words[0].text, "="); isSet {
+			f.symbol(words[0].slice(0, len(variable)), InSample)
 		}
-		words = words[1:]
 	}
-	if len(words) == 0 {
+	if len(words) == 0 || !programName().MatchString(words[0].text) || len(words) > 1 && strings.HasPrefix(words[1].text, "=") {
 		return false
 	}
-	isComparison := !f.block.Fenced && len(words) > 1 && words[1].text[0] == '='
-	if words[0] = words[0].trim("(", ""); isComparison || !programName().MatchString(words[0].text) {
-		return false
-	}
-	for i := range words {
-		words[i] = words[i].trim(`"'`, `"')`)
-	}
-	program, args := words[0].text, words[1:]
-	switch program {
-	case "cd":
-		if len(args) > 0 {
-			f.path(args[0], InCommand, f.dir)
-			f.dir = path.Join(f.dir, args[0].text)
-		}
-		return true
-	case "npm", "pnpm", "yarn", "bun":
-		f.script(words)
-	case "make", "just", "task":
-		f.recipe(words)
-		if program == "make" {
-			return true // its targets can look like paths
-		}
-	case "go", "cargo":
-		f.toolchain(program, args)
-	case "rake", "mix", "composer", "gradle", "./gradlew", "deno", "mise":
-		f.task(words)
+	program := words[0].text
+	switch {
+	case program == "cargo" || program == "go":
+		f.toolchain(words)
+	case manifest.KindRunBy(program) != "":
+		f.target(words)
 	default:
-		f.arguments(words)
+		f.arguments(path.Base(program), words[1:])
 	}
-	if !writesPaths(program) && !slices.ContainsFunc(args[:min(len(args), 2)], func(w word) bool { return installs(w.text) }) {
-		f.paths(words)
+	for _, w := range words {
+		// The targets of make can look like paths.
+		if program != "make" && !strings.HasPrefix(w.text, "-") && !strings.Contains(w.text, " ") {
+			f.path(w, InCommand, f.dir)
+		}
+	}
+	if program == "cd" && len(words) > 1 {
+		f.dir = path.Join(f.dir, words[1].text)
 	}
 	return true
 }
 
-func (f *finder) paths(words []word) {
-	previous := ""
-	for _, w := range words {
-		written := slices.Contains([]string{">", ">>", "2>", "-o", "--out", "--output", "--outfile", "--outdir"}, previous)
-		if previous = w.text; !written && !strings.HasPrefix(w.text, "-") && !strings.Contains(w.text, " ") {
-			f.path(w, InCommand, f.dir)
-		}
-	}
-}
-
-// span returns the text from the first word through the last.
-func (f *finder) span(first, last word) word {
-	for _, span := range f.block.Spans {
-		if span.Start <= first.start && last.start+len(last.text) <= span.Start+len(span.Text) {
-			return word{span.Text, span.Start}.slice(first.start-span.Start, last.start+len(last.text)-span.Start)
-		}
-	}
-	return last
-}
-
-// option reads the flag at words[i]. If it is one of names it returns its
-// value, and how many more words that took.
-func option(words []word, i int, names ...string) (value string, more int, ok bool) {
-	name, value, joined := strings.Cut(words[i].text, "=")
-	switch {
-	case !slices.Contains(names, name):
-		return "", 0, false
-	case joined || i+1 == len(words):
-		return strings.Trim(value, `"'`), 0, true
-	}
-	return words[i+1].text, 1, true
-}
-
-// script finds the package.json script that a package manager is asked to run.
-func (f *finder) script(words []word) {
+// target finds the script, recipe or task that a runner is asked for.
+func (f *finder) target(words []word) {
 	program := words[0].text
-	m := Mention{Kind: Target, Setting: InCommand, Program: program, Dir: f.dir}
-	members, explicit := []string{"--filter", "-F", "--workspace", "workspace"}, false
-	if program == "npm" {
-		members = append(members, "-w")
+	// Only these three take no word for a command of their own.
+	isStrict := slices.Contains([]string{"make", "just", "task"}, program)
+	m := Mention{Kind: Target, Setting: InCommand, Program: program, Dir: f.dir, Loose: !isStrict}
+	if !isStrict && len(words) > 1 && (ownCommand(words[1].text) || ownCommand(program+":"+words[1].text)) {
+		return
 	}
-	var name word
-	for i := 1; i < len(words) && words[i].text != "--"; i++ {
-		if value, more, ok := option(words, i, members...); ok {
-			m.Package, i = value, i+more
-		} else if value, more, ok := option(words, i, "--prefix", "--dir", "-C", "--cwd"); ok {
-			m.Dir, i = path.Join(m.Dir, value), i+more
-		} else if text := words[i].text; text == "--if-present" {
-			return
-		} else if !explicit && (text == "run" || text == "run-script") {
-			explicit = true
-		} else if name.text == "" && !strings.HasPrefix(text, "-") {
-			if name = words[i]; program != "npm" { // only npm reads flags after the name
-				break
-			}
-		}
-	}
-
-	if targetName().MatchString(name.text) && (explicit || !isBuiltIn(program, name.text)) {
-		m.Name, m.Loose = name.text, !explicit || program == "bun" || program == "yarn"
-		f.add(f.span(words[0], name), m)
-	}
-}
-
-// isBuiltIn reports whether a package manager takes a word for one of its own commands, and not for a script.
-func isBuiltIn(program, name string) bool {
-	switch program {
-	case "npm":
-		return name != "test" && name != "start"
-	case "bun":
-		return builtin(name) || name == "test" || name == "build"
-	}
-	return builtin(name)
-}
-
-// recipe finds the target of make, just or task.
-func (f *finder) recipe(words []word) {
-	m := Mention{Kind: Target, Setting: InCommand, Program: words[0].text, Dir: f.dir}
 	for i := 1; i < len(words); i++ {
-		if value, more, ok := option(words, i, "-C", "--directory", "-d", "--dir"); ok {
-			m.Dir, i = path.Join(m.Dir, value), i+more
-			continue
-		}
-		switch text := words[i].text; {
-		case strings.HasPrefix(text, "-j"), text == "-s", text == "-B", assignment().MatchString(text):
-		case targetName().MatchString(text):
-			m.Name, _, _ = strings.Cut(text, "::")
-			if f.add(f.span(words[0], words[i]), m); m.Program != "make" {
-				return // the rest are the recipe's arguments
-			}
-		default:
+		switch text, value, isJoined := strings.Cut(words[i].text, "="); {
+		case packageFlag(text) && isJoined:
+			m.Package = value
+		case packageFlag(text) && i+1 < len(words):
+			i++
+			m.Package = words[i].text
+		case !isStrict && slices.Contains([]string{"run", "run-script", "task"}, text):
+			m.Loose = program != "npm" && program != "pnpm" || strings.Contains(f.lineAfter(words[0].start), "--if-present")
+		case isJoined, strings.HasPrefix(text, "-"):
+		case !targetName().MatchString(text):
 			return
+		default:
+			// A word after an unknown flag may be that flag's value.
+			m.Loose = m.Loose || strings.HasPrefix(words[i-1].text, "-") && !strings.HasPrefix(words[i-1].text, "-j")
+			m.Name, _, _ = strings.Cut(text, "::")
+			f.add(word{f.source[words[0].start : words[i].start+len(words[i].text)], words[0].start}, m)
+			if program != "make" {
+				return // The rest are the target's own arguments.
+			}
 		}
 	}
 }
 
-// toolchain finds the tests that go is asked for, and cargo's packages.
-func (f *finder) toolchain(program string, args []word) {
-	for i := range args {
-		if _, more, ok := option(args, i, "-run", "-bench", "-fuzz", "--run"); ok && program == "go" {
-			value := args[i+more]
-			for _, name := range value.all(goTestName().FindAllStringIndex(value.text, -1)) {
-				f.add(name, Mention{Kind: Test, Setting: InCommand, Name: name.text})
-			}
-		}
-		if value, more, ok := option(args, i, "-p", "--package"); ok && program == "cargo" && targetName().MatchString(value) {
-			f.add(args[i+more], Mention{Kind: Crate, Setting: InCommand, Name: value})
-		}
-	}
-	if len(args) > 1 && args[0].text == "run" {
-		// Cargo passes on what follows two dashes, and go what follows the package.
-		last := slices.IndexFunc(args, func(w word) bool { return w.text == "--" || program == "go" && strings.HasPrefix(w.text, ".") })
-		if last >= 0 {
-			f.arguments(append([]word{{text: OwnProgram}}, args[last+1:]...))
-		}
-	}
-	if program == "cargo" && len(args) > 1 && args[0].text == "test" && IsIdentifier(args[1].text) {
-		f.add(args[1], Mention{Kind: Test, Setting: InCommand, Name: args[1].text})
-	}
-}
-
-// task finds the target of a runner that has commands of its own too, so that only history can show one to be missing.
-func (f *finder) task(words []word) {
-	for _, w := range words[1:] {
-		if name := w.text[strings.LastIndexByte(w.text, ':')+1:]; w.text != "run" && w.text != "task" && name != "" {
-			if words[0].text == "composer" || words[0].text == "mise" || words[0].text == "deno" {
-				name = w.text // The others put a namespace or a project before a colon.
-			}
-			f.add(f.span(words[0], w), Mention{Kind: Target, Setting: InCommand, Name: name, Program: words[0].text, Dir: f.dir})
+// toolchain finds the crate and the tests that cargo or go is asked for, and the arguments that it passes on.
+func (f *finder) toolchain(words []word) {
+	for i := 2; i < len(words); i++ {
+		switch action, previous := words[1].text, words[i-1].text; {
+		case words[0].text == "cargo" && (previous == "-p" || previous == "--package"):
+			f.add(words[i], Mention{Kind: Target, Setting: InCommand, Name: words[i].text, Program: "cargo", Loose: true})
+		case action == "test":
+			f.usedSymbols(words[i], InCommand)
+		case action == "run" && (previous == "--" || words[0].text == "go" && strings.HasPrefix(previous, ".")):
+			f.arguments(OwnProgram, words[i:])
 			return
 		}
 	}
 }
 
 // arguments notes two levels of subcommand and the long flags, in case the program is the project's own.
-func (f *finder) arguments(words []word) {
-	for len(words) > 1 && launcher(words[0].text) {
-		words = words[1:]
-	}
-	program, parent := path.Base(words[0].text), ""
-	for i, w := range words[1:] {
+func (f *finder) arguments(program string, words []word) {
+	parent := ""
+	for i, w := range words {
 		if flag := flagForm().FindStringSubmatch(w.text); flag != nil {
 			f.add(w.slice(0, len(flag[1])), Mention{Kind: Argument, Setting: InCommand, Name: flag[1], Program: program})
-		} else if (i == 0 || i == 1 && parent != "") && subcommand().MatchString(w.text) {
+		} else if (i == 0 || i == 1 && parent != "") && len(w.text) > 2 && targetName().MatchString(w.text) {
 			f.add(w, Mention{Kind: Argument, Setting: InCommand, Name: w.text, Program: program, Parent: parent})
 			parent = w.text
 		}

@@ -13,7 +13,7 @@ var entry = lazy.Regexp("^((?:[\\s\u00a0│├└─┬┃┣┗━|]|[+`\\\\|]-
 
 // diagram reads the block as a tree of files, if most of its lines are entries.
 func (f *finder) diagram() bool {
-	if !plainLanguage(f.block.Language) && !strings.ContainsAny(f.block.Spans[len(f.block.Spans)-1].Text, "├└") {
+	if !plainLanguage(f.block.Language) && !strings.ContainsAny(f.source[f.block.Start:f.block.End], "├└") {
 		return false
 	}
 	paths := 0
@@ -25,7 +25,6 @@ func (f *finder) diagram() bool {
 	if paths < 2 || 2*paths < len(f.block.Spans) {
 		return false
 	}
-	f.drawing = true
 	type folder struct {
 		column int
 		path   string

@@ -4,9 +4,11 @@ package mention
 
 import (
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/markdown"
 )
@@ -19,10 +21,8 @@ const (
 	Path Kind = iota
 	Link
 	Import
-	Target // a script, a make target, a recipe or a task
-	Crate  // cargo's -p
+	Target // a script, a make target, a recipe, a task or a crate
 	Symbol
-	Test
 	Argument // the subcommand or a flag of some program
 	Dependency
 	Version
@@ -53,13 +53,11 @@ type Mention struct {
 	// Dir is the folder that a diagram, a cd or a flag puts it in.
 	Dir string
 
-	// Leads says that it is the first thing in a list's item, a table's cell or a diagram's line. A version leads with its label.
+	// Leads says that it is the first thing in a list's item, a table's cell or a diagram's line.
 	Leads bool
 	// Label is the words before a version.
 	Label string
 
-	// Partial says that Name is only the folder before a wildcard or a placeholder.
-	Partial bool
 	// FirstLine and LastLine are the lines that a path cites.
 	FirstLine, LastLine int
 	// Anchor is what follows a link's #.
@@ -69,9 +67,9 @@ type Mention struct {
 	Program string
 	// Parent is the subcommand before a subcommand.
 	Parent string
-	// Package is the workspace member that a target is run in.
+	// Package is the workspace member or the folder that a target is run in.
 	Package string
-	// Loose says that the program would also run an installed executable of that name.
+	// Loose says that the word may be no target, but a command of the program's own or an installed executable.
 	Loose bool
 }
 
@@ -79,25 +77,21 @@ type Mention struct {
 func Find(doc *markdown.Document) []Mention {
 	f := &finder{source: doc.Source}
 	for _, f.block = range doc.Blocks {
-		f.dir, f.drawing = "", false
-		if f.block.Fenced {
-			f.fence()
-			for _, span := range f.block.Spans {
-				f.versions(word{span.Text, span.Start})
-			}
-			continue
-		}
+		f.dir = ""
+		isDiagram := f.block.Fenced && f.diagram()
 		for _, span := range f.block.Spans {
-			switch whole := (word{span.Text, span.Start}); span.Kind {
-			case markdown.Link:
+			switch whole := (word{span.Text, span.Start}); {
+			case span.Kind == markdown.Link:
 				f.link(whole)
-			case markdown.Code:
+				continue
+			case span.Kind == markdown.Code:
 				f.code(whole)
-				f.versions(whole)
-			default:
+			case span.Kind == markdown.Prose:
 				f.prose(whole)
-				f.versions(whole)
+			case !isDiagram:
+				f.codeLine(whole)
 			}
+			f.versions(word{span.Text, span.Start})
 		}
 	}
 	return f.found
@@ -109,10 +103,8 @@ type finder struct {
 	// lastVersion is where the last version ended.
 	lastVersion int
 	// dir is where the commands so far have gone with cd.
-	dir string
-	// drawing says that the block is a tree diagram.
-	drawing bool
-	found   []Mention
+	dir   string
+	found []Mention
 }
 
 // word is text with its offset in the source.
@@ -128,8 +120,9 @@ func (w word) trim(left, right string) word {
 	return word{strings.TrimRight(rest, right), w.start + len(w.text) - len(rest)}
 }
 
-func (w word) all(matches [][]int) (words []word) {
-	for _, m := range matches {
+// all returns the parts of w that match a pattern.
+func (w word) all(pattern *regexp.Regexp) (words []word) {
+	for _, m := range pattern.FindAllStringIndex(w.text, -1) {
 		words = append(words, w.slice(m[0], m[1]))
 	}
 	return words
@@ -137,50 +130,51 @@ func (w word) all(matches [][]int) (words []word) {
 
 var (
 	field       = lazy.Regexp(`[^\s|"“”—→、，。：；（）「」]+`)
-	lineBreak   = lazy.Regexp(`<br ?/?>`)
-	sampleField = lazy.Regexp("[^\\s|\"'`,;=()]+")
+	sampleField = lazy.Regexp("[^\\s|\"'`,;=()>]+")
+	// opening is what may stand before the first thing in a list's item or a table's cell.
+	opening = lazy.Regexp("(?:^\\s*(?:[-*+]|\\d+\\.)\\s|\\|)[\\s*`\\[]*$")
 )
 
 func (f *finder) add(w word, m Mention) {
 	m.Text, m.Start, m.Block = w.text, w.start, f.block
-	if m.Kind != Version {
-		m.Leads = m.Setting == InDiagram || opening().MatchString(f.lineBefore(w.start))
-	}
+	m.Leads = m.Setting == InDiagram || opening().MatchString(f.lineBefore(w.start))
 	f.found = append(f.found, m)
 }
 
-func (f *finder) fence() {
-	switch language := f.block.Language; {
-	case len(f.block.Spans) == 0, f.diagram():
-	case IsShell(language):
-		for _, span := range f.block.Spans {
-			if !f.command(word{span.Text, span.Start}) {
-				f.sample(word{span.Text, span.Start})
-			}
-		}
-	default:
-		for _, span := range f.block.Spans {
-			if line := (word{span.Text, span.Start}); !plainLanguage(language) || !startsCommand(line.text) || !f.command(line) {
-				f.sample(line)
-			}
-		}
+// lineBefore returns the text from the start of a line up to an offset in it, or as much of that as matters.
+func (f *finder) lineBefore(offset int) string {
+	before := f.source[max(0, offset-300):offset]
+	_, before = bom.Cut(before[strings.LastIndexAny(before, "\r\n")+1:])
+	return before
+}
+
+// lineAfter is lineBefore for the text from an offset on.
+func (f *finder) lineAfter(offset int) string {
+	after := f.source[offset:min(len(f.source), offset+300)] + "\n"
+	return after[:strings.IndexAny(after, "\r\n")]
+}
+
+// codeLine reads a line of a block that is no diagram.
+func (f *finder) codeLine(line word) {
+	mayBeCommand := shellLanguage(f.block.Language) || plainLanguage(f.block.Language) && startsCommand(line.text)
+	if !mayBeCommand || !f.command(line) {
+		f.sample(line)
 	}
 }
 
+// code reads what stands between backticks.
 func (f *finder) code(w word) {
 	w = w.trim(" ", " ")
-	if !strings.ContainsAny(w.text, " \n") {
-		f.path(w.trim(`"'`, `"'`), InCode, "")
-		f.library(w, InCode)
-		if match := variableForm().FindStringSubmatchIndex(w.text); match != nil {
-			name := w.slice(match[2], match[3])
-			f.add(name, Mention{Kind: Symbol, Setting: InCode, Name: name.text})
-		} else if !f.symbol(w, InCode) {
-			f.usedSymbols(w)
-		}
-	} else if !f.symbol(w, InCode) && !f.command(w) {
-		f.path(w, InCode, "") // a name with spaces
+	isSymbol := f.symbol(w, InCode)
+	if strings.ContainsAny(w.text, " \n") && (isSymbol || f.command(w)) {
+		return
+	}
+	f.path(w.trim(`"'`, `"'`), InCode, "")
+	f.library(w, InCode)
+	if strings.ContainsAny(w.text, " \n") {
 		f.sample(w)
+	} else if !isSymbol {
+		f.usedSymbols(w, InSample)
 	}
 }
 
@@ -188,7 +182,7 @@ var importable = lazy.Regexp(`^@((?:~|\.{1,2})?/\S+|\S+\.(?i:md|mdc|mdx|markdown
 	`[\w./-]+\.(?:go|py|rs|tsx?))$`)
 
 func (f *finder) prose(span word) {
-	for _, w := range span.all(field().FindAllStringIndex(span.text, -1)) {
+	for _, w := range span.all(field()) {
 		w = w.trim(`*('[`, `*)'].,;:!?(`)
 		if len(w.text) > 2 && w.text[0] == '_' && w.text[1] != '_' && strings.HasSuffix(w.text, "_") {
 			w = w.slice(1, len(w.text)-1)
@@ -209,13 +203,12 @@ func (f *finder) prose(span word) {
 
 // sample takes paths and used symbols from a line of source code.
 func (f *finder) sample(line word) {
-	spaced := lineBreak().ReplaceAllStringFunc(line.text, func(tag string) string { return strings.Repeat(" ", len(tag)) })
-	for _, w := range line.all(sampleField().FindAllStringIndex(spaced, -1)) {
+	for _, w := range line.all(sampleField()) {
 		if w = w.trim("[", ".:]"); strings.Contains(w.text, "/") || plainLanguage(f.block.Language) {
 			f.path(w, InSample, "")
 		}
 	}
-	f.usedSymbols(line)
+	f.usedSymbols(line, InSample)
 }
 
 func (f *finder) link(w word) {
@@ -264,15 +257,14 @@ func (f *finder) path(w word, setting Setting, dir string) {
 		w = w.slice(0, len(m.Name))
 	}
 	if at := wildcard().FindStringIndex(m.Name); at != nil {
-		m.Name, m.Partial = m.Name[:strings.LastIndexByte(m.Name[:at[0]], '/')+1], true
+		m.Name = m.Name[:strings.LastIndexByte(m.Name[:at[0]], '/')+1]
 	}
 	hasPathForm := strings.Contains(m.Name, "/") || HasExtension(m.Name)
-	isMarked := setting == InDiagram || setting == InCode && wellKnownFile(m.Name)
+	// Tools look for files such as .nvmrc and Makefile.
+	isToolFile := strings.HasPrefix(m.Name, ".") || strings.HasSuffix(m.Name, "file") && m.Name != strings.ToLower(m.Name)
+	isMarked := setting == InDiagram || setting == InCode && isToolFile
 	isWellFormed := pathChars().MatchString(m.Name) && strings.Trim(m.Name, "./") != "" && !strings.Contains(m.Name, "//")
 	if (hasPathForm || isMarked) && isWellFormed {
 		f.add(w, m)
 	}
 }
-
-var wellKnownFile = lazy.Set("Makefile Dockerfile justfile Justfile Procfile Gemfile Rakefile Vagrantfile Jenkinsfile " +
-	".eslintrc .prettierrc .babelrc .nvmrc .flake8")

@@ -110,6 +110,63 @@ func TestTheAgentIsNotToldOfWhatStillHolds(t *testing.T) {
 	}
 }
 
+func TestARenamedHeadingIsTold(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "See [the steps](docs/guide.md#first-steps).\n", "docs/guide.md", "# First steps\n")
+	b.Commit("start")
+	b.scan()
+	b.put("docs/guide.md", "# First steps\n\nRead on.\n")
+	equal(t, "after another edit", b.afterCommand(), "")
+	b.put("docs/guide.md", "# Beginning\n")
+	wantText(t, b.afterCommand(), "CLAUDE.md:1 names docs/guide.md#first-steps, but docs/guide.md no longer has that heading")
+}
+
+func TestWhatCameBackIsWatchedAgain(t *testing.T) {
+	for name, between := range map[string]func(bench){"at once": func(bench) {}, "after reviews": func(b bench) { b.runJobs() }} {
+		t.Run(name, func(t *testing.T) {
+			b := watched(t)
+			b.Move("app/session/state.go", "app/session/phase.go")
+			wantText(t, b.afterCommand(), "is now app/session/phase.go")
+			between(b)
+			b.Move("app/session/phase.go", "app/session/state.go")
+			equal(t, "when it is back", b.afterCommand(), "")
+			between(b)
+			b.Remove("app/session/state.go")
+			wantText(t, b.afterCommand(), "state.go is gone")
+		})
+	}
+}
+
+func TestTheNewNameOfAnUntrackedPathIsTold(t *testing.T) {
+	for want, change := range map[string]func(bench){
+		"lib/draft.go is now lib/final.go": func(b bench) { b.Move("lib/draft.go", "lib/final.go") },
+		"lib/parts is now lib/pieces":      func(b bench) { b.Move("lib/parts", "lib/pieces") },
+		"lib/draft.go is gone": func(b bench) {
+			b.Remove("lib/draft.go")
+			b.put("lib/other.go", "package other\n")
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			b := newBench(t, "CLAUDE.md", "See `lib/draft.go` and `lib/parts/`.\n")
+			b.Commit("start")
+			b.put("lib/draft.go", "package lib\n", "lib/parts/one.go", "package parts\n")
+			b.scan()
+			change(b)
+			wantText(t, b.afterCommand(), want)
+		})
+	}
+}
+
+func TestANameThatTwoFilesHaveIsBoundToBoth(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "The state is in `state.go`.\n", "one/state.go", "package one\n", "two/state.go", "package two\n")
+	b.Commit("start")
+	b.scan()
+	b.Remove("two/state.go")
+	wantText(t, b.afterCommand(), "names state.go, but two/state.go is gone")
+	review := b.scan()
+	equal(t, "findings", review.Total, 0)
+	equal(t, "suspects", review.SuspectTotal, 1)
+}
+
 func TestADeclarationWaitsForTheEndOfTheTurn(t *testing.T) {
 	b := watched(t)
 	b.put("app/main.go", "package app\n\n// loadRoutes was here.\nfunc readRoutes() {}\n")

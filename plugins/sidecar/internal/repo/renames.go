@@ -36,6 +36,13 @@ func (g *Git) MovedSince(ctx context.Context, revision, name string) string {
 	return newName(moves, name)
 }
 
+// AddedSince returns the files of the working tree that a revision lacks, whether or not git has been told of them.
+func (g *Git) AddedSince(ctx context.Context, revision string) []string {
+	untracked, _ := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	tracked, _ := g.run(ctx, "diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=A", revision, "--")
+	return strings.FieldsFunc(untracked+tracked, func(r rune) bool { return r == 0 })
+}
+
 // move is a file that was renamed, or deleted if to is empty. content names what it held.
 type move struct{ from, to, content string }
 

@@ -24,7 +24,7 @@ import (
 )
 
 // format is the version of the stored list. It is a cache, so one of any other version counts as absent.
-const format = 1
+const format = 2
 
 type list struct {
 	Format int `json:"format"`
@@ -48,12 +48,17 @@ type entry struct {
 	Told []string `json:"told,omitempty"`
 	// By is the session that broke it: the first to end a command or an edit afterwards. No other is told.
 	By string `json:"by,omitempty"`
+	// Stamp is that of a path when it was last reviewed. A rename keeps it.
+	Stamp string `json:"stamp,omitempty"`
 }
 
 // concerns reports whether a session has yet to hear that the entry has broken.
 func (e entry) concerns(session string) bool {
 	return (e.By == "" || e.By == session) && !slices.Contains(e.Told, session)
 }
+
+// isMarked reports whether some hook has seen the entry broken.
+func (e entry) isMarked() bool { return e.Told != nil || e.By != "" }
 
 // isOwed reports whether some session's hook is still to tell of the entry, should it have broken.
 func (e entry) isOwed() bool {
@@ -68,6 +73,10 @@ func stampOf(w *workspace.Workspace, name string) string {
 	} else if err != nil {
 		return "unknown"
 	}
+	return stampFrom(info)
+}
+
+func stampFrom(info fs.FileInfo) string {
 	return strconv.FormatInt(info.Size(), 36) + "-" + strconv.FormatInt(info.ModTime().UnixNano(), 36)
 }
 
@@ -130,18 +139,24 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 	for _, binding := range result.Bindings {
 		// An ignored file comes and goes with each build.
 		if info, err := p.Tree.Stat(binding.Target.File); err == nil && p.Tree.Listed(binding.Target.File) && binding.Target.File != "." {
-			add(entry{Binding: binding}, info.ModTime().Before(w.Now))
+			add(entry{Binding: binding, Stamp: stampFrom(info)}, info.ModTime().Before(w.Now))
 		}
 	}
-	findings := result.Findings.Sorted()
+	stale := append(result.Findings.Sorted(), result.Suspects.Sorted()...)
 	return update(ctx, w, func(old *list) *list {
-		// A review may run between a command and its hook. What nobody has been told yet is kept for that hook.
+		// A broken reference stays on the list, since its target may come back, and since a review
+		// may run between a command and the hook that is to tell of it.
 		for e := range old.entries() {
 			isFinding := func(f sidecar.Finding) bool { return f.File == e.Document && f.Reference == e.Reference }
-			if e.isOwed() && slices.ContainsFunc(findings, isFinding) {
-				add(*e, false)
-				l.Head = cmp.Or(old.Head, l.Head)
+			if !slices.ContainsFunc(stale, isFinding) {
+				continue
 			}
+			if e.isOwed() {
+				l.Head = cmp.Or(old.Head, l.Head)
+			} else {
+				e.By = cmp.Or(e.By, e.Told[0])
+			}
+			add(*e, false)
 		}
 		return l
 	})

@@ -25,14 +25,15 @@ type lookout struct {
 type post struct {
 	place string
 	files []string
-	// intact is what place looked like when its references last held.
-	intact os.FileInfo
+	// seen is what place looked like when broken was worked out.
+	seen   os.FileInfo
+	broken []entry
 }
 
 // lookouts has a *lookout for the path of each list.
 var lookouts sync.Map
 
-// brokenAfterTool is [brokenAt] for a hook after a tool. It passes over what has not changed since it last held.
+// brokenAfterTool is [brokenAt] for a hook after a tool. It passes over what has not changed since it last looked.
 func brokenAfterTool(w *workspace.Workspace) (*list, []entry, error) {
 	place, err := w.DataFile(listName)
 	if err != nil {
@@ -51,16 +52,13 @@ func brokenAfterTool(w *workspace.Workspace) (*list, []entry, error) {
 	}
 	var broken []entry
 	for _, p := range o.posts {
-		now, before := settled(p.place), len(broken)
-		if isUnchanged(p.intact, now) {
-			continue
+		if now := settled(p.place); !isUnchanged(p.seen, now) {
+			p.seen, p.broken = now, nil
+			for _, name := range p.files {
+				p.broken = append(p.broken, o.list.Files[name].broken(w, name)...)
+			}
 		}
-		for _, name := range p.files {
-			broken = append(broken, o.list.Files[name].broken(w, name)...)
-		}
-		if p.intact = nil; len(broken) == before {
-			p.intact = now
-		}
+		broken = append(broken, p.broken...)
 	}
 	return o.list, broken, nil
 }

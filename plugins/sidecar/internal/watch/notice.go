@@ -32,12 +32,14 @@ func (b Break) String() string {
 		what = t.File + " is now " + b.Now
 	case t.Kind == drift.Path:
 		what = t.File + " is gone"
+	case t.Kind == drift.InHeadings:
+		what = t.File + " no longer has that heading"
 	case b.Now != "":
 		what = t.File + " now has " + b.Now
 	case t.Kind == drift.InPins:
 		what = t.File + " no longer has that version"
 	default:
-		what = cmp.Or(t.Argument, t.Name) + " is gone from " + t.File
+		what = t.Name + " is gone from " + t.File
 	}
 	return fit.Line(fmt.Sprintf("%s:%d names %s, but %s", b.Document, b.Line, b.Reference, what), 400)
 }
@@ -60,6 +62,9 @@ func Look(ctx context.Context, w *workspace.Workspace, session string, moment Mo
 	l, broken, err := brokenAt(w, moment)
 	if l == nil {
 		return nil, moment == AtPrompt, err
+	}
+	if err := rearm(ctx, w, l, broken); err != nil {
+		return nil, false, err
 	}
 	// A declaration is only put down to its session for now, and is told of at the end of the turn.
 	waits := func(e entry) bool { return moment == AfterTool && e.Target.Kind == drift.InCode }
@@ -91,6 +96,27 @@ func Look(ctx context.Context, w *workspace.Workspace, session string, moment Mo
 	})
 	breaks = slices.DeleteFunc(breaks, func(b Break) bool { return !slices.ContainsFunc(marked, entry{Binding: b.Binding}.isSame) })
 	return breaks, len(due) > 0, err
+}
+
+// rearm clears the marks of the entries that hold again, so that their next break is told too.
+func rearm(ctx context.Context, w *workspace.Workspace, l *list, broken []entry) error {
+	var mended []entry
+	for e := range l.entries() {
+		if e.isMarked() && !slices.ContainsFunc(broken, e.isSame) {
+			mended = append(mended, *e)
+		}
+	}
+	if mended == nil {
+		return nil
+	}
+	return update(ctx, w, func(l *list) *list {
+		for e := range l.entries() {
+			if slices.ContainsFunc(mended, e.isSame) {
+				e.Told, e.By = nil, ""
+			}
+		}
+		return l
+	})
 }
 
 // brokenAt returns the list, or nil, and its entries that no longer hold. Once a turn it looks at every file.
@@ -145,7 +171,8 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 		source, _ := repo.ReadFile(w.Root, name) // A document that has gone names nothing.
 		return instructions.NewFile(name, instructions.Memory, ".", source)
 	})
-	newName := lazy.Memo(func(name string) string { return git.MovedSince(ctx, cmp.Or(head, "HEAD"), name) })
+	head = cmp.Or(head, "HEAD")
+	newName := lazy.Memo(func(name string) string { return git.MovedSince(ctx, head, name) })
 	var symbols []drift.Target
 	for _, e := range broken {
 		b := Break{Binding: e.Binding}
@@ -154,8 +181,15 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 		}
 		switch e.Target.Kind {
 		case drift.Path:
-			if b.Now = newName(e.Target.File); e.Reference == path.Base(e.Target.File) && e.Reference == path.Base(b.Now) {
+			if b.Now = newName(e.Target.File); b.Now == "" {
+				b.Now = withStamp(w, git.AddedSince(ctx, head), e.Stamp)
+			}
+			if e.Reference == path.Base(e.Target.File) && e.Reference == path.Base(b.Now) {
 				continue // A bare name is as good as ever after a move.
+			}
+		case drift.InHeadings:
+			if stampOf(w, e.Target.File) == "" {
+				continue // The link's file has an entry of its own.
 			}
 		case drift.InPins:
 			content, _ := repo.ReadFile(w.Root, e.Target.File) // A file that has gone has no version.
@@ -178,6 +212,26 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 	defer tree.Close()
 	alive := drift.Alive(ctx, tree, symbols)
 	return slices.DeleteFunc(breaks, func(b Break) bool { return alive[b.Target] }), ctx.Err()
+}
+
+// maxAdded is the most new files among which a renamed one is looked for.
+const maxAdded = 2000
+
+// withStamp returns the one path among some new files and their folders that has a stamp, or nothing.
+// It finds the new name of what git never knew.
+func withStamp(w *workspace.Workspace, added []string, stamp string) (found string) {
+	seen := map[string]bool{".": true}
+	for _, name := range added[:min(len(added), maxAdded)] {
+		for ; !seen[name]; name = path.Dir(name) {
+			if seen[name] = true; stampOf(w, name) != stamp {
+				continue
+			} else if found != "" {
+				return ""
+			}
+			found = name
+		}
+	}
+	return found
 }
 
 // lineOf returns the line of a document that has a binding's reference and is nearest to where that was, or 0.
