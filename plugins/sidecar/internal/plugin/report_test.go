@@ -66,3 +66,14 @@ func TestAReportsQuotationsMustBeInTheFiles(t *testing.T) {
 	equal(t, "findings once both are dealt with", b.scan().Total, 0)
 	equal(t, "prompts to a provider", len(b.Prompts()), 0)
 }
+
+func TestTheReviewPromptSwitchesNoHooksOn(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "See `main.go`.\n", "main.go", "package main\n")
+	b.Commit("start")
+	if _, err := b.SlashCommand("review", nil); err != nil {
+		t.Fatal(err)
+	}
+	b.Remove("main.go")
+	equal(t, "told", b.afterCommand()+b.hook("one", "UserPromptSubmit", "")+b.runJobs(), "")
+	equal(t, "enabled", sdktest.Must[sidecar.StatusResult](b.Host, "sidecar_status", struct{}{}).Enabled, false)
+}

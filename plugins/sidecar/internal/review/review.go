@@ -71,15 +71,19 @@ func (r Review) withoutSilenced(silenced func(id string) bool) Review {
 // Scan reviews the instruction files, brings the tasks in line and switches the
 // hooks on for this project. If the model fails, the review has the other findings and a note.
 func Scan(ctx context.Context, w *workspace.Workspace, noModel bool) (Review, tasks.Outcome, error) {
-	client := w.Model(ctx, noModel)
-	review, outcome, err := Run(ctx, w, Request{Client: client, SwitchOn: true})
+	return scan(ctx, w, Request{Client: w.Model(ctx, noModel), SwitchOn: true})
+}
+
+// scan is a run that is logged, and that counts as the day's review.
+func scan(ctx context.Context, w *workspace.Workspace, request Request) (Review, tasks.Outcome, error) {
+	review, outcome, err := Run(ctx, w, request)
 	if err != nil {
-		return review, outcome, w.LogFailure(ctx, "scan", client, err)
+		return review, outcome, w.LogFailure(ctx, "scan", request.Client, err)
 	}
 	entry := sidecar.Activity{Action: "scan", Spent: review.Spent, Detail: fmt.Sprintf("%d findings in %d files; %d tasks made, %d closed",
 		len(review.Findings), len(review.Files), len(outcome.Created), len(outcome.Closed))}
 	return review, outcome, w.LogChange(ctx, entry, func(s *workspace.State) {
-		s.Enabled, s.Reviewed = true, review.Time
+		s.Enabled, s.Reviewed = s.Enabled || request.SwitchOn, review.Time
 		maps.DeleteFunc(s.Silenced, func(_ string, until time.Time) bool { return until.Before(w.Now) })
 	})
 }

@@ -98,8 +98,9 @@ const (
 )
 
 // Prompt scans without a provider, and returns the text that asks the session's own model to do the rest of the review.
+// It switches no hooks on: to ask for one review is not to ask for one every day.
 func Prompt(ctx context.Context, w *workspace.Workspace) (string, error) {
-	made, _, err := Scan(ctx, w, true)
+	made, _, err := scan(ctx, w, Request{})
 	if err != nil {
 		return "", err
 	}
