@@ -97,7 +97,8 @@ type Part struct {
 	Name string
 	// Shared says that all worktrees of a repository have the same items.
 	Shared bool
-	// files are the paths in the git folder that change when an item does.
+	// files are the paths in the git folder that change when an item does. Change their order when the part
+	// gains items, so that stored stamps no longer match and no command is blamed for the difference.
 	files []string
 	read  func(Folder, context.Context) (Items, error)
 	// write is nil if the items only show what comes and goes with other git folders.
@@ -126,7 +127,7 @@ func Parts() []Part {
 			read: Folder.readOperation, write: Folder.writeOperation, holds: named(append([]string{Operation}, singleFiles...)...),
 		},
 		{
-			Name: "refs", Shared: true, files: []string{"refs", "packed-refs", "reftable", "logs/refs/stash", "objects/pack"},
+			Name: "refs", Shared: true, files: []string{"packed-refs", "refs", "reftable", "logs/refs/stash", "objects/pack"},
 			read: Folder.readRefs, write: Folder.writeRefs, holds: func(item string) bool { return item == Stash || beginning("refs/")(item) },
 		},
 		{Name: "worktrees", Shared: true, files: []string{"worktrees"}, read: Folder.readWorktrees, holds: beginning(Worktrees)},

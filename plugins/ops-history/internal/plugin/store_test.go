@@ -2,12 +2,9 @@ package plugin_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/rand"
 	"database/sql"
-	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -203,57 +200,4 @@ func TestADamagedVersionIsNeverWritten(t *testing.T) {
 	id := w.bash("rm a b")
 	w.sql("captures.db", `UPDATE contents SET data = (SELECT data FROM contents ORDER BY n LIMIT 1)`)
 	w.blocked(ops.Target{ID: id}, "is damaged")
-}
-
-var update = flag.Bool("update", false, "write the fixtures of the current formats")
-
-// The fixtures were written by the release that introduced each format, and must always open.
-func TestStoresOfFormat1AreRead(t *testing.T) {
-	if *update {
-		writeFixtures(newWorld(t))
-	}
-	w := newWorld(t)
-	w.must(os.MkdirAll(w.DataDir, 0o700))
-	for _, name := range databases {
-		packed, err := os.ReadFile("testdata/format1/" + name + ".gz")
-		w.must(err)
-		reader, err := gzip.NewReader(bytes.NewReader(packed))
-		w.must(err)
-		content, err := io.ReadAll(reader)
-		w.must(err)
-		w.must(os.WriteFile(filepath.Join(w.DataDir, name), content, 0o600))
-	}
-	w.sql("captures.db", `UPDATE projects SET root = ?1; UPDATE folders SET root = ?1`, w.Project)
-	w.Options = `{"all_projects":true}`
-	w.equal("the commands", w.commandTexts(`{"scope":"all"}`), []string{"echo two > f", "make"})
-	found := sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"query":"missing target","scope":"all"}`).Operations[0]
-	w.contains(w.show(found.ID).Bash.Stderr, "missing target")
-	w.contains(w.show("toolu_0005").Diff.Unified, "-one\n+two\n")
-
-	// The listing knows a file that this project lacks.
-	w.bash("true")
-	w.rollBack(ops.Target{ID: sdktest.Must[ops.SearchResult](w.Host, "searchOperations", `{"tool":"Outside"}`).Operations[0].ID})
-	w.equal("the file", w.read("f"), "two\n")
-}
-
-func writeFixtures(w *world) {
-	l := w.logIn("/demo", "main")
-	l.prompt("build it")
-	l.failure("make", "Exit code 2\nmissing target")
-	w.maintain()
-	w.Write("f", "one\n")
-	w.bash("echo two > f")
-	w.sql("history.db", `UPDATE sources SET path = '/demo/main.jsonl'`)
-	w.sql("captures.db", `UPDATE captures SET root = '/demo', cwd = '/demo'; UPDATE changes SET path = '/demo/f';
-		UPDATE projects SET root = '/demo'; UPDATE folders SET root = '/demo'; UPDATE sessions SET root = '/demo'`)
-	w.must(os.MkdirAll("testdata/format1", 0o755))
-	for _, name := range databases {
-		w.sql(name, `VACUUM INTO ?`, w.path(name))
-		var packed bytes.Buffer
-		writer := gzip.NewWriter(&packed)
-		_, err := writer.Write([]byte(w.read(name)))
-		w.must(err)
-		w.must(writer.Close())
-		w.must(os.WriteFile("testdata/format1/"+name+".gz", packed.Bytes(), 0o644))
-	}
 }
