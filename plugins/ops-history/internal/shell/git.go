@@ -18,7 +18,7 @@ var gitReaders = strings.Fields(`blame cat-file check-ignore count-objects descr
 
 // gitRewriters replace or remove the files that git tracks.
 var gitRewriters = strings.Fields(`am apply bisect checkout cherry-pick filter-branch filter-repo lfs merge pull read-tree rebase reset
-	restore revert sparse-checkout stash switch`)
+	restore revert rm sparse-checkout stash switch`)
 
 func gitOnlyReads(subcommand string, given arguments) bool {
 	verb := ""

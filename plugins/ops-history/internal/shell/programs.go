@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"plugdeck/sdk/project"
@@ -93,6 +92,8 @@ func (w *walker) run(list []string) {
 	case program == "popd":
 		w.changeFolder([]string{"-"})
 		return
+	case program == "shopt":
+		w.dotGlob = w.dotGlob || slices.Contains(rest, "dotglob")
 	case program == "read":
 		for _, name := range split(rest, "-d -n -p -t -u").operands {
 			w.variables[name] = unknown
@@ -287,44 +288,4 @@ func (w *walker) filter(program string, list []string) bool {
 		return false
 	}
 	return true
-}
-
-// launcher follows a program that runs other commands, and reports whether all of them could be followed.
-func (w *walker) launcher(program string, list []string) bool {
-	switch given := split(list, "-o"); filepath.Base(program) {
-	case "xargs":
-		w.xargs(list)
-		return true
-	case "eval":
-		w.subshell().script(strings.Join(list, " "))
-		return allKnown(list)
-	case "sh", "bash", "zsh", "dash", "source", ".":
-		if len(given.operands) == 0 {
-			return false
-		}
-		if given.has("-c") {
-			inner := w.subshell()
-			for i, argument := range given.operands[1:] {
-				inner.variables[strconv.Itoa(i)] = argument
-			}
-			inner.script(given.operands[0])
-			return isKnown(given.operands[0])
-		}
-		program = given.operands[0]
-	default:
-		if !strings.HasSuffix(program, ".sh") {
-			return false
-		}
-	}
-	w.scriptFile(w.absolute(program))
-	return false
-}
-
-// scriptFile notes what a script names, so that it is kept if it can be.
-func (w *walker) scriptFile(path string) {
-	if w.onDisk {
-		inner := w.subshell()
-		inner.strongest, inner.variables["0"] = Displaced, path
-		inner.script(readScript(path))
-	}
 }

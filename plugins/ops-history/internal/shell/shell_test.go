@@ -16,7 +16,10 @@ func newFolder(t *testing.T) string {
 	t.Setenv("HOME", home)
 	setUp := exec.Command("sh", "-ec", `mkdir -p p/src/deep p/data other; cd p; git init -q; echo data > .gitignore
 		touch a.txt 'b c.txt' .hidden src/x.go src/deep/y.tmp data/rows '[id].tsx'; ln -s ../other link; git add a.txt src/x.go .gitignore link
-		echo changed > a.txt; echo 'rm -r data' > tidy.sh`)
+		echo changed > a.txt; echo 'rm -r data' > tidy.sh
+		mkdir ../app; cd ../app; printf '#!/bin/sh\ncd "$(dirname "$0")"; rm -r a' > setup
+		echo '{"scripts": {"prebuild": "rm -r b", "build": "npm run build:c", "build:c": "rm -r c"}}' > package.json
+		printf 'all:\n\trm -r d\nfresh other: all\n\t@rm -r e\n' > Makefile`)
 	setUp.Dir, setUp.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	if output, err := setUp.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -72,6 +75,13 @@ func TestWhatACommandNames(t *testing.T) {
 		`rm -rf "${OUT:-dist}"`:                                      "!dist",
 		`git stash -a`:                                               "~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
 		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
+
+		// Commands that something else holds.
+		`../app/setup`:                              "~HOME/app/a",
+		`cd ../app; npm run build; make fresh`:      "~HOME/app/b ~HOME/app/c ~HOME/app/e",
+		`trap 'rm a.txt' EXIT; echo rm -r src | sh`: "!a.txt !src",
+		"bash <<EOF\nrm -r data\nEOF":               "!data",
+		`rm **/*.tmp; shopt -s dotglob; rm *den`:    "!.hidden !src/deep/y.tmp",
 	} {
 		var got []string
 		for _, target := range Resolve(t.Context(), script, dir).Targets {

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,7 +108,7 @@ func (w *walker) suspect(list []string) {
 	for _, argument := range list[:min(len(list), namingArguments)] {
 		found = found || holdsAny(filepath.Base(argument), destroyingNames)
 		if slices.Contains(scriptExtensions, filepath.Ext(argument)) {
-			found = found || hasDestroyingCall(readScript(w.absolute(argument)))
+			found = found || hasDestroyingCall(w.readScript(argument))
 		}
 	}
 	if found {
@@ -124,14 +123,4 @@ func hasDestroyingCall(text string) bool {
 func holdsAny(text string, words []string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
-
-// readScript returns the text of a script, or "" if it is large or cannot be read.
-func readScript(path string) string {
-	const maxScriptFile = 64 << 10
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptFile {
-		return ""
-	}
-	text, _ := os.ReadFile(path)
-	return string(text)
 }

@@ -57,6 +57,8 @@ type walker struct {
 	variables variables
 	// checked says that the shell looks at the status of the current statement before it goes on.
 	checked bool
+	// dotGlob says that patterns match hidden names too.
+	dotGlob bool
 	depth   int
 	steps   *int
 	// feeds says that another program takes the current statement's output, through a pipe or as arguments.
@@ -277,14 +279,20 @@ func (w *walker) call(call *syntax.CallExpr) {
 }
 
 func (w *walker) expansion(env expand.Environ) *expand.Config {
-	config := &expand.Config{Env: env, NoUnset: true}
+	// Where a shell knows neither ** nor @(a|b), they match less.
+	config := &expand.Config{Env: env, NoUnset: true, GlobStar: true, ExtGlob: true, DotGlob: w.dotGlob}
 	config.CmdSubst = func(text io.Writer, substitution *syntax.CmdSubst) error {
 		_, err := io.WriteString(text, strings.Join(w.command.outputs[substitution].lines(), "\n"))
 		return err
 	}
 	config.ProcSubst = func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil }
 	if w.seesDisk() {
-		config.ReadDir2 = os.ReadDir
+		config.ReadDir2 = func(dir string) ([]os.DirEntry, error) {
+			if err := w.ctx.Err(); err != nil {
+				return nil, err
+			}
+			return os.ReadDir(dir)
+		}
 	}
 	return config
 }

@@ -1,0 +1,128 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// launcher follows a program that runs other commands, and reports whether all of them could be followed.
+func (w *walker) launcher(program string, list []string) bool {
+	switch filepath.Base(program) {
+	case "xargs":
+		w.xargs(list)
+		return true
+	case "eval", "trap":
+		text := strings.Join(list, " ")
+		if program == "trap" && len(list) > 0 {
+			text = list[0]
+		}
+		w.subshell().script(text)
+		return isKnown(text)
+	case "sh", "bash", "zsh", "dash", "source", ".":
+		return w.shell(split(list, "-o"))
+	case "npm", "pnpm", "yarn", "bun":
+		w.packageScript(split(list, "").operands)
+	case "make":
+		w.recipes(split(list, "-j").operands)
+	default:
+		if strings.Contains(program, "/") || strings.HasSuffix(program, ".sh") {
+			w.executable(w.absolute(program))
+		}
+	}
+	return false
+}
+
+// shell follows a shell, whose commands are in an argument, a file or its input.
+func (w *walker) shell(given arguments) bool {
+	inner := w.subshell()
+	switch {
+	case given.has("-c") && len(given.operands) > 0:
+		inner.setArguments(given.operands[1:])
+		inner.script(given.operands[0])
+		return isKnown(given.operands[0])
+	case len(given.operands) > 0:
+		inner.setArguments(given.operands)
+		inner.storedScript(w.readScript(given.operands[0]))
+	case w.document != "":
+		inner.script(w.document)
+	case w.input != nil && w.onDisk:
+		inner.script(strings.Join(w.input(), " "))
+	}
+	return false
+}
+
+// setArguments gives $0, $1 and so on their values.
+func (w *walker) setArguments(arguments []string) {
+	for i, argument := range arguments {
+		w.variables[strconv.Itoa(i)] = argument
+	}
+}
+
+// storedScript notes what a script in a file names, so that it is kept if it can be.
+func (w *walker) storedScript(text string) {
+	inner := w.subshell()
+	inner.strongest = Displaced
+	inner.script(text)
+}
+
+// executable follows a program that is a shell script, and looks for signs in any other script.
+func (w *walker) executable(path string) {
+	text := w.readScript(path)
+	first, _, _ := strings.Cut(text, "\n")
+	if strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
+		inner := w.subshell()
+		inner.setArguments([]string{path})
+		inner.storedScript(text)
+	} else if strings.HasPrefix(first, "#!") && hasDestroyingCall(text) {
+		w.reach(AllFiles)
+	}
+}
+
+// packageScript follows the script of package.json that a package manager is told to run, with those before and after it.
+func (w *walker) packageScript(operands []string) {
+	if len(operands) > 1 && operands[0] == "run" {
+		operands = operands[1:]
+	}
+	if len(operands) == 0 {
+		return
+	}
+	scripts := gjson.Get(w.readScript("package.json"), "scripts").Map()
+	for _, prefix := range []string{"pre", "", "post"} {
+		w.storedScript(scripts[prefix+operands[0]].Str)
+	}
+}
+
+// recipes follows the lines that the Makefile has for some targets. Make's variables read as unknown substitutions.
+func (w *walker) recipes(targets []string) {
+	if len(targets) == 0 {
+		return
+	}
+	wanted := false
+	for line := range strings.Lines(w.readScript("Makefile")) {
+		command, isRecipe := strings.CutPrefix(line, "\t")
+		if names, _, isRule := strings.Cut(line, ":"); isRule && !isRecipe {
+			wanted = slices.ContainsFunc(strings.Fields(names), func(name string) bool { return slices.Contains(targets, name) })
+		} else if isRecipe && wanted {
+			w.storedScript(strings.TrimLeft(command, "@-+"))
+		}
+	}
+}
+
+// readScript returns the text of a script that is about to run, or "" if it is large or cannot be read.
+func (w *walker) readScript(name string) string {
+	const maxScriptFile = 64 << 10
+	if !w.onDisk {
+		return ""
+	}
+	path := w.absolute(name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptFile {
+		return ""
+	}
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
