@@ -30,7 +30,6 @@ func TestAWorktreeComesAndGoesWithItsOperations(t *testing.T) {
 	} {
 		t.Run(strings.Join(c.scripts, "; "), func(t *testing.T) {
 			w := newRepository(t)
-			w.Confirm = func(string) bool { return true }
 			w.sh(c.before)
 			before := w.withWorktrees()
 			first := w.bash(c.scripts[0])

@@ -244,7 +244,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	plan.trail = steps.trail
 	paths := slices.Sorted(maps.Keys(steps.files))
-	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(request.Roots, paths)
+	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(plan.Roots, paths)
 	if err := e.planFiles(ctx, plan, paths, steps.files); err != nil {
 		return nil, err
 	}

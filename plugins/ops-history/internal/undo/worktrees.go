@@ -49,8 +49,15 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 		return false, nil
 	}
 	main, err := e.Store.Repository(ctx, id)
-	if main == nil || first.Op.Tool == capture.Rollback {
+	if main == nil {
 		return true, err
+	}
+	// A worktree of the project is part of it, also while it is gone.
+	if _, common := project.GitDirs(p.Roots[0]); !made && common != "" && project.Resolve(common) == main.Dir {
+		p.Roots = append(slices.Clip(p.Roots), first.Before.Text)
+	}
+	if first.Op.Tool == capture.Rollback {
+		return true, nil
 	}
 	linked, err := e.Store.LastRepositoryAt(ctx, gitstate.Folder{Dir: filepath.Join(main.Dir, item), Worktree: last.After.Text})
 	if linked == nil {
