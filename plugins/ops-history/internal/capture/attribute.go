@@ -34,13 +34,18 @@ func CollectOften() (restore func()) {
 	return func() { debug.SetGCPercent(usual) }
 }
 
+func (sc *scan) spareMemory() (restore func()) {
+	if len(sc.deltas) > manyDeltas {
+		return CollectOften()
+	}
+	return func() {}
+}
+
 // attribute decides whose the scan's deltas are. A scan shows only that a file
 // changed between two moments, so a delta goes to every command that was running
 // and can write, with a doubt where that is more than one session's.
 func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) error {
-	if len(sc.deltas) > manyDeltas {
-		defer CollectOften()()
-	}
+	defer sc.spareMemory()()
 	if err := sc.subtractKnown(ctx, tx); err != nil {
 		return err
 	}

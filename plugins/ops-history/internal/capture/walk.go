@@ -429,7 +429,7 @@ func (w *walker) sizeLimit(f *folder, file unread) int64 {
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
 	case file.named:
 		return w.limits.Share()
-	case w.reach == shell.AllFiles, w.reach == shell.TrackedFiles && !ignored:
+	case w.reach >= shell.SomeFiles, w.reach == shell.TrackedFiles && !ignored:
 		return maxReachedFile
 	case ignored:
 		return min(w.limits.IgnoredFileSize, w.limits.FileSize)

@@ -99,6 +99,12 @@ func (t Table) File(path string, mode fs.FileMode, size int64) bool {
 	return built || matchesAny(files, filepath.Base(path))
 }
 
+// Name reports whether only a tool gives a file or a folder such a name, which may be a pattern.
+func Name(name string) bool {
+	isCertain := func(r rule) bool { return r.certain && matchesAny(strings.Fields(r.names), name) }
+	return matchesAny(files, name) || slices.ContainsFunc(folders, isCertain)
+}
+
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := filepath.Match(pattern, name) // The table's patterns are valid.

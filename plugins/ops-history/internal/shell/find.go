@@ -2,11 +2,14 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"plugdeck/plugins/ops-history/internal/disposable"
 )
 
 // queryTime is how long find or git may take to say what a command would remove.
@@ -67,6 +70,25 @@ func parseFind(list []string) search {
 	return s
 }
 
+// picksGenerated reports whether the search is for names that only tools give, so that it need not be waited for.
+func (s search) picksGenerated() (picks bool) {
+	text := " " + strings.Join(s.expression, " ") + " "
+	for i, word := range s.expression {
+		if word != "-name" || i+1 == len(s.expression) {
+			continue
+		}
+		name := s.expression[i+1]
+		isLeftOut := func(form string) bool { return strings.Contains(text, fmt.Sprintf(form, name)) }
+		if slices.ContainsFunc([]string{" ! -name %s ", " -not -name %s ", " -name %s -prune -o "}, isLeftOut) {
+			continue
+		}
+		if picks = disposable.Name(name); !picks {
+			break
+		}
+	}
+	return picks
+}
+
 // found runs a search without its actions. It reports false if the answer is not known.
 func (w *walker) found(s search) ([]string, bool) {
 	list := slices.Concat(s.starts, s.expression)
@@ -84,7 +106,7 @@ func (w *walker) found(s search) ([]string, bool) {
 // foundOrAny is [walker.found], or else a path for each start that stands for whatever is below it.
 func (w *walker) foundOrAny(s search) []string {
 	paths, known := w.found(s)
-	if known {
+	if known || w.onDisk && s.picksGenerated() {
 		return paths
 	}
 	paths = nil

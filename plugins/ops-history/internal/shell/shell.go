@@ -46,7 +46,9 @@ type Reach int
 const (
 	// TrackedFiles is that of a git command that rewrites the worktree.
 	TrackedFiles Reach = iota + 1
-	// AllFiles takes in the files that git ignores.
+	// SomeFiles may be ignored ones too.
+	SomeFiles
+	// AllFiles takes in whole folders.
 	AllFiles
 )
 

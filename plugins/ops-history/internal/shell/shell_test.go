@@ -1,9 +1,12 @@
 package shell
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,14 +100,32 @@ func TestWhatACommandNames(t *testing.T) {
 	}
 }
 
+func TestASearchThatTakesTooLongMayFindAnything(t *testing.T) {
+	dir := newFolder(t)
+	late, cancel := context.WithCancel(t.Context())
+	cancel()
+	for script, want := range map[string][]Target{
+		"find data -name '*.csv' -delete":                        {{dir + "/data", Destroyed}},
+		"find data -name node_modules -prune -o -type f -delete": {{dir + "/data", Destroyed}},
+		"git clean -fdx": {{dir, Destroyed}},
+		"find . -name '*.pyc' -delete -o -name __pycache__ -exec rm -r {} +": nil,
+	} {
+		if got := Resolve(late, script, dir).Targets; !slices.Equal(got, want) {
+			t.Errorf("%s names %v, and not %v", script, got, want)
+		}
+	}
+}
+
 func TestWhatACommandMayDestroyWithoutNamingIt(t *testing.T) {
 	dir := newFolder(t)
-	if err := os.WriteFile(dir+"/tidy.py", []byte("shutil.rmtree(DATA)"), 0o600); err != nil {
+	script, large := []byte("shutil.rmtree(DATA)"), make([]byte, 2<<20)
+	if err := errors.Join(os.WriteFile(dir+"/tidy.py", script, 0o600), os.WriteFile(dir+"/large", large, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	for script, want := range map[string]Reach{
 		"make clean": AllFiles, "npm run db:reset": AllFiles, "python3 tidy.py": AllFiles, "tar xf old.tar": AllFiles,
-		"python3 - <<EOF\nos.remove(f)\nEOF": AllFiles, "grep -rl a . | xargs sed -i s/a/b/": AllFiles, "chmod -R 777 .": AllFiles,
+		"python3 - <<EOF\nos.remove(f)\nEOF": AllFiles, "grep -rl a . | xargs sed -i s/a/b/": SomeFiles, "chmod -R 777 .": AllFiles,
+		"convert --out=large": SomeFiles, `python3 -c "open('large', 'w')"`: SomeFiles, "convert a.txt": 0,
 		"git pull": TrackedFiles, "git switch main": TrackedFiles,
 		"make": 0, "go test ./...": 0, "git commit -m 'clean up'": 0, "echo x > file": 0, "make > $(mktemp)": 0, "grep -r unlink .": 0,
 	} {

@@ -58,7 +58,7 @@ func isDevice(path string) bool {
 func (w *walker) target(effect Effect, path string) {
 	if path == "" || !isKnown(path) {
 		if w.giveUp(); effect >= Displaced && !w.isAway(path) {
-			w.reach(AllFiles)
+			w.reach(SomeFiles)
 		}
 		return
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,7 +114,19 @@ func (w *walker) suspect(list []string) {
 	}
 	if found {
 		w.reach(AllFiles)
+	} else if slices.ContainsFunc(list[1:], w.namesLargeFile) || w.namesLargeFile(w.document) {
+		w.reach(SomeFiles)
 	}
+}
+
+// namesLargeFile reports whether an argument is or quotes the name of a large file, which the program may as well write as read.
+func (w *walker) namesLargeFile(argument string) bool {
+	const large, mostNames = 1 << 20, 200
+	names := strings.FieldsFunc(argument, func(r rune) bool { return r == '\'' || r == '"' || r == '=' })
+	return slices.ContainsFunc(names[:min(len(names), mostNames)], func(name string) bool {
+		info, err := os.Stat(w.absolute(name))
+		return err == nil && info.Mode().IsRegular() && info.Size() > large
+	})
 }
 
 func hasDestroyingCall(text string) bool {
