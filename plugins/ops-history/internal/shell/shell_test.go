@@ -64,6 +64,7 @@ func TestWhatACommandNames(t *testing.T) {
 
 		// A part that is not known stands for whatever fits, unless the program that prints it tells more.
 		`cd "$ELSEWHERE"; rm a.txt`:                                  "!a.txt",
+		`cd src; rm -r !(x.go)`:                                      "!src/deep !src/x.go",
 		`rm -r src/$NAME`:                                            "!src/deep !src/x.go",
 		`for f in $(cat list); do rm "$f.tmp"; done`:                 "!src/deep/y.tmp",
 		`cd src; while read f; do rm "$f"; done < ../list`:           "!src/deep !src/x.go",

@@ -279,8 +279,8 @@ func (w *walker) call(call *syntax.CallExpr) {
 }
 
 func (w *walker) expansion(env expand.Environ) *expand.Config {
-	// Where a shell knows neither ** nor @(a|b), they match less.
-	config := &expand.Config{Env: env, NoUnset: true, GlobStar: true, ExtGlob: true, DotGlob: w.dotGlob}
+	// Where a shell does not know **, it matches less. A pattern such as !(a) fails here, and so is unknown.
+	config := &expand.Config{Env: env, NoUnset: true, GlobStar: true, DotGlob: w.dotGlob}
 	config.CmdSubst = func(text io.Writer, substitution *syntax.CmdSubst) error {
 		_, err := io.WriteString(text, strings.Join(w.command.outputs[substitution].lines(), "\n"))
 		return err
