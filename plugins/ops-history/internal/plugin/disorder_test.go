@@ -155,6 +155,7 @@ func TestAChangeToAnOpenDatabaseBelongsToTheCommandThatNamesIt(t *testing.T) {
 	aged()
 	w.must(server.Close()) // This moves the log into the main file.
 	done := w.rollBack(ops.Target{ID: id})
+	w.lacks(done.Notes, "not taken back")
 	w.equal("the rows", w.rowCount(), 1)
 	w.rollBack(ops.Target{ID: done.RollbackID})
 	w.equal("the rows after the redo", w.rowCount(), 0)

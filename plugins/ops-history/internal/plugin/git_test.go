@@ -38,7 +38,7 @@ func TestGitAccidentsAreTakenBackWholeAndRedone(t *testing.T) {
 		{"git sparse-checkout set --no-cone /a", "git sparse-checkout disable", "the index as it was"},
 		{"", "git stash pop -q", "the stash back to 2 entries"},
 		{staged, "rm -rf .git", "the repository again"},
-		{staged, "rm -rf .git && git init -q && git add -A && git commit -qm afresh", "the new repository removed, to make room for the earlier one"},
+		{staged, "rm -rf .git && git init -q && git add -A && git commit -qm afresh", "the repository that took its place removed"},
 		{staged, hidden("find . -mindepth 1 -delete"), "the repository again"},
 		{staged, "find . -mindepth 1 -delete", "the repository again"},
 		{staged, hidden("rm -rf .git/objects/*"), "the repository again"},

@@ -48,6 +48,10 @@ func TestALargeFileThatGitTracksIsKeptBeforeGitRewritesIt(t *testing.T) {
 	w.Options = `{"max_file_mb":1}`
 	w.sh("head -c 2000000 /dev/zero | tee weights > data/ignored; echo other >> data/ignored; git add weights; git commit -qm weights")
 	before := w.state()
+	for range 3 { // From now on, scans go by events.
+		aged()
+		w.bash("true")
+	}
 	w.rollBack(ops.Target{ID: w.bash("git switch -q spike")})
 	w.equal("the project", w.state(), before)
 	w.blocked(ops.Target{ID: w.bash(hidden("rm data/ignored"))}, "was not captured")

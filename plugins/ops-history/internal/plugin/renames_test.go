@@ -86,6 +86,7 @@ func TestWhatTheOperationsMadeIsNotTakenFromUnderARename(t *testing.T) {
 func TestOnlyARenameIsFollowed(t *testing.T) {
 	for _, later := range [][]string{
 		{"cp src/a copy", "rm src/a"}, {"rm src/a; seq 50 70 > other"}, {"cp src/a one; mv src/a two"}, {"mv src/a c", "rm c"},
+		{"seq 21 > alike", "rm src/a; mv alike c"},
 	} {
 		w := newSources(t)
 		id := w.bash("echo wrong >> src/a")

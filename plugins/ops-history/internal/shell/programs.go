@@ -224,8 +224,9 @@ func (w *walker) copy(program string, given arguments) {
 		}
 		effect := Destroyed
 		if isFolder(w.absolute(landing)) && !mirrors {
-			effect = Touched
-			w.overwriteShared(source, landing)
+			if effect = Touched; program == "cp" || program == "rsync" {
+				w.overwriteShared(source, landing)
+			}
 		}
 		if program == "cp" {
 			w.write(effect, landing)

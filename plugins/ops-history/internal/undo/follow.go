@@ -119,21 +119,26 @@ type renames struct {
 	changes map[string]*history.Change
 	// moved leads from where a folder was to where it went.
 	moved map[string]string
-	// made are the files that it made, and byContent has them by their hashes.
-	made      []history.Change
+	// byContent has the files that it made by their hashes, and fresh those of them that are no copy of one that it deleted.
 	byContent map[version.Hash][]history.Change
+	fresh     []history.Change
 }
 
 func newRenames(op *history.Operation, changes []history.Change) renames {
 	r := renames{op: op, changes: map[string]*history.Change{}, moved: map[string]string{}, byContent: map[version.Hash][]history.Change{}}
+	deleted := map[version.Hash]bool{}
 	for i, change := range changes {
+		if change.Kind == version.Delete {
+			deleted[change.Before.Hash] = true
+		}
 		if r.changes[change.Path] = &changes[i]; change.From != "" {
 			r.moved[change.From] = change.Path
 		}
 		if change.Kind == version.Create && change.After.Read() && change.After.Size > 0 {
-			r.made, r.byContent[change.After.Hash] = append(r.made, change), append(r.byContent[change.After.Hash], change)
+			r.fresh, r.byContent[change.After.Hash] = append(r.fresh, change), append(r.byContent[change.After.Hash], change)
 		}
 	}
+	r.fresh = slices.DeleteFunc(r.fresh, func(change history.Change) bool { return deleted[change.After.Hash] })
 	return r
 }
 
@@ -152,7 +157,7 @@ func (e *Engine) follow(ctx context.Context, s *selection, stray *stray, r renam
 	case change != nil && change.Kind == version.Delete:
 		from, to = stray.at, r.copyOf(stray.at, change.Before)
 		if to == "" && r.byContent[change.Before.Hash] == nil {
-			to = e.Likest(ctx, change.Before, r.made, func(c history.Change) version.State { return c.After })
+			to = e.Likest(ctx, change.Before, r.fresh, func(c history.Change) version.State { return c.After })
 		}
 	case change == nil && !stray.seen && r.op.Tool == capture.Outside:
 		// No scan has seen a file that an edit made and that was renamed at once.

@@ -51,7 +51,7 @@ func (r *Repository) Phrases() []string {
 	case r.intent == Delete && isWorktree:
 		return []string{"the worktree's HEAD and index removed"}
 	case r.intent == Delete && r.givesWay:
-		return []string{"the new repository removed, to make room for the earlier one"}
+		return []string{"the repository that took its place removed"}
 	case r.intent == Delete:
 		return []string{"the repository removed"}
 	default:
@@ -113,12 +113,9 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 		}
 		p.checkWorktree(ctx, r)
 	}
-	// One that gives way is listed before the one that comes back.
+	// One that gives way is listed after the one that comes back.
 	slices.SortStableFunc(p.Repositories, func(a, b *Repository) int {
-		if a.Dir == b.Dir && a.givesWay {
-			return -1
-		}
-		return strings.Compare(a.Dir, b.Dir)
+		return cmp.Or(strings.Compare(a.Dir, b.Dir), cmp.Compare(a.intent, b.intent))
 	})
 	p.holdPlaces()
 	return nil

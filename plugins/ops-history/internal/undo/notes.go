@@ -154,11 +154,21 @@ func (e *Engine) noteOutside(ctx context.Context, p *Plan) error {
 	outside, err := e.Index.OutsideSince(ctx, p.Roots, p.Operations[0].At+1, 5)
 	var ids, files []string
 	for _, op := range outside {
-		some, _, filesErr := e.Index.Files(ctx, &op, 7)
+		some, total, filesErr := e.Index.Files(ctx, &op, 7)
+		err = errors.Join(err, filesErr)
+		// A file that is written whole keeps nothing of such a change.
+		isListed := len(some) == total && total > 0
+		some = slices.DeleteFunc(some, func(file history.Change) bool {
+			f := p.file(file.Path)
+			return f != nil && f.Writes() && f.Action != Merge || slices.Contains(p.databases, file.Path)
+		})
+		if isListed && len(some) == 0 {
+			continue
+		}
 		for _, file := range some {
 			files = append(files, strings.TrimPrefix(file.Path, op.Project+"/"))
 		}
-		ids, err = append(ids, op.ID), errors.Join(err, filesErr)
+		ids = append(ids, op.ID)
 	}
 	if slices.Sort(files); len(ids) > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("Changed by you or by another program, and not taken back: %s. See %s.",
