@@ -104,8 +104,9 @@ func (c *checker) soundness(answers []answer) map[list]int {
 }
 
 func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
-	// A skill, a command or an agent has blocks that show what its output should look like.
-	isTemplate := !r.file.DescribesProject() && r.Block.Fenced && r.Setting != mention.InCommand
+	// A skill, a command or an agent has blocks that show what its output should look like, and
+	// a plan names what it is going to make or take away.
+	isTemplate := !r.file.DescribesProject() && r.Block.Fenced && r.Setting != mention.InCommand || r.file.Kind == instructions.Plan
 	// What left in the commit that added a submodule may have moved there.
 	mayHaveMoved := a.commit != nil && r.Kind != mention.Path && slices.ContainsFunc(c.tree.Foreign, func(submodule string) bool {
 		changes := c.history().Changes(submodule)

@@ -184,7 +184,8 @@ func (c *checker) searchOldCode() map[string][]repo.Hit {
 // introduces reports whether a hit is where a name comes from, and not a use of some library's name.
 func (c *checker) introduces(r reference, n name, hit repo.Hit, spelling string) bool {
 	if n.isArgument {
-		return !repo.IsTest(hit.File) && isParsed(hit, spelling)
+		isSameLanguage := !repo.IsCode(r.Program) || path.Ext(r.Program) == path.Ext(hit.File)
+		return isSameLanguage && !repo.IsTest(hit.File) && isParsed(hit, spelling)
 	}
 	// A name of several words that has left the code needs no owner to tell it from others.
 	isDistinct, declared := mention.IsIdentifier(n.word) && !c.isUsed(n.word), c.declarations(version{hit.File, hit.Content})
@@ -241,7 +242,8 @@ func (c *checker) symbol(r reference) answer {
 func (c *checker) symbolGone(r reference, n name, file string, at *repo.Commit) answer {
 	isTestFilter := r.Kind == mention.Symbol && r.Setting == mention.InCommand
 	// A file that has left version control is made when it is needed, and a filter also matches longer names.
-	if c.tree.Ignored(file) || isTestFilter && strings.Contains(c.read(version{file: file}), n.word) {
+	content := c.read(version{file: file})
+	if c.tree.Ignored(file) || n.in(file).HeldBy(content) || isTestFilter && strings.Contains(content, n.word) {
 		return answer{}
 	}
 	a := c.loss(n.in(file), at, r.Text+" is no longer in the code")
