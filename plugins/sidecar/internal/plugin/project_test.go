@@ -52,6 +52,24 @@ Model: none | Tokens: 0
 	equal(t, "the map made again", b.Read(".claude/project-map.md"), first)
 }
 
+func TestMapQuotesNoBannerTemplateOrPrivateName(t *testing.T) {
+	b := newBench(t, "README.md", "# App\n\nServes small pages to anyone.\n",
+		"server.go", "package app\n\ntype PageServer struct{}\n"+strings.Repeat("// More of the core.\n", 20),
+		"web/web.go", "package web\n\nvar s app.PageServer\n\ntype RouteTable struct{}\n\nfunc parseRoute() {}\n",
+		"web/use.go", "package web\n\nvar t RouteTable = parseRoute()\n",
+		"py/__init__.py", "\"\"\"\n ___ _  _\n| _ \\ || |\n|  _/\\_, |\n\"\"\"\n", "py/row_reader.py", "class RowReader: pass\n",
+		"docs/page.md", "# {title}\n\nThe template of every page.\n", "docs/start.md", "# Getting started\n", "docs/theme/js/a.js", "function showMenu() {}\n",
+		"examples/auth/a.go", "", "examples/chat/a.go", "", "examples/files/a.go", "", "examples/login/a.go", "", "examples/search/a.go", "")
+	b.updateMap()
+	_, rows, _ := strings.Cut(b.Read(".claude/project-map.md"), "## Structure\n\n")
+	rows, _, _ = strings.Cut(rows, "\n\n")
+	wantText(t, b.Read(".claude/project-map.md"), "Serves small pages to anyone. The top folder defines PageServer.")
+	equal(t, "the rows", rows, strings.ReplaceAll(`- 'docs/' — Documents such as “Getting started”.
+- 'examples/' — 5 examples, such as auth, chat, files and login.
+- 'py/' — Defines RowReader.
+- 'web/' — Defines RouteTable.`, "'", "`"))
+}
+
 func TestMapKeepsWhatAPersonWrote(t *testing.T) {
 	b := newBench(t, "src/a.go", "", ".claude/project-map.md", "My own notes.\n")
 	b.fails("sidecar_map", nil, "left alone")

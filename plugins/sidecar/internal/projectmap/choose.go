@@ -85,15 +85,24 @@ func (n *node) deservesRow() bool {
 		return false
 	case repo.IsTest(n.Path) || n.isMostlyProse():
 		return isAtTop
-	case !isAtTop && n.parent.isMostlyProse():
+	case n.isInDocuments():
 		return false
 	case path.Base(n.Path) == "src" && !isAtTop && 10*n.weight > 7*n.parent.weight && n.parent.deservesRow():
 		return false // The package's row speaks for it.
 	}
-	isPackage := slices.ContainsFunc(n.Files, func(name string) bool {
+	return n.isPackage() || 20*n.own > n.weight || n.own > maxWeight/4
+}
+
+// isInDocuments reports whether a folder lies below one of documents, as a site's theme does.
+func (n *node) isInDocuments() bool {
+	isBelowTop := n.parent.parent != nil
+	return isBelowTop && (n.parent.isMostlyProse() || n.parent.isInDocuments() && !n.isPackage())
+}
+
+func (n *node) isPackage() bool {
+	return slices.ContainsFunc(n.Files, func(name string) bool {
 		return manifest.KindOf(name) != "" && name != "CMakeLists.txt" || strings.EqualFold(name, "README.md") && path.Base(n.Path) != "src"
 	})
-	return isPackage || 20*n.own > n.weight || n.own > maxWeight/4
 }
 
 // isMostlyProse goes by size, as it was before documents were made to weigh less.
@@ -103,6 +112,9 @@ func (n *node) isMostlyProse() bool {
 		if repo.IsProse(s.file) {
 			prose += s.size
 		}
+	}
+	if repo.IsTest(n.Path) {
+		return prose > 2*(n.weight-prose) // The code here was made to weigh less too.
 	}
 	return prose*asideDivisor > 2*(n.weight-prose)
 }

@@ -3,6 +3,7 @@ package projectmap
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"path"
@@ -29,7 +30,7 @@ const (
 )
 
 // conventional are the names that every program has.
-var conventional = lazy.Set("main Main init default setup Props Options Result Error")
+var conventional = lazy.Set("main Main init default setup Props Options Result Error Meta Command Migration")
 
 // candidate is a declaration that may describe its folder.
 type candidate struct {
@@ -47,14 +48,17 @@ type describer struct {
 	declarers map[string]int
 }
 
-// describeByContent gives the folders that say nothing of themselves a sentence from what they hold.
+// describeByContent gives the folders that say nothing of themselves a sentence from what they hold. The root comes first in all.
 func describeByContent(ctx context.Context, tree *repo.Tree, all []*node) {
 	d := &describer{tree: tree, declarers: map[string]int{}}
 	d.declared = lazy.Memo(d.parse)
 	silent := slices.DeleteFunc(slices.Clone(all), func(n *node) bool { return n.Annotation != "" })
+	// The top folder has no row, so where it holds much of the source, the project's own line names that.
+	root := all[0]
+	isCore := root.Annotation != "" && 10*root.own > root.weight && !root.isMostlyProse()
 	// Tests are described by what they use, so the other folders' declarations are wanted too.
 	wanted := silent
-	if slices.ContainsFunc(silent, isTests) {
+	if isCore || slices.ContainsFunc(silent, isTests) {
 		wanted = all
 	}
 	var everything []candidate
@@ -62,6 +66,11 @@ func describeByContent(ctx context.Context, tree *repo.Tree, all []*node) {
 		everything = append(everything, d.candidates(n)...)
 	}
 	d.users = tree.Search(ctx, slices.Collect(maps.Keys(d.declarers)))
+	if isCore {
+		if names, isDefined := strings.CutPrefix(d.describeCode(root), "Defines "); isDefined {
+			root.Annotation = strings.TrimSuffix(root.Annotation, ".") + ". The top folder defines " + names
+		}
+	}
 	for _, n := range silent {
 		if isTests(n) {
 			n.Annotation = d.describeTests(n, everything)
@@ -81,7 +90,7 @@ func isTests(n *node) bool { return repo.IsTest(n.Path) }
 
 // heaviest returns at most limit of the files that stand for a folder and pass a test: its own if those are a good part of it.
 func (n *node) heaviest(limit int, passes func(file string) bool) []source {
-	ownOnly := 4*n.own > n.weight
+	ownOnly := 4*n.own > n.weight || n.parent == nil && 10*n.own > n.weight
 	sources := slices.DeleteFunc(slices.Clone(n.sources), func(s source) bool {
 		return !passes(s.file) || ownOnly && path.Dir(s.file) != n.Path
 	})
@@ -97,7 +106,9 @@ func (d *describer) parse(file string) (found []candidate) {
 			declaration.Kind == declarations.Module && path.Ext(file) == ".rb" // Ruby's mixins stand where other languages have types.
 		isValue := declaration.Kind == declarations.Constant || declaration.Kind == declarations.Variable
 		isExportedValue := isValue && declaration.Public && declaration.Owner == "" && declaration.Name != strings.ToLower(declaration.Name)
-		isTelling := len(declaration.Name) > 3 && !conventional(declaration.Name)
+		// Every file of a Ruby folder opens the modules that its path spells.
+		isNamespace := declaration.Kind == declarations.Module && strings.Contains(plain("/"+file), "/"+plain(declaration.Name)+"/")
+		isTelling := len(declaration.Name) > 3 && !conventional(declaration.Name) && !isNamespace
 		if (isMain || isExportedValue) && isTelling && !seen[declaration.Name] {
 			found, seen[declaration.Name] = append(found, candidate{Declaration: declaration, file: file}), true
 			d.declarers[declaration.Name]++
@@ -163,6 +174,9 @@ func (d *describer) best(n *node, all []candidate, worth func(user string) float
 			best = append(best, c)
 		}
 	}
+	// Functions with names such as find, and private helpers, speak for a folder only if nothing else does.
+	best = preferWithout(best, func(c candidate) bool { return c.Kind == declarations.Function && !mention.IsIdentifier(c.Name) })
+	best = preferWithout(best, func(c candidate) bool { return !c.Public })
 	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.Name, b.Name)) })
 	// One declaration of each file goes first, so that a folder is not described by one file of helpers.
 	names, files := map[string]bool{}, map[string]bool{}
@@ -177,6 +191,14 @@ func (d *describer) best(n *node, all []candidate, worth func(user string) float
 	}
 	best = slices.Concat(first, rest)
 	return best[:min(len(best), namesShown)]
+}
+
+// preferWithout returns the candidates that are not minor, or all if none would be left.
+func preferWithout(all []candidate, isMinor func(candidate) bool) []candidate {
+	if major := slices.DeleteFunc(slices.Clone(all), isMinor); len(major) > 0 {
+		return major
+	}
+	return all
 }
 
 // isNamesake reports whether a declaration has the name of its file, which makes it what that file is for.
@@ -225,6 +247,10 @@ func (d *describer) describeCode(n *node) string {
 
 // describeTests names the project's declarations that a folder of tests or examples uses most.
 func (d *describer) describeTests(n *node, all []candidate) string {
+	isExamples := strings.Contains(strings.ToLower(n.Path), "example")
+	if isExamples && len(n.Dirs) > namesShown {
+		return fit.Line(fmt.Sprintf("%d examples, such as %s.", len(n.Dirs), english.WordSeries(n.Dirs[:namesShown], "and")), maxSentence)
+	}
 	isUsedHere := func(c candidate) bool {
 		return mention.IsIdentifier(c.Name) && slices.ContainsFunc(d.users[c.Name], func(hit repo.Hit) bool {
 			return repo.Below(hit.File, n.Path) && sameLanguage(hit.File, c.file)
@@ -239,7 +265,7 @@ func (d *describer) describeTests(n *node, all []candidate) string {
 	})
 	if len(best) == 0 {
 		return ""
-	} else if strings.Contains(strings.ToLower(n.Path), "example") {
+	} else if isExamples {
 		return "Examples that use " + listOf(best) + "."
 	}
 	return "Tests that use " + listOf(best) + "."
@@ -250,7 +276,9 @@ func (d *describer) describeDocuments(n *node) string {
 	var titles []string
 	for _, s := range n.heaviest(3, func(file string) bool { return repo.IsProse(file) && !instructions.IsMainName(file) }) {
 		content, _ := d.tree.Read(s.file) // A document that cannot be read has no title.
-		if title := fit.Line(titleOf(content), 50); title != "" && !slices.Contains(titles, "“"+title+"”") {
+		title := fit.Line(titleOf(content), 50)
+		isTemplate := strings.ContainsAny(title, "{}<>")
+		if title != "" && !isTemplate && !slices.Contains(titles, "“"+title+"”") {
 			titles = append(titles, "“"+title+"”")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"plugdeck/internal/bom"
 	"plugdeck/plugins/internal/declarations"
@@ -66,18 +67,31 @@ func hint(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder) string {
 func packageComment(f *Folder, read func(name string) string) string {
 	for _, name := range f.Files[:min(len(f.Files), 200)] {
 		isGo := path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
-		isAlone := len(f.Files)+len(f.Dirs) == 1 && repo.IsCode(name)
+		// Ruby documents a module, and not the file that it is in.
+		isAlone := len(f.Files)+len(f.Dirs) == 1 && repo.IsCode(name) && path.Ext(name) != ".rb"
 		speaksForAll := isAlone || slices.Contains([]string{"__init__.py", "lib.rs", "mod.rs"}, name)
 		if !isGo && !speaksForAll {
 			continue
 		}
 		comment := moduleComment(name, read(name))
 		isGoDoc := strings.HasPrefix(comment, "Package ") || strings.HasPrefix(comment, "Command ") || name == "doc.go" || name == "main.go"
-		if comment != "" && (!isGo || isGoDoc) && !legal().MatchString(Sentence(comment)) {
+		if isInWords(comment) && (!isGo || isGoDoc) && !legal().MatchString(Sentence(comment)) {
 			return comment
 		}
 	}
 	return ""
+}
+
+// isInWords reports whether a comment says something, as a bare title or a banner drawn in signs does not.
+func isInWords(comment string) bool {
+	signs := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, comment)
+	isOneWord := !strings.ContainsFunc(comment, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+	return !isOneWord && 3*len(signs) < len(comment)
 }
 
 // moduleComment returns the first paragraph of a file's own documentation.
