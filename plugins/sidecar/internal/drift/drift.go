@@ -106,6 +106,7 @@ type checker struct {
 	declarations func(version) map[string]bool
 	anchors      func(file string) map[string]bool
 	holder       func(name) string
+	isExtension  func(string) bool
 }
 
 // version is a file's content: in history by its id, or in the working tree if that is empty.
@@ -119,7 +120,7 @@ func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Mani
 	c.manifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
 	c.declarations = lazy.Memo(func(v version) map[string]bool { return declaredIn(v.file, c.read(v)) })
 	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
-	c.holder = lazy.Memo(c.findHolder)
+	c.holder, c.isExtension = lazy.Memo(c.findHolder), lazy.Memo(c.findExtension)
 	return c
 }
 

@@ -23,7 +23,7 @@ const (
 	// writtenAfter means that the target had gone by then.
 	writtenAfter
 	// toldOf means that the words around the reference were written by someone who knew: in the commit
-	// that took the target away, or later and with a word that says so.
+	// that took the target away, or later, as part of a long explanation or with a word that says so.
 	toldOf
 	// neverThere means that history does not know the target.
 	neverThere
@@ -66,7 +66,7 @@ func (c *checker) situation(r reference, a answer) situation {
 	switch {
 	case !o.phrase.Includes(a.commit):
 		return brokeLater
-	case o.phrase == a.commit, saysRemoved().MatchString(before + after):
+	case o.phrase == a.commit, r.isFarIn(), saysRemoved().MatchString(before + after):
 		return toldOf
 	case !o.first.Includes(a.commit):
 		return brokeLater
@@ -104,9 +104,6 @@ func (c *checker) soundness(answers []answer) map[list]int {
 }
 
 func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
-	// A skill, a command or an agent has blocks that show what its output should look like, and
-	// a plan names what it is going to make or take away.
-	isTemplate := !r.file.DescribesProject() && r.Block.Fenced && r.Setting != mention.InCommand || r.file.Kind == instructions.Plan
 	// What left in the commit that added a submodule may have moved there.
 	mayHaveMoved := a.commit != nil && r.Kind != mention.Path && slices.ContainsFunc(c.tree.Foreign, func(submodule string) bool {
 		changes := c.history().Changes(submodule)
@@ -115,7 +112,7 @@ func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
 	switch {
 	case a.asserted:
 		return asserted
-	case a.doubtful, isTemplate, mayHaveMoved:
+	case a.doubtful, mayHaveMoved, !r.file.DescribesProject() && c.mayBeMadeUp(r, a):
 		return vague
 	case r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item), r.Leads && strings.HasPrefix(r.Text, "./"):
 		return run
@@ -123,6 +120,15 @@ func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
 		return listed
 	}
 	return mentioned
+}
+
+// mayBeMadeUp reports whether a file that describes a piece of work may mean to name what is not there. A plan
+// names what it will make, and a block shows what the output should look like. A skill that has been edited
+// since its target went may be the one that installs it.
+func (c *checker) mayBeMadeUp(r reference, a answer) bool {
+	changes := c.history().Changes(r.file.Path)
+	isEditedSince := len(changes) > 0 && a.commit != nil && changes[0].Commit.Includes(a.commit)
+	return r.file.Kind == instructions.Plan || r.Block.Fenced && r.Setting != mention.InCommand || isEditedSince
 }
 
 func (c *checker) judge(answers []answer) *Result {

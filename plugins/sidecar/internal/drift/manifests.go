@@ -85,13 +85,13 @@ func (c *checker) target(r reference) answer {
 		!slices.ContainsFunc(now, func(m *manifest.Manifest) bool { return m.Open || m.Broken })
 	if then, at := bind(c, r, find); at != nil {
 		a := c.loss(then[0], at, message)
-		a.asserted = isCertain
+		a.asserted = isCertain && !r.isFarIn()
 		return a
 	} else if !isCertain {
 		return answer{}
 	}
 	evidence := now[0].File + " has " + cmp.Or(fit.Line(strings.Join(now[0].Targets, ", "), 300), "none")
-	return answer{state: neverSeen, asserted: true, message: message, evidence: evidence}
+	return answer{state: neverSeen, asserted: !r.isFarIn(), message: message, evidence: evidence}
 }
 
 var majorSuffix = lazy.Regexp(`/v\d+$`)

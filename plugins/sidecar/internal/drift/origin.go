@@ -88,6 +88,15 @@ func (r reference) around() (before, after string) {
 	return before[strings.LastIndexAny(before, "\r\n")+1:], after[:strings.IndexAny(after, "\r\n")]
 }
 
+// maxColumn is how far into its line a reference can be what the line is about.
+const maxColumn = 160
+
+// isFarIn reports whether r stands deep in a paragraph, where a text explains, and may speak of the past or of what is absent.
+func (r reference) isFarIn() bool {
+	before, _ := r.around()
+	return len(before) > maxColumn && !strings.HasPrefix(before, "|")
+}
+
 // phraseWords is how many words on each side of a reference count as what is said of it.
 const phraseWords = 2
 

@@ -88,6 +88,9 @@ func (c *checker) path(r reference) answer {
 	} else if i := slices.IndexFunc(own, c.tree.Exists); i >= 0 {
 		return c.lines(r, own[i])
 	}
+	if moved := c.movedToPackage(r, own); moved != "" {
+		return c.lines(r, moved)
+	}
 	tiers := c.tiers(r, own, above)
 	for _, tier := range tiers {
 		now := filter(tier, c.tree.Exists)
@@ -99,6 +102,24 @@ func (c *checker) path(r reference) answer {
 		}
 	}
 	return c.pathUnbound(r, slices.Concat(tiers...))
+}
+
+// movedToPackage returns where r is, if its document gives paths from a package's folder: one that it lies in, or
+// that it names once for all of them. A file that was there beside r's own is a namesake, and does not count.
+func (c *checker) movedToPackage(r reference, own []string) string {
+	if r.Dir != "" || path.IsAbs(r.Name) || !strings.Contains(r.ending(), "/") {
+		return ""
+	}
+	for _, match := range c.tree.Ending(r.ending()) {
+		folder := strings.TrimSuffix(match, r.ending())
+		if !strings.HasPrefix(r.file.Path, folder) && !strings.Contains(r.file.Source, "`"+folder+"`") {
+			continue
+		}
+		if _, at := c.lostPaths(r, own); at == nil || !c.history().Had(at, match) {
+			return match
+		}
+	}
+	return ""
 }
 
 // lostPaths returns those of some paths that were there when r was written and are not now, and that commit.
@@ -156,10 +177,9 @@ func (c *checker) isModule(r reference) bool {
 // pathGone answers for a path that history knows, and that the project lacks. It was looked for at a commit.
 func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	h, name := c.history(), r.ending()
-	isBare := !strings.Contains(path.Join(r.Dir, name), "/") && !strings.HasPrefix(r.Name, "./") && r.Kind == mention.Path
 	hasMoved := slices.ContainsFunc(c.tree.Ending(name), func(match string) bool { return !h.Had(at, match) })
 	switch {
-	case c.tree.Ignored(former), r.Kind == mention.Path && c.isModule(r), isBare && hasMoved && r.Setting != mention.InDiagram:
+	case c.tree.Ignored(former), r.Kind == mention.Path && c.isModule(r), r.isBare() && hasMoved && r.Setting != mention.InDiagram:
 		return answer{} // An ignored file is made when it is needed, and a bare name is as good as ever after a move.
 	case h.Unfetched(c.ctx, former):
 		return answer{state: unknown}
@@ -169,15 +189,29 @@ func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	if now := h.Successor(c.ctx, former); now != "" {
 		a.message, a.evidence, a.replacement = r.Text+" is now "+now, former+" was renamed in "+a.commit.String(), respell(r, former, now)
 	}
-	// A plain name such as spec.json may be any file of that name, and so may a skill's src/main.rs where every package has one.
-	isPlain := isBare && !repo.IsCode(name)
-	if r.file.DescribesProject() {
-		a.doubtful = isPlain && !repo.Below(former, r.file.Base)
-	} else {
-		a.doubtful = isPlain || len(c.tree.Ending(name)) > 1
-	}
-	a.doubtful = a.doubtful || (isBare || !mention.HasExtension(name)) && c.mayBeMade(name, former)
+	a.doubtful = c.isVague(r, former) || (r.isBare() || !mention.HasExtension(name)) && c.mayBeMade(name, former)
 	return a
+}
+
+// isVague reports whether r may mean something other than a former path. Prose has words with slashes. A plain name
+// such as spec.json may be any file of that name, and so may a skill's src/main.rs where every package has one.
+func (c *checker) isVague(r reference, former string) bool {
+	name := r.ending()
+	isPlain := r.isBare() && !repo.IsCode(name)
+	switch {
+	case r.Setting == mention.InProse && !mention.HasExtension(r.Name) && !strings.HasSuffix(r.Name, "/"):
+		return true
+	case r.Setting == mention.InDiagram && r.Start == r.Block.Start && isPlain:
+		return former != path.Join(r.file.Base, name) // The top line may be the project's own name.
+	case r.file.DescribesProject():
+		return isPlain && !repo.Below(former, r.file.Base)
+	}
+	return isPlain || len(c.tree.Ending(name)) > 1
+}
+
+// isBare reports whether r is a name with no folder.
+func (r reference) isBare() bool {
+	return r.Kind == mention.Path && !strings.Contains(path.Join(r.Dir, r.ending()), "/") && !strings.HasPrefix(r.Name, "./")
 }
 
 // mayBeMade reports whether a removed path may be made at run time: it held no source, and the code still names it or its folder.

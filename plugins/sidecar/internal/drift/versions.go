@@ -12,9 +12,6 @@ import (
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
-// maxVersionColumn is how far into its line a version can be what the line is about.
-const maxVersionColumn = 160
-
 // pin is a version on a manifest's line, with the words of its key.
 type pin struct {
 	Target
@@ -156,6 +153,5 @@ func (p pin) follows(old pin) bool { return p.subject() == old.subject() && p.su
 func (r reference) isAside() bool {
 	before, after := r.around()
 	isEnclosed := strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")") && r.Text != r.Name
-	isFarIn := len(before) > maxVersionColumn && !strings.HasPrefix(before, "|")
-	return isEnclosed || isFarIn || !r.Block.Fenced && strings.HasPrefix(before, "#")
+	return isEnclosed || r.isFarIn() || !r.Block.Fenced && strings.HasPrefix(before, "#")
 }
