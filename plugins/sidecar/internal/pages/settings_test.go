@@ -43,8 +43,8 @@ func TestSavingSettings(t *testing.T) {
 
 func TestBrokenSettingsCanOnlyBeMended(t *testing.T) {
 	d := newDesk(t, settingsFile, "{\n\"model\": \"x\",\n}")
-	d.sees(d.show("hooks"), "not valid JSON at line 3")
-	d.refuses("line 3", "hooks", "add", "scope", "project", "event", "Stop", "type", "command", "runs", "x")
+	d.sees(d.show("hooks"), "not valid JSON at line 2")
+	d.refuses("line 2", "hooks", "add", "scope", "project", "event", "Stop", "type", "command", "runs", "x")
 	d.post("settings", "save", "scope", "project", "revision", d.field(d.show("settings"), "revision"), "text", `{"model": "x"}`)
 	d.holds(settingsFile, `{"model": "x"}`)
 	d.Write(settingsFile, "{\"a\": \"caf\xe9\"}")
