@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"plugdeck/plugins/internal/rows"
@@ -131,7 +132,7 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 		rest = make([]delta, 0, len(sc.deltas))
 	}
 	for _, d := range sc.deltas {
-		if d.After.Kind != version.Absent && sc.limits.IsOwn(sc.root, d.Path) {
+		if sc.isOwnWrite(d) {
 			continue
 		}
 		// A rollback has no record of each file in a folder that it moved whole.
@@ -158,6 +159,17 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 	}
 	sc.deltas = rest
 	return nil
+}
+
+// isOwnWrite reports whether d is plugdeck writing one of its files. It does that under a
+// temporary name, a dot, the file's name and a random number, and removes nothing else.
+func (sc *scan) isOwnWrite(d delta) bool {
+	const fewestDigits = 9
+	name := filepath.Base(d.Path)
+	if bare := strings.TrimRight(name, "0123456789"); strings.HasPrefix(name, ".") && len(name)-len(bare) >= fewestDigits {
+		return sc.limits.IsOwn(sc.root, filepath.Join(filepath.Dir(d.Path), bare[1:]))
+	}
+	return d.After.Kind != version.Absent && sc.limits.IsOwn(sc.root, d.Path)
 }
 
 // IsOwn reports whether plugdeck writes a file of the project at root by itself.

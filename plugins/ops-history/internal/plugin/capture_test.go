@@ -228,7 +228,9 @@ func TestACommandIsNotBlamedForOthers(t *testing.T) {
 	w.Write("undone", "before")
 	undone := other.write("undone", "after")
 
+	w.Write(".claude/.project-map.md3616298489413462241", "x")
 	long := w.beginBash("long")
+	w.sh("rm .claude/.project-map.md3616298489413462241")
 	w.Write("own", "x")
 	other.write("edited", "x")
 	other.rollBack(ops.Target{ID: undone})

@@ -129,7 +129,7 @@ func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operat
 
 // differing returns the files and folders of a worktree that are not as git would check them out. If git cannot tell, that is all of it.
 func differing(ctx context.Context, root string) map[string]bool {
-	arguments := strings.Fields("--no-optional-locks status --porcelain -z --no-renames --ignored -unormal")
+	arguments := strings.Fields("status --porcelain -z --no-renames --ignored -unormal")
 	status, err := gitcmd.Runner{Dir: root}.Output(ctx, arguments...)
 	differs := map[string]bool{root: err != nil}
 	for line := range strings.SplitSeq(string(status), "\x00") {
