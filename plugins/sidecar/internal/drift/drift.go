@@ -95,18 +95,21 @@ type checker struct {
 	now  map[string][]repo.Hit
 	then func() map[string][]repo.Hit
 
-	origin       func(reference) origin
-	passages     func(*instructions.File) []passage
-	additions    func(document string) []passage
-	pinFiles     func() []string
-	manifestsAt  func(*repo.Commit) []*manifest.Manifest
-	librariesAt  func(*repo.Commit) map[string]Target
-	manifest     func(version) *manifest.Manifest
-	pins         func(version) []pin
-	declarations func(version) map[string]bool
-	anchors      func(file string) map[string]bool
-	holder       func(name) string
-	isExtension  func(string) bool
+	origin           func(reference) origin
+	passages         func(*instructions.File) []passage
+	additions        func(document string) []passage
+	pinFiles         func() []string
+	manifestsAt      func(*repo.Commit) []*manifest.Manifest
+	librariesAt      func(*repo.Commit) map[string]Target
+	manifest         func(version) *manifest.Manifest
+	pins             func(version) []pin
+	declarations     func(version) map[string]bool
+	anchors          func(file string) map[string]bool
+	holder           func(name) string
+	isExtension      func(string) bool
+	exists           func(name string) bool
+	endingIn         func(name string) []string
+	deletedDocuments func(*repo.Commit) []string
 }
 
 // version is a file's content: in history by its id, or in the working tree if that is empty.
@@ -121,6 +124,7 @@ func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Mani
 	c.declarations = lazy.Memo(func(v version) map[string]bool { return declaredIn(v.file, c.read(v)) })
 	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
 	c.holder, c.isExtension = lazy.Memo(c.findHolder), lazy.Memo(c.findExtension)
+	c.exists, c.endingIn, c.deletedDocuments = lazy.Memo(tree.Exists), lazy.Memo(c.findEndingIn), lazy.Memo(c.findDeletedDocuments)
 	return c
 }
 

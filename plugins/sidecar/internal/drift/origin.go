@@ -71,14 +71,13 @@ func (c *checker) findPassages(file *instructions.File) (passages []passage) {
 			continue
 		}
 		passages = append(passages, c.additions(names[next])...)
-		created := changes[len(changes)-1].Commit
-		for _, name := range created.Paths {
-			if repo.IsProse(name) && h.Content(created, name) == "" {
-				names = append(names, name)
-			}
-		}
+		names = append(names, c.deletedDocuments(changes[len(changes)-1].Commit)...)
 	}
 	return passages
+}
+
+func (c *checker) findDeletedDocuments(commit *repo.Commit) []string {
+	return filter(commit.Paths, func(name string) bool { return repo.IsProse(name) && c.history().Content(commit, name) == "" })
 }
 
 // around returns the text of r's line before and after it.

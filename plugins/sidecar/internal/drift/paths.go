@@ -47,22 +47,28 @@ func Resolve(tree *repo.Tree, file *instructions.File, m mention.Mention) string
 	return append(filter(slices.Concat(own, above, tree.Ending(r.ending())), tree.Listed), "")[0]
 }
 
-// endingIn returns the project's own paths, of now and of the past, that end with a name.
-func (c *checker) endingIn(name string) []string {
+// findEndingIn returns the project's own paths, of now and of the past, that end with a name.
+func (c *checker) findEndingIn(name string) []string {
 	former := filter(c.history().Ending(name), func(match string) bool {
 		return !c.tree.Listed(match) && !repo.IsRecord(match) && !repo.Within(match, repo.Vendored)
 	})
-	return append(c.tree.Ending(name), former...)
+	return slices.Concat(c.tree.Ending(name), former)
 }
 
 // nearby returns what r would mean in the folders that its headings, its lead and its line name.
 func (c *checker) nearby(r reference) []string {
 	around := strings.Join(append([]string{r.Block.Lead, r.file.Line(r.file.LineAt(r.Start))}, r.Block.Headings...), " ")
-	words := strings.FieldsFunc(strings.ToLower(around), func(r rune) bool { return strings.ContainsRune(" \r\n`*()[]:,|", r) })
+	named := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(around), func(r rune) bool { return strings.ContainsRune(" \r\n`*()[]:,|", r) }) {
+		named[strings.Trim(word, "./")+"/"] = true
+	}
 	name := path.Join(r.Dir, r.ending())
 	return filter(c.endingIn(name), func(match string) bool {
-		folder := "/" + strings.ToLower(strings.TrimSuffix(match, name))
-		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(folder, "/"+strings.Trim(word, "./")+"/") })
+		folder := strings.ToLower(strings.TrimSuffix(match, name))
+		for folder != "" && !named[folder] {
+			_, folder, _ = strings.Cut(folder, "/")
+		}
+		return folder != ""
 	})
 }
 
@@ -85,7 +91,7 @@ func (c *checker) path(r reference) answer {
 	own, above := r.places()
 	if len(own)+len(above) == 0 || strings.ContainsAny(r.Dir, "~$%<{*") || path.IsAbs(r.Dir) {
 		return answer{} // It is outside the project, or under a pattern.
-	} else if i := slices.IndexFunc(own, c.tree.Exists); i >= 0 {
+	} else if i := slices.IndexFunc(own, c.exists); i >= 0 {
 		return c.lines(r, own[i])
 	}
 	if moved := c.movedToPackage(r, own); moved != "" {
@@ -93,7 +99,7 @@ func (c *checker) path(r reference) answer {
 	}
 	tiers := c.tiers(r, own, above)
 	for _, tier := range tiers {
-		now := filter(tier, c.tree.Exists)
+		now := filter(tier, c.exists)
 		lost, at := c.lostPaths(r, tier)
 		if len(now) > 0 {
 			return c.pathAmong(r, now, lost, at)
@@ -124,7 +130,7 @@ func (c *checker) movedToPackage(r reference, own []string) string {
 
 // lostPaths returns those of some paths that were there when r was written and are not now, and that commit.
 func (c *checker) lostPaths(r reference, paths []string) ([]string, *repo.Commit) {
-	missing := filter(paths, func(name string) bool { return c.history().Knows(name) && !c.tree.Exists(name) })
+	missing := filter(paths, func(name string) bool { return c.history().Knows(name) && !c.exists(name) })
 	if len(missing) == 0 {
 		return nil, nil
 	}
