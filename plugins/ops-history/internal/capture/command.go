@@ -22,8 +22,8 @@ const (
 	reserve = 900 * time.Millisecond
 	// slice is how long a snapshot reads before it stores its listing.
 	slice = 10 * time.Second
-	// notCaptured begins the note of a row that was not watched.
-	notCaptured = "Not captured: "
+	// NotCaptured begins the note of a row that was not watched.
+	NotCaptured = "Not captured: "
 )
 
 // Coverage is how far a command is protected.
@@ -128,7 +128,7 @@ func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan
 		return sc, nil
 	}
 	part.Started, part.Watched, part.Notes = now(), false, ""
-	part.note(notCaptured + explain(err, limits) + ".")
+	part.note(NotCaptured + explain(err, limits) + ".")
 	// The hook has a little time beyond the deadline of its work.
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), reserve/6)
 	defer cancel()
@@ -179,7 +179,7 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 	if len(parts) == 0 || parts[0].key != command.ID {
 		first := command
 		first.root, first.Started = command.Project, command.Reported-max(command.Duration, 0)
-		first.note(notCaptured + "the hook before the command did not run, or missed its deadline.")
+		first.note(NotCaptured + "the hook before the command did not run, or missed its deadline.")
 		parts = append([]Record{first}, parts...)
 	}
 	parts = slices.DeleteFunc(parts, func(part Record) bool { return part.Ended != 0 })
@@ -194,7 +194,7 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 		sc, failure := s.look(ctx, hookRequest(ctx, limits, &part), nil)
 		if errors.Is(failure, errTooLarge) && part.Watched {
 			part.Watched, part.Ended = false, now()
-			part.note(notCaptured + explain(failure, limits) + ".")
+			part.note(NotCaptured + explain(failure, limits) + ".")
 			failure = s.Save(ctx, &part)
 		}
 		more, err = more || failure == nil && sc.unfinished(), errors.Join(err, ignoreTooLarge(failure))
@@ -210,13 +210,14 @@ func report(ctx context.Context, tx *sql.Tx, parts []Record, command Record) err
 			continue
 		}
 		part.Reported, part.Duration, part.Failed, part.Refused = command.Reported, command.Duration, command.Failed, command.Refused
+		part.Input = command.Input // Another hook may have changed it since the one before the command.
 		if part.key == "" || part.key == part.ID {
 			part.Response = command.Response
 		}
 		var err error
 		if part.Watched {
-			_, err = tx.ExecContext(ctx, `UPDATE captures SET (reported, duration, failed, refused, response) = (?, ?, ?, ?, ?)
-				WHERE id = ? AND reported = 0`, part.Reported, part.Duration, part.Failed, part.Refused, part.Response, part.key)
+			_, err = tx.ExecContext(ctx, `UPDATE captures SET (reported, duration, failed, refused, input, response) = (?, ?, ?, ?, ?, ?)
+				WHERE id = ? AND reported = 0`, part.Reported, part.Duration, part.Failed, part.Refused, part.Input, part.Response, part.key)
 		} else {
 			part.Ended = max(part.Reported, part.Started)
 			err = part.save(ctx, tx)

@@ -48,16 +48,20 @@ func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path
 	return errors.Join(err, s.disk.flushNow())
 }
 
-// AfterEdit finishes the record that [Store.BeforeEdit] opened. Without one, the
-// edit is recorded as not watched, and its transcript is all the evidence.
+// AfterEdit finishes the record that [Store.BeforeEdit] opened. There is none if that hook did not run, or if another
+// hook has sent the edit to another file. Unless a scan had seen that file, the transcript is then all the evidence.
 func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error {
 	opened, err := s.withChanges(ctx, `id = ?`, edit.ID)
 	if err != nil || len(opened) > 0 && opened[0].Ended != 0 {
 		return err
 	}
-	if len(opened) == 0 {
-		edit.Started, edit.Reported, edit.Ended = now()-max(edit.Duration, 0), now(), now()
-		return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return edit.save(ctx, tx) })
+	if len(opened) == 0 || opened[0].editedFile() != edit.editedFile() {
+		edit.Started, edit.Changes = now()-max(edit.Duration, 0), s.asLastScanned(ctx, edit)
+		if edit.Watched = edit.Changes != nil; !edit.Watched {
+			edit.Reported, edit.Ended = now(), now()
+			return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return edit.save(ctx, tx) })
+		}
+		opened = []Record{edit}
 	}
 	record := opened[0]
 	var contents []packed
@@ -90,17 +94,45 @@ func (s *Store) AfterEdit(ctx context.Context, limits Limits, edit Record) error
 	})
 }
 
+func (r *Record) editedFile() string {
+	return transcript.NewCall(r.Tool, r.Input, r.Cwd).Subject
+}
+
+// asLastScanned begins an edit's change from the project's listing, if that has what the client says that it edited.
+func (s *Store) asLastScanned(ctx context.Context, edit Record) []version.Change {
+	path := project.Resolve(edit.editedFile())
+	dir, _ := filepath.Rel(edit.Project, filepath.Dir(path))
+	var data []byte
+	// A folder that is not listed, or cannot be read, has no entries.
+	_ = s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, edit.Project, dir).Scan(&data)
+	entries, _ := decodeListing(data)
+	i, found := slices.BinarySearchFunc(entries, filepath.Base(path), byName)
+	if !found || entries[i].Kind != version.File {
+		return nil
+	}
+	if same, _ := s.wasEdited(ctx, entries[i].State, edit); !same {
+		return nil
+	}
+	return []version.Change{{Path: path, Before: entries[i].State}}
+}
+
 // changedWhileAsking reports whether the client edited something other than what the
 // first hook saw. That hook runs before the user is asked, and they may go on typing.
 func (s *Store) changedWhileAsking(ctx context.Context, before version.State, edit Record) bool {
+	same, known := s.wasEdited(ctx, before, edit)
+	return known && !same
+}
+
+// wasEdited compares a version with the text that the client says that it edited, which has lost its line ends.
+func (s *Store) wasEdited(ctx context.Context, before version.State, edit Record) (same, known bool) {
 	op := transcript.Operation{Call: transcript.Call{Tool: edit.Tool}, Outcome: transcript.Outcome{Result: edit.Response}}
 	edited := op.Detail().Before
 	content, err := s.Content(ctx, before)
 	if edited == nil || err != nil || diff.Binary(string(content)) {
-		return false
+		return false, false
 	}
 	plain := func(text string) string { return strings.ReplaceAll(bom.Decode(text), "\r", "") }
-	return plain(*edited) != plain(string(content))
+	return plain(*edited) == plain(string(content)), true
 }
 
 // reclaim takes an edit's changes away from the scans that saw them first, between two times.

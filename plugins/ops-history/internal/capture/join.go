@@ -49,7 +49,7 @@ func join(parts []Record) Record {
 func (r *Record) gaps() []version.Change {
 	reason, paths := "the hook after the command has not looked at it yet", []string{r.root}
 	if !r.Watched {
-		reason = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(r.Notes), notCaptured), ".")
+		reason = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(r.Notes), NotCaptured), ".")
 	}
 	parsed := r.parse()
 	if strings.HasPrefix(r.root, namedRoot) {

@@ -178,6 +178,10 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 		if op.Hooked, op.Watched = true, hooked.Watched; op.Watched {
 			op.Branch = hooked.Branch
 		}
+		// The transcript has what the model asked for, which another hook may have changed.
+		if hooked.Subject != op.Subject {
+			op.Subject, op.Input = hooked.Subject, hooked.Input
+		}
 	}
 	richer := other.Result != "" && (op.Result == "" || known.Hooked && !other.Hooked)
 	if other.Status != transcript.Unknown && (op.Status == transcript.Unknown || richer) {

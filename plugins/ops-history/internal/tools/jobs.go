@@ -1,9 +1,11 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/disposable"
@@ -70,9 +72,10 @@ func (t *Tools) Doctor(ctx context.Context, call *sdk.Call) ([]sdk.Check, error)
 		}
 		last, err := v.Index.LastCommand(ctx, history.Scope{Projects: v.own})
 		if last != nil && !last.Watched && options.Capture {
-			message := fmt.Sprintf("this project's last command, at %s, was not captured. %s",
-				timestamp(last.Time).Local(), wording.FirstLine(last.Notes, 300))
-			checks = append(checks, sdk.Check{Status: sdk.CheckWarning, Message: message, Fix: "Mend what is named here, and start a new session."})
+			cause := cmp.Or(strings.TrimPrefix(wording.FirstLine(last.Notes, 300), capture.NotCaptured), "no hook ran for it")
+			message := fmt.Sprintf("this project's last command, at %s, was not captured, since %s",
+				timestamp(last.Time).Local(), strings.TrimSuffix(cause, "."))
+			checks = append(checks, sdk.Check{Status: sdk.CheckWarning, Message: message, Fix: "Mend the cause, and start a new session."})
 		}
 		return checks, err
 	})
