@@ -117,6 +117,13 @@ func (x *Index) Rollbacks(ctx context.Context, scope Scope) ([]Operation, error)
 	return x.operations(ctx, scope.where().and("o.tool = ?", capture.Rollback), "ORDER BY at DESC, n DESC")
 }
 
+// CalledPlugdeck reports whether the agent did anything in a scope that can start a rollback.
+func (x *Index) CalledPlugdeck(ctx context.Context, scope Scope) (bool, error) {
+	w := scope.where().and("(o.tool LIKE '%rollbackOperations' OR o.tool = ? AND instr(o.subject, 'plugdeck'))", transcript.Bash)
+	found, err := x.operation(ctx, w, "")
+	return found != nil, err
+}
+
 // Running returns the commands that began after a time and have not ended, newest first.
 func (x *Index) Running(ctx context.Context, scope Scope, after int64) ([]Operation, error) {
 	w := scope.where().and("o.tool = ? AND o.status = ? AND o.time > ?", transcript.Bash, transcript.Unknown, after)

@@ -374,6 +374,10 @@ func TestTheTileSaysWhatAPromptDidToGitOrTookBack(t *testing.T) {
 	w.rollBack(ops.Target{Prompt: w.prompts(nil)[1].ID})
 	tile, err := w.Tile(sdk.TileRequest{Hooked: true})
 	w.must(err)
+	w.lacks(tile.Rows[0].Detail, "Undo of") // So far, that rollback may have come from a terminal.
+	w.calling("rollbackOperations", "{}")
+	tile, err = w.Tile(sdk.TileRequest{Hooked: true})
+	w.must(err)
 	w.contains(tile.Rows[0].Detail, "Undo of the prompt “make a file”")
 	w.contains(tile.Rows[2].Detail, "changed git’s state")
 	w.equal("the links", []string{tile.Rows[0].Link, tile.Rows[1].Link, tile.Rows[2].Link}, []string{"Open", "Open", "Undo"})

@@ -13,6 +13,7 @@ import (
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
@@ -108,7 +109,10 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 			}
 			return err == nil && !r.AsItWas() && !r.OnlyScratch() && (!r.IsEmpty() || slices.ContainsFunc(operations, isUnseen)), err
 		})
-		return r, err
+		if err != nil {
+			return nil, err
+		}
+		return r, v.warnOfLaterPrompts(ctx, r.prompt)
 	}
 	p, err := v.prompt(ctx, in.Prompt, in.Session)
 	if err != nil {
@@ -129,6 +133,31 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 		operations = left
 	}
 	return plan(p, operations)
+}
+
+// warnOfLaterPrompts names the prompt that the user may have meant by the last one: a later one that
+// did something, such as a push, which changed no file.
+func (v *view) warnOfLaterPrompts(ctx context.Context, chosen *history.Prompt) error {
+	const most = 50
+	own, ownErr := v.ownCall(ctx)
+	later, err := v.Index.PromptsAfter(ctx, chosen.Session, chosen.Time+1, most)
+	if err := errors.Join(ownErr, err); err != nil {
+		return err
+	}
+	changed := func(op history.Operation) bool { return op.Changed }
+	acted := func(op history.Operation) bool { return !shell.Parse(op.Subject, op.Cwd).ReadOnly }
+	for _, p := range slices.Backward(later) {
+		operations, err := v.Index.Operations(ctx, &p)
+		if err != nil {
+			return err
+		}
+		if p.ID != own.Prompt && !slices.ContainsFunc(operations, changed) && slices.ContainsFunc(operations, acted) {
+			v.warn("This is not the last prompt: %q came later, and ran commands that changed no file. What they did stays.",
+				wording.FirstLine(p.Text, 80))
+			break
+		}
+	}
+	return nil
 }
 
 func isUnseen(op history.Operation) bool {

@@ -83,12 +83,14 @@ func (v *view) outcome(ctx context.Context, p *history.Prompt, counted ops.Promp
 	}
 	rollbacks, rollbacksErr := v.Index.Rollbacks(ctx, p.Work())
 	inGit, gitErr := v.Index.GitChanges(ctx, p.Work(), len(rollbacks)+1)
-	switch err := errors.Join(rollbacksErr, gitErr); {
+	// A rollback from a terminal or the dashboard falls in the time of some prompt too.
+	asked, askedErr := v.Index.CalledPlugdeck(ctx, p.Work())
+	switch err := errors.Join(rollbacksErr, gitErr, askedErr); {
 	case err != nil:
 		return "", false, err
 	case slices.ContainsFunc(inGit, func(op history.Operation) bool { return op.Tool != capture.Rollback }):
 		return "changed git’s state", true, nil
-	case len(rollbacks) > 0:
+	case len(rollbacks) > 0 && asked:
 		text, err := v.describeRollback(ctx, &rollbacks[0])
 		return text, false, err
 	case counted.Uncaptured > 0:
