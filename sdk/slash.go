@@ -6,7 +6,7 @@ import (
 	"plugdeck/proto"
 )
 
-// SlashCommand is an MCP prompt. Claude Code offers it as /mcp__plugdeck__NAME,
+// SlashCommand is an MCP prompt. Claude Code offers it as /mcp__SERVER__NAME,
 // and sends its text to the model as the user's message.
 type SlashCommand struct {
 	// Name is lower-case letters, digits, - and _. All plugins share one list.

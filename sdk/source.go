@@ -6,7 +6,7 @@ import (
 	"plugdeck/proto/source"
 )
 
-//go:embed *.go */*.go internal/*/*.go
+//go:embed *.go */*.go internal/*/*.go examples/*/*.go
 var ownFiles embed.FS
 
 func init() { source.SDK = ownFiles }

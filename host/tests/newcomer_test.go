@@ -3,6 +3,7 @@ package tests
 import (
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -86,8 +87,37 @@ func TestASlashCommandThatCannotRunSaysWhy(t *testing.T) {
 	contains(t, m.Must("prompt", "ask"), "/plugdeck:ask cannot run", "plugdeck key set")
 	m.Must("plugin", "disable", "ops-history")
 	contains(t, m.Must("prompt", "undo"), "/plugdeck:undo cannot run", "run plugdeck plugin enable ops-history")
-	m.Configure("plugins: [")
-	contains(t, m.Must("prompt", "undo"), "cannot run", "config.yaml")
+	contains(t, m.Run("", "undo").Stderr, `unknown command "undo"`, "run plugdeck plugin enable ops-history")
+}
+
+func TestUndoOutlivesAMistakeInTheConfiguration(t *testing.T) {
+	m := rig.New(t)
+	m.Must("plugin", "disable", "ops-history")
+	m.Must("tools")
+	m.Must("plugin", "enable", "ops-history")
+	m.Configure("log_levl: debug")
+	contains(t, m.Must("prompt", "undo"), "Preview it with rollbackOperations")
+}
+
+func TestASlashCommandFollowsAPrefix(t *testing.T) {
+	m := rig.New(t)
+	m.Configure("plugins: {ops-history: {prefix: ops_}}")
+	contains(t, m.Must("prompt", "undo"), "Preview it with ops_rollbackOperations")
+	contains(t, m.Run("", "plugin", "new", "ops_undo").Stderr, "is taken")
+}
+
+func TestAMarketplaceForAnotherPlatformProtectsNothing(t *testing.T) {
+	m := rig.New(t)
+	market := m.Tmp + "/marketplace"
+	m.Write(market+"/plugdeck/libexec/plan9_386/plugdeck", "")
+	m.Write(m.Home+"/.claude/plugins/installed_plugins.json", `{"plugins": {"plugdeck@plugdeck": []}}`)
+	m.Write(m.Home+"/.claude/plugins/known_marketplaces.json", `{"plugdeck": {"installLocation": "`+market+`"}}`)
+	m.Write(m.Home+"/.claude/settings.json", `{"enabledPlugins": {"plugdeck@plugdeck": true}}`)
+	if status := m.Must(); strings.Contains(status, "Capture is on") || !strings.Contains(status, runtime.GOOS+"_"+runtime.GOARCH) {
+		t.Errorf("the status is %s", status)
+	}
+	m.Write(".claude/settings.json", `{"enabledPlugins": {"plugdeck@plugdeck": false}}`)
+	contains(t, m.Run("", "doctor").Stdout, "enable plugdeck@plugdeck --scope project")
 }
 
 func TestACommandsErrorNamesCommandsAndNotTools(t *testing.T) {

@@ -26,12 +26,12 @@ import (
 func (a *app) pluginNew() *cobra.Command {
 	command := &cobra.Command{Use: "new NAME", Short: "Write a new plugin in the folder NAME", Args: between(1, 1)}
 	sdk := command.Flags().String("sdk", "", "build against this `checkout` of plugdeck, in place of a copy of the sdk")
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		defaults, err := config.Parse(config.Files{}, nil)
+	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, args []string) error {
+		c, err := k.Load(ctx, kernel.Loading{UseLastGood: true})
 		if err != nil {
 			return err
 		}
-		if catalog.HostCommand(args[0]) || defaults.Plugins[args[0]].BuiltIn {
+		if catalog.HostCommand(args[0]) || c.Config.Plugins[args[0]].BuiltIn || c.TopLevel[args[0]] != nil {
 			return fmt.Errorf("the name %s is taken by plugdeck itself: choose another", args[0])
 		}
 		if err := scaffold.Write(args[0], *sdk); err != nil {
@@ -39,7 +39,7 @@ func (a *app) pluginNew() *cobra.Command {
 		}
 		say("Wrote the folder %s. Next:\n  cd %[1]s\n  go test && go build\n  plugdeck plugin add ./plugdeck-%[1]s", args[0])
 		return nil
-	}
+	})
 	return command
 }
 

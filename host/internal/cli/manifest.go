@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +59,9 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 		command := a.toolCommand(k, c, tool, name)
 		command.GroupID = "host"
 		a.root.AddCommand(command)
+	}
+	if _, _, err := a.root.Find([]string{first}); err != nil && !browsing && whyIdle(c) != nil {
+		return fmt.Errorf("%w, or it belongs to a plugin that is not working:\n%w", err, whyIdle(c))
 	}
 	return nil
 }
@@ -126,27 +128,21 @@ func (a *app) toolCommand(k *kernel.Kernel, c *catalog.Catalog, tool *catalog.To
 		if err == nil && status != 0 {
 			return status
 		}
-		return namingCommands(err, c.ToolsOf(tool.Plugin))
+		return namingCommands(err, c, tool.Plugin)
 	}
 	return command
 }
 
-// namingCommands puts commands in the place of the tools that an error points to, since it
-// was written for a model too. Quoted text stays, and so does a name that is a plain word.
-func namingCommands(err error, tools []*catalog.Tool) error {
+// namingCommands puts commands in the place of the tools that an error points to, since it was written for a model too.
+func namingCommands(err error, c *catalog.Catalog, plugin *catalog.Plugin) error {
 	if err == nil || isClosedOutput(err) {
 		return err
 	}
-	words := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|\S*[^\s,.:;]`)
-	return errors.New(words.ReplaceAllStringFunc(err.Error(), func(word string) string {
-		for _, tool := range tools {
-			name, command := tool.Declared.GetName(), tool.Declared.GetCommand()
-			isPlainWord := !strings.Contains(name, "_") && name == strings.ToLower(name)
-			if word == name && command != nil && !isPlainWord {
-				return "`plugdeck " + tool.Plugin.Name + " " + command.GetName() + "`"
-			}
+	return errors.New(c.RenameTools(err.Error(), plugin, func(tool *catalog.Tool) string {
+		if command := tool.Declared.GetCommand(); command != nil {
+			return "`plugdeck " + plugin.Name + " " + command.GetName() + "`"
 		}
-		return word
+		return tool.Declared.GetName()
 	}))
 }
 

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
@@ -54,10 +55,10 @@ func (r *report) asPlugin(installed register.Installed, c *catalog.Catalog, scop
 	case len(scopes) > 0:
 	case installed.Scope == "":
 		r.add(Note, client, "its plugin %s is not enabled here, or the settings that enabled it are gone: "+
-			"run claude plugin enable %[1]s --scope user", name)
+			"run claude plugin enable %[1]s --scope %s", name, cmp.Or(installed.DisabledIn, claude.User))
 	case installed.Missing != "":
-		r.add(Wrong, client, "it cannot load its plugin %s, since %s is gone: put that back, or uninstall the plugin and run plugdeck setup",
-			name, installed.Missing)
+		r.add(Wrong, client, "it cannot load its plugin %s, since %s is missing: put that back or build it with make dist, "+
+			"or uninstall the plugin and run plugdeck setup", name, installed.Missing)
 	case installed.Scope == claude.Project:
 		r.add(Note, client, "its plugin %s is enabled in the project's settings, so only sessions that start in the project's root "+
 			"are protected: run claude plugin install %[1]s --scope user", name)

@@ -22,8 +22,10 @@ type Request struct {
 	Scope, Config string
 	// Payload is what Claude Code wrote to standard input.
 	Payload []byte
-	// alone says that the window's host is not asked, and again that it got the event and was lost.
-	alone, again bool
+	// alone says that this process answers by itself, without trying the window's host.
+	alone bool
+	// again says that the window's host got the event and died, so only repeatable hooks may run.
+	again bool
 	// notice, if not empty, is told to the user once in the session.
 	notice string
 	// live is the running host that answers, if one does.

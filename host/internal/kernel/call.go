@@ -80,6 +80,19 @@ func (k *Kernel) CallTool(
 	return result, nil
 }
 
+// PromptText returns the text of a slash command, masked. A model reads it, so the plugin has to treat this as a model's call.
+func (k *Kernel) PromptText(ctx context.Context, c *catalog.Catalog, prompt *catalog.Prompt, arguments map[string]string) (string, error) {
+	call := &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(prompt.Declared.GetName(), arguments)}
+	outcome, err := k.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, Caller{Door: DoorMCP})
+	if err != nil {
+		return "", err
+	}
+	prefix := prompt.Plugin.Config.Prefix
+	return c.RenameTools(MaskedText(outcome.GetPrompt()), prompt.Plugin, func(tool *catalog.Tool) string {
+		return prefix + tool.Declared.GetName()
+	}), nil
+}
+
 // Invoke runs any handler of a plugin; invocation needs only its target. The
 // handler's error comes back as an error, masked.
 func (k *Kernel) Invoke(

@@ -33,7 +33,20 @@ func (k *Kernel) Switch(ctx context.Context, name string, on bool) error {
 // EditConfig changes the user's file in place, keeping its comments. It refuses
 // a change that would leave the file broken.
 func (k *Kernel) EditConfig(ctx context.Context, changes ...Change) error {
-	_, err := edit.Update(ctx, k.UserFile, 0o600, func(old []byte) ([]byte, error) {
+	if err := k.editFile(ctx, k.UserFile, changes); err != nil {
+		return err
+	}
+	// Otherwise a later mistake in the file would take the change back, and switch a plugin off again.
+	if _, found := k.lastGood(k.UserFile); found {
+		if err := k.editFile(ctx, k.goodCopy(k.UserFile), changes); err != nil {
+			k.Log.Debug("the last good configuration was not changed", "error", err)
+		}
+	}
+	return nil
+}
+
+func (k *Kernel) editFile(ctx context.Context, path string, changes []Change) error {
+	_, err := edit.Update(ctx, path, 0o600, func(old []byte) ([]byte, error) {
 		content := string(old)
 		for _, change := range changes {
 			var err error

@@ -10,8 +10,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"plugdeck/host/internal/catalog"
-	"plugdeck/host/internal/kernel"
-	"plugdeck/proto"
 )
 
 // publishPrompts tells clients of the new list, unless it is the old one.
@@ -44,11 +42,10 @@ func (s *Server) getPrompt(ctx context.Context, request mcp.GetPromptRequest) (*
 	if err := prompt.Declared.CheckArguments(request.Params.Arguments); err != nil {
 		return nil, err
 	}
-	call := &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(prompt.Declared.GetName(), request.Params.Arguments)}
-	outcome, err := s.live.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorMCP})
+	text, err := s.live.PromptText(ctx, c, prompt, request.Params.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(kernel.MaskedText(outcome.GetPrompt())))
+	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))
 	return mcp.NewGetPromptResult(prompt.Declared.GetDescription(), []mcp.PromptMessage{message}), nil
 }

@@ -3,6 +3,7 @@ package register
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -25,7 +26,9 @@ type Installed struct {
 	Name string
 	// Scope is that of the settings which enable it, or is empty if it is not enabled.
 	Scope claude.Scope
-	// Missing is the marketplace's folder, if that is gone. The client cannot load the plugin then.
+	// DisabledIn is the scope of the settings that switch it off, if any do.
+	DisabledIn claude.Scope
+	// Missing is the marketplace's folder, or its executables for this platform, if they are not there. Nothing runs then.
 	Missing string
 }
 
@@ -46,20 +49,39 @@ func AsPlugin(root string) (installed Installed) {
 		}
 		installed = Installed{Name: name}
 		folder := read(own("known_marketplaces.json")).Map()[market].Get("installLocation").Str
-		if _, err := os.Stat(folder); folder != "" && err != nil {
-			installed.Missing = folder
+		if folder != "" {
+			installed.Missing = missingPart(folder)
 		}
 		// The strongest settings that name it decide.
 		for _, scope := range claude.Scopes() {
 			if enabled := read(claude.Settings(scope, root)).Get("enabledPlugins").Map()[name]; enabled.Exists() {
 				if enabled.Bool() {
 					installed.Scope = scope
+				} else {
+					installed.DisabledIn = scope
 				}
 				break
 			}
 		}
 	}
 	return installed
+}
+
+// missingPart returns what a marketplace lacks to run on this machine, or "". Another marketplace may keep the plugin elsewhere.
+func missingPart(marketplace string) string {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	platforms := filepath.Join(marketplace, PluginName, "libexec")
+	switch own := filepath.Join(platforms, runtime.GOOS+"_"+runtime.GOARCH); {
+	case !exists(marketplace):
+		return marketplace
+	case exists(platforms) && !exists(own):
+		return own
+	default:
+		return ""
+	}
 }
 
 // ServedByPlugin reports whether Claude Code's plugin already gives this user what registering here would.
