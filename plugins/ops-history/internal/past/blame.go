@@ -123,16 +123,18 @@ func (r *Reader) lineage(ctx context.Context, scope history.Scope, path string, 
 func (r *Reader) renamedFrom(ctx context.Context, made history.Step) (*history.Change, error) {
 	changes, err := r.Index.Changes(ctx, made.Op)
 	deleted := slices.DeleteFunc(changes, func(c history.Change) bool { return c.Kind != version.Delete })
-	path := r.Likest(ctx, made.After, deleted, func(c history.Change) version.State { return c.Before })
+	path := r.MostSimilar(ctx, made.After, deleted, func(c history.Change) version.State { return c.Before })
 	if i := slices.IndexFunc(deleted, func(c history.Change) bool { return c.Path == path }); i >= 0 {
 		return &deleted[i], err
 	}
 	return nil, err
 }
 
-// Likest returns the path of the change that has a text file on one side, or else has the most
-// of its lines, if those are over half of both. It returns "" if there is none.
-func (r *Reader) Likest(ctx context.Context, file version.State, changes []history.Change, side func(history.Change) version.State) string {
+// MostSimilar returns the path of the change whose version is most like a text file, or "" if none is like it.
+// side picks the version before or after each change. Two texts are alike if they share over half of their lines.
+func (r *Reader) MostSimilar(
+	ctx context.Context, file version.State, changes []history.Change, side func(history.Change) version.State,
+) string {
 	// maxCompared is how many files are compared by their lines.
 	const maxCompared = 50
 	if !isText(file) || len(changes) == 0 {

@@ -208,8 +208,8 @@ func unreplaceAll(after string, starts []int, patch []diff.Hunk, old, updated st
 	}
 }
 
-// withEnds gives before the line ends of the bytes that the edit left, and
-// reports whether they must be the ones that it had.
+// withEnds restores the line ends of the text before an edit, which the client records as LF. It takes
+// them from the file that the edit left, and reports whether that is sure to be right.
 func withEnds(before, left, client string, steps []transcript.Replacement) (string, bool) {
 	crlfs, newlines := strings.Count(left, "\r\n"), strings.Count(left, "\n")
 	oneLine := !slices.ContainsFunc(steps, func(step transcript.Replacement) bool { return strings.Contains(step.Old+step.New, "\n") })

@@ -57,7 +57,7 @@ func joined(steps []history.Step) []history.Step {
 	return runs
 }
 
-// isPlain reports whether both sides of a step were captured, and it is sure to be its operation's work in that place.
+// isPlain reports whether a step was captured, is surely its operation's own work, and is no move.
 func isPlain(step history.Step) bool {
 	return step.Evidence == history.Captured && step.Doubt == "" && step.From == ""
 }

@@ -33,7 +33,8 @@ func absent() Rewound {
 	return Rewound{Version: Version{State: version.State{Kind: version.Absent}}}
 }
 
-// holds reports whether left has this content, as far as left itself is known.
+// holds reports whether the file had this content after the operation. If that
+// version is in doubt, only what the client would show of both is compared.
 func (u *reversal) holds(content string) bool {
 	if u.left.Kind != version.File {
 		return content == "" && u.left.orEmpty
@@ -41,8 +42,8 @@ func (u *reversal) holds(content string) bool {
 	return u.text == content || u.left.Doubt != "" && shown(u.text) == shown(content)
 }
 
-// orBackup returns the backup if it agrees with what the transcript shows of
-// the earlier text, and otherwise that text with a doubt.
+// orBackup chooses the version before an edit when the transcript's text may not be exact. The client's
+// backup has the real bytes, so it wins if it agrees with that text. Otherwise the text is returned with the doubt.
 func (u *reversal) orBackup(text *string, doubt string) Rewound {
 	switch {
 	case u.backup.Text != nil && text != nil && shown(*u.backup.Text) == shown(*text), u.fresh && u.backup.Kind != version.Unknown:

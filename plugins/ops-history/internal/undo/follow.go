@@ -157,7 +157,7 @@ func (e *Engine) follow(ctx context.Context, s *selection, stray *stray, r renam
 	case change != nil && change.Kind == version.Delete:
 		from, to = stray.at, r.copyOf(stray.at, change.Before)
 		if to == "" && r.byContent[change.Before.Hash] == nil {
-			to = e.Likest(ctx, change.Before, r.fresh, func(c history.Change) version.State { return c.After })
+			to = e.MostSimilar(ctx, change.Before, r.fresh, func(c history.Change) version.State { return c.After })
 		}
 	case change == nil && !stray.seen && r.op.Tool == capture.Outside:
 		// No scan has seen a file that an edit made and that was renamed at once.

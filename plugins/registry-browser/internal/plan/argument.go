@@ -87,7 +87,8 @@ func isCommandLine(runner entry.Runner, value string) bool {
 	return len(fields) > 0 && (strings.HasPrefix(fields[0], "-") || fields[0] == "run" || fields[0] == runner.Command)
 }
 
-// splitSwitch takes any value of a switch but true and false for the next word of the command line.
+// splitSwitch turns a switch with a value into words of a command line. False drops
+// the switch, true keeps it alone, and any other value becomes the word after it.
 func splitSwitch(arg argument) []argument {
 	switch arg.Value {
 	case "false":

@@ -16,7 +16,7 @@ var script = regexp.MustCompile(`^[\w./-]+\.([cm]?js|ts|py)$`)
 // layout is where a package's arguments belong. Publishers often write a whole
 // command line as the runner's arguments, or the server's own among them.
 type layout struct {
-	// options are the runner's, and own the server's.
+	// options go to the runner, such as npx, and own go to the server.
 	options, own []argument
 	// executable is the package's program to run, where that is not its default.
 	executable string
@@ -44,8 +44,8 @@ func commandLine(runner entry.Runner, target record.Target, args []argument) int
 	return end
 }
 
-// isProgram reports whether a word is named after the package, as its programs
-// are and its subcommands are not: acme-mcp for acme, or for acme-client if loosely.
+// isProgram tells a package's program from a subcommand: only a program is named after the package, as
+// acme-mcp is after acme. With loosely, the first word of the package's name is enough, so acme-client counts too.
 func isProgram(word string, target record.Target, loosely bool) bool {
 	name, _, _ := strings.Cut(strings.ToLower(target.Name[strings.IndexByte(target.Name, '/')+1:]), "[")
 	name, word = notName.ReplaceAllString(name, "-"), strings.ReplaceAll(strings.ToLower(word), "_", "-")
