@@ -137,9 +137,14 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 		}
 	}
 	for _, binding := range result.Bindings {
-		// An ignored file comes and goes with each build.
-		if info, err := p.Tree.Stat(binding.Target.File); err == nil && p.Tree.Listed(binding.Target.File) && binding.Target.File != "." {
+		if !p.Tree.Listed(binding.Target.File) || binding.Target.File == "." {
+			continue // An ignored file comes and goes with each build.
+		}
+		switch info, err := p.Tree.Stat(binding.Target.File); {
+		case err == nil:
 			add(entry{Binding: binding, Stamp: stampFrom(info)}, info.ModTime().Before(w.Now))
+		case errors.Is(err, fs.ErrNotExist): // It went during the review, and the next hook tells of that.
+			add(entry{Binding: binding}, false)
 		}
 	}
 	stale := append(result.Findings.Sorted(), result.Suspects.Sorted()...)
