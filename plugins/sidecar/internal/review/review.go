@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/tasks"
 	"plugdeck/plugins/sidecar/internal/workspace"
+	"plugdeck/sdk/fit"
 )
 
 // Review is the result of the last scan, without the findings that are silenced.
@@ -119,7 +120,10 @@ func Acknowledge(ctx context.Context, w *workspace.Workspace, id string, days in
 	}
 	findingID = strings.ToLower(strings.TrimSpace(id))
 	known := slices.Concat(review.Findings, review.Silenced, review.Suspects)
-	if !slices.ContainsFunc(known, func(f sidecar.Finding) bool { return f.ID == findingID }) {
+	var subject string
+	if at := slices.IndexFunc(known, func(f sidecar.Finding) bool { return f.ID == findingID }); at >= 0 {
+		subject = known[at].Message
+	} else {
 		all, _, err := tasks.List(w, "")
 		if err != nil {
 			return "", until, err
@@ -130,9 +134,9 @@ func Acknowledge(ctx context.Context, w *workspace.Workspace, id string, days in
 		if i < 0 {
 			return "", until, fmt.Errorf("there is no finding %q: sidecar_review lists them", id)
 		}
-		findingID = all[i].SourceItemID
+		findingID, subject = all[i].SourceItemID, all[i].Title
 	}
 	until = w.Now.AddDate(0, 0, days).UTC().Truncate(time.Second)
-	entry := sidecar.Activity{Action: "acknowledge", Detail: fmt.Sprintf("%s for %d days", findingID, days)}
+	entry := sidecar.Activity{Action: "acknowledge", Detail: fmt.Sprintf("%s (%s) for %d days", fit.Line(subject, 120), findingID, days)}
 	return findingID, until, w.LogChange(ctx, entry, func(s *workspace.State) { s.Silenced[findingID] = until })
 }
