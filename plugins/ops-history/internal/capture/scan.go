@@ -135,7 +135,7 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	sc.running = slices.ContainsFunc(open, func(c Record) bool { return c.Started > now()-longestCommand.Microseconds() })
+	running := slices.ContainsFunc(open, func(c Record) bool { return c.Started > now()-longestCommand.Microseconds() })
 	if r.opening != nil {
 		open, sc.reach = append(open, *r.opening), r.opening.reach
 	}
@@ -145,7 +145,7 @@ func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 		}
 	}
 	// The job gives the folders that were too large another chance, and so does a scan after the others have grown.
-	if sc.recount = !sc.running && (!r.hurried || ignored > maxIgnoredEntries); sc.recount {
+	if sc.recount = !running && (!r.hurried || ignored > maxIgnoredEntries); sc.recount {
 		ignored = 0
 	}
 	sc.ignoredRoom = maxIgnoredEntries - ignored

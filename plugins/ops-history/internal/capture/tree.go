@@ -27,8 +27,6 @@ type summary struct {
 	// inner are the folders in it that are entered, each with whether it is ignored.
 	inner   map[string]bool
 	omitted map[string]omission
-	// provisional says that another scan might choose other folders in it.
-	provisional bool
 }
 
 // tree is what a process that stays alive remembers of a project between scans, so that a scan

@@ -105,9 +105,8 @@ type walker struct {
 	// skip holds the absolute paths of folders that are not part of the place.
 	skip  []string
 	began int64
-	// running says that a command is. It may have changed a folder and then had it ignored.
-	running bool
-	// recount says that every ignored folder is held against the budget again, and not only the new ones.
+	// recount says that every ignored folder is judged again, and not only the new ones. That waits for the
+	// end of a turn, since the agent may have a folder ignored with one command and remove it with the next.
 	recount bool
 	// tree, if set, spares the visits to folders in which nothing has happened.
 	tree  *tree
@@ -185,7 +184,7 @@ func (w *walker) visit(ctx context.Context, dir string, around surroundings) err
 		return err
 	}
 	covered := w.chooseFiles(f, around, found)
-	if watched && !found.provisional {
+	if watched {
 		w.tree.remember(dir, found, current)
 	}
 	if err := w.tally(dir, found, around.ignored, covered); err != nil {
@@ -291,8 +290,6 @@ func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (
 			next.ignore = f.ignore()
 			next.ignored = next.ignore.Match(name, true)
 		}
-		// While a command runs, a folder is not left out for having become ignored.
-		found.provisional = found.provisional || w.running && next.ignored && w.listed(name) && !around.ignored
 		if why := w.reasonToOmit(name, &next, previous); why != 0 {
 			found.omitted[name] = why
 			e.State, e.uncaptured = opaqueFolder, why != generated
@@ -327,11 +324,11 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 		return gitFolder
 	case slices.Contains(w.skip, place):
 		return elsewhere
-	case !around.ignored && w.ways == nil, w.running && w.listed(name):
+	case !around.ignored && w.ways == nil, w.listed(name) && !w.recount:
 		return 0
 	case w.limits.Generated.Folder(place, around.ignored):
 		return generated
-	case !around.ignored, around.counted, w.listed(name) && !w.recount:
+	case !around.ignored, around.counted:
 		return 0
 	}
 	extra := w.extraRoom(place)

@@ -156,6 +156,10 @@ func TestAFolderThatLongStayedTheSameIsStillWatched(t *testing.T) {
 		aged()
 		w.bash("true")
 		w.Write(".git/info/exclude", c.exclude)
+		if c.exclude == "deep" { // A folder that has become ignored is left out from the next turn on.
+			w.hook(sdk.Event{Name: "Stop", SessionID: w.session})
+			w.must(w.RunJobs())
+		}
 		earlier := w.changes(nil)
 		w.bash(c.script)
 		w.equal("the changes after "+c.script, w.changes(nil), append([]string{c.want}, earlier...))
