@@ -21,6 +21,7 @@ func newFolder(t *testing.T) string {
 		touch a.txt 'b c.txt' .hidden src/x.go src/deep/y.tmp data/rows '[id].tsx'; ln -s ../other link; git add a.txt src/x.go .gitignore link
 		echo changed > a.txt; echo 'rm -r data' > tidy.sh
 		mkdir ../app; cd ../app; printf '#!/bin/sh\ncd "$(dirname "$0")"; rm -r a' > setup
+		echo 'case $1 in clean) rm -r a;; esac' > tasks.sh
 		echo '{"scripts": {"prebuild": "rm -r b", "build": "npm run build:c", "build:c": "rm -r c"}}' > package.json
 		printf 'all:\n\trm -r d\nfresh other: all\n\t@rm -r e\n' > Makefile`)
 	setUp.Dir, setUp.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
@@ -59,7 +60,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`git -C src clean -fd`:                                "!src/deep",
 		`git reset --hard; git gc --prune=now`:                "!.git/objects !a.txt",
 		`git checkout -- src`:                                 "",
-		`sh tidy.sh`:                                          "~data",
+		`sh tidy.sh`:                                          "!data",
 		"rm a.txt\nif (":                                      "!a.txt",
 
 		// A part that is not known stands for whatever fits, unless the program that prints it tells more.
@@ -81,8 +82,10 @@ func TestWhatACommandNames(t *testing.T) {
 		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
 
 		// Commands that something else holds.
-		`../app/setup`:                              "~HOME/app/a",
-		`cd ../app; npm run build; make fresh`:      "~HOME/app/b ~HOME/app/c ~HOME/app/e",
+		`../app/setup`:                              "!HOME/app/a",
+		`cd ../app; npm run build; make fresh`:      "!HOME/app/b !HOME/app/c !HOME/app/d !HOME/app/e",
+		`cd ../app; make -j 2 V=1`:                  "!HOME/app/d",
+		`cd ../app; sh tasks.sh test`:               "~HOME/app/a",
 		`trap 'rm a.txt' EXIT; echo rm -r src | sh`: "!a.txt !src",
 		"bash <<EOF\nrm -r data\nEOF":               "!data",
 		`rm **/*.tmp; shopt -s dotglob; rm *den`:    "!.hidden !src/deep/y.tmp",
@@ -124,6 +127,7 @@ func TestWhatACommandMayDestroyWithoutNamingIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for script, want := range map[string]Reach{
+		`echo x > "out-$(date +%s).txt"`: 0, `echo x > "a$(cat n).txt"`: SomeFiles,
 		"make clean": AllFiles, "npm run db:reset": AllFiles, "python3 tidy.py": AllFiles, "tar xf old.tar": AllFiles,
 		"python3 - <<EOF\nos.remove(f)\nEOF": AllFiles, "grep -rl a . | xargs sed -i s/a/b/": SomeFiles, "chmod -R 777 .": AllFiles,
 		"convert --out=large": SomeFiles, `python3 -c "open('large', 'w')"`: SomeFiles, "convert a.txt": 0,

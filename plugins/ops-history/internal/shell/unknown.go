@@ -38,7 +38,7 @@ func (u unsetAsUnknown) Get(name string) expand.Variable {
 func (w *walker) remove(note func(Effect, ...string), arguments ...string) {
 	for _, argument := range arguments {
 		note(Destroyed, argument)
-		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && w.strongest == Destroyed {
+		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && !w.stored {
 			w.command.Guessed = true
 			w.replace(Destroyed, w.fitting(path)...)
 		}
@@ -55,6 +55,20 @@ func knownFolder(path string) string {
 func (w *walker) isAway(path string) bool {
 	dir := knownFolder(path)
 	return project.Scannable(dir) != nil || disposable.Scratch(filepath.Join(dir, unknown), w.start)
+}
+
+// isNewName reports whether a path such as out-$(date).txt is known to be in a folder where no name fits it.
+func (w *walker) isNewName(path string) bool {
+	dir, name := filepath.Split(path)
+	start, rest, _ := strings.Cut(name, unknown)
+	if !w.onDisk || !isKnown(dir) || start == "" {
+		return false
+	}
+	end := rest[strings.LastIndex(unknown+rest, unknown):]
+	entries, _ := os.ReadDir(dir) // A folder that is not there has nothing to lose.
+	return !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return strings.HasPrefix(entry.Name(), start) && (entry.IsDir() || strings.HasSuffix(entry.Name(), end))
+	})
 }
 
 // fitting returns the paths that one with unknown parts could be, short of those inside each other.

@@ -48,7 +48,9 @@ type walker struct {
 	command *Command
 	// onDisk says that the command has not run yet, so the disk shows what it will find.
 	onDisk bool
-	// strongest is the most that an effect counts for. It is lower inside a script, which may never reach a line.
+	// stored says that the statements are those of a script in a file, of which nobody can tell what its variables hold.
+	stored bool
+	// strongest is the most that an effect counts for. It is lower in such a script's branches, which may never be taken.
 	strongest Effect
 	// start is the folder in which the command starts.
 	start string
@@ -119,6 +121,10 @@ func (w *walker) statement(statement *syntax.Stmt) {
 	if statement.Background {
 		w = w.subshell()
 	}
+	if outer := w.strongest; w.stored && isBranch(statement) {
+		w.strongest = Displaced
+		defer func() { w.strongest = outer }()
+	}
 	w.document = ""
 	for _, redirect := range statement.Redirs {
 		w.redirect(redirect)
@@ -147,6 +153,15 @@ func (w *walker) statement(statement *syntax.Stmt) {
 	}
 	if !isPipeline(statement) {
 		w.output = nil
+	}
+}
+
+func isBranch(statement *syntax.Stmt) bool {
+	switch statement.Cmd.(type) {
+	case *syntax.IfClause, *syntax.CaseClause, *syntax.FuncDecl:
+		return true
+	default:
+		return false
 	}
 }
 
