@@ -78,10 +78,24 @@ func (sc *scan) claim(ctx context.Context, tx *sql.Tx, command *Record, parsed *
 		d.Doubt = cmp.Or(d.Doubt, doubt(d, command, others))
 		own = append(own, d)
 	}
+	command.noteBusyDatabases(foreign, busy)
 	if command.Changes = merge(own); len(command.Changes) > 0 {
 		command.noteOverlap(others)
 	}
 	return sc.saveOutside(ctx, tx, foreign)
+}
+
+// noteBusyDatabases names the databases that a migration may have changed under a running server.
+func (r *Record) noteBusyDatabases(foreign []delta, busy map[string]bool) {
+	var names []string
+	for _, d := range foreign {
+		if main := version.DatabaseFiles(d.Path)[0]; busy[d.Path] && version.IsDatabase(d.Path) && !slices.Contains(names, main) {
+			names = append(names, main)
+		}
+	}
+	if len(names) > 0 {
+		r.note("Changed meanwhile, and recorded as an Outside change since another program has it open: " + Some(names) + ".")
+	}
 }
 
 // names reports whether the command's text names a file, or the database that the file is part of.

@@ -55,7 +55,7 @@ func slashCommands() []sdk.SlashCommand {
 		{
 			Name: "undo", Description: "Take back what the last prompt did",
 			Handler: says("Undo what my last prompt did. Preview it with rollbackOperations and the prompt \"last\". Apply it unless it is " +
-				"blocked, is from another session, is not my last prompt, or sets files apart as unnamed: then tell me, and ask. " +
+				"blocked, is from another session, is not my last prompt, or sets something apart as unnamed: then tell me, and ask. " +
 				"Then say in a line what was taken back. Do not use git or edit files to undo it."),
 		},
 		{

@@ -31,7 +31,7 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 	if err != nil {
 		return nil, err
 	}
-	operations, err := v.Index.LastChanges(ctx, scope, recentChanges)
+	operations, err := v.Index.LastChanges(ctx, v.nearest(ctx, scope), recentChanges)
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +152,13 @@ func (v *view) warnOfLaterPrompts(ctx context.Context, chosen *history.Prompt) e
 			return err
 		}
 		if p.ID != own.Prompt && !slices.ContainsFunc(operations, changed) && slices.ContainsFunc(operations, acted) {
-			v.warn("This is not the last prompt: %q came later, and ran commands that changed no file. What they did stays.",
+			v.warn("This is not the last prompt: %q came later, and no change is recorded as its work. What its commands did stays.",
 				wording.FirstLine(p.Text, 80))
+			for _, op := range operations {
+				if strings.Contains(op.Notes, capture.Outside) {
+					v.warn("%s", strings.TrimSpace(op.Notes))
+				}
+			}
 			break
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/fit"
 )
 
@@ -157,8 +158,7 @@ func (v *view) eachInEffect(
 	}
 	prompts, err := v.changing(ctx, scope, own.Prompt)
 	if len(prompts) == 0 && err == nil && session == "" && scope.Session != "" {
-		v.warn("This session has changed nothing yet, so the prompt is from another session of the project.")
-		prompts, err = v.changing(ctx, history.Scope{Projects: v.own}, own.Prompt)
+		prompts, err = v.changingEarlier(ctx, scope.Session, own.Prompt)
 	}
 	for _, p := range prompts {
 		operations, err := v.Index.Operations(ctx, &p)
@@ -182,8 +182,29 @@ func (v *view) eachInEffect(
 	return fmt.Errorf("%w: %s shows the prompts", errNoneInEffect, v.called("listPrompts", "prompts"))
 }
 
+// changingEarlier is [view.changing] for a session that has changed nothing, as after /clear. A session
+// that has been active beside it is another window's, whose work the user is unlikely to mean.
+func (v *view) changingEarlier(ctx context.Context, caller, except string) ([]history.Prompt, error) {
+	prompts, err := v.changing(ctx, history.Scope{Projects: v.own}, except)
+	if len(prompts) == 0 {
+		return nil, err
+	}
+	own, ownErr := v.session(ctx, caller)
+	other, otherErr := v.session(ctx, prompts[0].Session)
+	if err := errors.Join(err, ownErr, otherErr); err != nil {
+		return nil, err
+	}
+	if other.Ended > own.Started {
+		return nil, fmt.Errorf("this session has changed nothing. The project's last change is that of another window's prompt %s, %q: "+
+			"give that id if the user means it", prompts[0].ID, wording.FirstLine(prompts[0].Text, 80))
+	}
+	v.warn("This session has changed nothing yet, so the prompt is from another session of the project.")
+	return prompts, nil
+}
+
 // changing returns a scope's recent prompts that ran a command or changed something, but for one.
 func (v *view) changing(ctx context.Context, scope history.Scope, except string) ([]history.Prompt, error) {
+	scope = v.nearest(ctx, scope)
 	prompts, _, err := v.Index.Prompts(ctx, scope, history.Key{}, recentPrompts)
 	operations, lastErr := v.Index.LastChanges(ctx, scope, recentChanges)
 	wanted := map[string]bool{}

@@ -61,6 +61,18 @@ func (v *view) scope(ctx context.Context, where ops.Where) (scope history.Scope,
 	return scope, listing, err
 }
 
+// nearest narrows a project's scope to the caller's linked worktree, if sessions began there. That is where "the last" is meant.
+func (v *view) nearest(ctx context.Context, scope history.Scope) history.Scope {
+	here := []string{v.call.Project}
+	if own, common := project.GitDirs(v.call.Project); own == common || scope.Session != "" {
+		return scope
+	}
+	if sessions, _ := v.Index.FindSessions(ctx, here, ""); len(sessions) > 0 { // The next query meets the same error.
+		scope.Projects = here
+	}
+	return scope
+}
+
 // session returns the session with an id, or with the only id that starts so.
 func (v *view) session(ctx context.Context, prefix string) (history.Session, error) {
 	var found []history.Session

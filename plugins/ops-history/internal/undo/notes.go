@@ -21,6 +21,10 @@ import (
 func (p *Plan) involved(steps selection) (withFiles, withGit map[int64]bool) {
 	withFiles, withGit = map[int64]bool{}, map[int64]bool{}
 	for _, list := range steps.files {
+		// What was made and removed again, or changed and put back, is the same on every branch.
+		if len(list) > 1 && list[0].Before.Complete() && list[0].Before == list[len(list)-1].After {
+			continue
+		}
 		for _, step := range list {
 			withFiles[step.Op.N] = true
 		}

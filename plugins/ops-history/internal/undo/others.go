@@ -11,6 +11,7 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/disposable"
+	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/inuse"
 	"plugdeck/plugins/ops-history/internal/shell"
@@ -43,7 +44,8 @@ func (e *Engine) passOverOthers(ctx context.Context, p *Plan, selected selection
 		troubled := f.Action == Blocked || f.conflict != "" && f.Writes()
 		mode, size := f.Current.Mode|f.Target.Mode, max(f.Current.Size, f.Target.Size)
 		switch {
-		case busy[f.Path] && !version.IsDatabase(f.Path), troubled && e.isGrowingLog(ctx, p, f, steps[f.Path]):
+		case busy[f.Path] && !version.IsDatabase(f.Path),
+			troubled && (e.isGrowingLog(ctx, p, f, steps[f.Path]) || e.isRewrittenAllAlong(ctx, p, f, steps[f.Path])):
 			f.Verdict = Verdict{Action: Skip, Reason: beingWritten}
 		case f.Action != Blocked || !byCommandsInPlace(steps[f.Path], selected.trail):
 		case p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
@@ -76,6 +78,23 @@ func (e *Engine) isGrowingLog(ctx context.Context, p *Plan, f *File, steps []his
 	return err != nil || content == nil || bytes.HasPrefix(content, earlier)
 }
 
+// isRewrittenAllAlong tells the data file of a program that opens it for each write: git ignores it, commands
+// did not name it, and it was changing in the minute before the first of them began, as it has gone on doing since.
+func (e *Engine) isRewrittenAllAlong(ctx context.Context, p *Plan, f *File, steps []history.Step) bool {
+	isMeant := func(step history.Step) bool {
+		return step.Op.Tool != transcript.Bash || commandOf(step.Op).Names(f.Path)
+	}
+	if len(steps) == 0 || slices.ContainsFunc(steps, isMeant) || !p.judge.Ignored(f.Path) || version.IsDatabase(f.Path) {
+		return false
+	}
+	began := steps[0].Op.At
+	lately := history.Scope{Projects: p.Roots, From: began - time.Minute.Microseconds(), Until: began}
+	earlier, _ := e.Index.PathHistory(ctx, lately, f.Path) // Without them, the file blocks.
+	return f.Current != steps[len(steps)-1].After && slices.ContainsFunc(earlier, func(step history.Step) bool {
+		return step.Op.Tool == capture.Outside
+	})
+}
+
 func commandOf(op *history.Operation) *shell.Command {
 	return shell.Parse(op.Subject, project.Resolve(op.Cwd))
 }
@@ -95,6 +114,26 @@ func (p *Plan) markUnnamed(steps map[string][]history.Step) {
 			if !commands[op.N].Names(f.Path) {
 				f.Unnamed = cmp.Or(f.Unnamed, op.ID)
 			}
+		}
+	}
+}
+
+// noteUnnamedRefs points out the branches and tags that moved during a long command which does not run git by name.
+func (p *Plan) noteUnnamedRefs() {
+	for _, r := range p.Repositories {
+		var names []string
+		for item, steps := range r.steps {
+			isUnnamed := func(step history.Step) bool {
+				op := step.Op
+				return op.Tool == transcript.Bash && op.Ended-op.At >= longCommand.Microseconds() && !commandOf(op).RunsGit
+			}
+			if strings.HasPrefix(item, "refs/") && r.Writes() && slices.ContainsFunc(steps, isUnnamed) {
+				names = append(names, gitstate.Label(item))
+			}
+		}
+		if len(names) > 0 {
+			const note = "Set apart as unnamed, having moved during a long command that does not run git, so that may have been you: "
+			p.Notes = append(p.Notes, note+capture.Some(names)+".")
 		}
 	}
 }

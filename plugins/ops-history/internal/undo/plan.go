@@ -259,6 +259,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan.fitFolders()
 	plan.fitRepositories()
 	plan.markUnnamed(steps.files)
+	plan.noteUnnamedRefs()
 	plan.noteRenames(steps.renamed)
 	plan.checkHead(ctx, steps)
 	plan.noteNestedHeads(steps.files)
