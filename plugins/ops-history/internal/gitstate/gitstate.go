@@ -164,7 +164,7 @@ func (p Part) Stamp(folder Folder) (stamp, changed int64) {
 		}
 		entries, _ := os.ReadDir(path) // Git will say why it cannot be read.
 		for _, entry := range entries {
-			if entry.IsDir() || deep {
+			if entry.IsDir() || deep && !strings.HasSuffix(entry.Name(), ".sample") {
 				visit(filepath.Join(path, entry.Name()), deep)
 			}
 		}

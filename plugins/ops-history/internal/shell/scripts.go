@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"plugdeck/internal/bom"
 )
 
 // launcher follows a program that runs other commands, and reports whether all of them could be followed.
@@ -164,5 +166,5 @@ func (w *walker) readScript(name string) string {
 		return ""
 	}
 	text, _ := os.ReadFile(path)
-	return string(text)
+	return strings.ReplaceAll(bom.Decode(string(text)), "\r\n", "\n")
 }

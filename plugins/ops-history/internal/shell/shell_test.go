@@ -23,7 +23,7 @@ func newFolder(t *testing.T) string {
 		mkdir ../app; cd ../app; printf '#!/bin/sh\ncd "$(dirname "$0")"; rm -r a' > setup
 		echo 'case $1 in clean) rm -r a;; esac' > tasks.sh
 		echo '{"scripts": {"prebuild": "rm -r b", "build": "npm run build:c", "build:c": "rm -r c"}}' > package.json
-		printf 'all:\n\trm -r d\nfresh other: all\n\t@rm -r e\n' > Makefile`)
+		printf '\357\273\277all:\r\n\trm -r d\r\nfresh other: \\\r\n all\r\n\t@rm -r e\r\n' > Makefile`)
 	setUp.Dir, setUp.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	if output, err := setUp.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -180,6 +180,15 @@ func FuzzParse(f *testing.F) {
 			if !strings.HasPrefix(target.Path, "/") || strings.Contains(target.Path, unknown) {
 				t.Errorf("the target %q is no absolute path", target.Path)
 			}
+		}
+	})
+}
+
+func FuzzMakefile(f *testing.F) {
+	f.Add(".PHONY: all\nall clean: a \\\n b # c\n\t@rm -r d\nV = x:y\n\n\tstray\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if rules, first := parseMakefile(text); first != "" && (rules[first] == nil || first[0] == '.') {
+			t.Errorf("%q has the default target %q", text, first)
 		}
 	})
 }
