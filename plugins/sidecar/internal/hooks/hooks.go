@@ -2,6 +2,7 @@
 package hooks
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,6 +21,12 @@ const maxBreaks = 10
 
 // AfterCommand tells the agent of the references that its command has just broken.
 func AfterCommand(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk.HookResult, error) {
+	// No list foresees every folder in which a command may make an instruction file.
+	if bytes.Contains(event.ToolInput, []byte("CLAUDE.md")) || bytes.Contains(event.ToolInput, []byte("AGENTS.md")) {
+		if s, err := w.State(ctx); err == nil && s.Enabled && !s.Reviewed.IsZero() {
+			startJob(ctx, w, workspace.RecheckJob)
+		}
+	}
 	text, err := look(ctx, w, event, watch.AfterTool)
 	return sdk.HookResult{Context: text}, err
 }
@@ -42,7 +49,8 @@ func AfterEdit(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sd
 		startJob(ctx, w, workspace.RecheckJob)
 	}
 	startJob(ctx, w, workspace.MapJob)
-	return AfterCommand(ctx, w, event)
+	text, err := look(ctx, w, event, watch.AfterTool)
+	return sdk.HookResult{Context: text}, err
 }
 
 // AtStop keeps the turn going, once, if it has removed a declaration that the instructions name.
@@ -59,10 +67,11 @@ func AtStop(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk.H
 
 // look returns what to tell the agent, which as a rule is nothing.
 func look(ctx context.Context, w *workspace.Workspace, event sdk.Event, moment watch.Moment) (string, error) {
-	breaks, needsReview, err := watch.Look(ctx, w, event.SessionID, moment)
-	if needsReview {
+	news, err := watch.Look(ctx, w, event.SessionID, moment)
+	if news.NeedsReview {
 		startJob(ctx, w, workspace.RecheckJob)
 	}
+	breaks := news.Breaks
 	if len(breaks) == 0 {
 		return "", err
 	}

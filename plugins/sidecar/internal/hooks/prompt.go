@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/review"
 	"plugdeck/plugins/sidecar/internal/tasks"
 	"plugdeck/plugins/sidecar/internal/watch"
@@ -35,23 +36,39 @@ func AtPrompt(ctx context.Context, w *workspace.Workspace, event sdk.Event) (sdk
 	if err != nil || !s.Enabled {
 		return sdk.HookResult{}, err
 	}
-	_, needsReview, err := watch.Look(ctx, w, event.SessionID, watch.AtPrompt)
+	news, err := watch.Look(ctx, w, event.SessionID, watch.AtPrompt)
 	if err != nil {
 		w.Call.Log.Warn("the references were not looked at", "error", err)
 	}
 	if reviewDue(w, s) {
 		startJob(ctx, w, workspace.ReviewJob)
-	} else if needsReview && !s.Reviewed.IsZero() {
+	} else if news.NeedsReview && !s.Reviewed.IsZero() {
 		startJob(ctx, w, workspace.RecheckJob)
 	}
-	text, err := topTasks(ctx, w, s, event.SessionID)
+	text, err := topTasks(ctx, w, s, event.SessionID, mendedFindings(ctx, w, news.Mended))
 	return sdk.HookResult{Context: text}, err
 }
 
+// mendedFindings returns the ids of the findings whose references hold again. The next review closes their tasks.
+func mendedFindings(ctx context.Context, w *workspace.Workspace, mended []drift.Binding) (ids []string) {
+	if mended == nil {
+		return nil
+	}
+	last, _ := review.Last(ctx, w) // With no review there is no finding to leave out.
+	for _, f := range last.Findings {
+		if slices.ContainsFunc(mended, func(b drift.Binding) bool { return b.Document == f.File && b.Reference == f.Reference }) {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}
+
 // topTasks names the tasks with their titles, or in one short line if the session has seen them.
-func topTasks(ctx context.Context, w *workspace.Workspace, s workspace.State, session string) (string, error) {
+func topTasks(ctx context.Context, w *workspace.Workspace, s workspace.State, session string, mended []string) (string, error) {
 	pending, _, err := tasks.List(w, tasks.Pending)
-	pending = slices.DeleteFunc(pending, func(task tasks.Task) bool { return task.Expired(w.Now) || w.Silenced(s)(task.SourceItemID) })
+	pending = slices.DeleteFunc(pending, func(task tasks.Task) bool {
+		return task.Expired(w.Now) || w.Silenced(s)(task.SourceItemID) || slices.Contains(mended, task.SourceItemID)
+	})
 	if err != nil || len(pending) == 0 {
 		return "", err
 	}

@@ -69,7 +69,7 @@ func TestTheAgentIsToldOnceOfWhatItBroke(t *testing.T) {
 			b.Remove("app/session/state.go")
 		}, "CLAUDE.md:7 names state.go, but app/session/state.go is gone"},
 		"a folder":  {func(b bench) { b.Move("app/session", "app/visit") }, "names app/session/, but app/session is now app/visit"},
-		"a script":  {manifest("lint", "check"), "CLAUDE.md:9 names npm run lint, but lint is gone from package.json"},
+		"a script":  {manifest("lint", "check"), "CLAUDE.md:9 names npm run lint, but lint is now check in package.json"},
 		"a library": {manifest("left-pad", "other"), "left-pad is gone from package.json"},
 		"a version": {manifest("18.2", "19.0"), "names React 18, but package.json now has 19.0.0"},
 	} {
@@ -242,7 +242,7 @@ func TestABreakAfterQuietCommandsIsTold(t *testing.T) {
 	for want, change := range map[string]func(bench){
 		"state.go is gone":               func(b bench) { b.Remove("app/session/state.go") },
 		"app/session is now lib/session": func(b bench) { b.Move("app", "lib") },
-		"lint is gone":                   func(b bench) { b.put("package.json", strings.Replace(watchedManifest, "lint", "tidy", 1)) },
+		"lint is now tidy":               func(b bench) { b.put("package.json", strings.Replace(watchedManifest, "lint", "tidy", 1)) },
 		"app/state.go is gone": func(b bench) {
 			b.put("CLAUDE.md", "See `app/state.go`.\n")
 			b.scan()

@@ -19,20 +19,23 @@ import (
 	"plugdeck/plugins/sidecar"
 	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/drift"
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/workspace"
 	"plugdeck/sdk/edit"
 )
 
 // format is the version of the stored list. It is a cache, so one of any other version counts as absent.
-const format = 2
+const format = 3
 
 type list struct {
 	Format int `json:"format"`
 	// Head is the commit that was checked out when the list was made.
 	Head string `json:"head,omitempty"`
-	// Documents has the stamp of each instruction file.
-	Documents map[string]string `json:"documents"`
-	Files     map[string]*file  `json:"files"`
+	// Sources are what it was made from, by their way from the root.
+	Sources map[string]source `json:"sources"`
+	Files   map[string]*file  `json:"files"`
+	// Earlier are the lists of other versions of the instructions, the latest first.
+	Earlier []*list `json:"earlier,omitempty"`
 }
 
 // file is a file or folder that references depend on.
@@ -50,6 +53,13 @@ type entry struct {
 	By string `json:"by,omitempty"`
 	// Stamp is that of a path when it was last reviewed. A rename keeps it.
 	Stamp string `json:"stamp,omitempty"`
+	// Recipe is the digest of what a script or a runner's target runs. A rename keeps it.
+	Recipe string `json:"recipe,omitempty"`
+	// Said is what the agent was last told of it. That is not said again until the entry has
+	// held between two turns, since a stash or a checkout undoes a break only for a moment.
+	Said string `json:"said,omitempty"`
+	// Reported says that the last review found it broken.
+	Reported bool `json:"reported,omitempty"`
 }
 
 // concerns reports whether a session has yet to hear that the entry has broken.
@@ -117,11 +127,9 @@ func update(ctx context.Context, w *workspace.Workspace, change func(*list) *lis
 
 // Save makes the list from a review's result.
 func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result *drift.Result) error {
-	l := &list{Format: format, Documents: map[string]string{}, Files: map[string]*file{}}
+	l := &list{Format: format, Sources: sourcesOf(w, p), Files: map[string]*file{}}
 	l.Head, _ = p.Tree.Git.Head(ctx)
-	for _, document := range p.Files {
-		l.Documents[document.Path] = stampOf(w, document.Path)
-	}
+	recipes := lazy.Memo(func(file string) map[string]string { return recipesIn(w, file) })
 	// A file that has changed since the review began may have lost a target after it was read, so it gets no true stamp.
 	add := func(e entry, isCurrent bool) {
 		f := l.Files[e.Target.File]
@@ -130,7 +138,7 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 			l.Files[e.Target.File] = f
 		}
 		if !isCurrent {
-			f.Stamp = "outdated"
+			f.Stamp = outdated
 		}
 		if !slices.ContainsFunc(f.Entries, e.isSame) {
 			f.Entries = append(f.Entries, e)
@@ -140,11 +148,16 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 		if !p.Tree.Listed(binding.Target.File) || binding.Target.File == "." {
 			continue // An ignored file comes and goes with each build.
 		}
+		e := entry{Binding: binding}
+		if binding.Target.Kind == drift.InTargets {
+			e.Recipe = recipes(binding.Target.File)[binding.Target.Name]
+		}
 		switch info, err := p.Tree.Stat(binding.Target.File); {
 		case err == nil:
-			add(entry{Binding: binding, Stamp: stampFrom(info)}, info.ModTime().Before(w.Now))
+			e.Stamp = stampFrom(info)
+			add(e, info.ModTime().Before(w.Now))
 		case errors.Is(err, fs.ErrNotExist): // It went during the review, and the next hook tells of that.
-			add(entry{Binding: binding}, false)
+			add(e, false)
 		}
 	}
 	stale := append(result.Findings.Sorted(), result.Suspects.Sorted()...)
@@ -152,6 +165,9 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 		// A broken reference stays on the list, since its target may come back, and since a review
 		// may run between a command and the hook that is to tell of it.
 		for e := range old.entries() {
+			if same := l.find(*e); same != nil {
+				same.Said = e.Said
+			}
 			isFinding := func(f sidecar.Finding) bool { return f.File == e.Document && f.Reference == e.Reference }
 			if !slices.ContainsFunc(stale, isFinding) {
 				continue
@@ -161,14 +177,27 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 			} else {
 				e.By = cmp.Or(e.By, e.Told[0])
 			}
-			add(*e, false)
+			kept := *e
+			kept.Reported = len((&file{Stamp: outdated, Entries: []entry{kept}}).broken(w, e.Target.File)) > 0
+			add(kept, false)
 		}
+		l.succeed(old)
 		return l
 	})
 }
 
 func (e entry) isSame(other entry) bool {
 	return e.Document == other.Document && e.Reference == other.Reference && e.Target == other.Target
+}
+
+// find returns the list's own copy of an entry, or nil.
+func (l *list) find(e entry) *entry {
+	if f := l.Files[e.Target.File]; f != nil {
+		if i := slices.IndexFunc(f.Entries, e.isSame); i >= 0 {
+			return &f.Entries[i]
+		}
+	}
+	return nil
 }
 
 func (l *list) entries() iter.Seq[*entry] {

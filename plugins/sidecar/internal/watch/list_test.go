@@ -31,8 +31,8 @@ func TestATargetThatGoesDuringAReviewIsToldOf(t *testing.T) {
 		if err := errors.Join(os.Remove(filepath.Join(w.Root, "lib/view.js")), Save(ctx, w, p, result)); err != nil {
 			return out, err
 		}
-		breaks, _, err := Look(ctx, w, "session", AfterTool)
-		for _, b := range breaks {
+		news, err := Look(ctx, w, "session", AfterTool)
+		for _, b := range news.Breaks {
 			out.Breaks = append(out.Breaks, b.String())
 		}
 		return out, err

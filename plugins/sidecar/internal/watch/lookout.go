@@ -19,6 +19,8 @@ type lookout struct {
 	stored os.FileInfo
 	list   *list
 	posts  []*post
+	// stamps has the last seen stamp of each of the list's main sources.
+	stamps map[string]string
 }
 
 // post is a folder whose files need only exist, or one file whose content matters.
@@ -34,10 +36,10 @@ type post struct {
 var lookouts sync.Map
 
 // brokenAfterTool is [brokenAt] for a hook after a tool. It passes over what has not changed since it last looked.
-func brokenAfterTool(w *workspace.Workspace) (*list, []entry, error) {
+func brokenAfterTool(w *workspace.Workspace) (sight, error) {
 	place, err := w.DataFile(listName)
 	if err != nil {
-		return nil, nil, err
+		return sight{}, err
 	}
 	known, _ := lookouts.LoadOrStore(place, new(lookout))
 	o, _ := known.(*lookout) // The map holds nothing else.
@@ -46,11 +48,21 @@ func brokenAfterTool(w *workspace.Workspace) (*list, []entry, error) {
 	if now := settled(place); !isUnchanged(o.stored, now) {
 		l, err := load(w)
 		if l == nil {
-			return nil, nil, err
+			return sight{}, err
 		}
-		o.stored, o.list, o.posts = now, l, postsOf(w, l)
+		o.stored, o.list, o.posts, o.stamps = now, l, postsOf(w, l), map[string]string{}
+		for name, s := range l.Sources {
+			if s.Main {
+				o.stamps[name] = s.Stamp
+			}
+		}
 	}
-	var broken []entry
+	seen := sight{list: o.list}
+	for name, stamp := range o.stamps {
+		if now := stampOf(w, name); now != stamp {
+			o.stamps[name], seen.isOutdated = now, true
+		}
+	}
 	for _, p := range o.posts {
 		if now := settled(p.place); !isUnchanged(p.seen, now) {
 			p.seen, p.broken = now, nil
@@ -58,9 +70,9 @@ func brokenAfterTool(w *workspace.Workspace) (*list, []entry, error) {
 				p.broken = append(p.broken, o.list.Files[name].broken(w, name)...)
 			}
 		}
-		broken = append(broken, p.broken...)
+		seen.broken = append(seen.broken, p.broken...)
 	}
-	return o.list, broken, nil
+	return seen, nil
 }
 
 func postsOf(w *workspace.Workspace, l *list) (posts []*post) {
