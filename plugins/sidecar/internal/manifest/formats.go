@@ -83,6 +83,7 @@ func (m *Manifest) scan(f format, text string) {
 		return names
 	}
 	m.Targets, m.Open, m.Scanned = names(f.target), true, true
+	m.Description = descriptionIn(f.kind, text)
 	for _, name := range names(f.dependency) {
 		m.Dependencies[name] = ""
 	}
