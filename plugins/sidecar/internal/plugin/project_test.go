@@ -85,7 +85,7 @@ func TestMapPaysOnlyForChangedFolders(t *testing.T) {
 	b, _ := fortyFiveFolders(t)
 	b.script("nonsense", "nonsense")
 	wantText(t, strings.Join(b.updateMap().Notes, ""), "The model failed")
-	wantText(t, b.Read(".claude/project-map.md"), "Package part looks after")
+	wantText(t, b.Read(".claude/project-map.md"), "Defines Handle.")
 	b.Model = obliging(nil)
 	equal(t, "calls for 45 folders", b.updateMap().Spent.Calls, 2)
 	first := b.Read(".claude/project-map.md")

@@ -64,7 +64,7 @@ func annotate(ctx context.Context, client *model.Client, folders []*Folder) erro
 		for _, dir := range f.Dirs[:min(len(f.Dirs), 5)] {
 			contents = append(contents, dir+"/")
 		}
-		fmt.Fprintf(&material, "%s|%s|%s\n", f.Path, fit.Line(strings.Join(contents, ","), 140), f.Hint)
+		fmt.Fprintf(&material, "%s|%s|%s\n", f.Path, fit.Line(strings.Join(contents, ","), 140), Sentence(f.Hint))
 	}
 	answer, err := model.Ask[struct {
 		Folders []struct {

@@ -19,6 +19,9 @@ type node struct {
 	weight, own int64
 	// sources are the source files at and below it, with their sizes.
 	sources []source
+	// family describes the folders in it that are alike, and isMember says that it is one of its parent's.
+	family   string
+	isMember bool
 }
 
 type source struct {
@@ -35,16 +38,35 @@ const (
 
 var generatedName = lazy.Regexp(`(?i)[._-](pb|pb2|gen|generated|min|d)\.\w+$|(^|/)(gen|generated|dist|zz_generated[^/]*)(/|$)`)
 
+var asideName = lazy.Regexp(`(?i)\.stor(y|ies)\.\w+$|(^|/)(\.storybook|benches|benchmarks?)(/|$)`)
+
+// isAside reports whether a file or folder only exercises the project: a test, an example, a benchmark or a component's story.
+func isAside(name string) bool { return repo.IsTest(name) || asideName().MatchString(name) }
+
+// A script of at least minBundle bytes whose lines average more than maxLine was built, and not written.
+const (
+	minBundle = 10 << 10
+	maxLine   = 500
+)
+
+func isBundle(tree *repo.Tree, file string, size int64) bool {
+	if size < minBundle || !slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(file)) {
+		return false
+	}
+	content, _ := tree.Read(file) // What cannot be read is taken for source.
+	return len(content) > maxLine*(strings.Count(content, "\n")+1)
+}
+
 func weigh(tree *repo.Tree, file string) int64 {
 	if !repo.IsCode(file) && !repo.IsProse(file) {
 		return 0
 	}
 	info, err := tree.Stat(file)
-	if err != nil {
+	if err != nil || isBundle(tree, file, info.Size()) {
 		return 0
 	}
 	size := min(info.Size(), maxWeight) + asideDivisor // An empty file still weighs something.
-	if repo.IsProse(file) || repo.IsTest(file) || generatedName().MatchString(file) {
+	if repo.IsProse(file) || isAside(file) || generatedName().MatchString(file) {
 		return size / asideDivisor
 	}
 	return size
@@ -83,15 +105,33 @@ func (n *node) deservesRow() bool {
 	switch {
 	case n.weight == 0, n.Path[0] == '.', repo.Within(n.Path+"/x", filler):
 		return false
-	case repo.IsTest(n.Path) || n.isMostlyProse():
+	case n.isInFamily():
+		return false
+	case isAside(n.Path) || generatedName().MatchString(n.Path) || n.isMostlyProse():
 		return isAtTop
 	case n.isInDocuments():
 		return false
-	case path.Base(n.Path) == "src" && !isAtTop && 10*n.weight > 7*n.parent.weight && n.parent.deservesRow():
+	case n.family != "":
+		return true
+	case sourceFolder(path.Base(n.Path)) && !isAtTop && n.isBulkOfPackage():
 		return false // The package's row speaks for it.
 	}
 	return n.isPackage() || 20*n.own > n.weight || n.own > maxWeight/4
 }
+
+// sourceFolder is where a package keeps its source.
+var sourceFolder = lazy.Set("src lib")
+
+// isBulkOfPackage reports whether a folder of source holds most of what is in the nearest folder with a row, by way of src and lib.
+func (n *node) isBulkOfPackage() bool {
+	owner := n.parent
+	for owner.parent != nil && sourceFolder(path.Base(owner.Path)) && !owner.deservesRow() {
+		owner = owner.parent
+	}
+	return owner.parent != nil && 10*n.weight > 7*owner.weight && owner.deservesRow()
+}
+
+func (n *node) isInFamily() bool { return n.isMember || n.parent != nil && n.parent.isInFamily() }
 
 // isInDocuments reports whether a folder lies below one of documents, as a site's theme does.
 func (n *node) isInDocuments() bool {
@@ -100,9 +140,19 @@ func (n *node) isInDocuments() bool {
 }
 
 func (n *node) isPackage() bool {
-	return slices.ContainsFunc(n.Files, func(name string) bool {
-		return manifest.KindOf(name) != "" && name != "CMakeLists.txt" || strings.EqualFold(name, "README.md") && path.Base(n.Path) != "src"
-	})
+	return n.hasManifest() || n.readme() != "" && path.Base(n.Path) != "src"
+}
+
+func (n *node) hasManifest() bool {
+	return slices.ContainsFunc(n.Files, func(name string) bool { return manifest.KindOf(name) != "" && name != "CMakeLists.txt" })
+}
+
+// readme returns the name of the folder's README, or nothing.
+func (f *Folder) readme() string {
+	if i := slices.IndexFunc(f.Files, func(name string) bool { return strings.EqualFold(name, "README.md") }); i >= 0 {
+		return f.Files[i]
+	}
+	return ""
 }
 
 // isMostlyProse goes by size, as it was before documents were made to weigh less.
@@ -113,7 +163,7 @@ func (n *node) isMostlyProse() bool {
 			prose += s.size
 		}
 	}
-	if repo.IsTest(n.Path) {
+	if isAside(n.Path) {
 		return prose > 2*(n.weight-prose) // The code here was made to weigh less too.
 	}
 	return prose*asideDivisor > 2*(n.weight-prose)

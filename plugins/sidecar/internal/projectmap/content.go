@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -48,10 +49,14 @@ type describer struct {
 	declarers map[string]int
 }
 
-// describeByContent gives the folders that say nothing of themselves a sentence from what they hold. The root comes first in all.
-func describeByContent(ctx context.Context, tree *repo.Tree, all []*node) {
+func newDescriber(tree *repo.Tree) *describer {
 	d := &describer{tree: tree, declarers: map[string]int{}}
 	d.declared = lazy.Memo(d.parse)
+	return d
+}
+
+// describeByContent gives the folders that say nothing of themselves a sentence from what they hold. The root comes first in all.
+func (d *describer) describeByContent(ctx context.Context, all []*node) {
 	silent := slices.DeleteFunc(slices.Clone(all), func(n *node) bool { return n.Annotation != "" })
 	// The top folder has no row, so where it holds much of the source, the project's own line names that.
 	root := all[0]
@@ -65,7 +70,7 @@ func describeByContent(ctx context.Context, tree *repo.Tree, all []*node) {
 	for _, n := range wanted {
 		everything = append(everything, d.candidates(n)...)
 	}
-	d.users = tree.Search(ctx, slices.Collect(maps.Keys(d.declarers)))
+	d.users = d.tree.Search(ctx, slices.Collect(maps.Keys(d.declarers)))
 	if isCore {
 		if names, isDefined := strings.CutPrefix(d.describeCode(root), "Defines "); isDefined {
 			root.Annotation = strings.TrimSuffix(root.Annotation, ".") + ". The top folder defines " + names
@@ -86,11 +91,13 @@ func describeByContent(ctx context.Context, tree *repo.Tree, all []*node) {
 // scriptFolder holds programs that nothing else uses, so its files' names say more than their declarations.
 var scriptFolder = lazy.Set("scripts script bin hack")
 
-func isTests(n *node) bool { return repo.IsTest(n.Path) }
+func isTests(n *node) bool { return isAside(n.Path) }
 
 // heaviest returns at most limit of the files that stand for a folder and pass a test: its own if those are a good part of it.
 func (n *node) heaviest(limit int, passes func(file string) bool) []source {
-	ownOnly := 4*n.own > n.weight || n.parent == nil && 10*n.own > n.weight
+	// The folders in a module have rows of their own, while a package's row speaks for all of it.
+	ownOnly := 4*n.own > n.weight || n.parent == nil && 10*n.own > n.weight || n.parent != nil && !n.isPackage() && 20*n.own > n.weight
+	ownOnly = ownOnly && slices.ContainsFunc(n.sources, func(s source) bool { return path.Dir(s.file) == n.Path && passes(s.file) })
 	sources := slices.DeleteFunc(slices.Clone(n.sources), func(s source) bool {
 		return !passes(s.file) || ownOnly && path.Dir(s.file) != n.Path
 	})
@@ -98,7 +105,22 @@ func (n *node) heaviest(limit int, passes func(file string) bool) []source {
 	return sources[:min(len(sources), limit)]
 }
 
+// component is the extension of a file that is one component, named like the file.
+var component = lazy.Set(".vue .svelte .astro")
+
+// isWritten reports whether a file is the project's own source, in a language whose declarations can be read.
+func isWritten(file string) bool {
+	return (declarations.Supported(file) || component(path.Ext(file))) && !isAside(file) && !generatedName().MatchString(file)
+}
+
 func (d *describer) parse(file string) (found []candidate) {
+	if name := repo.Stem(path.Base(file)); component(path.Ext(file)) {
+		if !unicode.IsUpper([]rune(name + " ")[0]) {
+			return nil // It is a page that is named for its route.
+		}
+		d.declarers[name]++
+		return []candidate{{Declaration: declarations.Declaration{Name: name, Kind: declarations.Type, Public: true}, file: file}}
+	}
 	content, _ := d.tree.Read(file) // A file that cannot be read declares nothing.
 	seen := map[string]bool{}
 	for _, declaration := range declarations.Extract(file, []byte(content)) {
@@ -121,9 +143,6 @@ func (d *describer) candidates(n *node) (found []candidate) {
 	if isTests(n) {
 		return nil
 	}
-	isWritten := func(file string) bool {
-		return declarations.Supported(file) && !repo.IsTest(file) && !generatedName().MatchString(file)
-	}
 	for _, s := range n.heaviest(maxParsed, isWritten) {
 		found = append(found, d.declared(s.file)...)
 	}
@@ -144,6 +163,9 @@ func (d *describer) prominence(c candidate, folder string) float64 {
 		if factor.applies {
 			prominence *= factor.by
 		}
+	}
+	if c.Kind == declarations.Type && plain(c.Name) == plain(path.Base(folder)) {
+		return prominence // It is what the folder is for, however many others have one.
 	}
 	return prominence / float64(d.declarers[c.Name])
 }
@@ -174,8 +196,9 @@ func (d *describer) best(n *node, all []candidate, worth func(user string) float
 			best = append(best, c)
 		}
 	}
-	// Functions with names such as find, and private helpers, speak for a folder only if nothing else does.
+	// Functions with names such as find, values that stand for errors, and private helpers, speak for a folder only if nothing else does.
 	best = preferWithout(best, func(c candidate) bool { return c.Kind == declarations.Function && !mention.IsIdentifier(c.Name) })
+	best = preferWithout(best, func(c candidate) bool { return c.Kind == declarations.Variable && strings.HasPrefix(c.Name, "Err") })
 	best = preferWithout(best, func(c candidate) bool { return !c.Public })
 	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.Name, b.Name)) })
 	// One declaration of each file goes first, so that a folder is not described by one file of helpers.
@@ -220,10 +243,28 @@ func sameLanguage(a, b string) bool {
 	return family(a) == family(b)
 }
 
+var languageNames = map[string]string{
+	".go": "Go", ".ts": "TypeScript", ".tsx": "TypeScript", ".js": "JavaScript", ".jsx": "JavaScript", ".vue": "Vue", ".svelte": "Svelte",
+	".astro": "Astro", ".py": "Python", ".rs": "Rust", ".rb": "Ruby", ".java": "Java", ".kt": "Kotlin", ".swift": "Swift", ".cs": "C#",
+	".php": "PHP", ".ex": "Elixir", ".dart": "Dart",
+}
+
+// language returns the language of over half of a folder's source, or nothing.
+func (n *node) language() string {
+	weights := map[string]int64{}
+	for _, s := range n.sources {
+		name := languageNames[path.Ext(s.file)]
+		if weights[name] += s.size; 2*weights[name] > n.weight {
+			return name
+		}
+	}
+	return ""
+}
+
 // describeCode names the declarations that the rest of the code uses most, with what one says of itself.
 func (d *describer) describeCode(n *node) string {
 	best := d.best(n, d.candidates(n), func(user string) float64 {
-		if repo.IsTest(user) || repo.Below(user, n.Path) {
+		if isAside(user) || repo.Below(user, n.Path) {
 			return 0.25
 		}
 		return 1
@@ -232,10 +273,15 @@ func (d *describer) describeCode(n *node) string {
 		return ""
 	}
 	sentence := "Defines " + listOf(best) + "."
+	if language := n.language(); n.parent != nil && n.hasManifest() && language != "" {
+		sentence = "A package in " + language + " that defines " + listOf(best) + "."
+	}
 	// Only a type that has the folder's name can be trusted to speak for it.
 	for _, c := range best {
 		speaksForFolder := c.Kind == declarations.Type && strings.HasSuffix(plain(c.Name), plain(path.Base(n.Path)))
-		if about := Sentence(c.Comment); speaksForFolder && len(strings.Fields(about)) > 3 {
+		about := Sentence(withoutDocTags(c.Comment))
+		isProse := len(strings.Fields(about)) > 3 && unicode.IsLetter([]rune(about)[0]) && !legal().MatchString(about)
+		if speaksForFolder && isProse {
 			if !strings.Contains(about, c.Name) {
 				about = c.Name + ": " + about
 			}
@@ -245,11 +291,22 @@ func (d *describer) describeCode(n *node) string {
 	return sentence
 }
 
+var (
+	docReference = lazy.Regexp(`<(?:see|paramref|typeparamref) \w+="([^"]*)"\s*/>|\{@(?:link|code) ([^}]*)\}`)
+	docTag       = lazy.Regexp(`</?(?:summary|remarks|para|inheritdoc|see|c|p|b|i|code)\b[^>]*>`)
+)
+
+// withoutDocTags returns the text of a comment in the markup of .NET or Javadoc.
+func withoutDocTags(comment string) string {
+	summary, _, _ := strings.Cut(comment, "</summary>")
+	return docTag().ReplaceAllString(docReference().ReplaceAllString(summary, "$1$2"), "")
+}
+
 // describeTests names the project's declarations that a folder of tests or examples uses most.
 func (d *describer) describeTests(n *node, all []candidate) string {
 	isExamples := strings.Contains(strings.ToLower(n.Path), "example")
 	if isExamples && len(n.Dirs) > namesShown {
-		return fit.Line(fmt.Sprintf("%d examples, such as %s.", len(n.Dirs), english.WordSeries(n.Dirs[:namesShown], "and")), maxSentence)
+		return shorten(fmt.Sprintf("%d examples, such as %s.", len(n.Dirs), english.WordSeries(n.Dirs[:namesShown], "and")), maxSentence)
 	}
 	isUsedHere := func(c candidate) bool {
 		return mention.IsIdentifier(c.Name) && slices.ContainsFunc(d.users[c.Name], func(hit repo.Hit) bool {
@@ -267,6 +324,9 @@ func (d *describer) describeTests(n *node, all []candidate) string {
 		return ""
 	} else if isExamples {
 		return "Examples that use " + listOf(best) + "."
+	}
+	if strings.Contains(strings.ToLower(n.Path), "bench") {
+		return "Benchmarks that use " + listOf(best) + "."
 	}
 	return "Tests that use " + listOf(best) + "."
 }

@@ -3,7 +3,6 @@ package projectmap
 import (
 	"cmp"
 	"fmt"
-	"html"
 	"path"
 	"slices"
 	"strings"
@@ -16,51 +15,102 @@ import (
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/sdk/fit"
-	"plugdeck/sdk/mask"
 )
 
-const maxSentence = 160
+// The most characters of a row's sentence, and of what a folder says of itself.
+const (
+	maxSentence = 160
+	maxHint     = 400
+)
 
 var (
 	legal         = lazy.Regexp(`(?i)copyright|licen[cs]e|spdx|code generated`)
-	decoration    = lazy.Regexp(`!\[[^\]]*\]\([^)]*\)|<[^>]*>|\*\*|\]\([^)]*\)|\]\[[^\]]*\]|\[`)
-	paragraphTag  = lazy.Regexp(`(?i)</?(p|div|h\d)\b[^>]*>`)
-	link          = lazy.Regexp(`(?is)<a\s.*?</a>|\[[^\]]*\]\([^)]*\)`)
-	introduction  = lazy.Regexp(`(?i)overview|about|introduction|what is|purpose`)
 	firstSentence = lazy.Regexp(`^.*?[^.\s]{2}[.!?](\s|$)`)
 )
 
 // Sentence returns the first sentence of text, masked and on one line.
-func Sentence(text string) string {
+func Sentence(text string) string { return shorten(wholeSentence(text), maxSentence) }
+
+func wholeSentence(text string) string {
 	text = fit.Line(text, 1000)
-	return fit.Line(cmp.Or(firstSentence().FindString(text), text), maxSentence)
+	return shorten(cmp.Or(firstSentence().FindString(text), text), maxHint)
 }
 
-// hint returns what a folder's manifest, package comment or README says of it.
-func hint(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder) string {
-	described := ""
+// shorten is [fit.Line], but cuts between words where the text has any.
+func shorten(text string, size int) string {
+	line := fit.Line(text, size)
+	if end := strings.LastIndexByte(line, ' '); end > len(line)/2 && line != fit.Line(text, size+1) {
+		return strings.TrimRight(line[:end], ",;:") + "…"
+	}
+	return line
+}
+
+// giveHints finds what each folder says of itself. A sentence that unrelated folders share describes none of them,
+// and one that a folder shares with those in it is that folder's alone. The root comes first in all.
+func giveHints(tree *repo.Tree, manifests []*manifest.Manifest, all []*node) {
+	root := all[0]
+	title := titleOf(readText(tree, root.readme()))
+	names := []string{path.Base(tree.Root), title}
+	said, sayers := map[*node][]string{}, map[string][]*node{}
+	for _, n := range all[1:] {
+		said[n] = hints(tree, manifests, n.Folder, path.Base(n.Path))
+		for _, sentence := range said[n] {
+			sayers[sentence] = append(sayers[sentence], n)
+		}
+	}
+	for n, sentences := range said {
+		isOwn := func(sentence string) bool {
+			return !slices.ContainsFunc(sayers[sentence], func(other *node) bool { return !repo.Below(other.Path, n.Path) })
+		}
+		if i := slices.IndexFunc(sentences, isOwn); i >= 0 {
+			n.Hint = sentences[i]
+		}
+	}
+	own := hints(tree, manifests, root.Folder, names...)
+	// A project that says nothing at its top is described by the package that has its name.
 	for _, m := range manifests {
-		if m.Dir() == f.Path && m.Description != "" && described == "" {
-			described = m.Description
+		isNamesake := slices.ContainsFunc(names, func(name string) bool { return plain(name) == plain(path.Base(m.Dir())) })
+		if isNamesake && !isAside(m.File) {
+			own = append(own, wholeSentence(m.Description))
 		}
 	}
-	read := func(name string) string {
-		if name = path.Join(f.Path, name); !tree.Shareable(name) {
-			return ""
+	root.Hint = cmp.Or(own...)
+}
+
+// readText returns nothing for a file that cannot be read, or may not be shown.
+func readText(tree *repo.Tree, file string) string {
+	if !tree.Shareable(file) {
+		return ""
+	}
+	source, _ := tree.Read(file)
+	return markdown.NormalizeNewlines(bom.Decode(source))
+}
+
+// hints returns what a folder's manifests, package comment and README say of it, the best first. It goes by the names given.
+func hints(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder, names ...string) (sentences []string) {
+	var texts []string
+	for _, m := range manifests {
+		if m.Dir() == f.Path {
+			texts, names = append(texts, m.Description), append(slices.Clone(names), m.Name[strings.LastIndexByte(m.Name, '/')+1:])
 		}
-		source, _ := tree.Read(name) // An unreadable file says nothing.
-		return markdown.NormalizeNewlines(bom.Decode(source))
 	}
-	readme := ""
-	if i := slices.IndexFunc(f.Files, func(name string) bool { return strings.EqualFold(name, "README.md") }); i >= 0 {
-		readme = opening(read(f.Files[i]))
+	texts = slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
+	read := func(name string) string { return readText(tree, path.Join(f.Path, name)) }
+	switch {
+	case isAside(f.Path): // The README of tests is as a rule about how to run them.
+	case f.Path == "." && len(texts) > 1: // Each manifest speaks only for the part in its own language.
+		texts = slices.Insert(texts, 0, opening(read(f.readme()), names))
+	case f.Path == ".":
+		texts = append(texts, opening(read(f.readme()), names), packageComment(f, read))
+	default:
+		texts = append(texts, packageComment(f, read), opening(read(f.readme()), names))
 	}
-	if repo.IsTest(f.Path) {
-		return Sentence(described) // The README of tests is as a rule about how to run them.
-	} else if f.Path == "." {
-		return Sentence(cmp.Or(described, readme, packageComment(f, read)))
+	for _, text := range texts {
+		if sentence := wholeSentence(text); isInWords(sentence) {
+			sentences = append(sentences, sentence)
+		}
 	}
-	return Sentence(cmp.Or(described, packageComment(f, read), readme))
+	return sentences
 }
 
 // packageComment returns the documentation of the package that a folder is. A comment on any one of its files is not that.
@@ -109,36 +159,12 @@ func moduleComment(name, source string) string {
 	return paragraph
 }
 
-// opening returns the paragraph with which a README introduces its subject: the first that is a
-// sentence rather than a title, badges or links. What stands under a later heading is about something else.
-func opening(source string) string {
-	doc := markdown.Parse(mask.Text(source))
-	for _, block := range doc.Blocks[:min(len(doc.Blocks), 20)] {
-		raw := strings.TrimSpace(doc.Source[block.Start:block.End])
-		if len(block.Headings) > 1 && !introduction().MatchString(block.Headings[len(block.Headings)-1]) {
-			break
-		} else if block.Fenced || block.Item || slices.Contains(doc.Headings, raw) {
-			continue
-		}
-		for _, paragraph := range paragraphTag().Split(raw, -1) {
-			text := plainText(paragraph)
-			isMostlyLinks := len(strings.Fields(plainText(link().ReplaceAllString(paragraph, "")))) < 3
-			if len(strings.Fields(text)) >= 4 && !isMostlyLinks && !strings.ContainsAny(text, "|•·") && !strings.HasPrefix(text, "!") {
-				return strings.TrimSuffix(text, ":")
-			}
-		}
-	}
-	return ""
-}
-
-func plainText(marked string) string {
-	return strings.TrimSpace(html.UnescapeString(decoration().ReplaceAllString(strings.ReplaceAll(marked, "<br", " <br"), "")))
-}
+const noSource = "Holds no source files."
 
 // inventory describes a folder that says nothing of itself.
 func inventory(f *Folder) string {
 	names := slices.DeleteFunc(slices.Clone(f.Files), func(name string) bool { return name[0] == '.' || name == "__init__.py" })
-	code := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !repo.IsCode(name) || repo.IsTest(name) })
+	code := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !repo.IsCode(name) || isAside(name) })
 	if len(code) > 0 {
 		names = code
 	}
@@ -147,9 +173,9 @@ func inventory(f *Folder) string {
 	}
 	switch {
 	case len(names) == 0:
-		return "Holds no source files."
+		return noSource
 	case len(names) > 5:
-		return fit.Line(fmt.Sprintf("Holds %s and more.", strings.Join(names[:5], ", ")), maxSentence)
+		return shorten(fmt.Sprintf("Holds %s and more.", strings.Join(names[:5], ", ")), maxSentence)
 	}
-	return fit.Line("Holds "+strings.Join(names, ", ")+".", maxSentence)
+	return shorten("Holds "+strings.Join(names, ", ")+".", maxSentence)
 }

@@ -27,6 +27,10 @@ type Folder struct {
 	// Files and Dirs are the names of what it holds directly.
 	Files, Dirs []string
 	Annotation  string
+	// Share is its part of the project's source, from 0 to 1.
+	Share float64
+	// HasManifest says that it is a package that is built by itself.
+	HasManifest bool
 }
 
 // Key is the SHA-256 of all that a folder's annotation rests on.
@@ -46,7 +50,7 @@ type Map struct {
 
 var (
 	entryFile = lazy.Set("main.go main.rs main.py __main__.py manage.py cli.py app.py main.ts main.tsx main.js cli.ts cli.js " +
-		"server.ts server.js")
+		"server.ts server.js Program.cs main.swift main.dart")
 	frontFile = lazy.Set("lib.rs mod.rs doc.go __init__.py index.ts index.tsx index.js index.mjs")
 	aside     = lazy.Set("testdata fixtures __fixtures__ __snapshots__ examples example test tests __tests__")
 	filler    = lazy.Set("testdata fixtures __fixtures__ __snapshots__")
@@ -62,17 +66,24 @@ func Mapped(file string) bool {
 // Survey describes at most limit folders, those with the most source. depth, unless it is 0, is how deep they may lie.
 func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, depth, limit int) *Map {
 	nodes := folders(tree, claudeDir)
+	d := newDescriber(tree)
+	d.joinFamilies(nodes)
 	ranked := choose(nodes, depth)
 	// Some spare folders are described too, to take the place of those of which nothing can be said.
 	described := append([]*node{nodes["."]}, ranked[:min(len(ranked), limit+limit/2)]...)
+	giveHints(tree, manifests, described)
 	for _, n := range described {
 		if i := slices.IndexFunc(n.Files, entryFile); i >= 0 {
 			n.Entry = n.Files[i]
 		}
-		n.Hint = hint(tree, manifests, n.Folder)
-		n.Annotation = n.Hint
+		n.Share, n.HasManifest = float64(n.weight)/float64(max(1, nodes["."].weight)), n.hasManifest()
+		if n.Annotation = Sentence(n.Hint); n.family != "" && n.Hint != "" {
+			n.Annotation = strings.TrimSuffix(n.Annotation, ".") + ". It has " + n.family
+		} else if n.family != "" {
+			n.Annotation = n.family
+		}
 	}
-	describeByContent(ctx, tree, described)
+	d.describeByContent(ctx, described)
 	nodes["."].Annotation = cmp.Or(nodes["."].Annotation, inventory(nodes["."].Folder))
 	m := &Map{Type: projectType(manifests), EntryPoints: EntryPoints(tree)}
 	m.Folders = append([]*Folder{nodes["."].Folder}, rows(described[1:], limit)...)
@@ -95,7 +106,7 @@ func rows(ranked []*node, limit int) (rows []*Folder) {
 		lists = limit
 	}
 	for _, n := range ranked {
-		if n.Annotation == "" && lists > 0 {
+		if n.Annotation == "" && lists > 0 && inventory(n.Folder) != noSource {
 			n.Annotation, lists = inventory(n.Folder), lists-1
 		}
 		if n.Annotation != "" && len(rows) < limit {
@@ -134,7 +145,7 @@ func EntryPoints(tree *repo.Tree) (files []string) {
 	for _, file := range tree.Files {
 		dir, name := path.Dir(file), path.Base(file)
 		opensLibrary := frontFile(name) && name != "doc.go" && (dir == "." || path.Base(dir) == "src")
-		if (entryFile(name) || opensLibrary) && Mapped(file) && !repo.Within(file, aside) {
+		if (entryFile(name) || opensLibrary) && Mapped(file) && !isAside(file) {
 			files = append(files, file)
 		}
 	}

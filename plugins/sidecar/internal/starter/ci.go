@@ -11,6 +11,7 @@ import (
 
 	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
 )
 
 // workflow is the part of a GitHub workflow that says what it runs, and where.
@@ -35,11 +36,14 @@ type runDefaults struct {
 var (
 	// buildTool are the programs whose commands work on a contributor's machine as they do in CI.
 	buildTool = lazy.Set(`go cargo npm pnpm yarn bun deno make just task mise uv poetry pytest ruff mypy python tox golangci-lint
-		./gradlew gradle ./mvnw mvn swift mix dotnet composer vendor/bin/phpunit bundle cmake flutter dart zig`)
+		./gradlew gradle ./mvnw mvn swift mix dotnet composer vendor/bin/phpunit bundle bin/rails cmake flutter dart zig`)
 	// plainCommand needs nothing of CI's environment, and stands on one line.
 	plainCommand = lazy.Regexp(`^[\w ./=:,@+-]{1,80}$`)
 	// forCI matches a command that installs a tool, or builds for a release or a report.
 	forCI = lazy.Regexp(`\b(install|add|publish|release|target|cov\w*|junit\w*)\b`)
+	// forPart matches an argument that picks one member of a workspace, or one kind of test.
+	forPart = lazy.Regexp(`^(-p|-pl|-w|-C|-F|workspace|--(package|filter|project|manifest-path|prefix|dir|directory|cwd|` +
+		`doc|test|bin|example|no-run)(=.*)?|--workspace=.*|:[\w-]+:.*)$`)
 )
 
 // runInCI returns the plain commands that CI runs at the project's root on each change, the shortest first.
@@ -56,7 +60,7 @@ func runInCI(p *checks.Project) (commands []string) {
 			program, _, _ := strings.Cut(line, " ")
 			if program == "cd" {
 				break // The rest of the script runs somewhere else.
-			} else if buildTool(program) && plainCommand().MatchString(line) && !forCI().MatchString(line) {
+			} else if buildTool(program) && plainCommand().MatchString(line) && !forCI().MatchString(line) && isForAll(p, line) {
 				commands = append(commands, line)
 			}
 		}
@@ -68,6 +72,23 @@ func runInCI(p *checks.Project) (commands []string) {
 		key := strings.Fields(command)[0] + " " + purposeOf(command)
 		defer func() { seen[key] = true }()
 		return seen[key]
+	})
+}
+
+// isForAll reports whether a command is the whole project's: none of its arguments picks a member, or a path below the top folders.
+func isForAll(p *checks.Project, command string) bool {
+	words := strings.Fields(command)
+	if words[0] == "npm" && slices.Contains(words, "--workspace") { // It names one, where Cargo's flag means all.
+		return false
+	} else if words[0] == "go" && slices.Contains(words, "test") && !slices.Contains(words, "./...") {
+		return false
+	}
+	return !slices.ContainsFunc(words[1:], func(word string) bool {
+		place := path.Clean(strings.TrimSuffix(word, "..."))
+		isMember := strings.Contains(word, "/") && slices.ContainsFunc(p.Manifests, func(m *manifest.Manifest) bool {
+			return place != "." && m.Dir() == place
+		})
+		return forPart().MatchString(word) || isMember || strings.Contains(place, "/") && p.Tree.Exists(place) && !isSolution(place)
 	})
 }
 

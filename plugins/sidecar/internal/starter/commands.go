@@ -17,14 +17,14 @@ import (
 const maxCommands = 8
 
 // purposes are what a contributor runs commands for. Each has the words that a command for it goes by.
-var purposes = []string{"build compile assemble", "test tests pytest rspec phpunit", "lint clippy vet ruff rubocop golangci-lint check",
+var purposes = []string{"build compile assemble", "test tests nextest pytest rspec phpunit", "lint clippy vet ruff rubocop golangci-lint check",
 	"typecheck type-check mypy pyright", "format fmt", "dev"}
 
 // commands returns how to build, test and lint: by the root's own targets, then by what CI runs, then by the language's own tool.
 // Each purpose gets the commands of the first of these that has any.
 func commands(p *checks.Project) (commands []string) {
 	used := usedManifests(p)
-	sources := [][]string{targets(p, used), runInCI(p), defaults(p, used)}
+	sources := [][]string{targets(p, used), runInCI(p), forSolution(p), defaults(p, used)}
 	for _, purpose := range purposes {
 		for _, source := range sources {
 			found := slices.DeleteFunc(slices.Clone(source), func(command string) bool { return purposeOf(command) != purpose })
@@ -41,15 +41,16 @@ var testsByDefault = lazy.Set("rake tox")
 
 // purposeOf goes by the first of a command's opening words that names one.
 func purposeOf(command string) string {
-	words := strings.Fields(command)
+	words := strings.Fields(command[strings.LastIndexByte(command, '&')+1:])
 	if len(words) > 0 && testsByDefault(words[len(words)-1]) {
 		words = []string{"test"}
 	}
-	for _, word := range words[:min(len(words), 4)] {
+	for at, word := range words[:min(len(words), 4)] {
+		isLaunched := at > 0 && (words[at-1] == "run" || words[at-1] == "exec") // What follows is that program's own business.
 		hasWord := func(purpose string) bool { return slices.Contains(strings.Fields(purpose), path.Base(word)) }
 		if i := slices.IndexFunc(purposes, hasWord); i >= 0 {
 			return purposes[i]
-		} else if strings.HasPrefix(word, "--") {
+		} else if strings.HasPrefix(word, "--") || isLaunched {
 			break
 		}
 	}
@@ -65,20 +66,40 @@ var languages = map[manifest.Kind]string{
 
 // usedManifests returns the root's manifests, without those of a language that is under a tenth of the source.
 func usedManifests(p *checks.Project) []*manifest.Manifest {
-	files, all := map[string]int{}, 0
+	return slices.DeleteFunc(slices.Clone(p.Manifests), func(m *manifest.Manifest) bool { return m.Dir() != "." || !isUsed(p, m.Kind) })
+}
+
+// isUsed reports whether a kind of manifest builds a tenth of the source, or is for any language.
+func isUsed(p *checks.Project, kind manifest.Kind) bool {
+	extensions, built, all := strings.Fields(languages[kind]), 0, 0
 	for _, file := range p.Tree.Files {
 		if repo.IsCode(file) && projectmap.Mapped(file) {
-			files[path.Ext(file)]++
-			all++
+			if all++; slices.Contains(extensions, path.Ext(file)) {
+				built++
+			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Manifests), func(m *manifest.Manifest) bool {
-		built := 0
-		for extension := range strings.FieldsSeq(languages[m.Kind]) {
-			built += files[extension]
-		}
-		return m.Dir() != "." || languages[m.Kind] != "" && 10*built < all
+	return len(extensions) == 0 || 10*built >= all
+}
+
+func isSolution(file string) bool { return path.Ext(file) == ".sln" || path.Ext(file) == ".slnx" }
+
+// forSolution returns the commands of a .NET project with one solution, which by custom may lie a folder down.
+// They run in that folder, since its global.json chooses the SDK and the runner of tests.
+func forSolution(p *checks.Project) []string {
+	solutions := slices.DeleteFunc(slices.Clone(p.Tree.Files), func(file string) bool {
+		return !isSolution(file) || strings.Count(file, "/") > 1 || repo.IsTest(file)
 	})
+	if len(solutions) != 1 || !isUsed(p, manifest.DotNet) {
+		return nil
+	}
+	switch dir := path.Dir(solutions[0]); {
+	case dir == ".":
+		return []string{"dotnet build", "dotnet test"}
+	case plainCommand().MatchString(dir) && !strings.Contains(dir, " "):
+		return []string{"cd " + dir + " && dotnet build", "cd " + dir + " && dotnet test"}
+	}
+	return nil
 }
 
 // stub matches a script that only says that there is none, as `npm init` writes for test.
@@ -114,6 +135,9 @@ func defaults(p *checks.Project, manifests []*manifest.Manifest) (commands []str
 		launcher := toolOf(p, "uv.lock", "uv run ", "poetry.lock", "poetry run ")
 		if m.Kind == manifest.Ruby {
 			launcher = "bundle exec "
+			if p.Tree.Exists("bin/rails") && p.Tree.Exists("test/test_helper.rb") {
+				commands = append(commands, "bin/rails test")
+			}
 		}
 		for _, tool := range []string{"pytest", "ruff check", "mypy .", "rspec", "rubocop"} {
 			if m.Installs(strings.Fields(tool)[0]) {

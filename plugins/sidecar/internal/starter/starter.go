@@ -34,23 +34,15 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 	for _, own := range slices.Backward(usedManifests(p)) {
 		name = cmp.Or(own.Name, name)
 	}
-	var commandLines, layoutLines []string
+	var commandLines []string
 	for _, command := range commands(p) {
 		commandLines = append(commandLines, "- `"+command+"`")
-	}
-	for _, f := range m.Folders[1:] {
-		if f.Hint != "" && !repo.IsTest(f.Path) {
-			layoutLines = append(layoutLines, fmt.Sprintf("- `%s/`: %s", f.Path, f.Hint))
-		}
-	}
-	if len(layoutLines) == 1 && len(m.Folders[1:]) > 2 {
-		layoutLines = nil // One folder of many, named because it happens to describe itself, would pass for the heart of the project.
 	}
 	body := ""
 	for _, section := range []struct {
 		heading string
 		lines   []string
-	}{{"", []string{m.Folders[0].Hint}}, {"## Commands\n\n", commandLines}, {"## Layout\n\n", layoutLines}} {
+	}{{"", []string{m.Folders[0].Hint}}, {"## Commands\n\n", commandLines}, {"## Layout\n\n", layout(m.Folders[1:])}} {
 		text, _, err := keepSound(ctx, p, Main, strings.Join(section.lines, "\n")) // A README can be stale too.
 		if err != nil {
 			return nil, err
@@ -63,6 +55,35 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 		return nil, nil
 	}
 	return []File{{Main, withAgents(p, "# "+name+"\n"+body)}}, nil
+}
+
+// majorShare is the part of the source from which a folder belongs in a layout, even if it says nothing of itself.
+const majorShare = 0.1
+
+// layout describes the largest folders. One folder of many, named because it happens to describe itself, would pass for
+// the heart of the project, so a layout needs two that do so or are packages, or else most of the source, and leaves out no major one.
+func layout(folders []*projectmap.Folder) (lines []string) {
+	chosen := slices.DeleteFunc(slices.Clone(folders), func(f *projectmap.Folder) bool {
+		hasRowsInIt := slices.ContainsFunc(folders, func(other *projectmap.Folder) bool {
+			return other != f && other.HasManifest && repo.Below(other.Path, f.Path)
+		})
+		isMajor := f.Share >= majorShare && !hasRowsInIt
+		return repo.IsTest(f.Path) || f.Hint == "" && !isMajor
+	})
+	slices.SortStableFunc(chosen, func(a, b *projectmap.Folder) int { return cmp.Compare(b.Share, a.Share) })
+	chosen = chosen[:min(len(chosen), maxLayout)]
+	named, namedShare := 0, 0.0
+	for _, f := range chosen {
+		if f.Hint != "" || f.HasManifest {
+			named, namedShare = named+1, namedShare+f.Share
+		}
+		lines = append(lines, fmt.Sprintf("- `%s/`: %s", f.Path, cmp.Or(f.Hint, f.Annotation)))
+	}
+	if isBare := len(chosen) == 1 && chosen[0].Hint == ""; isBare || named < 2 && namedShare < 0.5 {
+		return nil
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // withAgents keeps a new CLAUDE.md from hiding any AGENTS.md: it imports the
