@@ -77,7 +77,7 @@ func (a arguments) values(names ...string) []string {
 
 // run follows one program.
 func (w *walker) run(list []string) {
-	if w.output = nil; len(list) == 0 {
+	if w.output = nil; len(list) == 0 || w.function(list) {
 		return
 	}
 	program, rest := filepath.Base(list[0]), list[1:]
@@ -85,21 +85,10 @@ func (w *walker) run(list []string) {
 		w.run(unwrap(program, rest, valued))
 		return
 	}
-	switch {
-	case program == "cd" || program == "pushd":
-		w.changeFolder(split(rest, "").operands)
+	if w.builtin(program, rest) {
 		return
-	case program == "popd":
-		w.changeFolder([]string{"-"})
-		return
-	case program == "shopt":
-		w.dotGlob = w.dotGlob || slices.Contains(rest, "dotglob")
-	case program == "read":
-		for _, name := range split(rest, "-d -n -p -t -u").operands {
-			w.variables[name] = unknown
-		}
-		return
-	case isKnown(w.dir) && !slices.Contains(w.command.Dirs, w.dir):
+	}
+	if isKnown(w.dir) && !slices.Contains(w.command.Dirs, w.dir) {
 		w.command.Dirs = append(w.command.Dirs, w.dir)
 	}
 	if w.feeds {
@@ -117,6 +106,27 @@ func (w *walker) run(list []string) {
 		w.giveUp()
 		w.suspect(list)
 	}
+}
+
+// builtin follows what a command changes in the shell itself, and reports whether it is such a command.
+func (w *walker) builtin(program string, list []string) bool {
+	switch program {
+	case "cd", "pushd":
+		w.changeFolder(split(list, "").operands)
+	case "popd":
+		w.changeFolder([]string{"-"})
+	case "shopt":
+		w.dotGlob = w.dotGlob || slices.Contains(list, "dotglob")
+	case "shift", "set":
+		w.forgetArguments(list)
+	case "read":
+		for _, name := range split(list, "-d -n -p -t -u").operands {
+			w.variables[name] = unknown
+		}
+	default:
+		return false
+	}
+	return true
 }
 
 // unwrap returns the command that a wrapper runs.

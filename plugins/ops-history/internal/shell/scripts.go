@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ func (w *walker) launcher(program string, list []string) bool {
 		w.recipes(split(list, "-j").operands)
 	default:
 		if strings.Contains(program, "/") || strings.HasSuffix(program, ".sh") {
-			w.executable(w.absolute(program))
+			w.executable(w.absolute(program), list)
 		}
 	}
 	return false
@@ -58,10 +59,38 @@ func (w *walker) shell(given arguments) bool {
 	return false
 }
 
-// setArguments gives $0, $1 and so on their values.
+// function follows a call of a shell function, and reports whether the command is one.
+func (w *walker) function(list []string) bool {
+	body := w.functions[list[0]]
+	if body == nil {
+		return false
+	}
+	// Inside itself the name stands for the program that the function wraps, or for a call that tells nothing new.
+	delete(w.functions, list[0])
+	defer func() { w.functions[list[0]] = body }()
+	inner := w.subshell()
+	inner.setArguments(append([]string{cmp.Or(w.variables["0"], unknown)}, list[1:]...))
+	inner.statement(body)
+	return true
+}
+
+// setArguments gives $0, $1 and so on their values, and $@ all but the first, with NULs between them.
 func (w *walker) setArguments(arguments []string) {
+	w.variables["@"] = strings.Join(arguments[min(len(arguments), 1):], "\x00")
 	for i, argument := range arguments {
 		w.variables[strconv.Itoa(i)] = argument
+	}
+}
+
+// forgetArguments makes $1, $@ and the like unknown after a shift, or a set that has operands.
+func (w *walker) forgetArguments(list []string) {
+	if len(list) > 0 && strings.HasPrefix(list[0], "-") && !slices.Contains(list, "--") {
+		return
+	}
+	for name := range w.variables {
+		if position, _ := strconv.Atoi(name); position > 0 || name == "@" {
+			w.variables[name] = unknown
+		}
 	}
 }
 
@@ -73,12 +102,12 @@ func (w *walker) storedScript(text string) {
 }
 
 // executable follows a program that is a shell script, and looks for signs in any other script.
-func (w *walker) executable(path string) {
+func (w *walker) executable(path string, arguments []string) {
 	text := w.readScript(path)
 	first, _, _ := strings.Cut(text, "\n")
 	if strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
 		inner := w.subshell()
-		inner.setArguments([]string{path})
+		inner.setArguments(append([]string{path}, arguments...))
 		inner.storedScript(text)
 	} else if strings.HasPrefix(first, "#!") && hasDestroyingCall(text) {
 		w.reach(AllFiles)

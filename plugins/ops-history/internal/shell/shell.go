@@ -95,6 +95,7 @@ func read(ctx context.Context, script, dir string, onDisk bool) *Command {
 	}
 	variables := variables{"HOME": os.Getenv("HOME"), "TMPDIR": os.TempDir()}
 	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, start: dir, variables: variables, steps: new(maxSteps)}
+	w.functions = map[string]*syntax.Stmt{}
 	w.enter(dir)
 	w.script(script)
 	command.Targets = strongest(command.Targets)

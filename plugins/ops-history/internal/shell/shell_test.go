@@ -82,13 +82,16 @@ func TestWhatACommandNames(t *testing.T) {
 		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
 
 		// Commands that something else holds.
-		`../app/setup`:                              "!HOME/app/a",
-		`cd ../app; npm run build; make fresh`:      "!HOME/app/b !HOME/app/c !HOME/app/d !HOME/app/e",
-		`cd ../app; make -j 2 V=1`:                  "!HOME/app/d",
-		`cd ../app; sh tasks.sh test`:               "~HOME/app/a",
-		`trap 'rm a.txt' EXIT; echo rm -r src | sh`: "!a.txt !src",
-		"bash <<EOF\nrm -r data\nEOF":               "!data",
-		`rm **/*.tmp; shopt -s dotglob; rm *den`:    "!.hidden !src/deep/y.tmp",
+		`../app/setup`:                         "!HOME/app/a",
+		`cd ../app; npm run build; make fresh`: "!HOME/app/b !HOME/app/c !HOME/app/d !HOME/app/e",
+		`tidy() { rm -r "$1"; }; unused() { rm -r src; }; tidy a.txt`: "!a.txt",
+		`tidy() { rm -r src; }; trap tidy EXIT`:                       "!src",
+		`tidy() { rm -r "$@"; }; run() { "$@"; }; run tidy a.txt src`: "!a.txt !src",
+		`cd ../app; make -j 2 V=1`:                                    "!HOME/app/d",
+		`cd ../app; sh tasks.sh test`:                                 "~HOME/app/a",
+		`trap 'rm a.txt' EXIT; echo rm -r src | sh`:                   "!a.txt !src",
+		"bash <<EOF\nrm -r data\nEOF":                                 "!data",
+		`rm **/*.tmp; shopt -s dotglob; rm *den`:                      "!.hidden !src/deep/y.tmp",
 	} {
 		var got []string
 		for _, target := range Resolve(t.Context(), script, dir).Targets {

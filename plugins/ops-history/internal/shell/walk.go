@@ -31,6 +31,9 @@ func (v variables) Get(name string) expand.Variable {
 	if !known {
 		return expand.Variable{}
 	}
+	if name == "@" {
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: strings.FieldsFunc(value, func(r rune) bool { return r == 0 })}
+	}
 	return expand.Variable{Set: true, Kind: expand.String, Str: value}
 }
 
@@ -57,6 +60,8 @@ type walker struct {
 	// dir is absolute. It has an [unknown] part after a cd to a place that is not known.
 	dir       string
 	variables variables
+	// functions are those that have been declared anywhere in the command, by name.
+	functions map[string]*syntax.Stmt
 	// checked says that the shell looks at the status of the current statement before it goes on.
 	checked bool
 	// dotGlob says that patterns match hidden names too.
@@ -145,7 +150,9 @@ func (w *walker) statement(statement *syntax.Stmt) {
 		w.substitutions(command)
 		w.assign(command.Args)
 	case *syntax.FuncDecl:
-		w.subshell().statement(command.Body)
+		if command.Name != nil {
+			w.functions[command.Name.Value] = command.Body
+		}
 	case *syntax.WhileClause:
 		w.while(command)
 	default:
@@ -158,7 +165,7 @@ func (w *walker) statement(statement *syntax.Stmt) {
 
 func isBranch(statement *syntax.Stmt) bool {
 	switch statement.Cmd.(type) {
-	case *syntax.IfClause, *syntax.CaseClause, *syntax.FuncDecl:
+	case *syntax.IfClause, *syntax.CaseClause:
 		return true
 	default:
 		return false
