@@ -85,7 +85,7 @@ func TestSidecarPagesOfAnEmptyProject(t *testing.T) {
 	m.Write("go.mod", "module shop\n")
 	b := openDashboard(t, m)
 	for _, page := range [][2]string{
-		{"Skill Studio", "No skills yet"}, {"Hooks Manager", "No hooks yet"}, {"Sidecar Monitor", "No scan yet"}, {"Project Map", "no map yet"},
+		{"Skill Studio", "No skills yet"}, {"Hooks Manager", "No hooks in the settings yet"}, {"Sidecar Monitor", "No scan yet"}, {"Project Map", "no map yet"},
 		{"Task Queue", "No tasks"}, {"Settings & Security", "no settings yet"}, {"Trigger Graph", "Nothing to draw"}, {"Health Auditor", "no CLAUDE.md yet"},
 	} {
 		b.open(page[0])

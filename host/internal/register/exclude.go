@@ -53,7 +53,10 @@ func (p Place) include(ctx context.Context, paths []string) error {
 		lines := slices.DeleteFunc(strings.SplitAfter(ours, "\n"), func(line string) bool {
 			return slices.Contains(patterns, strings.TrimSuffix(line, "\n"))
 		})
-		return []byte(theirs + excludeHeading + "\n" + strings.Join(lines, "")), nil
+		if ours = strings.Join(lines, ""); ours != "" {
+			ours = excludeHeading + "\n" + ours
+		}
+		return []byte(theirs + ours), nil
 	}}})
 	return err
 }

@@ -96,3 +96,12 @@ func TestOnlyARenameIsFollowed(t *testing.T) {
 		w.blocked(ops.Target{ID: id}, "src/a: it has been deleted since")
 	}
 }
+
+func TestAFileThatIsRenamedInAFolderThatMovesIsFollowed(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mkdir lib; seq 20 > lib/view; seq 30 40 > lib/other")
+	id := w.bash("echo more >> lib/view")
+	w.bash("mv lib src; mv src/view src/v")
+	w.rollBack(ops.Target{ID: id})
+	w.equal("the file", w.read("src/v"), w.sh("seq 20"))
+}

@@ -148,8 +148,18 @@ func PrintRollback(t *sdk.Text, call *sdk.Call, r ops.Rollback) {
 	for _, repository := range r.Git {
 		t.Styled(styles[repository.Action], "%-9s %s\n", repository.Action, describeRepository(call.Project, repository))
 	}
+	const mostUnchanged = 5
+	unchanged := 0
 	for _, file := range r.Files {
+		if file.Action == "unchanged" {
+			if unchanged++; unchanged > mostUnchanged {
+				continue
+			}
+		}
 		t.Styled(styles[file.Action], "%-9s %s\n", file.Action, describeFile(call.Project, file))
+	}
+	if unchanged > mostUnchanged {
+		t.Styled(sdk.Dim, "unchanged %d more\n", unchanged-mostUnchanged)
 	}
 	if r.Next != "" {
 		t.Styled(sdk.Dim, "There are %d files. For more, add: --cursor %s\n", r.FileCount, r.Next)

@@ -142,15 +142,23 @@ func newRenames(op *history.Operation, changes []history.Change) renames {
 	return r
 }
 
-// follow takes a stray through one later operation.
-func (e *Engine) follow(ctx context.Context, s *selection, stray *stray, r renames) {
-	from, to := "", ""
-	for at := range version.Above(stray.at) {
+// movedFolder returns the two ends of the move that took a path along, or nothing.
+func (r renames) movedFolder(path string) (from, to string) {
+	for at := range version.Above(path) {
 		// A folder that only went along with the one above it was not renamed itself.
 		if there := r.moved[at]; there != "" && (from == "" || to == there+from[len(at):]) {
 			from, to = at, there
 		}
 	}
+	if from != "" && r.changes[path] != nil && r.changes[to+path[len(from):]] == nil {
+		return "", "" // It did not arrive with its folder, so it has been renamed itself too.
+	}
+	return from, to
+}
+
+// follow takes a stray through one later operation.
+func (e *Engine) follow(ctx context.Context, s *selection, stray *stray, r renames) {
+	from, to := r.movedFolder(stray.at)
 	last, change := stray.steps[len(stray.steps)-1], r.changes[stray.at]
 	switch {
 	case from != "", deletes(last):
