@@ -94,7 +94,7 @@ func TestInitTakesNoCommandForOnePart(t *testing.T) {
 			"Cargo.toml", "", "a.rs", "", ci, inCI("cargo test -p macros", "cargo test --doc", "cargo nextest run --all-features"),
 		},
 		"go build ./...; go test ./...":                 {"go.mod", "module a\n", "cmd/a/a.go", "", ci, inCI("go test .", "go build ./cmd/a")},
-		"bin/rails test":                                {"Gemfile", "", "bin/rails", "", "test/test_helper.rb", ""},
+		"bundle exec rails test":                        {"Gemfile", "", "bin/rails", "", "test/test_helper.rb", ""},
 		"uv run pytest":                                 {"pyproject.toml", "", "a.py", "", ci, inCI("uv run mkdocs build", "uv run pytest")},
 		"cd src && dotnet build; cd src && dotnet test": {"src/Shop.slnx", "", "src/Shop/Shop.csproj", "", "src/Shop/A.cs", ""},
 	} {

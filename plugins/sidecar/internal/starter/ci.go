@@ -36,7 +36,7 @@ type runDefaults struct {
 var (
 	// buildTool are the programs whose commands work on a contributor's machine as they do in CI.
 	buildTool = lazy.Set(`go cargo npm pnpm yarn bun deno make just task mise uv poetry pytest ruff mypy python tox golangci-lint
-		./gradlew gradle ./mvnw mvn swift mix dotnet composer vendor/bin/phpunit bundle bin/rails cmake flutter dart zig`)
+		./gradlew gradle ./mvnw mvn swift mix dotnet composer vendor/bin/phpunit bundle cmake flutter dart zig`)
 	// plainCommand needs nothing of CI's environment, and stands on one line.
 	plainCommand = lazy.Regexp(`^[\w ./=:,@+-]{1,80}$`)
 	// forCI matches a command that installs a tool, or builds for a release or a report.

@@ -136,7 +136,7 @@ func defaults(p *checks.Project, manifests []*manifest.Manifest) (commands []str
 		if m.Kind == manifest.Ruby {
 			launcher = "bundle exec "
 			if p.Tree.Exists("bin/rails") && p.Tree.Exists("test/test_helper.rb") {
-				commands = append(commands, "bin/rails test")
+				commands = append(commands, launcher+"rails test")
 			}
 		}
 		for _, tool := range []string{"pytest", "ruff check", "mypy .", "rspec", "rubocop"} {
