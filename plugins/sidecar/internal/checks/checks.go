@@ -45,7 +45,7 @@ func (p *Project) Check(ctx context.Context, now time.Time) (*drift.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	c := &checker{p, ctx, &result.Findings}
+	c := &checker{p, ctx, &result.Findings, &result.Suspects}
 	c.loading()
 	c.hooks()
 	c.plans(now)
@@ -60,8 +60,8 @@ func (p *Project) CheckFiles(ctx context.Context, files ...*instructions.File) (
 // checker is one run of this package's own checks.
 type checker struct {
 	*Project
-	ctx   context.Context
-	found *finding.List
+	ctx              context.Context
+	found, suspected *finding.List
 }
 
 // whyMissing says that history removed a path, or else returns otherwise.

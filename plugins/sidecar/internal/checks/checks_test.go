@@ -320,3 +320,28 @@ func BenchmarkManyFiles(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(fewTime), "x-10-files")
 }
+
+func TestNoFixImportsTextThatIsMostlyThere(t *testing.T) {
+	const shared = "Run the tests before each commit.\n"
+	for agents, wantEdits := range map[string]int{shared + "Be kind.\n": 0, "Be kind.\n": 1} {
+		p := sample.New(t)
+		p.Write("CLAUDE.md", shared+strings.Repeat("Another rule of its own.\n", 10), "AGENTS.md", agents)
+		if found := check(t, p, time.Now()); len(found) != 1 || len(found[0].Edits) != wantEdits {
+			t.Errorf("%q gives %+v", agents, found)
+		}
+	}
+}
+
+func TestHiddenFilesOfOneCauseKeepTheFirstOnesID(t *testing.T) {
+	p := sample.New(t)
+	p.Write("AGENTS.md", "The guide.\n", "api/AGENTS.md", "For the API.\n", "api/a.go", "", "web/a.go", "")
+	p.Link("CLAUDE.md", "AGENTS.md")
+	alone := check(t, p, time.Now())
+	if len(alone) != 1 || !strings.HasPrefix(alone[0].Message, "CLAUDE.md hides api/AGENTS.md") {
+		t.Fatalf("one file gives %+v", alone)
+	}
+	p.Write("web/AGENTS.md", "For the web.\n")
+	if both := check(t, p, time.Now()); len(both) != 1 || both[0].ID != alone[0].ID || !strings.Contains(both[0].Evidence, "web/AGENTS.md") {
+		t.Errorf("two files give %+v", both)
+	}
+}

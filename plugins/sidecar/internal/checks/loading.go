@@ -3,16 +3,11 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"plugdeck/plugins/sidecar"
-	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/instructions"
-	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/plugins/sidecar/internal/repo"
 )
 
 // maxLines is the length above which the client's manual says that instructions are followed less.
@@ -27,6 +22,7 @@ func (c *checker) misloads(file *instructions.File, severity sidecar.Severity, c
 
 // loading reports files that Claude Code loads wrongly, dearly or not at all.
 func (c *checker) loading() {
+	var sound []*instructions.File
 	for i, cost := range instructions.Costs(c.Files) {
 		file := c.Files[i]
 		switch {
@@ -50,47 +46,12 @@ func (c *checker) loading() {
 			c.misloads(file, sidecar.Medium, "case", "", file.Path+" loads only on a disk that ignores case: rename it",
 				"Claude Code looks for "+name)
 		}
-		c.hidden(file)
 		c.header(file)
 		c.dropped(file)
 		c.outOfReach(file)
+		sound = append(sound, file)
 	}
-}
-
-func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
-func (c *checker) hidden(file *instructions.File) {
-	hider := file.HiddenBy(c.Files)
-	if hider == nil || sameWords(markdown.Loaded(hider.Source), markdown.Loaded(file.Source)) {
-		return
-	}
-	name := file.Named("AGENTS.md")
-	hides := hider.Path + " hides " + name + " from Claude Code"
-	f := sidecar.Finding{
-		ID: finding.NewID("hidden", file.Path), Category: sidecar.Configuration, Severity: sidecar.Medium, Check: "hidden",
-		File: hider.Path, Line: 1, Reference: name,
-		Evidence: "AGENTS.md loads only where no CLAUDE.md or CLAUDE.local.md is in or above the working directory",
-	}
-	switch {
-	case hider.Base != file.Base:
-		if slices.ContainsFunc(c.Files, func(other *instructions.File) bool { return other != file && strings.Contains(other.Source, name) }) {
-			return // Readers are sent there.
-		}
-		f.File, f.Severity = file.Path, sidecar.Low
-		f.Message = hides + ": put a CLAUDE.md beside it that says @AGENTS.md"
-	case repo.NearCopies(hider.Source, file.Source): // To import it would load most of the text twice.
-		f.Message = hides + ", and is a near copy of it: keep the shared text in one, and import that"
-	default:
-		end, importLine := markdown.LineEnd(hider.Source, len(hider.Source)), "@"+drift.Relative(path.Dir(hider.Path), name)
-		text := end + importLine + end
-		if hider.Source != "" && !strings.HasSuffix(hider.Source, end) {
-			text = end + text
-		}
-		f.Message, f.Edits = hides+": import it with "+importLine, []sidecar.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}
-	}
-	if !c.File(f.File).Exempts(0) {
-		c.found.Put(f)
-	}
+	c.hidden(sound)
 }
 
 func (c *checker) header(file *instructions.File) {

@@ -9,7 +9,6 @@ package drift
 
 import (
 	"context"
-	"path"
 	"strings"
 	"sync"
 
@@ -167,13 +166,13 @@ func Check(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest,
 // phrases returns what a reference's resolver needs to have looked for in the working tree.
 func (c *checker) phrases(r reference) (phrases []string) {
 	switch {
-	case r.Kind == mention.Path && !repo.IsCode(r.Name) && len(c.tree.Ending(r.ending())) == 0:
-		return []string{r.ending(), path.Dir(r.ending())}
+	case r.Kind == mention.Path && len(c.tree.Ending(r.ending())) == 0:
+		return []string{r.ending(), r.folder()}
 	case r.Kind == mention.Dependency:
 		return c.libraryPhrases(r)
 	}
 	for _, n := range c.names(r) {
-		phrases = append(phrases, n.phrases()...)
+		phrases = append(append(phrases, r.spelling()), n.phrases()...)
 	}
 	return phrases
 }

@@ -18,13 +18,10 @@ import (
 type situation int
 
 const (
-	// brokeLater means that the file named the target before it went.
+	// brokeLater means that the file named the target before it went, and does not tell of that.
 	brokeLater situation = iota
-	// writtenAfter means that the target had gone by then.
+	// writtenAfter means that the target had gone when the file named it, or that its words may tell of the removal.
 	writtenAfter
-	// toldOf means that the words around the reference were written by someone who knew: in the commit
-	// that took the target away, or later, as part of a long explanation or with a word that says so.
-	toldOf
 	// neverThere means that history does not know the target.
 	neverThere
 )
@@ -37,21 +34,18 @@ const (
 	asserted syntax = iota
 	// run is a name in a command that is there to be run: in a block, or at the head of an entry.
 	run
-	// listed is a name at the head of an entry in a list, a table or a diagram whose entries mostly hold.
-	listed
-	// mentioned is a name in a sentence, which may say anything of it.
+	// mentioned is a name in a sentence, a list or a diagram, which may say anything of it.
 	mentioned
 	// vague is a name that may mean something else, or that stands in a template.
 	vague
 )
 
 // isStale judges a reference whose target is not there. What it does not call stale is a suspect.
-var isStale = [...][5]bool{
-	//             asserted, run, listed, mentioned, vague
-	brokeLater:   {true, true, true, true, false},
-	writtenAfter: {true, true, true, false, false},
-	toldOf:       {true, true, false, false, false},
-	neverThere:   {true, false, false, false, false},
+var isStale = [...][4]bool{
+	//             asserted, run, mentioned, vague
+	brokeLater:   {true, true, true, false},
+	writtenAfter: {true, true, false, false},
+	neverThere:   {true, false, false, false},
 }
 
 // saysRemoved is the only wording that is read. Once a stale line has been rewritten, history cannot tell whether that mended it.
@@ -63,63 +57,53 @@ func (c *checker) situation(r reference, a answer) situation {
 	}
 	o := c.origin(r)
 	before, after := r.around()
-	switch {
-	case !o.phrase.Includes(a.commit):
-		return brokeLater
-	case o.phrase == a.commit, r.isFarIn(), saysRemoved().MatchString(before + after):
-		return toldOf
-	case !o.first.Includes(a.commit):
-		return brokeLater
+	// New words may tell of the removal, and a plain word may have another sense among them.
+	mayMeanOther := o.phrase == a.commit || r.isFarIn() || saysRemoved().MatchString(before+after) ||
+		r.Kind == mention.Dependency && r.Setting == mention.InProse
+	if o.phrase.Includes(a.commit) && (mayMeanOther || o.first.Includes(a.commit)) {
+		return writtenAfter
 	}
-	return writtenAfter
+	return brokeLater
 }
 
-// list identifies the entries of one list, table or diagram.
-type list struct {
-	file          *instructions.File
-	heading, lead string
-	diagram       *markdown.Block
-}
-
-func listOf(r reference) list {
-	if r.Block.Fenced {
-		return list{diagram: r.Block}
-	}
-	return list{file: r.file, heading: path.Join(r.Block.Headings...), lead: r.Block.Lead}
-}
-
-// soundness counts, for each list, the entries that hold or once did, less those that do not.
-func (c *checker) soundness(answers []answer) map[list]int {
-	count := map[list]int{}
-	for i, r := range c.references {
-		switch a := answers[i]; {
-		case !r.Leads, a.state == unknown, a.state == present && a.targets == nil:
-		case a.state == present, c.situation(r, a) == brokeLater:
-			count[listOf(r)]++
-		default:
-			count[listOf(r)]--
-		}
-	}
-	return count
-}
-
-func (c *checker) syntax(r reference, a answer, soundness map[list]int) syntax {
-	// What left in the commit that added a submodule may have moved there.
-	mayHaveMoved := a.commit != nil && r.Kind != mention.Path && slices.ContainsFunc(c.tree.Foreign, func(submodule string) bool {
-		changes := c.history().Changes(submodule)
-		return len(changes) > 0 && changes[len(changes)-1].Commit == a.commit
-	})
-	switch {
+func (c *checker) syntax(r reference, a answer) syntax {
+	switch isProgram := r.Leads && strings.HasPrefix(r.Text, "./"); {
+	case c.mayHaveMoved(r, a), a.state == neverSeen && !r.file.DescribesProject():
+		return vague
 	case a.asserted:
 		return asserted
-	case a.doubtful, mayHaveMoved, !r.file.DescribesProject() && c.mayBeMadeUp(r, a):
+	case a.doubtful, c.isSpelledOut(r) && !isProgram, !r.file.DescribesProject() && c.mayBeMadeUp(r, a):
 		return vague
-	case r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item), r.Leads && strings.HasPrefix(r.Text, "./"):
+	case r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item), isProgram:
 		return run
-	case r.Leads && soundness[listOf(r)] > 0:
-		return listed
 	}
 	return mentioned
+}
+
+// mayHaveMoved reports whether a target left in a commit that changed a submodule, and r would still hold if it went there.
+func (c *checker) mayHaveMoved(r reference, a answer) bool {
+	own, _ := r.places()
+	isChanged := func(submodule string) bool { return a.commit != nil && slices.Contains(a.commit.Paths, submodule) }
+	return a.replacement == "" && slices.ContainsFunc(c.tree.Foreign, isChanged) && !slices.ContainsFunc(own, c.history().Knows)
+}
+
+// spelling returns what r names in full, if the code would have to hold that to keep it true, and would not hold it by chance.
+func (r reference) spelling() string {
+	switch {
+	case r.Kind == mention.Path && strings.ContainsAny(r.ending(), "./"):
+		return r.ending()
+	case r.Kind == mention.Argument, r.Kind == mention.Symbol && len(mention.Parts(r.Name)) > 1:
+		return r.Name
+	}
+	return ""
+}
+
+// isSpelledOut reports whether live code still has r as it is written. The program may make that file, or take that word, when it runs.
+func (c *checker) isSpelledOut(r reference) bool {
+	return slices.ContainsFunc(c.now[r.spelling()], func(hit repo.Hit) bool {
+		isWhole := func(line string) bool { return r.Kind == mention.Path || literal().MatchString(line) }
+		return !repo.IsTest(hit.File) && (name{r.Name, r.Parent, true}).belongs(hit, c.now) && hasLine(hit, r.spelling(), isWhole)
+	})
 }
 
 // mayBeMadeUp reports whether a file that describes a piece of work may mean to name what is not there. A plan
@@ -132,7 +116,7 @@ func (c *checker) mayBeMadeUp(r reference, a answer) bool {
 }
 
 func (c *checker) judge(answers []answer) *Result {
-	result, soundness := &Result{}, c.soundness(answers)
+	result := &Result{}
 	// A diagram's entries are not reported under a folder that is.
 	reportedFolder := map[*markdown.Block]string{}
 	for i, r := range c.references {
@@ -154,7 +138,7 @@ func (c *checker) judge(answers []answer) *Result {
 		if row != brokeLater && !r.file.DescribesProject() && (r.Kind != mention.Link || isPlan) {
 			continue
 		}
-		if !isStale[row][c.syntax(r, a, soundness)] {
+		if !isStale[row][c.syntax(r, a)] {
 			result.Suspects.Add(r.file, r.Start, describe(r, a))
 		} else if result.Findings.Add(r.file, r.Start, describe(r, a)); r.Setting == mention.InDiagram {
 			reportedFolder[r.Block] = path.Join(r.Dir, r.Name)

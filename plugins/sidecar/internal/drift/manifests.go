@@ -124,13 +124,21 @@ func (c *checker) droppedLibrary(r reference) ([]Target, *repo.Commit) {
 		return nil, nil
 	}
 	return bind(c, r, func(at *repo.Commit) []Target {
-		return filter([]Target{c.librariesAt(at)[name]}, func(t Target) bool { return t.File != "" })
+		// A word of prose, such as Core, does not stand for the end of a name, such as @scope/core.
+		return filter([]Target{c.librariesAt(at)[name]}, func(t Target) bool {
+			return t.File != "" && (r.Setting == mention.InCode || t.Name[0] != '@' || canonical(t.Name) == name)
+		})
 	})
+}
+
+// importNames returns the names by which code may import a library.
+func importNames(library string) []string {
+	return []string{library, strings.ReplaceAll(library, "-", "_")}
 }
 
 func (c *checker) libraryPhrases(r reference) []string {
 	if then, at := c.droppedLibrary(r); at != nil {
-		return []string{r.Name, canonical(r.Name), then[0].Name, strings.ReplaceAll(then[0].Name, "-", "_")}
+		return append(importNames(then[0].Name), r.Name, canonical(r.Name))
 	}
 	return nil
 }

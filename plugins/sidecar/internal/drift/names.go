@@ -136,16 +136,17 @@ func (n name) in(file string) Target {
 	return Target{Kind: InCode, File: file, Name: n.word, Owner: n.owner, Argument: n.isArgument}
 }
 
-// Alive reports which of these names the code still has, in any file.
+// Alive reports which of these names and libraries the code still has, in any file.
 func Alive(ctx context.Context, tree *repo.Tree, targets []Target) map[Target]bool {
 	var phrases []string
 	for _, t := range targets {
-		phrases = append(phrases, name{t.Name, t.Owner, t.Argument}.phrases()...)
+		phrases = slices.Concat(phrases, name{t.Name, t.Owner, t.Argument}.phrases(), importNames(t.Name))
 	}
 	c, alive := newChecker(ctx, tree, nil), map[Target]bool{}
 	c.now = tree.Search(ctx, phrases)
 	for _, t := range targets {
-		alive[t] = c.holder(name{t.Name, t.Owner, t.Argument}) != "" || !t.Argument && c.namesFile(t.Name)
+		isImported := t.Kind == InDependencies && slices.ContainsFunc(importNames(t.Name), c.isUsed)
+		alive[t] = isImported || c.holder(name{t.Name, t.Owner, t.Argument}) != "" || !t.Argument && c.namesFile(t.Name)
 	}
 	return alive
 }

@@ -24,6 +24,9 @@ func (r reference) ending() string {
 	return strings.TrimPrefix(path.Clean("/"+strings.TrimPrefix(r.Name, "@/")), "/")
 }
 
+// folder returns the folder that the text puts r in.
+func (r reference) folder() string { return path.Dir(path.Join(r.Dir, r.ending())) }
+
 // places returns what r would mean from its file's own folders, and from those above them.
 func (r reference) places() (own, above []string) {
 	if path.IsAbs(r.Name) {
@@ -182,35 +185,46 @@ func (c *checker) isModule(r reference) bool {
 
 // pathGone answers for a path that history knows, and that the project lacks. It was looked for at a commit.
 func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
-	h, name := c.history(), r.ending()
-	hasMoved := slices.ContainsFunc(c.tree.Ending(name), func(match string) bool { return !h.Had(at, match) })
-	switch {
-	case c.tree.Ignored(former), r.Kind == mention.Path && c.isModule(r), r.isBare() && hasMoved && r.Setting != mention.InDiagram:
-		return answer{} // An ignored file is made when it is needed, and a bare name is as good as ever after a move.
-	case h.Unfetched(c.ctx, former):
+	h := c.history()
+	if c.tree.Ignored(former) || r.Kind == mention.Path && c.isModule(r) {
+		return answer{} // An ignored file is made when it is needed.
+	} else if h.Unfetched(c.ctx, former) {
 		return answer{state: unknown}
 	}
 	a := answer{state: gone, commit: h.Removal(former), message: r.Text + " no longer exists"}
-	a.evidence = former + " was deleted in " + a.commit.String()
-	if now := h.Successor(c.ctx, former); now != "" {
+	a.evidence, a.doubtful = former+" was deleted in "+a.commit.String(), c.isVague(r, former)
+	now := h.Successor(c.ctx, former)
+	mayBeNow := func(match string) bool { return match == now || now == "" && !h.Had(at, match) }
+	isName := r.isBare() && r.Setting != mention.InDiagram && IsName(r.file.Path, r.Text, former)
+	if isName && slices.ContainsFunc(c.tree.Ending(r.ending()), mayBeNow) {
+		return answer{}
+	} else if now != "" {
 		a.message, a.evidence, a.replacement = r.Text+" is now "+now, former+" was renamed in "+a.commit.String(), respell(r, former, now)
 	}
-	a.doubtful = c.isVague(r, former) || (r.isBare() || !mention.HasExtension(name)) && c.mayBeMade(name, former)
 	return a
+}
+
+// IsName reports whether a document calls a path by its name alone, which is as good as ever after a move.
+// A folder beside the document that is written with its slash is called by its place.
+func IsName(document, reference, target string) bool {
+	name, isFolder := strings.CutSuffix(reference, "/")
+	return !strings.Contains(name, "/") && (!isFolder || target != path.Join(path.Dir(document), name))
 }
 
 // isVague reports whether r may mean something other than a former path. Prose has words with slashes. A plain name
 // such as spec.json may be any file of that name, and so may a skill's src/main.rs where every package has one.
 func (c *checker) isVague(r reference, former string) bool {
-	name := r.ending()
+	name, folder := r.ending(), r.folder()
 	isPlain := r.isBare() && !repo.IsCode(name)
 	switch {
 	case r.Setting == mention.InProse && !mention.HasExtension(r.Name) && !strings.HasSuffix(r.Name, "/"):
 		return true
 	case r.Setting == mention.InDiagram && r.Start == r.Block.Start && isPlain:
-		return former != path.Join(r.file.Base, name) // The top line may be the project's own name.
+		return former != path.Join(r.file.Base, name) || c.isOwnProgram(name) // The top line may be the project's own name.
+	case strings.ContainsAny(folder, "./") && !repo.IsCode(name) && !c.tree.Listed(folder) && c.isUsed(folder):
+		return true // The program may fill that folder when it runs.
 	case r.file.DescribesProject():
-		return isPlain && !repo.Below(former, r.file.Base)
+		return isPlain && (!repo.Below(former, r.file.Base) || mention.HasExtension(name) && len(c.tree.Ending(name)) > 0)
 	}
 	return isPlain || len(c.tree.Ending(name)) > 1
 }
@@ -218,12 +232,4 @@ func (c *checker) isVague(r reference, former string) bool {
 // isBare reports whether r is a name with no folder.
 func (r reference) isBare() bool {
 	return r.Kind == mention.Path && !strings.Contains(path.Join(r.Dir, r.ending()), "/") && !strings.HasPrefix(r.Name, "./")
-}
-
-// mayBeMade reports whether a removed path may be made at run time: it held no source, and the code still names it or its folder.
-func (c *checker) mayBeMade(name, former string) bool {
-	files, folder := c.history().Files(former), path.Dir(name)
-	isData := !repo.IsCode(former) && !slices.ContainsFunc(files, repo.IsCode) && (len(files) > 0 || mention.HasExtension(name))
-	isFolderNamed := strings.Contains(folder, "/") && !c.tree.Listed(folder) && c.isUsed(folder)
-	return isData && (strings.ContainsAny(name, "./") && c.isUsed(name) || isFolderNamed)
 }

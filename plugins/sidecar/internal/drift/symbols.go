@@ -81,13 +81,10 @@ func (c *checker) introduces(r reference, n name, hit repo.Hit, spelling string)
 	return isDistinct && isKey && r.mayMeanKey(n.word)
 }
 
-// mayMeanKey reports whether a word of r may be bound to a key or a string. A sample of source
-// code makes up its keys, and in prose a name with a capital is as likely a product's.
+// mayMeanKey reports whether a word of r may be bound to a key or a string, which any library may have too. That takes
+// the form of a variable of the environment, or a description of the project that marks the word as code.
 func (r reference) mayMeanKey(word string) bool {
-	if r.Setting == mention.InCode || r.Block.IsData() || word == strings.ToUpper(word) {
-		return true
-	}
-	return r.Setting == mention.InProse && word[0] > 'Z' && r.file.DescribesProject()
+	return word == strings.ToUpper(word) || r.file.DescribesProject() && (r.Setting == mention.InCode || r.Block.IsData())
 }
 
 // symbol binds a symbol, a subcommand or a flag to the file that introduced it.

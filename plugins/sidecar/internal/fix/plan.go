@@ -161,7 +161,7 @@ func importedCopy(p *checks.Project, file, mended *instructions.File) string {
 	for _, imp := range mended.Written {
 		target, inside := mended.ImportTarget(p.Tree, imp.Name)
 		isNew := !slices.ContainsFunc(file.Written, func(old instructions.Import) bool { return old.Name == imp.Name })
-		if content, err := p.Tree.Read(target); inside && isNew && err == nil && repo.NearCopies(file.Source, content) {
+		if content, err := p.Tree.Read(target); inside && isNew && err == nil && repo.Repeats(content, file.Source) {
 			return target
 		}
 	}

@@ -73,7 +73,7 @@ func TestAPreviewedRenameIsNotAppliedOnceTheFileHasGone(t *testing.T) {
 
 func TestNoFixImportsANearCopy(t *testing.T) {
 	const shared = "# Guide\n\nKeep functions short.\nWrap each error.\nTest what you change.\n"
-	b := newBench(t, "CLAUDE.md", shared+"Be brief.\n", "AGENTS.md", shared)
+	b := newBench(t, "CLAUDE.md", shared+"Be brief.\n", "AGENTS.md", shared+"Be kind.\n")
 	wantText(t, b.scan().Findings[0].Message, "is a near copy of it")
 	fix, err := b.fix(true)
 	if all, _ := b.fixAll(true); err != nil || fix.Applied || all.Applied {

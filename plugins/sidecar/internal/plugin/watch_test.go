@@ -70,7 +70,6 @@ func TestTheAgentIsToldOnceOfWhatItBroke(t *testing.T) {
 		}, "CLAUDE.md:7 names state.go, but app/session/state.go is gone"},
 		"a folder":  {func(b bench) { b.Move("app/session", "app/visit") }, "names app/session/, but app/session is now app/visit"},
 		"a script":  {manifest("lint", "check"), "CLAUDE.md:9 names npm run lint, but lint is now check in package.json"},
-		"a library": {manifest("left-pad", "other"), "left-pad is gone from package.json"},
 		"a version": {manifest("18.2", "19.0"), "names React 18, but package.json now has 19.0.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,6 +105,32 @@ func TestTheAgentIsNotToldOfWhatStillHolds(t *testing.T) {
 			b := watched(t)
 			change(b)
 			equal(t, "told", b.afterCommand()+b.hook("one", "Stop", ""), "")
+		})
+	}
+}
+
+func TestTheHookAndAScanAgree(t *testing.T) {
+	const guide = "- `watchdog/` checks, and `views/` draws.\n- Pages use `left-pad`.\n"
+	dropLibrary := func(b bench) { b.put("package.json", "{}") }
+	for name, c := range map[string]struct {
+		change func(bench)
+		want   string
+	}{
+		"a top folder moves":             {func(b bench) { b.Move("watchdog", "internal/watchdog") }, "watchdog is now internal/watchdog"},
+		"an inner folder moves":          {func(b bench) { b.Move("web/views", "ui/views") }, ""},
+		"a library is still imported":    {dropLibrary, ""},
+		"a library leaves the code, too": {func(b bench) { dropLibrary(b); b.put("app.js", "\n") }, "left-pad is gone from package.json"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, "CLAUDE.md", guide, "package.json", watchedManifest, "app.js", "require('left-pad')\n",
+				"watchdog/run.go", "package watchdog\n", "web/views/page.go", "package views\n")
+			b.Commit("start")
+			b.scan()
+			c.change(b)
+			told := b.afterCommand() + b.hook("one", "Stop", "")
+			wantText(t, told, c.want)
+			equal(t, "the hook tells", told != "", c.want != "")
+			equal(t, "a scan finds", b.scan().Total > 0, c.want != "")
 		})
 	}
 }

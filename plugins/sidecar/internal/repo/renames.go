@@ -110,7 +110,7 @@ func (g *Git) untrackedCopy(ctx context.Context, deleted move, keepsName bool) s
 	var near, exact []string
 	for _, file := range candidates[:min(len(candidates), maxCopies)] {
 		now, err := ReadFile(g.runner.Dir, file)
-		if err == nil && NearCopies(content, now) {
+		if err == nil && Repeats(content, now) && Repeats(now, content) {
 			near = append(near, file)
 		}
 		if err == nil && now == content {
@@ -125,21 +125,21 @@ func (g *Git) untrackedCopy(ctx context.Context, deleted move, keepsName bool) s
 	return ""
 }
 
-// NearCopies reports whether over half of each text, by length, is in lines that the other has too.
-func NearCopies(a, b string) bool {
-	mostlyIn := func(text, other string) bool {
-		lines := map[string]bool{}
-		for line := range strings.Lines(other) {
-			lines[strings.TrimSpace(line)] = true
-		}
-		shared, all := 0, 0
-		for line := range strings.Lines(text) {
-			line = strings.TrimSpace(line)
-			if all += len(line); lines[line] {
-				shared += len(line)
-			}
-		}
-		return 2*shared > all
+// Shared returns how much of a text, by length and from 0 to 1, is in lines that another has too.
+func Shared(text, other string) float64 {
+	lines := map[string]bool{}
+	for line := range strings.Lines(other) {
+		lines[strings.TrimSpace(line)] = true
 	}
-	return mostlyIn(a, b) && mostlyIn(b, a)
+	shared, all := 0, 0
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if all += len(line); lines[line] {
+			shared += len(line)
+		}
+	}
+	return float64(shared) / float64(max(all, 1))
 }
+
+// Repeats reports whether over half of a text is in lines that another has too.
+func Repeats(text, other string) bool { return Shared(text, other) > 0.5 }

@@ -36,7 +36,7 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 			if b.Now = newName(e.Target.File); b.Now == "" {
 				b.Now = withStamp(w, git.AddedSince(ctx, head), e.Stamp)
 			}
-			if e.Reference == path.Base(e.Target.File) && e.Reference == path.Base(b.Now) {
+			if drift.IsName(e.Document, e.Reference, e.Target.File) && path.Base(e.Target.File) == path.Base(b.Now) {
 				continue // A bare name is as good as ever after a move.
 			}
 		case drift.InHeadings:
@@ -48,7 +48,7 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 		case drift.InPins:
 			content, _ := repo.ReadFile(w.Root, e.Target.File) // A file that has gone has no version.
 			b.Now = e.Target.VersionIn(content)
-		case drift.InCode:
+		case drift.InCode, drift.InDependencies:
 			symbols = append(symbols, e.Target)
 		}
 		breaks = append(breaks, b)

@@ -49,9 +49,9 @@ func (b Break) fate() (what string) {
 type Moment int
 
 const (
-	// AfterTool tells of paths and manifests. A declaration may be on its way from one file to another.
+	// AfterTool tells of paths, scripts and versions. A declaration may be on its way from one file to another.
 	AfterTool Moment = iota
-	// AtStop tells of declarations too.
+	// AtStop tells of declarations and libraries too, once the code has dropped them.
 	AtStop
 	// AtPrompt tells of nothing: what broke between two turns is not the agent's doing.
 	AtPrompt
@@ -103,8 +103,10 @@ func Look(ctx context.Context, w *workspace.Workspace, session string, moment Mo
 
 // tell marks the broken entries that concern a session, and returns what it is to hear. isDue says that some were new.
 func tell(ctx context.Context, w *workspace.Workspace, seen sight, session string, moment Moment) (told []Break, isDue bool, err error) {
-	// A declaration is only put down to its session for now, and is told of at the end of the turn.
-	waits := func(e entry) bool { return moment == AfterTool && e.Target.Kind == drift.InCode }
+	// A declaration or a library is only put down to its session for now, and is told of at the end of the turn.
+	waits := func(e entry) bool {
+		return moment == AfterTool && (e.Target.Kind == drift.InCode || e.Target.Kind == drift.InDependencies)
+	}
 	broken := slices.DeleteFunc(seen.broken, func(e entry) bool { return !e.concerns(session) || waits(e) && e.By == session })
 	if len(broken) == 0 {
 		return nil, false, nil
