@@ -95,6 +95,7 @@ func TestInitTakesNoCommandForOnePart(t *testing.T) {
 		},
 		"go build ./...; go test ./...":                 {"go.mod", "module a\n", "cmd/a/a.go", "", ci, inCI("go test .", "go build ./cmd/a")},
 		"bundle exec rails test":                        {"Gemfile", "", "bin/rails", "", "test/test_helper.rb", ""},
+		"bundle exec rake test":                         {"Gemfile", "", "a.rb", "", ci, inCI("bundle exec rake test")},
 		"uv run pytest":                                 {"pyproject.toml", "", "a.py", "", ci, inCI("uv run mkdocs build", "uv run pytest")},
 		"cd src && dotnet build; cd src && dotnet test": {"src/Shop.slnx", "", "src/Shop/Shop.csproj", "", "src/Shop/A.cs", ""},
 	} {

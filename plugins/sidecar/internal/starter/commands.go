@@ -17,8 +17,10 @@ import (
 const maxCommands = 8
 
 // purposes are what a contributor runs commands for. Each has the words that a command for it goes by.
-var purposes = []string{"build compile assemble", "test tests nextest pytest rspec phpunit", "lint clippy vet ruff rubocop golangci-lint check",
-	"typecheck type-check mypy pyright", "format fmt", "dev"}
+var purposes = []string{
+	"build compile assemble", "test tests nextest pytest rspec phpunit", "lint clippy vet ruff rubocop golangci-lint check",
+	"typecheck type-check mypy pyright", "format fmt", "dev",
+}
 
 // commands returns how to build, test and lint: by the root's own targets, then by what CI runs, then by the language's own tool.
 // Each purpose gets the commands of the first of these that has any.
@@ -46,11 +48,14 @@ func purposeOf(command string) string {
 		words = []string{"test"}
 	}
 	for at, word := range words[:min(len(words), 4)] {
-		isLaunched := at > 0 && (words[at-1] == "run" || words[at-1] == "exec") // What follows is that program's own business.
+		// What a launched tool builds, as in `uv run mkdocs build`, is as a rule not the project.
+		if word == "build" && at > 2 && (words[1] == "run" || words[1] == "exec") {
+			break
+		}
 		hasWord := func(purpose string) bool { return slices.Contains(strings.Fields(purpose), path.Base(word)) }
 		if i := slices.IndexFunc(purposes, hasWord); i >= 0 {
 			return purposes[i]
-		} else if strings.HasPrefix(word, "--") || isLaunched {
+		} else if strings.HasPrefix(word, "--") {
 			break
 		}
 	}

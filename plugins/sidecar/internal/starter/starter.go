@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/sidecar/internal/checks"
 	"plugdeck/plugins/sidecar/internal/projectmap"
 	"plugdeck/plugins/sidecar/internal/repo"
+	"plugdeck/sdk/mask"
 )
 
 // Main is the file that a draft starts with.
@@ -34,21 +35,25 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 	for _, own := range slices.Backward(usedManifests(p)) {
 		name = cmp.Or(own.Name, name)
 	}
-	var commandLines []string
+	description, _, err := keepSound(ctx, p, Main, m.Folders[0].Hint) // A README can be stale too.
+	if err != nil {
+		return nil, err
+	}
+	folders, _, err := keepSound(ctx, p, Main, strings.Join(layout(m.Folders[1:]), "\n"))
+	if err != nil {
+		return nil, err
+	}
+	// The commands come from the manifests and CI, so the checks could only doubt what is known.
+	commandList := ""
 	for _, command := range commands(p) {
-		commandLines = append(commandLines, "- `"+command+"`")
+		if mask.Text(command) == command && !strings.ContainsAny(command, "`\r\n") {
+			commandList += "- `" + command + "`\n"
+		}
 	}
 	body := ""
-	for _, section := range []struct {
-		heading string
-		lines   []string
-	}{{"", []string{m.Folders[0].Hint}}, {"## Commands\n\n", commandLines}, {"## Layout\n\n", layout(m.Folders[1:])}} {
-		text, _, err := keepSound(ctx, p, Main, strings.Join(section.lines, "\n")) // A README can be stale too.
-		if err != nil {
-			return nil, err
-		}
-		if text = without(text, func(number int, _ string) bool { return number > maxLayout }); strings.TrimSpace(text) != "" {
-			body += "\n" + section.heading + text
+	for _, section := range []struct{ heading, text string }{{"", description}, {"## Commands\n\n", commandList}, {"## Layout\n\n", folders}} {
+		if strings.TrimSpace(section.text) != "" {
+			body += "\n" + section.heading + section.text
 		}
 	}
 	if body == "" {
