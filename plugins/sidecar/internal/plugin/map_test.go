@@ -84,6 +84,13 @@ func TestInitLeavesOutNoMajorPackage(t *testing.T) {
 	wantText(t, text, "- `server/`: A package in Kotlin that defines BookStore.", "- `web/`: The pages")
 }
 
+func TestInitWritesNoLayoutOfSideFoldersAlone(t *testing.T) {
+	text := initOf(t, "go.mod", "module a\n", "a.go", strings.Repeat("// The core.\n", 100),
+		"tools/a.go", "// Package tools helps.\npackage tools\n", "notes/a.go", "// Package notes records.\npackage notes\n")
+	wantText(t, text, "go test")
+	wantNone(t, text, "Layout")
+}
+
 func TestInitTakesNoCommandForOnePart(t *testing.T) {
 	inCI := func(commands ...string) string {
 		return "on: push\njobs: {a: {steps: [{run: " + strings.Join(commands, "}, {run: ") + "}]}}\n"

@@ -65,6 +65,9 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 // majorShare is the part of the source from which a folder belongs in a layout, even if it says nothing of itself.
 const majorShare = 0.1
 
+// minCovered is the least part of the source that a layout accounts for.
+const minCovered = 1.0 / 3
+
 // layout describes the largest folders. One folder of many, named because it happens to describe itself, would pass for
 // the heart of the project, so a layout needs two that do so or are packages, or else most of the source, and leaves out no major one.
 func layout(folders []*projectmap.Folder) (lines []string) {
@@ -77,14 +80,17 @@ func layout(folders []*projectmap.Folder) (lines []string) {
 	})
 	slices.SortStableFunc(chosen, func(a, b *projectmap.Folder) int { return cmp.Compare(b.Share, a.Share) })
 	chosen = chosen[:min(len(chosen), maxLayout)]
-	named, namedShare := 0, 0.0
+	named, namedShare, covered := 0, 0.0, 0.0
 	for _, f := range chosen {
+		if !slices.ContainsFunc(chosen, func(other *projectmap.Folder) bool { return other != f && repo.Below(f.Path, other.Path) }) {
+			covered += f.Share
+		}
 		if f.Hint != "" || f.HasManifest {
 			named, namedShare = named+1, namedShare+f.Share
 		}
 		lines = append(lines, fmt.Sprintf("- `%s/`: %s", f.Path, cmp.Or(f.Hint, f.Annotation)))
 	}
-	if isBare := len(chosen) == 1 && chosen[0].Hint == ""; isBare || named < 2 && namedShare < 0.5 {
+	if isBare := len(chosen) == 1 && chosen[0].Hint == ""; isBare || covered < minCovered || named < 2 && namedShare < 0.5 {
 		return nil
 	}
 	slices.Sort(lines)
