@@ -41,9 +41,9 @@ func (n name) phrases() []string { return append(n.spellings(), n.ownerSpellings
 
 // These match a line in which § stands for a name.
 var (
-	// key has the name as a key or a field, and literal as a string of its own or a variable of the environment.
+	// key has the name as a key or a field, and literal as a string of its own, a field's tag or a variable of the environment.
 	key     = lazy.Regexp(`^\W*(?:\w+\.)?§\W?\s*[:=]`)
-	literal = lazy.Regexp("[\"'`]§[\"'`]|(?:env\\.|\\$\\{?)§")
+	literal = lazy.Regexp("[\"'`]§[\"'`]|:\"§,|(?:env\\.|\\$\\{?)§")
 	// definition starts a declaration of the name, in most languages.
 	definition = lazy.Regexp(`\b(?:func|fun|def|fn|function|class|struct|enum|trait|interface|type|const|var|val) (?:\(.*\) )?§`)
 	// argument has the name as a flag, a first argument, a value, a case, a function or a variant.
