@@ -323,7 +323,8 @@ func BenchmarkManyFiles(b *testing.B) {
 
 func TestNoFixImportsTextThatIsMostlyThere(t *testing.T) {
 	const shared = "Run the tests before each commit.\n"
-	for agents, wantEdits := range map[string]int{shared + "Be kind.\n": 0, "Be kind.\n": 1} {
+	const rewrapped = "Always: Run the tests\nbefore each commit.\n"
+	for agents, wantEdits := range map[string]int{shared + "Be kind.\n": 0, rewrapped: 0, "Be kind.\n": 1} {
 		p := sample.New(t)
 		p.Write("CLAUDE.md", shared+strings.Repeat("Another rule of its own.\n", 10), "AGENTS.md", agents)
 		if found := check(t, p, time.Now()); len(found) != 1 || len(found[0].Edits) != wantEdits {

@@ -110,7 +110,7 @@ func (g *Git) untrackedCopy(ctx context.Context, deleted move, keepsName bool) s
 	var near, exact []string
 	for _, file := range candidates[:min(len(candidates), maxCopies)] {
 		now, err := ReadFile(g.runner.Dir, file)
-		if err == nil && Repeats(content, now) && Repeats(now, content) {
+		if err == nil && min(Shared(content, now), Shared(now, content)) > 0.5 {
 			near = append(near, file)
 		}
 		if err == nil && now == content {
@@ -141,5 +141,16 @@ func Shared(text, other string) float64 {
 	return float64(shared) / float64(max(all, 1))
 }
 
-// Repeats reports whether over half of a text is in lines that another has too.
-func Repeats(text, other string) bool { return Shared(text, other) > 0.5 }
+// Repeats reports whether another text has over half of this one: line for line, or wrapped and worded a little differently.
+func Repeats(text, other string) bool {
+	return Shared(text, other) > 0.5 || Shared(wordRuns(text), wordRuns(other)) > 0.5
+}
+
+// wordRuns puts each run of three words of a text on a line of its own.
+func wordRuns(text string) string {
+	var runs strings.Builder
+	for words := strings.Fields(text); len(words) >= 3; words = words[1:] {
+		runs.WriteString(strings.Join(words[:3], " ") + "\n")
+	}
+	return runs.String()
+}
