@@ -109,12 +109,19 @@ func (g *Git) Blobs(ctx context.Context, ids []string, visit func(id string, con
 }
 
 // Blob returns the content that an id names, and whether it could be read.
+// It keeps the last one, since references that follow each other tend to ask about the same file.
 func (g *Git) Blob(ctx context.Context, id string) (content string, ok bool) {
-	if id != "" {
-		g.Blobs(ctx, []string{id}, func(_ string, read []byte) { content, ok = string(read), true })
+	if id != "" && id != g.last.id {
+		g.Blobs(ctx, []string{id}, func(_ string, read []byte) { g.last = blob{id, string(read)} })
 	}
-	return content, ok
+	if id == "" || id != g.last.id {
+		return "", false
+	}
+	return g.last.content, true
 }
+
+// blob is a content of the repository with its id.
+type blob struct{ id, content string }
 
 // smallerThan returns those of the ids whose content has fewer bytes than limit.
 func (g *Git) smallerThan(ctx context.Context, limit int, ids []string) (small []string) {

@@ -30,6 +30,7 @@ type Git struct {
 	knownMoves map[string][]move
 	contents   objectReader
 	buffer     []byte
+	last       blob
 }
 
 var errNoRepository = errors.New("the project is not a git repository")
