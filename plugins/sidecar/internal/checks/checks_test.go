@@ -333,7 +333,7 @@ func TestNoFixImportsTextThatIsMostlyThere(t *testing.T) {
 	}
 }
 
-func TestHiddenFilesOfOneCauseKeepTheFirstOnesID(t *testing.T) {
+func TestEachHiddenFileHasAnIDOfItsOwn(t *testing.T) {
 	p := sample.New(t)
 	p.Write("AGENTS.md", "The guide.\n", "api/AGENTS.md", "For the API.\n", "api/a.go", "", "web/a.go", "")
 	p.Link("CLAUDE.md", "AGENTS.md")
@@ -342,7 +342,7 @@ func TestHiddenFilesOfOneCauseKeepTheFirstOnesID(t *testing.T) {
 		t.Fatalf("one file gives %+v", alone)
 	}
 	p.Write("web/AGENTS.md", "For the web.\n")
-	if both := check(t, p, time.Now()); len(both) != 1 || both[0].ID != alone[0].ID || !strings.Contains(both[0].Evidence, "web/AGENTS.md") {
+	if both := check(t, p, time.Now()); len(both) != 2 || both[0].ID != alone[0].ID || both[1].ID == alone[0].ID {
 		t.Errorf("two files give %+v", both)
 	}
 }

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,13 +12,11 @@ import (
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/markdown"
 	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/sdk/fit"
 )
 
 // hidden reports each AGENTS.md whose text a CLAUDE.md keeps from Claude Code.
-// Those that only lack a CLAUDE.md beside them have one cause, and make one finding.
+// Each has a finding of its own, so that acknowledging one silences no other.
 func (c *checker) hidden(files []*instructions.File) {
-	var nested []sidecar.Finding
 	for _, file := range files {
 		hider := file.HiddenBy(c.Files)
 		if hider == nil || c.losesNothing(file, hider) {
@@ -29,14 +26,9 @@ func (c *checker) hidden(files []*instructions.File) {
 		case c.File(f.File).Exempts(0):
 		case hider.Base == file.Base && isSignpost(file), !c.hasWork(file):
 			c.suspected.Put(f)
-		case hider.Base != file.Base:
-			nested = append(nested, f)
 		default:
 			c.found.Put(f)
 		}
-	}
-	if len(nested) > 0 {
-		c.found.Put(together(nested))
 	}
 }
 
@@ -87,20 +79,5 @@ func hiddenFinding(file, hider *instructions.File) sidecar.Finding {
 		}
 		f.Message, f.Edits = hides+": import it with "+importLine, []sidecar.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}
 	}
-	return f
-}
-
-// together makes one finding of several nested files. It has the id and the place of the first.
-func together(nested []sidecar.Finding) sidecar.Finding {
-	f := nested[0]
-	if len(nested) == 1 {
-		return f
-	}
-	var names []string
-	for _, other := range nested {
-		names = append(names, other.Reference)
-	}
-	f.Message = fmt.Sprintf("%d AGENTS.md files are hidden from Claude Code: put a CLAUDE.md beside each that says @AGENTS.md", len(names))
-	f.Evidence += ": " + fit.Line(strings.Join(names, ", "), 2000)
 	return f
 }

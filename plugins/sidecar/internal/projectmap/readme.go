@@ -10,7 +10,6 @@ import (
 	"plugdeck/sdk/mask"
 )
 
-// The most characters of a row's sentence, and of what a folder says of itself.
 var (
 	decoration   = lazy.Regexp(`!\[[^\]]*\]\([^)]*\)|<[^>]*>|\*\*|\]\([^)]*\)|\]\[[^\]]*\]|\[`)
 	paragraphTag = lazy.Regexp(`(?i)</?(p|div|h\d)\b[^>]*>`)
