@@ -130,20 +130,6 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 	l := &list{Format: format, Sources: sourcesOf(w, p), Files: map[string]*file{}}
 	l.Head, _ = p.Tree.Git.Head(ctx)
 	recipes := lazy.Memo(func(file string) map[string]string { return recipesIn(w, file) })
-	// A file that has changed since the review began may have lost a target after it was read, so it gets no true stamp.
-	add := func(e entry, isCurrent bool) {
-		f := l.Files[e.Target.File]
-		if f == nil {
-			f = &file{Stamp: stampOf(w, e.Target.File)}
-			l.Files[e.Target.File] = f
-		}
-		if !isCurrent {
-			f.Stamp = outdated
-		}
-		if !slices.ContainsFunc(f.Entries, e.isSame) {
-			f.Entries = append(f.Entries, e)
-		}
-	}
 	for _, binding := range result.Bindings {
 		if !p.Tree.Listed(binding.Target.File) || binding.Target.File == "." {
 			continue // An ignored file comes and goes with each build.
@@ -155,9 +141,9 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 		switch info, err := p.Tree.Stat(binding.Target.File); {
 		case err == nil:
 			e.Stamp = stampFrom(info)
-			add(e, info.ModTime().Before(w.Now))
+			l.add(w, e, info.ModTime().Before(w.Now))
 		case errors.Is(err, fs.ErrNotExist): // It went during the review, and the next hook tells of that.
-			add(e, false)
+			l.add(w, e, false)
 		}
 	}
 	stale := append(result.Findings.Sorted(), result.Suspects.Sorted()...)
@@ -170,6 +156,10 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 			}
 			isFinding := func(f sidecar.Finding) bool { return f.File == e.Document && f.Reference == e.Reference }
 			if !slices.ContainsFunc(stale, isFinding) {
+				// A review that reads a file while it changes may find the reference neither sound nor stale.
+				if e.isOwed() && l.find(*e) == nil && changedDuringReview(w, e.Target.File) {
+					l.add(w, *e, false)
+				}
 				continue
 			}
 			if e.isOwed() {
@@ -179,11 +169,36 @@ func Save(ctx context.Context, w *workspace.Workspace, p *checks.Project, result
 			}
 			kept := *e
 			kept.Reported = len((&file{Stamp: outdated, Entries: []entry{kept}}).broken(w, e.Target.File)) > 0
-			add(kept, false)
+			l.add(w, kept, false)
 		}
 		l.succeed(old)
 		return l
 	})
+}
+
+// add puts an entry on the list. A file that has changed since the review began is
+// not current: it may have lost a target after it was read, so it gets no true stamp.
+func (l *list) add(w *workspace.Workspace, e entry, isCurrent bool) {
+	f := l.Files[e.Target.File]
+	if f == nil {
+		f = &file{Stamp: stampOf(w, e.Target.File)}
+		l.Files[e.Target.File] = f
+	}
+	if !isCurrent {
+		f.Stamp = outdated
+	}
+	if !slices.ContainsFunc(f.Entries, e.isSame) {
+		f.Entries = append(f.Entries, e)
+	}
+}
+
+// changedDuringReview reports whether a file, or the folder of one that has gone, has changed since the review began.
+func changedDuringReview(w *workspace.Workspace, name string) bool {
+	info, err := os.Lstat(filepath.Join(w.Root, name))
+	if err != nil && name != "." {
+		return changedDuringReview(w, filepath.Dir(name))
+	}
+	return err == nil && !info.ModTime().Before(w.Now)
 }
 
 func (e entry) isSame(other entry) bool {
