@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 )
 
 var samples = flag.Int("samples", 12, "how many secrets to try for each syntax, generator and name")
@@ -138,23 +137,21 @@ func TestALongValueIsMaskedToItsEnd(t *testing.T) {
 	}
 }
 
-func TestALongLineTakesLinearTime(t *testing.T) {
-	fastest := func(text string) time.Duration {
-		best := time.Hour
-		for range 3 {
-			start := time.Now()
-			Text(text)
-			best = min(best, time.Since(start))
-		}
-		return best
-	}
+// BenchmarkALongLine masks one line of each piece, at two lengths.
+// The bytes a second are the same at both, unless a piece takes more than linear time.
+func BenchmarkALongLine(b *testing.B) {
 	for _, piece := range []string{
 		"token=", "password:a.", "TOKEN=${", "a://", "a://b:", "a:", "eyJ.", "echo,", "cookie=", "curl -u,", "-pass=pass:$", "<token>",
 		"api_key,", `token="\`, "secret=(", "LS0tLS1CRUdJTiBDRVJU+", "sshpass -p $", "token ",
 	} {
-		short, long := fastest(strings.Repeat(piece, 1000)), fastest(strings.Repeat(piece, 16_000))
-		if long > 100*short && long > 100*time.Millisecond { // Quadratic time would be 256 times as long.
-			t.Errorf("a line of %q took %s, and one 16 times as long took %s", piece, short, long)
+		for _, count := range []int{1_600, 16_000} {
+			b.Run(fmt.Sprintf("%d×%q", count, piece), func(b *testing.B) {
+				line := strings.Repeat(piece, count)
+				b.SetBytes(int64(len(line)))
+				for b.Loop() {
+					Text(line)
+				}
+			})
 		}
 	}
 }

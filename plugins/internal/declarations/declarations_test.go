@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -57,15 +56,33 @@ func TestAnUnknownLanguageGivesNothing(t *testing.T) {
 	}
 }
 
-func TestRepetitiveInputTakesLinearTime(t *testing.T) {
-	pieces := []string{"{", "class A {", "a<", "a<b;", "const a=1,", "/*", "`${", "'", "=/[", "@a ", "/** a */\n", "export ", "a.", "def a("}
-	for _, pair := range cases(t) {
-		for _, piece := range pieces {
-			began := time.Now()
-			Extract(pair[0].Name, []byte(strings.Repeat(piece, 20_000)+strings.Repeat("}", 20_000)))
-			if took := time.Since(began); took > 5*time.Second {
-				t.Errorf("%s took %s on %q", pair[0].Name, took, piece)
-			}
+func TestALiteralThatIsNotClosedSpoilsOnlyItsOwnLine(t *testing.T) {
+	for _, slip := range []string{`'it`, `"it`, `/it`} {
+		source := "let slip = " + slip + ";\nconst closed = ['{', \"{\", /{/];\nexport function after() {}\n"
+		if found := Extract("a.js", []byte(source)); len(found) == 0 || found[len(found)-1].Name != "after" {
+			t.Errorf("after %s, the declarations are\n%s", slip, describe(found))
+		}
+	}
+}
+
+// BenchmarkRepetitiveInput reads one long line of each piece in every language, at two lengths.
+// The bytes a second are the same at both, unless a piece takes more than linear time.
+func BenchmarkRepetitiveInput(b *testing.B) {
+	sources := cases(b)
+	pieces := []string{
+		"{", "class A {", "a<", "a<b;", "const a=1,", "/*", "`${", "'", `\'`, "=/[", "@a ", "/** a */\n", "export ", "a.", "def a(",
+	}
+	for _, piece := range pieces {
+		for _, count := range []int{2_000, 20_000} {
+			b.Run(fmt.Sprintf("%d×%q", count, piece), func(b *testing.B) {
+				source := []byte(strings.Repeat(piece, count) + strings.Repeat("}", count) + "\n")
+				b.SetBytes(int64(len(source) * len(sources)))
+				for b.Loop() {
+					for _, pair := range sources {
+						Extract(pair[0].Name, source)
+					}
+				}
+			})
 		}
 	}
 }

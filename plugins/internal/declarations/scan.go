@@ -62,6 +62,9 @@ type file struct {
 	tokens   []token
 	comments []comment
 	found    []Declaration
+	// unclosedUntil has, for a quote or a slash that was not closed on its line, where that line ends.
+	// The same character opens nothing before there, so that a long line of them is not searched again and again.
+	unclosedUntil [utf8.RuneSelf]int
 }
 
 func scan(d dialect, source string) *file {
@@ -181,13 +184,15 @@ func (f *file) next(at int, first bool) (tokenKind, int) {
 func (f *file) literalEnd(at int) int {
 	switch rest := f.source[at:]; rest[0] {
 	case '"', '\'':
-		return f.stringEnd(at)
+		if f.mayClose(at) {
+			return f.stringEnd(at)
+		}
 	case '`':
 		if f.script {
 			return f.templateEnd(at+1, 0)
 		}
 	case '/':
-		if f.script && f.expectsValue() {
+		if f.script && f.mayClose(at) && f.expectsValue() {
 			return f.patternEnd(at)
 		}
 	case '@':
@@ -203,8 +208,8 @@ func (f *file) literalEnd(at int) int {
 	return at
 }
 
-// maxLiteral is how far the end of a regular expression is sought, so that a long line of slashes is not quadratic.
-const maxLiteral = 1 << 14
+// mayClose reports whether the quote or slash at an offset may still be closed on its line.
+func (f *file) mayClose(at int) bool { return at >= f.unclosedUntil[f.source[at]] }
 
 // stringEnd takes a quote that is not closed on its line for punctuation, as an apostrophe in JSX is.
 func (f *file) stringEnd(at int) int {
@@ -225,6 +230,7 @@ func (f *file) stringEnd(at int) int {
 		case c == quote[0] && strings.HasPrefix(f.source[i:], quote):
 			return i + len(quote)
 		case c == '\n' && !spansLines:
+			f.unclosedUntil[f.source[at]] = i
 			return at
 		}
 	}
@@ -257,8 +263,8 @@ func (f *file) expectsValue() bool {
 }
 
 func (f *file) patternEnd(at int) int {
-	inClass := false
-	for i := at + 1; i < min(len(f.source), at+maxLiteral) && f.source[i] != '\n'; i++ {
+	i, inClass := at+1, false
+	for ; i < len(f.source) && f.source[i] != '\n'; i++ {
 		switch f.source[i] {
 		case '\\':
 			i++
@@ -272,5 +278,6 @@ func (f *file) patternEnd(at int) int {
 			}
 		}
 	}
+	f.unclosedUntil['/'] = i
 	return at
 }
