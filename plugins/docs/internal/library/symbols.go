@@ -104,12 +104,13 @@ func (ps *Packages) Declaring(
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	for _, p := range unlisted {
-		if d.Unchecked = len(d.Found) == 0 && ctx.Err() != nil; d.Unchecked || len(d.Found) > 0 {
+		if len(d.Found) > 0 || ctx.Err() != nil {
 			break
 		}
 		if names, _ := reference.Names(ctx, p, symbols); declares(names) { // An error leaves the names that had been read.
 			d.Found = append(d.Found, p)
 		}
 	}
+	d.Unchecked = d.Unlisted && len(d.Found) == 0 && ctx.Err() != nil
 	return d
 }
