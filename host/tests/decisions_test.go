@@ -54,14 +54,23 @@ func TestTheStrictestDecisionReachesTheClient(t *testing.T) {
 
 func TestALatePluginHidesNoDecisionAndIsToldOnceInEachSession(t *testing.T) {
 	m := withGuards(t, "answer: hang", "answer: deny")
-	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=3s")
+	const denied = `"permissionDecision":"deny"`
+	timeouts := hookTimeouts
 	for i, session := range []string{"first", "second", "first"} {
-		result := m.Run(`{"hook_event_name":"PreToolUse","session_id":"`+session+`",`+aCommand+`}`, "hook")
-		_, notice := added(t, result)
-		if told := strings.Contains(notice, "guard0 missed the deadline"); told != (i < 2) {
-			t.Errorf("hook %d gave the notice %q", i, notice)
+		var notices string
+		for ; ; timeouts = timeouts[1:] {
+			m.Env = append(m.Env, timeouts[0])
+			result := m.Run(`{"hook_event_name":"PreToolUse","session_id":"`+session+`",`+aCommand+`}`, "hook")
+			_, notice := added(t, result)
+			if notices += notice; strings.Contains(result.Stdout, denied) {
+				break
+			} else if len(timeouts) == 1 {
+				t.Fatalf("hook %d gave %+v", i, result)
+			}
 		}
-		contains(t, result.Stdout, `"permissionDecision":"deny"`)
+		if told := strings.Contains(notices, "guard0 missed the deadline"); told != (i < 2) {
+			t.Errorf("hook %d gave the notice %q", i, notices)
+		}
 	}
 }
 

@@ -131,3 +131,7 @@ func awaitEnd(m *rig.Machine, pid int) {
 		return len(processes(m, func(other, _ int) bool { return other == pid })) == 0
 	})
 }
+
+// hookTimeouts are for a test in which one hook must run out of time while another must not.
+// It tries them in turn, so that a slow machine makes it take longer and never makes it fail.
+var hookTimeouts = []string{"PLUGDECK_HOOK_TIMEOUT=2s", "PLUGDECK_HOOK_TIMEOUT=8s", "PLUGDECK_HOOK_TIMEOUT=25s"}

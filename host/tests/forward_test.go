@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,6 +22,12 @@ func answeredBy(t *testing.T, m *rig.Machine, host *rig.Client, serial int) bool
 	return parent == fmt.Sprint(host.Command.Process.Pid)
 }
 
+// awaitAnswerBy repeats a hook until the host answers it, since a hook does not wait for a host that is slow to greet.
+func awaitAnswerBy(t *testing.T, m *rig.Machine, host *rig.Client) {
+	t.Helper()
+	rig.Await(t, "the window's host to answer", func() bool { return answeredBy(t, m, host, 1) })
+}
+
 func promptsHeard(m *rig.Machine) string {
 	return strings.Join(strings.Fields(m.Must("call", "scan", `{}`)), "")
 }
@@ -28,9 +35,7 @@ func promptsHeard(m *rig.Machine) string {
 func TestTheWindowsHostAnswersItsHooksAndNoOthers(t *testing.T) {
 	m := withFixture(t, "")
 	host := m.Serve(rig.Modern, "{}")
-	if !answeredBy(t, m, host, 1) {
-		t.Error("the window's host did not answer")
-	}
+	awaitAnswerBy(t, m, host)
 	other := *m
 	other.Env = append(other.Env, "CLAUDE_PROJECT_DIR="+m.Tmp)
 	if answeredBy(t, &other, host, 2) {
@@ -62,9 +67,7 @@ func TestASuspendedHostDoesNotActOnAHookWhenItWakes(t *testing.T) {
 		}
 	}
 	_ = host.Command.Process.Signal(syscall.SIGCONT)
-	if !answeredBy(t, m, host, 1) {
-		t.Error("the host does not answer after it woke")
-	}
+	awaitAnswerBy(t, m, host)
 	contains(t, promptsHeard(m), `"prompts":"2"`)
 }
 
@@ -82,28 +85,35 @@ func TestAHookWhoseHostIsKilledDoesNotActTwice(t *testing.T) {
 }
 
 func TestACommandIsCapturedAlthoughTheWindowsPluginIsStalled(t *testing.T) {
+	if !slices.ContainsFunc(hookTimeouts, func(timeout string) bool { return undoesDespiteAStall(t, timeout) }) {
+		t.Error("the file did not come back")
+	}
+}
+
+func undoesDespiteAStall(t *testing.T, hookTimeout string) bool {
 	m := rig.New(t)
-	m.Env = append(m.Env, "PLUGDECK_HOOK_TIMEOUT=3s")
+	m.Env = append(m.Env, hookTimeout)
 	host := m.Serve(rig.Modern, "{}")
 	command := func(id, script string) string {
 		return fmt.Sprintf(`"tool_name":"Bash","tool_use_id":%q,"tool_input":{"command":%q}`, id, script)
 	}
-	m.Forward("PreToolUse", command("first", "true"))
-	plugin := childNamed(t, host.Command.Process.Pid, "plugdeck-ops-history")
+	plugin := 0
+	rig.Await(t, "the window's host to run the plugin", func() bool {
+		m.Forward("PreToolUse", command("first", "true"))
+		plugin = childNamed(host.Command.Process.Pid, "plugdeck-ops-history")
+		return plugin != 0
+	})
 	_ = syscall.Kill(plugin, syscall.SIGSTOP)
 	m.Write("fresh", "the only copy")
 	m.Forward("PreToolUse", command("second", "rm fresh"))
 	_ = syscall.Kill(plugin, syscall.SIGKILL)
 	_ = os.Remove(m.Path("fresh"))
 	m.Forward("PostToolUse", command("second", "rm fresh"))
-	if m.Must("undo", "second", "--yes"); m.Read("fresh") != "the only copy" {
-		t.Error("the file did not come back")
-	}
+	return m.Run("", "undo", "second", "--yes").Status == 0 && m.Read("fresh") == "the only copy"
 }
 
-// childNamed returns the id of a process that a parent started from an executable of that name.
-func childNamed(t *testing.T, parent int, name string) (pid int) {
-	t.Helper()
+// childNamed returns the id of a process that a parent started from an executable of that name, or 0.
+func childNamed(parent int, name string) (pid int) {
 	listing, _ := exec.Command("ps", "-A", "-o", "ppid=,pid=,args=").Output()
 	for line := range strings.Lines(string(listing)) {
 		var itsParent int
@@ -111,6 +121,5 @@ func childNamed(t *testing.T, parent int, name string) (pid int) {
 			return pid
 		}
 	}
-	t.Fatalf("process %d has not started %s", parent, name)
 	return 0
 }

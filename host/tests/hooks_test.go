@@ -75,7 +75,7 @@ func TestAHookThatWaitsForItsInputCanBeStopped(t *testing.T) {
 	}
 	_, _ = input.Write(make([]byte, 1<<20)) // more than a pipe holds, so it is reading
 	_ = hook.Process.Signal(os.Interrupt)
-	stuck := time.AfterFunc(20*time.Second, func() { _ = hook.Process.Kill() })
+	stuck := time.AfterFunc(rig.Patience, func() { _ = hook.Process.Kill() })
 	defer stuck.Stop()
 	if err := hook.Wait(); err != nil {
 		t.Error(err)

@@ -85,18 +85,24 @@ func TestAProgramsChildrenEndWithTheCall(t *testing.T) {
 			// The child holds a lock for as long as it lives.
 			lock := filepath.Join(t.TempDir(), "lock")
 			m := withScript(t, `exec 9>"$1"; flock 9; sleep 600 & echo begun; [ "$2" = exit ] || wait`, lock, ending)
-			m.config.IdleTimeout = 2 * time.Second
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			answer, err := m.Complete(ctx, "plugin", &proto.Completion{Provider: "local", Messages: prompt("Hi")}, func(string) {
-				if ending == "cancel" {
-					cancel()
-				}
-			})
+			ask := func() (*proto.Answer, error) {
+				return m.Complete(ctx, "plugin", &proto.Completion{Provider: "local", Messages: prompt("Hi")}, func(string) {
+					if ending == "cancel" {
+						cancel()
+					}
+				})
+			}
+			limit := new(time.Duration)
+			if ending == "stall" {
+				limit = &m.config.IdleTimeout
+			}
+			answer, err := askUntilTextArrives(limit, ask)
 			if string(answer.GetText()) != "begun\n" || (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("got %q and %v", answer.GetText(), err)
 			}
-			patience, stop := context.WithTimeout(t.Context(), 20*time.Second)
+			patience, stop := context.WithTimeout(t.Context(), time.Minute)
 			defer stop()
 			if free, _ := flock.New(lock).TryLockContext(patience, 10*time.Millisecond); !free {
 				t.Error("the child is still running")

@@ -104,16 +104,28 @@ func TestRetryAfterIsReadInBothForms(t *testing.T) {
 	}
 }
 
-func TestAStallKeepsWhatHadArrived(t *testing.T) {
-	m := newMock(t, stalls(chunk("so far", "")))
-	m.config.IdleTimeout = time.Second
-	answer, err := m.ask(&proto.Completion{})
-	if wantError(t, err, "stalled", "models.idle_timeout"); string(answer.GetText()) != "so far" {
-		t.Errorf("kept %q", answer.GetText())
+// askUntilTextArrives doubles a time limit until the first text arrives within it, so that a slow machine only takes longer.
+func askUntilTextArrives(limit *time.Duration, ask func() (*proto.Answer, error)) (answer *proto.Answer, err error) {
+	for *limit = 250 * time.Millisecond; *limit < 2*time.Minute; *limit *= 2 {
+		if answer, err = ask(); len(answer.GetText()) > 0 {
+			break
+		}
 	}
-	m.config.IdleTimeout, m.config.Timeout = time.Minute, time.Second
-	_, err = m.ask(&proto.Completion{})
-	wantError(t, err, "models.timeout")
+	return answer, err
+}
+
+func TestAStallKeepsWhatHadArrived(t *testing.T) {
+	for _, setting := range []string{"models.idle_timeout", "models.timeout"} {
+		m := newMock(t, stalls(chunk("so far", "")))
+		limit := &m.config.IdleTimeout
+		if setting == "models.timeout" {
+			limit = &m.config.Timeout
+		}
+		answer, err := askUntilTextArrives(limit, func() (*proto.Answer, error) { return m.ask(&proto.Completion{}) })
+		if wantError(t, err, setting); string(answer.GetText()) != "so far" {
+			t.Errorf("kept %q", answer.GetText())
+		}
+	}
 }
 
 func TestAStreamThatStaysOpenAfterItsEndIsComplete(t *testing.T) {

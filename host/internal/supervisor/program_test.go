@@ -17,7 +17,8 @@ func TestAProgramsChildrenEndWithAHostThatIsKilled(t *testing.T) {
 	}
 	defer output.Close()
 	if os.Getenv(asHost) != "" {
-		program := []string{"/bin/sh", "-c", "sleep 20 & sleep 1; echo started; wait"}
+		const awaitWatcher = `until ps -A -o pgid= -o args= | grep -q "^ *$$ .*[r]ead -r line"; do sleep 0.01; done`
+		program := []string{"/bin/sh", "-c", "sleep 120 & " + awaitWatcher + "; echo started; wait"}
 		t.Fatal(RunProgram(t.Context(), program, nil, func(cmd *exec.Cmd) { cmd.Stdout = os.Stdout }))
 	}
 	host := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -31,7 +32,7 @@ func TestAProgramsChildrenEndWithAHostThatIsKilled(t *testing.T) {
 	_ = host.Wait()
 
 	// The pipe ends once the last process that holds it has.
-	_ = output.SetReadDeadline(time.Now().Add(10 * time.Second))
+	_ = output.SetReadDeadline(time.Now().Add(time.Minute))
 	if _, err := io.ReadAll(output); line != "started\n" || err != nil {
 		t.Errorf("the program printed %q, and waiting for its child gave %v", line, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,8 +23,10 @@ func TestBrowserShowsProgressUntilIndexingIsDone(t *testing.T) {
 	// Another window's indexing uses up the first request's time.
 	lock := flock.New(cache(t, host) + ".update")
 	check(t, lock.Lock())
-	defer time.AfterFunc(2*time.Second, func() { _ = lock.Close() }).Stop()
+	host.Write("README.md", "The project is indexed first, so its progress shows that the request's second has begun.")
 	host, _ = window(host)
+	release := sync.OnceFunc(func() { time.AfterFunc(time.Second, func() { _ = lock.Close() }) })
+	host.OnProgress = func(_, _ float64, _ string) { release() }
 	html, err := host.Show("browser", nil)
 	check(t, err)
 	wantText(t, html, "Indexing d", "of 300 files", "data-poll")

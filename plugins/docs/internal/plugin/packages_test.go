@@ -79,6 +79,10 @@ func answer(host *sdktest.Host, name, query string) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
+	// A query reads packages only for a moment. Where that was not enough, the job reads the rest.
+	if strings.Contains(result.Note, "still being read") && len(host.PendingJobs()) > 0 && host.RunJobs() == nil {
+		return answer(host, name, query)
+	}
 	var text strings.Builder
 	for _, hit := range result.Results {
 		fmt.Fprintf(&text, "%s %s: %s\n", hit.Path, hit.Heading, strings.ReplaceAll(hit.Snippet, "\n", " / "))

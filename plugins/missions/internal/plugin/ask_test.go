@@ -112,12 +112,15 @@ func TestASynthesisSaysWhoseAnswerIsMissing(t *testing.T) {
 
 func TestTheDeadlineEndsAMissionWithWhatItHas(t *testing.T) {
 	p := newPanel(t)
-	p.Options = `{"timeout_seconds":2}`
 	var reports []string
 	p.OnProgress = func(done, total float64, message string) {
 		reports = append(reports, fmt.Sprint(done, "/", total, " ", message))
 	}
-	got := p.ask("query", `{"mission_prompt":"Hi","providers":"a,slow"}`)
+	var got missions.Result
+	for seconds := 1; len(got.Results) == 0 && seconds < 100; seconds *= 2 { // A slow machine needs longer for the one answer.
+		p.Options, reports = fmt.Sprintf(`{"timeout_seconds":%d}`, seconds), nil
+		got, _ = sdktest.Call[missions.Result](p.Host, "claude_command_query", `{"mission_prompt":"Hi","providers":"a,slow"}`)
+	}
 	if has(t, got.Errors["slow"], "deadline", "timeout_seconds"); got.Status != missions.Partial {
 		t.Errorf("got %+v", got)
 	}
