@@ -138,7 +138,7 @@ func (a *app) pluginAdd() *cobra.Command {
 			return err
 		}
 		wrote(false, k.UserFile, "plugins."+*name)
-		return a.syncHooks(ctx, k)
+		return syncHooks(ctx, k)
 	})
 	return command
 }

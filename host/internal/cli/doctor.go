@@ -16,12 +16,12 @@ import (
 func (a *app) doctor() *cobra.Command {
 	command := &cobra.Command{Use: "doctor", Short: "Say what is wrong, and how to mend it", Args: between(0, 0)}
 	asJSON := jsonFlag(command)
-	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error { return a.examine(ctx, k, *asJSON) })
+	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error { return examine(ctx, k, *asJSON) })
 	return command
 }
 
-func (a *app) examine(ctx context.Context, k *kernel.Kernel, asJSON bool) error {
-	findings := doctor.Examine(ctx, k, a.named(k))
+func examine(ctx context.Context, k *kernel.Kernel, asJSON bool) error {
+	findings := doctor.Examine(ctx, k)
 	if asJSON {
 		if err := printJSON(map[string][]doctor.Finding{"findings": findings}); err != nil {
 			return err

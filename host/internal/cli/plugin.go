@@ -67,17 +67,14 @@ func (a *app) pluginSwitch(verb, state string, on bool) *cobra.Command {
 			if cfg, err := k.Config(); err == nil && on != cfg.Plugins[args[0]].On() {
 				say("That is overruled here: this project's .claude/plugdeck.yaml, or a PLUGDECK_PLUGINS_* variable, says otherwise.")
 			}
-			return a.syncHooks(ctx, k)
+			return syncHooks(ctx, k)
 		}),
 	}
 }
 
-func (a *app) syncHooks(ctx context.Context, k *kernel.Kernel) error {
-	edits, err := register.SyncAll(ctx, k, a.named(k))
-	for _, edit := range edits {
-		wrote(false, edit.Path, edit.What)
-	}
-	if err != nil {
+func syncHooks(ctx context.Context, k *kernel.Kernel) error {
+	edits, err := register.SyncAll(ctx, k)
+	if wroteAll(false, edits); err != nil {
 		return fmt.Errorf("the change is saved, but some registered hooks could not be brought up to date: %w", err)
 	}
 	return nil
@@ -129,7 +126,7 @@ func (a *app) pluginRemove() *cobra.Command {
 		} else {
 			say("Deleted the data of %s.", name)
 		}
-		return a.syncHooks(ctx, k)
+		return syncHooks(ctx, k)
 	})
 	return command
 }

@@ -18,14 +18,6 @@ import (
 // localSettings is one user's file in a project, which set-up steps write to.
 const localSettings = ".claude/settings.local.json"
 
-// named returns the configuration file, if --config named it.
-func (a *app) named(k *kernel.Kernel) string {
-	if a.configFlag == "" {
-		return ""
-	}
-	return k.UserFile
-}
-
 // placeCommand makes a command that acts on one scope.
 func (a *app) placeCommand(name, summary string, do func(context.Context, register.Place) error) *cobra.Command {
 	command := &cobra.Command{Use: name, Short: summary, Args: between(0, 0)}
@@ -33,7 +25,7 @@ func (a *app) placeCommand(name, summary string, do func(context.Context, regist
 		"local (you, in this project), project (everyone in it) or user (you, everywhere)")
 	dryRun := command.Flags().Bool("dry-run", false, "say what would be written, and write nothing")
 	command.RunE = a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error {
-		place := register.Place{Kernel: k, Scope: claude.Scope(strings.ToLower(*scope)), Config: a.named(k), DryRun: *dryRun}
+		place := register.Place{Kernel: k, Scope: claude.Scope(strings.ToLower(*scope)), DryRun: *dryRun}
 		if !slices.Contains(claude.Scopes(), place.Scope) {
 			return fmt.Errorf("--scope must be local, project or user, not %q", *scope)
 		}
@@ -54,15 +46,19 @@ func wrote(dryRun bool, path, what string) {
 	say("%s %s (%s)", verb, path, what)
 }
 
+func wroteAll(dryRun bool, edits []register.Edit) {
+	for _, edit := range edits {
+		wrote(dryRun, edit.Path, edit.What)
+	}
+}
+
 func (a *app) register() *cobra.Command {
 	return a.placeCommand("register", "Add the server and its hooks to Claude Code", join)
 }
 
 func join(ctx context.Context, place register.Place) error {
 	edits, err := place.Register(ctx)
-	for _, edit := range edits {
-		wrote(place.DryRun, edit.Path, edit.What)
-	}
+	wroteAll(place.DryRun, edits)
 	switch {
 	case err != nil:
 		return err
@@ -91,9 +87,7 @@ func join(ctx context.Context, place register.Place) error {
 
 func exclude(ctx context.Context, place register.Place, paths []string) error {
 	edits, err := place.Exclude(ctx, paths)
-	for _, edit := range edits {
-		wrote(place.DryRun, edit.Path, edit.What)
-	}
+	wroteAll(place.DryRun, edits)
 	return err
 }
 
@@ -101,17 +95,14 @@ func (a *app) unregister() *cobra.Command {
 	const summary = "Take the server and its hooks out of Claude Code, and take back what setup wrote"
 	return a.placeCommand("unregister", summary, func(ctx context.Context, place register.Place) error {
 		edits, err := place.Unregister(ctx)
-		for _, edit := range edits {
-			wrote(place.DryRun, edit.Path, "without "+edit.What)
+		if wroteAll(place.DryRun, edits); err != nil {
+			return err
 		}
-		if err == nil && len(edits) == 0 {
+		if len(edits) == 0 {
 			say("Not registered in the %s scope.", place.Scope)
 		}
-		if others, _ := register.Projects(); err == nil && place.Scope == claude.Local && !place.DryRun && len(others) > 0 {
+		if others, _ := register.Projects(); place.Scope == claude.Local && !place.DryRun && len(others) > 0 {
 			say("The hooks stay in your settings, and act only in: %s", strings.Join(others, ", "))
-		}
-		if err != nil {
-			return err
 		}
 		return takeBack(ctx, place)
 	})

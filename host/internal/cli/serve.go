@@ -26,7 +26,7 @@ func (a *app) serve() *cobra.Command {
 		Use: "serve", Short: "Serve MCP over stdio, or over HTTP with the dashboard", Args: between(0, 0),
 		RunE: a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error {
 			if address != "" {
-				return a.serveHTTP(ctx, k, address, false)
+				return serveHTTP(ctx, k, address, false)
 			}
 			live, err := k.Start(ctx)
 			if err != nil {
@@ -52,14 +52,14 @@ func (a *app) dashboard() *cobra.Command {
 	command := &cobra.Command{
 		Use: "dashboard", Short: "Open the dashboard in a browser", Args: between(0, 0),
 		RunE: a.run(func(ctx context.Context, k *kernel.Kernel, _ []string) error {
-			return a.serveHTTP(ctx, k, address, true)
+			return serveHTTP(ctx, k, address, true)
 		}),
 	}
 	command.Flags().StringVar(&address, "http", anyPort, "listen on this loopback `address`")
 	return command
 }
 
-func (a *app) serveHTTP(ctx context.Context, k *kernel.Kernel, address string, browse bool) error {
+func serveHTTP(ctx context.Context, k *kernel.Kernel, address string, browse bool) error {
 	server, err := web.Listen(address, os.Getenv("PLUGDECK_HTTP_TOKEN"))
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (a *app) serveHTTP(ctx context.Context, k *kernel.Kernel, address string, b
 			warn(fmt.Errorf("no browser could be opened, so open the address yourself: %w", err))
 		}
 	}
-	return server.Serve(ctx, mcp, dashboard.New(live, a.named(k)))
+	return server.Serve(ctx, mcp, dashboard.New(live))
 }
 
 func openBrowser(url string) error {

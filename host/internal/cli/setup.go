@@ -45,8 +45,8 @@ func (a *app) setup() *cobra.Command {
 		}
 		if !place.DryRun {
 			fmt.Println()
-			err := a.examine(ctx, place.Kernel, false)
-			if a.welcome(ctx, place.Kernel, c); len(failures) == 0 {
+			err := examine(ctx, place.Kernel, false)
+			if welcome(ctx, place.Kernel, c); len(failures) == 0 {
 				return err
 			}
 		}
@@ -106,10 +106,10 @@ func contentsOf(paths [][]byte) map[string][]byte {
 }
 
 // welcome ends set-up with how the project stands, and what to try.
-func (a *app) welcome(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) {
+func welcome(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) {
 	const suggestions = 3
 	fmt.Println()
-	printTiles(status.Of(ctx, k, c, a.named(k)).Tiles)
+	printTiles(status.Of(ctx, k, c).Tiles)
 	count := 0
 	for _, plugin := range c.ByGroup() {
 		if suggestion := plugin.Manifest.GetSuggestion(); suggestion != "" && plugin.Err == nil && count < suggestions {

@@ -20,7 +20,7 @@ func (a *app) showStatus(ctx context.Context, k *kernel.Kernel, _ []string) erro
 		return err
 	}
 	fmt.Println(terminal.Styled("bold", terminal.Harmless(k.Project)))
-	printTiles(status.Of(ctx, k, c, a.named(k)).Tiles)
+	printTiles(status.Of(ctx, k, c).Tiles)
 	fmt.Println(terminal.Styled("dim", "More: plugdeck dashboard, plugdeck doctor, plugdeck --help"))
 	return nil
 }

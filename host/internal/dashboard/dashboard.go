@@ -31,17 +31,15 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 type dashboard struct {
-	live *kernel.Live
-	// config is the file that --config named, or empty.
-	config    string
+	live      *kernel.Live
 	templates *template.Template
 	// questions holds a channel for each dialog that is open.
 	questions sync.Map
 }
 
 // New returns the dashboard of a running host.
-func New(live *kernel.Live, config string) http.Handler {
-	d := &dashboard{live: live, config: config}
+func New(live *kernel.Live) http.Handler {
+	d := &dashboard{live: live}
 	d.templates = template.Must(template.New("").Funcs(template.FuncMap{"comma": humanize.Comma}).ParseFS(files, "templates/*"))
 	static, _ := fs.Sub(files, "static") // Reading what is embedded cannot fail.
 	mux := http.NewServeMux()
@@ -124,7 +122,7 @@ func (d *dashboard) renderOwn(w http.ResponseWriter, r *http.Request, f frame, n
 
 func (d *dashboard) showOverview(w http.ResponseWriter, r *http.Request) {
 	c := d.live.Catalog()
-	page := overview{Status: status.Of(r.Context(), d.live.Kernel, c, d.config), Plugins: c.ByGroup()}
+	page := overview{Status: status.Of(r.Context(), d.live.Kernel, c), Plugins: c.ByGroup()}
 	// A plugin's tile shows its error.
 	page.Problems = slices.DeleteFunc(slices.Clone(c.Problems), func(err error) bool {
 		return slices.ContainsFunc(c.Plugins, func(plugin *catalog.Plugin) bool { return errors.Is(err, plugin.Err) })

@@ -77,7 +77,7 @@ func (d *dashboard) switchPlugin(r *http.Request, form url.Values, _ kernel.Call
 	if err := d.live.Switch(r.Context(), name, state == "on"); err != nil {
 		return nil, err
 	}
-	_, err := register.SyncAll(r.Context(), d.live.Kernel, d.config)
+	_, err := register.SyncAll(r.Context(), d.live.Kernel)
 	d.live.Refresh(r.Context())
 	notice := name + " is " + state + ", in every project."
 	if plugin, _ := d.live.Catalog().Plugin(name); plugin != nil && state == "off" && len(d.manifestOf(plugin).GetHooks()) > 0 {

@@ -52,8 +52,8 @@ func (r *report) add(level Level, subject, format string, args ...any) {
 	r.findings = append(r.findings, Finding{level, subject, mask.Text(fmt.Sprintf(format, args...))})
 }
 
-// Examine runs every check. config is the file that --config named, or empty.
-func Examine(ctx context.Context, k *kernel.Kernel, config string) []Finding {
+// Examine runs every check.
+func Examine(ctx context.Context, k *kernel.Kernel) []Finding {
 	r := &report{Kernel: k}
 	c, err := k.Load(ctx, kernel.Loading{Wait: supervisor.StartTimeout + time.Second})
 	if err != nil {
@@ -66,7 +66,7 @@ func Examine(ctx context.Context, k *kernel.Kernel, config string) []Finding {
 	r.data(ctx)
 	if c != nil {
 		r.plugins(ctx, c)
-		r.registration(ctx, c, config)
+		r.registration(ctx, c)
 		r.providers(c)
 	}
 	r.background(ctx)
@@ -227,8 +227,8 @@ func tail(path string) string {
 }
 
 // Registration is the part of [Examine] that asks how Claude Code is told of plugdeck.
-func Registration(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string) []Finding {
+func Registration(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) []Finding {
 	r := &report{Kernel: k}
-	r.registration(ctx, c, config)
+	r.registration(ctx, c)
 	return r.findings
 }

@@ -16,14 +16,14 @@ import (
 
 const client = "Claude Code"
 
-func (r *report) registration(ctx context.Context, c *catalog.Catalog, config string) {
+func (r *report) registration(ctx context.Context, c *catalog.Catalog) {
 	if _, err := register.Projects(); err != nil {
 		r.add(Wrong, client, "%v", err)
 	}
 	before := len(r.findings)
 	var hookFiles, scopes []string
 	for _, scope := range claude.Scopes() {
-		place := register.Place{Kernel: r.Kernel, Scope: scope, Config: config, DryRun: true}
+		place := register.Place{Kernel: r.Kernel, Scope: scope, DryRun: true}
 		server, registered, err := place.Entry()
 		if err != nil {
 			r.add(Wrong, client, "%v", err)

@@ -27,7 +27,9 @@ type Kernel struct {
 	Dir, Project string
 	// UserFile is the user's configuration file, which may not exist.
 	UserFile string
-	DataDir  string
+	// NamedFile is UserFile if --config named it, and is otherwise empty. What is registered must then name it too.
+	NamedFile string
+	DataDir   string
 	// Executable is the host's own, with links resolved.
 	Executable string
 
@@ -57,6 +59,9 @@ func Open(configFlag string, log io.Writer) (*Kernel, error) {
 		UserFile: userFile, DataDir: dataDir, Executable: project.Resolve(executable),
 		Log:   hclog.New(&hclog.LoggerOptions{Name: "plugdeck", Level: hclog.Warn, Output: log}),
 		Store: store.In(dataDir),
+	}
+	if configFlag != "" {
+		k.NamedFile = userFile
 	}
 	k.Supervisor = supervisor.New(k.Log, k.Cache("manifests"))
 	dir, err := os.Getwd()

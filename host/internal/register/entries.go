@@ -20,7 +20,7 @@ func ourServer(server claude.Server) bool {
 
 // setServer keeps the other keys of an entry that is there, such as the user's env.
 func setServer(document []byte, servers claude.Servers, l launch) ([]byte, error) {
-	want := claude.Server{Type: "stdio", Command: l.executable, Args: append([]string{"serve"}, l.flags...)}
+	want := claude.Server{Type: "stdio", Command: l.executable, Args: append([]string{"serve"}, l.flags()...)}
 	var have claude.Server
 	found, err := edit.GetJSON(document, &have, servers.At(serverKey)...)
 	switch {

@@ -2,13 +2,9 @@ package register
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/sdk/claude"
@@ -60,35 +56,14 @@ func (m matchers) hooks(command claude.Hook) []claude.Hook {
 	return hooks
 }
 
-// hookCommand returns what a scope's hooks run: the small client if it stands beside the executable.
-// A list of arguments spares the client a shell. Clients before 2.1 drop that list and give the rest
-// to a shell, so it is used only where plugdeck-hook can do without it.
-func (l launch) hookCommand(scope claude.Scope) claude.Hook {
-	args := slices.Concat(l.flags, []string{"--scope", string(scope)})
-	client := l.executable + "-hook"
-	if _, err := os.Stat(client); err != nil || !filepath.IsAbs(client) {
-		return l.plainHookCommand(scope)
-	}
-	if len(l.flags) == 0 && scope != claude.Local && shellescape.Quote(client) == client {
-		return claude.Hook{Command: client, Args: args}
-	}
-	return claude.Hook{Command: shellescape.QuoteCommand(append([]string{client}, args...))}
-}
-
-// plainHookCommand does the same as the small client, and takes longer to start.
-func (l launch) plainHookCommand(scope claude.Scope) claude.Hook {
-	command := slices.Concat([]string{l.executable, "hook"}, l.flags, []string{"--scope", string(scope)})
-	return claude.Hook{Command: shellescape.QuoteCommand(command)}
-}
-
 // HasUserHooks reports whether plugdeck's hooks are registered for all of the user's projects.
-func HasUserHooks() bool { return hasHooks(userSettings(), claude.User) }
+func HasUserHooks() bool { return len(hooksIn(userSettings(), claude.User)) > 0 }
 
-// hasHooks reports whether a settings file holds our hooks for a scope.
-func hasHooks(file claude.File, scope claude.Scope) bool {
+// hooksIn returns our hooks for a scope in a settings file.
+func hooksIn(file claude.File, scope claude.Scope) []claude.Hook {
 	document, _ := file.Read() // The client runs no hook from a file that cannot be read.
 	hooks, _ := ourHooks(document, scope)
-	return len(hooks) > 0
+	return hooks
 }
 
 // union returns a matcher for the client that lets through at least what these

@@ -31,8 +31,8 @@ func TestOurHookIsKnownWhereverItWasInstalled(t *testing.T) {
 		paths = append(paths, folder+"/plugdeck")
 	}
 	for _, path := range paths {
-		for _, flags := range [][]string{nil, {"--config", "/a b/it's.yaml"}} {
-			if command := (launch{path, flags}).hookCommand(claude.User); !isOurs(t, command) {
+		for _, config := range []string{"", "/a b/it's.yaml"} {
+			if command := (launch{path, config}).hookCommand(claude.User); !isOurs(t, command) {
 				t.Errorf("not known: %v", command)
 			}
 		}

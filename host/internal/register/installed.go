@@ -14,7 +14,7 @@ import (
 	"plugdeck/sdk/claude"
 )
 
-// PluginName is what plugdeck is called as a plugin of Claude Code, and PluginScope is the scope that the hooks of that name.
+// PluginName is what plugdeck is called as a plugin of Claude Code, and PluginScope is the --scope that its hooks pass.
 const (
 	PluginName  = "plugdeck"
 	PluginScope = "plugin"
@@ -98,7 +98,7 @@ func Hooked(k *kernel.Kernel) bool {
 // HookedOtherwise is [Hooked] without this place's own hooks.
 func (p Place) HookedOtherwise() bool {
 	match, _ := Lookup(p.Kernel.Dir)
-	usesSharedHooks := p.Scope != claude.Local && match != nil && hasHooks(userSettings(), SharedScope)
+	usesSharedHooks := p.Scope != claude.Local && match != nil && len(hooksIn(userSettings(), SharedScope)) > 0
 	if usesSharedHooks || AsPlugin(p.Kernel.Project).Works() {
 		return true
 	}

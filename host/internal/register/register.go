@@ -4,11 +4,6 @@ package register
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"plugdeck/host/internal/kernel"
@@ -28,8 +23,6 @@ type Edit struct {
 type Place struct {
 	Kernel *kernel.Kernel
 	Scope  claude.Scope
-	// Config is a configuration file to name in the commands, or empty.
-	Config string
 	DryRun bool
 }
 
@@ -92,41 +85,6 @@ func (p Place) HookExecutable(server claude.Server) string {
 // ShouldMove reports whether the hooks are in the project, and Register would move them out of it.
 func (p Place) ShouldMove() bool { return p.canShare() && !p.listed() }
 
-// launch is how the client runs us: the executable, and the arguments that follow the command's name.
-type launch struct {
-	executable string
-	flags      []string
-}
-
-func (p Place) launch() (launch, error) {
-	if p.Scope == claude.Project { // teammates share these files
-		if p.Config != "" {
-			return launch{}, errors.New("--config names a path on this machine, which would break teammates: " +
-				"use --scope local, or set PLUGDECK_CONFIG")
-		}
-		return launch{executable: "plugdeck"}, nil
-	}
-	l := launch{executable: p.Kernel.Executable}
-	// A link on the PATH outlasts the versioned folder that it points into.
-	if link, err := exec.LookPath("plugdeck"); err == nil && filepath.IsAbs(link) && sameFile(link, l.executable) {
-		l.executable = link
-	}
-	if !ourExecutable(l.executable) {
-		return launch{}, fmt.Errorf("%s could not be told from other programs' entries later: "+
-			"give it a name that starts with plugdeck", l.executable)
-	}
-	if p.Config != "" {
-		l.flags = []string{"--config", p.Config}
-	}
-	return l, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
 // wanted returns what the plugins want of this place's hooks. Hooks that serve
 // several projects pass over this project's own configuration.
 func (p Place) wanted(ctx context.Context, shared bool) (matchers, error) {
@@ -142,14 +100,17 @@ func (p Place) wanted(ctx context.Context, shared bool) (matchers, error) {
 }
 
 // hooksStep puts the hooks in the scope's own settings.
-func (p Place) hooksStep(l launch, wanted matchers) step {
-	return step{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
-		return setHooks(old, p.Scope, wanted.hooks(l.hookCommand(p.Scope)))
-	}}
+func (p Place) hooksStep(command claude.Hook, wanted matchers) step {
+	return step{p.settings(), "the hooks", func(old []byte) ([]byte, error) { return setHooks(old, p.Scope, wanted.hooks(command)) }}
+}
+
+// noHooksStep takes them out again.
+func (p Place) noHooksStep(what string, before record) step {
+	return step{p.settings(), what, func(old []byte) ([]byte, error) { return removeHooks(old, p.Scope, before.Hooks) }}
 }
 
 // hasOwnHooks reports whether the scope's own settings hold hooks of ours.
-func (p Place) hasOwnHooks() bool { return hasHooks(p.settings(), p.Scope) }
+func (p Place) hasOwnHooks() bool { return len(hooksIn(p.settings(), p.Scope)) > 0 }
 
 // Register adds the server, and the hooks that the enabled plugins want.
 func (p Place) Register(ctx context.Context) ([]Edit, error) {
@@ -169,14 +130,12 @@ func (p Place) Register(ctx context.Context) ([]Edit, error) {
 	if shared {
 		steps = append(steps, p.joinSteps(l, wanted)...)
 	} else {
-		steps = append(steps, p.hooksStep(l, wanted))
+		steps = append(steps, p.hooksStep(l.hookCommand(p.Scope), wanted))
 	}
 	// The hooks in the project are removed last, so that it always has some.
 	moving, before := shared && p.hasOwnHooks(), p.loadRecord(ctx)
 	if moving {
-		steps = append(steps, step{p.settings(), "without the hooks, which moved", func(old []byte) ([]byte, error) {
-			return removeHooks(old, p.Scope, before.Hooks)
-		}})
+		steps = append(steps, p.noHooksStep("without the hooks, which moved", before))
 	}
 	edits, err := try(steps)
 	if err != nil || p.DryRun {
@@ -199,7 +158,7 @@ func (p Place) joinSteps(l launch, wanted matchers) []step {
 			list.HooksExisted = existed
 		}
 		list.Executable = l.executable
-		list.put(Project{Path: path, FolderID: folderid.Of(path), Config: p.Config, Hooks: wanted})
+		list.put(Project{Path: path, FolderID: folderid.Of(path), Config: l.config, Hooks: wanted})
 	})
 }
 
@@ -223,9 +182,7 @@ func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
 		})
 	}
 	if p.Scope != claude.Local || p.hasOwnHooks() {
-		steps = append(steps, step{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
-			return removeHooks(old, p.Scope, before.Hooks)
-		}})
+		steps = append(steps, p.noHooksStep("the hooks", before))
 	}
 	if !serverInUse {
 		steps = append(steps, step{p.servers().File, "the server", func(old []byte) ([]byte, error) {
@@ -234,10 +191,13 @@ func (p Place) Unregister(ctx context.Context) ([]Edit, error) {
 		}})
 	}
 	edits, err := try(steps)
-	if err != nil || p.DryRun {
-		return edits, err
+	if err == nil && !p.DryRun {
+		edits, err = apply(ctx, steps)
 	}
-	if edits, err = apply(ctx, steps); err != nil {
+	for i := range edits {
+		edits[i].What = "without " + edits[i].What
+	}
+	if err != nil || p.DryRun {
 		return edits, err
 	}
 	removeListIfEmpty()

@@ -28,7 +28,7 @@ func ConfigOf(server claude.Server) string {
 
 // usesConfig reports whether a registration that names this file, or none, runs under this command's configuration.
 func (p Place) usesConfig(named string) bool {
-	return named == p.Kernel.UserFile || named == "" && p.Config == ""
+	return named == p.Kernel.UserFile || named == "" && p.Kernel.NamedFile == ""
 }
 
 // SyncHooks brings the hooks of a registered place up to date, where they are. It keeps
@@ -42,21 +42,16 @@ func (p Place) SyncHooks(ctx context.Context) ([]Edit, error) {
 	if p.listed() {
 		return p.syncShared(ctx)
 	}
-	l := launch{executable: server.Command}
-	if named != "" {
-		l.flags = []string{"--config", named}
-	}
 	wanted, err := p.wanted(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	return p.run(ctx, []step{{p.settings(), "the hooks", func(old []byte) ([]byte, error) {
-		command := l.hookCommand(p.Scope)
-		if have, _ := ourHooks(old, p.Scope); len(have) > 0 && have[0].Command == l.plainHookCommand(p.Scope).Command {
-			command = l.plainHookCommand(p.Scope)
-		}
-		return setHooks(old, p.Scope, wanted.hooks(command))
-	}}})
+	l := launch{executable: server.Command, config: named}
+	command := l.hookCommand(p.Scope)
+	if have, plain := hooksIn(p.settings(), p.Scope), l.plainHookCommand(p.Scope); len(have) > 0 && have[0].Command == plain.Command {
+		command = plain
+	}
+	return p.run(ctx, []step{p.hooksStep(command, wanted)})
 }
 
 // syncShared brings the shared hooks up to date for all projects that use this configuration.
@@ -90,12 +85,12 @@ func (p Place) run(ctx context.Context, steps []step) ([]Edit, error) {
 
 // SyncAll brings hooks up to date in the three scopes of this project, and in
 // the local scope of every other project. It leaves other projects' shared files alone.
-func SyncAll(ctx context.Context, k *kernel.Kernel, config string) ([]Edit, error) {
-	local := Place{Kernel: k, Scope: claude.Local, Config: config}
+func SyncAll(ctx context.Context, k *kernel.Kernel) ([]Edit, error) {
+	local := Place{Kernel: k, Scope: claude.Local}
 	edits, sharedErr := local.syncShared(ctx)
 	places, err := local.unlisted(ctx)
 	failures := []error{sharedErr, err}
-	places = append(places, Place{Kernel: k, Scope: claude.Project, Config: config}, Place{Kernel: k, Scope: claude.User, Config: config})
+	places = append(places, Place{Kernel: k, Scope: claude.Project}, Place{Kernel: k, Scope: claude.User})
 	for _, place := range places {
 		made, err := place.SyncHooks(ctx)
 		edits, failures = append(edits, made...), append(failures, err)
@@ -122,7 +117,7 @@ func (p Place) unlisted(ctx context.Context) ([]Place, error) {
 			}
 			known := slices.ContainsFunc(places, func(other Place) bool { return other.Root() == r.Project })
 			if _, err := os.Stat(r.Project); err == nil && !known {
-				places = append(places, Place{Kernel: p.Kernel.At(r.Project), Scope: r.Scope, Config: p.Config})
+				places = append(places, Place{Kernel: p.Kernel.At(r.Project), Scope: r.Scope})
 			}
 		}
 	}

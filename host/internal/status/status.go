@@ -56,9 +56,9 @@ type Status struct {
 	Tiles  []Tile
 }
 
-// Of asks every plugin at once. config is the file that --config named, or empty.
-func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string) Status {
-	client := clientTile(ctx, k, c, config)
+// Of asks every plugin at once.
+func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Status {
+	client := clientTile(ctx, k, c)
 	s := Status{Hooked: register.Hooked(k) && client.Tone != Failure}
 	plugins := c.ByGroup()
 	tiles := make([]Tile, len(plugins))
@@ -73,9 +73,9 @@ func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string
 }
 
 // clientTile has the gravest thing that doctor would say of Claude Code, and is empty if all is well.
-func clientTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, config string) Tile {
+func clientTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Tile {
 	tile := Tile{Title: "Claude Code"}
-	for _, finding := range doctor.Registration(ctx, k, c, config) {
+	for _, finding := range doctor.Registration(ctx, k, c) {
 		text := strings.ToUpper(finding.Text[:1]) + finding.Text[1:] + "."
 		if finding.Level == doctor.Wrong && tile.Tone != Failure {
 			tile.Tone, tile.Summary = Failure, text
