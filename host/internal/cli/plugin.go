@@ -82,7 +82,7 @@ func syncHooks(ctx context.Context, k *kernel.Kernel) error {
 
 // confirm asks the user for a yes, in the same way as a plugin's Confirm.
 func (a *app) confirm(ctx context.Context, message string) error {
-	switch _, err := a.terminal.Ask(ctx, proto.Question_KIND_CONFIRM, message); {
+	switch err := a.terminal.Confirm(ctx, message); {
 	case errors.Is(err, kernel.ErrNobodyToAsk):
 		return errors.New("this needs your approval, so nothing was done: run it in a terminal")
 	case err != nil:

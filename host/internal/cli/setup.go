@@ -18,6 +18,7 @@ import (
 	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/status"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 func (a *app) setup() *cobra.Command {
@@ -64,7 +65,7 @@ func (a *app) setUpPlugin(ctx context.Context, place register.Place, c *catalog.
 	}
 	var before map[string][]byte
 	if !place.DryRun {
-		planned, _ := step(true, kernel.Caller{Door: kernel.DoorCommand}) // The real run meets the same error.
+		planned, _ := step(true, kernel.Caller{Door: sdk.DoorCommand}) // The real run meets the same error.
 		before = contentsOf(slices.Concat(planned.GetWrote(), planned.GetDrafts()))
 	}
 	result, err := step(place.DryRun, a.terminal.Caller())

@@ -15,6 +15,7 @@ import (
 
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -49,13 +50,11 @@ func (d *dashboard) act(do func(*http.Request, url.Values, kernel.Caller) (*prot
 		form, err := readForm(w, r)
 		if err == nil {
 			result, err = do(r, form, kernel.Caller{
-				Door: kernel.DoorDashboard,
+				Door: sdk.DoorDashboard,
 				Progress: func(p kernel.Progress) {
 					send(event{Kind: "progress", Message: p.Message, Done: p.Done, Total: p.Total})
 				},
-				Ask: func(ctx context.Context, kind proto.Question_Kind, message string) (string, error) {
-					return "", d.ask(ctx, send, kind, message)
-				},
+				Confirm: func(ctx context.Context, message string) error { return d.confirm(ctx, send, message) },
 			})
 		}
 		if err != nil {
@@ -95,10 +94,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	return form, nil
 }
 
-func (d *dashboard) ask(ctx context.Context, send func(event), kind proto.Question_Kind, message string) error {
-	if kind != proto.Question_KIND_CONFIRM {
-		return kernel.ErrNobodyToAsk
-	}
+func (d *dashboard) confirm(ctx context.Context, send func(event), message string) error {
 	id, answer := rand.Text(), make(chan bool, 1)
 	d.questions.Store(id, answer)
 	defer d.questions.Delete(id)

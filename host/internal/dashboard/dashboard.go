@@ -21,6 +21,7 @@ import (
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/status"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -170,7 +171,7 @@ func (d *dashboard) showPage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := &proto.Invocation_Page{Page: &proto.PageCall{Name: page.GetName(), Form: []byte(r.URL.Query().Encode())}}
-	outcome, err := d.live.Invoke(r.Context(), c, plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: kernel.DoorDashboard})
+	outcome, err := d.live.Invoke(r.Context(), c, plugin, &proto.Invocation{Target: call}, kernel.Caller{Door: sdk.DoorDashboard})
 	f := frame{Title: page.GetTitle(), Description: page.GetDescription(), Body: maskPage(outcome.GetPage().GetHtml())}
 	if err != nil {
 		f.Error = err.Error()

@@ -20,6 +20,7 @@ import (
 	"plugdeck/host/internal/models"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -148,7 +149,7 @@ func (r *report) ownChecks(ctx context.Context, c *catalog.Catalog, plugin *cata
 	ctx, cancel := context.WithTimeout(ctx, checksTimeout)
 	defer cancel()
 	invocation := &proto.Invocation{Target: &proto.Invocation_Doctor{Doctor: &proto.Empty{}}}
-	outcome, err := r.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorCommand})
+	outcome, err := r.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: sdk.DoorCommand})
 	if err != nil {
 		r.add(Wrong, plugin.Name, "its checks could not be made: %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 	"plugdeck/host/internal/forward"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 // handlerMargin is how much sooner than the hook's deadline a handler's comes.
@@ -120,10 +121,10 @@ func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event
 			running.Go(func() {
 				call := &proto.Invocation_Hook{Hook: &proto.HookCall{Index: uint32(index), Payload: request.Payload}}
 				invocation := &proto.Invocation{DeadlineMs: deadline.UnixMilli(), Target: call}
-				outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorHook})
+				outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: sdk.DoorHook})
 				// A plugin that is kept running can die between events or during one, and is then started again.
 				if err != nil && a.repeatable && request.live != nil && time.Now().Before(deadline) {
-					outcome, err = k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorHook})
+					outcome, err = k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: sdk.DoorHook})
 				}
 				if a.err = cmp.Or(err, outcome.GetHook().Fault(e.Name)); a.err == nil {
 					a.result = outcome.GetHook()

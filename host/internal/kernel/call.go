@@ -12,22 +12,14 @@ import (
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
-)
-
-// The front doors, as plugins are told them.
-const (
-	DoorMCP       = "mcp"
-	DoorCommand   = "command"
-	DoorDashboard = "dashboard"
-	DoorHook      = "hook"
-	DoorJob       = "job"
 )
 
 // maxError is the length in bytes of the longest error that is passed on whole.
 const maxError = 20_000
 
-// Errors of [Caller.Ask].
+// Errors of [Caller.Confirm] and [Caller.Ask].
 var (
 	ErrDeclined    = errors.New("declined")
 	ErrNobodyToAsk = errors.New("nobody to ask")
@@ -41,15 +33,17 @@ type Progress struct {
 
 // Caller is the front door that a call came through.
 type Caller struct {
-	Door string
+	Door sdk.Door
 	// Meta is an MCP request's _meta.
 	Meta []byte
 	// WantText asks for a result that a person can read.
 	WantText bool
 	// Progress, if set, receives the first few reports, the last, and ten a second between.
 	Progress func(Progress)
-	// Ask, if set, puts a question to a person. It returns nil only for an explicit yes, or for an answer.
-	Ask func(ctx context.Context, kind proto.Question_Kind, message string) (string, error)
+	// Confirm, if set, asks a person for a yes. It returns nil only for an explicit one.
+	Confirm func(ctx context.Context, message string) error
+	// Ask, if set, has a person type a line. A secret one is not shown.
+	Ask func(ctx context.Context, prompt string, secret bool) (string, error)
 	// Command repeats the call in a terminal, for when nobody can be asked.
 	Command func() string
 }
@@ -83,7 +77,7 @@ func (k *Kernel) CallTool(
 // PromptText returns the text of a slash command, masked. A model reads it, so the plugin has to treat this as a model's call.
 func (k *Kernel) PromptText(ctx context.Context, c *catalog.Catalog, prompt *catalog.Prompt, arguments map[string]string) (string, error) {
 	call := &proto.Invocation_Prompt{Prompt: proto.NewPromptCall(prompt.Declared.GetName(), arguments)}
-	outcome, err := k.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, Caller{Door: DoorMCP})
+	outcome, err := k.Invoke(ctx, c, prompt.Plugin, &proto.Invocation{Target: call}, Caller{Door: sdk.DoorMCP})
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +101,7 @@ func (k *Kernel) Invoke(
 	if err := plugin.Usable(); err != nil {
 		return nil, masked(err.Error())
 	}
-	invocation.Door, invocation.Meta, invocation.Options = caller.Door, caller.Meta, plugin.Options
+	invocation.Door, invocation.Meta, invocation.Options = string(caller.Door), caller.Meta, plugin.Options
 	invocation.Project, invocation.Dir, invocation.DataDir = []byte(k.Project), []byte(k.Dir), []byte(k.PluginDir(plugin.Name))
 	invocation.Generated = c.Generated()
 	outcome, err := plugin.Process.Call(ctx, invocation, &services{kernel: k, config: c.Config, plugin: plugin, caller: caller})

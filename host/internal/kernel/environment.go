@@ -8,6 +8,7 @@ import (
 
 	"plugdeck/host/internal/config"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 // environment returns the host's variables, without plugdeck's own, of which one is the dashboard's token.
@@ -16,7 +17,7 @@ func (s *services) environment() (*proto.Reply, error) {
 		return nil, fmt.Errorf("the plugin %s may not read the whole environment: set %s to true in %s",
 			s.plugin.Name, config.Key(s.plugin.Name, "whole_env"), s.kernel.UserFile)
 	}
-	if s.caller.Door != DoorCommand && s.caller.Door != DoorDashboard {
+	if s.caller.Door != sdk.DoorCommand && s.caller.Door != sdk.DoorDashboard {
 		return nil, errors.New("the whole environment is given only to a command or a page")
 	}
 	environment := &proto.Environment{}

@@ -15,6 +15,7 @@ import (
 	"plugdeck/host/internal/jobs"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 const (
@@ -109,6 +110,6 @@ func (k *Kernel) runJob(ctx context.Context, pluginName, name string, deadline t
 	ctx, cancel := context.WithTimeoutCause(ctx, deadline+overtime, fmt.Errorf("the job ran past its deadline of %s", deadline))
 	defer cancel()
 	invocation := &proto.Invocation{DeadlineMs: time.Now().Add(deadline).UnixMilli(), Target: &proto.Invocation_Job{Job: name}}
-	_, err = k.Invoke(ctx, c, plugin, invocation, Caller{Door: DoorJob})
+	_, err = k.Invoke(ctx, c, plugin, invocation, Caller{Door: sdk.DoorJob})
 	return err
 }

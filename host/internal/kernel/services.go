@@ -11,6 +11,7 @@ import (
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/config"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/mask"
 )
 
@@ -67,8 +68,11 @@ func (s *services) ask(ctx context.Context, question *proto.Question) (string, e
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	typed, err := "", ErrNobodyToAsk
-	if s.caller.Ask != nil {
-		typed, err = s.caller.Ask(ctx, question.GetKind(), MaskedText(question.GetMessage()))
+	switch kind, message := question.GetKind(), MaskedText(question.GetMessage()); {
+	case kind == proto.Question_KIND_CONFIRM && s.caller.Confirm != nil:
+		err = s.caller.Confirm(ctx, message)
+	case kind != proto.Question_KIND_CONFIRM && s.caller.Ask != nil:
+		typed, err = s.caller.Ask(ctx, message, kind == proto.Question_KIND_SECRET)
 	}
 	switch {
 	case errors.Is(err, ErrDeclined):
@@ -88,7 +92,7 @@ func (s *services) models(ctx context.Context, request *proto.Request, partial f
 		return nil, fmt.Errorf("the plugin %s may not use models: set %s to true in %s",
 			s.plugin.Name, config.Key(s.plugin.Name, "models"), s.kernel.UserFile)
 	}
-	if s.caller.Door == DoorHook && request.GetCompletion() != nil {
+	if s.caller.Door == sdk.DoorHook && request.GetCompletion() != nil {
 		return nil, errors.New("a hook may not call a model, since the user is waiting: start a job")
 	}
 	return s.kernel.Models(s.config).Serve(ctx, s.plugin.Name, request, partial)

@@ -11,6 +11,7 @@ import (
 
 	"plugdeck/host/internal/kernel"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 // handle never returns an error, which would become a JSON-RPC error that the model cannot read.
@@ -25,7 +26,7 @@ func (s *Server) handle(ctx context.Context, request mcp.CallToolRequest) (*mcp.
 	caller := kernel.Caller{Progress: s.progress(ctx, request)}
 	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && (info == nil || !info.Modern) {
 		if capabilities := session.GetClientCapabilities(); canElicit(&capabilities) {
-			caller.Ask = s.askInSession(ctx)
+			caller.Confirm = s.confirmInSession(ctx)
 		}
 	}
 	return s.call(ctx, request, caller), nil
@@ -40,7 +41,7 @@ func (s *Server) call(ctx context.Context, request mcp.CallToolRequest, caller k
 	if tool.Declared.GetPeopleOnly() { // The plugin changed after the client listed its tools.
 		return mcp.NewToolResultError(tool.Name + " is for people only")
 	}
-	caller.Door = kernel.DoorMCP
+	caller.Door = sdk.DoorMCP
 	if request.Params.Meta != nil {
 		caller.Meta, _ = json.Marshal(request.Params.Meta) // It came from JSON, so encoding cannot fail.
 	}

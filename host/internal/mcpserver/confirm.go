@@ -12,7 +12,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"plugdeck/host/internal/kernel"
-	"plugdeck/proto"
 )
 
 const (
@@ -52,20 +51,17 @@ func readConfirmation(result *mcp.ElicitationResult) error {
 	return nil
 }
 
-// askInSession asks as revisions before 2026-07-28 do, with a request to the client.
-func (s *Server) askInSession(session context.Context) func(context.Context, proto.Question_Kind, string) (string, error) {
-	return func(ctx context.Context, kind proto.Question_Kind, message string) (string, error) {
-		if kind != proto.Question_KIND_CONFIRM {
-			return "", kernel.ErrNobodyToAsk
-		}
+// confirmInSession asks as revisions before 2026-07-28 do, with a request to the client.
+func (s *Server) confirmInSession(session context.Context) func(context.Context, string) error {
+	return func(ctx context.Context, message string) error {
 		asking, cancel := context.WithCancel(session)
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
 		result, err := s.mcp.RequestElicitation(asking, mcp.ElicitationRequest{Params: question(message)})
 		if err != nil {
-			return "", fmt.Errorf("%w: %w", kernel.ErrNobodyToAsk, err)
+			return fmt.Errorf("%w: %w", kernel.ErrNobodyToAsk, err)
 		}
-		return "", readConfirmation(result)
+		return readConfirmation(result)
 	}
 }
 
@@ -90,7 +86,7 @@ func (s *Server) begin(ctx context.Context, request mcp.CallToolRequest) *mcp.Ca
 	e.progress.Store(new(s.progress(ctx, request)))
 	go func() {
 		defer cancel()
-		e.result <- s.call(running, request, kernel.Caller{Ask: e.ask, Progress: e.report})
+		e.result <- s.call(running, request, kernel.Caller{Confirm: e.confirm, Progress: e.report})
 	}()
 	return s.await(ctx, e)
 }
@@ -101,21 +97,18 @@ func (e *exchange) report(p kernel.Progress) {
 	}
 }
 
-func (e *exchange) ask(ctx context.Context, kind proto.Question_Kind, message string) (string, error) {
-	if kind != proto.Question_KIND_CONFIRM {
-		return "", kernel.ErrNobodyToAsk
-	}
+func (e *exchange) confirm(ctx context.Context, message string) error {
 	select {
 	case e.questions <- message:
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return ctx.Err()
 	}
 	select {
 	case err := <-e.answers:
-		return "", err
+		return err
 	case <-ctx.Done():
 		e.cancel() // A late answer must not be taken as the answer to a later question.
-		return "", ctx.Err()
+		return ctx.Err()
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
 )
 
@@ -108,7 +109,7 @@ func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugi
 	ctx, cancel := context.WithTimeout(ctx, tileTimeout)
 	defer cancel()
 	invocation := &proto.Invocation{Target: &proto.Invocation_Tile{Tile: &proto.TileCall{Hooked: hooked}}}
-	outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: kernel.DoorDashboard})
+	outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: sdk.DoorDashboard})
 	if ctx.Err() != nil {
 		return Tile{Title: plugin.Name, Tone: Warning, Summary: "It is still busy. Look again in a moment."}
 	} else if err != nil {

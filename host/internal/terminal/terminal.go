@@ -19,6 +19,7 @@ import (
 	"plugdeck/host/internal/kernel"
 	"plugdeck/internal/bom"
 	"plugdeck/proto"
+	"plugdeck/sdk"
 )
 
 // Terminal is the standard streams of a command.
@@ -31,21 +32,16 @@ type Terminal struct {
 	drawing bool
 }
 
-func is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// Interactive reports whether a person can be asked.
-func Interactive() bool { return is(os.Stdin) && is(os.Stderr) }
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Harmless spells out the characters that a terminal would obey.
 func Harmless(text string) string {
 	var safe strings.Builder
 	for i, r := range text {
-		switch {
-		case r == '\n' || r == '\t' || r == '\r' && strings.HasPrefix(text[i:], "\r\n"):
-			safe.WriteRune(r)
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		isLayout := r == '\n' || r == '\t' || strings.HasPrefix(text[i:], "\r\n")
+		if isObeyed := unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r); isObeyed && !isLayout {
 			safe.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		default:
+		} else {
 			safe.WriteRune(r)
 		}
 	}
@@ -55,7 +51,7 @@ func Harmless(text string) string {
 // Styled returns text in one of the sdk's styles, if standard output shows colour.
 func Styled(style, text string) string {
 	code := map[string]string{"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}[style]
-	if text = Harmless(text); code == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !is(os.Stdout) {
+	if text = Harmless(text); code == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
@@ -79,8 +75,8 @@ func Print(out io.Writer, spans []*proto.Span) error {
 
 // Caller returns the command line as a front door.
 func (t *Terminal) Caller() kernel.Caller {
-	caller := kernel.Caller{Door: kernel.DoorCommand, Ask: t.Ask}
-	if is(os.Stderr) && os.Getenv("TERM") != "dumb" {
+	caller := kernel.Caller{Door: sdk.DoorCommand, Confirm: t.Confirm, Ask: t.ask}
+	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		caller.Progress = t.draw
 	}
 	return caller
@@ -112,35 +108,37 @@ func (t *Terminal) Clear() {
 	}
 }
 
-// Ask puts a question to the person, if there is one.
-func (t *Terminal) Ask(ctx context.Context, kind proto.Question_Kind, message string) (string, error) {
-	confirming := kind == proto.Question_KIND_CONFIRM
-	if confirming && t.Yes {
-		return "", nil
+// Confirm asks the person for a yes, if there is one.
+func (t *Terminal) Confirm(ctx context.Context, message string) error {
+	if t.Yes {
+		return nil
 	}
-	if !Interactive() {
+	line, err := t.ask(ctx, strings.TrimRight(message, " \n")+"\nGo ahead? [y/N]", false)
+	if answer := strings.ToLower(strings.TrimSpace(line)); err == nil && answer != "y" && answer != "yes" {
+		return kernel.ErrDeclined
+	}
+	return err
+}
+
+// ask reads a line from the person, if there is one.
+func (t *Terminal) ask(ctx context.Context, prompt string, secret bool) (string, error) {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
 		return "", kernel.ErrNobodyToAsk
 	}
 	t.Clear()
-	if message = strings.TrimRight(message, " \n"); confirming {
-		message += "\nGo ahead? [y/N]"
-	} else if kind == proto.Question_KIND_SECRET {
-		return ReadSecret(ctx, Harmless(message)+" ")
+	prompt = Harmless(strings.TrimRight(prompt, " \n")) + " "
+	if secret {
+		return ReadSecret(ctx, prompt)
 	}
-	fmt.Fprint(os.Stderr, Harmless(message), " ")
-	line, err := t.readLine(ctx)
-	answer := strings.ToLower(strings.TrimSpace(line))
-	if err != nil || confirming && answer != "y" && answer != "yes" {
-		return "", kernel.ErrDeclined
-	}
-	return strings.TrimRight(line, "\r\n"), nil
-}
-
-func (t *Terminal) readLine(ctx context.Context) (string, error) {
+	fmt.Fprint(os.Stderr, prompt)
 	if t.lines == nil {
 		t.lines = bufio.NewReader(os.Stdin)
 	}
-	return await(ctx, func() (string, error) { return t.lines.ReadString('\n') })
+	line, err := await(ctx, func() (string, error) { return t.lines.ReadString('\n') })
+	if err != nil {
+		return "", kernel.ErrDeclined
+	}
+	return strings.TrimRight(line, "\r\n"), nil
 }
 
 // await runs a blocking read, and returns early on Ctrl-C. The process ends soon after, and the read with it.
