@@ -105,21 +105,8 @@ func (c *Catalog) Tool(name string) (*Tool, error) {
 	if i := slices.IndexFunc(c.Tools, func(t *Tool) bool { return t.Name == name }); i >= 0 {
 		return c.Tools[i], nil
 	}
-	return nil, &UnknownToolError{name, c.Problems}
-}
-
-// UnknownToolError is a call to a tool that no working plugin has.
-type UnknownToolError struct {
-	name     string
-	problems []error
-}
-
-func (e *UnknownToolError) Error() string {
-	text := fmt.Sprintf("there is no tool named %q: plugdeck tools lists them, and plugdeck plugin list shows what is switched off", e.name)
-	for _, problem := range e.problems {
-		text += "\n" + problem.Error()
-	}
-	return text
+	unknown := fmt.Errorf("there is no tool named %q: plugdeck tools lists them, and plugdeck plugin list shows what is switched off", name)
+	return nil, errors.Join(unknown, errors.Join(c.Problems...))
 }
 
 // Plugin finds a plugin, on or off.
@@ -128,6 +115,13 @@ func (c *Catalog) Plugin(name string) (*Plugin, error) {
 		return c.Plugins[i], nil
 	}
 	return nil, c.Config.Unknown(name)
+}
+
+// Refusals returns the problems of single tools, prompts and commands, for a list that shows each plugin's own error elsewhere.
+func (c *Catalog) Refusals() []error {
+	return slices.DeleteFunc(slices.Clone(c.Problems), func(err error) bool {
+		return slices.ContainsFunc(c.Plugins, func(plugin *Plugin) bool { return errors.Is(err, plugin.Err) })
+	})
 }
 
 // ToolsOf returns the tools of one plugin.

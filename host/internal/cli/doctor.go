@@ -13,6 +13,8 @@ import (
 	"plugdeck/host/internal/terminal"
 )
 
+var levelStyles = map[doctor.Level]string{doctor.OK: "green", doctor.Note: "yellow", doctor.Wrong: "red"}
+
 func (a *app) doctor() *cobra.Command {
 	command := &cobra.Command{Use: "doctor", Short: "Say what is wrong, and how to mend it", Args: between(0, 0)}
 	asJSON := jsonFlag(command)
@@ -27,9 +29,8 @@ func examine(ctx context.Context, k *kernel.Kernel, asJSON bool) error {
 			return err
 		}
 	} else {
-		styles := map[doctor.Level]string{doctor.OK: "green", doctor.Note: "yellow", doctor.Wrong: "red"}
 		for _, f := range findings {
-			level := terminal.Styled(styles[f.Level], fmt.Sprintf("%-5s", f.Level))
+			level := terminal.Styled(levelStyles[f.Level], fmt.Sprintf("%-5s", f.Level))
 			fmt.Println(level, terminal.Harmless(f.Subject+": "+strings.ReplaceAll(f.Text, "\n", "\n      ")))
 		}
 	}

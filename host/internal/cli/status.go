@@ -26,9 +26,8 @@ func (a *app) showStatus(ctx context.Context, k *kernel.Kernel, _ []string) erro
 }
 
 func printTiles(tiles []status.Tile) {
-	styles := map[status.Tone]string{status.Fine: "green", status.Warning: "yellow", status.Failure: "red"}
 	for _, tile := range tiles {
-		fmt.Println(terminal.Styled(styles[tile.Tone], terminal.Harmless(tile.Title+":")), terminal.Harmless(tile.Summary))
+		fmt.Println(terminal.Styled(levelStyles[tile.Level], terminal.Harmless(tile.Title+":")), terminal.Harmless(tile.Summary))
 		if len(tile.Rows) > 0 {
 			say("  %s  %s", tile.Rows[0].Text, tile.Rows[0].Detail)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"plugdeck/host/internal/catalog"
+	"plugdeck/host/internal/doctor"
 	"plugdeck/host/internal/kernel"
 	"plugdeck/host/internal/status"
 	"plugdeck/proto"
@@ -41,7 +42,9 @@ type dashboard struct {
 // New returns the dashboard of a running host.
 func New(live *kernel.Live) http.Handler {
 	d := &dashboard{live: live}
-	d.templates = template.Must(template.New("").Funcs(template.FuncMap{"comma": humanize.Comma}).ParseFS(files, "templates/*"))
+	classes := map[doctor.Level]string{doctor.OK: "ok", doctor.Note: "warn", doctor.Wrong: "bad"}
+	functions := template.FuncMap{"comma": humanize.Comma, "class": func(level doctor.Level) string { return classes[level] }}
+	d.templates = template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*"))
 	static, _ := fs.Sub(files, "static") // Reading what is embedded cannot fail.
 	mux := http.NewServeMux()
 	mux.Handle("GET /_/{file}", http.StripPrefix("/_", http.FileServerFS(static)))
@@ -123,11 +126,7 @@ func (d *dashboard) renderOwn(w http.ResponseWriter, r *http.Request, f frame, n
 
 func (d *dashboard) showOverview(w http.ResponseWriter, r *http.Request) {
 	c := d.live.Catalog()
-	page := overview{Status: status.Of(r.Context(), d.live.Kernel, c), Plugins: c.ByGroup()}
-	// A plugin's tile shows its error.
-	page.Problems = slices.DeleteFunc(slices.Clone(c.Problems), func(err error) bool {
-		return slices.ContainsFunc(c.Plugins, func(plugin *catalog.Plugin) bool { return errors.Is(err, plugin.Err) })
-	})
+	page := overview{Status: status.Of(r.Context(), d.live.Kernel, c), Plugins: c.ByGroup(), Problems: c.Refusals()}
 	d.renderOwn(w, r, frame{Title: "Overview", Description: "How this project stands, and what needs you."}, "overview.html", page)
 }
 

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -41,7 +40,7 @@ type pluginsPage struct {
 
 func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 	c := d.live.Catalog()
-	page := pluginsPage{Days: usageDays, Limit: c.Config.Models.DailyLimitUSD, Errors: slices.Clone(c.Problems)}
+	page := pluginsPage{Days: usageDays, Limit: c.Config.Models.DailyLimitUSD, Errors: c.Refusals()}
 	for _, plugin := range c.Plugins {
 		card := pluginCard{Plugin: plugin, Description: d.manifestOf(plugin).GetDescription(), Tools: c.ToolsOf(plugin)}
 		if plugin.Process != nil {
@@ -49,8 +48,6 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
 		}
 		page.Plugins = append(page.Plugins, card)
-		// The plugin's card shows its error.
-		page.Errors = slices.DeleteFunc(page.Errors, func(err error) bool { return errors.Is(err, plugin.Err) })
 	}
 	service := d.live.Models(c.Config)
 	var providersErr, usageErr error

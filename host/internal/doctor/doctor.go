@@ -37,6 +37,12 @@ const (
 	Wrong Level = "wrong"
 )
 
+// LevelOf returns the level of a plugin's own check or tile.
+func LevelOf(status proto.DoctorResult_Check_Status) Level {
+	levels := map[proto.DoctorResult_Check_Status]Level{proto.DoctorResult_Check_STATUS_OK: OK, proto.DoctorResult_Check_STATUS_WARNING: Note}
+	return cmp.Or(levels[status], Wrong)
+}
+
 // Finding is one line of the report.
 type Finding struct {
 	Level   Level  `json:"level"`
@@ -129,10 +135,8 @@ func (r *report) plugins(ctx context.Context, c *catalog.Catalog) {
 			r.ownChecks(ctx, c, plugin)
 		}
 	}
-	for _, problem := range c.Problems {
-		if !slices.Contains(faults, problem) {
-			r.add(Wrong, "tools", "%v", problem)
-		}
+	for _, problem := range c.Refusals() {
+		r.add(Wrong, "tools", "%v", problem)
 	}
 	for _, tool := range c.Tools {
 		if err := schemaFault(tool.Declared); err != nil {
@@ -153,16 +157,12 @@ func (r *report) ownChecks(ctx context.Context, c *catalog.Catalog, plugin *cata
 	if err != nil {
 		r.add(Wrong, plugin.Name, "its checks could not be made: %v", err)
 	}
-	levels := map[proto.DoctorResult_Check_Status]Level{
-		proto.DoctorResult_Check_STATUS_OK:      OK,
-		proto.DoctorResult_Check_STATUS_WARNING: Note,
-	}
 	for _, check := range outcome.GetDoctor().GetChecks() {
 		text := string(check.GetMessage())
 		if fix := string(check.GetFix()); fix != "" {
 			text = strings.TrimSuffix(text, ".") + ": " + fix
 		}
-		r.add(cmp.Or(levels[check.GetStatus()], Wrong), plugin.Name, "%s", text)
+		r.add(LevelOf(check.GetStatus()), plugin.Name, "%s", text)
 	}
 }
 

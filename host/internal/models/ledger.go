@@ -31,17 +31,17 @@ func (r Row) Cost() string {
 	return fmt.Sprintf("$%.4f", *r.CostUSD)
 }
 
-// amount is money where the price is known, and tokens where it is not.
-type amount struct {
+// Amount is money where the price is known, and tokens where it is not.
+type Amount struct {
 	USD    float64 `json:"usd,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
 }
 
-func amountOf(price *rates, input, output int64) amount {
+func amountOf(price *rates, input, output int64) Amount {
 	if price == nil {
-		return amount{Tokens: input + output}
+		return Amount{Tokens: input + output}
 	}
-	return amount{USD: (price.input*float64(input) + price.output*float64(output)) / 1e6}
+	return Amount{USD: (price.input*float64(input) + price.output*float64(output)) / 1e6}
 }
 
 // day is one entry of the ledger, under its local date.
@@ -49,18 +49,24 @@ type day struct {
 	Rows []Row `json:"rows"`
 	// Held is set aside for calls in flight, so that windows cannot all spend
 	// the same last dollar. What a killed host held stays held for the day.
-	Held map[string]amount `json:"held,omitempty"`
+	Held map[string]Amount `json:"held,omitempty"`
 }
 
-func (d *day) committed() amount {
-	var sum amount
-	for _, row := range d.Rows {
+// Total returns what the rows add up to.
+func Total(rows []Row) (sum Amount) {
+	for _, row := range rows {
 		if row.CostUSD != nil {
 			sum.USD += *row.CostUSD
 		} else {
 			sum.Tokens += row.InputTokens + row.OutputTokens
 		}
 	}
+	return sum
+}
+
+// committed is what the day has used, and what is held for calls in flight.
+func (d *day) committed() Amount {
+	sum := Total(d.Rows)
 	for _, held := range d.Held {
 		sum.USD, sum.Tokens = sum.USD+held.USD, sum.Tokens+held.Tokens
 	}
@@ -88,7 +94,7 @@ func (d *day) add(used Row) {
 }
 
 func readDay(date string, stored []byte) (day, error) {
-	d := day{Held: map[string]amount{}}
+	d := day{Held: map[string]Amount{}}
 	if stored == nil {
 		return d, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/doctor"
 	"plugdeck/host/internal/kernel"
+	"plugdeck/host/internal/models"
 	"plugdeck/host/internal/register"
 	"plugdeck/host/internal/supervisor"
 	"plugdeck/proto"
@@ -26,20 +27,11 @@ const (
 	maxRows     = 5
 )
 
-// Tone says whether a tile needs attention. Its values are the stylesheet's classes.
-type Tone string
-
-// The tones.
-const (
-	Fine    Tone = "ok"
-	Warning Tone = "warn"
-	Failure Tone = "bad"
-)
-
 // Tile is one subject. Its text is masked.
 type Tile struct {
 	Title, Summary string
-	Tone           Tone
+	// Level says whether it needs attention.
+	Level doctor.Level
 	// Path is the address of the page that has the rest, or is empty.
 	Path string
 	Rows []Row
@@ -60,7 +52,7 @@ type Status struct {
 // Of asks every plugin at once.
 func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Status {
 	client := clientTile(ctx, k, c)
-	s := Status{Hooked: register.Hooked(k) && client.Tone != Failure}
+	s := Status{Hooked: register.Hooked(k) && client.Level != doctor.Wrong}
 	plugins := c.ByGroup()
 	tiles := make([]Tile, len(plugins))
 	var asking sync.WaitGroup
@@ -75,16 +67,14 @@ func Of(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Status {
 
 // clientTile has the gravest thing that doctor would say of Claude Code, and is empty if all is well.
 func clientTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Tile {
-	tile := Tile{Title: "Claude Code"}
-	for _, finding := range doctor.Registration(ctx, k, c) {
-		text := strings.ToUpper(finding.Text[:1]) + finding.Text[1:] + "."
-		if finding.Level == doctor.Wrong && tile.Tone != Failure {
-			tile.Tone, tile.Summary = Failure, text
-		} else if finding.Level == doctor.Note && tile.Tone == "" {
-			tile.Tone, tile.Summary = Warning, text
+	findings := doctor.Registration(ctx, k, c)
+	for _, level := range []doctor.Level{doctor.Wrong, doctor.Note} {
+		if i := slices.IndexFunc(findings, func(f doctor.Finding) bool { return f.Level == level }); i >= 0 {
+			text := findings[i].Text
+			return Tile{Title: "Claude Code", Level: level, Summary: strings.ToUpper(text[:1]) + text[1:] + "."}
 		}
 	}
-	return tile
+	return Tile{}
 }
 
 // unprotectedTile speaks for the undo group when no working plugin is in it. Otherwise that plugin's own tile does.
@@ -96,12 +86,12 @@ func unprotectedTile(c *catalog.Catalog) Tile {
 		}
 	}
 	const summary = "This project is not protected: no plugin that can undo is working, so nothing is captured."
-	return Tile{Title: "Undo", Tone: Warning, Summary: summary, Path: "/plugins"}
+	return Tile{Title: "Undo", Level: doctor.Note, Summary: summary, Path: "/plugins"}
 }
 
 func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugin *catalog.Plugin, hooked bool) Tile {
 	if plugin.Err != nil {
-		return Tile{Title: plugin.Name, Tone: Failure, Summary: fit.Line(plugin.Err.Error(), 300), Path: "/plugins"}
+		return Tile{Title: plugin.Name, Level: doctor.Wrong, Summary: fit.Line(plugin.Err.Error(), 300), Path: "/plugins"}
 	}
 	if !plugin.Manifest.GetHasTile() {
 		return Tile{}
@@ -111,12 +101,12 @@ func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugi
 	invocation := &proto.Invocation{Target: &proto.Invocation_Tile{Tile: &proto.TileCall{Hooked: hooked}}}
 	outcome, err := k.Invoke(ctx, c, plugin, invocation, kernel.Caller{Door: sdk.DoorDashboard})
 	if ctx.Err() != nil {
-		return Tile{Title: plugin.Name, Tone: Warning, Summary: "It is still busy. Look again in a moment."}
+		return Tile{Title: plugin.Name, Level: doctor.Note, Summary: "It is still busy. Look again in a moment."}
 	} else if err != nil {
-		return Tile{Title: plugin.Name, Tone: Failure, Summary: fit.Line(err.Error(), 300)}
+		return Tile{Title: plugin.Name, Level: doctor.Wrong, Summary: fit.Line(err.Error(), 300)}
 	}
 	got, line := outcome.GetTile(), func(text []byte, size int) string { return fit.Line(string(text), size) }
-	tile := Tile{Title: line(got.GetTitle(), 60), Summary: line(got.GetSummary(), 300), Tone: toneOf(got.GetStatus())}
+	tile := Tile{Title: line(got.GetTitle(), 60), Summary: line(got.GetSummary(), 300), Level: doctor.LevelOf(got.GetStatus())}
 	if slices.ContainsFunc(plugin.Manifest.GetPages(), func(page *proto.Page) bool { return page.GetName() == got.GetPage() }) {
 		tile.Path = "/" + plugin.Name + "/" + got.GetPage()
 	}
@@ -130,42 +120,23 @@ func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugi
 	return tile
 }
 
-func toneOf(status proto.DoctorResult_Check_Status) Tone {
-	switch status {
-	case proto.DoctorResult_Check_STATUS_OK:
-		return Fine
-	case proto.DoctorResult_Check_STATUS_WARNING:
-		return Warning
-	default:
-		return Failure
-	}
-}
-
 // spendingTile is empty on a day on which no model was called.
 func spendingTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Tile {
-	tile := Tile{Title: "Spending", Tone: Fine, Path: "/plugins#usage"}
+	tile := Tile{Title: "Spending", Level: doctor.OK, Path: "/plugins#usage"}
 	rows, err := k.Models(c.Config).Usage(ctx, 1)
 	if err != nil {
-		tile.Tone, tile.Summary = Failure, fit.Line(err.Error(), 300)
+		tile.Level, tile.Summary = doctor.Wrong, fit.Line(err.Error(), 300)
 	}
 	if len(rows) == 0 {
 		return tile
 	}
-	var spent float64
-	var unpriced int64
-	for _, row := range rows {
-		if row.CostUSD == nil {
-			unpriced += row.InputTokens + row.OutputTokens
-		} else {
-			spent += *row.CostUSD
-		}
-	}
+	used := models.Total(rows)
 	limit := c.Config.Models.DailyLimitUSD
-	if tile.Summary = fmt.Sprintf("$%.2f of today's $%.2f, in all projects.", spent, limit); unpriced > 0 {
-		tile.Summary += fmt.Sprintf(" Another %d tokens have no known price.", unpriced)
+	if tile.Summary = fmt.Sprintf("$%.2f of today's $%.2f, in all projects.", used.USD, limit); used.Tokens > 0 {
+		tile.Summary += fmt.Sprintf(" Another %d tokens have no known price.", used.Tokens)
 	}
-	if spent >= 0.8*limit && spent > 0 {
-		tile.Tone = Warning
+	if used.USD >= 0.8*limit && used.USD > 0 {
+		tile.Level = doctor.Note
 	}
 	return tile
 }
@@ -181,5 +152,5 @@ func switchedOffTile(c *catalog.Catalog) Tile {
 		return Tile{}
 	}
 	summary := strings.Join(names, ", ") + ". To switch one on: plugdeck plugin enable NAME"
-	return Tile{Title: "Switched off", Tone: Warning, Summary: summary, Path: "/plugins"}
+	return Tile{Title: "Switched off", Level: doctor.Note, Summary: summary, Path: "/plugins"}
 }
