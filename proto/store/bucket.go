@@ -62,6 +62,17 @@ func (b Bucket) read(ctx context.Context, do func(*bolt.Bucket)) error {
 	})
 }
 
+// write runs do on the bucket, which it makes if need be.
+func (b Bucket) write(ctx context.Context, do func(*bolt.Bucket) error) error {
+	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists(b.name)
+		if err != nil {
+			return err
+		}
+		return do(bucket)
+	})
+}
+
 // Get returns the entries that exist.
 func (b Bucket) Get(ctx context.Context, keys ...[]byte) (*proto.Entries, error) {
 	found := &proto.Entries{}
@@ -97,6 +108,17 @@ func (b Bucket) Scan(ctx context.Context, scan *proto.Scan) (*proto.Entries, err
 			size += len(value)
 		}
 	})
+}
+
+// All returns the entries that have a prefix and come after a key. It is for the host's own records, which are few.
+func (b Bucket) All(ctx context.Context, prefix, after []byte) (all []*proto.Entry, _ error) {
+	for {
+		page, err := b.Scan(ctx, &proto.Scan{Prefix: prefix, After: after})
+		if all = append(all, page.GetEntries()...); err != nil || !page.GetMore() {
+			return all, err
+		}
+		after = all[len(all)-1].GetKey()
+	}
 }
 
 func firstForward(cursor *bolt.Cursor, scan *proto.Scan) (key, value []byte) {
@@ -141,11 +163,7 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 				write.GetKey(), size, MaxValue)
 		}
 	}
-	err := b.store.transact(ctx, true, func(tx *bolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(b.name)
-		if err != nil {
-			return err
-		}
+	err := b.write(ctx, func(bucket *bolt.Bucket) error {
 		for _, condition := range batch.GetConditions() {
 			value := bucket.Get(condition.GetKey())
 			if (value == nil) != (condition.Value == nil) || !bytes.Equal(value, condition.GetValue()) {
@@ -165,19 +183,15 @@ func (b Bucket) Apply(ctx context.Context, batch *proto.Batch) error {
 	return b.store.eraseFreePages(ctx)
 }
 
-// Update replaces the value of key, which is nil if absent, in one transaction. It is for
-// the host's own records: change runs while the store is locked, so it must not wait.
+// Update replaces the value of key in one transaction. nil stands for an absent key, both ways. It is
+// for the host's own records: change runs while the store is locked, so it must not wait.
 func (b Bucket) Update(ctx context.Context, key []byte, change func(old []byte) ([]byte, error)) error {
-	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(b.name)
-		if err != nil {
-			return err
-		}
+	return b.write(ctx, func(bucket *bolt.Bucket) error {
 		value, err := change(bucket.Get(key))
 		if err != nil {
 			return err
 		}
-		return bucket.Put(key, value)
+		return applyWrite(bucket, &proto.Batch_Write{Key: key, Value: value})
 	})
 }
 
@@ -205,7 +219,7 @@ func applyWrite(bucket *bolt.Bucket, write *proto.Batch_Write) error {
 // Drop deletes the bucket with its leases, and erases them from the file.
 func (b Bucket) Drop(ctx context.Context) error {
 	err := b.store.transact(ctx, true, func(tx *bolt.Tx) error {
-		for _, name := range [][]byte{b.name, b.leases()} {
+		for _, name := range [][]byte{b.name, b.leases().name} {
 			if tx.Bucket(name) != nil {
 				if err := tx.DeleteBucket(name); err != nil {
 					return err
@@ -220,7 +234,7 @@ func (b Bucket) Drop(ctx context.Context) error {
 	return b.store.eraseFreePages(ctx)
 }
 
-func (b Bucket) leases() []byte { return append([]byte(".leases/"), b.name...) }
+func (b Bucket) leases() Bucket { return b.store.Bucket(".leases/" + string(b.name)) }
 
 type holding struct {
 	Holder string    `json:"holder"`
@@ -228,27 +242,17 @@ type holding struct {
 }
 
 func (b Bucket) lease(ctx context.Context, lease *proto.Lease) error {
-	return b.store.transact(ctx, true, func(tx *bolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(b.leases())
-		if err != nil {
-			return err
-		}
+	return b.leases().Update(ctx, lease.GetName(), func(stored []byte) ([]byte, error) {
 		var held holding
-		if stored := bucket.Get(lease.GetName()); stored != nil {
-			if err := json.Unmarshal(stored, &held); err != nil {
-				return b.store.damaged(err)
-			}
+		if err := json.Unmarshal(stored, &held); err != nil && stored != nil {
+			return nil, b.store.damaged(err)
 		}
 		if held.Holder != lease.GetHolder() && time.Now().Before(held.Until) {
-			return proto.Fail(proto.Failure_KIND_CONFLICT, fmt.Sprintf("the lease %q is held by someone else", lease.GetName()))
+			return nil, proto.Fail(proto.Failure_KIND_CONFLICT, fmt.Sprintf("the lease %q is held by someone else", lease.GetName()))
 		}
 		if lease.GetTtlMs() <= 0 {
-			return bucket.Delete(lease.GetName())
+			return nil, nil
 		}
-		stored, err := json.Marshal(holding{lease.GetHolder(), time.Now().Add(time.Duration(lease.GetTtlMs()) * time.Millisecond)})
-		if err != nil {
-			return err
-		}
-		return bucket.Put(lease.GetName(), stored)
+		return json.Marshal(holding{lease.GetHolder(), time.Now().Add(time.Duration(lease.GetTtlMs()) * time.Millisecond)})
 	})
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"plugdeck/proto"
 )
 
 // Row is what one plugin used of one model on one day.
@@ -119,23 +117,15 @@ func (s *Service) updateDay(ctx context.Context, date string, change func(*day) 
 
 // Usage returns the ledger for the last days, today included, oldest first.
 func (s *Service) Usage(ctx context.Context, days int) ([]Row, error) {
+	entries, err := s.ledger.All(ctx, nil, []byte(time.Now().AddDate(0, 0, -min(days, 100_000)).Format(time.DateOnly)))
 	rows := []Row{}
-	scan := &proto.Scan{After: []byte(time.Now().AddDate(0, 0, -min(days, 100_000)).Format(time.DateOnly))}
-	for {
-		page, err := s.ledger.Scan(ctx, scan)
+	for _, entry := range entries {
+		d, err := readDay(string(entry.GetKey()), entry.GetValue())
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range page.GetEntries() {
-			d, err := readDay(string(entry.GetKey()), entry.GetValue())
-			if err != nil {
-				return nil, err
-			}
-			slices.SortFunc(d.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.Model, b.Model)) })
-			rows, scan.After = append(rows, d.Rows...), entry.GetKey()
-		}
-		if !page.GetMore() {
-			return rows, nil
-		}
+		slices.SortFunc(d.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.Model, b.Model)) })
+		rows = append(rows, d.Rows...)
 	}
+	return rows, err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"plugdeck/host/internal/kernel"
-	"plugdeck/proto"
 	"plugdeck/sdk/claude"
 )
 
@@ -105,21 +104,16 @@ func (p Place) unlisted(ctx context.Context) ([]Place, error) {
 	if p.Root() == p.ServerFolder() {
 		places = append(places, p)
 	}
-	var failures []error
-	for scan, more := (&proto.Scan{}), true; more; {
-		page, err := p.records().Scan(ctx, scan)
-		failures, more = append(failures, err), page.GetMore()
-		for _, entry := range page.GetEntries() {
-			var r record
-			scan.After = entry.GetKey()
-			if json.Unmarshal(entry.GetValue(), &r) != nil || r.Scope != claude.Local {
-				continue
-			}
-			known := slices.ContainsFunc(places, func(other Place) bool { return other.Root() == r.Project })
-			if _, err := os.Stat(r.Project); err == nil && !known {
-				places = append(places, Place{Kernel: p.Kernel.At(r.Project), Scope: r.Scope})
-			}
+	entries, err := p.records().All(ctx, nil, nil)
+	for _, entry := range entries {
+		var r record
+		if json.Unmarshal(entry.GetValue(), &r) != nil || r.Scope != claude.Local {
+			continue
+		}
+		known := slices.ContainsFunc(places, func(other Place) bool { return other.Root() == r.Project })
+		if _, err := os.Stat(r.Project); err == nil && !known {
+			places = append(places, Place{Kernel: p.Kernel.At(r.Project), Scope: r.Scope})
 		}
 	}
-	return slices.DeleteFunc(places, Place.listed), errors.Join(failures...)
+	return slices.DeleteFunc(places, Place.listed), err
 }

@@ -70,11 +70,11 @@ func addedKeys(before, after []byte) map[string]json.RawMessage {
 // it took something back, and those that stay because they were changed or given to git since.
 func (p Place) TakeBack(ctx context.Context) (taken, kept []string, err error) {
 	prefix := p.writtenKey("")
-	page, _ := p.writtenFiles().Scan(ctx, &proto.Scan{Prefix: prefix}) // Unregistering works without the store.
-	if len(page.GetEntries()) == 0 {
+	entries, _ := p.writtenFiles().All(ctx, prefix, nil) // Unregistering works without the store.
+	if len(entries) == 0 {
 		return nil, nil, nil
 	}
-	for _, entry := range page.GetEntries() {
+	for _, entry := range entries {
 		var record written
 		path := string(entry.GetKey()[len(prefix):])
 		content, readErr := os.ReadFile(path)
