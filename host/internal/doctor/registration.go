@@ -66,17 +66,10 @@ func (r *report) asPlugin(installed register.Installed, c *catalog.Catalog, scop
 		r.add(Note, client, "its plugin %s is enabled in a file that git clean can remove: run claude plugin install %[1]s --scope user", name)
 	default:
 		r.add(OK, client, "installed as its plugin %s", name)
-		r.unheardEvents(c, name)
-	}
-}
-
-// unheardEvents reports the hooks for events that the Claude Code plugin of that name does not listen for.
-func (r *report) unheardEvents(c *catalog.Catalog, name string) {
-	for _, plugin := range c.Plugins {
-		for _, hook := range plugin.Manifest.GetHooks() {
-			if !slices.Contains(marketplace.Events(), hook.GetEvent()) {
+		for _, plugin := range c.Plugins {
+			for _, event := range marketplace.Unheard(plugin) {
 				r.add(Wrong, plugin.Name, "its %s hook does not run, since the plugin %s does not listen for that event: "+
-					"uninstall that, and run plugdeck setup", hook.GetEvent(), name)
+					"uninstall that, and run plugdeck setup", event, name)
 			}
 		}
 	}

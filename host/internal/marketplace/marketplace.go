@@ -4,11 +4,14 @@ package marketplace
 
 import (
 	_ "embed" // for the launcher
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"plugdeck/internal/rawjson"
+	"plugdeck/sdk/claude"
+	"plugdeck/sdk/edit"
 
 	"plugdeck/host/internal/catalog"
 	"plugdeck/host/internal/kernel"
@@ -29,13 +32,21 @@ const (
 		"It opens my browser. Give me the address that it prints first, and do nothing else."
 )
 
-// Events are those that the plugin listens for, with every tool. A plugin of plugdeck that is added later
+// events are those that the plugin listens for, with every tool. A plugin of plugdeck that is added later
 // needs no change to them. Left out are the events for which the mere presence of a hook changes what the client does.
-func Events() []string {
-	return []string{
-		"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure",
-		"Notification", "SubagentStart", "SubagentStop", "Stop", "PreCompact",
+var events = []string{
+	"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure",
+	"Notification", "SubagentStart", "SubagentStop", "Stop", "PreCompact",
+}
+
+// Unheard returns the events that one of plugdeck's plugins wants, and that the Claude Code plugin does not listen for.
+func Unheard(plugin *catalog.Plugin) (unheard []string) {
+	for _, hook := range plugin.Manifest.GetHooks() {
+		if !slices.Contains(events, hook.GetEvent()) {
+			unheard = append(unheard, hook.GetEvent())
+		}
 	}
+	return unheard
 }
 
 type person struct {
@@ -59,23 +70,8 @@ type marketManifest struct {
 	Plugins     []pluginManifest `json:"plugins"`
 }
 
-type command struct {
-	Type    string   `json:"type"`
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-	Timeout int      `json:"timeout,omitempty"`
-}
-
-type hookGroup struct {
-	Hooks []command `json:"hooks"`
-}
-
-type hooksFile struct {
-	Hooks map[string][]hookGroup `json:"hooks"`
-}
-
 type serversFile struct {
-	Servers map[string]command `json:"mcpServers"`
+	Servers map[string]claude.Server `json:"mcpServers"`
 }
 
 // Write puts a marketplace with the one plugin in dir. Its slash commands are the catalog's prompts.
@@ -88,12 +84,12 @@ func Write(c *catalog.Catalog, dir string) error {
 	if err != nil {
 		return err
 	}
-	server := command{Type: "stdio", Command: bin + "plugdeck", Args: []string{"serve"}}
+	server := claude.Server{Type: "stdio", Command: bin + "plugdeck", Args: []string{"serve"}}
 	files := map[string][]byte{
-		".claude-plugin/marketplace.json":    encode(marketManifest{name, description, person{name}, []pluginManifest{listed}}),
-		name + "/.claude-plugin/plugin.json": encode(plugin),
-		name + "/.mcp.json":                  encode(serversFile{map[string]command{name: server}}),
-		name + "/hooks/hooks.json":           encode(hooks),
+		".claude-plugin/marketplace.json":    rawjson.Encode("  ", marketManifest{name, description, person{name}, []pluginManifest{listed}}),
+		name + "/.claude-plugin/plugin.json": rawjson.Encode("  ", plugin),
+		name + "/.mcp.json":                  rawjson.Encode("  ", serversFile{map[string]claude.Server{name: server}}),
+		name + "/hooks/hooks.json":           hooks,
 		name + "/commands/dashboard.md":      slashCommand("Open plugdeck's dashboard in a browser", "", dashboardPrompt),
 		name + "/bin/plugdeck":               launcher,
 		name + "/bin/plugdeck-hook":          launcher,
@@ -106,41 +102,32 @@ func Write(c *catalog.Catalog, dir string) error {
 		if filepath.Base(filepath.Dir(path)) == "bin" {
 			mode = 0o755
 		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, mode); err != nil {
+		if err := edit.Write(path, content, mode); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func encode(manifest any) []byte {
-	encoded, _ := json.MarshalIndent(manifest, "", "  ") // They hold only text and numbers.
-	return append(encoded, '\n')
-}
-
-// hooksOf fails if a plugin of the release would not get one of its events.
-func hooksOf(c *catalog.Catalog) (hooksFile, error) {
-	hook := command{
-		Type: "command", Command: bin + "plugdeck-hook", Args: []string{"--scope", register.PluginScope}, Timeout: register.HookTimeout,
-	}
-	file := hooksFile{Hooks: map[string][]hookGroup{}}
-	for _, event := range Events() {
-		file.Hooks[event] = []hookGroup{{Hooks: []command{hook}}}
-	}
+// hooksOf returns the plugin's hooks.json. It fails if a plugin of the release would not get one of its events.
+func hooksOf(c *catalog.Catalog) (document []byte, err error) {
 	for _, plugin := range c.Plugins {
 		if plugin.Err != nil {
-			return file, plugin.Err
+			return nil, plugin.Err
 		}
-		for _, wanted := range plugin.Manifest.GetHooks() {
-			if !slices.Contains(Events(), wanted.GetEvent()) {
-				return file, fmt.Errorf("%s wants the event %s, which the plugin does not listen for", plugin.Name, wanted.GetEvent())
-			}
+		if unheard := Unheard(plugin); len(unheard) > 0 {
+			return nil, fmt.Errorf("%s wants the event %s, which the plugin does not listen for", plugin.Name, unheard[0])
 		}
 	}
-	return file, nil
+	hook := claude.Hook{
+		Type: "command", Command: bin + "plugdeck-hook", Args: []string{"--scope", register.PluginScope}, Timeout: register.HookTimeout,
+	}
+	for _, hook.Event = range events {
+		if document, err = claude.AddHook(document, hook); err != nil {
+			return nil, err
+		}
+	}
+	return document, nil
 }
 
 // promptFile has the client ask for a prompt's text when it is used, since that may depend on the project.
