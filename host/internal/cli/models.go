@@ -91,8 +91,7 @@ func checkKey(ctx context.Context, service *models.Service, _ config.Models, arg
 	if err := service.Check(ctx, args[0]); err != nil {
 		return err
 	}
-	name, _, _ := strings.Cut(args[0], ":")
-	provider, err := service.Provider(name)
+	provider, err := service.Provider(args[0])
 	if provider.IsProgram() {
 		say("%s is ready: %s.", provider.Name, provider.Detail)
 	} else if err == nil {

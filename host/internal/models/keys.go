@@ -68,17 +68,14 @@ func (f keyFile) update(ctx context.Context, change func(keys map[string]string)
 // KeyFile returns the path of the saved keys.
 func (s *Service) KeyFile() string { return string(s.keys) }
 
-// Provider finds a provider, ready or not.
+// Provider finds the provider of "provider" or "provider:model", ready or not.
 func (s *Service) Provider(name string) (Provider, error) {
 	providers, err := s.Providers()
 	if err != nil {
 		return Provider{}, err
 	}
-	provider, _, err := choose(providers, name+":any", false)
-	if provider.Name != "" {
-		return provider, nil
-	}
-	return provider, err
+	name, _, _ = strings.Cut(strings.TrimSpace(name), ":")
+	return find(providers, name)
 }
 
 // SaveKey saves a provider's key, owner-only.

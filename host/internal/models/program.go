@@ -1,19 +1,20 @@
 package models
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sashabaranov/go-openai"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
 	"plugdeck/host/internal/config"
 	"plugdeck/host/internal/supervisor"
@@ -186,31 +187,22 @@ func (r *request) runPlain(ctx context.Context, idle time.Duration, got *reply) 
 	if r.model != p.Model && slices.Equal(args, p.Command) {
 		return fmt.Errorf("%s cannot be asked for the model %s: put %s in models.providers.%[1]s.command", p.Name, r.model, modelPlaceholder)
 	}
-	var pending []byte
-	pass := func(n int) {
-		if n > 0 {
-			got.addText(string(bytes.ToValidUTF8(pending[:n], []byte("\uFFFD"))))
-		}
-		pending = pending[n:]
-	}
-	err := p.execute(ctx, idle, execution{args: args, grants: p.variables, stdin: transcript(r.messages), output: func(data []byte) error {
-		pending = append(pending, data...)
-		pass(wholeCharacters(pending))
+	text := wholeCharacters(got.addText)
+	defer text.Close()
+	return p.execute(ctx, idle, execution{args: args, grants: p.variables, stdin: transcript(r.messages), output: func(data []byte) error {
+		_, _ = text.Write(data) // It takes all that it is given.
 		if got.stopped = !got.affords(got.tokens()); got.stopped || r.limit > 0 && got.tokens() > int64(r.limit) {
 			return errEnough
 		}
 		return nil
 	}})
-	pass(len(pending))
-	return err
 }
 
-// wholeCharacters returns the length of data without a character that has only begun at its end.
-func wholeCharacters(data []byte) int {
-	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
-			return i
+// wholeCharacters passes on valid UTF-8. It holds back a character that has only begun, until the rest arrives or it is closed.
+func wholeCharacters(pass func(string)) io.WriteCloser {
+	return transform.NewWriter(writerFunc(func(data []byte) {
+		if len(data) > 0 {
+			pass(string(data))
 		}
-	}
-	return len(data)
+	}), runes.ReplaceIllFormed())
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,9 +115,13 @@ func TestAProgramsChildrenEndWithTheCall(t *testing.T) {
 func TestOutputIsNeverSplitInsideACharacter(t *testing.T) {
 	random, text := rand.New(rand.NewPCG(1, 2)), []byte(strings.Repeat("aé€😀", 20))
 	for range 500 {
-		arrived := text[:random.IntN(len(text)+1)]
-		if n := wholeCharacters(arrived); !utf8.Valid(arrived[:n]) || utf8.FullRune(arrived[n:]) {
-			t.Fatalf("%q is cut at %d", arrived, n)
+		var passed []string
+		writer, at := wholeCharacters(func(piece string) { passed = append(passed, piece) }), random.IntN(len(text)+1)
+		_, _ = writer.Write(text[:at])
+		_, _ = writer.Write(text[at:])
+		isSplit := func(piece string) bool { return !utf8.ValidString(piece) }
+		if strings.Join(passed, "") != string(text) || slices.ContainsFunc(passed, isSplit) {
+			t.Fatalf("cut at %d, it gave %q", at, passed)
 		}
 	}
 }

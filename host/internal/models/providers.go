@@ -147,25 +147,33 @@ func Offer(providers []Provider) string {
 	return ""
 }
 
-// choose reads "provider" or "provider:model". An empty choice is the first provider that is ready.
-func choose(providers []Provider, choice string, cheap bool) (p Provider, model string, err error) {
-	name, model, _ := strings.Cut(strings.TrimSpace(choice), ":")
+// find returns the provider of a name, ready or not. With no name, it is the first that is ready.
+func find(providers []Provider, name string) (Provider, error) {
 	i := slices.IndexFunc(providers, func(p Provider) bool {
 		isDefault := p.Ready && !p.OnlyByName
 		return strings.EqualFold(p.Name, name) || name == "" && isDefault
 	})
-	if i < 0 && name == "" {
-		return p, "", fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, "+
+	if i >= 0 {
+		return providers[i], nil
+	}
+	if name == "" {
+		return Provider{}, fmt.Errorf("no model provider is set up: set OPENAI_API_KEY or another provider's key, "+
 			"run plugdeck key set PROVIDER, or name an endpoint or a program under models.providers%s", Offer(providers))
 	}
-	if i < 0 {
-		var names []string
-		for _, known := range providers {
-			names = append(names, known.Name)
-		}
-		return p, "", fmt.Errorf("there is no provider named %q (known: %s): add it under models.providers", name, strings.Join(names, ", "))
+	var names []string
+	for _, known := range providers {
+		names = append(names, known.Name)
 	}
-	if p = providers[i]; !p.Ready {
+	return Provider{}, fmt.Errorf("there is no provider named %q (known: %s): add it under models.providers", name, strings.Join(names, ", "))
+}
+
+// choose reads "provider" or "provider:model", and returns a provider that is ready.
+func choose(providers []Provider, choice string, cheap bool) (p Provider, model string, err error) {
+	name, model, _ := strings.Cut(strings.TrimSpace(choice), ":")
+	if p, err = find(providers, name); err != nil {
+		return p, "", err
+	}
+	if !p.Ready {
 		return p, "", fmt.Errorf("%s is not set up: %s", p.Name, p.Detail)
 	}
 	if model == "" && cheap {

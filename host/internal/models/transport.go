@@ -101,19 +101,9 @@ type events struct {
 	sawFraming bool
 }
 
-type aliveReader struct {
-	io.Reader
-	alive func()
-}
-
-func (r aliveReader) Read(buffer []byte) (int, error) {
-	n, err := r.Reader.Read(buffer)
-	r.alive()
-	return n, err
-}
-
 func newEvents(body io.Reader, alive func()) *events {
-	return &events{source: bufio.NewReader(aliveReader{io.LimitReader(body, maxStream), alive})}
+	watched := io.TeeReader(io.LimitReader(body, maxStream), writerFunc(func([]byte) { alive() }))
+	return &events{source: bufio.NewReader(watched)}
 }
 
 func (e *events) Read(buffer []byte) (int, error) {
