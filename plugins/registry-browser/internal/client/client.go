@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"plugdeck/plugins/registry-browser/internal/entry"
 	"plugdeck/sdk"
 	"plugdeck/sdk/claude"
 	"plugdeck/sdk/edit"
@@ -51,7 +52,13 @@ type Entry struct {
 	Scope   Scope
 	Key     string
 	Written json.RawMessage
+	// ShadowedBy is the scope whose entry of the same key Claude Code uses instead, or empty.
+	ShadowedBy claude.Scope
 }
+
+// Shadows reports whether Claude Code uses the entry in place of a later scope's. It passes over
+// one that is invalid, and one that the user has turned down.
+func (e Entry) Shadows() bool { return entry.Validate(e.Written) == nil && !e.Scope.IsRejected(e.Key) }
 
 // Entries returns the servers of some scopes, by scope and then by key, and why any file could not be read.
 func Entries(call *sdk.Call, scopes ...claude.Scope) (all []Entry, problems []string) {
@@ -62,31 +69,35 @@ func Entries(call *sdk.Call, scopes ...claude.Scope) (all []Entry, problems []st
 			problems = append(problems, err.Error())
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			all = append(all, Entry{scope, key, entries[key]})
+			e := Entry{Scope: scope, Key: key, Written: entries[key]}
+			if i := slices.IndexFunc(all, func(earlier Entry) bool { return earlier.Key == key && earlier.Shadows() }); i >= 0 {
+				e.ShadowedBy = all[i].Scope.Name
+			}
+			all = append(all, e)
 		}
 	}
 	return all, problems
 }
 
 // Revision identifies an entry's content, whatever its layout and order. No entry has the revision "".
-func Revision(entry []byte) string {
+func Revision(written []byte) string {
 	var value any
-	if json.Unmarshal(entry, &value) != nil {
+	if json.Unmarshal(written, &value) != nil {
 		return ""
 	}
 	sorted, _ := json.Marshal(value) // it has just been decoded
 	return fmt.Sprintf("%x", sha256.Sum256(sorted))[:16]
 }
 
-// Replace sets key to entry, or removes it if entry is nil, provided that it
+// Replace sets key to written, or removes it if that is nil, provided that it
 // still has the revision that the user saw. It returns the path of a copy of
 // the file as it was, or "" if there was no file.
-func (s Scope) Replace(ctx context.Context, key, revision string, entry json.RawMessage) (backup string, err error) {
+func (s Scope) Replace(ctx context.Context, key, revision string, written json.RawMessage) (backup string, err error) {
 	return s.change(ctx, key, revision, func(document []byte) ([]byte, error) {
-		if entry == nil {
+		if written == nil {
 			return edit.DeleteJSON(document, s.At(key)...)
 		}
-		return edit.SetJSON(document, entry, s.At(key)...)
+		return edit.SetJSON(document, written, s.At(key)...)
 	})
 }
 

@@ -169,6 +169,30 @@ func TestAServerThatIsSwitchedOffStartsOnlyByName(t *testing.T) {
 	w.wantCheck(`{"key":"off"}`, 0, "greet")
 }
 
+func TestAnEntryThatClaudeCodePassesOverShadowsNothing(t *testing.T) {
+	w := withServers(t, `"broken": {"command": "a"}, "refused": {"command": "a"}, "used": {"command": "a"}`)
+	w.put(filepath.Join(w.Project, ".mcp.json"), `{"mcpServers": {"broken": {}, "refused": {"command": "b"}, "used": {"command": "b"}}}`)
+	w.put(claude.Settings(claude.Local, w.Project).Path, `{"disabledMcpjsonServers": ["refused"]}`)
+
+	var shadowed []string
+	for _, server := range w.installed().Servers {
+		if server.ShadowedBy != "" {
+			shadowed = append(shadowed, fmt.Sprint(server.Key, " by ", server.ShadowedBy))
+		}
+	}
+	if got := strings.Join(shadowed, ", "); got != "used by project" {
+		t.Errorf("shadowed are %s", got)
+	}
+	for key, winner := range map[string]string{"broken": "this one", "refused": "this one", "used": "that one"} {
+		form := w.editForm(key)
+		form.Set("entry", `{"command": "c"}`)
+		if _, err := w.Post("studio", form); err != nil {
+			t.Fatal(err)
+		}
+		wantIn(t, w.questions[len(w.questions)-1], "Claude Code uses "+winner)
+	}
+}
+
 func TestACheckAgreesWithClaudeCodeOnOddServers(t *testing.T) {
 	w := withServers(t, `"mine": {"command": "sh", "args": ["server.sh"]}`)
 	serve := func(old, replacement string) {

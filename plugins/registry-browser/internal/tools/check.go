@@ -36,11 +36,6 @@ func (e installedEntry) isOff() bool {
 	return e.Scope.IsSwitchedOff(e.Key) || e.Scope.IsRejected(e.Key)
 }
 
-// shadows reports whether Claude Code uses this entry in place of a later scope's.
-func (e installedEntry) shadows(key string) bool {
-	return e.Key == key && entry.Validate(e.Written) == nil && !e.Scope.IsRejected(key)
-}
-
 // checkCommand returns the command that checks one entry.
 func checkCommand(key string, scope registrybrowser.Scope) string {
 	return fmt.Sprintf("plugdeck registry-browser check %s --scope %s", shellescape.Quote(key), scope)
@@ -100,8 +95,7 @@ func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []inst
 	scopes := slices.DeleteFunc(claude.Scopes(), func(name claude.Scope) bool { return in.Scope != "" && name != claude.Scope(in.Scope) })
 	all, problems := client.Entries(call, scopes...)
 	for _, found := range all {
-		isShadowed := slices.ContainsFunc(chosen, func(e installedEntry) bool { return e.shadows(found.Key) })
-		if !isShadowed && (in.Key == "" || in.Key == found.Key) {
+		if found.ShadowedBy == "" && (in.Key == "" || in.Key == found.Key) {
 			chosen = append(chosen, installedEntry(found))
 		}
 	}

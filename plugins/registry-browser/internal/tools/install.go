@@ -171,15 +171,19 @@ func droppedValues(old json.RawMessage, next claude.Server) string {
 }
 
 // clashes says which other scopes have the key, and which of the two Claude Code uses.
-func clashes(call *sdk.Call, scope claude.Scope, key string) []string {
-	var warnings []string
-	winner := "that one"
-	for _, other := range claude.Scopes() {
-		if other == scope {
-			winner = "this one"
-		} else if entries, _ := client.Open(call, other).Entries(); entries[key] != nil { // a broken file loads no server
-			warnings = append(warnings, fmt.Sprintf("The %s scope also has %q. In this project, Claude Code uses %s.", other, key, winner))
+func clashes(call *sdk.Call, scope claude.Scope, key string) (warnings []string) {
+	scopes := claude.Scopes()
+	all, _ := client.Entries(call, scopes...) // A broken file loads no server.
+	for _, other := range all {
+		if other.Key != key || other.Scope.Name == scope {
+			continue
 		}
+		winner := "this one"
+		comesFirst := slices.Index(scopes, other.Scope.Name) < slices.Index(scopes, scope)
+		if other.Shadows() && (comesFirst || client.Open(call, scope).IsRejected(key)) {
+			winner = "that one"
+		}
+		warnings = append(warnings, fmt.Sprintf("The %s scope also has %q. In this project, Claude Code uses %s.", other.Scope.Name, key, winner))
 	}
 	return warnings
 }

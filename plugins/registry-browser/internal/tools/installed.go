@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,19 +76,17 @@ func (t *Tools) ListInstalled(ctx context.Context, call *sdk.Call) (registrybrow
 // checkAll audits the entries of every scope.
 func (a *auditor) checkAll(ctx context.Context, call *sdk.Call) (registrybrowser.InstalledResult, error) {
 	all, problems := client.Entries(call, claude.Scopes()...)
-	result, first := registrybrowser.InstalledResult{Problems: problems}, map[string]registrybrowser.Scope{}
+	result := registrybrowser.InstalledResult{Problems: problems}
 	for _, e := range all {
 		report, err := a.check(ctx, e.Scope, e.Key, e.Written)
 		if err != nil {
 			return result, err
 		}
-		scope := registrybrowser.Scope(e.Scope.Name)
 		result.Servers = append(result.Servers, registrybrowser.Installed{
-			Key: e.Key, Scope: scope, Runs: summary(e.Written), Name: report.Record.Name, Source: string(report.Record.Source),
-			Via: report.Via, Version: fit.Line(report.Target.Version, 100), ShadowedBy: first[e.Key], Flags: report.Flags,
-			Started: started(report.Passed),
+			Key: e.Key, Scope: registrybrowser.Scope(e.Scope.Name), ShadowedBy: registrybrowser.Scope(e.ShadowedBy), Runs: summary(e.Written),
+			Name: report.Record.Name, Source: string(report.Record.Source), Via: report.Via, Version: fit.Line(report.Target.Version, 100),
+			Flags: report.Flags, Started: started(report.Passed),
 		})
-		first[e.Key] = cmp.Or(first[e.Key], scope)
 	}
 	return result, nil
 }
