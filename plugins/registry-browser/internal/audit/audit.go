@@ -3,7 +3,6 @@ package audit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,24 +41,24 @@ func (r *Report) flag(kind registrybrowser.FlagKind, format string, args ...any)
 	r.Flags = append(r.Flags, registrybrowser.Flag{Kind: kind, Detail: fit.Line(fmt.Sprintf(format, args...), 500)})
 }
 
-// Check audits the entry at key. It knows a server by its receipt or, if it was
+// Check audits an entry. It knows a server by its receipt or, if it was
 // added some other way, by its package or address.
-func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, written json.RawMessage) (Report, error) {
+func Check(ctx context.Context, x *index.Index, e client.Entry) (Report, error) {
 	var report Report
-	if err := entry.Validate(written); err != nil {
+	if err := entry.Validate(e.Written); err != nil {
 		report.flag(registrybrowser.FlagInvalid, "Claude Code cannot use it: %v.", err)
 	}
-	report.Target = entry.Target(entry.Decode(written))
-	if err := report.addLastCheck(ctx, scope, key, client.Revision(written)); err != nil {
+	report.Target = entry.Target(entry.Decode(e.Written))
+	if err := report.addLastCheck(ctx, e); err != nil {
 		return report, err
 	}
-	if err := report.checkRegistry(ctx, x, scope, key); err != nil {
+	if err := report.checkRegistry(ctx, x, e); err != nil {
 		return report, err
 	}
 	if !report.Target.Pinned() {
 		report.flag(registrybrowser.FlagUnpinned, "It names no exact version, so what runs can change at any start.")
 	}
-	if _, secrets := entry.Redact(written); len(secrets) > 0 {
+	if _, secrets := entry.Redact(e.Written); len(secrets) > 0 {
 		var labels []string
 		for _, secret := range secrets {
 			labels = append(labels, secret.Label())
@@ -70,10 +69,10 @@ func Check(ctx context.Context, x *index.Index, scope client.Scope, key string, 
 	return report, nil
 }
 
-func (r *Report) addLastCheck(ctx context.Context, scope client.Scope, key, revision string) error {
-	last, err := scope.LastCheck(ctx, key, r.Target)
+func (r *Report) addLastCheck(ctx context.Context, e client.Entry) error {
+	last, err := e.LastCheck(ctx, r.Target)
 	switch {
-	case last.Revision != revision:
+	case last.Revision != client.Revision(e.Written):
 	case last.Cause != "":
 		r.flag(registrybrowser.FlagFailed, "%s", last.Cause)
 	default:
@@ -85,11 +84,11 @@ func (r *Report) addLastCheck(ctx context.Context, scope client.Scope, key, revi
 	return err
 }
 
-func (r *Report) checkRegistry(ctx context.Context, x *index.Index, scope client.Scope, key string) error {
+func (r *Report) checkRegistry(ctx context.Context, x *index.Index, e client.Entry) error {
 	if r.Target.Name == "" {
 		return nil
 	}
-	receipt, err := scope.Receipt(ctx, key, r.Target)
+	receipt, err := e.Receipt(ctx, r.Target)
 	if err != nil {
 		return err
 	}

@@ -79,6 +79,25 @@ func Entries(call *sdk.Call, scopes ...claude.Scope) (all []Entry, problems []st
 	return all, problems
 }
 
+// Entry returns the entry of a key. Its Written is nil if the scope has none.
+func (s Scope) Entry(key string) (Entry, error) {
+	entries, err := s.Entries()
+	return Entry{Scope: s, Key: key, Written: entries[key]}, err
+}
+
+// Find returns an entry that has to exist.
+func Find(call *sdk.Call, scope claude.Scope, key string) (Entry, error) {
+	e, err := Open(call, scope).Entry(key)
+	if err != nil || e.Written != nil {
+		return e, err
+	}
+	all, _ := Entries(call, claude.Scopes()...) // They are read only for a hint.
+	if i := slices.IndexFunc(all, func(other Entry) bool { return other.Key == key }); i >= 0 {
+		return e, fmt.Errorf("the %s scope has no server %q, but the %s scope does: name that scope", scope, key, all[i].Scope.Name)
+	}
+	return e, fmt.Errorf("the %s scope has no server %q: list the installed servers for their keys", scope, key)
+}
+
 // Revision identifies an entry's content, whatever its layout and order. No entry has the revision "".
 func Revision(written []byte) string {
 	var value any
@@ -89,33 +108,34 @@ func Revision(written []byte) string {
 	return fmt.Sprintf("%x", sha256.Sum256(sorted))[:16]
 }
 
-// Replace sets key to written, or removes it if that is nil, provided that it
-// still has the revision that the user saw. It returns the path of a copy of
-// the file as it was, or "" if there was no file.
-func (s Scope) Replace(ctx context.Context, key, revision string, written json.RawMessage) (backup string, err error) {
-	return s.change(ctx, key, revision, func(document []byte) ([]byte, error) {
+// Replace sets the entry to written, or removes it if that is nil, provided that it is
+// still as the user saw it. It returns the path of a copy of the file as it was, or ""
+// if there was no file.
+func (e Entry) Replace(ctx context.Context, written json.RawMessage) (backup string, err error) {
+	return e.change(ctx, func(document []byte) ([]byte, error) {
 		if written == nil {
-			return edit.DeleteJSON(document, s.At(key)...)
+			return edit.DeleteJSON(document, e.Scope.At(e.Key)...)
 		}
-		return edit.SetJSON(document, written, s.At(key)...)
+		return edit.SetJSON(document, written, e.Scope.At(e.Key)...)
 	})
 }
 
-// SetArgument is like [Scope.Replace], but changes one argument and keeps every other byte of the entry.
-func (s Scope) SetArgument(ctx context.Context, key, revision string, index int, value string) (backup string, err error) {
-	return s.change(ctx, key, revision, func(document []byte) ([]byte, error) {
-		return edit.SetJSON(document, value, s.At(key, "args", strconv.Itoa(index))...)
+// SetArgument is like [Entry.Replace], but changes one argument and keeps every other byte of the entry.
+func (e Entry) SetArgument(ctx context.Context, index int, value string) (backup string, err error) {
+	return e.change(ctx, func(document []byte) ([]byte, error) {
+		return edit.SetJSON(document, value, e.Scope.At(e.Key, "args", strconv.Itoa(index))...)
 	})
 }
 
-func (s Scope) change(ctx context.Context, key, revision string, apply func(document []byte) ([]byte, error)) (backup string, err error) {
+func (e Entry) change(ctx context.Context, apply func(document []byte) ([]byte, error)) (backup string, err error) {
+	s, key := e.Scope, e.Key
 	var wanted json.RawMessage
 	_, err = s.Update(ctx, func(old []byte) ([]byte, error) {
 		var current json.RawMessage
 		if _, err := edit.GetJSON(old, &current, s.At(key)...); err != nil {
 			return nil, err
 		}
-		if Revision(current) != revision {
+		if Revision(current) != Revision(e.Written) {
 			return nil, fmt.Errorf("the server %q changed meanwhile, and was left as it is: look at it, then try again", key)
 		}
 		updated, err := apply(old)

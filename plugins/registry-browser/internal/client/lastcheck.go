@@ -34,21 +34,21 @@ type ToolDigest struct {
 // RecordVersion is the version of a stored check.
 func (LastCheck) RecordVersion() int { return 1 }
 
-func (s Scope) checkKey(key string) string {
-	return "check/" + strings.TrimPrefix(s.receiptKey(key), "receipt/")
+func (e Entry) checkKey() string {
+	return "check/" + strings.TrimPrefix(e.receiptKey(), "receipt/")
 }
 
-// LastCheck returns that of the entry at key, which runs target, or the zero one.
-func (s Scope) LastCheck(ctx context.Context, key string, target record.Target) (LastCheck, error) {
-	last, _, err := sdk.Load[LastCheck](ctx, s.call.Bucket, s.checkKey(key))
+// LastCheck returns that of the entry, which runs target, or the zero one.
+func (e Entry) LastCheck(ctx context.Context, target record.Target) (LastCheck, error) {
+	last, _, err := sdk.Load[LastCheck](ctx, e.Scope.call.Bucket, e.checkKey())
 	if last.Target != digest(target) {
 		return LastCheck{}, err
 	}
 	return last, err
 }
 
-// SaveCheck keeps the check of the entry at key, which runs target.
-func (s Scope) SaveCheck(ctx context.Context, key string, target record.Target, check LastCheck) error {
+// SaveCheck keeps the check of the entry, which runs target.
+func (e Entry) SaveCheck(ctx context.Context, target record.Target, check LastCheck) error {
 	check.Target = digest(target)
-	return sdk.Save(ctx, s.call.Bucket, s.checkKey(key), check)
+	return sdk.Save(ctx, e.Scope.call.Bucket, e.checkKey(), check)
 }

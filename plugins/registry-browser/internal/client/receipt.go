@@ -23,11 +23,11 @@ type Receipt struct {
 // RecordVersion is the version of a stored receipt.
 func (Receipt) RecordVersion() int { return 1 }
 
-func (s Scope) receiptKey(key string) string {
-	if s.Name == claude.User {
-		return "receipt/" + s.Path + "\x00" + key
+func (e Entry) receiptKey() string {
+	if e.Scope.Name == claude.User {
+		return "receipt/" + e.Scope.Path + "\x00" + e.Key
 	}
-	return "receipt/" + s.Path + "\x00" + s.call.Project + "\x00" + key
+	return "receipt/" + e.Scope.Path + "\x00" + e.Scope.call.Project + "\x00" + e.Key
 }
 
 func digest(target record.Target) string {
@@ -35,19 +35,19 @@ func digest(target record.Target) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(id)))[:16]
 }
 
-// Receipt returns the receipt of the entry at key, which runs target, or the zero one.
-func (s Scope) Receipt(ctx context.Context, key string, target record.Target) (Receipt, error) {
-	receipt, _, err := sdk.Load[Receipt](ctx, s.call.Bucket, s.receiptKey(key))
+// Receipt returns the receipt of the entry, which runs target, or the zero one.
+func (e Entry) Receipt(ctx context.Context, target record.Target) (Receipt, error) {
+	receipt, _, err := sdk.Load[Receipt](ctx, e.Scope.call.Bucket, e.receiptKey())
 	if receipt.Target != digest(target) {
 		return Receipt{}, err
 	}
 	return receipt, err
 }
 
-// SaveReceipt notes that the entry at key runs target, from r.
-func (s Scope) SaveReceipt(ctx context.Context, key string, target record.Target, r record.Record) error {
-	if _, err := s.Receipt(ctx, key, target); err != nil {
+// SaveReceipt notes that the entry runs target, from r.
+func (e Entry) SaveReceipt(ctx context.Context, target record.Target, r record.Record) error {
+	if _, err := e.Receipt(ctx, target); err != nil {
 		return err
 	}
-	return sdk.Save(ctx, s.call.Bucket, s.receiptKey(key), Receipt{r.Source, r.Name, r.Version, digest(target)})
+	return sdk.Save(ctx, e.Scope.call.Bucket, e.receiptKey(), Receipt{r.Source, r.Name, r.Version, digest(target)})
 }

@@ -23,8 +23,10 @@ func UserVariables() map[string]string {
 	return variables
 }
 
-// IsSwitchedOff reports whether the user has disabled the key for this project, in /mcp.
-func (s Scope) IsSwitchedOff(key string) bool { return s.projectLists("disabledMcpServers", key) }
+// IsOff reports whether the user has told Claude Code not to start the entry in this project, in /mcp or by turning it down.
+func (e Entry) IsOff() bool {
+	return e.Scope.projectLists("disabledMcpServers", e.Key) || e.Scope.IsRejected(e.Key)
+}
 
 // IsRejected reports whether this is an entry of .mcp.json that the user has turned down. It hides no other scope's entry.
 func (s Scope) IsRejected(key string) bool {

@@ -28,14 +28,6 @@ const shownLines = 15
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-// installedEntry is an entry that can be checked.
-type installedEntry client.Entry
-
-// isOff reports whether the user has told Claude Code not to start the entry in this project.
-func (e installedEntry) isOff() bool {
-	return e.Scope.IsSwitchedOff(e.Key) || e.Scope.IsRejected(e.Key)
-}
-
 // checkCommand returns the command that checks one entry.
 func checkCommand(key string, scope registrybrowser.Scope) string {
 	return fmt.Sprintf("plugdeck registry-browser check %s --scope %s", shellescape.Quote(key), scope)
@@ -65,16 +57,16 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 	}
 	for i, e := range chosen {
 		checked := registrybrowser.Checked{Key: e.Key, Scope: registrybrowser.Scope(e.Scope.Name), Runs: summary(e.Written)}
-		if isNamed := in.Key != "" && len(chosen) == 1; e.isOff() && !isNamed {
+		if isNamed := in.Key != "" && len(chosen) == 1; e.IsOff() && !isNamed {
 			checked.Status = registrybrowser.CheckSkipped
 			checked.Cause = "It is switched off in Claude Code. To start it all the same: " + checkCommand(e.Key, checked.Scope)
 			result.Servers = append(result.Servers, checked)
 			continue
 		}
-		switch err := e.confirm(ctx, call); {
+		switch err := confirmStart(ctx, call, e); {
 		case err == nil:
 			call.Progress(float64(i), float64(len(chosen)), "Starting "+fit.Line(e.Key, 64))
-			if err := e.check(ctx, call, variables, &checked); err != nil {
+			if err := checkOne(ctx, call, e, variables, &checked); err != nil {
 				return result, err
 			}
 		case in.Key != "" || ctx.Err() != nil:
@@ -91,19 +83,14 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 }
 
 // chooseEntries returns the entries that the input names. Of those with one key, it takes the one that Claude Code uses.
-func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []installedEntry, problems []string) {
+func chooseEntries(call *sdk.Call, in registrybrowser.CheckInput) (chosen []client.Entry, problems []string) {
 	scopes := slices.DeleteFunc(claude.Scopes(), func(name claude.Scope) bool { return in.Scope != "" && name != claude.Scope(in.Scope) })
 	all, problems := client.Entries(call, scopes...)
-	for _, found := range all {
-		if found.ShadowedBy == "" && (in.Key == "" || in.Key == found.Key) {
-			chosen = append(chosen, installedEntry(found))
-		}
-	}
-	return chosen, problems
+	return slices.DeleteFunc(all, func(e client.Entry) bool { return e.ShadowedBy != "" || in.Key != "" && e.Key != in.Key }), problems
 }
 
-// confirm asks before a project's entry is started, since it may have come with a stranger's repository.
-func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
+// confirmStart asks before a project's entry is started, since it may have come with a stranger's repository.
+func confirmStart(ctx context.Context, call *sdk.Call, e client.Entry) error {
 	if e.Scope.Name != claude.Project || entry.Validate(e.Written) != nil {
 		return nil
 	}
@@ -126,14 +113,14 @@ func (e installedEntry) confirm(ctx context.Context, call *sdk.Call) error {
 	return call.Confirm(ctx, text)
 }
 
-// check fills in the result for one server, and keeps it for the next check to compare with.
-func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map[string]string, checked *registrybrowser.Checked) error {
+// checkOne fills in the result for one server, and keeps it for the next check to compare with.
+func checkOne(ctx context.Context, call *sdk.Call, e client.Entry, variables map[string]string, checked *registrybrowser.Checked) error {
 	if err := entry.Validate(e.Written); err != nil {
 		checked.Status, checked.Cause = registrybrowser.CheckFailed, "Claude Code cannot use it: "+err.Error()+"."
 		return nil
 	}
 	target := entry.Target(entry.Decode(e.Written))
-	last, err := e.Scope.LastCheck(ctx, e.Key, target)
+	last, err := e.LastCheck(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -157,7 +144,7 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 	case errors.Is(err, probe.ErrSignIn) && len(unset) == 0: // It leaves no flag, since Claude Code may be signed in.
 		checked.Status, checked.Cause = registrybrowser.CheckFailed, sentence(err.Error())
 		last.Revision, last.Cause = "", ""
-		return e.Scope.SaveCheck(ctx, e.Key, target, last)
+		return e.SaveCheck(ctx, target, last)
 	case err != nil:
 		checked.Status, checked.Output = registrybrowser.CheckFailed, lastLines(hide(printed))
 		checked.Cause = strings.TrimSpace(unsetNote + " " + sentence(fit.Line(hide(err.Error()), 500)))
@@ -176,7 +163,7 @@ func (e installedEntry) check(ctx context.Context, call *sdk.Call, variables map
 		last = current
 	}
 	last.At, last.Revision, last.Cause = time.Now(), client.Revision(e.Written), checked.Cause
-	return e.Scope.SaveCheck(ctx, e.Key, target, last)
+	return e.SaveCheck(ctx, target, last)
 }
 
 func sentence(text string) string {

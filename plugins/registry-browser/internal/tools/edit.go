@@ -34,21 +34,16 @@ type Edit struct {
 
 // OpenEntry returns an installed entry for editing.
 func (t *Tools) OpenEntry(call *sdk.Call, scope claude.Scope, key string) (*Edit, error) {
-	old, err := entryAt(call, client.Open(call, scope), key)
+	old, err := client.Find(call, scope, key)
 	if err != nil {
 		return nil, err
 	}
-	return &Edit{Key: key, Revision: client.Revision(old), Text: editable(old), Scope: scope}, nil
+	return &Edit{Key: key, Revision: client.Revision(old.Written), Text: editable(old.Written), Scope: scope}, nil
 }
 
 // SaveEntry writes an edited entry once a person agrees, and says what it did.
 func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice string, err error) {
 	name, key, text, revision := in.Scope, in.Key, in.Text, in.Revision
-	scope := client.Open(call, name)
-	entries, err := scope.Entries()
-	if err != nil {
-		return "", err
-	}
 	if len(text) > maxEdited {
 		return "", fmt.Errorf("the entry is over the limit of %d KB", maxEdited>>10)
 	}
@@ -57,13 +52,16 @@ func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice 
 			return "", err
 		}
 	}
-	old := entries[key]
-	if revision == "" && old != nil {
+	old, err := client.Open(call, name).Entry(key)
+	if err != nil {
+		return "", err
+	}
+	if revision == "" && old.Written != nil {
 		return "", fmt.Errorf("the %s scope already has %q: choose another key, or edit that one", name, key)
-	} else if revision != client.Revision(old) {
+	} else if revision != client.Revision(old.Written) {
 		return "", fmt.Errorf("%q changed after this form was opened, and was left as it is: copy your edit, and open it again", key)
 	}
-	written, err := readEdited(text, old)
+	written, err := readEdited(text, old.Written)
 	if err != nil {
 		return "", err
 	}
@@ -72,11 +70,11 @@ func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice 
 	}
 	masked, _ := entry.Redact(written)
 	server := entry.Read(masked)
-	heading := fmt.Sprintf("Save %q in %s scope (%s)?", key, name, scope.Path)
+	heading := fmt.Sprintf("Save %q in %s scope (%s)?", key, name, old.Scope.Path)
 	if err := call.Confirm(ctx, question(heading, server, append(entry.Risks(server), clashes(call, name, key)...), nil)); err != nil {
 		return "", err
 	}
-	_, err = scope.Replace(ctx, key, revision, written)
+	_, err = old.Replace(ctx, written)
 	return fmt.Sprintf("Saved %s. Restart Claude Code to use it.", key), err
 }
 

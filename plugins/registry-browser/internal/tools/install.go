@@ -68,12 +68,12 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 	}
 
 	written := rawjson.Encode("", p.Entry)
-	old := entries[result.Key]
-	result.Applied = client.Revision(old) == client.Revision(written)
-	if old != nil && !result.Applied {
-		result.Replaces = summary(old)
+	old := client.Entry{Scope: scope, Key: result.Key, Written: entries[result.Key]}
+	result.Applied = client.Revision(old.Written) == client.Revision(written)
+	if old.Written != nil && !result.Applied {
+		result.Replaces = summary(old.Written)
 		warnings = append([]string{fmt.Sprintf("Replaces the whole entry that %q has now: %s%s", result.Key, result.Replaces,
-			droppedValues(old, *p.Entry))}, warnings...)
+			droppedValues(old.Written, *p.Entry))}, warnings...)
 	}
 	warnings = append(warnings, duplicates(entries, result.Key, *p.Entry)...)
 	warnings = append(warnings, clashes(call, scope.Name, result.Key)...)
@@ -89,10 +89,10 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 			return registrybrowser.InstallResult{}, err
 		}
 		// The receipt is saved first: if the entry then fails, a receipt without one does no harm.
-		if err := scope.SaveReceipt(ctx, result.Key, entry.Target(*p.Entry), c.Record); err != nil {
+		if err := old.SaveReceipt(ctx, entry.Target(*p.Entry), c.Record); err != nil {
 			return registrybrowser.InstallResult{}, err
 		}
-		if result.Backup, err = scope.Replace(ctx, result.Key, client.Revision(old), written); err != nil {
+		if result.Backup, err = old.Replace(ctx, written); err != nil {
 			return registrybrowser.InstallResult{}, err
 		}
 		result.Applied, result.Note = true, "Installed. Restart Claude Code to use it."

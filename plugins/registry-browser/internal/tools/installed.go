@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -34,15 +33,16 @@ type auditor struct {
 	offline bool
 }
 
-func (a *auditor) check(ctx context.Context, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
-	report, err := audit.Check(ctx, a.mirror.Index, scope, key, written)
-	if err != nil || !report.OtherVersion || report.Record.Source != record.Official || a.problem != "" || a.offline {
+func (a *auditor) check(ctx context.Context, e client.Entry) (audit.Report, error) {
+	report, err := audit.Check(ctx, a.mirror.Index, e)
+	mayBeWithdrawn := report.OtherVersion && report.Record.Source == record.Official
+	if canAsk := a.problem == "" && !a.offline; err != nil || !mayBeWithdrawn || !canAsk {
 		return report, err
 	}
 	if a.problem, err = a.mirror.ReadVersions(ctx, report.Record.Name); err != nil {
 		return report, err
 	}
-	return audit.Check(ctx, a.mirror.Index, scope, key, written)
+	return audit.Check(ctx, a.mirror.Index, e)
 }
 
 func started(passed *client.LastCheck) string {
@@ -78,7 +78,7 @@ func (a *auditor) checkAll(ctx context.Context, call *sdk.Call) (registrybrowser
 	all, problems := client.Entries(call, claude.Scopes()...)
 	result := registrybrowser.InstalledResult{Problems: problems}
 	for _, e := range all {
-		report, err := a.check(ctx, e.Scope, e.Key, e.Written)
+		report, err := a.check(ctx, e)
 		if err != nil {
 			return result, err
 		}

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,12 +20,11 @@ import (
 
 // Update plans or applies the move of an entry to its latest version.
 func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.UpdateInput) (registrybrowser.UpdateResult, error) {
-	scope := client.Open(call, claude.Scope(in.Scope))
-	old, err := entryAt(call, scope, in.Key)
+	old, err := client.Find(call, claude.Scope(in.Scope), in.Key)
 	if err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
-	report, err := identify(ctx, call, scope, in.Key, old)
+	report, err := identify(ctx, call, old)
 	if err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
@@ -35,7 +33,7 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	if err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
-	server, target := entry.Decode(old), report.Target
+	server, target := entry.Decode(old.Written), report.Target
 	p, err := planFor(found.Record, target)
 	if err != nil {
 		return registrybrowser.UpdateResult{}, fmt.Errorf("%q was left as it is: %w", in.Key, err)
@@ -43,14 +41,14 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	missing, fixed := p.Lacking(server)
 	warnings := slices.Concat(found.cautions, updateWarnings(found.Record, missing, fixed))
 	result := registrybrowser.UpdateResult{
-		Name: found.Name, Key: in.Key, Scope: in.Scope, File: scope.Path, From: target.Version, To: target.Version, Runs: summary(old),
-		Missing: fit.Rows(missing, 12_000), Warnings: fitWarnings(warnings),
+		Name: found.Name, Key: in.Key, Scope: in.Scope, File: old.Scope.Path, From: target.Version, To: target.Version,
+		Runs: summary(old.Written), Missing: fit.Rows(missing, 12_000), Warnings: fitWarnings(warnings),
 	}
 
 	if !needsChange(report, p.Target) {
 		result.Applied, result.Note = true, "The entry is up to date."
 		if in.Apply { // an address is flagged as outdated by its receipt
-			err = scope.SaveReceipt(ctx, in.Key, target, found.Record)
+			err = old.SaveReceipt(ctx, target, found.Record)
 		}
 		return result, err
 	}
@@ -58,10 +56,10 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	if err != nil {
 		return registrybrowser.UpdateResult{}, fmt.Errorf("%q was left as it is: %w", in.Key, err)
 	}
-	masked, _ := entry.Redact(old)
+	masked, _ := entry.Redact(old.Written)
 	shown := entry.Decode(masked)
 	shown.Args[index] = argument
-	warnings = slices.Concat(warnings, entry.Risks(shown), clashes(call, scope.Name, in.Key))
+	warnings = slices.Concat(warnings, entry.Risks(shown), clashes(call, old.Scope.Name, in.Key))
 	result.To, result.Runs, result.Warnings = p.Target.Version, fit.Line(entry.Line(shown), 1000), fitWarnings(warnings)
 	if !in.Apply {
 		result.Note = "Nothing is written until you apply this plan."
@@ -69,34 +67,34 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	}
 
 	heading := fmt.Sprintf("Update %q in %s scope (%s) to %s %s? Only its version changes.",
-		in.Key, in.Scope, scope.Path, found.Name, result.To)
+		in.Key, in.Scope, old.Scope.Path, found.Name, result.To)
 	if err := call.Confirm(ctx, question(heading, shown, warnings, nil)); err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
-	if result.Backup, err = scope.SetArgument(ctx, in.Key, client.Revision(old), index, argument); err != nil {
+	if result.Backup, err = old.SetArgument(ctx, index, argument); err != nil {
 		return registrybrowser.UpdateResult{}, err
 	}
 	result.Applied, result.Note = true, "Updated. Restart Claude Code to use it."
 	result.Check = checkCommand(in.Key, in.Scope)
-	return result, scope.SaveReceipt(ctx, in.Key, target, found.Record)
+	return result, old.SaveReceipt(ctx, target, found.Record)
 }
 
 // identify audits an installed entry, and fails unless it is that of a registry's server.
-func identify(ctx context.Context, call *sdk.Call, scope client.Scope, key string, written json.RawMessage) (audit.Report, error) {
+func identify(ctx context.Context, call *sdk.Call, e client.Entry) (audit.Report, error) {
 	report, err := withMirror(ctx, call, func(m *mirror.Mirror) (audit.Report, error) {
 		if _, err := m.SyncIfDue(ctx, ""); err != nil {
 			return audit.Report{}, err
 		}
-		return (&auditor{mirror: m}).check(ctx, scope, key, written)
+		return (&auditor{mirror: m}).check(ctx, e)
 	})
 	switch {
 	case err != nil:
 	case report.Has(registrybrowser.FlagInvalid):
-		err = fmt.Errorf("%q must be mended first: %w", key, entry.Validate(written))
+		err = fmt.Errorf("%q must be mended first: %w", e.Key, entry.Validate(e.Written))
 	case report.Target.Name == "":
-		err = fmt.Errorf("%q runs a program of this machine, and no package that a registry could update", key)
+		err = fmt.Errorf("%q runs a program of this machine, and no package that a registry could update", e.Key)
 	case report.Record.Name == "":
-		err = fmt.Errorf("no server in the index runs what %q does: sync the index, or edit the entry's version", key)
+		err = fmt.Errorf("no server in the index runs what %q does: sync the index, or edit the entry's version", e.Key)
 	}
 	return report, err
 }
