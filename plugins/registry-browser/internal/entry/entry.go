@@ -35,6 +35,9 @@ func Texts(s claude.Server) []string {
 	return slices.Concat([]string{s.Command, s.URL}, s.Args, slices.Sorted(maps.Values(s.Env)), slices.Sorted(maps.Values(s.Headers)))
 }
 
+// Variables returns the names of the variables that an entry refers to, each once.
+func Variables(s claude.Server) []string { return References(Texts(s)...) }
+
 // Line is the command as a shell would take it, or the address.
 func Line(s claude.Server) string {
 	if s.URL != "" {
@@ -75,30 +78,4 @@ func visible(text string) string {
 		return strconv.Quote(text)
 	}
 	return text
-}
-
-func runnerOf(command string, args []string) (runner Runner, rest []string, ok bool) {
-	kind, verb := "", ""
-	switch command {
-	case "npx", "bunx":
-		kind = "npm"
-	case "pnpm", "yarn":
-		kind, verb = "npm", "dlx"
-	case "uvx":
-		kind = "pypi"
-	case "pipx":
-		kind, verb = "pypi", "run"
-	case "docker", "podman":
-		kind, verb = "oci", "run"
-	case "dnx":
-		kind = "nuget"
-	}
-	if verb != "" {
-		if len(args) == 0 || args[0] != verb {
-			return Runner{}, nil, false
-		}
-		args = args[1:]
-	}
-	runner, ok = RunnerFor(kind)
-	return runner, args, ok
 }

@@ -84,7 +84,7 @@ func remoteRisks(s claude.Server) []string {
 			risks = append(risks, "Connects without encryption.")
 		}
 	}
-	if names := References(Texts(s)...); len(names) > 0 {
+	if names := Variables(s); len(names) > 0 {
 		risks = append(risks, fmt.Sprintf("Sends %s from your environment to %s.", visible(strings.Join(names, ", ")), visible(host)))
 	}
 	return risks

@@ -60,6 +60,27 @@ func RunnerFor(kind string) (Runner, bool) {
 	return Runner{}, false
 }
 
+// launchers gives, for each command that runs a package, the package's type and the word that has to follow the command.
+var launchers = map[string]struct{ kind, verb string }{
+	"npx": {kind: "npm"}, "bunx": {kind: "npm"}, "pnpm": {"npm", "dlx"}, "yarn": {"npm", "dlx"},
+	"uvx": {kind: "pypi"}, "pipx": {"pypi", "run"},
+	"docker": {"oci", "run"}, "podman": {"oci", "run"},
+	"dnx": {kind: "nuget"},
+}
+
+// runnerOf returns the runner that a command line starts, and the arguments that the runner reads.
+func runnerOf(command string, args []string) (runner Runner, rest []string, ok bool) {
+	launcher := launchers[command]
+	if launcher.verb != "" {
+		if len(args) == 0 || args[0] != launcher.verb {
+			return Runner{}, nil, false
+		}
+		args = args[1:]
+	}
+	runner, ok = RunnerFor(launcher.kind)
+	return runner, args, ok
+}
+
 // IsSwitch reports whether flag is the runner's and takes no value.
 func (r Runner) IsSwitch(flag string) bool { return listed(r.switches, flag) }
 

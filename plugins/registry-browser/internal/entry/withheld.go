@@ -41,7 +41,7 @@ func matchesAny(patterns, name string) bool {
 
 // Withheld returns the variables that an entry names and that Claude Code fills in as empty.
 func Withheld(s claude.Server, variables map[string]string) []string {
-	return slices.DeleteFunc(References(Texts(s)...), func(name string) bool {
+	return slices.DeleteFunc(Variables(s), func(name string) bool {
 		if s.URL != "" {
 			return !matchesAny(keptFromRemote, name)
 		}

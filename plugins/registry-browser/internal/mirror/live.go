@@ -111,12 +111,13 @@ func (m *Mirror) Lookup(ctx context.Context, name string, only record.Source, fr
 	}
 	var problems string
 	for _, state := range states {
-		r, err := m.get(ctx, record.Source(state.Source), name)
+		source := record.Source(state.Source)
+		r, err := m.get(ctx, source, name)
 		if err == nil {
 			return Found{Record: r}, nil
 		}
 		if registry.Status(err) != http.StatusNotFound {
-			problems += fmt.Sprintf(" (%s could not be asked: %s)", record.Source(state.Source), m.explain(record.Source(state.Source), err))
+			problems += fmt.Sprintf(" (%s could not be asked: %s)", source, m.explain(source, err))
 		}
 	}
 	return Found{}, fmt.Errorf("no server is known as %q%s: search for it, and give its whole name", name, problems)

@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
 	"plugdeck/sdk"
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/fit"
 	"plugdeck/sdk/sqlite"
 )
@@ -41,9 +42,6 @@ type Mirror struct {
 	clients map[record.Source]registry.Client
 }
 
-// Sources lists the registries, in order of preference.
-func Sources() []record.Source { return []record.Source{record.Official, record.Smithery} }
-
 // With runs do on a mirror. A registry without a URL is switched off. If the
 // index proves damaged it is emptied, and do runs again.
 func With(ctx context.Context, call *sdk.Call, clients map[record.Source]registry.Client, do func(*Mirror) error) error {
@@ -69,10 +67,10 @@ func With(ctx context.Context, call *sdk.Call, clients map[record.Source]registr
 	return run()
 }
 
-// sources returns the registries that are switched on, or only the one that is named.
+// sources returns the registries that are switched on, in order of preference, or only the one that is named.
 func (m *Mirror) sources(only record.Source) []record.Source {
 	var sources []record.Source
-	for _, source := range Sources() {
+	for _, source := range []record.Source{record.Official, record.Smithery} {
 		if m.clients[source].URL != "" && (only == "" || only == source) {
 			sources = append(sources, source)
 		}
@@ -144,7 +142,7 @@ func (m *Mirror) States(ctx context.Context, only record.Source) ([]registrybrow
 
 // states also returns the indexes of the states that are waiting for a sync.
 func (m *Mirror) states(ctx context.Context, only record.Source) (states []registrybrowser.IndexState, waiting []int, _ error) {
-	running := m.syncing()
+	running := edit.Locked(m.lockFile())
 	for i, source := range m.sources(only) {
 		c, loadErr := m.load(ctx, source)
 		count, countErr := m.Count(ctx, source)

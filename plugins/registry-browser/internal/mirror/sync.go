@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -13,7 +14,6 @@ import (
 	"plugdeck/plugins/registry-browser/internal/record"
 	"plugdeck/plugins/registry-browser/internal/registry"
 	"plugdeck/sdk"
-	"plugdeck/sdk/edit"
 )
 
 const (
@@ -23,16 +23,14 @@ const (
 	maxRows = 2_000_000
 )
 
-// lock is held by the one process that syncs. Unlike a lease, it is free the moment that its holder is killed.
-func (m *Mirror) lock() *flock.Flock { return flock.New(filepath.Join(m.dir, "sync.lock")) }
-
-func (m *Mirror) syncing() bool { return edit.Locked(m.lock().Path()) }
+// lockFile is locked by the one process that syncs. Unlike a lease, it is free the moment that its holder is killed.
+func (m *Mirror) lockFile() string { return filepath.Join(m.dir, "sync.lock") }
 
 // Sync brings the index up to date, after any sync that is running, and
 // returns how many rows it fetched. Unless forced, it passes over a registry
 // that is not due. A registry's failure is no error: it shows in [IndexState].
 func (m *Mirror) Sync(ctx context.Context, force bool) (fetched int, err error) {
-	lock := m.lock()
+	lock := flock.New(m.lockFile())
 	defer lock.Close()
 	if err := m.await(ctx, lock); err != nil {
 		return 0, err
@@ -162,10 +160,7 @@ func (w *walk) finish(ctx context.Context) error {
 	}
 	if w.source == record.Official && !w.Pass.Newest.IsZero() {
 		// A row that was already passed may have changed while the pass ran.
-		if w.Since = w.Pass.Newest; w.Pass.Began.Before(w.Since) {
-			w.Since = w.Pass.Began
-		}
-		w.Since = w.Since.Add(-overlap)
+		w.Since = slices.MinFunc([]time.Time{w.Pass.Newest, w.Pass.Began}, time.Time.Compare).Add(-overlap)
 	}
 	w.Synced, w.Pass = time.Now().UTC().Truncate(time.Second), pass{}
 	return w.save(ctx)

@@ -171,7 +171,7 @@ func (a *arranger) placeFlag(arg argument) {
 			a.drop(arg, "names another package")
 		}
 	case a.runner.Kind == "oci" && isOption(a.runner, arg):
-		a.dockerOption(&a.layout, arg, a.pkg)
+		a.placeDockerOption(arg)
 	case arg.Name == "-y", arg.Name == "--yes", arg.Name == "--version" && a.runner.Kind == "nuget":
 	case a.runner.TakesValue(arg.Name) && isBaseURL(string(arg.Value), a.pkg):
 		a.drop(arg, "names the package registry, which the runner knows")
@@ -182,8 +182,8 @@ func (a *arranger) placeFlag(arg argument) {
 	}
 }
 
-func (f *form) drop(arg argument, reason string) {
-	f.note("The argument %q %s, and was left out.", arg.String(), reason)
+func (a *arranger) drop(arg argument, reason string) {
+	a.note("The argument %q %s, and was left out.", arg.String(), reason)
 }
 
 // isBaseURL reports whether value is the package's registry, or a site's front page, which is no Python index.
@@ -195,29 +195,29 @@ func isBaseURL(value string, p record.Package) bool {
 	return address.String() == strings.TrimRight(p.RegistryBaseURL, "/") || p.RegistryType == "pypi" && address.Path == ""
 }
 
-func (f *form) dockerOption(l *layout, arg argument, p record.Package) {
+func (a *arranger) placeDockerOption(arg argument) {
 	name := string(arg.Value)
 	switch arg.Name {
 	case "-i", "--interactive", "--rm":
 	case "-t", "--tty", "-it", "-ti", "-d", "--detach", "-itd", "-dit":
-		f.drop(arg, "would break the connection over standard input")
+		a.drop(arg, "would break the connection over standard input")
 	case "-e", "--env":
 		if name == "" && !arg.IsRequired {
 			return
 		} else if !envName.MatchString(name) {
-			l.options = append(l.options, assignment(arg))
+			a.options = append(a.options, assignment(arg))
 			return
 		}
-		if slices.Contains(l.passed, name) {
+		if slices.Contains(a.passed, name) {
 			return
 		}
-		l.passed = append(l.passed, name)
-		if !slices.ContainsFunc(p.EnvironmentVariables, func(v record.Input) bool { return v.Name == name }) {
-			l.undeclared = append(l.undeclared, record.Input{Name: name})
-			f.note("Passes %s from your environment into the container.", name)
+		a.passed = append(a.passed, name)
+		if !slices.ContainsFunc(a.pkg.EnvironmentVariables, func(v record.Input) bool { return v.Name == name }) {
+			a.undeclared = append(a.undeclared, record.Input{Name: name})
+			a.note("Passes %s from your environment into the container.", name)
 		}
 	default:
-		l.options = append(l.options, arg)
+		a.options = append(a.options, arg)
 	}
 }
 

@@ -19,9 +19,9 @@ import (
 const (
 	// maxEntry is the most bytes of JSON in an entry, which a person has to read.
 	maxEntry = 8 << 10
-	// maxInputs is the most inputs of a way, and maxWays the most ways of a server.
-	maxInputs, maxWays = 500, 20
-	maxKey             = 24
+	// maxInputs is the most inputs of a way.
+	maxInputs = 500
+	maxKey    = 24
 )
 
 // Plan is one way to install a server, with the user's inputs.
@@ -40,55 +40,6 @@ type Plan struct {
 
 	// draft is the entry with <NAME> in the place of each missing input.
 	draft claude.Server
-}
-
-// Way is one package or address of a server.
-type Way struct {
-	// Via names the way among the server's: its kind, with a number from the second on.
-	Via    string
-	Target record.Target
-
-	pkg    record.Package
-	remote record.Remote
-}
-
-// rank orders ways by preference. Pinned packages come first, and those that need Docker or .NET after a remote.
-func (w Way) rank() int {
-	kind := slices.Index([]string{"npm", "pypi", "remote", "oci", "nuget"}, w.Target.Kind)
-	switch {
-	case w.Target.Kind == "mcpb":
-		return 30
-	case kind < 0:
-		return 50
-	case !w.pkg.Stdio():
-		return 40
-	case !w.Target.Pinned():
-		return 10 + 2*kind
-	case w.remote.Type == "sse":
-		return 2*kind + 1
-	}
-	return 2 * kind
-}
-
-// Ways lists the ways to install a server, the preferred first.
-func Ways(r record.Record) []Way {
-	var ways []Way
-	for _, p := range r.Packages {
-		ways = append(ways, Way{Target: p.Target(), pkg: p})
-	}
-	for _, remote := range r.Remotes {
-		ways = append(ways, Way{Target: record.ParseTarget("remote", remote.URL), remote: remote})
-	}
-	slices.SortStableFunc(ways, func(a, b Way) int { return cmp.Compare(a.rank(), b.rank()) })
-	count := map[string]int{}
-	for i := range ways {
-		via := cmp.Or(fit.Line(ways[i].Target.Kind, 20), "unknown")
-		if count[via]++; count[via] > 1 {
-			via = fmt.Sprint(via, "-", count[via])
-		}
-		ways[i].Via = via
-	}
-	return ways[:min(len(ways), maxWays)]
 }
 
 // Key proposes the server's key in mcpServers. It is short, since it is part of every tool's name.
@@ -219,7 +170,7 @@ func (f *form) server(way Way) (claude.Server, registrybrowser.Outcome) {
 // risks adds to an entry's own risks those that come from who wrote each part of it.
 func (f *form) risks(server claude.Server) []string {
 	risks := entry.Risks(server)
-	for _, name := range entry.References(entry.Texts(server)...) {
+	for _, name := range entry.Variables(server) {
 		if !f.referenced[name] {
 			risks = append(risks, fmt.Sprintf("The publisher's own text reads %q from your environment.", "${"+name+"}"))
 		}
@@ -239,7 +190,7 @@ func variables(server claude.Server) []string {
 	texts := entry.Texts(server)
 	all := strings.Join(texts, " ")
 	return slices.DeleteFunc(slices.Sorted(slices.Values(entry.References(texts...))), func(name string) bool {
-		return !strings.Contains(all, "${"+name+"}") || !shellName.MatchString(name) ||
-			slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
+		hasDefault, isAlwaysSet := !strings.Contains(all, "${"+name+"}"), slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
+		return hasDefault || isAlwaysSet || !shellName.MatchString(name)
 	})
 }

@@ -107,7 +107,7 @@ func confirmStart(ctx context.Context, call *sdk.Call, e client.Entry) error {
 	for _, risk := range entry.Risks(server) {
 		text += "\n! " + risk
 	}
-	if names := entry.References(entry.Texts(entry.Read(e.Written))...); len(names) > 0 {
+	if names := entry.Variables(entry.Read(e.Written)); len(names) > 0 {
 		text += "\n! It is given your values of " + fit.Line(strings.Join(names, ", "), 2000) + "."
 	}
 	return call.Confirm(ctx, text)
@@ -181,7 +181,7 @@ func secretsHider(written json.RawMessage, variables map[string]string) func(str
 			}
 		}
 	}
-	for _, name := range entry.References(entry.Texts(entry.Read(written))...) {
+	for _, name := range entry.Variables(entry.Read(written)) {
 		if value := variables[name]; len(value) >= shortest && !strings.HasPrefix(value, "/") { // A path helps to find the fault.
 			secrets = append(secrets, value)
 		}

@@ -63,8 +63,8 @@ func lookUp(ctx context.Context, call *sdk.Call, name, source string, fresh bool
 		c := candidate{Record: found.Record}
 		others, err := m.Lookalikes(ctx, found.Record)
 		if len(others) > 0 {
-			c.cautions = append(c.cautions, "Its name is like that of "+strings.Join(others,
-				" and ")+", from another publisher. Check that this is the one you mean.")
+			c.cautions = append(c.cautions,
+				"Its name is like that of "+strings.Join(others, " and ")+", from another publisher. Check that this is the one you mean.")
 		}
 		if found.Stale != "" {
 			c.cautions = append(c.cautions, "This is the record as last fetched. The registry could not confirm it: "+found.Stale+".")
