@@ -1,8 +1,8 @@
 package archive
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -109,11 +109,7 @@ func (d *Draft) create(f Folder, models map[string]string) (err error) {
 	return appendLines(f.IndexFile(), rawjson.Encode("", r.IndexLine()))
 }
 
-func (d *Draft) failed(err error) {
-	if d.unsaved == nil {
-		d.unsaved = err
-	}
-}
+func (d *Draft) failed(err error) { d.unsaved = cmp.Or(d.unsaved, err) }
 
 func (d *Draft) save() {
 	if d.record.JSONFile != "" {
@@ -195,13 +191,9 @@ func (d *Draft) Finish(status missions.MissionStatus) error {
 	defer d.close()
 	r := d.record
 	r.Status = status
-	if d.save(); r.SummaryFile != "" { // appended, since tail -f may be watching
-		summary, err := os.OpenFile(r.SummaryFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-		if err == nil {
-			_, err = summary.WriteString(summaryBody(r))
-			err = errors.Join(err, summary.Close())
-		}
-		d.failed(err)
+	d.save()
+	if r.SummaryFile != "" { // The summary is added to, and not replaced, since tail -f may be watching it.
+		d.failed(appendLines(r.SummaryFile, []byte(summaryBody(r))))
 	}
 	return d.unsaved
 }

@@ -19,7 +19,7 @@ import (
 // isoLayout is local time as claude-command writes it.
 const isoLayout = "2006-01-02T15:04:05.000000"
 
-// appendLines adds all of the text or none. The caller holds the folder's lock.
+// appendLines adds all of the text or none. The caller holds the folder's lock, or is the file's only writer.
 func appendLines(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err != nil {

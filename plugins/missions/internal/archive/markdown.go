@@ -18,7 +18,8 @@ import (
 func (r *Record) Title() string {
 	const width, named = 100, 3
 	asked := cmp.Or(r.Remark, r.Topic, r.Prompt)
-	if isReview := r.Kind == missions.Review; isReview && r.Remark == "" && len(r.Attached) > 0 || strings.TrimSpace(asked) == "" {
+	isReviewOfFiles := r.Kind == missions.Review && r.Remark == "" && len(r.Attached) > 0
+	if isReviewOfFiles || strings.TrimSpace(asked) == "" {
 		asked = strings.Join(r.Attached[:min(len(r.Attached), named)], ", ")
 		if more := len(r.Attached) - named; more > 0 {
 			asked += fmt.Sprintf(" and %d more", more)

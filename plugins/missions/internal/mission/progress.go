@@ -1,6 +1,7 @@
 package mission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,11 +60,7 @@ func (p *progress) ended(name string, failure error) {
 func (p *progress) report() {
 	var parts []string
 	for _, name := range p.names {
-		if state, known := p.states[name]; known {
-			parts = append(parts, name+": "+state)
-		} else {
-			parts = append(parts, name+": waiting")
-		}
+		parts = append(parts, name+": "+cmp.Or(p.states[name], "waiting"))
 	}
 	p.last = time.Now()
 	p.call.Progress(float64(p.done), float64(p.total), strings.Join(parts, ", "))

@@ -15,7 +15,6 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"plugdeck/sdk/fit"
-	"plugdeck/sdk/mask"
 )
 
 // without returns goldmark's parsers, less the one of the same type as unwanted.
@@ -35,7 +34,7 @@ func newMarkdown() func(answer string) (template.HTML, error) {
 		goldmark.WithRendererOptions(html.WithHardWraps()),
 	)
 	return func(answer string) (template.HTML, error) {
-		source := []byte(fit.Text(mask.Text(answer), maxShown)) // The host cannot mask a secret that markup has split.
+		source := []byte(fit.Text(answer, maxShown)) // This masks it too, as the host cannot once markup has split a secret.
 		document := converter.Parser().Parse(text.NewReader(source))
 		fitIntoPage(document)
 		var rendered strings.Builder

@@ -17,14 +17,18 @@ const (
 	maxChoice = 120
 )
 
-// usualProviders returns those of claude-command's three providers that have a key.
-func usualProviders(known []sdk.Provider) (names []string) {
-	for _, name := range []string{"gemini", "openai", "anthropic"} {
-		if slices.ContainsFunc(known, func(p sdk.Provider) bool { return p.Name == name && p.Ready }) {
-			names = append(names, name)
-		}
+// DefaultProviders returns who is asked when a call names nobody: those in the options,
+// or else those of claude-command's three providers that have a key.
+func DefaultProviders(options Options, known []sdk.Provider) []string {
+	if len(options.Providers) > 0 {
+		return options.Providers
 	}
-	return names
+	return usualProviders(known)
+}
+
+func usualProviders(known []sdk.Provider) []string {
+	ready := readyProviders(known)
+	return slices.DeleteFunc([]string{"gemini", "openai", "anthropic"}, func(name string) bool { return !slices.Contains(ready, name) })
 }
 
 // chooseProviders reads a comma-separated list. One that is not set up fails in

@@ -8,14 +8,6 @@ import (
 	"plugdeck/sdk"
 )
 
-// DefaultProviders returns who is asked when a call names nobody.
-func DefaultProviders(options Options, known []sdk.Provider) []string {
-	if len(options.Providers) > 0 {
-		return options.Providers
-	}
-	return usualProviders(known)
-}
-
 // Status reports the providers and today's usage.
 func (t *Tools) Status(ctx context.Context, call *sdk.Call, _ struct{}) (out missions.Status, err error) {
 	options, folder, err := Settings(call)
