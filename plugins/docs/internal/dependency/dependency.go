@@ -106,9 +106,9 @@ func ShortNames(name string) []string {
 		bare = strings.TrimSuffix(bare, suffix)
 	}
 	names := []string{name, last, bare, strings.ReplaceAll(bare, "-", "_"), bare + ".js", bare + "js"}
-	if scope, _, isScoped := strings.Cut(name, "/"); isScoped && scope[0] == '@' &&
-		slices.Contains([]string{"core", "client", "sdk", "node"}, last) {
-		return []string{name, scope[1:]} // The scope is the product, and the rest says little.
+	saysLittle := slices.Contains([]string{"core", "client", "sdk", "node"}, last)
+	if scope, _, isScoped := strings.Cut(name, "/"); isScoped && scope[0] == '@' && saysLittle {
+		return []string{name, scope[1:]} // The scope is then the product's name.
 	}
 	return names
 }

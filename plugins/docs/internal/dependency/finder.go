@@ -148,6 +148,6 @@ func folderOf(manifest string) string {
 
 // holdsOthersManifests reports whether a folder has installed packages or test data, and not parts of the project.
 func holdsOthersManifests(name string) bool {
-	return name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "venv", "site-packages", "testdata", "fixtures", "target"},
-		name)
+	known := []string{"node_modules", "vendor", "venv", "site-packages", "testdata", "fixtures", "target"}
+	return name[0] == '.' || slices.Contains(known, name)
 }

@@ -44,8 +44,8 @@ func (f Fence) ClosedBy(line string) bool {
 	if quotes < f.quotes {
 		return true // the quote that held the block has ended
 	}
-	return strings.HasPrefix(rest, f.Marker) && quotes == f.quotes && column < f.column+4 &&
-		strings.TrimSpace(strings.TrimLeft(rest, f.Marker[:1])) == ""
+	isMarkerAlone := strings.HasPrefix(rest, f.Marker) && strings.TrimSpace(strings.TrimLeft(rest, f.Marker[:1])) == ""
+	return isMarkerAlone && quotes == f.quotes && column < f.column+4
 }
 
 // CodeSpan returns the length of the inline code that text starts with, and of

@@ -80,8 +80,7 @@ func (c *converter) block() {
 		c.verbatim(shift, fence.ClosedBy)
 	case strings.TrimSpace(text) == "$$" && strings.Contains(after, "$$"):
 		c.verbatim(shift, func(line string) bool { return strings.Contains(line, "$$") })
-	case !c.paragraph && (indent == 0 || len(c.live) > 0) && moduleStart.MatchString(c.rest[indent:min(len(c.rest), indent+200)]) &&
-		c.skipStatement(indent):
+	case c.skipStatement(indent):
 	default:
 		c.rest, c.indent = c.rest[indent:], indent-shift+3*strings.Count(line[shift:indent], "\t")
 		c.inline()
@@ -115,7 +114,12 @@ func (c *converter) verbatim(shift int, closes func(line string) bool) {
 	c.paragraph = false
 }
 
+// skipStatement passes over the import or the export that starts the line, if one does.
 func (c *converter) skipStatement(indent int) bool {
+	mayStartHere := !c.paragraph && (indent == 0 || len(c.live) > 0)
+	if !mayStartHere || !moduleStart.MatchString(c.rest[indent:min(len(c.rest), indent+200)]) {
+		return false
+	}
 	length := c.attempt(statementLength, c.rest[indent:])
 	if length > 0 {
 		c.rest = strings.TrimPrefix(c.rest[indent+length:], "\n")
@@ -180,7 +184,8 @@ func (c *converter) expression() bool {
 		return false
 	}
 	// An expression inside a sentence ends with its paragraph. This is two stray braces.
-	if len(c.line) > 0 && strings.Contains(c.rest[:length], "\n\n") && strings.IndexByte("/`", c.rest[1]) < 0 && c.line[len(c.line)-1] == ' ' {
+	isInSentence, isCommentOrTemplate := bytes.HasSuffix(c.line, []byte(" ")), c.rest[1] == '/' || c.rest[1] == '`'
+	if isInSentence && !isCommentOrTemplate && strings.Contains(c.rest[:length], "\n\n") {
 		c.scanBudget -= length
 		return false
 	}

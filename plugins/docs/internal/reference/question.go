@@ -2,6 +2,7 @@ package reference
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -122,9 +123,7 @@ func (q *question) add(term string, share float64, prefix bool) {
 		return
 	}
 	c := concept{term: term, terms: map[string]float64{}, prefix: prefix, share: share}
-	for other, worth := range relatedTerms()[term] {
-		c.terms[other] = worth
-	}
+	maps.Copy(c.terms, relatedTerms()[term])
 	c.terms[term] = 1
 	q.concepts = append(q.concepts, c)
 }

@@ -68,13 +68,12 @@ func lastFrom(hits []docs.Hit, path string) int {
 
 // brief returns one short line: a declaration's signature, or the line of a section that matters most.
 func brief(q question, analyzer *token.Analyzer, c candidate) string {
-	const size = briefSize
 	if c.kind == section || c.head == "" {
-		text, _, _ := strings.Cut(choose(q, analyzer, linesOf(c), size), "\n")
+		text, _, _ := strings.Cut(choose(q, analyzer, linesOf(c), briefSize), "\n")
 		return text
 	}
 	signature, _, _ := strings.Cut(c.head, "\n")
-	return strings.TrimSpace(shortSignature(q, analyzer, signature, size*3/2) + " " + markdown.Shorten(c.deprecation, 2*size))
+	return strings.TrimSpace(shortSignature(q, analyzer, signature, briefSize*3/2) + " " + markdown.Shorten(c.deprecation, 2*briefSize))
 }
 
 // withHeading adds the heading that docs_get takes to a candidate's line, unless its signature has all of that.

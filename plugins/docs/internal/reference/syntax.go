@@ -12,9 +12,9 @@ import (
 
 // restricts reports whether a condition asks for more than any of its words.
 func restricts(node *query.Node) bool {
-	isPhrase := len(node.Phrase.Terms) > 1
-	return isPhrase || node.Op == query.And || node.Op == query.Not ||
-		slices.ContainsFunc(node.Children, func(child *query.Node) bool { return child.Op != "" && restricts(child) })
+	isPhrase, isNarrowing := len(node.Phrase.Terms) > 1, node.Op == query.And || node.Op == query.Not
+	innerRestricts := func(child *query.Node) bool { return child.Op != "" && restricts(child) }
+	return isPhrase || isNarrowing || slices.ContainsFunc(node.Children, innerRestricts)
 }
 
 func termsOf(node *query.Node) (terms []string) {

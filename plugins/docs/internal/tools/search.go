@@ -39,8 +39,8 @@ func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput)
 	for i, hit := range result.Results {
 		result.Results[i].Score = math.Ceil(hit.Score*1000) / 1000
 	}
-	if fitting := fit.Rows(result.Results, fit.Page-fit.Size(result.Problems)); len(fitting) < len(result.Results) &&
-		call.Door != sdk.DoorDashboard {
+	fitting := fit.Rows(result.Results, fit.Page-fit.Size(result.Problems))
+	if len(fitting) < len(result.Results) && call.Door != sdk.DoorDashboard {
 		result.Results, result.Note = fitting, strings.TrimSpace(result.Note+" Further results were left out for length.")
 	}
 	return result, nil
@@ -77,8 +77,11 @@ func (t *Tools) searchSources(ctx context.Context, call *sdk.Call, in docs.Searc
 		t.addImplied(ctx, call, in.Query, limit, &result)
 	}
 	if len(result.Results) == 0 {
-		result.Note = strings.TrimSpace("Nothing matches in " + sourceNames(searched) + ". Try other words, or a prefix such as migrat*. " +
-			result.Note)
+		result.Note = strings.TrimSpace(nothingMatches(sourceNames(searched)) + " " + result.Note)
 	}
 	return result, nil
+}
+
+func nothingMatches(where string) string {
+	return "Nothing matches in " + where + ". Try other words, or a prefix such as migrat*."
 }
