@@ -135,6 +135,17 @@ func (c *Call) question(ctx context.Context, kind proto.Question_Kind, message s
 	return string(reply.GetTyped()), err
 }
 
+// Environment returns the host's variables as NAME=VALUE, for a plugin that starts a program of the
+// user's. It needs `whole_env: true` in the user's configuration, and a call from a command or a page.
+func (c *Call) Environment(ctx context.Context) ([]string, error) {
+	reply, err := c.link.ask(ctx, &proto.Request{Body: &proto.Request_Environment{Environment: &proto.Empty{}}}, nil)
+	var variables []string
+	for _, variable := range reply.GetEnvironment().GetVariables() {
+		variables = append(variables, string(variable))
+	}
+	return variables, err
+}
+
 // SetExitStatus sets the exit status of a command whose tool succeeds, as a
 // check that found something does. Other doors ignore it.
 func (c *Call) SetExitStatus(status uint8) { c.exitStatus.Store(int32(status)) }

@@ -18,7 +18,8 @@ func diffLines(unified string) []diffLine {
 	for i, text := range all {
 		line := diffLine{text: strings.TrimSuffix(text, "\r")}
 		// A removed line that starts with "-- " looks like a header, but no hunk follows it.
-		header := strings.HasPrefix(text, "--- ") && i+2 < len(all) && strings.HasPrefix(all[i+1], "+++ ") && strings.HasPrefix(all[i+2], "@@")
+		hunkFollows := i+2 < len(all) && strings.HasPrefix(all[i+1], "+++ ") && strings.HasPrefix(all[i+2], "@@")
+		header := strings.HasPrefix(text, "--- ") && hunkFollows
 		switch {
 		case strings.HasPrefix(text, "@@"):
 			line.class, inHunk = "hunk", true

@@ -25,7 +25,8 @@ const (
 // Starting git would add a tenth to every hook, so it is asked only about a name
 // that its index may hold.
 func tracker(dir string) func(name string) bool {
-	index := sync.OnceValues(func() (content []byte, spelt bool) {
+	// spellsOut says that the index has every tracked path in full, so that a search of its bytes can rule a name out.
+	index := sync.OnceValues(func() (content []byte, spellsOut bool) {
 		own, _ := GitDirs(dir)
 		content, _ = readRegular(filepath.Join(own, "index")) // a new repository has none
 		split, _ := fs.Glob(os.DirFS(own), "sharedindex.*")
@@ -39,9 +40,9 @@ func tracker(dir string) func(name string) bool {
 	})
 	var searches atomic.Int64
 	return func(name string) bool {
-		content, spelt := index()
+		content, spellsOut := index()
 		holds := func(text string) bool { return bytes.Contains(content, []byte(text)) }
-		if spelt && searches.Add(1) <= maxIndexSearches && !holds(name+"/") && !holds(name+"\x00") {
+		if spellsOut && searches.Add(1) <= maxIndexSearches && !holds(name+"/") && !holds(name+"\x00") {
 			return false
 		}
 		files := list()

@@ -145,11 +145,11 @@ func (a *app) pluginAdd() *cobra.Command {
 
 // checkNamesFree refuses a plugin whose names are taken. An entry whose executable is missing may be replaced.
 func checkNamesFree(c *catalog.Catalog, name string, entry config.Plugin, manifest *proto.Manifest) error {
-	old, taken := c.Config.Plugins[name]
-	if _, err := os.Stat(old.Path); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(old.Path) && !old.BuiltIn {
-		taken = false
-	}
-	if taken && old.Path != entry.Path || catalog.HostCommand(name) || c.TopLevel[name] != nil {
+	old, exists := c.Config.Plugins[name]
+	_, err := os.Stat(old.Path)
+	isGone := errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(old.Path) && !old.BuiltIn
+	isAnotherPlugin := exists && old.Path != entry.Path && !isGone
+	if isAnotherPlugin || catalog.HostCommand(name) || c.TopLevel[name] != nil {
 		return fmt.Errorf("the name %s is taken: give another with --name, or remove the plugin that has it", name)
 	}
 	for _, tool := range manifest.GetTools() {

@@ -28,15 +28,18 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 	wantsVersion := flags.Bool("version", false, "")
 	_ = flags.Parse(args) // cobra reports what is wrong
 	first := flags.Arg(0)
-	browsing := first == "" && !*wantsVersion || first == "help" || strings.HasPrefix(first, cobra.ShellCompRequestCmd)
-	if !browsing && (first == "" || catalog.HostCommand(first)) {
+	isBare := first == "" && !*wantsVersion
+	listsCommands := isBare || first == "help" || strings.HasPrefix(first, cobra.ShellCompRequestCmd)
+	if !listsCommands && (first == "" || catalog.HostCommand(first)) {
 		return nil
 	}
 	k, err := a.kernel()
 	var c *catalog.Catalog
-	if err == nil && browsing {
+	switch {
+	case err != nil:
+	case listsCommands:
 		c, err = k.Load(ctx, kernel.Loading{UseLastGood: true})
-	} else if err == nil {
+	default:
 		c, err = k.LoadFor(ctx, func(c *catalog.Catalog) bool {
 			if plugin, err := c.Plugin(first); err == nil {
 				return !errors.Is(plugin.Err, supervisor.ErrStarting)
@@ -44,11 +47,12 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 			return c.TopLevel[first] != nil
 		})
 	}
-	if err != nil && browsing {
+	if err != nil && listsCommands { // The host's own commands can still be listed.
 		return nil
 	} else if err != nil {
 		return err
 	}
+
 	a.root.AddGroup(&cobra.Group{ID: "plugins", Title: "Plugins:"})
 	for _, plugin := range c.Plugins {
 		if !catalog.HostCommand(plugin.Name) {
@@ -60,7 +64,7 @@ func (a *app) addPluginCommands(ctx context.Context, args []string) error {
 		command.GroupID = "host"
 		a.root.AddCommand(command)
 	}
-	if _, _, err := a.root.Find([]string{first}); err != nil && !browsing && whyIdle(c) != nil {
+	if _, _, err := a.root.Find([]string{first}); err != nil && !listsCommands && whyIdle(c) != nil {
 		return fmt.Errorf("%w, or it belongs to a plugin that is not working:\n%w", err, whyIdle(c))
 	}
 	return nil

@@ -68,7 +68,8 @@ func yamlError(err error) error {
 // lower-cases the keys that are ours. t is the type that node is meant for, or
 // nil inside options.
 func normalise(node *yaml.Node, t reflect.Type) {
-	if node.Tag == "!!timestamp" || t == reflect.TypeFor[string]() && (node.Tag == "!!int" || node.Tag == "!!float") {
+	isNumber := node.Tag == "!!int" || node.Tag == "!!float"
+	if node.Tag == "!!timestamp" || isNumber && t == reflect.TypeFor[string]() {
 		node.Tag = "!!str"
 	}
 	if node.Tag == "!!null" && t == reflect.TypeFor[Provider]() { // A provider's name with no keys, such as ollama, still adds it.

@@ -44,8 +44,8 @@ func (d *dashboard) showPlugins(w http.ResponseWriter, r *http.Request) {
 	for _, plugin := range c.Plugins {
 		card := pluginCard{Plugin: plugin, Description: d.manifestOf(plugin).GetDescription(), Tools: c.ToolsOf(plugin)}
 		if plugin.Process != nil {
-			status := plugin.Process.Status()
-			card.PID, card.Log = status.PID, strings.Join(status.Log[max(0, len(status.Log)-logLines):], "\n")
+			pid, log := plugin.Process.Status()
+			card.PID, card.Log = pid, strings.Join(log[max(0, len(log)-logLines):], "\n")
 		}
 		page.Plugins = append(page.Plugins, card)
 	}

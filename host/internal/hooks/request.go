@@ -47,7 +47,8 @@ func ParseFlags(args []string) (request Request, wantsHelp bool) {
 
 // Answer handles one event, through the window's host if it has one, and returns what to print.
 func Answer(ctx context.Context, request Request) []byte {
-	if executable, err := os.Executable(); err == nil && request.Scope != "" && !request.alone && !request.again {
+	mayForward := request.Scope != "" && !request.alone && !request.again
+	if executable, err := os.Executable(); err == nil && mayForward {
 		output, err := forward.Send(executable, []string{"--scope", request.Scope, "--config", request.Config}, request.Payload)
 		if err == nil {
 			return output

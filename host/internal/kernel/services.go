@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -34,7 +35,8 @@ type services struct {
 func (s *services) Progress(p *proto.Progress) {
 	const firstFew = 10
 	finished := p.GetTotal() > 0 && p.GetDone() >= p.GetTotal()
-	if s.caller.Progress == nil || !finished && s.burst >= firstFew && time.Since(s.lastProgress) < progressEvery {
+	isTooSoon := s.burst >= firstFew && time.Since(s.lastProgress) < progressEvery
+	if s.caller.Progress == nil || isTooSoon && !finished {
 		return
 	}
 	s.burst++
@@ -96,4 +98,22 @@ func (s *services) models(ctx context.Context, request *proto.Request, partial f
 		return nil, errors.New("a hook may not call a model, since the user is waiting: start a job")
 	}
 	return s.kernel.Models(s.config).Serve(ctx, s.plugin.Name, request, partial)
+}
+
+// environment returns the host's variables, without plugdeck's own, of which one is the dashboard's token.
+func (s *services) environment() (*proto.Reply, error) {
+	if !s.plugin.Config.WholeEnv {
+		return nil, fmt.Errorf("the plugin %s may not read the whole environment: set %s to true in %s",
+			s.plugin.Name, config.Key(s.plugin.Name, "whole_env"), s.kernel.UserFile)
+	}
+	if s.caller.Door != sdk.DoorCommand && s.caller.Door != sdk.DoorDashboard {
+		return nil, errors.New("the whole environment is given only to a command or a page")
+	}
+	environment := &proto.Environment{}
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "PLUGDECK_") {
+			environment.Variables = append(environment.Variables, []byte(variable))
+		}
+	}
+	return &proto.Reply{Body: &proto.Reply_Environment{Environment: environment}}, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"plugdeck/proto"
-	"plugdeck/proto/schema"
 	"plugdeck/sdk/mask"
 )
 
@@ -208,45 +207,3 @@ func (c *completion) account(got *reply, estimate int64) Row {
 }
 
 func tokensIn(bytes int) int64 { return int64(bytes+3) / 4 }
-
-// askForJSON leaves bare JSON that satisfies the schema in the answer. After a wrong answer it asks once more.
-func (c *completion) askForJSON(ctx context.Context, source []byte, hide func(string) string) error {
-	compiled, err := schema.Compile(source)
-	if err != nil {
-		return err
-	}
-	c.request.wantJSON(source)
-	for corrected := false; ; corrected = true {
-		if err := c.ask(ctx); err != nil {
-			return err
-		}
-		text := string(c.answer.GetText())
-		document := bareJSON(text)
-		fault := compiled.Check([]byte(document))
-		switch {
-		case fault == nil:
-			c.answer.Text = []byte(document)
-			return nil
-		case c.answer.GetTruncated():
-			return fmt.Errorf("%s reached the length limit before its JSON was whole: ask for less", c.request.provider.Name)
-		case corrected:
-			return fmt.Errorf("%s twice gave JSON of the wrong shape (%w): try a stronger model", c.request.provider.Name, fault)
-		}
-		c.onText = func(string) {}
-		correction := "That does not satisfy the schema: " + fault.Error() + ". Answer again, with the JSON object only."
-		c.request.messages = append(c.request.messages,
-			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: hide(text)},
-			openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: hide(correction)})
-	}
-}
-
-// bareJSON strips the thinking, the code fence and the chatter that models put around an object.
-func bareJSON(text string) string {
-	if thought, rest, found := strings.Cut(text, "</think>"); found && !strings.HasPrefix(strings.TrimSpace(thought), "{") {
-		text = rest
-	}
-	if start, end := strings.Index(text, "{"), strings.LastIndex(text, "}"); start >= 0 && end > start {
-		return text[start : end+1]
-	}
-	return text
-}

@@ -59,7 +59,8 @@ func (s *Service) rates(model string, input int64) *rates {
 // cost returns what a call cost, or nil if that is unknown. A router's own figure comes first.
 func (s *Service) cost(model string, input, output int64, reported usage) *float64 {
 	r := s.rates(model, input)
-	if r == nil || reported.Cost != nil && *reported.Cost > 0 && !reported.FeeOnly {
+	isWholeCost := reported.Cost != nil && *reported.Cost > 0 && !reported.FeeOnly
+	if r == nil || isWholeCost {
 		return reported.Cost
 	}
 	read := min(reported.CacheRead, input)

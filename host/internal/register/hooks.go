@@ -95,7 +95,11 @@ func ourHooks(document []byte, scope claude.Scope) ([]claude.Hook, error) {
 	all, err := claude.Hooks(document)
 	return slices.DeleteFunc(all, func(hook claude.Hook) bool {
 		match := command.FindStringSubmatch(strings.Join(append([]string{hook.Command}, hook.Args...), " "))
-		return match == nil || !ourExecutable(match[1]) || match[2] == "" && !strings.HasSuffix(strings.Trim(match[1], "'"), "-hook")
+		if match == nil || !ourExecutable(match[1]) {
+			return true
+		}
+		runsHookCommand, isSmallClient := match[2] != "", strings.HasSuffix(strings.Trim(match[1], "'"), "-hook")
+		return !runsHookCommand && !isSmallClient
 	}), err
 }
 

@@ -55,24 +55,14 @@ func (p *Plugin) KeepWarm() {
 	p.warm = true
 }
 
-// Status is what a plugin is doing in this host.
-type Status struct {
-	// PID is 0 when it is not running.
-	PID int
-	// Log is its last lines, masked.
-	Log []string
-}
-
-// Status returns the plugin's state.
-func (p *Plugin) Status() Status {
+// Status returns the id of the plugin's process, or 0 if it is not running, and its last log lines, masked.
+func (p *Plugin) Status() (pid int, log []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.reap()
-	state := Status{Log: p.log.lines()}
-	if p.process != nil {
-		state.PID = p.process.pid()
+	if p.reap(); p.process != nil {
+		pid = p.process.child.pid()
 	}
-	return state
+	return pid, p.log.lines()
 }
 
 // Call runs one invocation, starting the plugin if need be. A call that a crash
@@ -100,7 +90,7 @@ func (p *Plugin) explain(ctx context.Context, process *process, err error) error
 	}
 	process.awaitEnd()
 	return fmt.Errorf("the plugin %s stopped during the call (%s), and restarts on the next one.%s",
-		p.spec.Name, process.exitDescription(), p.log.recentOutput())
+		p.spec.Name, process.child.exitDescription(), p.log.recentOutput())
 }
 
 // acquire returns a process that is ready. The caller must release it.
@@ -161,7 +151,7 @@ func (p *Plugin) reap() {
 	}
 	p.process, p.lastCrash = nil, process.startErr
 	if p.lastCrash == nil {
-		p.lastCrash = fmt.Errorf("%s.%s", process.exitDescription(), p.log.recentOutput())
+		p.lastCrash = fmt.Errorf("%s.%s", process.child.exitDescription(), p.log.recentOutput())
 	}
 	p.crashes++
 	p.notBefore = process.endedAt.Add(backoff(p.crashes))

@@ -177,6 +177,3 @@ func (p *process) awaitEnd() {
 	p.child.end()
 	<-p.done
 }
-
-func (p *process) exitDescription() string { return p.child.exitDescription() }
-func (p *process) pid() int                { return p.child.pid() }
