@@ -78,12 +78,6 @@ func (j Job) claim() (*os.File, error) {
 	return file, nil
 }
 
-// release unlocks first, since a process being forked may share the descriptor.
-func release(lock *os.File) {
-	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
-	_ = lock.Close()
-}
-
 // Request asks for a run in dir. If no runner is there, it starts runner, which must call [Job.Serve].
 func (j Job) Request(ctx context.Context, dir string, runner *exec.Cmd) error {
 	if err := os.MkdirAll(j.dir, 0o700); err != nil {
@@ -160,13 +154,8 @@ func (j Job) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	defer leave()
-	lock, err := j.claim()
-	if err != nil {
-		return Status{}, err
-	}
 	status := j.last()
-	if status.Active = lock == nil; !status.Active {
-		release(lock)
+	if status.Active = edit.Locked(j.file("runner")); !status.Active {
 		if status.Started.After(status.Finished) {
 			status.Finished, status.Error = status.Started, "its process was killed"
 		} else if request, err := os.Stat(j.file("request")); err == nil {

@@ -65,7 +65,8 @@ func (j Job) releaseUnlessRequested(ctx context.Context, lock *os.File) (wanted 
 	}
 	defer leave()
 	if _, err := os.Stat(j.file("request")); err != nil {
-		release(lock)
+		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) // Closing is not enough, since a process being forked may share the descriptor.
+		_ = lock.Close()
 		return false, nil
 	}
 	return true, nil
