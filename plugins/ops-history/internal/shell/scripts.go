@@ -128,62 +128,6 @@ func (w *walker) packageScript(operands []string) {
 	}
 }
 
-// rule is what a Makefile has for one target.
-type rule struct{ prerequisites, commands []string }
-
-// parseMakefile returns the rules by their targets, and the target that make builds when it is given none.
-func parseMakefile(text string) (rules map[string]*rule, first string) {
-	rules = map[string]*rule{}
-	var current []string
-	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		if command, isRecipe := strings.CutPrefix(line, "\t"); isRecipe {
-			for _, name := range current {
-				rules[name].commands = append(rules[name].commands, strings.TrimLeft(command, "@-+"))
-			}
-			continue
-		}
-		line, _, _ = strings.Cut(line, "#")
-		names, needs, isRule := strings.Cut(line, ":")
-		if !isRule || strings.Contains(line, "=") {
-			continue
-		}
-		current = strings.Fields(names)
-		for _, name := range current {
-			if rules[name] == nil {
-				rules[name] = &rule{}
-			}
-			if rules[name].prerequisites = append(rules[name].prerequisites, strings.Fields(needs)...); first == "" && name[0] != '.' {
-				first = name
-			}
-		}
-	}
-	return rules, first
-}
-
-// recipes follows the lines that the Makefile has for some targets and their prerequisites. Make's variables read as unknown substitutions.
-func (w *walker) recipes(targets []string) {
-	rules, first := parseMakefile(w.readScript("Makefile"))
-	if targets = slices.DeleteFunc(targets, func(word string) bool { return strings.Contains(word, "=") }); len(targets) == 0 {
-		targets = []string{first}
-	}
-	var build func(name string)
-	build = func(name string) {
-		r := rules[name]
-		if delete(rules, name); r == nil {
-			return
-		}
-		for _, prerequisite := range r.prerequisites {
-			build(prerequisite)
-		}
-		for _, command := range r.commands {
-			w.storedScript(command)
-		}
-	}
-	for _, name := range targets {
-		build(name)
-	}
-}
-
 // readScript returns the text of a script that is about to run, or "" if it is large or cannot be read.
 func (w *walker) readScript(name string) string {
 	const maxScriptFile = 64 << 10

@@ -107,6 +107,31 @@ func TestWhatACommandNames(t *testing.T) {
 	}
 }
 
+func TestWhatARecipeNames(t *testing.T) {
+	dir := newFolder(t)
+	const variables = "DIR := src # code\nGO = $(wildcard $(DIR)/*.go)\nGO += a.txt\nTWICE = src\nTWICE = data\nLOOP = $(LOOP)\nOUT ?= dist\n"
+	for recipe, want := range map[string]string{
+		"rm $(wildcard data/* *.tsx)":           "[id].tsx data/rows",
+		"@$(RM) ${GO}":                          "a.txt src/x.go",
+		"rm $(shell find $(DIR) -name '*.tmp')": "src/deep/y.tmp",
+		"for f in data/*; do rm $$f; done":      "data/rows",
+		"rm $$(ls *.tsx)":                       "[id].tsx",
+		"rm -r $(OUT)":                          "given",
+		"rm -r $(TWICE) $(LOOP) $(UNSET)/src $(GO:.go=.o) $(patsubst %,%.o,$(DIR)) $@": "",
+	} {
+		if err := os.WriteFile(dir+"/Makefile", []byte(variables+"tidy:\n\t"+recipe+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, target := range Resolve(t.Context(), "make OUT=given tidy", dir).Targets {
+			got = append(got, strings.TrimPrefix(target.Path, dir+"/"))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s names %q, and not %q", recipe, got, want)
+		}
+	}
+}
+
 func TestASearchThatTakesTooLongMayFindAnything(t *testing.T) {
 	dir := newFolder(t)
 	late, cancel := context.WithCancel(t.Context())
@@ -189,9 +214,14 @@ func FuzzParse(f *testing.F) {
 
 func FuzzMakefile(f *testing.F) {
 	f.Add(".PHONY: all\nall clean: a \\\n b # c\n\t@rm -r d\nV = x:y\n\n\tstray\n")
+	f.Add("A = " + strings.Repeat("$(A)", 100) + "\nall:\n\trm $(wildcard ${A}) $$x\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if rules, first := parseMakefile(text); first != "" && (rules[first] == nil || first[0] == '.') {
-			t.Errorf("%q has the default target %q", text, first)
+		m := parseMakefile(text)
+		if m.first != "" && (m.rules[m.first] == nil || m.first[0] == '.') {
+			t.Errorf("%q has the default target %q", text, m.first)
+		}
+		if expanded := m.expand(text); len(expanded) > len(text)+2*maxScript {
+			t.Errorf("%q expands to %d bytes", text, len(expanded))
 		}
 	})
 }
