@@ -106,6 +106,37 @@ func TestAMoveThatSpansOtherScansGoesBack(t *testing.T) {
 	w.equal("the files", w.tree(), before)
 }
 
+func TestALargeFileThatWasReadOnlyAfterItsMoveGoesBack(t *testing.T) {
+	for _, later := range [][]string{
+		{"rm web/video.bin"},
+		{"echo short > web/video.bin"},
+		{"mv web site", "rm site/video.bin"},
+		{"true || rm web/video.bin", "mv web/video.bin other"},
+	} {
+		t.Run(strings.Join(later, "; "), func(t *testing.T) {
+			w := newApp(t)
+			before := w.tree()
+			first := w.bash("mv app web")
+			for _, script := range later {
+				w.bash(script)
+			}
+			after := w.tree()
+			done := w.rollBack(ops.Target{Since: first})
+			w.equal("after the rollback", w.tree(), before)
+			w.rollBack(ops.Target{ID: done.RollbackID})
+			w.equal("after the redo", w.tree(), after)
+		})
+	}
+}
+
+func TestALargeFileThatChangedUnreadAfterItsMoveIsNotGuessed(t *testing.T) {
+	w := newApp(t)
+	first := w.bash("mv app web")
+	w.bash(hidden("printf y | dd of=web/video.bin conv=notrunc"))
+	w.bash("rm web/video.bin")
+	w.blocked(ops.Target{Since: first}, "app/video.bin: its earlier content was not captured")
+}
+
 func TestAMoveThatCannotGoBackBlocksByName(t *testing.T) {
 	for _, c := range []struct{ script, later, want string }{
 		{"mv app web", "mkdir -p app/node_modules", "web/node_modules: it cannot be moved back"},

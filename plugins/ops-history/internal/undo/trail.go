@@ -2,6 +2,7 @@ package undo
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"plugdeck/plugins/ops-history/internal/history"
@@ -29,7 +30,26 @@ func newTrail(operations []history.Operation, changes [][]history.Change) (t tra
 	for i, op := range operations {
 		t = append(t, newLeg(op.ID, changes[i]))
 	}
+	t.fillUnread()
 	return t
+}
+
+// fillUnread gives a file that was moved unread the content that the next operation on it
+// found at its new place. It can then be restored even if that operation destroyed it.
+func (t trail) fillUnread() {
+	next := map[string]*version.Change{}
+	for _, l := range slices.Backward(t) {
+		for path, arrival := range l.changes {
+			source, later := l.changes[arrival.From], next[path]
+			if source == nil || later == nil || source.Before.Read() || !later.Before.Read() {
+				continue
+			}
+			if source.Before.Kind == later.Before.Kind && source.Before.Size == later.Before.Size {
+				source.Before.Hash, source.Before.Inode = later.Before.Hash, 0
+			}
+		}
+		maps.Copy(next, l.changes)
+	}
 }
 
 func newLeg(id string, changes []history.Change) leg {
