@@ -134,6 +134,15 @@ func (items Items) Resolve() (branch, commit string) {
 	return strings.TrimPrefix(ref, Branches), items[ref]
 }
 
+// HeadLog returns the first commit in git's log of HEAD, and whether the last entry is a switch or a checkout.
+func (f Folder) HeadLog(ctx context.Context) (first string, switched bool) {
+	output, _ := f.git().Output(ctx, "log", "--walk-reflogs", "--format=%H %gs", Head, "--") // Without a log, no commit is known.
+	entries := strings.Split(strings.TrimSpace(string(output)), "\n")
+	first, _, _ = strings.Cut(entries[len(entries)-1], " ")
+	_, last, _ := strings.Cut(entries[0], " ")
+	return first, strings.HasPrefix(last, "checkout:")
+}
+
 // CheckedOut returns the worktree that each branch is checked out in, by the name of the branch's item.
 func (f Folder) CheckedOut(ctx context.Context) (map[string]string, error) {
 	output, err := f.git().Output(ctx, "worktree", "list", "--porcelain")

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,7 +65,7 @@ func TestUndoRemovesAWorktreeAgainAfterARedo(t *testing.T) {
 func TestAWorktreeInWhichSomeoneHasWorkedStays(t *testing.T) {
 	for later, want := range map[string]string{
 		"echo mine > a": "x/a: it has been written since", "mkdir data; echo mine > data/rows": "x/data/rows: it has been written since",
-		"git commit -q --allow-empty -m mine": "someone has committed",
+		"git commit -q --allow-empty -m mine": "someone has committed", "git switch -qc mine": "switched branches",
 	} {
 		w := newRepository(t)
 		id := w.bash("git worktree add -q ../x spike")
@@ -80,4 +81,39 @@ func TestAWorktreeThatAppearsDuringAnotherCommandIsNotItsOwn(t *testing.T) {
 	w.sh("echo made > made; git worktree add -q --detach ../x")
 	w.rollBack(ops.Target{ID: w.end(event)})
 	w.equal("the files", w.sh("test ! -e made && cat ../x/a"), "2\n")
+}
+
+func TestEachUndoGoesOneStepBackInAnAddedWorktree(t *testing.T) {
+	const commit = "cd ../x && echo more >> a && git commit -qam more"
+	for _, scripts := range [][]string{
+		{"git worktree add -q ../x", commit},
+		{"git worktree add -q ../x spike", commit, commit},
+		{"git worktree add -q --detach ../x", "cd ../x && echo n > new && git add new && git rm -q b && git commit -qm three"},
+		{"git worktree add -q ../x && " + commit, commit},
+		{"git worktree add -q ../x", "cd ../x && git switch -qc other"},
+	} {
+		t.Run(strings.Join(scripts, "; "), func(t *testing.T) {
+			w := newRepository(t)
+			var states []map[string]string
+			for _, script := range scripts {
+				states = append(states, w.withWorktrees())
+				w.bash(script)
+				aged()
+			}
+			for i, want := range slices.Backward(states) {
+				w.must(w.undo())
+				w.equal("after undoing "+scripts[i], w.withWorktrees(), want)
+			}
+		})
+	}
+}
+
+func TestUndoingALaterCommitDoesNotHideTheUsersOwn(t *testing.T) {
+	w := newRepository(t)
+	id := w.bash("git worktree add -q --detach ../x")
+	aged()
+	w.sh("git -C ../x commit -q --allow-empty -m mine")
+	w.bash("git -C ../x commit -q --allow-empty -m later")
+	w.must(w.undo())
+	w.blocked(ops.Target{ID: id}, "someone has committed")
 }

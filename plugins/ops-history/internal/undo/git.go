@@ -100,6 +100,9 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 			continue
 		}
 		all = append(all, &Repository{Repository: *known, source: known.Folder, steps: steps.git[id]})
+		if steps.git[id][gitstate.Head] != nil {
+			p.switchesBack[known.Worktree] = true
+		}
 	}
 	slices.SortStableFunc(all, func(a, b *Repository) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, r := range all {
@@ -262,7 +265,8 @@ func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflict
 		if goes := planned(marker) && marker.Target.Kind == version.Absent; place == "" || place == r.Worktree || goes {
 			continue
 		}
-		if change.After == "" || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
+		losesBranch := change.After == "" && !p.switchesBack[place]
+		if losesBranch || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
 			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
 		}
 	}

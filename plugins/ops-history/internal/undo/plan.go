@@ -117,6 +117,8 @@ type Plan struct {
 	judge   disposable.Judge
 	// heads says where the rollback leaves HEAD, for each worktree in which it changes git's state.
 	heads map[string]capture.Head
+	// switchesBack holds the worktrees whose HEAD the operations changed.
+	switchesBack map[string]bool
 	// databases are the files of the SQLite databases that it writes.
 	databases []string
 }
@@ -231,7 +233,7 @@ type Engine struct {
 
 // Plan compares the disk with what the operations left. It changes nothing in a project.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{Request: request, heads: map[string]capture.Head{}}
+	plan := &Plan{Request: request, heads: map[string]capture.Head{}, switchesBack: map[string]bool{}}
 	plan.judge = disposable.Judge{Table: e.Limits.Generated, Root: request.Roots[0]}
 	steps, err := e.steps(ctx, request)
 	if err != nil {
