@@ -136,7 +136,7 @@ func (sc *scan) subtractKnown(ctx context.Context, tx *sql.Tx) error {
 			continue
 		}
 		// A rollback has no record of each file in a folder that it moved whole.
-		if at := nearest(moved, d.Path); at != "" && (at != d.Path || !d.After.HasContent()) {
+		if at := version.Nearest(moved, d.Path); at != "" && (at != d.Path || !d.After.HasContent()) {
 			continue
 		}
 		explained := false

@@ -200,8 +200,7 @@ func (s *Store) readPart(
 			return got, nil
 		}
 		for _, c := range sc.withoutOtherWorktrees(ctx, r, changes) {
-			change := version.Change{Path: version.GitPath(r.ID, c.Item), Before: version.OfItem(c.Before), After: version.OfItem(c.After)}
-			got.deltas = append(got.deltas, delta{Change: change, changed: changed / 1000})
+			got.deltas = append(got.deltas, delta{Change: version.GitChange(r.ID, c), changed: changed / 1000})
 		}
 	}
 	got.writes = append(got.writes, rows.Do(`REPLACE INTO git_parts VALUES (?, ?, ?, ?, ?, ?)`,
@@ -301,7 +300,7 @@ func (sc *scan) addGit(git gitDeltas, moves []move) {
 		gone = append(gone, r.Dir)
 	}
 	for _, r := range git.gone {
-		if nearest(moved, r.Dir) != "" {
+		if version.Nearest(moved, r.Dir) != "" {
 			continue
 		}
 		sc.gitWrites = append(sc.gitWrites, retire(r.ID))

@@ -77,7 +77,7 @@ func (g *guard) covered(sc *scan) {
 		omitted[sc.absolute(name)] = why
 	}
 	maps.DeleteFunc(g.left, func(path string, _ shell.Effect) bool {
-		return project.Contains(sc.root, path) && nearest(omitted, filepath.Dir(path)) == ""
+		return project.Contains(sc.root, path) && version.Nearest(omitted, filepath.Dir(path)) == ""
 	})
 	for _, place := range slices.Sorted(maps.Keys(omitted)) {
 		switch effect := g.all.effect(place); {
@@ -92,7 +92,7 @@ func (g *guard) covered(sc *scan) {
 	}
 	for _, f := range sc.folders {
 		for _, e := range f.current {
-			if name := path.Join(f.path, e.name); e.HasContent() && !e.Read() && e.Size > 0 {
+			if name := path.Join(f.path, e.name); e.Unread() && e.Size > 0 {
 				g.loseFile(sc.absolute(name), e.State, sc.whyUnread(name, e.Size))
 			}
 		}

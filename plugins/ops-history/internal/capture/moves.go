@@ -184,7 +184,7 @@ func (sc *scan) addMoves(moves []move) {
 		}
 	}
 	found.mirror(revealed, hidden)
-	maps.DeleteFunc(sc.lost, func(name string, _ *entry) bool { return nearest(whole, path.Join(sc.root, name)) != "" })
+	maps.DeleteFunc(sc.lost, func(name string, _ *entry) bool { return version.Nearest(whole, path.Join(sc.root, name)) != "" })
 }
 
 // deltaSet finds a scan's deltas by path.
@@ -206,7 +206,7 @@ func (s *deltaSet) at(name string, before, after version.State) *delta {
 // one end of its move. Each map leads from the end that it saw to the other.
 func (s *deltaSet) mirror(revealed, hidden map[string]string) {
 	for i, d := range slices.Clone(s.deltas) {
-		if dir := nearest(revealed, path.Dir(d.Path)); dir != "" && d.From == "" && d.Before == absent {
+		if dir := version.Nearest(revealed, path.Dir(d.Path)); dir != "" && d.From == "" && d.Before == absent {
 			if s.deltas[i].Doubt = ""; d.changed > s.previousEnd {
 				d.After.Hash = version.Hash{} // it may have held something else
 			}
@@ -216,24 +216,13 @@ func (s *deltaSet) mirror(revealed, hidden map[string]string) {
 				old.Doubt = "a folder that is not captured has taken the place of its own"
 			}
 		}
-		if dir := nearest(hidden, path.Dir(d.Path)); dir != "" && d.Before.Complete() && d.Before != absent {
+		if dir := version.Nearest(hidden, path.Dir(d.Path)); dir != "" && d.Before.Complete() && d.Before != absent {
 			there := hidden[dir] + d.Path[len(dir):]
-			if state, _, _ := version.ObserveIn(s.root, there, d.Before.Size); state == d.Before {
+			if state, _ := version.IdentifyIn(s.root, there, d.Before.Size); state == d.Before {
 				s.at(there, absent, absent).After = state
 			}
 		}
 	}
-}
-
-// nearest returns the one of some paths that name is at or below, or "".
-func nearest[V comparable](paths map[string]V, name string) string {
-	var zero V
-	for at := range version.Above(name) {
-		if paths[at] != zero {
-			return at
-		}
-	}
-	return ""
 }
 
 // throughMoves gives what several scans saw moving the place where the first saw it leave.

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"plugdeck/plugins/internal/rows"
+	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )
@@ -94,7 +93,7 @@ func (s *Store) follow(ctx context.Context, root string) (known bool, err error)
 
 // settle is [Store.Follow], and remembers a folder that is new.
 func (s *Store) settle(ctx context.Context, root string) error {
-	if known, err := s.follow(ctx, root); known || err != nil || project.Scannable(root) != nil || isGone(root) {
+	if known, err := s.follow(ctx, root); known || err != nil || project.Scannable(root) != nil || version.IsGone(root) {
 		return err
 	}
 	// The folder that had this path may have been renamed to make room.
@@ -111,11 +110,6 @@ func (s *Store) settle(ctx context.Context, root string) error {
 			now(), root, identity),
 			rows.Do(`INSERT OR IGNORE INTO places VALUES (?, ?, ?, 0)`, identity, root, main))
 	})
-}
-
-func isGone(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }
 
 // followBeside looks for the folder that was at root among those beside it, so that
@@ -141,7 +135,7 @@ func (s *Store) FormerWorktrees(ctx context.Context, trees []string) (former []s
 		if err != nil {
 			return nil, err
 		}
-		former = append(former, slices.DeleteFunc(roots, func(root string) bool { return !isGone(root) })...)
+		former = append(former, slices.DeleteFunc(roots, func(root string) bool { return !version.IsGone(root) })...)
 	}
 	return former, nil
 }
@@ -156,7 +150,7 @@ func (s *Store) SessionProject(ctx context.Context, session, root string) (strin
 		return "", err
 	}
 	began, err := first()
-	if began != nil && isGone(*began) {
+	if began != nil && version.IsGone(*began) {
 		if err = s.followBeside(ctx, *began); err == nil {
 			began, err = first()
 		}
@@ -169,7 +163,7 @@ func (s *Store) SessionProject(ctx context.Context, session, root string) (strin
 		return root, err
 	case *began == root:
 		return root, nil
-	case slices.Contains(project.Worktrees(*began), root), isGone(*began) && !project.Contains(root, *began):
+	case slices.Contains(project.Worktrees(*began), root), version.IsGone(*began) && !project.Contains(root, *began):
 		return root, nil
 	case project.Scannable(*began) != nil && project.Scannable(root) == nil && isRepository(root):
 		return root, nil

@@ -109,7 +109,7 @@ func (r *Reader) Compare(ctx context.Context, path string, before, after Version
 	case kind == version.Delete && (before.Kind == version.Link || before.Size == 0):
 		fmt.Fprintf(&out, "%s: %s is deleted\n", path, describe(before.State))
 	}
-	if before.HasContent() && !before.Read() || after.HasContent() && !after.Read() {
+	if before.Unread() || after.Unread() {
 		return fmt.Sprintf("%s%s: the content was not captured (%d bytes before, %d after)\n", out.String(), path, before.Size, after.Size), nil
 	}
 	if before.Hash == after.Hash {

@@ -110,7 +110,7 @@ func (v *view) fileVersion(ctx context.Context, in ops.Moment) (out ops.FileVers
 	switch {
 	case found.Kind == version.Unknown:
 		return out, fmt.Errorf("%s: %s. showOperationDiff shows what was recorded", unknown, found.Doubt)
-	case found.HasContent() && !found.Read():
+	case found.Unread():
 		return out, fmt.Errorf("%s: its %d bytes were not captured", unknown, found.Size)
 	case !out.Exact:
 		out.Note = "The bytes are not proved: " + found.Doubt + "."

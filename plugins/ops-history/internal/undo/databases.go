@@ -57,7 +57,7 @@ func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps map[string][]
 		}
 		isOpen := slices.ContainsFunc(paths, func(path string) bool { return open[path] })
 		hasConflict := slices.ContainsFunc(members, func(f *File) bool { return f.conflict != "" })
-		if hasConflict && !isOpen && !isGone(main) {
+		if hasConflict && !isOpen && !version.IsGone(main) {
 			e.judgeLaterWrites(ctx, p, members, steps)
 		}
 		p.judgeDatabase(members, isOpen)

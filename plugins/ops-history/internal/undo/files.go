@@ -111,7 +111,7 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 // conflictOf returns why writing a file may take someone else's work with it, or "".
 func conflictOf(file *File, rewound past.Rewound, last history.Step) string {
 	// Where there was no time to read what a command left, the file's age has to tell.
-	if last.After.HasContent() && !last.After.Read() && rewound.Conflict == "" {
+	if last.After.Unread() && rewound.Conflict == "" {
 		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
 			return "it has changed since " + last.Op.ID
 		}

@@ -36,13 +36,13 @@ func (p *Plan) fitFolders() {
 			p.refuse(&f.Verdict, reason)
 			continue
 		}
-		for dir := filepath.Dir(f.Path); len(dir) > len(f.Root); dir = filepath.Dir(dir) {
+		for dir := range version.Between(f.Root, f.Path) {
 			if above := files[dir]; planned(above) && above.Target.Kind == version.Absent {
 				delete(files, dir)
 			} else if planned(above) {
 				continue
 			}
-			if state, _, _ := version.ObserveIn(f.Root, dir, 0); state.Kind == version.Absent {
+			if state, _ := version.IdentifyIn(f.Root, dir, 0); state.Kind == version.Absent {
 				files[dir] = &File{Path: dir, Verdict: Verdict{Action: Create}, Evidence: f.Evidence, Current: state, Root: f.Root}
 				files[dir].Target.State = version.State{Kind: version.Folder, Mode: 0o755}
 			}
@@ -81,7 +81,7 @@ func (p *Plan) addReadOnly(files map[string]*File) {
 	for _, f := range p.Files {
 		for dir := filepath.Dir(f.Path); f.Writes() && len(dir) > len(f.Root) && !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
-			state, _, _ := version.ObserveIn(f.Root, dir, 0)
+			state, _ := version.IdentifyIn(f.Root, dir, 0)
 			if readOnly(state) && !planned(files[dir]) && (files[dir] == nil || files[dir].Action != Blocked) {
 				files[dir] = &File{Path: dir, Evidence: f.Evidence, Root: f.Root, Current: state, Target: past.Version{State: state}}
 				files[dir].Action = Restore

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -61,11 +59,6 @@ func (e *Engine) followRenames(ctx context.Context, request Request, s *selectio
 	return renamed, nil
 }
 
-func isGone(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
 // strays returns the paths that are gone although their last step left something, and the deleted
 // ones whose folder is gone. Those that the operations themselves moved are the concern of [mover].
 func (s *selection) strays() map[string]*stray {
@@ -74,7 +67,7 @@ func (s *selection) strays() map[string]*stray {
 	isStray = func(path string) bool {
 		steps := s.files[path]
 		if steps == nil || !deletes(steps[len(steps)-1]) {
-			return isGone(path)
+			return version.IsGone(path)
 		}
 		dir := filepath.Dir(path)
 		if _, known := gone[dir]; !known {
@@ -199,9 +192,9 @@ func (s *selection) relocate(path string, stray *stray) bool {
 	switch {
 	case slices.ContainsFunc(there, func(step history.Step) bool { return step.Path == stray.at && step.Op.At < stray.moved }):
 		return false // That path has a past of its own among the operations.
-	case len(there) == 0 && !deletes(*last) && isGone(stray.at):
+	case len(there) == 0 && !deletes(*last) && version.IsGone(stray.at):
 		return false
-	case deletes(*last) && isGone(filepath.Dir(stray.at)) && s.files[filepath.Dir(stray.at)] == nil:
+	case deletes(*last) && version.IsGone(filepath.Dir(stray.at)) && s.files[filepath.Dir(stray.at)] == nil:
 		return false
 	}
 	change := *last.Change

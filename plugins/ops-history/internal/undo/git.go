@@ -72,9 +72,7 @@ func (r *Repository) changes() []version.Change {
 		changes = append(changes, whole.Inverse())
 	}
 	for _, c := range r.Changes {
-		changes = append(changes, version.Change{
-			Path: version.GitPath(r.ID, c.Item), Before: version.OfItem(c.Before), After: version.OfItem(c.After),
-		})
+		changes = append(changes, version.GitChange(r.ID, c))
 	}
 	return changes
 }

@@ -100,7 +100,7 @@ func (m *mover) find() {
 		}
 	}
 	for _, f := range m.Files {
-		if f.Current.Kind != version.Folder || f.Target.Kind == version.Folder || m.within(f.Path) {
+		if f.Current.Kind != version.Folder || f.Target.Kind == version.Folder || version.Nearest(m.moves, f.Path) != "" {
 			continue
 		}
 		o := m.trail.origin(f.Path)
@@ -125,7 +125,7 @@ func (m *mover) findInside(f *File, o origin) {
 		case inner == nil, inner.Action == Skip, inner.Action == Unchanged:
 			m.consider(path, back, true)
 		case inner.Current.Kind == version.Folder && inner.Target.Kind != version.Folder:
-		case inner.Target.Kind != version.Absent, home != nil && home.Target.HasContent() && !home.Target.Read():
+		case inner.Target.Kind != version.Absent, home != nil && home.Target.Unread():
 			m.consider(path, back, true)
 		}
 	}
@@ -134,16 +134,6 @@ func (m *mover) findInside(f *File, o origin) {
 // looksUnchanged reports whether what stands at the path of an uncovered file is as large as what stood there.
 func (f *File) looksUnchanged() bool {
 	return f.uncovered && f.Current.Kind != version.Absent && f.Current.Size == f.Target.Size
-}
-
-// within reports whether path goes along with a move that has been found.
-func (m *mover) within(path string) bool {
-	for at := range version.Above(path) {
-		if m.moves[at] != nil {
-			return true
-		}
-	}
-	return false
 }
 
 func (m *mover) consider(path string, o origin, leftover bool) {

@@ -100,12 +100,7 @@ func (t trail) origin(path string) origin {
 
 // movedAway reports whether an operation moved a path, or a folder above it, somewhere else.
 func (t trail) movedAway(path string) bool {
-	for at := range version.Above(path) {
-		if slices.ContainsFunc(t, func(l leg) bool { return l.left[at] }) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t, func(l leg) bool { return version.Nearest(l.left, path) != "" })
 }
 
 // unread returns the paths at which the operations left something that they moved

@@ -136,8 +136,7 @@ func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operat
 		if err != nil {
 			return err
 		}
-		isListed := slices.ContainsFunc(slices.Collect(version.Above(path)), func(at string) bool { return differs[at] })
-		if isListed && !entry.IsDir() && info.ModTime().UnixMicro() > op.Ended {
+		if version.Nearest(differs, path) != "" && !entry.IsDir() && info.ModTime().UnixMicro() > op.Ended {
 			step.Doubt = "it has been written since " + op.ID + " added this worktree"
 		}
 		step.After, err = version.Identify(path, info.Size())

@@ -1,6 +1,10 @@
 package version
 
-import "strings"
+import (
+	"strings"
+
+	"plugdeck/plugins/ops-history/internal/gitstate"
+)
 
 // gitScheme begins the path of a change to a repository.
 const gitScheme = "git:"
@@ -21,6 +25,11 @@ func SplitGitPath(path string) (repository, item string, ok bool) {
 // IsGit reports whether the change is to a repository and not to a file.
 func (c Change) IsGit() bool {
 	return strings.HasPrefix(c.Path, gitScheme)
+}
+
+// GitChange returns the change of a repository's item.
+func GitChange(repository string, c gitstate.Change) Change {
+	return Change{Path: GitPath(repository, c.Item), Before: OfItem(c.Before), After: OfItem(c.After)}
 }
 
 // OfItem returns the state of an item with a value. An item without one is absent.

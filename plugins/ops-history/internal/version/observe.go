@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 )
 
@@ -74,19 +73,25 @@ func Open(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 }
 
-// ObserveIn is [Observe] for a path below root. Nothing stands below a link or a
+// IsGone reports whether nothing stands at path.
+func IsGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// IdentifyIn is [Identify] for a path below root. Nothing stands below a link or a
 // file, so a path that leads through one is absent.
-func ObserveIn(root, path string, limit int64) (State, []byte, error) {
-	if Obstacle(root, path) != "" {
-		return State{Kind: Absent}, nil, nil
+func IdentifyIn(root, path string, limit int64) (State, error) {
+	if IsGone(path) || Obstacle(root, path) != "" {
+		return State{Kind: Absent}, nil
 	}
-	return Observe(path, limit)
+	return Identify(path, limit)
 }
 
 // Obstacle returns the link or file between root and path, or "".
 func Obstacle(root, path string) string {
 	found := ""
-	for dir := filepath.Dir(path); len(dir) > len(root); dir = filepath.Dir(dir) {
+	for dir := range Between(root, path) {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			found = dir
 		}

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
-	"iter"
 	"strconv"
 	"strings"
 )
@@ -69,6 +68,11 @@ func (s State) HasContent() bool {
 // Read reports whether the state names its content.
 func (s State) Read() bool {
 	return s.Hash != Hash{}
+}
+
+// Unread reports whether the state is a file or a link whose content is not known.
+func (s State) Unread() bool {
+	return s.HasContent() && !s.Read()
 }
 
 // Complete reports whether the state says all that is needed to make it again.
@@ -155,13 +159,4 @@ func (c Change) Type() string {
 // Inverse returns the change that takes c back.
 func (c Change) Inverse() Change {
 	return Change{Path: c.Path, Before: c.After, After: c.Before}
-}
-
-// Above yields an absolute path and then each folder above it, short of /.
-func Above(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for at := path; len(at) > 1 && yield(at); {
-			at = at[:max(strings.LastIndexByte(at, '/'), 0)]
-		}
-	}
 }

@@ -1,9 +1,7 @@
 package version
 
 import (
-	"errors"
 	"hash/maphash"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,13 +30,9 @@ func TwinsOf(paths []string) Twins {
 	return twins
 }
 
-// Identify returns what stands at a path below root, as [ObserveIn] sees it. A twin is
-// absent unless its folders list it as it is spelt.
+// Identify is [IdentifyIn], except that a twin is absent unless its folders list it as it is spelt.
 func (t Twins) Identify(root, path string, limit int64) (State, error) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || Obstacle(root, path) != "" {
-		return State{Kind: Absent}, nil
-	}
-	state, err := Identify(path, limit)
+	state, err := IdentifyIn(root, path, limit)
 	for at := path; t[path] && state.Kind != Absent && len(at) > len(root); at = filepath.Dir(at) {
 		entries, err := os.ReadDir(filepath.Dir(at))
 		if err != nil {
