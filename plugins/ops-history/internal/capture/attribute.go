@@ -35,18 +35,13 @@ func CollectOften() (restore func()) {
 	return func() { debug.SetGCPercent(usual) }
 }
 
-func (sc *scan) spareMemory() (restore func()) {
-	if len(sc.deltas) > manyDeltas {
-		return CollectOften()
-	}
-	return func() {}
-}
-
 // attribute decides whose the scan's deltas are. A scan shows only that a file
 // changed between two moments, so a delta goes to every command that was running
 // and can write, with a doubt where that is more than one session's.
-func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) error {
-	defer sc.spareMemory()()
+func (sc *scan) attribute(ctx context.Context, tx *sql.Tx) error {
+	if len(sc.deltas) > manyDeltas {
+		defer CollectOften()()
+	}
 	if err := sc.subtractKnown(ctx, tx); err != nil {
 		return err
 	}
@@ -65,7 +60,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 			continue
 		}
 		// An agent that starts a command is not still waiting for its last one.
-		superseded := opening != nil && opening.Session == command.Session && opening.Agent == command.Agent
+		superseded := sc.opening != nil && sc.opening.Session == command.Session && sc.opening.Agent == command.Agent
 		claimed = claimed || writes && !superseded && sc.began-command.Started < longestCommand.Microseconds()
 		staying = true
 	}
@@ -77,7 +72,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx, opening *Record) erro
 	if staying {
 		return sc.keepDeltas(ctx, tx)
 	}
-	if sc.ways != nil && opening == nil {
+	if sc.named() && sc.opening == nil {
 		return rows.Run(ctx, tx, forgetListing(sc.key)...)
 	}
 	return rows.Run(ctx, tx, rows.Do(`DELETE FROM deltas WHERE root = ?`, sc.key))

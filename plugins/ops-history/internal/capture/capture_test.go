@@ -130,7 +130,7 @@ func TestAHalfWrittenEditIsNobodyElsesChange(t *testing.T) {
 			sc, err := store.scan(ctx, hookRequest(ctx, roomy, &Record{root: root}))
 			check(t, err)
 			reach("before its commit")
-			check(t, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, nil)) }))
+			check(t, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx)) }))
 			reach("after its commit")
 			_, err = store.AfterCommand(ctx, roomy, command("beside", root))
 			check(t, err, store.Snapshot(ctx, roomy, root))

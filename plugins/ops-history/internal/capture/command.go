@@ -122,7 +122,9 @@ var errNoProject = errors.New("the session is in the home folder, where only the
 // open scans one of a command's places and opens its row. If the scan fails, the row says why.
 func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan, err error) {
 	if err = errNoProject; strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) == nil {
-		sc, err = s.look(ctx, hookRequest(ctx, limits, part), part)
+		r := hookRequest(ctx, limits, part)
+		r.opening, r.backlog = part, true
+		sc, err = s.look(ctx, r)
 	}
 	if err == nil {
 		return sc, nil
@@ -157,12 +159,10 @@ func markPending(root string) rows.Statement {
 }
 
 func hookRequest(ctx context.Context, limits Limits, part *Record) request {
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		deadline = time.Now().Add(time.Minute)
-	}
+	deadline, hasDeadline := ctx.Deadline()
 	r := request{key: part.root, project: part.root, limits: limits, hurried: true}
-	if r.enough = func() bool { return time.Until(deadline) < reserve }; r.named() {
+	r.enough = func() bool { return hasDeadline && time.Until(deadline) < reserve }
+	if r.named() {
 		r.project = part.Project
 	}
 	return r
@@ -191,7 +191,7 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 		if !part.Watched && (strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) != nil) {
 			continue
 		}
-		sc, failure := s.look(ctx, hookRequest(ctx, limits, &part), nil)
+		sc, failure := s.look(ctx, hookRequest(ctx, limits, &part))
 		if errors.Is(failure, errTooLarge) && part.Watched {
 			part.Watched, part.Ended = false, now()
 			part.note(NotCaptured + explain(failure, limits) + ".")
@@ -264,7 +264,7 @@ func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error 
 	for {
 		began := time.Now()
 		r.enough = func() bool { return time.Since(began) > slice || s.wanted(r.project) }
-		sc, err := s.look(ctx, r, nil)
+		sc, err := s.look(ctx, r)
 		if err != nil || !sc.unfinished() {
 			return ignoreTooLarge(err)
 		}
@@ -272,25 +272,23 @@ func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error 
 	}
 }
 
-// look scans a place, and gives what changed to the commands that were
-// running. opening, if set, is a command that starts from this scan.
-func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, error) {
+// look scans a place, and gives what changed to the commands that were running.
+func (s *Store) look(ctx context.Context, r request) (*scan, error) {
 	unlock, err := s.Lock(ctx, r.project)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	r.opening, r.backlog = opening, r.backlog || opening != nil
 	r.tree = s.takeTree(r)
 	defer s.keepTree(r.key, r.tree)
 	sc, err := s.scan(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.record(ctx, sc, opening); err != nil {
+	if err := s.record(ctx, sc); err != nil {
 		return nil, err
 	}
-	if opening != nil || !r.hurried {
+	if r.opening != nil || !r.hurried {
 		return sc, s.disk.flush()
 	}
 	// What a command has just written is still in its files, so the hook after it need not wait for the disk.
@@ -302,9 +300,10 @@ func (s *Store) look(ctx context.Context, r request, opening *Record) (*scan, er
 }
 
 // record commits a scan.
-func (s *Store) record(ctx context.Context, sc *scan, opening *Record) error {
+func (s *Store) record(ctx context.Context, sc *scan) error {
+	opening := sc.opening
 	err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx, opening)); err != nil || opening == nil {
+		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx)); err != nil || opening == nil {
 			return err
 		}
 		if opening.Started = sc.ended; sc.waiting > 0 {

@@ -82,7 +82,7 @@ func (g *guard) covered(sc *scan) {
 	for _, place := range slices.Sorted(maps.Keys(omitted)) {
 		switch effect := g.all.effect(place); {
 		case effect < shell.Displaced:
-		case omitted[place] == elsewhere && sc.ways == nil:
+		case omitted[place] == elsewhere && !sc.named():
 			g.left[place] = effect
 		case omitted[place] == overBudget:
 			g.lose(place, fmt.Sprintf("it holds more than %d files (max_files)", g.limits.Files))

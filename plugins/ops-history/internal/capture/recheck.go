@@ -77,7 +77,7 @@ func (s *Store) recheck(r request) error {
 	if err != nil || len(sc.deltas) > 0 || sc.unfinished() {
 		return err
 	}
-	if err := s.record(ctx, sc, nil); err != nil {
+	if err := s.record(ctx, sc); err != nil {
 		return err
 	}
 	s.disk.flushSoon()

@@ -39,7 +39,8 @@ type request struct {
 	backlog bool
 	// opening, if set, is a command that starts from this scan.
 	opening *Record
-	tree    *tree
+	// tree, if set, spares the visits to folders in which nothing has happened.
+	tree *tree
 }
 
 func (r request) named() bool {
@@ -56,9 +57,6 @@ type delta struct {
 // scan is one comparison of a place with how it was last seen.
 type scan struct {
 	*walker
-	key, project     string
-	enough           func() bool
-	hurried, backlog bool
 	// ended is when it had read the files. It is the time of what it found.
 	ended int64
 	// previous and previousEnd are when the last scan began and ended, or 0.
@@ -118,9 +116,8 @@ func forgetListing(key string) []rows.Statement {
 // prepare loads what the last scan left, and what the running commands name.
 func (s *Store) prepare(ctx context.Context, r request) (*scan, error) {
 	sc := &scan{
-		walker: &walker{root: r.key, limits: r.limits, stamps: map[string]int64{}, targets: targets{}, ahead: r.backlog, tree: r.tree},
-		key:    r.key, project: r.project, enough: r.enough, hurried: r.hurried, backlog: r.backlog,
-		lost: map[string]*entry{}, unkept: map[string]string{},
+		walker: &walker{request: r, root: r.key, stamps: map[string]int64{}, targets: targets{}},
+		lost:   map[string]*entry{}, unkept: map[string]string{},
 	}
 	var tooLarge, ignored int
 	err := s.db.QueryRowContext(ctx, `SELECT scanned, finished, too_large, ignored FROM projects WHERE root = ?`, r.key).
@@ -267,7 +264,7 @@ func (sc *scan) notes() []string {
 
 // shown returns names as a note gives them: from the project's root, or whole.
 func (sc *scan) shown(names []string) []string {
-	if sc.ways == nil {
+	if !sc.named() {
 		return names
 	}
 	whole := make([]string, len(names))

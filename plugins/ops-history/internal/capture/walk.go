@@ -89,15 +89,13 @@ type surroundings struct {
 // walker compares a place with its stored listings, by stat alone. Paths are
 // relative to the root, which is ".".
 type walker struct {
-	root   string
-	limits Limits
+	request
+	root string
 	// targets are what the commands that are running, or about to, name.
 	targets targets
 	// reach is that of a command that is about to run.
 	reach shell.Reach
-	// ahead says that the targets may still be as the commands will find them, and so are kept whatever their size.
-	ahead bool
-	// ways, if set, makes the targets all that is walked: see [targets.ways]. No ignore rule applies then.
+	// ways leads to the targets, which are all that is walked of a [namedRoot]. No ignore rule applies there.
 	ways map[string]map[string]bool
 	// stamps has every folder that is listed, and listing reads one whose stamp does not match.
 	stamps  map[string]int64
@@ -108,9 +106,7 @@ type walker struct {
 	// recount says that every ignored folder is judged again, and not only the new ones. That waits for the
 	// end of a turn, since the agent may have a folder ignored with one command and remove it with the next.
 	recount bool
-	// tree, if set, spares the visits to folders in which nothing has happened.
-	tree  *tree
-	group errgroup.Group
+	group   errgroup.Group
 	// rootIgnore reads the rules at the root, once they are needed.
 	rootIgnore func() project.Ignore
 
@@ -135,8 +131,14 @@ func (w *walker) walk(ctx context.Context) error {
 	w.tree.catchUp(w)
 	w.omitted = map[string]omission{}
 	w.group.SetLimit(16 * workers()) // A folder is quick, so many must be queued to keep every core busy.
-	err := w.visit(ctx, ".", around)
+	err := w.descend(ctx, ".", around)
 	return cmp.Or(w.group.Wait(), err)
+}
+
+// mustKeep reports whether a path is read whatever its size. The scan after a command has no
+// backlog, and need not: the command has done to its targets what it was going to.
+func (w *walker) mustKeep(place string) bool {
+	return w.backlog && w.targets.mustKeep(place)
 }
 
 func (w *walker) listed(dir string) bool {
@@ -150,7 +152,7 @@ func (w *walker) absolute(name string) string {
 
 // onTheWay reports whether a folder is visited only to get to the targets below it.
 func (w *walker) onTheWay(dir string) bool {
-	return w.ways != nil && w.targets.effect(w.absolute(dir)) == 0
+	return w.named() && w.targets.effect(w.absolute(dir)) == 0
 }
 
 func (w *walker) list(dir string) ([]entry, error) {
@@ -161,9 +163,6 @@ func (w *walker) list(dir string) ([]entry, error) {
 }
 
 func (w *walker) visit(ctx context.Context, dir string, around surroundings) error {
-	if known := w.tree.recall(dir, w.stamps[dir]); known != nil {
-		return w.pass(ctx, dir, known, around.ignored)
-	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -217,7 +216,7 @@ func (w *walker) descend(ctx context.Context, dir string, around surroundings) e
 		return w.pass(ctx, dir, known, around.ignored)
 	}
 	visit := func() error { return w.visit(ctx, dir, around) }
-	if w.group.TryGo(visit) {
+	if dir != "." && w.group.TryGo(visit) {
 		return nil
 	}
 	return visit()
@@ -286,7 +285,7 @@ func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (
 			inner, found.inner, found.omitted = map[string]surroundings{}, map[string]bool{}, map[string]omission{}
 		}
 		name, next := path.Join(f.path, e.name), around
-		if w.ways == nil && e.name != ".git" {
+		if !w.named() && e.name != ".git" {
 			next.ignore = f.ignore()
 			next.ignored = next.ignore.Match(name, true)
 		}
@@ -324,7 +323,7 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 		return gitFolder
 	case slices.Contains(w.skip, place):
 		return elsewhere
-	case !around.ignored && w.ways == nil, w.listed(name) && !w.recount:
+	case !around.ignored && !w.named(), w.listed(name) && !w.recount:
 		return 0
 	case w.limits.Generated.Folder(place, around.ignored):
 		return generated
@@ -344,7 +343,7 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 // extraRoom returns how many entries an ignored folder may have, whatever the budget, since a command may be about to destroy it.
 func (w *walker) extraRoom(place string) int {
 	switch {
-	case w.ahead && w.targets.mustKeep(place):
+	case w.mustKeep(place):
 		return w.limits.Files
 	case w.reach == shell.AllFiles:
 		return maxIgnoredEntries
@@ -405,7 +404,7 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 	if same {
 		e.Hash, e.recent = was.Hash, was.recent // There may be no time to read it again.
 	}
-	file.named = w.ahead && w.targets.mustKeep(w.absolute(file.path))
+	file.named = w.mustKeep(w.absolute(file.path))
 	if !e.Read() && e.Size > w.sizeLimit(f, file) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -420,7 +419,7 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 
 func (w *walker) sizeLimit(f *folder, file unread) int64 {
 	e := file.entry
-	ignored := w.ways == nil && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
+	ignored := !w.named() && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
 	switch {
 	case ignored && w.limits.Generated.File(w.absolute(file.path), e.Mode, e.Size):
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
