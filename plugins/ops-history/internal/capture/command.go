@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"plugdeck/plugins/internal/rows"
@@ -62,7 +61,7 @@ func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record
 		case err == nil:
 			guard.covered(sc)
 			coverage.Unfinished = coverage.Unfinished || sc.unfinished()
-		case strings.HasPrefix(root, namedRoot):
+		case part.named():
 			guard.failed(targets, err)
 			failures = errors.Join(failures, ignoreTooLarge(err))
 		case errors.Is(err, errTooLarge):
@@ -97,9 +96,8 @@ func rootsOf(own string, parsed *shell.Command) []string {
 	roots := []string{own}
 	for _, dir := range parsed.Dirs {
 		root := project.Root(dir)
-		gitDir, _ := project.GitDirs(root)
 		isPart := func(outer string) bool { return partOf(outer, root) }
-		if !parsed.ReadOnly && gitDir != "" && project.Scannable(root) == nil && !slices.ContainsFunc(roots, isPart) {
+		if !parsed.ReadOnly && isRepository(root) && project.Scannable(root) == nil && !slices.ContainsFunc(roots, isPart) {
 			roots = append(roots, root)
 		}
 	}
@@ -121,7 +119,7 @@ var errNoProject = errors.New("the session is in the home folder, where only the
 
 // open scans one of a command's places and opens its row. If the scan fails, the row says why.
 func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan, err error) {
-	if err = errNoProject; strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) == nil {
+	if err = errNoProject; part.named() || project.Scannable(part.root) == nil {
 		r := hookRequest(ctx, limits, part)
 		r.opening, r.backlog = part, true
 		sc, err = s.look(ctx, r)
@@ -135,7 +133,7 @@ func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), reserve/6)
 	defer cancel()
 	_ = sqlite.Transact(saving, s.db, func(tx *sql.Tx) error { // Without its row, the hook after the command says less.
-		if ctx.Err() != nil && !strings.HasPrefix(part.root, namedRoot) {
+		if ctx.Err() != nil && !part.named() {
 			return errors.Join(part.save(saving, tx), rows.Run(saving, tx, markPending(part.root)))
 		}
 		return part.save(saving, tx)
@@ -188,7 +186,7 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 	}
 	for _, part := range parts {
 		// What an unwatched command changed is recorded as an outside change, if the project can be scanned.
-		if !part.Watched && (strings.HasPrefix(part.root, namedRoot) || project.Scannable(part.root) != nil) {
+		if !part.Watched && (part.named() || project.Scannable(part.root) != nil) {
 			continue
 		}
 		sc, failure := s.look(ctx, hookRequest(ctx, limits, &part))
@@ -239,7 +237,7 @@ func (s *Store) OpenCommands(ctx context.Context) ([]Record, error) {
 
 // RequestSnapshot notes that the project at root is to be read by the next [Store.Snapshots].
 func (s *Store) RequestSnapshot(ctx context.Context, root string) error {
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, markPending(root)) })
+	return s.run(ctx, markPending(root))
 }
 
 // Snapshots reads whatever hooks have left unread, in any project.

@@ -135,10 +135,11 @@ func (c *comparison) addDatabaseFiles(f *folder, first int) {
 	}
 	for _, d := range candidates {
 		for _, file := range version.DatabaseFiles(d.Path) {
-			i, found := slices.BinarySearchFunc(f.current, path.Base(file), byName)
-			if found && !changed[file] && path.Dir(file) == c.absolute(f.path) && f.current[i].Kind == version.File && version.IsDatabase(file) {
+			state := stateOf(find(f.current, path.Base(file)))
+			isHere := state.Kind == version.File && path.Dir(file) == c.absolute(f.path)
+			if isHere && !changed[file] && version.IsDatabase(file) {
 				changed[file] = true
-				c.add(version.Change{Path: file, Before: f.current[i].State, After: f.current[i].State}, d.changed)
+				c.add(version.Change{Path: file, Before: state, After: state}, d.changed)
 			}
 		}
 	}

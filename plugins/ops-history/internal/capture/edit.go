@@ -102,18 +102,15 @@ func (r *Record) editedFile() string {
 func (s *Store) asLastScanned(ctx context.Context, edit Record) []version.Change {
 	path := project.Resolve(edit.editedFile())
 	dir, _ := filepath.Rel(edit.Project, filepath.Dir(path))
-	var data []byte
-	// A folder that is not listed, or cannot be read, has no entries.
-	_ = s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, edit.Project, dir).Scan(&data)
-	entries, _ := decodeListing(data)
-	i, found := slices.BinarySearchFunc(entries, filepath.Base(path), byName)
-	if !found || entries[i].Kind != version.File {
+	entries, _ := s.storedListing(ctx, edit.Project, dir) // A folder that is not listed, or cannot be read, has no entries.
+	before := stateOf(find(entries, filepath.Base(path)))
+	if before.Kind != version.File {
 		return nil
 	}
-	if same, _ := s.wasEdited(ctx, entries[i].State, edit); !same {
+	if same, _ := s.wasEdited(ctx, before, edit); !same {
 		return nil
 	}
-	return []version.Change{{Path: path, Before: entries[i].State}}
+	return []version.Change{{Path: path, Before: before}}
 }
 
 // changedWhileAsking reports whether the client edited something other than what the

@@ -118,7 +118,7 @@ func (sc *scan) gitFolders() []*repository {
 }
 
 func (s *Store) scanRepository(ctx context.Context, sc *scan, r *repository, seen []seenPart, found *gitDeltas) error {
-	known, err := s.register(ctx, r.Folder, gitIdentity(r.Dir))
+	known, err := s.register(ctx, r.Folder)
 	if err != nil || known == nil {
 		return err
 	}

@@ -32,7 +32,6 @@ type Unkept struct {
 // guard follows a command's targets through the scans before it, to find what none of them kept.
 type guard struct {
 	limits Limits
-	root   string
 	judge  disposable.Judge
 	// all are the command's targets, and left those that no scan has covered yet.
 	all, left targets
@@ -42,10 +41,9 @@ type guard struct {
 }
 
 func newGuard(limits Limits, root string, parsed *shell.Command) *guard {
-	g := &guard{limits: limits, root: root, judge: disposable.Judge{Table: limits.Generated, Root: root}, all: targets{}}
-	g.guessed = parsed.Guessed
+	g := &guard{limits: limits, judge: disposable.Judge{Table: limits.Generated, Root: root}, all: targets{}, guessed: parsed.Guessed}
 	for _, target := range parsed.Targets {
-		g.all[target.Path] = max(g.all[target.Path], target.Effect)
+		g.all[target.Path] = target.Effect
 	}
 	g.left = maps.Clone(g.all)
 	return g
@@ -126,7 +124,7 @@ func (g *guard) rest(dataFolder string) targets {
 				inGenerated[path] = effect
 			}
 			continue
-		case disposable.Scratch(path, g.root):
+		case disposable.Scratch(path, g.judge.Root):
 			effect = shell.Touched
 		}
 		if isFolder && !g.fits(path, effect) {
@@ -191,7 +189,7 @@ func (g *guard) loseFile(path string, state version.State, reason string) {
 
 // lose notes a path that is not kept, if the command destroys it and anyone would miss it.
 func (g *guard) lose(path, reason string) {
-	if g.all.effect(path) == shell.Destroyed && !g.judge.InFolder(path) && !disposable.Scratch(path, g.root) {
+	if g.all.effect(path) == shell.Destroyed && !g.judge.InFolder(path) && !disposable.Scratch(path, g.judge.Root) {
 		if g.guessed {
 			reason = "if it is among the paths that the command works out: " + reason
 		}

@@ -36,7 +36,7 @@ func join(parts []Record) Record {
 		case !whole.Watched:
 			whole.Notes += part.Notes
 		default:
-			for _, gap := range part.gaps() {
+			if gap, found := part.gap(); found {
 				add(gap)
 			}
 		}
@@ -45,24 +45,19 @@ func join(parts []Record) Record {
 	return whole
 }
 
-// gaps returns the changes that stand for a row which was not watched, or is not finished.
-func (r *Record) gaps() []version.Change {
-	reason, paths := "the hook after the command has not looked at it yet", []string{r.root}
+// gap returns the change that stands for a row which was not watched, or is not finished.
+// There is none if all that the command changes there was captured by name.
+func (r *Record) gap() (gap version.Change, found bool) {
+	unknown := version.State{Kind: version.Uncaptured}
+	gap = version.Change{Path: r.root, Before: unknown, After: unknown, Doubt: "the hook after the command has not looked at it yet"}
 	if !r.Watched {
-		reason = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(r.Notes), NotCaptured), ".")
+		gap.Doubt = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(r.Notes), NotCaptured), ".")
 	}
-	parsed := r.parse()
-	if strings.HasPrefix(r.root, namedRoot) {
-		paths = []string{r.Cwd}
-	} else if !r.Watched && parsed.Understood {
-		return nil // All that it changes there was captured by name.
+	if r.named() {
+		gap.Path = r.Cwd
+		return gap, true
 	}
-	var gaps []version.Change
-	for _, path := range paths {
-		unknown := version.State{Kind: version.Uncaptured}
-		gaps = append(gaps, version.Change{Path: path, Before: unknown, After: unknown, Doubt: reason})
-	}
-	return gaps
+	return gap, r.Watched || !r.parse().Understood
 }
 
 // clearMovesBetweenPlaces takes the doubt from a file that was moved in from another of the command's places.

@@ -1,10 +1,13 @@
 package capture
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"plugdeck/plugins/ops-history/internal/version"
 )
@@ -88,6 +91,23 @@ func decodeListing(data []byte) ([]entry, error) {
 		data = data[end:]
 	}
 	return entries, nil
+}
+
+// storedListing returns a folder's entries as the last scan of a place found them.
+func (s *Store) storedListing(ctx context.Context, key, dir string) ([]entry, error) {
+	var data []byte
+	if err := s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, key, dir).Scan(&data); err != nil {
+		return nil, err
+	}
+	return decodeListing(data)
+}
+
+// find returns the entry of a listing with a name, or nil.
+func find(entries []entry, name string) *entry {
+	if i, found := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
+		return &entries[i]
+	}
+	return nil
 }
 
 // stamp sums up what stat says of a folder's entries, and which of them are left out.

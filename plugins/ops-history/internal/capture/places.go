@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
@@ -40,26 +41,24 @@ func (s *Store) Renames(ctx context.Context) ([]Rename, error) {
 		`SELECT old, new, until FROM renames ORDER BY rowid`)
 }
 
-// Follow moves the records of the project at root there, if its folder was last seen at another path.
-func (s *Store) Follow(ctx context.Context, root string) error {
-	_, err := s.follow(ctx, root)
-	return err
-}
-
-func (s *Store) follow(ctx context.Context, root string) (known bool, err error) {
+// Follow moves the records of the project at root there, if its folder was last seen at
+// another path. It reports whether the folder has been seen before.
+func (s *Store) Follow(ctx context.Context, root string) (known bool, err error) {
 	last, err := rows.First(ctx, s.db, (*place).fields, selectPlaces+`identity = ?`, cmp.Or(folderIdentity(root), root))
-	// A folder that is mounted at two paths has not moved.
-	if err != nil || last == nil || last.root == root && last.replaced == 0 ||
-		last.root != root && folderIdentity(last.root) == last.identity {
-		return last != nil, err
+	if last == nil {
+		return false, err
+	}
+	stayed := last.root == root && last.replaced == 0
+	mountedTwice := last.root != root && folderIdentity(last.root) == last.identity
+	if stayed || mountedTwice {
+		return true, nil
 	}
 	old, until := last.root, cmp.Or(last.replaced, now())
 	update := func(table, condition string, columns ...string) rows.Statement {
-		assignments := ""
-		for _, column := range columns {
-			assignments += ", " + rows.Rebased(column)
+		for i, column := range columns {
+			columns[i] = rows.Rebased(column)
 		}
-		return rows.Do(`UPDATE OR REPLACE `+table+` SET `+assignments[2:]+` WHERE ?3 AND `+condition, old, root, until)
+		return rows.Do(`UPDATE OR REPLACE `+table+` SET `+strings.Join(columns, ", ")+` WHERE ?3 AND `+condition, old, root, until)
 	}
 	recorded := rows.Below("project") + ` AND started <= ?3`
 	statements := []rows.Statement{
@@ -93,7 +92,7 @@ func (s *Store) follow(ctx context.Context, root string) (known bool, err error)
 
 // settle is [Store.Follow], and remembers a folder that is new.
 func (s *Store) settle(ctx context.Context, root string) error {
-	if known, err := s.follow(ctx, root); known || err != nil || project.Scannable(root) != nil || version.IsGone(root) {
+	if known, err := s.Follow(ctx, root); known || err != nil || project.Scannable(root) != nil || version.IsGone(root) {
 		return err
 	}
 	// The folder that had this path may have been renamed to make room.
@@ -105,11 +104,9 @@ func (s *Store) settle(ctx context.Context, root string) error {
 		main = filepath.Dir(common)
 	}
 	identity := cmp.Or(folderIdentity(root), root)
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx, rows.Do(`UPDATE places SET replaced = ? WHERE root = ? AND replaced = 0 AND identity != ?`,
-			now(), root, identity),
-			rows.Do(`INSERT OR IGNORE INTO places VALUES (?, ?, ?, 0)`, identity, root, main))
-	})
+	return s.run(ctx, rows.Do(`UPDATE places SET replaced = ? WHERE root = ? AND replaced = 0 AND identity != ?`,
+		now(), root, identity),
+		rows.Do(`INSERT OR IGNORE INTO places VALUES (?, ?, ?, 0)`, identity, root, main))
 }
 
 // followBeside looks for the folder that was at root among those beside it, so that
@@ -122,7 +119,8 @@ func (s *Store) followBeside(ctx context.Context, root string) error {
 	entries, _ := os.ReadDir(filepath.Dir(root)) // That folder may be gone too.
 	for _, entry := range entries {
 		if path := filepath.Join(filepath.Dir(root), entry.Name()); entry.IsDir() && folderIdentity(path) == last.identity {
-			return s.Follow(ctx, path)
+			_, err := s.Follow(ctx, path)
+			return err
 		}
 	}
 	return nil
@@ -170,9 +168,4 @@ func (s *Store) SessionProject(ctx context.Context, session, root string) (strin
 	default:
 		return *began, nil
 	}
-}
-
-func isRepository(root string) bool {
-	own, _ := project.GitDirs(root)
-	return own != ""
 }

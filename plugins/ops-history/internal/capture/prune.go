@@ -3,18 +3,15 @@ package capture
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/edit"
 	"plugdeck/sdk/sqlite"
 )
 
@@ -29,14 +26,10 @@ func (s *Store) Prune(ctx context.Context, limits Limits, imported Mark) error {
 	const spent = `SELECT id FROM captures, counter
 		WHERE ended BETWEEN 1 AND ?1 AND store = ?2 AND captures.seq <= ?3 OR ended = 0 AND started < ?4 AND tool != ?5`
 	cutoff, stale := now()-limits.Keep.Microseconds(), now()-abandoned.Microseconds()
-	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx,
-			rows.Do(`DELETE FROM changes WHERE capture IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
-			rows.Do(`DELETE FROM captures WHERE id IN (`+spent+`)`, cutoff, imported.Store, imported.Seq, stale, Rollback),
-			rows.Do(`DELETE FROM deltas WHERE time < ?`, stale),
-			rows.Do(`DELETE FROM rewrites WHERE changed < ?`, stale),
-			rows.Do(`DELETE FROM sessions WHERE time < ?`, cutoff))
-	}); err != nil {
+	if err := s.run(ctx, append(deleteRecords(spent, cutoff, imported.Store, imported.Seq, stale, Rollback),
+		rows.Do(`DELETE FROM deltas WHERE time < ?`, stale),
+		rows.Do(`DELETE FROM rewrites WHERE changed < ?`, stale),
+		rows.Do(`DELETE FROM sessions WHERE time < ?`, cutoff))...); err != nil {
 		return err
 	}
 	const idle = `scanned < ? AND NOT pending OR root LIKE '` + namedRoot + `%' AND root NOT IN (SELECT root FROM captures WHERE ended = 0)`
@@ -103,11 +96,11 @@ func (s *Store) forgetListings(ctx context.Context, condition string, args ...an
 }
 
 func (s *Store) whileNoScan(ctx context.Context, do func(*sql.Tx) error) error {
-	lock := flock.New(s.pruneLock())
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s: %w", s.pruneLock(), err)
+	unlock, err := edit.Lock(ctx, s.pruneLock(), time.Hour)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	return sqlite.Transact(ctx, s.db, do)
 }
 
@@ -122,12 +115,12 @@ func (s *Store) remove(ctx context.Context, doomed []candidate, since int64) err
 		}
 	}
 	for some := range slices.Chunk(numbers, 100) {
-		list, _ := json.Marshal(some) // Numbers always encode.
+		list := rows.List(some)
 		const spent = `n IN (SELECT n FROM versions WHERE used <= ? AND n IN (SELECT value FROM json_each(?)))`
 		var hashes [][]byte
 		if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) (err error) {
-			if err = rows.Run(ctx, tx, rows.Do(`DELETE FROM contents WHERE `+spent, since, string(list))); err == nil {
-				hashes, err = rows.All(ctx, tx, rows.Value[[]byte], `DELETE FROM versions WHERE `+spent+` RETURNING hash`, since, string(list))
+			if err = rows.Run(ctx, tx, rows.Do(`DELETE FROM contents WHERE `+spent, since, list)); err == nil {
+				hashes, err = rows.All(ctx, tx, rows.Value[[]byte], `DELETE FROM versions WHERE `+spent+` RETURNING hash`, since, list)
 			}
 			return err
 		}); err != nil {
@@ -170,40 +163,40 @@ func (s *Store) removeStrays(ctx context.Context) error {
 	return nil
 }
 
-// Selection picks what to forget. Empty fields pick everything.
+// Selection picks what to forget. An empty project or session picks every one.
 type Selection struct {
-	Root, Session string
+	Project, Session string
 	// From and To bound the time that an operation began.
 	From, To int64
+}
+
+// Args are the selection's fields in order, for the parameters ?1 to ?4 of a query.
+func (s *Selection) Args() []any {
+	return []any{&s.Project, &s.Session, &s.From, &s.To}
 }
 
 // Forget deletes the selected records and all that nothing else names, and
 // gives the space back. If whole is set, the projects' listings go too.
 func (s *Store) Forget(ctx context.Context, limits Limits, sel Selection, ids []string, whole bool) error {
-	list, _ := json.Marshal(ids) // Strings always encode.
 	const selected = `SELECT id FROM captures WHERE operation IN (SELECT value FROM json_each(?5))
 		OR ?1 IN ('', project) AND ?2 IN ('', session) AND started BETWEEN ?3 AND ?4 AND ended = 0 AND tool != '` + Rollback + `'`
 	// The next scan would find an edit's change again, with no record left to explain it.
 	unseen, err := rows.All(ctx, s.db, rows.Value[string], `SELECT DISTINCT root FROM captures JOIN projects USING (root)
-		WHERE id IN (SELECT value FROM json_each(?)) AND ended > finished AND NOT ?`, string(list), whole)
+		WHERE id IN (SELECT value FROM json_each(?)) AND ended > finished AND NOT ?`, rows.List(ids), whole)
 	for i := 0; i < len(unseen) && err == nil; i++ {
 		err = s.Snapshot(ctx, limits, unseen[i])
 	}
 	if err != nil {
 		return err
 	}
-	args := []any{sel.Root, sel.Session, sel.From, sel.To, string(list)}
-	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx, rows.Do(`DELETE FROM changes WHERE capture IN (`+selected+`)`, args...),
-			rows.Do(`DELETE FROM captures WHERE id IN (`+selected+`)`, args...),
-			rows.Do(`DELETE FROM rewrites WHERE capture NOT IN (SELECT id FROM captures)`),
-			rows.Do(`DELETE FROM sessions WHERE ?1 IN ('', root) AND ?2 IN ('', id) AND time BETWEEN ?3 AND ?4`, args[:4]...),
-			rows.Do(`DELETE FROM places WHERE ?1 AND ?2 IN ('', root)`, whole, sel.Root))
-	}); err != nil {
+	if err := s.run(ctx, append(deleteRecords(selected, append(sel.Args(), rows.List(ids))...),
+		rows.Do(`DELETE FROM rewrites WHERE capture NOT IN (SELECT id FROM captures)`),
+		rows.Do(`DELETE FROM sessions WHERE ?1 IN ('', root) AND ?2 IN ('', id) AND time BETWEEN ?3 AND ?4`, sel.Args()...),
+		rows.Do(`DELETE FROM places WHERE ?1 AND ?2 IN ('', root)`, whole, sel.Project))...); err != nil {
 		return err
 	}
 	const forgotten = `?1 AND ?2 IN ('', root) OR root LIKE '` + namedRoot + `%' AND root NOT IN (SELECT root FROM captures)`
-	if err := s.forgetListings(ctx, forgotten, whole, sel.Root); err != nil {
+	if err := s.forgetListings(ctx, forgotten, whole, sel.Project); err != nil {
 		return err
 	}
 	began := now()

@@ -80,6 +80,11 @@ func (r *Record) parse() *shell.Command {
 	return shell.Parse(r.Script(), project.Resolve(r.Cwd))
 }
 
+// named reports whether the row watches the paths that a command names, and not a project.
+func (r *Record) named() bool {
+	return strings.HasPrefix(r.root, namedRoot)
+}
+
 func (r *Record) note(notes ...string) {
 	for _, note := range notes {
 		r.Notes += strings.ReplaceAll(note, "\n", " ") + "\n"
@@ -213,9 +218,12 @@ func (s *Store) HasUnfinished(ctx context.Context) (found bool, err error) {
 
 // Discard removes the journal of a rollback that changed nothing.
 func (s *Store) Discard(ctx context.Context, id string) error {
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx,
-			rows.Do(`DELETE FROM changes WHERE capture IN (SELECT id FROM captures WHERE id = ? AND ended = 0)`, id),
-			rows.Do(`DELETE FROM captures WHERE id = ? AND ended = 0`, id))
-	})
+	return s.run(ctx, deleteRecords(`SELECT id FROM captures WHERE id = ? AND ended = 0`, id)...)
+}
+
+// deleteRecords deletes, with their changes, the records whose keys a query selects.
+func deleteRecords(keys string, args ...any) []rows.Statement {
+	return []rows.Statement{
+		rows.Do(`DELETE FROM changes WHERE capture IN (`+keys+`)`, args...), rows.Do(`DELETE FROM captures WHERE id IN (`+keys+`)`, args...),
+	}
 }

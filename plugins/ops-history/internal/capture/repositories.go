@@ -3,7 +3,6 @@ package capture
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/mirror"
-	"plugdeck/sdk/sqlite"
+	"plugdeck/sdk/project"
 )
 
 // Repository is a git folder that has been seen, at the place where it was last seen.
@@ -63,7 +62,7 @@ func (s *Store) RepositoryAt(ctx context.Context, folder gitstate.Folder) (*Repo
 	if info, err := os.Lstat(folder.Dir); err != nil || !info.IsDir() {
 		return nil, nil
 	}
-	return s.register(ctx, folder, gitIdentity(folder.Dir))
+	return s.register(ctx, folder)
 }
 
 // LastRepositoryAt is [Store.RepositoryAt], or else the repository that was last seen there, or nil.
@@ -80,7 +79,8 @@ func (s *Store) Mirror(id string) mirror.Mirror {
 }
 
 // register returns the repository at a git folder, which is new if no other has its identity.
-func (s *Store) register(ctx context.Context, folder gitstate.Folder, identity string) (*Repository, error) {
+func (s *Store) register(ctx context.Context, folder gitstate.Folder) (*Repository, error) {
+	identity := gitIdentity(folder.Dir)
 	if identity == "" {
 		return nil, nil // It has just been removed.
 	}
@@ -89,13 +89,11 @@ func (s *Store) register(ctx context.Context, folder gitstate.Folder, identity s
 		return known, err
 	}
 	// Two windows may meet it at once, and must agree on its id.
-	if err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		return rows.Run(ctx, tx,
-			rows.Do(`INSERT INTO repositories SELECT ?1, ?2, '', '', ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM repositories WHERE identity = ?2)`,
-				strings.ToLower(rand.Text()[:16]), identity, mirror.ErrUnfinished.Error(), now()),
-			rows.Do(`UPDATE repositories SET dir = ?1, worktree = iif(?2 = '', worktree, ?2) WHERE identity = ?3`,
-				folder.Dir, folder.Worktree, identity))
-	}); err != nil {
+	if err := s.run(ctx,
+		rows.Do(`INSERT INTO repositories SELECT ?1, ?2, '', '', ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM repositories WHERE identity = ?2)`,
+			strings.ToLower(rand.Text()[:16]), identity, mirror.ErrUnfinished.Error(), now()),
+		rows.Do(`UPDATE repositories SET dir = ?1, worktree = iif(?2 = '', worktree, ?2) WHERE identity = ?3`,
+			folder.Dir, folder.Worktree, identity)); err != nil {
 		return nil, err
 	}
 	return rows.First(ctx, s.db, (*Repository).fields, selectRepositories+`identity = ?`, identity)
@@ -123,7 +121,7 @@ func (s *Store) Relocate(ctx context.Context, r *Repository) error {
 
 // Retire notes that a rollback has removed a repository.
 func (s *Store) Retire(ctx context.Context, id string) error {
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, retire(id)) })
+	return s.run(ctx, retire(id))
 }
 
 // Revive notes that the git folder at dir is a repository again, since a rollback has made it from the copy.
@@ -139,5 +137,10 @@ func (s *Store) Revive(ctx context.Context, id, dir string) error {
 			rows.Do(`UPDATE repositories SET identity = '' WHERE identity = ?`, gitIdentity(r.Dir)),
 			rows.Do(`UPDATE repositories SET identity = ?, seen = ? WHERE id = ?`, gitIdentity(r.Dir), now(), r.ID))
 	}
-	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, statements...) })
+	return s.run(ctx, statements...)
+}
+
+func isRepository(root string) bool {
+	own, _ := project.GitDirs(root)
+	return own != ""
 }

@@ -18,7 +18,6 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
-	"plugdeck/sdk/sqlite"
 )
 
 // namedRoot begins the name of the listing that one command has of the paths which it
@@ -86,10 +85,8 @@ func (s *Store) scan(ctx context.Context, r request) (*scan, error) {
 		return nil, err
 	}
 	if err := sc.walk(ctx); errors.Is(err, errTooLarge) && !r.named() {
-		return nil, errors.Join(err, sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-			return rows.Run(ctx, tx, append(forgetListing(sc.key),
-				rows.Do(`INSERT INTO projects VALUES (?, ?, ?, ?, 0, 0)`, sc.key, sc.began, sc.began, r.limits.Files))...)
-		}))
+		return nil, errors.Join(err, s.run(ctx, append(forgetListing(sc.key),
+			rows.Do(`INSERT INTO projects VALUES (?, ?, ?, ?, 0, 0)`, sc.key, sc.began, sc.began, r.limits.Files))...))
 	} else if err != nil {
 		return nil, err
 	}
@@ -188,11 +185,7 @@ func (s *Store) loadStamps(ctx context.Context, sc *scan) error {
 		}
 		reading.Lock()
 		defer reading.Unlock()
-		var data []byte
-		if err := s.db.QueryRowContext(ctx, `SELECT listing FROM folders WHERE root = ? AND path = ?`, sc.key, dir).Scan(&data); err != nil {
-			return nil, err
-		}
-		return decodeListing(data)
+		return s.storedListing(ctx, sc.key, dir)
 	}
 	if t := sc.tree; t != nil && t.stamps != nil && t.scanned == sc.previous {
 		sc.stamps = t.stamps

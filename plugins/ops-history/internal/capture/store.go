@@ -161,6 +161,11 @@ func (s *Store) Check(ctx context.Context) error {
 	return rows.Check(ctx, s.db)
 }
 
+// run runs statements in one transaction.
+func (s *Store) run(ctx context.Context, statements ...rows.Statement) error {
+	return sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, statements...) })
+}
+
 // RollbackLock returns the file that is locked for as long as a process carries out a rollback.
 func (s *Store) RollbackLock() string {
 	return filepath.Join(s.dir, "rollback.lock")

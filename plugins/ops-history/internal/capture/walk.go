@@ -10,7 +10,6 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -241,8 +240,7 @@ func (w *walker) tally(dir string, found *summary, ignored bool, covered int64) 
 }
 
 func (f *folder) has(name string) bool {
-	_, found := slices.BinarySearchFunc(f.current, name, byName)
-	return found
+	return find(f.current, name) != nil
 }
 
 // enter returns the ignore rules in a folder, given those above it if they are known.
@@ -270,10 +268,7 @@ func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (
 		if f.old == nil && failure == nil {
 			f.old, failure = w.listing(f.path)
 		}
-		if i, found := slices.BinarySearchFunc(f.old, name, byName); found {
-			return &f.old[i]
-		}
-		return nil
+		return find(f.old, name)
 	}
 	var inner map[string]surroundings
 	for i := range f.current {
@@ -307,10 +302,6 @@ func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (
 		previous("")
 	}
 	return inner, failure
-}
-
-func byName(e entry, name string) int {
-	return strings.Compare(e.name, name)
 }
 
 // reasonToOmit returns why a folder is left out, or 0.

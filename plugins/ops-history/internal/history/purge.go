@@ -7,22 +7,9 @@ import (
 	"hash/crc32"
 
 	"plugdeck/plugins/internal/rows"
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
-
-// Selection picks what to forget. An empty project or session picks every one.
-type Selection struct {
-	Project, Session string
-	From, To         int64
-}
-
-func (s *Selection) fields() []any {
-	return []any{&s.Project, &s.Session, &s.From, &s.To}
-}
-
-func (s *Selection) holds(project, session string, time int64) bool {
-	return (s.Project == "" || s.Project == project) && (s.Session == "" || s.Session == session) && s.From <= time && time <= s.To
-}
 
 // markOf is how a forgotten prompt or reply is known again in a fork, which keeps its time.
 func markOf(kind string, m transcript.Message) string {
@@ -36,23 +23,22 @@ const (
 )
 
 // Selected returns the ids of the operations that a selection holds, and how many prompts it holds.
-func (x *Index) Selected(ctx context.Context, s Selection) (ids []string, prompts int, err error) {
-	args := []any{s.Project, s.Session, s.From, s.To}
-	if ids, err = rows.All(ctx, x.db, rows.Value[string], `SELECT id `+selectedOperations+` AND tool != ''`, args...); err == nil {
-		prompts, err = x.count(ctx, "prompts", where{sql: selectedRows, args: args})
+func (x *Index) Selected(ctx context.Context, s capture.Selection) (ids []string, prompts int, err error) {
+	if ids, err = rows.All(ctx, x.db, rows.Value[string], `SELECT id `+selectedOperations+` AND tool != ''`, s.Args()...); err == nil {
+		prompts, err = x.count(ctx, "prompts", where{sql: selectedRows, args: s.Args()})
 	}
 	return ids, prompts, err
 }
 
 // Purge deletes a selection for good. It keeps the selection and the bare ids,
 // so that neither the transcripts nor a fork of them bring any of it back.
-func (x *Index) Purge(ctx context.Context, s Selection) error {
+func (x *Index) Purge(ctx context.Context, s capture.Selection) error {
 	if err := x.write(ctx, func(tx *sql.Tx) error {
 		var statements []rows.Statement
 		if err := rows.Each(ctx, tx, messageFields, func(prompt transcript.Message) error {
 			statements = append(statements, rows.Do(`INSERT OR IGNORE INTO forgotten VALUES (?)`, markOf("prompt", prompt)))
 			return nil
-		}, `SELECT time, text FROM prompts WHERE `+selectedRows, s.Project, s.Session, s.From, s.To); err != nil {
+		}, `SELECT time, text FROM prompts WHERE `+selectedRows, s.Args()...); err != nil {
 			return err
 		}
 		for _, query := range []string{
@@ -77,7 +63,7 @@ func (x *Index) Purge(ctx context.Context, s Selection) error {
 			`DELETE FROM backups WHERE ` + selectedRows,
 			`DELETE FROM endings WHERE ` + selectedRows,
 		} {
-			statements = append(statements, rows.Do(query, s.Project, s.Session, s.From, s.To))
+			statements = append(statements, rows.Do(query, s.Args()...))
 		}
 		return rows.Run(ctx, tx, append(statements,
 			rows.Do(`DELETE FROM sessions WHERE id NOT IN (SELECT session FROM operations UNION SELECT session FROM prompts

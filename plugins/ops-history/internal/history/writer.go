@@ -1,12 +1,15 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"plugdeck/plugins/internal/rows"
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 
@@ -17,7 +20,7 @@ type writer struct {
 	ctx        context.Context
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
-	purges     []Selection
+	purges     []capture.Selection
 	err        error
 }
 
@@ -26,7 +29,7 @@ func (x *Index) add(ctx context.Context, do func(*writer)) error {
 		// The driver starts a goroutine for each statement whose context can end.
 		// The transaction still ends with ctx.
 		w := &writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}}
-		w.purges, w.err = rows.All(ctx, tx, (*Selection).fields, `SELECT project, session, first, last FROM purges`)
+		w.purges, w.err = rows.All(ctx, tx, (*capture.Selection).Args, `SELECT project, session, first, last FROM purges`)
 		do(w)
 		return w.err
 	})
@@ -67,12 +70,10 @@ func (w *writer) text(query string, args ...any) (value string) {
 }
 
 func (w *writer) purged(project, session string, time int64) bool {
-	for _, purge := range w.purges {
-		if purge.holds(project, session, time) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.purges, func(purge capture.Selection) bool {
+		inPlace := cmp.Or(purge.Project, project) == project && cmp.Or(purge.Session, session) == session
+		return inPlace && purge.From <= time && time <= purge.To
+	})
 }
 
 // session notes activity in a session. Its project is where it was first seen.

@@ -39,14 +39,13 @@ func (v *view) purgeHistory(ctx context.Context, in ops.PurgeInput) (out ops.Pur
 		return out, err
 	}
 	// The captures go first: the history is what names them, should this have to be run again.
-	captures := capture.Selection{Root: selection.Project, Session: selection.Session, From: selection.From, To: selection.To}
-	if err := v.Store.Forget(ctx, v.Limits, captures, ids, in.Session == "" && in.Since == "" && in.Until == ""); err != nil {
+	if err := v.Store.Forget(ctx, v.Limits, selection, ids, in.Session == "" && in.Since == "" && in.Until == ""); err != nil {
 		return out, err
 	}
 	return out, v.Index.Purge(ctx, selection)
 }
 
-func (v *view) selection(ctx context.Context, in ops.PurgeInput) (s history.Selection, what string, err error) {
+func (v *view) selection(ctx context.Context, in ops.PurgeInput) (s capture.Selection, what string, err error) {
 	if s.From, s.To, err = parsePeriod(in.Since, in.Until); err != nil {
 		return s, "", err
 	}

@@ -47,7 +47,7 @@ func (t *Tools) view(ctx context.Context, call *sdk.Call) (*view, error) {
 	if v.Index, err = t.Stores.History(ctx, call); err != nil {
 		return nil, err
 	}
-	if err := v.Store.Follow(ctx, call.Project); err != nil {
+	if _, err := v.Store.Follow(ctx, call.Project); err != nil {
 		return nil, err
 	}
 	former, err := v.Store.FormerWorktrees(ctx, v.trees)
