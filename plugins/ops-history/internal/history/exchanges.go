@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"plugdeck/plugins/internal/rank"
-	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/internal/token"
 	"plugdeck/sdk/mask"
 )
@@ -13,18 +12,15 @@ import (
 // MakeRecallable indexes the conversations of some projects, or of all. The
 // text is masked first, so that a search cannot confirm a guess at a secret.
 func (x *Index) MakeRecallable(ctx context.Context, projects []string) error {
-	w := where{sql: "p.n IN (SELECT n FROM prompts WHERE searchable = 0)"}
-	if projects != nil {
-		w = w.in("s.project", projects)
-	}
+	w := where{sql: "p.n IN (SELECT n FROM prompts WHERE searchable = 0)"}.in("s.project", projects)
 	var analyzer token.Analyzer
 	for {
-		if left, err := x.prompts(ctx, w, "LIMIT 1"); len(left) == 0 {
+		if left, err := promptTable.all(ctx, x.db, w, "LIMIT 1"); len(left) == 0 {
 			return err
 		}
 		if err := x.add(ctx, func(out *writer) {
 			var batch []Prompt
-			batch, out.err = rows.All(ctx, out.tx, (*Prompt).fields, selectPrompts+w.sql+` LIMIT 500`, w.args...)
+			batch, out.err = promptTable.all(ctx, out.tx, w, "LIMIT 500")
 			for i := 0; i < len(batch) && out.err == nil; i++ {
 				var answer string
 				answer, out.err = reply(out.ctx, out.tx, &batch[i])

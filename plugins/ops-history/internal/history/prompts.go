@@ -42,12 +42,8 @@ type Prompt struct {
 	Until int64
 }
 
-const (
-	fromPrompts   = `prompts p JOIN sessions s ON s.id = p.session`
-	selectPrompts = `SELECT p.n, p.id, p.session, s.project, p.time, p.text,
-		ifnull((SELECT min(time) FROM prompts WHERE session = p.session AND time > p.time), 9223372036854775807)
-		FROM ` + fromPrompts + ` WHERE `
-)
+const promptColumns = `p.n, p.id, p.session, s.project, p.time, p.text,
+	ifnull((SELECT min(time) FROM prompts WHERE session = p.session AND time > p.time), 9223372036854775807)`
 
 func (p *Prompt) fields() []any {
 	return []any{&p.N, &p.ID, &p.Session, &p.Project, &p.Time, &p.Text, &p.Until}
@@ -65,13 +61,7 @@ func (p *Prompt) Work() Scope {
 // promptsIn is a condition on prompts, as p, and their sessions, as s. Unless
 // the scope is one session, a prompt that forks repeat counts once.
 func promptsIn(scope Scope) where {
-	w := where{sql: "p.time >= ?", args: []any{scope.From}}
-	if scope.Until != 0 {
-		w = w.and("p.time < ?", scope.Until)
-	}
-	if scope.Projects != nil {
-		w = w.in("s.project", scope.Projects)
-	}
+	w := where{sql: "p.time >= ?", args: []any{scope.From}}.ifSet("p.time < ?", scope.Until).in("s.project", scope.Projects)
 	if scope.Session != "" {
 		return w.and("p.session = ?", scope.Session)
 	}
@@ -79,27 +69,14 @@ func promptsIn(scope Scope) where {
 		WHERE q.id = p.id AND (q.born, q.n) < (p.born, p.n) AND t.project = s.project)`)
 }
 
-func (x *Index) prompts(ctx context.Context, w where, rest string, args ...any) ([]Prompt, error) {
-	return rows.All(ctx, x.db, (*Prompt).fields, selectPrompts+w.sql+" "+rest, append(w.args, args...)...)
-}
-
 // Prompts returns a page of prompts, newest first, and how many there are in all.
 func (x *Index) Prompts(ctx context.Context, scope Scope, after Key, limit int) ([]Prompt, int, error) {
-	w := promptsIn(scope)
-	total, err := x.count(ctx, fromPrompts, w)
-	if err != nil {
-		return nil, 0, err
-	}
-	if after.ID != "" {
-		w = w.and("(p.time, p.id) < (?, ?)", after.Time, after.ID)
-	}
-	prompts, err := x.prompts(ctx, w, "ORDER BY p.time DESC, p.id DESC LIMIT ?", limit)
-	return prompts, total, err
+	return promptTable.page(ctx, x.db, promptsIn(scope), "p.time", "p.id", after, limit)
 }
 
 // PromptsAfter returns, oldest first, the prompts of a session from a time on.
 func (x *Index) PromptsAfter(ctx context.Context, session string, from int64, limit int) ([]Prompt, error) {
-	return x.prompts(ctx, promptsIn(Scope{Session: session, From: from}), "ORDER BY p.time LIMIT ?", limit)
+	return promptTable.all(ctx, x.db, promptsIn(Scope{Session: session, From: from}), "ORDER BY p.time LIMIT ?", limit)
 }
 
 // FindPrompts returns two of the prompts whose id starts so, with or without its prefix.
@@ -108,22 +85,18 @@ func (x *Index) FindPrompts(ctx context.Context, scope Scope, id string) ([]Prom
 	if len(start) < len(PromptPrefix)+shortestID {
 		return nil, nil
 	}
-	return x.prompts(ctx, promptsIn(scope).and("p.id >= ? AND p.id < ?", start, start+"\xff"), "GROUP BY p.id LIMIT 2")
+	return promptTable.all(ctx, x.db, promptsIn(scope).and("p.id >= ? AND p.id < ?", start, start+"\xff"), "GROUP BY p.id LIMIT 2")
 }
 
-// PromptText returns what the user last typed before an operation, or "".
-func (x *Index) PromptText(ctx context.Context, op *Operation) (string, error) {
-	text, err := rows.First(ctx, x.db, rows.Value[string], `SELECT text FROM prompts WHERE id = ?`, op.Prompt)
-	if text == nil {
-		return "", err
-	}
-	return *text, nil
+// PromptText returns the text of the prompt with an id, or "".
+func (x *Index) PromptText(ctx context.Context, id string) (string, error) {
+	return value[string](ctx, x.db, `SELECT text FROM prompts WHERE id = ?`, id)
 }
 
 // Operations returns the commands and changes that a prompt led to, oldest first.
 func (x *Index) Operations(ctx context.Context, p *Prompt) ([]Operation, error) {
 	w := x.narrow(ctx, p.Work()).where().and("o.tool != 'Rollback'")
-	return x.operations(ctx, w.and("(o.tool = ? OR EXISTS (SELECT 1 FROM changes c WHERE c.n = o.n))", transcript.Bash), "ORDER BY at, n")
+	return operationTable.all(ctx, x.db, w.and("(o.tool = ? OR "+changedAnything+")", transcript.Bash), "ORDER BY at, n")
 }
 
 // Reply returns all that the agent said in answer to a prompt.
@@ -148,7 +121,7 @@ func (x *Index) BeforePrompts(ctx context.Context, session string) (Prompt, erro
 
 // LatestWith returns the session of the prompt's project that has it and was active last.
 func (x *Index) LatestWith(ctx context.Context, p *Prompt) (session string, err error) {
-	const query = `SELECT s.id FROM ` + fromPrompts + ` WHERE p.id = ? AND s.project = ? ORDER BY s.ended DESC, p.born LIMIT 1`
+	query := `SELECT s.id FROM ` + promptTable.from + ` WHERE p.id = ? AND s.project = ? ORDER BY s.ended DESC, p.born LIMIT 1`
 	err = x.db.QueryRowContext(ctx, query, p.ID, p.Project).Scan(&session)
 	return session, err
 }

@@ -25,7 +25,7 @@ const (
 // Selected returns the ids of the operations that a selection holds, and how many prompts it holds.
 func (x *Index) Selected(ctx context.Context, s capture.Selection) (ids []string, prompts int, err error) {
 	if ids, err = rows.All(ctx, x.db, rows.Value[string], `SELECT id `+selectedOperations+` AND tool != ''`, s.Args()...); err == nil {
-		prompts, err = x.count(ctx, "prompts", where{sql: selectedRows, args: s.Args()})
+		prompts, err = value[int](ctx, x.db, `SELECT count(*) FROM prompts WHERE `+selectedRows, s.Args()...)
 	}
 	return ids, prompts, err
 }

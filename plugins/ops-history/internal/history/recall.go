@@ -92,7 +92,7 @@ func (x *Index) conversations(ctx context.Context, w where, q query.Query) (map[
 		stats.Documents, stats.Sections, stats.Words[rank.Body] = len(all), stats.Sections+c.exchanges, stats.Words[rank.Body]+c.words
 		return nil
 	}, `SELECT p.session, min(p.time), max(p.time), count(*), sum(words)
-		FROM `+fromPrompts+` JOIN exchanges USING (n) WHERE `+w.sql+` GROUP BY p.session`, w.args...)
+		FROM `+promptTable.from+` JOIN exchanges USING (n) WHERE `+w.sql+` GROUP BY p.session`, w.args...)
 	for i := 0; i < len(q.Phrases) && err == nil; i++ {
 		phrase := q.Phrases[i]
 		var holders []*conversation
@@ -171,14 +171,14 @@ func (x *Index) score(ctx context.Context, w where, c *conversation, scorer *ran
 	err := rows.Each(ctx, x.db, func(s *section) []any { return []any{&s.n, &s.stream} }, func(s section) error {
 		stream, numbers = append(stream, s.stream...), append(numbers, s.n)
 		return nil
-	}, `SELECT n, stream FROM `+fromPrompts+` JOIN exchanges USING (n) WHERE `+own.sql+` ORDER BY p.time`, own.args...)
+	}, `SELECT n, stream FROM `+promptTable.from+` JOIN exchanges USING (n) WHERE `+own.sql+` ORDER BY p.time`, own.args...)
 	if len(numbers) == 0 || err != nil {
 		return nil, err
 	}
 	score, best := scorer.Score(stream)
-	prompts, err := x.prompts(ctx, where{sql: "p.n = ?", args: []any{numbers[best]}}, "")
-	if len(prompts) == 0 {
+	prompt, err := promptTable.first(ctx, x.db, where{sql: "p.n = ?", args: []any{numbers[best]}}, "")
+	if prompt == nil {
 		return nil, err
 	}
-	return []Recalled{{Prompt: prompts[0], Score: score + c.timely}}, nil
+	return []Recalled{{Prompt: *prompt, Score: score + c.timely}}, nil
 }

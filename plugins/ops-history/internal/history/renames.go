@@ -13,11 +13,9 @@ import (
 func (x *Index) Rebase(ctx context.Context, renames []capture.Rename) error {
 	operations := `operations WHERE ` + rows.Below("project") + ` AND at <= ?3`
 	for _, r := range renames {
-		var found bool
-		if err := x.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM `+operations+`)`, r.Old, r.New, r.Until).Scan(&found); err != nil {
+		if found, err := value[bool](ctx, x.db, `SELECT EXISTS (SELECT 1 FROM `+operations+`)`, r.Old, r.New, r.Until); err != nil {
 			return err
-		}
-		if !found {
+		} else if !found {
 			continue
 		}
 		var statements []rows.Statement

@@ -28,10 +28,7 @@ func (x *Index) MakeSearchable(ctx context.Context, projects []string) error {
 		Operation
 		prompt, paths string
 	}
-	w := where{sql: "searchable = 0 AND tool != ''"}
-	if projects != nil {
-		w = w.in("project", projects)
-	}
+	w := where{sql: "searchable = 0 AND tool != ''"}.in("project", projects)
 	const from = `operations o INDEXED BY operations_unsearchable`
 	var analyzer token.Analyzer
 	terms := func(text string) string { return termsOf(&analyzer, ends(text)) }
@@ -87,17 +84,15 @@ type SearchQuery struct {
 // has, any of them. The best come first, and without words the newest.
 func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, total int, err error) {
 	w := q.where().and("(o.tool != ? OR "+changedFile+") AND o.id != ?", capture.Outside, q.Except)
-	if q.Tool != "" {
-		w = w.and("o.tool = ? COLLATE NOCASE", q.Tool)
-	}
+	w = w.ifSet("o.tool = ? COLLATE NOCASE", q.Tool)
 	if q.Status != nil {
 		w = w.and("o.status = ?", string(*q.Status))
 	}
 	const newest = "time DESC, id DESC LIMIT ? OFFSET ?"
 	terms := phrases(q.Words)
 	if strings.TrimSpace(q.Words) == "" {
-		if total, err = x.count(ctx, "operations o", w); err == nil {
-			ops, err = x.operations(ctx, w, "ORDER BY "+newest, q.Limit, q.Offset)
+		if total, err = operationTable.count(ctx, x.db, w); err == nil {
+			ops, err = operationTable.all(ctx, x.db, w, "ORDER BY "+newest, q.Limit, q.Offset)
 		}
 		return ops, total, err
 	}
@@ -107,7 +102,8 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 	if err := x.MakeSearchable(ctx, q.Projects); err != nil {
 		return nil, 0, err
 	}
-	const from = `(SELECT rowid AS n, bm25(search, 8, 4, 1, 2) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
+	scored := operationTable
+	scored.from = `(SELECT rowid AS n, bm25(search, 8, 4, 1, 2) AS score FROM search WHERE search MATCH ?) CROSS JOIN operations o USING (n)`
 	// Any one word may do, but not one that only holds a sentence together.
 	telling := slices.DeleteFunc(strings.Fields(q.Words), query.IsStopWord)
 	for _, match := range []string{strings.Join(terms, " AND "), strings.Join(phrases(strings.Join(telling, " ")), " OR ")} {
@@ -115,12 +111,11 @@ func (x *Index) Search(ctx context.Context, q SearchQuery) (ops []Operation, tot
 			break
 		}
 		found := where{sql: w.sql, args: append([]any{match}, w.args...)}
-		if total, err = x.count(ctx, from, found); err != nil {
+		if total, err = scored.count(ctx, x.db, found); err != nil {
 			return nil, 0, err
 		}
 		if total > 0 {
-			ops, err = rows.All(ctx, x.db, (*Operation).fields,
-				`SELECT `+readColumns+` FROM `+from+` WHERE `+found.sql+` ORDER BY score, `+newest, append(found.args, q.Limit, q.Offset)...)
+			ops, err = scored.all(ctx, x.db, found, "ORDER BY score, "+newest, q.Limit, q.Offset)
 			break
 		}
 	}

@@ -129,7 +129,7 @@ func (w *writer) merged(op *Operation) *Operation {
 		return nil
 	}
 	var known *Operation
-	if known, w.err = rows.First(w.ctx, w.tx, (*Operation).fields, selectOperations+`id = ?`, op.ID); known == nil {
+	if known, w.err = operationTable.first(w.ctx, w.tx, where{sql: "id = ?", args: []any{op.ID}}, ""); known == nil {
 		return nil
 	}
 	if w.err = load(w.ctx, w.tx, known); w.err != nil {

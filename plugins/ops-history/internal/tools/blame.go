@@ -90,6 +90,6 @@ func (v *view) authors(ctx context.Context, path string) ([]*history.Operation, 
 
 // promptText returns the start of what the user last typed before an operation.
 func (v *view) promptText(ctx context.Context, op *history.Operation, size int) (string, error) {
-	text, err := v.Index.PromptText(ctx, op)
+	text, err := v.Index.PromptText(ctx, op.Prompt)
 	return fit.Text(text, size), err
 }

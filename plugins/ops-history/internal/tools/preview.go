@@ -284,7 +284,7 @@ func (v *view) describeRollback(ctx context.Context, op *history.Operation) (str
 	case err != nil:
 		return "", err
 	case first.prompt != "":
-		text, err := v.Index.PromptText(ctx, &history.Operation{Prompt: first.prompt})
+		text, err := v.Index.PromptText(ctx, first.prompt)
 		return words + "the prompt “" + fit.Line(text, 120) + "”", err
 	case first.alone && first.first != nil:
 		return words + label(first.first, op.Project), nil
