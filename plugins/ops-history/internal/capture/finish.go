@@ -16,6 +16,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -94,7 +95,7 @@ func (r *Record) noteBusyDatabases(foreign []delta, busy map[string]bool) {
 		}
 	}
 	if len(names) > 0 {
-		r.note("Changed meanwhile, and recorded as an Outside change since another program has it open: " + Some(names) + ".")
+		r.note("Changed meanwhile, and recorded as an Outside change since another program has it open: " + wording.Some(names) + ".")
 	}
 }
 

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -241,7 +241,7 @@ func (sc *scan) notes() []string {
 		{"Not covered, being over the budget, unreadable or in use", slices.Collect(maps.Keys(sc.unkept))},
 	} {
 		if len(gap.names) > 0 {
-			notes = append(notes, gap.text+": "+Some(sc.shown(gap.names))+".")
+			notes = append(notes, gap.text+": "+wording.Some(sc.shown(gap.names))+".")
 		}
 	}
 	if sc.waiting > 0 {
@@ -265,16 +265,4 @@ func (sc *scan) shown(names []string) []string {
 		whole[i] = sc.absolute(name)
 	}
 	return whole
-}
-
-// Some names the first few of a list, the shortest first.
-func Some(names []string) string {
-	const most = 6
-	names = slices.SortedFunc(slices.Values(names), func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
-	})
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

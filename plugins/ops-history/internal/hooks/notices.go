@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"plugdeck/plugins/ops-history/internal/capture"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
 )
 
@@ -90,11 +91,8 @@ func ForgetNotices(ctx context.Context, call *sdk.Call) error {
 func question(unkept []capture.Unkept, root string) string {
 	const most = 5
 	var lines []string
-	for _, u := range unkept[:min(len(unkept), most)] {
-		lines = append(lines, fmt.Sprintf("%s (%s)", strings.TrimPrefix(u.Path, root+"/"), u.Reason))
+	for _, u := range unkept {
+		lines = append(lines, fmt.Sprintf("%s (%s)", wording.Relative(root, u.Path), u.Reason))
 	}
-	if len(unkept) > most {
-		lines = append(lines, fmt.Sprintf("and %d more", len(unkept)-most))
-	}
-	return "plugdeck could not undo this command. It would destroy " + strings.Join(lines, "; ") + "."
+	return "plugdeck could not undo this command. It would destroy " + strings.Join(wording.AtMost(lines, most), "; ") + "."
 }

@@ -61,9 +61,8 @@ func (r *Reader) credit(
 	if !isText(after.State) || !isText(before.State) && before.Kind != version.Absent {
 		return nil
 	}
-	old, oldErr := r.Content(ctx, before)
-	written, writtenErr := r.Content(ctx, after)
-	if err := errors.Join(oldErr, writtenErr); errors.Is(err, capture.ErrGone) {
+	old, written, err := r.contents(ctx, before, after)
+	if errors.Is(err, capture.ErrGone) {
 		return nil
 	} else if err != nil {
 		return err

@@ -136,9 +136,7 @@ func (r *Reader) NetDiff(ctx context.Context, n *Net) (string, error) {
 // Lines returns how many lines a net change adds and removes. A binary or very large file has none.
 func (r *Reader) Lines(ctx context.Context, n *Net) (added, removed int, err error) {
 	if n.Known() && max(n.Before.Size, n.After.Size) <= diff.MaxText {
-		before, beforeErr := r.Content(ctx, n.Before)
-		after, afterErr := r.Content(ctx, n.After)
-		if beforeErr == nil && afterErr == nil {
+		if before, after, err := r.contents(ctx, n.Before, n.After); err == nil {
 			added, removed = diff.Measure(before, after)
 			return added, removed, nil
 		}

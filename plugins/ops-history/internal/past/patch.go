@@ -27,9 +27,7 @@ func (r *Reader) Patch(ctx context.Context, root string, nets []*Net) (patch []b
 		return nil, nil, err
 	}
 	for _, n := range nets {
-		before, beforeErr := r.Content(ctx, n.Before)
-		after, afterErr := r.Content(ctx, n.After)
-		err := errors.Join(beforeErr, afterErr)
+		before, after, err := r.contents(ctx, n.Before, n.After)
 		if !n.Known() || errors.Is(err, capture.ErrGone) {
 			unknown = append(unknown, n.Path)
 			continue

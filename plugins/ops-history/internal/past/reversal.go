@@ -49,7 +49,7 @@ func (u *reversal) orBackup(text *string, doubt string) Rewound {
 	case u.backup.Text != nil && text != nil && shown(*u.backup.Text) == shown(*text), u.fresh && u.backup.Kind != version.Unknown:
 		return Rewound{Version: u.backup}
 	case text != nil:
-		return Rewound{Version: doubted(Of(0o644, *text), doubt)}
+		return doubted(*text, doubt)
 	default:
 		return Rewound{Version: Version{Doubt: doubt}}
 	}

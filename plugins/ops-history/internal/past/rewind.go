@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
@@ -42,9 +43,11 @@ func Of(mode fs.FileMode, text string) Version {
 	return Version{State: version.Of(version.File, mode, []byte(text)), Text: &text}
 }
 
-func doubted(v Version, doubt string) Version {
+// doubted returns a file whose text is known, but whose bytes are not proved.
+func doubted(text, doubt string) Rewound {
+	v := Of(0o644, text)
 	v.Doubt = doubt
-	return v
+	return Rewound{Version: v}
 }
 
 // Content returns a version's bytes.
@@ -54,6 +57,14 @@ func (r *Reader) Content(ctx context.Context, v Version) (string, error) {
 	}
 	content, err := r.Store.Content(ctx, v.State)
 	return string(content), err
+}
+
+// contents returns the bytes of the two sides of a change.
+func (r *Reader) contents(ctx context.Context, before, after Version) (old, updated string, err error) {
+	if old, err = r.Content(ctx, before); err == nil {
+		updated, err = r.Content(ctx, after)
+	}
+	return old, updated, err
 }
 
 // Disk returns the file at path as it is now, with its content.
@@ -79,7 +90,7 @@ type Rewound struct {
 // version that it is in.
 func (r *Reader) Rewind(ctx context.Context, from Version, steps []history.Step) (Rewound, error) {
 	at := Rewound{Version: from}
-	for i := len(steps) - 1; i >= 0; i-- {
+	for i := range slices.Backward(steps) {
 		step := &steps[i]
 		reverse := r.reverseRecorded
 		if step.Evidence == history.Captured {
@@ -109,12 +120,10 @@ func (r *Reader) reverseCaptured(ctx context.Context, left Version, step *histor
 	before.State = step.Before
 	after := step.After
 	switch {
-	case left.orEmpty && after.Kind == version.File && after.Size == 0:
-		return before, true, nil
-	case after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque),
-		after.Kind == version.Folder && left.Kind == version.Opaque:
-		return before, true, nil
-	case after.Kind == version.Uncaptured:
+	case left.orEmpty && after.Kind == version.File && after.Size == 0,
+		after.Kind == version.Opaque && (left.Kind == version.Folder || left.Kind == version.Opaque),
+		after.Kind == version.Folder && left.Kind == version.Opaque,
+		after.Kind == version.Uncaptured:
 		return before, true, nil
 	case left.Kind != after.Kind:
 		return before, false, nil

@@ -28,18 +28,14 @@ func (r *Reader) Diff(ctx context.Context, op *history.Operation, change history
 	}
 	if d := op.Detail(); op.Tool == "Write" && d.Before == nil && len(d.Patch) == 0 && d.After != nil {
 		backup, fresh, err := r.backup(ctx, &history.Step{Op: op, Change: &change})
-		if err != nil || fresh && backup.Text != nil {
-			return diff.Unified(change.Path, change.Path, deref(backup.Text), *d.After), err
+		if err != nil {
+			return "", err
+		}
+		if fresh && backup.Text != nil {
+			return diff.Unified(change.Path, change.Path, *backup.Text, *d.After), nil
 		}
 	}
 	return RecordedDiff(op, change), nil
-}
-
-func deref(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }
 
 func names(path, kind string) (oldName, newName string) {
@@ -119,9 +115,8 @@ func (r *Reader) Compare(ctx context.Context, path string, before, after Version
 	if max(before.Size, after.Size) > diff.MaxText {
 		return out.String() + diff.TooLarge(oldName, newName), nil
 	}
-	old, oldErr := r.Content(ctx, before)
-	updated, newErr := r.Content(ctx, after)
-	if err := errors.Join(oldErr, newErr); errors.Is(err, capture.ErrGone) {
+	old, updated, err := r.contents(ctx, before, after)
+	if errors.Is(err, capture.ErrGone) {
 		return "", capture.ErrGone
 	} else if err != nil {
 		return "", err
@@ -177,7 +172,7 @@ func (r *Reader) Around(ctx context.Context, steps []history.Step, i int, after 
 	case ok && step.Op.Created:
 		return Rewound{Version: Of(0o644, text)}, nil
 	case ok:
-		return Rewound{Version: doubted(Of(0o644, text), lineEnds)}, nil
+		return doubted(text, lineEnds), nil
 	case before.Conflict == "":
 		return left, nil
 	default:

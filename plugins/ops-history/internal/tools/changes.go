@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	ops "plugdeck/plugins/ops-history"
-	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/wording"
@@ -96,10 +95,10 @@ func (v *view) fillChange(ctx context.Context, c *netChange, operations []histor
 	}
 	c.nets = slices.DeleteFunc(c.nets, func(n *past.Net) bool { return n.Known() && n.Before.State == n.After.State })
 	if len(unseen) > 0 {
-		c.Notes = append(c.Notes, "Not captured, so what they changed is missing: "+capture.Some(unseen)+".")
+		c.Notes = append(c.Notes, "Not captured, so what they changed is missing: "+wording.Some(unseen)+".")
 	}
 	if len(mixed) > 0 {
-		c.Notes = append(c.Notes, "What someone else changed in between is included in: "+capture.Some(mixed)+".")
+		c.Notes = append(c.Notes, "What someone else changed in between is included in: "+wording.Some(mixed)+".")
 	}
 	if c.FileCount = len(c.nets); c.FileCount == 0 && filePath != "" {
 		c.Notes = append(c.Notes, fmt.Sprintf("No changed file matches %q.", fit.Text(filePath, 200)))
@@ -215,11 +214,11 @@ func (v *view) saveChanges(ctx context.Context, in ops.SaveChangesInput) (ops.Ch
 		return ops.Changes{}, err
 	}
 	if len(outside) > 0 {
-		c.Notes = append(c.Notes, "Left out, being no working files of the project: "+capture.Some(outside)+".")
+		c.Notes = append(c.Notes, "Left out, being no working files of the project: "+wording.Some(outside)+".")
 	}
 	if len(unknown) > 0 {
 		count := wording.Plural(len(unknown), "file")
-		c.Notes = append(c.Notes, fmt.Sprintf("Left out, since their bytes cannot be proved: %s (%s).", capture.Some(unknown), count))
+		c.Notes = append(c.Notes, fmt.Sprintf("Left out, since their bytes cannot be proved: %s (%s).", wording.Some(unknown), count))
 		v.call.SetExitStatus(1)
 	}
 	if len(patch) == 0 {

@@ -27,7 +27,11 @@ const recentChanges = 2000
 // is: one that was made and then deleted is absent both before and after.
 // It stops at a change that it cannot take back, and names the one before.
 func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
-	scope, listing, err := v.scope(ctx, sessionOrProject(in.Session))
+	where := ops.Where{Session: in.Session}
+	if in.Session == "" {
+		where.Scope = ops.ScopeProject
+	}
+	scope, listing, err := v.scope(ctx, where)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +68,7 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 			return obstacle, nil
 		case works:
 			if len(scratch) > 0 {
-				r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+capture.Some(scratch)+".")
+				r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+wording.Some(scratch)+".")
 			}
 			return r, nil
 		default:
@@ -75,13 +79,6 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		return obstacle, nil
 	}
 	return nil, fmt.Errorf("this %s has no recent change left to take back: give an id from `plugdeck ops-history changes`", listing.Scope)
-}
-
-func sessionOrProject(session string) ops.Where {
-	if session == "" {
-		return ops.Where{Scope: ops.ScopeProject}
-	}
-	return ops.Where{Session: session}
 }
 
 // planOne plans the rollback of one operation that has been found already.
@@ -129,7 +126,7 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 	if err != nil {
 		return nil, err
 	}
-	if left := rollbacks.without(operations); slices.ContainsFunc(left, func(op history.Operation) bool { return op.Changed }) {
+	if left := rollbacks.without(operations); slices.ContainsFunc(left, hasChanged) {
 		operations = left
 	}
 	return plan(p, operations)
@@ -144,14 +141,13 @@ func (v *view) warnOfLaterPrompts(ctx context.Context, chosen *history.Prompt) e
 	if err := errors.Join(ownErr, err); err != nil {
 		return err
 	}
-	changed := func(op history.Operation) bool { return op.Changed }
 	acted := func(op history.Operation) bool { return !shell.Parse(op.Subject, op.Cwd).ReadOnly }
 	for _, p := range slices.Backward(later) {
 		operations, err := v.Index.Operations(ctx, &p)
 		if err != nil {
 			return err
 		}
-		if p.ID != own.Prompt && !slices.ContainsFunc(operations, changed) && slices.ContainsFunc(operations, acted) {
+		if p.ID != own.Prompt && !slices.ContainsFunc(operations, hasChanged) && slices.ContainsFunc(operations, acted) {
 			v.warn("This is not the last prompt: %q came later, and no change is recorded as its work. What its commands did stays.",
 				wording.FirstLine(p.Text, 80))
 			for _, op := range operations {
@@ -163,6 +159,10 @@ func (v *view) warnOfLaterPrompts(ctx context.Context, chosen *history.Prompt) e
 		}
 	}
 	return nil
+}
+
+func hasChanged(op history.Operation) bool {
+	return op.Changed
 }
 
 func isUnseen(op history.Operation) bool {

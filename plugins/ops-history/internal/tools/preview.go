@@ -141,10 +141,7 @@ func repositories(plan *undo.Plan) []ops.RollbackRepository {
 	const mostPhrases = 20
 	var rows []ops.RollbackRepository
 	for _, r := range plan.Repositories {
-		phrases := r.Phrases()
-		if len(phrases) > mostPhrases {
-			phrases = append(phrases[:mostPhrases], fmt.Sprintf("and %d more", len(phrases)-mostPhrases))
-		}
+		phrases := wording.AtMost(r.Phrases(), mostPhrases)
 		rows = append(rows, ops.RollbackRepository{
 			Repository: cmp.Or(r.Worktree, r.Dir), Action: string(r.Action), Summary: strings.Join(phrases, "; "), Reason: fit.Text(r.Reason, 1000),
 		})
@@ -156,7 +153,7 @@ func pushedNotes(plan *undo.Plan) []string {
 	var notes []string
 	for _, r := range plan.Repositories {
 		if len(r.Pushed) > 0 {
-			notes = append(notes, "Commits that "+capture.Some(r.Pushed)+" loses were already pushed. The remote keeps them, and is not touched.")
+			notes = append(notes, "Commits that "+wording.Some(r.Pushed)+" loses were already pushed. The remote keeps them, and is not touched.")
 		}
 	}
 	return notes
@@ -196,35 +193,28 @@ func reasons(plan *undo.Plan, action undo.Action) []string {
 	var lines []string
 	for _, r := range plan.Repositories {
 		if r.Action == action {
-			lines = append(lines, "  "+r.Dir+": "+r.Reason)
+			lines = append(lines, r.Dir+": "+r.Reason)
 		}
 	}
 	for _, file := range plan.Files {
 		if file.Action == action {
-			lines = append(lines, "  "+file.Path+": "+file.Reason)
+			lines = append(lines, file.Path+": "+file.Reason)
 		}
 	}
-	if len(lines) > most {
-		return append(lines[:most], fmt.Sprintf("  and %d more", len(lines)-most))
-	}
-	return lines
+	return wording.AtMost(lines, most)
 }
 
 // refusal says why a rollback changes nothing, and what can be done instead.
 func (v *view) refusal(r *rollback, notes []string) error {
-	lines := []string{"there is nothing that can be taken back, so nothing was changed."}
+	outcome, causes := "there is nothing that can be taken back", reasons(r.Plan, undo.Skip)
 	if r.Blocked() {
-		lines = []string{"the rollback is blocked, so nothing was changed."}
+		outcome, causes, notes = "the rollback is blocked", reasons(r.Plan, undo.Blocked), []string{v.waysOn()}
 	}
-	lines = slices.Concat(lines, []string{r.title}, reasons(r.Plan, undo.Blocked))
 	if r.Blocker != "" {
-		lines = append(lines, "  "+r.Blocker)
+		causes = append(causes, r.Blocker)
 	}
-	if r.Blocked() {
-		lines = append(lines, v.waysOn())
-	} else {
-		lines = slices.Concat(lines, reasons(r.Plan, undo.Skip), notes)
-	}
+	title := strings.Join(append([]string{r.title}, causes...), "\n  ")
+	lines := append([]string{outcome + ", so nothing was changed.", title}, notes...)
 	if op := r.earlier; op != nil {
 		lines = append(lines, fmt.Sprintf("The change before it is %s. To take that back: plugdeck ops-history undo %s",
 			label(op, r.Roots[0]), op.ID))
@@ -322,7 +312,7 @@ func question(r *rollback, preview ops.Rollback, withDiffs bool) string {
 		text.WriteString(note + "\n")
 	}
 	if len(preview.Outside) > 0 {
-		text.WriteString("This writes outside the project: " + capture.Some(r.Outside()) + ".\n")
+		text.WriteString("This writes outside the project: " + wording.Some(r.Outside()) + ".\n")
 	}
 	if r.Force {
 		return text.String() + "Force this rollback, overwriting any later changes? It can itself be undone."

@@ -24,10 +24,20 @@ func printBlock(t *sdk.Text, style sdk.Style, text string) {
 	}
 }
 
-func printListing(t *sdk.Text, l *ops.Listing, noun string, header []string, rows [][]string) {
+func printTable(t *sdk.Text, rows [][]string, header ...string) {
 	if len(rows) > 0 {
 		t.Table(header, rows)
 	}
+}
+
+func printGit(t *sdk.Text, phrases []string) {
+	if len(phrases) > 0 {
+		printBlock(t, sdk.Cyan, "git: "+strings.Join(phrases, "; "))
+	}
+}
+
+func printListing(t *sdk.Text, l *ops.Listing, noun string, header []string, rows [][]string) {
+	printTable(t, rows, header...)
 	where := map[string]string{
 		ops.ScopeSession: "the session " + l.Session, ops.ScopeProject: "this project", ops.ScopeAll: "all projects",
 	}[l.Scope]
@@ -123,9 +133,7 @@ func PrintOperationDiff(t *sdk.Text, call *sdk.Call, r ops.OperationDiff) {
 		t.Styled(sdk.Dim, "%s\n", strings.TrimSpace(strings.Join([]string{r.Timestamp.Local(), r.Tool, r.Status, r.FilePath}, "  ")))
 	}
 	printBlock(t, sdk.Red, r.Error)
-	if len(r.Git) > 0 {
-		printBlock(t, sdk.Cyan, "git: "+strings.Join(r.Git, "; "))
-	}
+	printGit(t, r.Git)
 	if r.Diff != nil {
 		t.Diff(r.Diff.Unified)
 	}

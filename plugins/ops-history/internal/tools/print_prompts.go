@@ -44,12 +44,8 @@ func PrintChanges(t *sdk.Text, call *sdk.Call, r ops.Changes) {
 		t.Diff(file.Diff)
 		rows = append(rows, []string{file.ChangeType, wording.Lines(file.Lines), wording.Relative(call.Project, file.FilePath)})
 	}
-	if len(rows) > 0 {
-		t.Table([]string{"CHANGE", "LINES", "FILE"}, rows)
-	}
-	if len(r.Git) > 0 {
-		printBlock(t, sdk.Cyan, "git: "+strings.Join(r.Git, "; "))
-	}
+	printTable(t, rows, "CHANGE", "LINES", "FILE")
+	printGit(t, r.Git)
 	if r.Wrote != "" {
 		t.Printf("Wrote a patch of %s to %s.\n", wording.Plural(r.FileCount, "file"), r.Wrote)
 	} else {
@@ -69,9 +65,7 @@ func PrintBlame(t *sdk.Text, _ *sdk.Call, r ops.Blame) {
 		}
 		rows = append(rows, []string{lines, run.Timestamp.Local(), run.ID, run.Prompt, fit.Line(run.Text, 60)})
 	}
-	if len(rows) > 0 {
-		t.Table([]string{"LINES", "TIME", "OPERATION", "PROMPT", "TEXT"}, rows)
-	}
+	printTable(t, rows, "LINES", "TIME", "OPERATION", "PROMPT", "TEXT")
 	printNotes(t, r.Note)
 }
 

@@ -83,34 +83,8 @@ func (v *view) promptRow(ctx context.Context, p *history.Prompt, rollbacks undon
 	return row, err
 }
 
-// findPrompt returns the prompt with an id, or with the only id that starts so, or nil.
-// Of the sessions that repeat it, the named one counts.
-func (v *view) findPrompt(ctx context.Context, id, session string) (*history.Prompt, error) {
-	scope := history.Scope{Projects: v.visible}
-	if session != "" {
-		named, err := v.session(ctx, session)
-		if err != nil {
-			return nil, err
-		}
-		scope.Session = named.ID
-	}
-	var found []history.Prompt
-	err := v.search(ctx, func() (project string, ok bool, err error) {
-		if found, err = v.Index.FindPrompts(ctx, scope, strings.TrimSpace(id)); len(found) == 0 {
-			return "", false, err
-		}
-		return found[0].Project, true, err
-	})
-	switch {
-	case err != nil || len(found) == 0:
-		return nil, err
-	case len(found) > 1:
-		return nil, fmt.Errorf("more than one prompt's id starts with %q: give more of it", id)
-	}
-	return &found[0], nil
-}
-
-// prompt is [view.findPrompt] for an argument that has to name one.
+// prompt returns the last prompt, the one with an id, or the one with the only id that
+// starts so. Of the sessions that repeat it, the named one counts.
 func (v *view) prompt(ctx context.Context, id, session string) (*history.Prompt, error) {
 	if isLast(id) {
 		var last *history.Prompt
@@ -120,11 +94,25 @@ func (v *view) prompt(ctx context.Context, id, session string) (*history.Prompt,
 		})
 		return last, err
 	}
-	p, err := v.findPrompt(ctx, id, session)
-	if p == nil && err == nil {
-		err = fmt.Errorf("no prompt has the id %q%s: %s gives the ids", fit.Text(id, 100), v.here(), v.called("listPrompts", "prompts"))
+	scope := history.Scope{Projects: v.visible}
+	if session != "" {
+		named, err := v.session(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		scope.Session = named.ID
 	}
-	return p, err
+	query := func() ([]history.Prompt, error) { return v.Index.FindPrompts(ctx, scope, strings.TrimSpace(id)) }
+	found, err := lookUp(ctx, v, query, func(p history.Prompt) string { return p.Project })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("no prompt has the id %q%s: %s gives the ids", fit.Text(id, 100), v.here(), v.called("listPrompts", "prompts"))
+	case len(found) > 1:
+		return nil, fmt.Errorf("more than one prompt's id starts with %q: give more of it", id)
+	}
+	return &found[0], nil
 }
 
 // promptID matches the id of a prompt, whole or shortened.

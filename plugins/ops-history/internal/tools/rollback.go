@@ -168,7 +168,7 @@ func (v *view) since(ctx context.Context, since, session string, r *rollback) ([
 	}
 	others, err := v.Index.OtherSessions(ctx, scope, operations[0].Project, max(first.At, scope.From))
 	if len(others) > 0 {
-		v.warn("This covers only the session %s. What other sessions have changed since is left out: %s.", r.session, capture.Some(others))
+		v.warn("This covers only the session %s. What other sessions have changed since is left out: %s.", r.session, wording.Some(others))
 	}
 	return operations, err
 }

@@ -75,13 +75,8 @@ func (v *view) nearest(ctx context.Context, scope history.Scope) history.Scope {
 
 // session returns the session with an id, or with the only id that starts so.
 func (v *view) session(ctx context.Context, prefix string) (history.Session, error) {
-	var found []history.Session
-	err := v.search(ctx, func() (project string, ok bool, err error) {
-		if found, err = v.Index.FindSessions(ctx, v.visible, prefix); len(found) == 0 {
-			return "", false, err
-		}
-		return found[0].Project, true, err
-	})
+	query := func() ([]history.Session, error) { return v.Index.FindSessions(ctx, v.visible, prefix) }
+	found, err := lookUp(ctx, v, query, func(s history.Session) string { return s.Project })
 	switch {
 	case err != nil:
 		return history.Session{}, err

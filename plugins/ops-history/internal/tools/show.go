@@ -167,13 +167,7 @@ func (v *view) diffs(ctx context.Context, op *history.Operation, pattern history
 func editStrings(op *history.Operation) (old, updated string) {
 	d := op.Detail()
 	if op.Tool == "Write" {
-		if d.Before != nil {
-			old = *d.Before
-		}
-		if d.After != nil {
-			updated = *d.After
-		}
-		return old, updated
+		return *cmp.Or(d.Before, new("")), *cmp.Or(d.After, new(""))
 	}
 	var olds, news []string
 	for _, step := range d.Replacements {

@@ -205,7 +205,7 @@ func (v *view) fillTurn(ctx context.Context, t *Turn, p *history.Prompt, rollbac
 	if err != nil {
 		return err
 	}
-	t.Changes = slices.ContainsFunc(operations, func(op history.Operation) bool { return op.Changed })
+	t.Changes = slices.ContainsFunc(operations, hasChanged)
 	if t.Prompt, err = v.promptRow(ctx, p, rollbacks); err != nil {
 		return err
 	}

@@ -149,12 +149,10 @@ func (v *view) moment(ctx context.Context, in ops.Moment) (steps []history.Step,
 	}
 	// A link's own history comes before that of the file behind it.
 	for _, some := range [][]string{names[:min(2, len(names))], names} {
-		if err = v.search(ctx, func() (project string, found bool, err error) {
-			if steps, err = v.Index.PathHistory(ctx, history.Scope{Projects: v.visible}, some...); len(steps) == 0 {
-				return "", false, err
-			}
-			return steps[0].Op.Project, true, err
-		}); err != nil || len(steps) > 0 {
+		query := func() ([]history.Step, error) {
+			return v.Index.PathHistory(ctx, history.Scope{Projects: v.visible}, some...)
+		}
+		if steps, err = lookUp(ctx, v, query, func(step history.Step) string { return step.Op.Project }); err != nil || len(steps) > 0 {
 			break
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/stores"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/undo"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
 	"plugdeck/sdk/project"
@@ -106,7 +107,7 @@ func (v *view) refresh(ctx context.Context, projects []string) error {
 		return err
 	}
 	if len(unreadable) > 0 {
-		v.warn("These transcripts may not be read: %s.", capture.Some(unreadable))
+		v.warn("These transcripts may not be read: %s.", wording.Some(unreadable))
 	}
 	if err := errors.Join(v.Index.Rebase(ctx, renames), v.closeCommands(ctx, projects), v.adoptRewrites(ctx)); err != nil {
 		return err
@@ -166,43 +167,40 @@ func (v *view) warnUncaptured(ctx context.Context, scope history.Scope) error {
 	return err
 }
 
-// search runs a lookup in the caller's project and then, if it finds nothing or
-// finds it in another project, after reading what else the caller may see.
-// lookup returns the project of what it found.
-func (v *view) search(ctx context.Context, lookup func() (project string, found bool, err error)) error {
+// lookUp runs a query in the caller's project and then, if it finds nothing or finds
+// it in another project, again after reading what else the caller may see.
+func lookUp[T any](ctx context.Context, v *view, query func() ([]T, error), projectOf func(T) string) ([]T, error) {
 	if err := v.refresh(ctx, v.own); err != nil {
-		return err
+		return nil, err
 	}
-	where, found, err := lookup()
-	switch {
-	case err != nil, v.visible != nil, found && slices.Contains(v.own, where):
-		return err
-	case found:
-		err = v.refresh(ctx, []string{where})
-	default:
-		err = v.refresh(ctx, nil)
+	found, err := query()
+	if err != nil || v.visible != nil {
+		return found, err
 	}
-	if err == nil {
-		_, _, err = lookup()
+	var projects []string
+	if len(found) > 0 {
+		if projects = []string{projectOf(found[0])}; slices.Contains(v.own, projects[0]) {
+			return found, nil
+		}
 	}
-	return err
+	if err := v.refresh(ctx, projects); err != nil {
+		return nil, err
+	}
+	return query()
 }
 
 // find returns the loaded operation with an id, in any session that the caller may see.
-func (v *view) find(ctx context.Context, id string) (op *history.Operation, err error) {
+func (v *view) find(ctx context.Context, id string) (*history.Operation, error) {
 	if id = strings.TrimSpace(id); id == "" {
-		return nil, fmt.Errorf("id is blank: give one from listFileChanges or listBashHistory")
+		return nil, errors.New("id is blank: give one from listFileChanges or listBashHistory")
 	}
 	if isPrompt(id) {
 		return nil, fmt.Errorf("%s is a prompt, not an operation: %s shows what it changed", id, v.called("showChanges", "diff "+id))
 	}
-	var found []history.Operation
-	err = v.search(ctx, func() (project string, ok bool, err error) {
-		if found, err = v.Index.FindShortened(ctx, history.Scope{Projects: v.visible}, id); len(found) == 0 {
-			return "", false, err
-		}
-		return found[0].Project, true, err
-	})
+	query := func() ([]history.Operation, error) {
+		return v.Index.FindShortened(ctx, history.Scope{Projects: v.visible}, id)
+	}
+	found, err := lookUp(ctx, v, query, func(op history.Operation) string { return op.Project })
 	switch {
 	case err != nil:
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/inuse"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/edit"
 )
 
@@ -126,7 +127,7 @@ func (e *Engine) recover(ctx context.Context, record *capture.Record) error {
 	}
 	record.Notes = "The rollback was interrupted, and was finished later.\n"
 	if len(foreign) > 0 {
-		record.Notes += "Left alone, having been changed meanwhile: " + capture.Some(foreign) + ".\n"
+		record.Notes += "Left alone, having been changed meanwhile: " + wording.Some(foreign) + ".\n"
 		isForeign := func(c version.Change) bool { return slices.Contains(foreign, c.Path) }
 		w.removeStaged(slices.DeleteFunc(slices.Clone(w.all.changes), func(c version.Change) bool { return !isForeign(c) }))
 		record.Changes = slices.DeleteFunc(record.Changes, isForeign)

@@ -13,6 +13,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -54,7 +55,7 @@ func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, step
 	}
 	if len(partly) > 0 {
 		plan.Notes = append(plan.Notes,
-			"Only the edited lines could be checked, and any later change elsewhere stays, in: "+capture.Some(partly)+".")
+			"Only the edited lines could be checked, and any later change elsewhere stays, in: "+wording.Some(partly)+".")
 	}
 	return nil
 }

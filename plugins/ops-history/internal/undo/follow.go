@@ -215,6 +215,6 @@ func (p *Plan) noteRenames(renamed map[string]string) {
 		}
 	}
 	if len(names) > 0 {
-		p.Notes = append(p.Notes, "Renamed since, and taken back under the new name: "+capture.Some(names)+".")
+		p.Notes = append(p.Notes, "Renamed since, and taken back under the new name: "+wording.Some(names)+".")
 	}
 }

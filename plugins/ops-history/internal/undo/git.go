@@ -15,6 +15,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -226,7 +227,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 	} else if err := r.source.Check(ctx, r.Changes, spareObjects(ctx, e.Store, &r.Repository)); err != nil {
 		p.refuse(&r.Verdict, "git has pruned commits that are no longer kept: "+err.Error())
 	} else {
-		p.decide(&r.Verdict, r.intent, capture.Some(append(conflicts, p.checkedOutElsewhere(ctx, r)...)))
+		p.decide(&r.Verdict, r.intent, wording.Some(append(conflicts, p.checkedOutElsewhere(ctx, r)...)))
 	}
 	for _, change := range r.Changes {
 		if r.source.Pushed(ctx, change) {

@@ -14,6 +14,7 @@ import (
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -92,7 +93,7 @@ func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
 		}
 	}
 	if len(moved) > 0 {
-		p.Notes = append(p.Notes, "git's HEAD has moved in "+capture.Some(moved)+", and stays as it is: only working files change.")
+		p.Notes = append(p.Notes, "git's HEAD has moved in "+wording.Some(moved)+", and stays as it is: only working files change.")
 	}
 }
 
@@ -105,7 +106,7 @@ func (p *Plan) checkUnseen(changed map[int64]bool) {
 		}
 	}
 	if len(ids) > 0 && len(changed) > 0 {
-		p.block("what "+capture.Some(ids)+" changed was not captured", "pick the files to take back with filePath")
+		p.block("what "+wording.Some(ids)+" changed was not captured", "pick the files to take back with filePath")
 	}
 }
 
@@ -176,7 +177,7 @@ func (e *Engine) noteOutside(ctx context.Context, p *Plan) error {
 	}
 	if slices.Sort(files); len(ids) > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("Changed by you or by another program, and not taken back: %s. See %s.",
-			capture.Some(slices.Compact(files)), strings.Join(ids, ", ")))
+			wording.Some(slices.Compact(files)), strings.Join(ids, ", ")))
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
@@ -133,7 +134,7 @@ func (p *Plan) noteUnnamedRefs() {
 		}
 		if len(names) > 0 {
 			const note = "Set apart as unnamed, having moved during a long command that does not run git, so that may have been you: "
-			p.Notes = append(p.Notes, note+capture.Some(names)+".")
+			p.Notes = append(p.Notes, note+wording.Some(names)+".")
 		}
 	}
 }

@@ -2,7 +2,9 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +22,26 @@ func Relative(root, path string) string {
 // Plural counts a noun.
 func Plural(n int, noun string) string {
 	return english.Plural(n, noun, "")
+}
+
+// AtMost returns the first few of some phrases, and then one that counts the rest.
+func AtMost(phrases []string, most int) []string {
+	if len(phrases) <= most {
+		return phrases
+	}
+	return append(phrases[:most:most], fmt.Sprintf("and %d more", len(phrases)-most))
+}
+
+// Some names the first few of a list, the shortest first.
+func Some(names []string) string {
+	const most = 6
+	names = slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 // FirstLine is the start of text's first line.
