@@ -8,6 +8,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -104,12 +105,7 @@ func read(ctx context.Context, script, dir string, onDisk bool) *Command {
 
 // strongest keeps one target for each path, in the order of the paths.
 func strongest(targets []Target) []Target {
-	slices.SortFunc(targets, func(a, b Target) int {
-		if order := strings.Compare(a.Path, b.Path); order != 0 {
-			return order
-		}
-		return int(b.Effect - a.Effect)
-	})
+	slices.SortFunc(targets, func(a, b Target) int { return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(b.Effect, a.Effect)) })
 	return slices.CompactFunc(targets, func(a, b Target) bool { return a.Path == b.Path })
 }
 

@@ -123,7 +123,7 @@ func (e *Engine) recover(ctx context.Context, record *capture.Record) error {
 	todo, foreign := w.remaining(ctx, w.all)
 	if w.untouched(todo, foreign) {
 		w.removeStaged(w.all.changes)
-		return errors.Join(os.RemoveAll(w.stagingFolder()), e.Store.Discard(ctx, record.ID))
+		return errors.Join(os.RemoveAll(w.store.StagingFolder()), e.Store.Discard(ctx, record.ID))
 	}
 	record.Notes = "The rollback was interrupted, and was finished later.\n"
 	if len(foreign) > 0 {

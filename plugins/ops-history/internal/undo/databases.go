@@ -27,7 +27,7 @@ const (
 
 // joinDatabases makes the files of each SQLite database one thing: they are all put back
 // as they were at one moment or none is, and never under a program that has them open.
-func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps map[string][]history.Step) {
+func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps stepLists) {
 	since := map[string]int64{}
 	for _, f := range p.Files {
 		mayBe := version.MayBeDatabase(f.Path, f.Current) || version.MayBeDatabase(f.Path, f.Target.State) && f.Target.Size > 0
@@ -70,7 +70,7 @@ func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps map[string][]
 
 // judgeLaterWrites decides about a database whose files have changed since the steps. A program
 // that merely closes it moves the log into the main file, which is no change to what it holds.
-func (e *Engine) judgeLaterWrites(ctx context.Context, p *Plan, members []*File, steps map[string][]history.Step) {
+func (e *Engine) judgeLaterWrites(ctx context.Context, p *Plan, members []*File, steps stepLists) {
 	same := e.holdsWhatWasLeft(ctx, version.DatabaseFiles(members[0].Path), steps)
 	for _, f := range members {
 		if !planned(f) || f.Action == Move {
@@ -90,7 +90,7 @@ func (e *Engine) judgeLaterWrites(ctx context.Context, p *Plan, members []*File,
 }
 
 // holdsWhatWasLeft reports whether a database is as its last steps left it, once each has its log moved into its main file.
-func (e *Engine) holdsWhatWasLeft(ctx context.Context, paths []string, steps map[string][]history.Step) bool {
+func (e *Engine) holdsWhatWasLeft(ctx context.Context, paths []string, steps stepLists) bool {
 	left, leftErr := checkpointed(ctx, paths, func(copied io.Writer, path string) error {
 		own := steps[path]
 		if own == nil {

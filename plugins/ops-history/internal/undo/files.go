@@ -19,7 +19,7 @@ import (
 
 const notProved = "its earlier bytes cannot be proved: "
 
-func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, steps map[string][]history.Step) error {
+func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, steps stepLists) error {
 	var partly []string
 	plan.Files = make([]*File, 0, len(paths))
 	alive := map[string]bool{}

@@ -8,11 +8,8 @@ import (
 
 const canFlushDisk = true
 
-// flushDisk, if wanted, waits until all that was written to the file system of dir is on disk.
-func flushDisk(dir string, wanted bool) error {
-	if !wanted {
-		return nil
-	}
+// flushDisk waits until all that was written to the file system of dir is on disk.
+func flushDisk(dir string) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err

@@ -4,6 +4,6 @@ package undo
 
 const canFlushDisk = false
 
-func flushDisk(string, bool) error {
+func flushDisk(string) error {
 	return nil
 }

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,12 +23,8 @@ func (v *Verdict) wanted() bool {
 // fitFolders makes the plan possible: a file gets the folders above it, and a
 // folder is removed only if the plan empties it.
 func (p *Plan) fitFolders() {
-	files := make(map[string]*File, len(p.Files))
-	for _, f := range p.Files {
-		if f.Action != "" {
-			files[f.Path] = f
-		}
-	}
+	files := p.byPath()
+	maps.DeleteFunc(files, func(_ string, f *File) bool { return f.Action == "" })
 	for _, f := range p.Files {
 		if !planned(f) || f.Target.Kind == version.Absent {
 			continue

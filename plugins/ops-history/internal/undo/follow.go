@@ -108,24 +108,18 @@ func (e *Engine) operationsSince(ctx context.Context, request Request) ([]histor
 
 // renames is what shows the renames of one operation.
 type renames struct {
-	op      *history.Operation
-	changes map[string]*history.Change
-	// moved leads from where a folder was to where it went.
-	moved map[string]string
+	leg
 	// byContent has the files that it made by their hashes, and fresh those of them that are no copy of one that it deleted.
 	byContent map[version.Hash][]history.Change
 	fresh     []history.Change
 }
 
 func newRenames(op *history.Operation, changes []history.Change) renames {
-	r := renames{op: op, changes: map[string]*history.Change{}, moved: map[string]string{}, byContent: map[version.Hash][]history.Change{}}
+	r := renames{leg: newLeg(op, changes), byContent: map[version.Hash][]history.Change{}}
 	deleted := map[version.Hash]bool{}
-	for i, change := range changes {
+	for _, change := range changes {
 		if change.Kind == version.Delete {
 			deleted[change.Before.Hash] = true
-		}
-		if r.changes[change.Path] = &changes[i]; change.From != "" {
-			r.moved[change.From] = change.Path
 		}
 		if change.Kind == version.Create && change.After.Read() && change.After.Size > 0 {
 			r.fresh, r.byContent[change.After.Hash] = append(r.fresh, change), append(r.byContent[change.After.Hash], change)
@@ -139,7 +133,7 @@ func newRenames(op *history.Operation, changes []history.Change) renames {
 func (r renames) movedFolder(path string) (from, to string) {
 	for at := range version.Above(path) {
 		// A folder that only went along with the one above it was not renamed itself.
-		if there := r.moved[at]; there != "" && (from == "" || to == there+from[len(at):]) {
+		if there := r.left[at]; there != "" && (from == "" || to == there+from[len(at):]) {
 			from, to = at, there
 		}
 	}

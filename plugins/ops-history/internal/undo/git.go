@@ -37,7 +37,7 @@ type Repository struct {
 	// digest is that of its refs after the rollback.
 	digest string
 	// steps are the selected changes of each item.
-	steps map[string][]history.Step
+	steps stepLists
 }
 
 // Phrases says in git's words what is done to the repository.
@@ -105,7 +105,7 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 	}
 	slices.SortStableFunc(all, func(a, b *Repository) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, r := range all {
-		if err := e.planRepository(ctx, p, r, steps.trail); err != nil {
+		if err := e.planRepository(ctx, p, r); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (p *Plan) around(r *Repository) Action {
 	return ""
 }
 
-func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository, t trail) error {
+func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository) error {
 	whole, around := r.steps[""], p.around(r)
 	wasThere := whole == nil || whole[0].Before.Kind == version.Repository
 	if around == Delete {
@@ -157,7 +157,7 @@ func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository, t t
 		if around == Create {
 			r.intent = Restore
 		}
-		r.Dir, r.Worktree = t.origin(r.Dir).path, t.origin(r.Worktree).path
+		r.Dir, r.Worktree = p.trail.origin(r.Dir).path, p.trail.origin(r.Worktree).path
 	case !exists:
 		// Another repository may stand in its place, as after a new clone. Its values show whether it will do.
 		other, err := e.Store.RepositoryAt(ctx, r.Folder)
@@ -217,7 +217,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		}
 	}
 	if r.intent == Create {
-		r.digest = r.after(ctx, r.source, gitstate.Stash).Digest()
+		r.digest = itemsAfter(ctx, r.source, r.Changes, gitstate.Stash).Digest()
 	} else if len(r.Changes) == 0 {
 		r.Action = Unchanged
 		return nil
@@ -237,12 +237,12 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 	return nil
 }
 
-// after returns some of the items of a git folder as the repository's changes leave them.
-func (r *Repository) after(ctx context.Context, folder gitstate.Folder, wanted ...string) gitstate.Items {
+// itemsAfter returns some of the items of a git folder as changes leave them.
+func itemsAfter(ctx context.Context, folder gitstate.Folder, changes []gitstate.Change, wanted ...string) gitstate.Items {
 	items := gitstate.Items{}
 	read, _ := folder.Read(ctx, wanted...) // What git cannot read has no items.
 	maps.Copy(items, read)
-	for _, change := range r.Changes {
+	for _, change := range changes {
 		items[change.Item] = change.After
 	}
 	return items
@@ -292,13 +292,13 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 	} else if r.source.Linked() {
 		_, common = project.GitDirs(first.Project)
 	}
-	together := Repository{}
+	var together []gitstate.Change
 	for _, other := range p.Repositories {
 		if other == r || other.intent == Restore && (other.Dir == project.Resolve(own) || other.Dir == project.Resolve(common)) {
-			together.Changes = append(together.Changes, other.Changes...)
+			together = append(together, other.Changes...)
 		}
 	}
-	branch, commit := together.after(ctx, gitstate.Folder{Dir: own}, gitstate.Head, gitstate.Stash).Resolve()
+	branch, commit := itemsAfter(ctx, gitstate.Folder{Dir: own}, together, gitstate.Head, gitstate.Stash).Resolve()
 	p.heads[first.Project] = capture.Head{Branch: cmp.Or(branch, capture.Detached), Commit: commit}
 	dependsOnHead := slices.ContainsFunc(r.Changes, func(c gitstate.Change) bool {
 		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
@@ -328,7 +328,7 @@ func (e *Engine) makeRoom(ctx context.Context, p *Plan, r *Repository) error {
 		return err
 	}
 	other := &Repository{Repository: *occupant, intent: Delete, givesWay: true}
-	other.digest = other.after(ctx, other.Folder, gitstate.Stash).Digest()
+	other.digest = itemsAfter(ctx, other.Folder, nil, gitstate.Stash).Digest()
 	p.decide(&other.Verdict, Delete, "it has been made since, in the place of the one that comes back")
 	p.Repositories = append(p.Repositories, other)
 	return nil

@@ -28,17 +28,16 @@ type move struct {
 // mover adds to a plan the moves that keep a folder whole.
 type mover struct {
 	*Plan
-	trail trail
 	files map[string]*File
 	// moves are by where they start, and arrivals by where they end.
 	moves, arrivals map[string]*move
 }
 
-func (p *Plan) addMoves(t trail) {
-	if len(t) == 0 {
+func (p *Plan) addMoves() {
+	if len(p.trail) == 0 {
 		return
 	}
-	m := &mover{Plan: p, trail: t, files: p.byPath(), moves: map[string]*move{}, arrivals: map[string]*move{}}
+	m := &mover{Plan: p, files: p.byPath(), moves: map[string]*move{}, arrivals: map[string]*move{}}
 	m.refuseCarried()
 	m.find()
 	m.dropStopovers()
@@ -73,7 +72,7 @@ func (m *mover) refuseCarried() {
 			}
 			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
 			if id := m.trail.carrier(i, path); id != "" && (!stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i])) {
-				m.refuse(&f.Verdict, l.id+" changed it, and "+id+" moved it with a folder that is not captured: "+
+				m.refuse(&f.Verdict, l.op.ID+" changed it, and "+id+" moved it with a folder that is not captured: "+
 					"take them back one by one, the later first")
 			}
 		}
@@ -233,9 +232,6 @@ func (f *File) refilled() bool {
 
 func (m *mover) arrive(mv *move, doubt string) {
 	f := m.file(mv.to)
-	f.uncovered = false
-	f.Action, f.From, f.Reason, f.Target = Move, mv.from, doubt, past.Version{State: mv.state}
-	if f.Forceable = doubt != "" && !m.Force; f.Forceable {
-		f.Action = Blocked
-	}
+	f.From, f.Target, f.uncovered = mv.from, past.Version{State: mv.state}, false
+	m.decide(&f.Verdict, Move, doubt)
 }

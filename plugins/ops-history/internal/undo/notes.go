@@ -74,7 +74,7 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 
 // noteNestedHeads names the submodules and nested repositories whose HEAD someone else has moved
 // since an operation changed their files. Git logs each move.
-func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
+func (p *Plan) noteNestedHeads(steps stepLists) {
 	since := map[string]int64{}
 	for _, f := range p.Files {
 		if changes := steps[f.Path]; f.Writes() && len(changes) > 0 {
@@ -98,14 +98,14 @@ func (p *Plan) noteNestedHeads(steps map[string][]history.Step) {
 }
 
 // checkUnseen stops a rollback that would leave whatever an uncaptured command did.
-func (p *Plan) checkUnseen(changed map[int64]bool) {
+func (p *Plan) checkUnseen() {
 	var ids []string
 	for _, op := range p.Operations {
-		if !changed[op.N] && p.Pattern.Text == "" && op.Unseen() {
+		if !op.Changed && p.Pattern.Text == "" && op.Unseen() {
 			ids = append(ids, op.ID)
 		}
 	}
-	if len(ids) > 0 && len(changed) > 0 {
+	if len(ids) > 0 && slices.ContainsFunc(p.Operations, func(op history.Operation) bool { return op.Changed }) {
 		p.block("what "+wording.Some(ids)+" changed was not captured", "pick the files to take back with filePath")
 	}
 }

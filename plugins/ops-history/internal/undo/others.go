@@ -28,12 +28,13 @@ const (
 	isScratch    = "it is a scratch file outside the project"
 )
 
-// longCommand is from how long on the user may well have saved a file while a command ran.
-const longCommand = 2 * time.Second
+// isLongCommand reports whether a command ran for so long that the user may well have saved a file meanwhile.
+func isLongCommand(op *history.Operation) bool {
+	return op.Tool == transcript.Bash && op.Ended-op.At >= (2*time.Second).Microseconds()
+}
 
 // passOverOthers skips the files that another program is writing, and those that a tool makes again if they would block.
-func (e *Engine) passOverOthers(ctx context.Context, p *Plan, selected selection) {
-	steps := selected.files
+func (e *Engine) passOverOthers(ctx context.Context, p *Plan, steps stepLists) {
 	var present []string
 	for _, f := range p.Files {
 		if f.Current.Kind == version.File && f.Action != Unchanged && f.Current.Inode == 0 {
@@ -48,7 +49,7 @@ func (e *Engine) passOverOthers(ctx context.Context, p *Plan, selected selection
 		case busy[f.Path] && !version.IsDatabase(f.Path),
 			troubled && (e.isGrowingLog(ctx, p, f, steps[f.Path]) || e.isRewrittenAllAlong(ctx, p, f, steps[f.Path])):
 			f.Verdict = Verdict{Action: Skip, Reason: beingWritten}
-		case f.Action != Blocked || !byCommandsInPlace(steps[f.Path], selected.trail):
+		case f.Action != Blocked || !byCommandsInPlace(steps[f.Path], p.trail):
 		case p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
 			f.Verdict = Verdict{Action: Skip, Reason: madeAgain}
 		}
@@ -101,12 +102,12 @@ func commandOf(op *history.Operation) *shell.Command {
 }
 
 // markUnnamed marks the files that changed during a long command which does not name them.
-func (p *Plan) markUnnamed(steps map[string][]history.Step) {
+func (p *Plan) markUnnamed(steps stepLists) {
 	commands := map[int64]*shell.Command{}
 	for _, f := range p.Files {
 		for _, step := range steps[f.Path] {
 			op := step.Op
-			if op.Tool != transcript.Bash || step.Kind == "" || !f.Writes() || op.Ended-op.At < longCommand.Microseconds() {
+			if !isLongCommand(op) || step.Kind == "" || !f.Writes() {
 				continue
 			}
 			if commands[op.N] == nil {
@@ -124,10 +125,7 @@ func (p *Plan) noteUnnamedRefs() {
 	for _, r := range p.Repositories {
 		var names []string
 		for item, steps := range r.steps {
-			isUnnamed := func(step history.Step) bool {
-				op := step.Op
-				return op.Tool == transcript.Bash && op.Ended-op.At >= longCommand.Microseconds() && !commandOf(op).RunsGit
-			}
+			isUnnamed := func(step history.Step) bool { return isLongCommand(step.Op) && !commandOf(step.Op).RunsGit }
 			if strings.HasPrefix(item, "refs/") && r.Writes() && slices.ContainsFunc(steps, isUnnamed) {
 				names = append(names, gitstate.Label(item))
 			}
@@ -141,7 +139,7 @@ func (p *Plan) noteUnnamedRefs() {
 
 // passOverScratch keeps scratch files from blocking anything else. They are taken back only if
 // there is nothing else to do, or if a person has to allow writing outside the project anyway.
-func (p *Plan) passOverScratch(steps map[string][]history.Step) {
+func (p *Plan) passOverScratch(steps stepLists) {
 	scratch := p.scratchFiles(steps)
 	if len(scratch) == 0 {
 		return
@@ -161,7 +159,7 @@ func (p *Plan) passOverScratch(steps map[string][]history.Step) {
 
 // scratchFiles returns the files outside the project that are in a temporary folder, or that
 // the operations made and that belong to no repository.
-func (p *Plan) scratchFiles(steps map[string][]history.Step) map[*File]bool {
+func (p *Plan) scratchFiles(steps stepLists) map[*File]bool {
 	leaving := map[version.Hash]bool{}
 	for _, f := range p.Files {
 		if planned(f) && f.Current.Read() && !p.IsOutside(f.Path) {

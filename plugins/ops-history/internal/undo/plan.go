@@ -253,10 +253,10 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err := e.planGit(ctx, plan, steps); err != nil {
 		return nil, fmt.Errorf("compare git's state: %w", err)
 	}
-	plan.addMoves(steps.trail)
+	plan.addMoves()
 	plan.refuseUncovered()
 	e.joinDatabases(ctx, plan, steps.files)
-	e.passOverOthers(ctx, plan, steps)
+	e.passOverOthers(ctx, plan, steps.files)
 	plan.passOverScratch(steps.files)
 	plan.fitFolders()
 	plan.fitRepositories()
@@ -265,6 +265,6 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan.noteRenames(steps.renamed)
 	plan.checkHead(ctx, steps)
 	plan.noteNestedHeads(steps.files)
-	plan.checkUnseen(steps.changed)
+	plan.checkUnseen()
 	return plan, e.addGaps(ctx, plan)
 }

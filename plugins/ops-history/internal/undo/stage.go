@@ -14,10 +14,6 @@ import (
 	"plugdeck/plugins/ops-history/internal/version"
 )
 
-func (w *writer) stagingFolder() string {
-	return w.store.StagingFolder()
-}
-
 func (w *writer) stagedName(path string) string {
 	sum := sha256.Sum256([]byte(path))
 	return fmt.Sprintf(".plugdeck-%s-%x", w.id, sum[:8])
@@ -26,7 +22,7 @@ func (w *writer) stagedName(path string) string {
 // stagedPlaces returns every path under which a step's new content may have been prepared.
 func (w *writer) stagedPlaces(s *step) []string {
 	name := w.stagedName(s.Path)
-	places := []string{filepath.Join(w.stagingFolder(), name)}
+	places := []string{filepath.Join(w.store.StagingFolder(), name)}
 	for dir := s.Path; len(dir) > len(s.root.Name()); {
 		dir = filepath.Dir(dir)
 		places = append(places, filepath.Join(dir, name))
@@ -42,10 +38,10 @@ func (w *writer) canStageApart(dir string) bool {
 		return can.(bool)
 	}
 	var here, there unix.Stat_t
-	sameDisk := unix.Stat(w.stagingFolder(), &here) == nil && unix.Stat(dir, &there) == nil && here.Dev == there.Dev
+	sameDisk := unix.Stat(w.store.StagingFolder(), &here) == nil && unix.Stat(dir, &there) == nil && here.Dev == there.Dev
 	// Linux refuses a rename between two mounts of one disk before it looks for the file.
 	probe := w.stagedName("")
-	sameMount := errors.Is(unix.Rename(filepath.Join(w.stagingFolder(), probe), filepath.Join(dir, probe)), unix.ENOENT)
+	sameMount := errors.Is(unix.Rename(filepath.Join(w.store.StagingFolder(), probe), filepath.Join(dir, probe)), unix.ENOENT)
 	attributes, _ := unix.Listxattr(dir, nil) // A file system that has none fails it.
 	can := sameDisk && sameMount && attributes <= 0
 	w.sharesDisk.Store(dir, can)
@@ -65,7 +61,7 @@ func (w *writer) stage(ctx context.Context, s *step, flush bool) error {
 		}
 	}
 	if s.staged = filepath.Join(nearest, w.stagedName(s.Path)); w.canStageApart(nearest) {
-		s.staged = filepath.Join(w.stagingFolder(), w.stagedName(s.Path))
+		s.staged = filepath.Join(w.store.StagingFolder(), w.stagedName(s.Path))
 	}
 	if err := w.writeStaged(ctx, s, nearest, flush); err != nil {
 		return fmt.Errorf("write %s: %w", s.Path, err)

@@ -11,21 +11,22 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// selection is the changes that a request picks. Each list is oldest first.
+// stepLists has the steps of each file, or of each of a repository's items, oldest first.
+type stepLists map[string][]history.Step
+
+// selection is the changes that a request picks.
 type selection struct {
-	files map[string][]history.Step
+	files stepLists
 	// git has them by repository and then by item.
-	git map[string]map[string][]history.Step
+	git map[string]stepLists
 	// trail has all the changes of files, picked or not.
 	trail trail
-	// changed holds the numbers of the operations that changed anything.
-	changed map[int64]bool
 	// renamed leads from the paths that have been renamed since to those under which files has them.
 	renamed map[string]string
 }
 
 func (e *Engine) steps(ctx context.Context, request Request) (s selection, err error) {
-	s = selection{files: map[string][]history.Step{}, git: map[string]map[string][]history.Step{}, changed: map[int64]bool{}}
+	s = selection{files: stepLists{}, git: map[string]stepLists{}}
 	all := make([][]history.Change, len(request.Operations))
 	for i := range request.Operations {
 		op := &request.Operations[i]
@@ -35,13 +36,10 @@ func (e *Engine) steps(ctx context.Context, request Request) (s selection, err e
 		}
 		all[i] = changes
 		for j, change := range changes {
-			s.changed[op.N] = true
 			step := history.Step{Op: op, Change: &changes[j]}
 			if repository, item, isGit := version.SplitGitPath(change.Path); isGit {
-				if s.git[repository] == nil {
-					s.git[repository] = map[string][]history.Step{}
-				}
-				s.git[repository][item] = append(s.git[repository][item], step)
+				items := s.itemsOf(repository)
+				items[item] = append(items[item], step)
 				continue
 			}
 			path := place(change)
@@ -55,6 +53,13 @@ func (e *Engine) steps(ctx context.Context, request Request) (s selection, err e
 		s.keepOnly(request.Pattern)
 	}
 	return s, err
+}
+
+func (s *selection) itemsOf(repository string) stepLists {
+	if s.git[repository] == nil {
+		s.git[repository] = stepLists{}
+	}
+	return s.git[repository]
 }
 
 func isWritten(step history.Step) bool {

@@ -9,11 +9,11 @@ import (
 	"plugdeck/plugins/ops-history/internal/version"
 )
 
-// leg is what one operation changed, by path, and the paths that it moved something from.
+// leg is what one operation changed, by path. left leads from where it moved something to where that went.
 type leg struct {
-	id      string
-	changes map[string]*version.Change
-	left    map[string]bool
+	op      *history.Operation
+	changes map[string]*history.Change
+	left    map[string]string
 }
 
 // trail follows a path back through the moves of operations, which are oldest first.
@@ -27,8 +27,8 @@ func newTrail(operations []history.Operation, changes [][]history.Change) (t tra
 	if !slices.ContainsFunc(changes, hasMove) {
 		return nil
 	}
-	for i, op := range operations {
-		t = append(t, newLeg(op.ID, changes[i]))
+	for i := range operations {
+		t = append(t, newLeg(&operations[i], changes[i]))
 	}
 	t.fillUnread()
 	return t
@@ -37,7 +37,7 @@ func newTrail(operations []history.Operation, changes [][]history.Change) (t tra
 // fillUnread gives a file that was moved unread the content that the next operation on it
 // found at its new place. It can then be restored even if that operation destroyed it.
 func (t trail) fillUnread() {
-	next := map[string]*version.Change{}
+	next := map[string]*history.Change{}
 	for _, l := range slices.Backward(t) {
 		for path, arrival := range l.changes {
 			source, later := l.changes[arrival.From], next[path]
@@ -52,11 +52,11 @@ func (t trail) fillUnread() {
 	}
 }
 
-func newLeg(id string, changes []history.Change) leg {
-	l := leg{id: id, changes: make(map[string]*version.Change, len(changes)), left: map[string]bool{}}
+func newLeg(op *history.Operation, changes []history.Change) leg {
+	l := leg{op: op, changes: make(map[string]*history.Change, len(changes)), left: map[string]string{}}
 	for i, change := range changes {
-		if l.changes[change.Path] = &changes[i].Change; change.From != "" {
-			l.left[change.From] = true
+		if l.changes[change.Path] = &changes[i]; change.From != "" {
+			l.left[change.From] = change.Path
 		}
 	}
 	return l
@@ -65,7 +65,7 @@ func newLeg(id string, changes []history.Change) leg {
 // at returns the change of a path, or an empty one.
 func (l leg) at(path string) version.Change {
 	if change := l.changes[path]; change != nil {
-		return *change
+		return change.Change
 	}
 	return version.Change{}
 }
@@ -89,7 +89,7 @@ func (t trail) origin(path string) origin {
 				o.path, o.doubt = change.From+o.path[len(at):], cmp.Or(o.doubt, change.Doubt)
 				break
 			}
-			if change.After.Kind == version.Absent || l.left[at] {
+			if change.After.Kind == version.Absent || l.left[at] != "" {
 				o.made = true
 				return o
 			}
@@ -127,8 +127,8 @@ func (t trail) carrier(i int, path string) string {
 		}
 		for at := range version.Above(path) {
 			change := l.at(at)
-			if j < i && change.From != "" && change.After.Kind == version.Opaque || j > i && l.left[at] && change.Before.Kind == version.Opaque {
-				return l.id
+			if j < i && change.From != "" && change.After.Kind == version.Opaque || j > i && l.left[at] != "" && change.Before.Kind == version.Opaque {
+				return l.op.ID
 			}
 		}
 	}

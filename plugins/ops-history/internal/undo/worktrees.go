@@ -63,10 +63,7 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 	if linked == nil {
 		return false, err
 	}
-	if s.git[linked.ID] == nil {
-		s.git[linked.ID] = map[string][]history.Step{}
-	}
-	own, whole := s.git[linked.ID], version.State{Kind: version.Repository}
+	own, whole := s.itemsOf(linked.ID), version.State{Kind: version.Repository}
 	switch removal := slices.IndexFunc(steps, deletes); {
 	case made:
 		step := madeBy(first.Op, version.GitPath(linked.ID, ""), whole)
@@ -86,7 +83,7 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 // headMovedSince reports whether the HEAD of an added worktree has left the place where the operations
 // left it. A commit that has been undone since does not count. shared and own are the operations'
 // steps in the repository and in the worktree's own git folder.
-func (p *Plan) headMovedSince(ctx context.Context, worktree gitstate.Folder, shared, own map[string][]history.Step) bool {
+func (p *Plan) headMovedSince(ctx context.Context, worktree gitstate.Folder, shared, own stepLists) bool {
 	log, err := os.Stat(filepath.Join(worktree.Dir, "logs", "HEAD"))
 	if err != nil || log.ModTime().UnixMicro() <= p.Operations[len(p.Operations)-1].Ended {
 		return false

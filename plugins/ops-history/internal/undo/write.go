@@ -45,7 +45,7 @@ func newWriter(store *capture.Store, record *capture.Record) *writer {
 	}
 	w := &writer{
 		store: store, anchors: newAnchors(project.Worktrees(record.Project), paths), twins: version.TwinsOf(paths), id: record.ID,
-		all: workOf(record.Changes), ends: map[string][]rename{},
+		all: workOf(record.Changes), ends: map[string][]rename{}, open: map[string]*os.Root{},
 	}
 	for _, r := range w.all.renames {
 		w.ends[r.from], w.ends[r.to] = append(w.ends[r.from], r), append(w.ends[r.to], r)
@@ -56,8 +56,7 @@ func newWriter(store *capture.Store, record *capture.Record) *writer {
 // step is a change with its place.
 type step struct {
 	version.Change
-	root   *os.Root
-	writer *writer
+	root *os.Root
 	// name is relative to root.
 	name string
 	// staged is the file with the new content, if there is any.
@@ -77,12 +76,9 @@ func (w *writer) place(change version.Change) (*step, error) {
 		if err != nil {
 			return nil, err
 		}
-		if w.open == nil {
-			w.open = map[string]*os.Root{}
-		}
 		w.open[dir] = root
 	}
-	return &step{Change: change, root: w.open[dir], writer: w, name: below(dir, change.Path)}, nil
+	return &step{Change: change, root: w.open[dir], name: below(dir, change.Path)}, nil
 }
 
 // write makes changes, which are in the order of their paths. All that needs
@@ -93,9 +89,9 @@ func (w *writer) write(ctx context.Context, todo work) (err error) {
 		if err != nil {
 			w.removeStaged(changes)
 		}
-		_ = os.RemoveAll(w.stagingFolder()) // It is empty, unless a process died in it.
+		_ = os.RemoveAll(w.store.StagingFolder()) // It is empty, unless a process died in it.
 	}()
-	if err := os.MkdirAll(w.stagingFolder(), 0o700); err != nil {
+	if err := os.MkdirAll(w.store.StagingFolder(), 0o700); err != nil {
 		return err
 	}
 	steps := make([]*step, len(changes))
@@ -107,34 +103,43 @@ func (w *writer) write(ctx context.Context, todo work) (err error) {
 	reversed := slices.Clone(steps)
 	slices.Reverse(reversed)
 	flushEach := len(steps) < manyFiles || !canFlushDisk
-	for _, phase := range []func(context.Context) error{
+	flushAll := func(context.Context) error {
+		if flushEach {
+			return nil
+		}
+		return each(slices.Collect(maps.Keys(w.open)), 1, flushDisk)(ctx)
+	}
+	for _, do := range []phase{
 		each(steps, 1, (*step).unlockFolder),
 		each(steps, 8, func(s *step) error { return w.stage(ctx, s, flushEach) }),
-		each(slices.Collect(maps.Keys(w.open)), 1, func(dir string) error { return flushDisk(dir, !flushEach) }),
-		each(steps, 4, (*step).checkBefore),
-		func(ctx context.Context) error { return w.checkGit(ctx, todo.git) },
-		func(ctx context.Context) error { return w.removeRepositories(ctx, todo.git) },
+		flushAll,
+		each(steps, 4, func(s *step) error { return w.expect(s.Path, s.Before, changedMeanwhile) }),
+		w.eachRepository(todo.git, w.checkGit),
+		w.eachRepository(todo.git, w.removeRepository),
 		each(todo.renames, 1, w.lift),
 		each(reversed, 1, (*step).remove),
 		each(steps, 1, (*step).put),
-		each(steps, 4, (*step).checkAfter),
+		each(steps, 4, func(s *step) error { return w.expect(s.Path, s.After, notAsPlanned) }),
 		each(todo.renames, 1, w.land),
-		func(ctx context.Context) error { return w.makeRepositories(ctx, todo.git) },
-		func(ctx context.Context) error { return w.writeGit(ctx, todo.git) },
+		w.eachRepository(todo.git, w.makeRepository),
+		w.eachRepository(todo.git, w.writeGit),
 		each(reversed, 1, (*step).setFolderMode),
 	} {
-		if err := phase(ctx); err != nil {
+		if err := do(ctx); err != nil {
 			return err
 		}
 	}
 	if flushEach {
 		syncFolders(todo)
 	}
-	return each(slices.Collect(maps.Keys(w.open)), 1, func(dir string) error { return flushDisk(dir, !flushEach) })(ctx)
+	return flushAll(ctx)
 }
 
+// phase is one stage of a rollback. The next begins only when it is done.
+type phase func(context.Context) error
+
 // each returns a phase that works on some items together. More than one is for what waits on the disk.
-func each[T any](items []T, together int, do func(T) error) func(context.Context) error {
+func each[T any](items []T, together int, do func(T) error) phase {
 	return func(ctx context.Context) error {
 		group, failed := errgroup.WithContext(ctx)
 		group.SetLimit(together)
@@ -158,27 +163,18 @@ func (s *step) unlockFolder() error {
 	return s.root.Chmod(s.name, s.Before.Mode|0o700)
 }
 
-// is reports whether the path is in a state, a folder's mode aside.
-func (s *step) is(want version.State) (bool, error) {
-	state, err := s.writer.observe(s.Path, want.Size)
-	return state == want || state.Kind == version.Folder && want.Kind == version.Folder, err
+// expect returns the error that mismatch makes unless a path is in a state, a folder's mode aside.
+func (w *writer) expect(path string, want version.State, mismatch func(path string) error) error {
+	state, err := w.observe(path, want.Size)
+	if err != nil || state == want || state.Kind == version.Folder && want.Kind == version.Folder {
+		return err
+	}
+	return mismatch(path)
 }
 
-func (s *step) checkBefore() error {
-	same, err := s.is(s.Before)
-	if err == nil && !same {
-		err = changedMeanwhile(s.Path)
-	}
-	return err
-}
-
-// checkAfter catches, among others, two names that the file system takes for one.
-func (s *step) checkAfter() error {
-	same, err := s.is(s.After)
-	if err == nil && !same {
-		err = fmt.Errorf("%s did not come out as it was planned", s.Path)
-	}
-	return err
+// notAsPlanned is what comes, among others, of two names that the file system takes for one.
+func notAsPlanned(path string) error {
+	return fmt.Errorf("%s did not come out as it was planned", path)
 }
 
 func (s *step) remove() error {

@@ -58,13 +58,15 @@ func (w *writer) followRenames(r *capture.Repository) {
 	}
 }
 
-// eachRepository does something for every repository of some changes.
-func (w *writer) eachRepository(ctx context.Context, changes []version.Change, do func(*gitWork) error) error {
-	all, err := w.gitWork(ctx, changes)
-	for i := 0; i < len(all) && err == nil; i++ {
-		err = do(all[i])
+// eachRepository returns a phase that works on every repository of some changes, where it is by then.
+func (w *writer) eachRepository(changes []version.Change, do func(context.Context, *gitWork) error) phase {
+	return func(ctx context.Context) error {
+		all, err := w.gitWork(ctx, changes)
+		for i := 0; i < len(all) && err == nil; i++ {
+			err = do(ctx, all[i])
+		}
+		return err
 	}
-	return err
 }
 
 func (g *gitWork) read(ctx context.Context) (gitstate.Items, error) {
@@ -76,70 +78,62 @@ func (g *gitWork) read(ctx context.Context) (gitstate.Items, error) {
 }
 
 // checkGit makes sure, before any file is touched, that git's state is as the plan found it.
-func (w *writer) checkGit(ctx context.Context, changes []version.Change) error {
-	return w.eachRepository(ctx, changes, func(g *gitWork) error {
-		if !g.Exists() || g.removed {
-			return nil
+func (w *writer) checkGit(ctx context.Context, g *gitWork) error {
+	if !g.Exists() || g.removed {
+		return nil
+	}
+	if lock := g.Lock(); lock != "" {
+		return fmt.Errorf("git is at work in %s, or has left %s behind", g.Dir, lock)
+	}
+	items, err := g.read(ctx)
+	for _, change := range g.items {
+		if err == nil && items[change.Item] != change.Before {
+			return changedMeanwhile(gitstate.Label(change.Item))
 		}
-		if lock := g.Lock(); lock != "" {
-			return fmt.Errorf("git is at work in %s, or has left %s behind", g.Dir, lock)
-		}
-		items, err := g.read(ctx)
-		for _, change := range g.items {
-			if err == nil && items[change.Item] != change.Before {
-				return changedMeanwhile(gitstate.Label(change.Item))
-			}
-		}
-		return err
-	})
+	}
+	return err
 }
 
 func (w *writer) stagedRepository(g *gitWork) string {
 	return filepath.Join(filepath.Dir(g.Dir), w.stagedName(g.ID))
 }
 
-func (w *writer) removeRepositories(ctx context.Context, changes []version.Change) error {
-	return w.eachRepository(ctx, changes, func(g *gitWork) error {
-		if !g.removed {
-			return nil
-		}
-		if g.Exists() {
-			if err := os.Rename(g.Dir, w.stagedRepository(g)); err != nil {
-				return err
-			}
-		}
-		return errors.Join(os.RemoveAll(w.stagedRepository(g)), w.store.Retire(ctx, g.ID))
-	})
-}
-
-func (w *writer) makeRepositories(ctx context.Context, changes []version.Change) error {
-	return w.eachRepository(ctx, changes, func(g *gitWork) error {
-		if !g.made || g.Exists() {
-			return nil
-		}
-		// A process that died may have made it, and not yet have said so.
-		if _, err := os.Lstat(g.Dir); err != nil || !w.resuming {
-			if err := w.store.Mirror(g.ID).Restore(g.Dir, w.stagedRepository(g)); err != nil {
-				return err
-			}
-		}
-		return w.store.Revive(ctx, g.ID, g.Dir)
-	})
-}
-
-func (w *writer) writeGit(ctx context.Context, changes []version.Change) error {
-	return w.eachRepository(ctx, changes, func(g *gitWork) error {
-		if g.removed || len(g.items) == 0 {
-			return nil
-		}
-		if !g.Exists() {
-			return changedMeanwhile(g.Dir)
-		}
-		if err := errors.Join(w.store.Relocate(ctx, g.Repository), g.Fetch(ctx, g.items, spareObjects(ctx, w.store, g.Repository))); err != nil {
+func (w *writer) removeRepository(ctx context.Context, g *gitWork) error {
+	if !g.removed {
+		return nil
+	}
+	if g.Exists() {
+		if err := os.Rename(g.Dir, w.stagedRepository(g)); err != nil {
 			return err
 		}
-		return g.Write(ctx, g.items)
-	})
+	}
+	return errors.Join(os.RemoveAll(w.stagedRepository(g)), w.store.Retire(ctx, g.ID))
+}
+
+func (w *writer) makeRepository(ctx context.Context, g *gitWork) error {
+	if !g.made || g.Exists() {
+		return nil
+	}
+	// A process that died may have made it, and not yet have said so.
+	if _, err := os.Lstat(g.Dir); err != nil || !w.resuming {
+		if err := w.store.Mirror(g.ID).Restore(g.Dir, w.stagedRepository(g)); err != nil {
+			return err
+		}
+	}
+	return w.store.Revive(ctx, g.ID, g.Dir)
+}
+
+func (w *writer) writeGit(ctx context.Context, g *gitWork) error {
+	if g.removed || len(g.items) == 0 {
+		return nil
+	}
+	if !g.Exists() {
+		return changedMeanwhile(g.Dir)
+	}
+	if err := errors.Join(w.store.Relocate(ctx, g.Repository), g.Fetch(ctx, g.items, spareObjects(ctx, w.store, g.Repository))); err != nil {
+		return err
+	}
+	return g.Write(ctx, g.items)
 }
 
 // spareObjects returns the folders in which objects that git has pruned from a repository may be.
