@@ -19,8 +19,6 @@ import (
 const (
 	// reserve is the part of a hook's time that is left for recording.
 	reserve = 900 * time.Millisecond
-	// slice is how long a snapshot reads before it stores its listing.
-	slice = 10 * time.Second
 	// NotCaptured begins the note of a row that was not watched.
 	NotCaptured = "Not captured: "
 )
@@ -152,10 +150,6 @@ func explain(err error, limits Limits) string {
 	}
 }
 
-func markPending(root string) rows.Statement {
-	return rows.Do(`INSERT INTO projects VALUES (?, 0, 0, 0, 0, 1) ON CONFLICT DO UPDATE SET pending = 1`, root)
-}
-
 func hookRequest(ctx context.Context, limits Limits, part *Record) request {
 	deadline, hasDeadline := ctx.Deadline()
 	r := request{key: part.root, project: part.root, limits: limits, hurried: true}
@@ -233,88 +227,4 @@ func (s *Store) OpenCommands(ctx context.Context) ([]Record, error) {
 	open = slices.CompactFunc(open, func(a, b Record) bool { return a.ID == b.ID })
 	slices.SortFunc(open, func(a, b Record) int { return cmp.Compare(a.Started, b.Started) })
 	return open, err
-}
-
-// RequestSnapshot notes that the project at root is to be read by the next [Store.Snapshots].
-func (s *Store) RequestSnapshot(ctx context.Context, root string) error {
-	return s.run(ctx, markPending(root))
-}
-
-// Snapshots reads whatever hooks have left unread, in any project.
-func (s *Store) Snapshots(ctx context.Context, limits Limits) error {
-	roots, err := rows.All(ctx, s.db, rows.Value[string], `SELECT root FROM projects WHERE pending ORDER BY scanned DESC`)
-	for _, root := range roots {
-		err = errors.Join(err, s.Snapshot(ctx, limits, root))
-	}
-	return err
-}
-
-// Snapshot reads whatever of a project has not been read, giving way to hooks.
-func (s *Store) Snapshot(ctx context.Context, limits Limits, root string) error {
-	r := request{key: root, project: root, limits: limits, backlog: true}
-	if r.named() {
-		parts, err := selectRecords(ctx, s.db, `root = ? AND ended = 0`, root)
-		if err != nil || len(parts) == 0 {
-			return err
-		}
-		r.project = parts[0].Project
-	}
-	for {
-		began := time.Now()
-		r.enough = func() bool { return time.Since(began) > slice || s.wanted(r.project) }
-		sc, err := s.look(ctx, r)
-		if err != nil || !sc.unfinished() {
-			return ignoreTooLarge(err)
-		}
-		time.Sleep(10 * time.Millisecond) // This is longer than a waiting hook sleeps.
-	}
-}
-
-// look scans a place, and gives what changed to the commands that were running.
-func (s *Store) look(ctx context.Context, r request) (*scan, error) {
-	unlock, err := s.Lock(ctx, r.project)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	r.tree = s.takeTree(r)
-	defer s.keepTree(r.key, r.tree)
-	sc, err := s.scan(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.record(ctx, sc); err != nil {
-		return nil, err
-	}
-	if r.opening != nil || !r.hurried {
-		return sc, s.disk.flush()
-	}
-	// What a command has just written is still in its files, so the hook after it need not wait for the disk.
-	s.disk.flushSoon()
-	if sc.provisional() {
-		s.recheckSoon(r)
-	}
-	return sc, nil
-}
-
-// record commits a scan.
-func (s *Store) record(ctx context.Context, sc *scan) error {
-	opening := sc.opening
-	err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx)); err != nil || opening == nil {
-			return err
-		}
-		if opening.Started = sc.ended; sc.waiting > 0 {
-			opening.note(fmt.Sprintf("Not covered: %d files had not been read when the command began.", sc.waiting))
-		}
-		return opening.save(ctx, tx)
-	})
-	if err != nil {
-		return err
-	}
-	sc.tree.committed(sc)
-	if sc.stored || len(sc.deltas) > 0 || len(sc.gitWrites) > 0 {
-		s.disk.needed.Store(true)
-	}
-	return nil
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"plugdeck/plugins/ops-history/internal/version"
+	"plugdeck/sdk/project"
 )
 
 // movedIn is the doubt about a file that deleting would not put back where it came from.
@@ -192,4 +194,63 @@ func resembles(a, b version.State) bool {
 		return a == b
 	}
 	return a.Kind == b.Kind && a.Mode == b.Mode && a.Size == b.Size
+}
+
+// addGit adds the deltas of git's state, and of the repositories that came or went other than by one of the moves.
+func (sc *scan) addGit(git gitDeltas, moves []move) {
+	for _, d := range git.items {
+		sc.add(d.Change, d.changed)
+	}
+	moved := map[string]bool{}
+	for _, m := range moves {
+		// A folder whose files are captured is not moved back as one thing, and its .git has a move of its own.
+		if m.from.was.Kind == version.Opaque || m.to.e.Kind == version.Opaque {
+			moved[sc.absolute(m.from.name)], moved[sc.absolute(m.to.name)] = true, true
+		}
+	}
+	var gone []string
+	for _, r := range git.gone {
+		gone = append(gone, r.Dir)
+	}
+	for _, r := range git.gone {
+		if version.Nearest(moved, r.Dir) != "" {
+			continue
+		}
+		sc.gitWrites = append(sc.gitWrites, retire(r.ID))
+		if r.Gap == "" {
+			maps.DeleteFunc(sc.lost, func(name string, _ *entry) bool { return sc.absolute(name) == r.Dir })
+		}
+		if !inside(gone, r.Dir) {
+			sc.add(version.Change{Path: version.GitPath(r.ID, ""), Before: version.State{Kind: version.Repository}, After: absent}, 0)
+		}
+	}
+	sc.addMadeRepositories(gone, moved)
+}
+
+// inside reports whether dir is below one of dirs.
+func inside(dirs []string, dir string) bool {
+	return slices.ContainsFunc(dirs, func(outer string) bool { return outer != dir && project.Contains(outer, dir) })
+}
+
+// addMadeRepositories adds the deltas of the repositories that are new. gone are the git folders that went, and moved the ends of moves.
+func (sc *scan) addMadeRepositories(gone []string, moved map[string]bool) {
+	var made []string
+	isNew := func(r *repository) bool {
+		arrived := slices.ContainsFunc(sc.made, func(name string) bool { return sc.absolute(name) == r.Dir })
+		return r.first && (arrived || slices.Contains(gone, r.Dir) && !moved[r.Dir])
+	}
+	for _, r := range sc.repositories {
+		if isNew(r) {
+			made = append(made, r.Dir)
+		}
+	}
+	for _, r := range sc.repositories {
+		if isNew(r) && !inside(made, r.Dir) {
+			change := version.Change{Path: version.GitPath(r.ID, ""), Before: absent, After: version.State{Kind: version.Repository, Text: r.digest}}
+			if _, birth, _ := inodeAndBirth(r.Dir); birth != 0 && birth < sc.previous*1000-tick(birth) && !slices.Contains(gone, r.Dir) {
+				change.Doubt = movedIn
+			}
+			sc.add(change, 0)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"plugdeck/plugins/ops-history/internal/version"
 )
@@ -133,4 +134,12 @@ func pair(old, current []entry, visit func(old, current *entry)) {
 			old, current = old[1:], current[1:]
 		}
 	}
+}
+
+// tick is more than the step of the clock that gave a file its time, in nanoseconds.
+func tick(changed int64) int64 {
+	if changed%int64(10*time.Millisecond) == 0 {
+		return int64(2 * time.Second)
+	}
+	return int64(50 * time.Millisecond)
 }

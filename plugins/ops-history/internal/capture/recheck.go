@@ -51,7 +51,7 @@ func (s *Store) recheckSoon(r request) {
 func (s *Store) recheck(r request) error {
 	s.rechecks.running.RLock()
 	defer s.rechecks.running.RUnlock()
-	ctx, cancel := context.WithTimeout(s.rechecks.ctx, slice)
+	ctx, cancel := context.WithTimeout(s.rechecks.ctx, snapshotStep)
 	defer cancel()
 	if err := ctx.Err(); err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
+	"plugdeck/sdk/sqlite"
 )
 
 // namedRoot begins the name of the listing that one command has of the paths which it
@@ -265,4 +266,53 @@ func (sc *scan) shown(names []string) []string {
 		whole[i] = sc.absolute(name)
 	}
 	return whole
+}
+
+// look scans a place, and gives what changed to the commands that were running.
+func (s *Store) look(ctx context.Context, r request) (*scan, error) {
+	unlock, err := s.Lock(ctx, r.project)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	r.tree = s.takeTree(r)
+	defer s.keepTree(r.key, r.tree)
+	sc, err := s.scan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.record(ctx, sc); err != nil {
+		return nil, err
+	}
+	if r.opening != nil || !r.hurried {
+		return sc, s.disk.flush()
+	}
+	// What a command has just written is still in its files, so the hook after it need not wait for the disk.
+	s.disk.flushSoon()
+	if sc.provisional() {
+		s.recheckSoon(r)
+	}
+	return sc, nil
+}
+
+// record commits a scan.
+func (s *Store) record(ctx context.Context, sc *scan) error {
+	opening := sc.opening
+	err := sqlite.Transact(ctx, s.db, func(tx *sql.Tx) error {
+		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx)); err != nil || opening == nil {
+			return err
+		}
+		if opening.Started = sc.ended; sc.waiting > 0 {
+			opening.note(fmt.Sprintf("Not covered: %d files had not been read when the command began.", sc.waiting))
+		}
+		return opening.save(ctx, tx)
+	})
+	if err != nil {
+		return err
+	}
+	sc.tree.committed(sc)
+	if sc.stored || len(sc.deltas) > 0 || len(sc.gitWrites) > 0 {
+		s.disk.needed.Store(true)
+	}
+	return nil
 }

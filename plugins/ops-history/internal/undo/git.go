@@ -3,7 +3,6 @@ package undo
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -246,67 +245,6 @@ func itemsAfter(ctx context.Context, folder gitstate.Folder, changes []gitstate.
 		items[change.Item] = change.After
 	}
 	return items
-}
-
-// checkedOutElsewhere describes the branches that would move under a worktree in which the operations did not run.
-func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflicts []string) {
-	if _, err := os.Stat(filepath.Join(r.source.Dir, "worktrees")); err != nil || r.intent == Create {
-		return nil
-	}
-	places, _ := r.source.CheckedOut(ctx) // Git has just read this repository.
-	for _, change := range r.Changes {
-		place := places[change.Item]
-		ranThere := func(step history.Step) bool {
-			return step.Op.Project == place || slices.ContainsFunc(commandOf(step.Op).Dirs,
-				func(dir string) bool { return project.Root(dir) == place })
-		}
-		marker := p.file(filepath.Join(place, ".git"))
-		if goes := planned(marker) && marker.Target.Kind == version.Absent; place == "" || place == r.Worktree || goes {
-			continue
-		}
-		losesBranch := change.After == "" && !p.switchesBack[place]
-		if losesBranch || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
-			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
-		}
-	}
-	return conflicts
-}
-
-// checkWorktree notes where the rollback leaves HEAD in the worktrees of a repository. An index or a
-// HEAD that goes back while the commit under it has moved on would show that commit as undone.
-func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
-	if !r.wanted() || r.intent == Delete {
-		return
-	}
-	var first *history.Operation
-	for _, steps := range r.steps {
-		if op := steps[0].Op; first == nil || op.At < first.At {
-			first = op
-		}
-	}
-	own, common := r.source.Dir, r.source.Dir
-	if r.Worktree != first.Project {
-		if own, common = project.GitDirs(first.Project); own == "" || project.Resolve(common) != r.Dir {
-			return
-		}
-	} else if r.source.Linked() {
-		_, common = project.GitDirs(first.Project)
-	}
-	var together []gitstate.Change
-	for _, other := range p.Repositories {
-		if other == r || other.intent == Restore && (other.Dir == project.Resolve(own) || other.Dir == project.Resolve(common)) {
-			together = append(together, other.Changes...)
-		}
-	}
-	branch, commit := itemsAfter(ctx, gitstate.Folder{Dir: own}, together, gitstate.Head, gitstate.Stash).Resolve()
-	p.heads[first.Project] = capture.Head{Branch: cmp.Or(branch, capture.Detached), Commit: commit}
-	dependsOnHead := slices.ContainsFunc(r.Changes, func(c gitstate.Change) bool {
-		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
-	})
-	if dependsOnHead && first.Head != "" && first.Head != commit && r.Reason == "" {
-		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and someone else has moved it to %.7s",
-			first.Head, first.ID, commit))
-	}
 }
 
 // makeRoom deals with whatever stands where a repository comes back.

@@ -1,101 +1,15 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/wording"
-	"plugdeck/sdk/project"
 )
-
-// involved returns the numbers of the operations that changed the plan's files, and of those that changed its repositories.
-func (p *Plan) involved(steps selection) (withFiles, withGit map[int64]bool) {
-	withFiles, withGit = map[int64]bool{}, map[int64]bool{}
-	for _, list := range steps.files {
-		// What was made and removed again, or changed and put back, is the same on every branch.
-		if len(list) > 1 && list[0].Before.Complete() && list[0].Before == list[len(list)-1].After {
-			continue
-		}
-		for _, step := range list {
-			withFiles[step.Op.N] = true
-		}
-	}
-	for _, r := range p.Repositories {
-		for _, list := range r.steps {
-			for _, step := range list {
-				withGit[step.Op.N] = true
-			}
-		}
-	}
-	return withFiles, withGit
-}
-
-// checkHead compares where git's HEAD is going to be with where it stood before the operations.
-func (p *Plan) checkHead(ctx context.Context, steps selection) {
-	withFiles, withGit := p.involved(steps)
-	heads, explained := maps.Clone(p.heads), map[string]bool{}
-	var switched, moved string
-	for _, op := range p.Operations {
-		if explained[op.Project] || !withFiles[op.N] && !withGit[op.N] || !slices.Contains(p.Roots, op.Project) {
-			continue
-		}
-		// Once an operation has changed git's state, later ones may well have seen HEAD somewhere else.
-		if explained[op.Project] = withGit[op.N]; len(withFiles) == 0 {
-			continue
-		}
-		if _, known := heads[op.Project]; !known {
-			heads[op.Project] = capture.ReadHead(ctx, op.Project)
-		}
-		head := heads[op.Project]
-		if op.Branch != "" && head.Branch != "" && op.Branch != head.Branch {
-			switched = cmp.Or(switched, fmt.Sprintf("git was on the branch %s before %s and is now on %s", op.Branch, op.ID, head.Branch))
-		}
-		if op.Head != "" && head.Commit != "" && op.Head != head.Commit {
-			moved = cmp.Or(moved, fmt.Sprintf("git's HEAD has moved from %s to %s, and stays there.", op.Head, head.Commit))
-		}
-	}
-	if moved != "" {
-		p.Notes = append(p.Notes, moved)
-	}
-	if switched != "" {
-		p.block(switched, "switch back first")
-	}
-}
-
-// noteNestedHeads names the submodules and nested repositories whose HEAD someone else has moved
-// since an operation changed their files. Git logs each move.
-func (p *Plan) noteNestedHeads(steps stepLists) {
-	since := map[string]int64{}
-	for _, f := range p.Files {
-		if changes := steps[f.Path]; f.Writes() && len(changes) > 0 {
-			for dir := filepath.Dir(f.Path); len(dir) > len(f.Root) && !slices.Contains(p.Roots, dir); dir = filepath.Dir(dir) {
-				since[dir] = min(cmp.Or(since[dir], math.MaxInt64), changes[0].Op.At)
-			}
-		}
-	}
-	var moved []string
-	for dir, at := range since {
-		restored := slices.ContainsFunc(p.Repositories, func(r *Repository) bool { return r.Worktree == dir })
-		if own, _ := project.GitDirs(dir); own != "" && !restored {
-			if log, err := os.Stat(filepath.Join(own, "logs", "HEAD")); err == nil && log.ModTime().UnixMicro() > at {
-				moved = append(moved, dir)
-			}
-		}
-	}
-	if len(moved) > 0 {
-		p.Notes = append(p.Notes, "git's HEAD has moved in "+wording.Some(moved)+", and stays as it is: only working files change.")
-	}
-}
 
 // checkUnseen stops a rollback that would leave whatever an uncaptured command did.
 func (p *Plan) checkUnseen() {

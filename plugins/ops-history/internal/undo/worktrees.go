@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,26 +77,6 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 		own[""] = slices.Insert(own[""], 0, step)
 	}
 	return true, nil
-}
-
-// headMovedSince reports whether the HEAD of an added worktree has left the place where the operations
-// left it. A commit that has been undone since does not count. shared and own are the operations'
-// steps in the repository and in the worktree's own git folder.
-func (p *Plan) headMovedSince(ctx context.Context, worktree gitstate.Folder, shared, own stepLists) bool {
-	log, err := os.Stat(filepath.Join(worktree.Dir, "logs", "HEAD"))
-	if err != nil || log.ModTime().UnixMicro() <= p.Operations[len(p.Operations)-1].Ended {
-		return false
-	}
-	leftAt, switched := worktree.HeadLog(ctx)
-	head := capture.ReadHead(ctx, worktree.Worktree)
-	steps := shared[gitstate.Branches+head.Branch]
-	if head.Branch == capture.Detached {
-		steps = own[gitstate.Head]
-	}
-	if len(steps) > 0 {
-		leftAt = steps[len(steps)-1].After.Text
-	}
-	return switched || head.Commit == "" || head.Commit != leftAt
 }
 
 func madeBy(op *history.Operation, path string, state version.State) history.Step {
