@@ -23,7 +23,7 @@ const (
 	longestCommand = 15 * time.Minute
 	// slack covers the time that a hook takes to start.
 	slack = 5 * time.Second
-	// manyDeltas is from how many on they are most of the heap.
+	// With more than manyDeltas, the deltas are most of the heap.
 	manyDeltas = 20_000
 )
 
@@ -59,9 +59,7 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx) error {
 			claimed = claimed || writes && command.Ended == sc.ended
 			continue
 		}
-		// An agent that starts a command is not still waiting for its last one.
-		superseded := sc.opening != nil && sc.opening.Session == command.Session && sc.opening.Agent == command.Agent
-		claimed = claimed || writes && !superseded && sc.began-command.Started < longestCommand.Microseconds()
+		claimed = claimed || writes && sc.mayBeRunning(&command)
 		staying = true
 	}
 	if !claimed {
@@ -76,6 +74,12 @@ func (sc *scan) attribute(ctx context.Context, tx *sql.Tx) error {
 		return rows.Run(ctx, tx, forgetListing(sc.key)...)
 	}
 	return rows.Run(ctx, tx, rows.Do(`DELETE FROM deltas WHERE root = ?`, sc.key))
+}
+
+// mayBeRunning judges a command that has not been reported. An agent that starts a command is not still waiting for its last one.
+func (sc *scan) mayBeRunning(command *Record) bool {
+	superseded := sc.opening != nil && sc.opening.Session == command.Session && sc.opening.Agent == command.Agent
+	return !superseded && sc.began-command.Started < longestCommand.Microseconds()
 }
 
 // keepDeltas stores the deltas for the commands that are still running.

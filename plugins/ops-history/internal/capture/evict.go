@@ -54,8 +54,8 @@ func (s *Store) spareVersions(ctx context.Context, pinned string, before int64) 
 		return nil, err
 	}
 	needed, neededErr := s.needed(ctx, pinned)
-	standing, standingErr := s.standing(ctx)
-	if err := errors.Join(neededErr, standingErr); err != nil {
+	later, laterErr := s.laterVersions(ctx)
+	if err := errors.Join(neededErr, laterErr); err != nil {
 		return nil, err
 	}
 	type row struct {
@@ -65,7 +65,7 @@ func (s *Store) spareVersions(ctx context.Context, pinned string, before int64) 
 	var spare []candidate
 	err := rows.Each(ctx, s.db, func(r *row) []any { return []any{&r.n, &r.size, &r.used, &r.hash} }, func(r row) error {
 		if len(r.hash) == len(version.Hash{}) && !needed[version.Hash(r.hash)] {
-			newer, known := standing[version.Hash(r.hash)]
+			newer, known := later[version.Hash(r.hash)]
 			r.newer, r.last = max(newer, 1), known && newer == 0
 			if r.last {
 				r.newer = 0
@@ -77,23 +77,23 @@ func (s *Store) spareVersions(ctx context.Context, pinned string, before int64) 
 	return spare, err
 }
 
-// standing returns, for each content that a record names, how many later versions its file has had.
+// laterVersions returns, for each content that a record names, how many later versions its file has had.
 // A content that several files had gets the least.
-func (s *Store) standing(ctx context.Context) (map[version.Hash]int64, error) {
-	standing, later := map[version.Hash]int64{}, map[string]int64{}
+func (s *Store) laterVersions(ctx context.Context) (map[version.Hash]int64, error) {
+	byHash, byPath := map[version.Hash]int64{}, map[string]int64{}
 	note := func(path string, state version.State) {
-		if newer, known := standing[state.Hash]; state.Read() && (!known || later[path] < newer) {
-			standing[state.Hash] = later[path]
+		if newer, known := byHash[state.Hash]; state.Read() && (!known || byPath[path] < newer) {
+			byHash[state.Hash] = byPath[path]
 		}
 	}
 	err := rows.Each(ctx, s.db, changeFields, func(c version.Change) error {
 		if note(c.Path, c.After); c.After.HasContent() {
-			later[c.Path]++
+			byPath[c.Path]++
 		}
 		note(c.Path, c.Before)
 		return nil
 	}, `SELECT `+changeColumns+` FROM captures JOIN changes ON capture = id WHERE path LIKE '/%' ORDER BY ended DESC`)
-	return standing, err
+	return byHash, err
 }
 
 func (s *Store) needed(ctx context.Context, pinned string) (map[version.Hash]bool, error) {

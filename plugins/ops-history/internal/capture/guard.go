@@ -35,7 +35,7 @@ type guard struct {
 	judge  disposable.Judge
 	// all are the command's targets, and left those that no scan has covered yet.
 	all, left targets
-	// guessed says that the command may spare some of them.
+	// guessed says that the command may spare some of the targets.
 	guessed bool
 	unkept  []Unkept
 }

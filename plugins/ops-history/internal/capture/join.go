@@ -79,8 +79,9 @@ func clearMovesBetweenPlaces(changes []version.Change) {
 			continue
 		}
 		after := change.After
-		if left[after.Hash] || after.Kind == version.Repository && leftRepository ||
-			after.Kind == version.File && !after.Read() && leftSize(after.Size) {
+		sameRepository := after.Kind == version.Repository && leftRepository
+		sameSize := after.Kind == version.File && !after.Read() && leftSize(after.Size)
+		if left[after.Hash] || sameRepository || sameSize {
 			changes[i].Doubt = ""
 		}
 	}

@@ -183,7 +183,7 @@ func (sc *scan) addMoves(moves []move) {
 			sc.moved = append(sc.moved, m.from.name+" to "+m.to.name)
 		}
 	}
-	found.mirror(revealed, hidden)
+	found.addUnseenEnds(revealed, hidden)
 	maps.DeleteFunc(sc.lost, func(name string, _ *entry) bool { return version.Nearest(whole, path.Join(sc.root, name)) != "" })
 }
 
@@ -202,9 +202,9 @@ func (s *deltaSet) at(name string, before, after version.State) *delta {
 	return &s.deltas[s.index[name]]
 }
 
-// mirror adds the side that the scan cannot see of a folder that is ignored at only
-// one end of its move. Each map leads from the end that it saw to the other.
-func (s *deltaSet) mirror(revealed, hidden map[string]string) {
+// addUnseenEnds deals with the moves of folders that are left out at only one end. The scan has seen their
+// files at one end, and this adds the deltas at the other. Each map leads from the end that it saw to the other.
+func (s *deltaSet) addUnseenEnds(revealed, hidden map[string]string) {
 	for i, d := range slices.Clone(s.deltas) {
 		if dir := version.Nearest(revealed, path.Dir(d.Path)); dir != "" && d.From == "" && d.Before == absent {
 			if s.deltas[i].Doubt = ""; d.changed > s.previousEnd {
@@ -225,7 +225,7 @@ func (s *deltaSet) mirror(revealed, hidden map[string]string) {
 	}
 }
 
-// throughMoves gives what several scans saw moving the place where the first saw it leave.
+// throughMoves shortens a move that several scans saw in stages, so that its From is where it was at first.
 func throughMoves(deltas []delta) []delta {
 	if len(deltas) == 0 || deltas[0].time == deltas[len(deltas)-1].time {
 		return deltas

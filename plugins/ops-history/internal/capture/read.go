@@ -24,7 +24,7 @@ const (
 	maxBusyFile = 1 << 20
 )
 
-// read stores the contents of the files that the walk asked for, until the scan has had enough.
+// read stores the contents of the files that the walk asked for, until the scan is told to stop.
 func (s *Store) read(ctx context.Context, sc *scan) error {
 	queue, err := s.queue(ctx, sc)
 	if err != nil {

@@ -85,7 +85,8 @@ func (s *Store) register(ctx context.Context, folder gitstate.Folder) (*Reposito
 		return nil, nil // It has just been removed.
 	}
 	known, err := rows.First(ctx, s.db, (*Repository).fields, selectRepositories+`identity = ?`, identity)
-	if err != nil || known != nil && known.Dir == folder.Dir && (folder.Worktree == "" || known.Worktree == folder.Worktree) {
+	isCurrent := known != nil && known.Dir == folder.Dir && (folder.Worktree == "" || known.Worktree == folder.Worktree)
+	if err != nil || isCurrent {
 		return known, err
 	}
 	// Two windows may meet it at once, and must agree on its id.

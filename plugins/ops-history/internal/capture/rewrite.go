@@ -37,7 +37,7 @@ func (s *Store) NoteRewrite(ctx context.Context, limits Limits, session, agent s
 		session, agent)
 }
 
-// Rewrites does that for every agent that has worked lately, and returns those that have not been adopted.
+// Rewrites is [Store.NoteRewrite] for every agent that has worked lately. It returns the rewrites that no edit has adopted.
 func (s *Store) Rewrites(ctx context.Context, limits Limits) ([]Rewrite, error) {
 	const last = `ended > ? AND NOT EXISTS (SELECT 1 FROM captures later
 		WHERE later.session = captures.session AND later.agent = captures.agent AND later.started > captures.started)`
@@ -54,7 +54,8 @@ func (s *Store) noteRewrites(ctx context.Context, limits Limits, condition strin
 	for _, edit := range edits {
 		state, content, failure := s.take(ctx, edit.path, limits.FileSize, edit.after.Hash)
 		var stat unix.Stat_t
-		if failure != nil || state == edit.after || state.Kind != version.File || !state.Read() || unix.Lstat(edit.path, &stat) != nil {
+		isRewritten := state != edit.after && state.Kind == version.File && state.Read()
+		if failure != nil || !isRewritten || unix.Lstat(edit.path, &stat) != nil {
 			continue
 		}
 		changed := stat.Ctim.Nano() / 1000

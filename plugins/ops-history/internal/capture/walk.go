@@ -149,7 +149,7 @@ func (w *walker) visit(ctx context.Context, dir string, around surroundings) err
 	return nil
 }
 
-// pass goes through a folder that is as its summary says.
+// pass counts a folder from its summary, without a look at the disk, and goes on into the folders in it.
 func (w *walker) pass(ctx context.Context, dir string, known *summary, ignored bool) error {
 	if err := w.tally(dir, known, ignored, known.size); err != nil {
 		return err

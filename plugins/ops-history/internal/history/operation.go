@@ -183,6 +183,7 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 			op.Subject, op.Input = hooked.Subject, hooked.Input
 		}
 	}
+	// A transcript's result says more than a hook's.
 	richer := other.Result != "" && (op.Result == "" || known.Hooked && !other.Hooked)
 	if other.Status != transcript.Unknown && (op.Status == transcript.Unknown || richer) {
 		op.Outcome = other.Outcome

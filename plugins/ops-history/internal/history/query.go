@@ -105,7 +105,8 @@ func (x *Index) GitChanges(ctx context.Context, scope Scope, limit int) ([]Opera
 
 // LastCommand returns the latest command that ended with an exit code, or nil.
 func (x *Index) LastCommand(ctx context.Context, scope Scope) (*Operation, error) {
-	return operationTable.first(ctx, x.db, x.narrow(ctx, scope).where().and("o.tool = ? AND o.exit_code IS NOT NULL", transcript.Bash), "ORDER BY time DESC")
+	w := x.narrow(ctx, scope).where().and("o.tool = ? AND o.exit_code IS NOT NULL", transcript.Bash)
+	return operationTable.first(ctx, x.db, w, "ORDER BY time DESC")
 }
 
 func watchedFlag() any {
@@ -120,7 +121,8 @@ func (x *Index) Repeated(ctx context.Context, op *Operation) (bool, error) {
 
 // LastFailure returns the latest command that failed, or nil.
 func (x *Index) LastFailure(ctx context.Context, scope Scope) (*Operation, error) {
-	return operationTable.first(ctx, x.db, scope.where().and("o.tool = ? AND o.status = ?", transcript.Bash, transcript.Failed), "ORDER BY at DESC, n DESC")
+	w := scope.where().and("o.tool = ? AND o.status = ?", transcript.Bash, transcript.Failed)
+	return operationTable.first(ctx, x.db, w, "ORDER BY at DESC, n DESC")
 }
 
 // LastPass returns the latest run before op of the same command in the same folder that exited 0, or nil.

@@ -218,8 +218,8 @@ func (c *copier) remove(name string) error {
 	top := filepath.Join(c.to, name)
 	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		inner := strings.TrimPrefix(path, c.to+"/")
-		isPackIndex := strings.HasPrefix(filepath.Base(path), "multi-pack-index")
-		if err != nil || entry.IsDir() || c.pruned == "" || !holdsObjects(filepath.Dir(inner)) || isPackIndex {
+		isObject := holdsObjects(filepath.Dir(inner)) && !strings.HasPrefix(filepath.Base(path), "multi-pack-index")
+		if err != nil || entry.IsDir() || c.pruned == "" || !isObject {
 			return err
 		}
 		aside := filepath.Join(c.pruned, inner)

@@ -9,7 +9,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/transcript"
 )
 
-// The client works on a file with each CRLF turned into LF, and so does this file.
+// The client edits a text with each CRLF turned into LF, so the functions here do too.
 
 // maxRegion bounds the lines around an edit that are searched for its place.
 const maxRegion = 32 << 10
@@ -119,7 +119,8 @@ func unreplace(d *transcript.Detail, after string) (string, verdict) {
 	// Straight quotes in the input also match curly ones in the file.
 	quotesLost := strings.ContainsAny(old, `"'`) && !strings.ContainsAny(updated, `"'`)
 	before := after[:at] + old + after[at+len(updated):]
-	if updated == "" || step.All || quotesLost || strings.LastIndex(after, updated) != at || !leaves(d, before, after) {
+	hasOnePlace := updated != "" && !step.All && strings.LastIndex(after, updated) == at
+	if !hasOnePlace || quotesLost || !leaves(d, before, after) {
 		return "", unclear
 	}
 	return before, proved

@@ -87,7 +87,10 @@ func (u *reversal) edit() (Rewound, bool) {
 	after := lf(u.text)
 	if u.backup.Text != nil {
 		kept := lf(*u.backup.Text)
-		if fits := leaves(d, kept, after); u.fresh || fits && (d.After == nil || d.Before != nil && lf(*d.Before) == kept) {
+		fits := leaves(d, kept, after)
+		// An edit that gives the whole new text fits any backup, so the recorded earlier text has to agree too.
+		agrees := d.After == nil || d.Before != nil && lf(*d.Before) == kept
+		if u.fresh || fits && agrees {
 			return Rewound{Version: u.backup}, fits && sameEnds(*u.backup.Text, u.text)
 		}
 	}

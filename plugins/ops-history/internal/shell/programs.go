@@ -217,7 +217,8 @@ func (w *walker) existing(list []string) []string {
 // copy follows a program that puts sources in the place of, or inside, its last operand.
 func (w *walker) copy(program string, given arguments) {
 	sources, folder := given.operands, given.values("-t", "--target-directory")
-	if len(folder) == 0 && len(sources) < 2 || program == "rsync" && strings.Contains(strings.Join(sources, ""), ":") {
+	isRemote := program == "rsync" && strings.Contains(strings.Join(sources, ""), ":")
+	if isRemote || len(folder) == 0 && len(sources) < 2 {
 		w.giveUp()
 		return
 	}

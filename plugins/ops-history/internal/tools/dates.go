@@ -2,6 +2,7 @@ package tools
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,7 +18,8 @@ func namedDay(name string, now time.Time) (day time.Time, ok bool) {
 	for back := range 8 {
 		day = time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location())
 		weekday := strings.ToLower(day.Weekday().String())
-		if back == 0 && name == "today" || back == 1 && name == "yesterday" || back > 0 && (name == weekday || name == weekday[:3]) {
+		isWeekday := back > 0 && (name == weekday || name == weekday[:3])
+		if isWeekday || back == slices.Index([]string{"today", "yesterday"}, name) {
 			return day, true
 		}
 	}

@@ -27,11 +27,7 @@ const recentChanges = 2000
 // is: one that was made and then deleted is absent both before and after.
 // It stops at a change that it cannot take back, and names the one before.
 func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
-	where := ops.Where{Session: in.Session}
-	if in.Session == "" {
-		where.Scope = ops.ScopeProject
-	}
-	scope, listing, err := v.scope(ctx, where)
+	scope, listing, err := v.scope(ctx, orProject(ops.Where{Session: in.Session}))
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +82,7 @@ func (v *view) planOne(ctx context.Context, op *history.Operation, in ops.Target
 	return v.planOperations(ctx, in, &rollback{session: op.Session, subject: subjectOf + op.ID}, []history.Operation{*op})
 }
 
-// only says which of the changes a target picks, or returns "" for all.
+// only returns a target's filter as a rollback's subject has it: a filePath, [filesOnly], or "" for none.
 func only(in ops.Target) string {
 	if in.FilePath == "" && in.Git != nil && !*in.Git {
 		return filesOnly
@@ -104,7 +100,10 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 			if r, err = plan(p, operations); errors.Is(err, errNoMatch) {
 				return false, nil
 			}
-			return err == nil && !r.AsItWas() && !r.OnlyScratch() && (!r.IsEmpty() || slices.ContainsFunc(operations, isUnseen)), err
+			if err != nil || r.AsItWas() || r.OnlyScratch() {
+				return false, err
+			}
+			return !r.IsEmpty() || slices.ContainsFunc(operations, isUnseen), nil
 		})
 		if err != nil {
 			return nil, err

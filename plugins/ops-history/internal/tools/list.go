@@ -150,7 +150,7 @@ func (v *view) listSessions(ctx context.Context, in ops.SessionsInput) (out ops.
 	if err != nil {
 		return out, err
 	}
-	scope, listing, err := v.scope(ctx, ops.Where{Scope: cmp.Or(in.Scope, ops.ScopeProject)})
+	scope, listing, err := v.scope(ctx, orProject(ops.Where{Scope: in.Scope}))
 	if err != nil {
 		return out, err
 	}

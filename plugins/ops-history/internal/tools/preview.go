@@ -163,7 +163,8 @@ func listed(plan *undo.Plan) []*undo.File {
 		next, _ := slices.BinarySearchFunc(plan.Files[i:], file.Path+"/",
 			func(f *undo.File, prefix string) int { return strings.Compare(f.Path, prefix) })
 		implied := i+next < len(plan.Files) && strings.HasPrefix(plan.Files[i+next].Path, file.Path+"/")
-		if !file.Leaves() && (!file.IsFolder() || !implied || file.Action == undo.Restore && file.Current != file.Target.State) {
+		changesMode := file.Action == undo.Restore && file.Current != file.Target.State
+		if spokenFor := file.IsFolder() && implied && !changesMode; !spokenFor && !file.Leaves() {
 			files = append(files, file)
 		}
 	}

@@ -190,7 +190,7 @@ func (v *view) changingEarlier(ctx context.Context, caller, except string) ([]hi
 	return prompts, nil
 }
 
-// changing returns a scope's recent prompts that ran a command or changed something, but for one.
+// changing returns a scope's recent prompts that changed something or may have. except is the id of one to leave out.
 func (v *view) changing(ctx context.Context, scope history.Scope, except string) ([]history.Prompt, error) {
 	scope = v.nearest(ctx, scope)
 	prompts, _, err := v.Index.Prompts(ctx, scope, history.Key{}, recentPrompts)

@@ -28,7 +28,7 @@ func (v *view) searchConversations(ctx context.Context, in ops.RecallInput) (out
 	if q.Words.Match == nil && about == (history.Period{}) {
 		return out, errNoWords
 	}
-	scope, listing, err := v.scope(ctx, ops.Where{Scope: cmp.Or(in.Scope, ops.ScopeProject)})
+	scope, listing, err := v.scope(ctx, orProject(ops.Where{Scope: in.Scope}))
 	if err != nil {
 		return out, err
 	}

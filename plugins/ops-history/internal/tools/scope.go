@@ -61,6 +61,11 @@ func (v *view) scope(ctx context.Context, where ops.Where) (scope history.Scope,
 	return scope, listing, err
 }
 
+// orProject makes the project the default, in the place of the caller's session.
+func orProject(where ops.Where) ops.Where {
+	return cmp.Or(where, ops.Where{Scope: ops.ScopeProject})
+}
+
 // nearest narrows a project's scope to the caller's linked worktree, if sessions began there. That is where "the last" is meant.
 func (v *view) nearest(ctx context.Context, scope history.Scope) history.Scope {
 	here := []string{v.call.Project}

@@ -45,10 +45,7 @@ func (v *view) runSearch(
 	} else if in.Status != "" {
 		query.Status = new(transcript.Status(in.Status))
 	}
-	if in.Where == (ops.Where{}) {
-		in.Scope = ops.ScopeProject
-	}
-	if query.Scope, *listing, err = v.scope(ctx, in.Where); err != nil {
+	if query.Scope, *listing, err = v.scope(ctx, orProject(in.Where)); err != nil {
 		return nil, nil, err
 	}
 	if query.Scope, err = during(query.Scope, in.Since, in.Until); err != nil {

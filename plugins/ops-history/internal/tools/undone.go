@@ -48,7 +48,7 @@ func (r *reach) covers(op *history.Operation) bool {
 	}
 }
 
-// reachOf returns what a rollback took back of the changes that only picks.
+// reachOf returns what a rollback took back. only is the caller's filter: a rollback that had another counts as partial.
 func (v *view) reachOf(ctx context.Context, op *history.Operation, only string) (r reach, err error) {
 	subject, itsOnly, _ := strings.Cut(op.Subject, subjectOnly)
 	r = reach{rollback: *op, from: math.MaxInt64, partly: itsOnly != "" && itsOnly != only}

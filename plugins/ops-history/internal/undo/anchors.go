@@ -11,7 +11,7 @@ import (
 )
 
 // anchors gives each path the folder from which it is reached. No link below an
-// anchor is followed, and an anchor itself is never made: a path without one is dead.
+// anchor is followed, and an anchor itself is never made, so nothing is restored where it is gone.
 type anchors struct {
 	// roots are the project and its worktrees.
 	roots []string

@@ -139,7 +139,7 @@ func (e *Engine) recover(ctx context.Context, record *capture.Record) error {
 	return nil
 }
 
-// untouched reports whether what remains, with what is foreign, is all that there was to do.
+// untouched reports whether the process died before its first change: each change is still to do, or is foreign.
 func (w *writer) untouched(todo work, foreign []string) bool {
 	waiting := map[version.Change]bool{}
 	for _, change := range slices.Concat(todo.changes, todo.git) {
@@ -165,9 +165,10 @@ func (w *writer) remaining(ctx context.Context, all work) (todo work, foreign []
 		state, err := w.observe(change.Path, max(change.Before.Size, change.After.Size))
 		// A folder passes through other modes, and a path that changes its kind is absent for a moment.
 		folder := change.Before.Kind == version.Folder || change.After.Kind == version.Folder
+		halfWay := folder && (state.Kind == version.Folder || state.Kind == version.Absent)
 		switch {
 		case err == nil && state == change.After && !readOnly(state):
-		case err == nil && (state == change.Before || folder && (state.Kind == version.Folder || state.Kind == version.Absent)):
+		case err == nil && (state == change.Before || halfWay):
 			change.Before = state
 			todo.changes = append(todo.changes, change)
 		default:

@@ -169,14 +169,14 @@ func (p *Plan) judgeDatabase(members []*File, isOpen bool) {
 			p.decide(&f.Verdict, actionFor(f.Current, f.Target.State), "")
 			f.conflict = ""
 		}
-		if !planned(f) && f.Action != Unchanged && f.Action != "" {
+		if !planned(f) && f.differs() {
 			obstacle = "it cannot be restored without " + f.Path
 		}
 		wasThere = wasThere || f.Target.Kind != version.Absent
 	}
 	for _, f := range members {
 		switch {
-		case f.Action == Unchanged || f.Action == "":
+		case !f.differs():
 		case isOpen && !wasThere:
 			f.Verdict = Verdict{Action: Skip, Reason: beingWritten}
 		case isOpen:

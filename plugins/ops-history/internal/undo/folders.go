@@ -10,14 +10,10 @@ import (
 	"plugdeck/plugins/ops-history/internal/version"
 )
 
-// planned counts a blocked file as what force would make of it, so that it blocks nothing else.
+// planned reports whether a file is written, or would be with force. Counting a blocked file
+// as written keeps it from blocking the files and folders around it too.
 func planned(f *File) bool {
 	return f != nil && f.wanted()
-}
-
-// wanted reports whether it is written, or would be with force.
-func (v *Verdict) wanted() bool {
-	return v.Writes() || v.Forceable
 }
 
 // fitFolders makes the plan possible: a file gets the folders above it, and a
@@ -97,7 +93,9 @@ func noFolder(files map[string]*File, root, path string) string {
 	obstacle := version.Obstacle(root, path)
 	for dir := range version.Above(filepath.Dir(path)) {
 		above := files[dir]
-		if dir == obstacle && (!planned(above) || above.Target.Kind != version.Folder) || planned(above) && above.Target.HasContent() {
+		becomesFolder := planned(above) && above.Target.Kind == version.Folder
+		becomesFile := planned(above) && above.Target.HasContent()
+		if dir == obstacle && !becomesFolder || becomesFile {
 			return dir + " is no longer a folder"
 		}
 	}

@@ -276,7 +276,8 @@ func (e *Engine) makeRoom(ctx context.Context, p *Plan, r *Repository) error {
 func (p *Plan) holdPlaces() {
 	files := p.byPath()
 	for _, r := range p.Repositories {
-		if r.intent != Create && r.intent != Delete || filepath.Base(r.Dir) != ".git" || !r.wanted() {
+		comesOrGoes := r.intent == Create || r.intent == Delete
+		if !comesOrGoes || filepath.Base(r.Dir) != ".git" || !r.wanted() {
 			continue
 		}
 		// The hooks and settings that a command named come and go with the folder.

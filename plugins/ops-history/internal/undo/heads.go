@@ -128,7 +128,8 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 	heads, explained := maps.Clone(p.heads), map[string]bool{}
 	var switched, moved string
 	for _, op := range p.Operations {
-		if explained[op.Project] || !withFiles[op.N] && !withGit[op.N] || !slices.Contains(p.Roots, op.Project) {
+		isInvolved := withFiles[op.N] || withGit[op.N]
+		if explained[op.Project] || !isInvolved || !slices.Contains(p.Roots, op.Project) {
 			continue
 		}
 		// Once an operation has changed git's state, later ones may well have seen HEAD somewhere else.

@@ -62,7 +62,7 @@ func (p *Plan) addMoves() {
 	p.setFiles(m.files)
 }
 
-// refuseCarried refuses the files that were both changed, and moved where no capture follows them.
+// refuseCarried refuses each file that one operation changed and another moved along with an uncaptured folder.
 func (m *mover) refuseCarried() {
 	for i, l := range m.trail {
 		for path, change := range l.changes {
@@ -71,7 +71,8 @@ func (m *mover) refuseCarried() {
 				continue
 			}
 			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
-			if id := m.trail.carrier(i, path); id != "" && (!stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i])) {
+			wasCarried := func() bool { return !stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i]) }
+			if id := m.trail.carrier(i, path); id != "" && wasCarried() {
 				m.refuse(&f.Verdict, l.op.ID+" changed it, and "+id+" moved it with a folder that is not captured: "+
 					"take them back one by one, the later first")
 			}
@@ -135,6 +136,7 @@ func (f *File) looksUnchanged() bool {
 	return f.uncovered && f.Current.Kind != version.Absent && f.Current.Size == f.Target.Size
 }
 
+// consider notes the move of a path back to its origin, unless the plan restores the origin from a capture.
 func (m *mover) consider(path string, o origin, leftover bool) {
 	root := m.anchors.of(path)
 	if m.Pattern.Text != "" && !m.Pattern.Names(root, o.path) {
@@ -168,8 +170,10 @@ func (m *mover) isTaken(root, path string) bool {
 		return true
 	}
 	occupant, _ := m.Twins.Identify(root, path, 0)
-	replaced := home != nil && home.Current.Read() && home.conflict == "" && home.Action != Blocked && home.Action != Unchanged
-	return occupant.Kind != version.Absent && !replaced && (leaving == nil || leaving.obstacle != "")
+	isKept := home != nil && home.Current.Read() && home.conflict == ""
+	replaced := isKept && home.Action != Blocked && home.Action != Unchanged
+	movesAway := leaving != nil && leaving.obstacle == ""
+	return occupant.Kind != version.Absent && !replaced && !movesAway
 }
 
 // obstacle returns why a move cannot be made, or "".

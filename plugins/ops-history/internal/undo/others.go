@@ -171,7 +171,8 @@ func (p *Plan) scratchFiles(steps stepLists) map[*File]bool {
 		own := steps[f.Path]
 		// What was moved in from there has to go back, or no copy of it would be left.
 		isMoved := f.Action == Move || f.Current.Inode != 0 || f.Target.Size > 0 && leaving[f.Target.Hash]
-		if f.Root == "" || own == nil || !p.IsOutside(f.Path) || isMoved || f.Action == Unchanged || f.Action == "" {
+		isOutside := f.Root != "" && p.IsOutside(f.Path)
+		if own == nil || !isOutside || isMoved || !f.differs() {
 			continue
 		}
 		repository, _ := project.GitDirs(project.Root(f.Root))

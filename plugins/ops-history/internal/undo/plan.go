@@ -64,7 +64,17 @@ type Verdict struct {
 
 // Writes reports whether the rollback changes it.
 func (v *Verdict) Writes() bool {
-	return v.Action == Restore || v.Action == Merge || v.Action == Create || v.Action == Delete || v.Action == Move
+	return slices.Contains([]Action{Restore, Merge, Create, Delete, Move}, v.Action)
+}
+
+// wanted reports whether it is written, or would be with force.
+func (v *Verdict) wanted() bool {
+	return v.Writes() || v.Forceable
+}
+
+// differs reports whether it is not as it was, whether or not it can be put back.
+func (v *Verdict) differs() bool {
+	return v.Action != Unchanged && v.Action != ""
 }
 
 // File is the plan for one path.

@@ -68,7 +68,8 @@ func inode(path string) uint64 {
 	return info.Sys().(*syscall.Stat_t).Ino
 }
 
-// lifted is the same in both directions. It is in the nearest folder that holds both ends, which stays.
+// lifted returns the temporary name of a rename, which its inverse has too. It is in the
+// nearest folder that holds both ends, since the rollback cannot remove that one.
 func (w *writer) lifted(r rename) string {
 	dir := filepath.Dir(r.from)
 	for !project.Contains(dir, filepath.Dir(r.to)) {

@@ -50,7 +50,8 @@ func (w *writer) canStageApart(dir string) bool {
 
 // stage writes a step's new content under a temporary name.
 func (w *writer) stage(ctx context.Context, s *step, flush bool) error {
-	if !s.After.HasContent() || s.After.Kind == s.Before.Kind && s.After.Hash == s.Before.Hash || w.resuming && w.reuseStaged(s) {
+	hasNewContent := s.After.HasContent() && (s.After.Kind != s.Before.Kind || s.After.Hash != s.Before.Hash)
+	if !hasNewContent || w.resuming && w.reuseStaged(s) {
 		return nil
 	}
 	// The nearest folder that exists is on the same file system as the file will be.

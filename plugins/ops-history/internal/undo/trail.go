@@ -118,8 +118,8 @@ func (t trail) unread() []string {
 	return slices.Compact(paths)
 }
 
-// carrier returns the operation that moved a file which the one at index i changed,
-// inside a folder that is not captured. Its changes do not follow it there.
+// carrier returns the id of an operation that moved an uncaptured folder, if the operation at index i
+// changed a path in that folder. The move has no change for that path, so its steps cannot be followed.
 func (t trail) carrier(i int, path string) string {
 	for j, l := range t {
 		if _, known := l.changes[path]; known || len(l.left) == 0 {
@@ -127,7 +127,9 @@ func (t trail) carrier(i int, path string) string {
 		}
 		for at := range version.Above(path) {
 			change := l.at(at)
-			if j < i && change.From != "" && change.After.Kind == version.Opaque || j > i && l.left[at] != "" && change.Before.Kind == version.Opaque {
+			arrivedEarlier := j < i && change.From != "" && change.After.Kind == version.Opaque
+			leftLater := j > i && l.left[at] != "" && change.Before.Kind == version.Opaque
+			if arrivedEarlier || leftLater {
 				return l.op.ID
 			}
 		}

@@ -16,7 +16,7 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// manyFiles is from how many on it is quicker to flush the whole disk than each file.
+// With manyFiles or more, it is quicker to flush the whole disk than each file.
 const manyFiles = 200
 
 // writer changes files, only ever through an [os.Root] of their anchor.
@@ -138,7 +138,7 @@ func (w *writer) write(ctx context.Context, todo work) (err error) {
 // phase is one stage of a rollback. The next begins only when it is done.
 type phase func(context.Context) error
 
-// each returns a phase that works on some items together. More than one is for what waits on the disk.
+// each returns a phase that works on every item, with up to together of them at once.
 func each[T any](items []T, together int, do func(T) error) phase {
 	return func(ctx context.Context) error {
 		group, failed := errgroup.WithContext(ctx)

@@ -114,7 +114,8 @@ func (s *State) Scan(value any) error {
 	mode, modeErr := strconv.ParseUint(fields[1], 8, 32)
 	size, sizeErr := strconv.ParseInt(fields[2], 10, 64)
 	hash, hashErr := hex.DecodeString(fields[3])
-	if len(fields[0]) != 1 || cmp.Or(modeErr, sizeErr, hashErr, inodeErr) != nil || len(hash) != 0 && len(hash) != sha256.Size {
+	hashFits := len(hash) == 0 || len(hash) == sha256.Size
+	if len(fields[0]) != 1 || !hashFits || cmp.Or(modeErr, sizeErr, hashErr, inodeErr) != nil {
 		return fmt.Errorf("the stored file state %q is damaged", text)
 	}
 	s.Kind, s.Mode, s.Size, s.Inode = Kind(fields[0][0]), fs.FileMode(mode), size, inode
