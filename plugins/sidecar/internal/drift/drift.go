@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/sidecar/internal/finding"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
@@ -58,6 +59,8 @@ type answer struct {
 	commit *repo.Commit
 	// doubtful says that the reference may mean something other than the target.
 	doubtful bool
+	// isSource says that the target was a path of source code, which no program makes when it runs.
+	isSource bool
 	// asserted says that the reference fails unless its target exists.
 	asserted          bool
 	message, evidence string
@@ -102,7 +105,7 @@ type checker struct {
 	librariesAt      func(*repo.Commit) map[string]Target
 	manifest         func(version) *manifest.Manifest
 	pins             func(version) []pin
-	declarations     func(version) map[string]bool
+	declarations     func(version) map[string]declarations.Kind
 	anchors          func(file string) map[string]bool
 	holder           func(name) string
 	isExtension      func(string) bool
@@ -120,7 +123,7 @@ func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Mani
 	c.origin, c.passages, c.additions = lazy.Memo(c.findOrigin), lazy.Memo(c.findPassages), lazy.Memo(c.readAdditions)
 	c.manifestsAt, c.librariesAt, c.pins = lazy.Memo(c.readManifests), lazy.Memo(c.readLibraries), lazy.Memo(c.readPins)
 	c.manifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
-	c.declarations = lazy.Memo(func(v version) map[string]bool { return declaredIn(v.file, c.read(v)) })
+	c.declarations = lazy.Memo(func(v version) map[string]declarations.Kind { return declaredIn(v.file, c.read(v)) })
 	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
 	c.holder, c.isExtension = lazy.Memo(c.findHolder), lazy.Memo(c.findExtension)
 	c.exists, c.endingIn, c.deletedDocuments = lazy.Memo(tree.Exists), lazy.Memo(c.findEndingIn), lazy.Memo(c.findDeletedDocuments)

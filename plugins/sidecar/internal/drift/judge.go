@@ -18,10 +18,12 @@ import (
 type situation int
 
 const (
-	// brokeLater means that the file named the target before it went, and does not tell of that.
+	// brokeLater means that the file named the target before it went.
 	brokeLater situation = iota
-	// writtenAfter means that the target had gone when the file named it, or that its words may tell of the removal.
+	// writtenAfter means that the target had gone when the file named it.
 	writtenAfter
+	// toldOf means that the words around the reference may tell of the removal.
+	toldOf
 	// neverThere means that history does not know the target.
 	neverThere
 )
@@ -32,9 +34,9 @@ type syntax int
 const (
 	// asserted is a link, an import or a runner's target. Each fails unless its target exists.
 	asserted syntax = iota
-	// run is a name in a command that is there to be run: in a block, or at the head of an entry.
-	run
-	// mentioned is a name in a sentence, a list or a diagram, which may say anything of it.
+	// listed is a name in a command that is there to be run, or the name that an entry is about.
+	listed
+	// mentioned is a name in a sentence, which may say anything of it.
 	mentioned
 	// vague is a name that may mean something else, or that stands in a template.
 	vague
@@ -42,40 +44,60 @@ const (
 
 // isStale judges a reference whose target is not there. What it does not call stale is a suspect.
 var isStale = [...][4]bool{
-	//             asserted, run, mentioned, vague
+	//             asserted, listed, mentioned, vague
 	brokeLater:   {true, true, true, false},
 	writtenAfter: {true, true, false, false},
+	toldOf:       {true, false, false, false},
 	neverThere:   {true, false, false, false},
 }
 
-// saysRemoved is the only wording that is read. Once a stale line has been rewritten, history cannot tell whether that mended it.
-var saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|previously|used to)\b`)
+// These two are the only wording that is read, where history cannot tell.
+var (
+	// saysRemoved decides whether a line was mended when it was rewritten after a removal.
+	saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|previously|used to)\b`)
+	// denies matches what stands before a name that a line warns against, which is as true once that has gone.
+	denies = lazy.Regexp("(?i)\\b(not|no|never|instead of|rather than)[ *`]+$")
+)
 
-func (c *checker) situation(r reference, a answer) situation {
+func (r reference) isDenied() bool {
+	before, _ := r.around()
+	return denies().MatchString(before)
+}
+
+// situation returns the row for a reference. A diagram that also names what was never there may show some other project.
+func (c *checker) situation(r reference, a answer, isAmongUnseen bool) situation {
 	if a.state == neverSeen {
 		return neverThere
 	}
 	o := c.origin(r)
 	before, after := r.around()
-	// New words may tell of the removal, and a plain word may have another sense among them.
-	mayMeanOther := o.phrase == a.commit || r.isFarIn() || saysRemoved().MatchString(before+after) ||
-		r.Kind == mention.Dependency && r.Setting == mention.InProse
-	if o.phrase.Includes(a.commit) && (mayMeanOther || o.first.Includes(a.commit)) {
+	switch {
+	case r.isDenied():
+		return toldOf
+	case !o.phrase.Includes(a.commit):
+		return brokeLater
+	case o.phrase == a.commit, saysRemoved().MatchString(r.Block.Lead + before + after):
+		return toldOf
+	case o.first.Includes(a.commit) && isAmongUnseen && r.Setting == mention.InDiagram:
+		return neverThere
+	case o.first.Includes(a.commit):
 		return writtenAfter
+	case r.isFarIn(), r.Kind == mention.Dependency && r.Setting == mention.InProse:
+		return toldOf // Among new words, a plain one may have another sense.
 	}
 	return brokeLater
 }
 
 func (c *checker) syntax(r reference, a answer) syntax {
-	switch isProgram := r.Leads && strings.HasPrefix(r.Text, "./"); {
+	switch {
 	case c.mayHaveMoved(r, a), a.state == neverSeen && !r.file.DescribesProject():
 		return vague
 	case a.asserted:
 		return asserted
-	case a.doubtful, c.isSpelledOut(r) && !isProgram, !r.file.DescribesProject() && c.mayBeMadeUp(r, a):
+	case a.doubtful, !a.isSource && c.isSpelledOut(r), !r.file.DescribesProject() && c.mayBeMadeUp(r, a):
 		return vague
-	case r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item), isProgram:
-		return run
+	case r.Leads, r.Setting == mention.InCommand && (r.Block.Fenced || r.Block.Item):
+		return listed
 	}
 	return mentioned
 }
@@ -106,23 +128,31 @@ func (c *checker) isSpelledOut(r reference) bool {
 	})
 }
 
-// mayBeMadeUp reports whether a file that describes a piece of work may mean to name what is not there. A plan
-// names what it will make, and a block shows what the output should look like. A skill that has been edited
-// since its target went may be the one that installs it.
+// mayBeMadeUp reports whether a file that describes a piece of work may mean to name what is not there.
 func (c *checker) mayBeMadeUp(r reference, a answer) bool {
-	changes := c.history().Changes(r.file.Path)
-	isEditedSince := len(changes) > 0 && a.commit != nil && changes[0].Commit.Includes(a.commit)
-	return r.file.Kind == instructions.Plan || r.Block.Fenced && r.Setting != mention.InCommand || isEditedSince
+	switch changes := c.history().Changes(r.file.Path); {
+	case r.file.Kind == instructions.Plan, r.Kind == mention.Path && !a.isSource:
+		return true // A plan names what it will make, and a document or a folder of them may be the output.
+	case r.Block.Fenced && r.Setting != mention.InCommand, r.Kind == mention.Version:
+		return true // A block shows what the output should look like, and a version dates some advice.
+	case len(changes) > 0 && a.commit != nil && changes[0].Commit.Includes(a.commit):
+		return true // A skill that has been edited since its target went may be the one that installs it.
+	}
+	return c.isSpelledOut(r)
 }
 
 func (c *checker) judge(answers []answer) *Result {
 	result := &Result{}
 	// A diagram's entries are not reported under a folder that is.
 	reportedFolder := map[*markdown.Block]string{}
+	hasUnseen := map[*markdown.Block]bool{}
+	for i, r := range c.references {
+		hasUnseen[r.Block] = hasUnseen[r.Block] || answers[i].state == neverSeen
+	}
 	for i, r := range c.references {
 		a, isPlan := answers[i], r.file.Kind == instructions.Plan
 		for _, target := range a.targets {
-			if !isPlan && !r.file.Exempts(r.Start) {
+			if !isPlan && !r.file.Exempts(r.Start) && !r.isDenied() {
 				result.Bindings = append(result.Bindings, Binding{r.file.Path, r.file.LineAt(r.Start), r.Text, target})
 			}
 		}
@@ -134,7 +164,7 @@ func (c *checker) judge(answers []answer) *Result {
 			continue
 		}
 		// A skill, a command, an agent or a plan names much that is not meant to exist.
-		row := c.situation(r, a)
+		row := c.situation(r, a, hasUnseen[r.Block])
 		if row != brokeLater && !r.file.DescribesProject() && (r.Kind != mention.Link || isPlan) {
 			continue
 		}

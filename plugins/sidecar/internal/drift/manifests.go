@@ -94,11 +94,12 @@ func (c *checker) target(r reference) answer {
 	return answer{state: neverSeen, asserted: !r.isFarIn(), message: message, evidence: evidence}
 }
 
-var majorSuffix = lazy.Regexp(`/v\d+$`)
+// unspoken is the end of a library's name that people leave out: its major version, or its language.
+var unspoken = lazy.Regexp(`(?:[-.](?:go|js|rs|py))?(?:/v\d+)?$`)
 
 // canonical is the form in which package managers and people agree on a name.
 func canonical(name string) string {
-	return strings.ReplaceAll(strings.ToLower(majorSuffix().ReplaceAllString(name, "")), "_", "-")
+	return strings.ReplaceAll(strings.ToLower(unspoken().ReplaceAllString(name, "")), "_", "-")
 }
 
 // readLibraries maps what people call each dependency of a commit to its entry: its name in full, and without its first elements.

@@ -117,18 +117,21 @@ func (c *checker) findHolder(n name) (holder string) {
 }
 
 func (c *checker) defines(hit repo.Hit, word string) bool {
-	return hasLine(hit, word, definition().MatchString) && c.declarations(version{hit.File, hit.Content})[word]
+	return hasLine(hit, word, definition().MatchString) && c.declarations(version{hit.File, hit.Content})[word] != ""
 }
 
-// declaredIn returns the names that a source file declares, and those of their owners.
-func declaredIn(file, source string) map[string]bool {
-	names := map[string]bool{}
+// declaredIn returns the names that a source file declares and those of their owners, each with its kind.
+func declaredIn(file, source string) map[string]declarations.Kind {
+	kinds := map[string]declarations.Kind{}
 	for _, d := range declarations.Extract(file, []byte(source)) {
-		for _, part := range strings.Split(d.FullName(), ".") {
-			names[part] = true
+		for owner := range strings.SplitSeq(d.Owner, ".") {
+			kinds[owner] = declarations.Type
+		}
+		if d.Kind != declarations.Field || kinds[d.Name] == "" {
+			kinds[d.Name] = d.Kind
 		}
 	}
-	return names
+	return kinds
 }
 
 // in returns the target that the name is in a file.

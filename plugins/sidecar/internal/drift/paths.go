@@ -193,6 +193,7 @@ func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	}
 	a := answer{state: gone, commit: h.Removal(former), message: r.Text + " no longer exists"}
 	a.evidence, a.doubtful = former+" was deleted in "+a.commit.String(), c.isVague(r, former)
+	a.isSource = c.wasSource(former) || r.Leads && strings.HasPrefix(r.Text, "./")
 	now := h.Successor(c.ctx, former)
 	mayBeNow := func(match string) bool { return match == now || now == "" && !h.Had(at, match) }
 	isName := r.isBare() && r.Setting != mention.InDiagram && IsName(r.file.Path, r.Text, former)
@@ -204,32 +205,15 @@ func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	return a
 }
 
+// wasSource reports whether a former path was a file of code, or a folder that held mostly those.
+func (c *checker) wasSource(former string) bool {
+	files := c.history().Files(former)
+	return repo.IsCode(former) || len(files) > 0 && 2*len(filter(files, repo.IsCode)) >= len(files)
+}
+
 // IsName reports whether a document calls a path by its name alone, which is as good as ever after a move.
 // A folder beside the document that is written with its slash is called by its place.
 func IsName(document, reference, target string) bool {
 	name, isFolder := strings.CutSuffix(reference, "/")
 	return !strings.Contains(name, "/") && (!isFolder || target != path.Join(path.Dir(document), name))
-}
-
-// isVague reports whether r may mean something other than a former path. Prose has words with slashes. A plain name
-// such as spec.json may be any file of that name, and so may a skill's src/main.rs where every package has one.
-func (c *checker) isVague(r reference, former string) bool {
-	name, folder := r.ending(), r.folder()
-	isPlain := r.isBare() && !repo.IsCode(name)
-	switch {
-	case r.Setting == mention.InProse && !mention.HasExtension(r.Name) && !strings.HasSuffix(r.Name, "/"):
-		return true
-	case r.Setting == mention.InDiagram && r.Start == r.Block.Start && isPlain:
-		return former != path.Join(r.file.Base, name) || c.isOwnProgram(name) // The top line may be the project's own name.
-	case strings.ContainsAny(folder, "./") && !repo.IsCode(name) && !c.tree.Listed(folder) && c.isUsed(folder):
-		return true // The program may fill that folder when it runs.
-	case r.file.DescribesProject():
-		return isPlain && (!repo.Below(former, r.file.Base) || mention.HasExtension(name) && len(c.tree.Ending(name)) > 0)
-	}
-	return isPlain || len(c.tree.Ending(name)) > 1
-}
-
-// isBare reports whether r is a name with no folder.
-func (r reference) isBare() bool {
-	return r.Kind == mention.Path && !strings.Contains(path.Join(r.Dir, r.ending()), "/") && !strings.HasPrefix(r.Name, "./")
 }

@@ -30,6 +30,9 @@ func respell(r reference, former, now string) string {
 	if r.Kind == mention.Import {
 		now = "@" + now
 	}
+	if now+rest == r.Text {
+		return "" // It has moved to a folder from which it is written the same.
+	}
 	return now + rest
 }
 

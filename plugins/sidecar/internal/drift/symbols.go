@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/internal/declarations"
+	"plugdeck/plugins/sidecar/internal/lazy"
 	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
@@ -70,19 +72,37 @@ func (c *checker) introduces(r reference, n name, hit repo.Hit, spelling string)
 		return isSameLanguage && !repo.IsTest(hit.File) && isParsed(hit, spelling)
 	}
 	// A name of several words that has left the code needs no owner to tell it from others.
-	isDistinct, declared := mention.IsIdentifier(n.word) && !c.isUsed(n.word), c.declarations(version{hit.File, hit.Content})
-	isHome := n.owner == "" || declared[n.owner] || repo.Stem(path.Base(hit.File)) == n.owner || path.Base(path.Dir(hit.File)) == n.owner
-	if repo.IsTest(hit.File) {
-		return declared[n.word] && !c.isUsed(n.word) && r.Setting != mention.InProse
-	} else if declared[n.word] {
-		return isDistinct || isHome && r.Setting != mention.InProse
+	isDistinct, isMarked := mention.IsIdentifier(n.word) && !c.isUsed(n.word), r.Setting != mention.InProse
+	switch kind := c.declarations(version{hit.File, hit.Content})[n.word]; {
+	case repo.IsTest(hit.File):
+		return kind != "" && !c.isUsed(n.word) && isMarked
+	case kind == "":
+		return isDistinct && r.mayMeanKey(n.word) && hasOwnKey(hit, n.word)
+	case kind == declarations.Field && n.owner == "" && !r.mayMeanKey(n.word):
+		return false
 	}
-	isKey := hasLine(hit, n.word, key().MatchString) || repo.IsCode(hit.File) && hasLine(hit, n.word, literal().MatchString)
-	return isDistinct && isKey && r.mayMeanKey(n.word)
+	return isDistinct || isMarked && c.isHome(hit, n.owner)
 }
 
-// mayMeanKey reports whether a word of r may be bound to a key or a string, which any library may have too. That takes
-// the form of a variable of the environment, or a description of the project that marks the word as code.
+// isHome reports whether a hit's file declares an owner, or is its module or package. Any file will do for no owner.
+func (c *checker) isHome(hit repo.Hit, owner string) bool {
+	return slices.Contains([]string{"", repo.Stem(path.Base(hit.File)), path.Base(path.Dir(hit.File))}, owner) ||
+		c.declarations(version{hit.File, hit.Content})[owner] != ""
+}
+
+// hasOwnKey reports whether a hit has a word as a key or a string. The keys in a tool's settings are the tool's.
+func hasOwnKey(hit repo.Hit, word string) bool {
+	if word != strings.ToUpper(word) && toolSettings().MatchString(hit.File) {
+		return false
+	}
+	return hasLine(hit, word, key().MatchString) || repo.IsCode(hit.File) && hasLine(hit, word, literal().MatchString)
+}
+
+// toolSettings matches the files that hold a tool's settings, such as .eslintrc.json or vite.config.ts.
+var toolSettings = lazy.Regexp(`(^|/)\.[^/]+$|\.config\.\w+$`)
+
+// mayMeanKey reports whether a word of r may be bound to a key, a field or a string, which anything may have too. That
+// takes the form of a variable of the environment, or a description of the project that marks the word as code.
 func (r reference) mayMeanKey(word string) bool {
 	return word == strings.ToUpper(word) || r.file.DescribesProject() && (r.Setting == mention.InCode || r.Block.IsData())
 }
@@ -110,7 +130,7 @@ func (c *checker) symbol(r reference) answer {
 	var a answer
 	for _, n := range c.names(r) {
 		file := c.holder(n)
-		if file != "" && (n.isArgument || c.declarations(version{file: file})[n.word] || n.word == strings.ToUpper(n.word)) {
+		if file != "" && (n.isArgument || c.declarations(version{file: file})[n.word] != "" || n.word == strings.ToUpper(n.word)) {
 			a.targets = append(a.targets, n.in(file))
 		}
 	}

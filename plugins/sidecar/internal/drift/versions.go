@@ -50,13 +50,15 @@ func agrees(claimed, pinned string) bool {
 	return strings.HasPrefix(pinned+".", claimed+".") || isLonger && strings.Trim(rest, ".0") == ""
 }
 
-// match says how well a label names a pin, from 0 to 10: by the share of the key's words that it has.
+const fullMatch = 10
+
+// match says how well a label names a pin, from 0 to fullMatch: by the share of the key's words that it has.
 func (p pin) match(label []string) int {
 	// Every other key has the word version, so that counts only where it is the whole key.
 	shared := filter(p.words, func(word string) bool {
 		return slices.Contains(label, word) && (word != "version" || len(p.words) == 2)
 	})
-	return (10*len(shared) + len(p.words) - 1) / max(1, len(p.words))
+	return (fullMatch*len(shared) + len(p.words) - 1) / max(1, len(p.words))
 }
 
 // bestPins returns the pins of a commit, or of the working tree for nil, that pass a test and that r's label names best.
@@ -68,6 +70,7 @@ func (c *checker) bestPins(r reference, at *repo.Commit, passes func(pin) bool) 
 	if len(label) > 4 || r.Block.Fenced {
 		label = filter(label, func(word string) bool { return word != "version" }) // The project's own version is an entry by itself.
 	}
+	isNamedInFull := false
 	for _, file := range c.pinFiles() {
 		v := version{file: file}
 		if at != nil {
@@ -76,6 +79,7 @@ func (c *checker) bestPins(r reference, at *repo.Commit, passes func(pin) bool) 
 			}
 		}
 		for _, p := range c.pins(v) {
+			isNamedInFull = isNamedInFull || p.match(label) == fullMatch
 			if !passes(p) || p.match(label) == 0 {
 				continue
 			}
@@ -94,16 +98,20 @@ func (c *checker) bestPins(r reference, at *repo.Commit, passes func(pin) bool) 
 			}
 		}
 	}
-	return best
+	// Where there is a svelte, Svelte 4 is no version of svelte-check.
+	return filter(best, func(p pin) bool { return !isNamedInFull || p.match(label) == fullMatch })
 }
 
 // version binds a version to the manifest's line that had it under the same name.
 func (c *checker) version(r reference) answer {
 	hasNumber := func(p pin) bool { return agrees(r.Name, p.Version) }
 	then, at := bind(c, r, func(at *repo.Commit) []pin { return c.bestPins(r, at, hasNumber) })
-	// A line may move within its manifest, or to another one, and keeps the end of its key.
 	now := c.bestPins(r, nil, func(p pin) bool {
-		return at == nil && (hasNumber(p) || len(p.words) <= 2) || at != nil && p.follows(then[0])
+		if at != nil {
+			return p.follows(then[0]) // A line may move within its manifest, or to another one, and keeps the end of its key.
+		}
+		// A number that no manifest had is worth a look only right after the whole of a name.
+		return hasNumber(p) || r.Text != r.Name && p.match(nameWords(r.Text)) == fullMatch
 	})
 	for _, old := range then {
 		now = append(filter(c.pins(version{file: old.File}), func(p pin) bool { return p.Name == old.Name }), now...)
@@ -129,7 +137,7 @@ func (c *checker) version(r reference) answer {
 	}
 	numbers := strings.Split(now[0].Version, ".")
 	corrected := strings.Join(numbers[:min(len(numbers), strings.Count(r.Name, ".")+1)], ".")
-	if strings.Contains(corrected, ".") && repo.IndexWord(r.file.Line(r.file.LineAt(r.Start)), corrected) >= 0 {
+	if r.alsoGives(corrected) {
 		return answer{} // The line knows of both.
 	}
 	a.message = fmt.Sprintf("the text says %s, and %s has %s for %s", r.Name, now[0].File, now[0].Version, now[0].subject())
@@ -137,6 +145,14 @@ func (c *checker) version(r reference) answer {
 		a.replacement = r.Text[:place] + corrected + r.Text[place+len(r.Name):]
 	}
 	return a
+}
+
+// alsoGives reports whether r's line has another version too, as in "from 2.1 to 4.0" or "from 2.x to 4.x".
+func (r reference) alsoGives(version string) bool {
+	if !strings.Contains(version, ".") {
+		version += ".x"
+	}
+	return repo.IndexWord(r.file.Line(r.file.LineAt(r.Start)), version) >= 0
 }
 
 // subject returns the last name in the pin's key, which as a rule is what it is the version of.

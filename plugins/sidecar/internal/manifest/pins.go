@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"plugdeck/internal/bom"
 	"plugdeck/plugins/sidecar/internal/lazy"
@@ -30,8 +31,8 @@ func HasPins(file string) bool {
 }
 
 var (
-	// pinned matches a version after something that ends a key. An upper bound has no key of its own, and is passed over.
-	pinned     = lazy.Regexp(`(?:^|[\s"'=:>^~@(]|_|\.v|>net)[vV]?(\d+(?:\.\d+)*)(?:$|[^\w.]|\.[x*]|\.$)`)
+	// pinned matches a version after something that ends a key. An upper bound or an alternative has no key, and is passed over.
+	pinned     = lazy.Regexp(`(?:^|[\s"'=:>^~@(]|_|\.v|>net)[vV]?(\d+(?:\.\d+)*)(?:$|[^\w.]|\.\D|\.$)`)
 	versionKey = lazy.Regexp(`(?i)version|^from `)
 	// keyless is a line that leaves it to the line before to say what its version is of.
 	keyless = lazy.Regexp(`^\s*(<version>|GIT_TAG|from:|exact:)`)
@@ -61,7 +62,7 @@ func Pins(file, text string) (pins []Pin) {
 			}
 			// A script has many whole numbers, and says which of them are versions.
 			isVersion := strings.Contains(line[at[2]:at[3]], ".") || !isScript(file) || versionKey().MatchString(key)
-			if key != "" && isVersion {
+			if strings.ContainsFunc(key, unicode.IsLetter) && isVersion {
 				pins = append(pins, Pin{key, line[at[2]:at[3]]})
 			}
 			keyStart = at[3]

@@ -16,13 +16,15 @@ func (f *finder) diagram() bool {
 	if !plainLanguage(f.block.Language) && !strings.ContainsAny(f.source[f.block.Start:f.block.End], "├└") {
 		return false
 	}
-	paths := 0
+	paths, others := 0, 0
 	for _, span := range f.block.Spans {
 		if match := entry().FindStringSubmatch(span.Text); match != nil && (strings.Contains(match[2], "/") || HasExtension(match[2])) {
 			paths++
+		} else if !strings.HasPrefix(strings.TrimLeft(span.Text, "│| \u00a0"), "#") { // A long remark goes on over further lines.
+			others++
 		}
 	}
-	if paths < 2 || 2*paths < len(f.block.Spans) {
+	if paths < 2 || paths < others {
 		return false
 	}
 	type folder struct {

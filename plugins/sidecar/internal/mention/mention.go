@@ -53,7 +53,7 @@ type Mention struct {
 	// Dir is the folder that a diagram, a cd or a flag puts it in.
 	Dir string
 
-	// Leads says that it is the first thing in a list's item, a table's cell or a diagram's line.
+	// Leads says that it is what an entry is about: it stands in a heading, or opens a list's item, a table's cell or a diagram's line.
 	Leads bool
 	// Label is the words before a version.
 	Label string
@@ -131,13 +131,13 @@ func (w word) all(pattern *regexp.Regexp) (words []word) {
 var (
 	field       = lazy.Regexp(`[^\s|"“”—→、，。：；（）「」]+`)
 	sampleField = lazy.Regexp("[^\\s|\"'`,;=()>]+")
-	// opening is what may stand before the first thing in a list's item or a table's cell.
-	opening = lazy.Regexp("(?:^\\s*(?:[-*+]|\\d+\\.)\\s|\\|)[\\s*`\\[]*$")
+	// opening is what may stand before a mention that leads.
+	opening = lazy.Regexp("^#+ .*`$|(?:^\\s*(?:[-*+]|\\d+\\.)\\s|\\|)[\\s*`\\[]*$")
 )
 
 func (f *finder) add(w word, m Mention) {
 	m.Text, m.Start, m.Block = w.text, w.start, f.block
-	m.Leads = m.Setting == InDiagram || opening().MatchString(f.lineBefore(w.start))
+	m.Leads = m.Setting == InDiagram || !f.block.Fenced && opening().MatchString(f.lineBefore(w.start))
 	f.found = append(f.found, m)
 }
 
@@ -165,7 +165,8 @@ func (f *finder) codeLine(line word) {
 // code reads what stands between backticks.
 func (f *finder) code(w word) {
 	w = w.trim(" ", " ")
-	isSymbol := f.symbol(w, InCode)
+	isDotFile := strings.HasPrefix(w.text, ".") && HasExtension(w.text)
+	isSymbol := !isDotFile && f.symbol(w, InCode)
 	if strings.ContainsAny(w.text, " \n") && (isSymbol || f.command(w)) {
 		return
 	}
@@ -173,7 +174,7 @@ func (f *finder) code(w word) {
 	f.library(w, InCode)
 	if strings.ContainsAny(w.text, " \n") {
 		f.sample(w)
-	} else if !isSymbol {
+	} else if !isSymbol && !isDotFile {
 		f.usedSymbols(w, InSample)
 	}
 }
