@@ -55,8 +55,8 @@ var isStale = [...][4]bool{
 var (
 	// saysRemoved decides whether a line was mended when it was rewritten after a removal.
 	saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|previously|used to)\b`)
-	// denies matches what stands before a name that a line warns against, which is as true once that has gone.
-	denies = lazy.Regexp("(?i)\\b(not|no|never|instead of|rather than)[ *`]+$")
+	// denies matches what stands before a name that a line warns against or calls old, which is as true once that has gone.
+	denies = lazy.Regexp("(?i)\\b(not|no|never|instead of|rather than|renamed from|formerly)[ *`]+$")
 )
 
 func (r reference) isDenied() bool {
@@ -72,8 +72,6 @@ func (c *checker) situation(r reference, a answer, isAmongUnseen bool) situation
 	o := c.origin(r)
 	before, after := r.around()
 	switch {
-	case r.isDenied():
-		return toldOf
 	case !o.phrase.Includes(a.commit):
 		return brokeLater
 	case o.phrase == a.commit, saysRemoved().MatchString(r.Block.Lead + before + after):
@@ -90,7 +88,7 @@ func (c *checker) situation(r reference, a answer, isAmongUnseen bool) situation
 
 func (c *checker) syntax(r reference, a answer) syntax {
 	switch {
-	case c.mayHaveMoved(r, a), a.state == neverSeen && !r.file.DescribesProject():
+	case r.isDenied(), c.mayHaveMoved(r, a), a.state == neverSeen && !r.file.DescribesProject():
 		return vague
 	case a.asserted:
 		return asserted

@@ -30,8 +30,8 @@ func respell(r reference, former, now string) string {
 	if r.Kind == mention.Import {
 		now = "@" + now
 	}
-	if now+rest == r.Text {
-		return "" // It has moved to a folder from which it is written the same.
+	if strings.Contains(r.file.Line(r.file.LineAt(r.Start)), "`"+now+rest+"`") || now+rest == r.Text {
+		return "" // The line would say the same twice, or the same as before.
 	}
 	return now + rest
 }

@@ -23,6 +23,8 @@ var (
 	packageFlag = lazy.Set("--filter -F --workspace workspace --prefix --dir --cwd -C --directory -d")
 	// ownCommand has the package managers' commands that scripts are often named after.
 	ownCommand = lazy.Set("install link update upgrade outdated publish version pack audit bun:test bun:build")
+	// placeholder has the names that stand for any name.
+	placeholder = lazy.Set("foo bar baz xxx xyz")
 
 	shellWord   = lazy.Regexp(`&&|\|\||[;|]|(?:"[^"]*"|'[^']*'|[^\s;|&"'])+`)
 	programName = lazy.Regexp(`^[a-z./][\w./-]*$`)
@@ -104,7 +106,7 @@ func (f *finder) target(words []word) {
 		case !isStrict && slices.Contains([]string{"run", "run-script", "task"}, text):
 			m.Loose = program != "npm" && program != "pnpm" || strings.Contains(f.lineAfter(words[0].start), "--if-present")
 		case isJoined, strings.HasPrefix(text, "-"):
-		case !targetName().MatchString(text):
+		case !targetName().MatchString(text), placeholder(text):
 			return
 		default:
 			// A word after an unknown flag may be that flag's value.
