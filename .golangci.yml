@@ -21,6 +21,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    gocritic:
+      enabled-checks: [initClause]
     gocyclo:
       min-complexity: 20
     lll:

@@ -3,7 +3,8 @@ package proto
 import "testing"
 
 func TestADecisionMustSuitItsEvent(t *testing.T) {
-	ask, deny := &HookResult{Decision: HookResult_DECISION_ASK}, &HookResult{Decision: HookResult_DECISION_DENY}
+	ask := &HookResult{Decision: HookResult_DECISION_ASK}
+	deny := &HookResult{Decision: HookResult_DECISION_DENY}
 	for _, c := range []struct {
 		event  string
 		result *HookResult

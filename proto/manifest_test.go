@@ -15,7 +15,8 @@ func TestAMatcherIsARegularExpressionForTheWholeName(t *testing.T) {
 		return joined
 	}
 	for range 2000 {
-		matcher, tool := text("Edit", "Multi", "|", "|", ".*", "?", "("), text("Edit", "Multi", "", "")
+		matcher := text("Edit", "Multi", "|", "|", ".*", "?", "(")
+		tool := text("Edit", "Multi", "", "")
 		want, _ := regexp.MatchString("^(?:"+matcher+")$", tool)
 		if got := (&Hook{Event: "Stop", Matcher: matcher}).Matches("Stop", tool); got != want {
 			t.Fatalf("%q matches %q: got %t", matcher, tool, got)

@@ -28,7 +28,8 @@ func TestPagesFitAndAddUpToTheWhole(t *testing.T) {
 		limit := random.IntN(3) * 20
 		for cursor, first := "", true; first || cursor != ""; first = false {
 			page, next, err := Paginate(rows, cursor, limit)
-			if fits(t, page); err != nil || limit > 0 && len(page) > limit {
+			fits(t, page)
+			if err != nil || limit > 0 && len(page) > limit {
 				t.Fatalf("%d rows (%v)", len(page), err)
 			}
 			gotRows, cursor = append(gotRows, page...), next
@@ -36,7 +37,8 @@ func TestPagesFitAndAddUpToTheWhole(t *testing.T) {
 		text, gotText := strings.Join(rows, ""), ""
 		for cursor, first := "", true; first || cursor != ""; first = false {
 			page, next, err := PaginateText(text, cursor)
-			if fits(t, page); err != nil || page != strings.ToValidUTF8(page, "") {
+			fits(t, page)
+			if err != nil || page != strings.ToValidUTF8(page, "") {
 				t.Fatalf("a page is torn (%v)", err)
 			}
 			gotText, cursor = gotText+page, next

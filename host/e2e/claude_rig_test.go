@@ -103,7 +103,9 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
+	block := `{"type":"text","text":""}`
+	delta := `{"type":"text_delta","text":"Done."}`
+	stop := "end_turn"
 	if gjson.GetBytes(body, "tools.#").Int() > 0 { // the client also makes side requests, without tools
 		s.Request, s.Results = string(body), resultsIn(body)
 		if n := len(s.Results); n < len(s.turns) {
@@ -115,7 +117,8 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 			quoted, _ := json.Marshal(input)
 			block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s_%d","name":%q,"input":{}}`, s.id, n, next.Tool)
-			delta, stop = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, quoted), "tool_use"
+			delta = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, quoted)
+			stop = "tool_use"
 		}
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

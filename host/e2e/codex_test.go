@@ -116,7 +116,8 @@ func TestCodexsFailuresHaveTheirOwnMessages(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			m := withCodex(t, func(w http.ResponseWriter, r *http.Request) {
-				if _, _ = io.Copy(io.Discard, r.Body); c.status == 0 {
+				_, _ = io.Copy(io.Discard, r.Body)
+				if c.status == 0 {
 					<-r.Context().Done() // The server cannot close until Codex has been ended.
 					return
 				}

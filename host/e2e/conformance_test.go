@@ -27,7 +27,8 @@ var notApplicable = map[string]string{
 }
 
 func TestTheOfficialConformanceSuite(t *testing.T) {
-	node, modules := needs(t, "E2E_NODE", "Node.js 24"), needs(t, "E2E_CONFORMANCE", "the MCP conformance suite")
+	node := needs(t, "E2E_NODE", "Node.js 24")
+	modules := needs(t, "E2E_CONFORMANCE", "the MCP conformance suite")
 	m := withFixture(t)
 	address, _ := url.Parse(m.ServeHTTP())
 	// The suite has no way to send a token, so a proxy adds it, and changes nothing else.

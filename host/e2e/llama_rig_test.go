@@ -76,11 +76,13 @@ func tinyModel() []byte {
 	tensor := func(name string, rows uint64, columns uint64, first func(row uint64) float32) {
 		weights := slices.Repeat([]float32{1}, int(max(rows, 1)*columns))
 		for i := range rows * columns {
-			if weights[i] = float32(random.NormFloat64() * 0.02); first != nil && i%columns == 0 {
+			weights[i] = float32(random.NormFloat64() * 0.02)
+			if first != nil && i%columns == 0 {
 				weights[i] = first(i / columns)
 			}
 		}
-		if directory.put(name + ".weight"); rows == 0 {
+		directory.put(name + ".weight")
+		if rows == 0 {
 			directory.put(uint32(1), columns)
 		} else {
 			directory.put(uint32(2), columns, rows)

@@ -19,7 +19,8 @@ func TestAReviewIsOneThreadOnThePage(t *testing.T) {
 	m := rig.New(t)
 	m.Configure("plugins:\n  missions:\n    options: {providers: [quick]}\nmodels:\n  providers:\n    quick: {base_url: %s, model: small}\n",
 		rig.Provider(t, func(body string) string {
-			if sent.Store(body); strings.Contains(body, "your earlier findings") {
+			sent.Store(body)
+			if strings.Contains(body, "your earlier findings") {
 				return "The query is **safe** now.\n\n```json\n" + `{"findings":[],"earlier":[{"id":1,"status":"mended"},{"id":2,"status":"remains"}]}` + "\n```"
 			}
 			return "## Two faults\n\n1. Use a `placeholder`.\n2. Close the rows.\n\n" +
@@ -68,7 +69,8 @@ func TestAStoppedBrainstormStaysAndGoesOn(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		sent.Store(string(body))
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"`+strings.Repeat(`An idea.\n\n`, 80)+`"}}]}`+"\n\n")
-		if w.(http.Flusher).Flush(); stalls.Swap(false) {
+		w.(http.Flusher).Flush()
+		if stalls.Swap(false) {
 			<-r.Context().Done()
 		}
 		fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")

@@ -59,7 +59,8 @@ func TestThePluginUndoesTheFirstAccidentWithNothingElseRun(t *testing.T) {
 	runClaude(t, m, "tidy up", shell("git clean -fdx"))
 	allowed := []string{"--allowedTools", pluginTools}
 	s := runClaudeWith(t, m, allowed, "/plugdeck:undo", calling(pluginTools+"__rollbackOperations", `{"prompt": "last", "apply": true}`))
-	if mustHave(t, s.Request, "Undo what my last prompt did"); m.Read("notes.md") != "a day's work\n" {
+	mustHave(t, s.Request, "Undo what my last prompt did")
+	if m.Read("notes.md") != "a day's work\n" {
 		t.Fatalf("the file is not back after %+v", s.Results)
 	}
 	mustHave(t, runClaudeWith(t, m, allowed, "/plugdeck:recall why the blue queue").Request, "Use searchConversations", "why the blue queue")
@@ -125,7 +126,8 @@ func TestTheOverviewSaysHowTheProjectStands(t *testing.T) {
 	b.look("Overview")
 	b.leave(func() { b.clickIn(".tile .list", "Undo") })
 	b.click("Apply the rollback")
-	if b.see("Rolled back 1 file"); m.Read("src/main.go") != "package main\n" {
+	b.see("Rolled back 1 file")
+	if m.Read("src/main.go") != "package main\n" {
 		t.Error("the file is not back")
 	}
 }

@@ -122,7 +122,8 @@ func TestHistoryPageRollsBack(t *testing.T) {
 	b.click("Preview with force")
 	b.click("Force the rollback")
 	b.answer(false)
-	if b.see("Cancelled."); b.text(".notice.failure") != "" {
+	b.see("Cancelled.")
+	if b.text(".notice.failure") != "" {
 		t.Error("cancelling shows an error")
 	}
 	b.click("Force the rollback")

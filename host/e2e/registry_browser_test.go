@@ -63,7 +63,8 @@ func TestPluginBrowserInstallsAServer(t *testing.T) {
 	state := m.Home + "/.claude.json"
 	b.click("Install")
 	b.answer(false)
-	if b.see("Cancelled."); m.Read(state) != "" {
+	b.see("Cancelled.")
+	if m.Read(state) != "" {
 		t.Fatalf("after Cancel, the file has %s", m.Read(state))
 	}
 	b.click("Install")

@@ -107,7 +107,8 @@ func TestAServerIsEditedBesideItsSecrets(t *testing.T) {
 	b.follow("Edit")
 	b.replaceIn("textarea", "db.example.com", "elsewhere.example.com")
 	b.click("Save")
-	if b.see("could then be sent to"); saved() != want {
+	b.see("could then be sent to")
+	if saved() != want {
 		t.Errorf("after a change of host, the entry is %s", saved())
 	}
 }

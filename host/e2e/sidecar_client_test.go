@@ -74,7 +74,8 @@ func TestSidecarAgreesWithTheClientOnWhatLoads(t *testing.T) {
 	findings := rig.Call[sidecar.ScanResult](m, "sidecar_scan", sidecar.ScanInput{}).Findings
 	ours := map[string]string{}
 	for _, row := range contextRow.FindAllStringSubmatch(m.Read(".claude/.sidecar/review.md"), -1) {
-		if ours[row[1]] = row[2]; row[3] != "0" { // a skill's description is there at the start
+		ours[row[1]] = row[2]
+		if row[3] != "0" { // a skill's description is there at the start
 			ours[row[1]] = "always"
 		}
 	}

@@ -34,7 +34,8 @@ func (w *workshop) round(cause *regexp.Regexp) (failures int) {
 	c := w.Serve(revision, "{}")
 	defer c.Close()
 	judge := func(what, complaint string) {
-		if failures++; cause == nil || !cause.MatchString(complaint) {
+		failures++
+		if cause == nil || !cause.MatchString(complaint) {
 			w.T.Errorf("%s: %s", what, complaint)
 		}
 	}

@@ -46,7 +46,8 @@ func (w *workshop) processes() []process {
 				_, _ = fmt.Sscanf(line, "PPid: %d", &p.parent)
 				_, _ = fmt.Sscanf(line, "RssAnon: %d", &p.megabytes)
 			}
-			if p.megabytes /= 1024; p.pid != 0 {
+			p.megabytes /= 1024
+			if p.pid != 0 {
 				found = append(found, p)
 			}
 		}
@@ -93,7 +94,9 @@ func (w *workshop) kill(ctx context.Context, started *sync.Map) (kills int) {
 
 // editUnderKills makes edits between hooks. During every tenth, it kills the host that the hooks are forwarded to.
 func (w *workshop) editUnderKills(ctx context.Context, started *sync.Map) {
-	random, kills, took := rand.New(rand.NewPCG(0, 3)), 0, time.Millisecond
+	random := rand.New(rand.NewPCG(0, 3))
+	kills := 0
+	took := time.Millisecond
 	for n := 1; ctx.Err() == nil; n++ {
 		var killing sync.WaitGroup
 		if n%10 == 0 {
@@ -115,7 +118,8 @@ func (w *workshop) editUnderKills(ctx context.Context, started *sync.Map) {
 		took = time.Since(began)
 		killing.Wait()
 	}
-	if w.T.Logf("%d hosts were killed during the hooks of an edit", kills); kills == 0 {
+	w.T.Logf("%d hosts were killed during the hooks of an edit", kills)
+	if kills == 0 {
 		w.T.Error("no hook was forwarded to a host")
 	}
 }
@@ -168,7 +172,8 @@ func TestEightHostsUnderRandomKills(t *testing.T) {
 		t.Fatalf("the steady host made only %d rounds: raise SOAK_TIME", n)
 	}
 	early, late := median(memory[n/4:n/2]), median(memory[n*3/4:])
-	if t.Logf("one host with six plugins, over %d rounds: %d MB in the second quarter, %d MB in the last", n, early, late); late > early*5/4 {
+	t.Logf("one host with six plugins, over %d rounds: %d MB in the second quarter, %d MB in the last", n, early, late)
+	if late > early*5/4 {
 		t.Error("its memory grows")
 	}
 	w.audit()

@@ -145,7 +145,8 @@ func (w *workshop) everything(tool, input, field string) string {
 func (w *workshop) audit() {
 	for _, job := range chores {
 		names := w.acknowledged[job.tool]
-		if w.T.Logf("%s: %d acknowledged", job.tool, len(names)); len(names) == 0 {
+		w.T.Logf("%s: %d acknowledged", job.tool, len(names))
+		if len(names) == 0 {
 			w.T.Errorf("%s never succeeded", job.tool)
 		}
 		if job.list == "" {
@@ -159,7 +160,8 @@ func (w *workshop) audit() {
 		}
 	}
 	edits := w.acknowledged[captures]
-	if w.T.Logf("edits between hooks: %d acknowledged", len(edits)); len(edits) == 0 {
+	w.T.Logf("edits between hooks: %d acknowledged", len(edits))
+	if len(edits) == 0 {
 		w.T.Error("no edit was captured")
 	}
 	c := w.Serve(revision, "{}")

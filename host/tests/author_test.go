@@ -22,7 +22,8 @@ func TestFromNothingToAToolInARunningHost(t *testing.T) {
 	contains(t, m.Read("hello/go.mod"), `replace plugdeck => "./third_party/plugdeck"`)
 	for _, verb := range []string{"test", "build"} {
 		command := exec.CommandContext(t.Context(), "go", verb)
-		command.Dir, command.Env = m.Path("hello"), append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
+		command.Dir = m.Path("hello")
+		command.Env = append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("go %s: %v\n%s", verb, err, output)
 		}

@@ -62,7 +62,8 @@ func TestALatePluginHidesNoDecisionAndIsToldOnceInEachSession(t *testing.T) {
 			m.Env = append(m.Env, timeouts[0])
 			result := m.Run(`{"hook_event_name":"PreToolUse","session_id":"`+session+`",`+aCommand+`}`, "hook")
 			_, notice := added(t, result)
-			if notices += notice; strings.Contains(result.Stdout, denied) {
+			notices += notice
+			if strings.Contains(result.Stdout, denied) {
 				break
 			} else if len(timeouts) == 1 {
 				t.Fatalf("hook %d gave %+v", i, result)

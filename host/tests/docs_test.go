@@ -108,7 +108,8 @@ func TestDocsSetupCopiesCmdopSourcesOnce(t *testing.T) {
 	}
 	before := m.Read(m.ConfigFile())
 	m.Write(m.Home+"/.claude/cmdop.json", `{"docsPaths": [{"path": "~/other"}]}`)
-	if m.Run("", "setup"); m.Read(m.ConfigFile()) != before {
+	m.Run("", "setup")
+	if m.Read(m.ConfigFile()) != before {
 		t.Errorf("a second set-up left:\n%s", m.Read(m.ConfigFile()))
 	}
 }

@@ -31,7 +31,8 @@ func TestARegistrationOfFormat1IsTakenBack(t *testing.T) {
 	if err := store.In(m.DataDir()).Bucket(".registered").Apply(t.Context(), &proto.Batch{Writes: []*proto.Batch_Write{record}}); err != nil {
 		t.Fatal(err)
 	}
-	if m.Must("unregister", "--scope", "project"); m.Read(".mcp.json") != "" || m.Read(settings) != `{"model":"x"}` {
+	m.Must("unregister", "--scope", "project")
+	if m.Read(".mcp.json") != "" || m.Read(settings) != `{"model":"x"}` {
 		t.Errorf("left %q and %q", m.Read(".mcp.json"), m.Read(settings))
 	}
 }

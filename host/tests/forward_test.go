@@ -117,7 +117,8 @@ func childNamed(parent int, name string) (pid int) {
 	listing, _ := exec.Command("ps", "-A", "-o", "ppid=,pid=,args=").Output()
 	for line := range strings.Lines(string(listing)) {
 		var itsParent int
-		if _, _ = fmt.Sscan(line, &itsParent, &pid); itsParent == parent && strings.Contains(line, name) {
+		_, _ = fmt.Sscan(line, &itsParent, &pid)
+		if itsParent == parent && strings.Contains(line, name) {
 			return pid
 		}
 	}

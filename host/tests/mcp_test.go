@@ -89,7 +89,8 @@ func TestMetaProgressAndCancellationPassThrough(t *testing.T) {
 		c.Send(rig.Message{Method: "notifications/cancelled", Params: json.RawMessage(fmt.Sprintf(`{"requestId":%s}`, id))})
 		rig.Await(t, "the handler to hear of it", func() bool { return call[map[string]string](t, c, "scan", "{}")["cancelled"] == revision })
 		where(t, c) // An answer to the cancelled call would have come by the end of this one.
-		if c.Close(); len(reply) > 0 {
+		c.Close()
+		if len(reply) > 0 {
 			t.Errorf("%s: the cancelled call was answered: %+v", revision, <-reply)
 		}
 	}

@@ -63,7 +63,8 @@ func TestAnInterruptedMissionShowsWhatItHasAndFails(t *testing.T) {
 		return len(streams) == 1 && strings.Contains(m.Read(streams[0]), "**Complete**")
 	})
 	_ = query.Process.Signal(os.Interrupt)
-	if _ = query.Wait(); query.ProcessState.ExitCode() != 1 {
+	_ = query.Wait()
+	if query.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %s", query.ProcessState)
 	}
 	contains(t, shown.String(), "interrupted", "An answer")

@@ -17,7 +17,8 @@ func TestSetupEndsWithWhatToTryAndABareCommandSaysHowThingsStand(t *testing.T) {
 	_, end, _ := strings.Cut(m.Must("setup"), "\nUndo: ")
 	contains(t, end, "Capture is on", "and try:", "1. Have Claude change or delete something", "2. Ask: is CLAUDE.md", "3. ")
 	status := m.Must()
-	if contains(t, status, "Undo: Capture is on"); strings.Contains(status, "registered") || strings.Contains(status, "server") ||
+	contains(t, status, "Undo: Capture is on")
+	if strings.Contains(status, "registered") || strings.Contains(status, "server") ||
 		strings.Count(status, "\n") > 6 {
 		t.Errorf("the status is:\n%s", status)
 	}

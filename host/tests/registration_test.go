@@ -46,7 +46,9 @@ func sharedHook(m *rig.Machine, start, cwd string) string {
 func TestTheSharedHooksActOnlyInRegisteredProjects(t *testing.T) {
 	m := withFixture(t, "")
 	project, other := newRepository(m, m.Project), newRepository(m, m.Home+"/other")
-	nested, worktree, subfolder := newRepository(m, project+"/nested"), m.Home+"/feature", project+"/src"
+	nested := newRepository(m, project+"/nested")
+	worktree := m.Home + "/feature"
+	subfolder := project + "/src"
 	m.Git("worktree", "add", "-q", worktree)
 	m.Write("src/keep", "")
 	m.Must("register")
@@ -188,7 +190,8 @@ func TestSetupLeavesGitStatusClean(t *testing.T) {
 	if err != nil || string(status) != "?? src/fixture.txt\n" {
 		t.Errorf("git status: %v\n%s", err, status)
 	}
-	if m.Must("setup"); m.Read(".git/info/exclude") != first {
+	m.Must("setup")
+	if m.Read(".git/info/exclude") != first {
 		t.Errorf("a second setup made it %q", m.Read(".git/info/exclude"))
 	}
 }

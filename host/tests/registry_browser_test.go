@@ -157,7 +157,8 @@ func BenchmarkRegistrySync(b *testing.B) {
 			}
 			peak += gjson.ParseBytes(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]).Float() / 1024
 		}
-		if b.ReportMetric(peak, "MB-peak"); peak >= 150 {
+		b.ReportMetric(peak, "MB-peak")
+		if peak >= 150 {
 			b.Errorf("the sync took %.0f MB", peak)
 		}
 		if info, err := os.Stat(m.DataDir() + "/plugins/registry-browser/index.db"); err == nil {

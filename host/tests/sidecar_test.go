@@ -40,7 +40,8 @@ func TestSidecarEightHostsAtOnce(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			made, scanned := m.Run("", "sidecar", "task-create", fmt.Sprint("task ", i), "Soon."), m.Run("", "sidecar", "scan", "--check")
+			made := m.Run("", "sidecar", "task-create", fmt.Sprint("task ", i), "Soon.")
+			scanned := m.Run("", "sidecar", "scan", "--check")
 			if made.Status != 0 || scanned.Status != 1 || !strings.Contains(scanned.Stdout, "5 findings") {
 				t.Errorf("host %d: %+v, %+v", i, made, scanned)
 			}

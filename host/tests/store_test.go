@@ -76,7 +76,8 @@ func TestATruncatedStoreIsReportedAndLeftAlone(t *testing.T) {
 	m.Write(path, whole[:20_000])
 	for _, args := range [][]string{{"call", "scan"}, {"call", "increment", `{"key":"n"}`}, {"doctor"}} {
 		result := m.Run("", args...)
-		if contains(t, result.Stdout+result.Stderr, "state.db is damaged"); result.Status != 1 || m.Read(path) != whole[:20_000] {
+		contains(t, result.Stdout+result.Stderr, "state.db is damaged")
+		if result.Status != 1 || m.Read(path) != whole[:20_000] {
 			t.Errorf("%v: exit status %d, or the file changed", args, result.Status)
 		}
 	}
@@ -101,11 +102,13 @@ func TestOnePluginCannotReachAnothersBucketOrTheKeys(t *testing.T) {
 	if got := rig.Call[map[string]string](m, "scan", "{}"); len(got) != 1 || got["mine"] != "private" {
 		t.Errorf("the first plugin sees %v", got)
 	}
-	if contains(t, m.Run("", "call", "other_model", `{"text":"hi","provider":"local"}`).Stderr, "set plugins.other.models to true"); heard.Load() != 1 {
+	contains(t, m.Run("", "call", "other_model", `{"text":"hi","provider":"local"}`).Stderr, "set plugins.other.models to true")
+	if heard.Load() != 1 {
 		t.Error("a plugin without the grant reached the provider")
 	}
 	told := m.Must("call", "model", `{"text":"providers"}`) + m.Must("call", "where")
-	if contains(t, told, "saved key"); strings.Contains(told, "0123456789") || strings.Contains(told, `"OPENAI_API_KEY"`) {
+	contains(t, told, "saved key")
+	if strings.Contains(told, "0123456789") || strings.Contains(told, `"OPENAI_API_KEY"`) {
 		t.Errorf("a plugin was told a key: %s", told)
 	}
 	if info, err := os.Stat(m.DataDir() + "/keys.json"); err != nil || info.Mode().Perm() != 0o600 {

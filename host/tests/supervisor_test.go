@@ -65,7 +65,8 @@ func TestACrashIsNamedAndThePluginRestarts(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2c3D4e5F6", 3)
 	crash := failure(t, c, "misbehave", `{"text":"exit `+secret+`"}`)
 	contains(t, crash, "the plugin fixture stopped", "exit status 3", "printed [REDACTED]", "logged [REDACTED]")
-	if where(t, c); strings.Contains(c.Log(), secret) {
+	where(t, c)
+	if strings.Contains(c.Log(), secret) {
 		t.Error("a secret reached the host's log")
 	}
 	contains(t, failure(t, c, "misbehave", `{"text":"panic-aside boom"}`), "panic: boom")

@@ -92,7 +92,9 @@ func (g Runner) Pipe(ctx context.Context, input io.Reader, args ...string) ([]by
 	}
 	stderr := &limitedBuffer{limit: maxStderr, onFull: func() {}}
 	command := g.Command(running, args...)
-	command.Stdin, command.Stdout, command.Stderr = input, stdout, stderr
+	command.Stdin = input
+	command.Stdout = stdout
+	command.Stderr = stderr
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {

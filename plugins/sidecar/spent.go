@@ -16,7 +16,9 @@ type Spent struct {
 
 // Add adds more to s.
 func (s *Spent) Add(more Spent) {
-	s.Calls, s.Tokens, s.UnpricedCalls = s.Calls+more.Calls, s.Tokens+more.Tokens, s.UnpricedCalls+more.UnpricedCalls
+	s.Calls += more.Calls
+	s.Tokens += more.Tokens
+	s.UnpricedCalls += more.UnpricedCalls
 	if more.CostUSD != nil {
 		total := *more.CostUSD
 		if s.CostUSD != nil {

@@ -114,7 +114,8 @@ func (b Bucket) Scan(ctx context.Context, scan *proto.Scan) (*proto.Entries, err
 func (b Bucket) All(ctx context.Context, prefix, after []byte) (all []*proto.Entry, _ error) {
 	for {
 		page, err := b.Scan(ctx, &proto.Scan{Prefix: prefix, After: after})
-		if all = append(all, page.GetEntries()...); err != nil || !page.GetMore() {
+		all = append(all, page.GetEntries()...)
+		if err != nil || !page.GetMore() {
 			return all, err
 		}
 		after = all[len(all)-1].GetKey()

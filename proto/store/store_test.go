@@ -82,11 +82,13 @@ func checkScan(t *testing.T, bucket Bucket, scan *proto.Scan, model map[string]s
 	}
 	for more := true; more; {
 		page, err := bucket.Scan(t.Context(), scan)
-		if more = page.GetMore(); err != nil {
+		more = page.GetMore()
+		if err != nil {
 			t.Fatal(err)
 		}
 		for _, entry := range page.GetEntries() {
-			got, scan.After = append(got, string(entry.GetKey())+"="+string(entry.GetValue())), entry.GetKey()
+			got = append(got, string(entry.GetKey())+"="+string(entry.GetValue()))
+			scan.After = entry.GetKey()
 		}
 	}
 	if !slices.Equal(got, want) {

@@ -49,7 +49,10 @@ func Hooks(document []byte) ([]Hook, error) {
 		_ = json.Unmarshal(events[event], &groups) // Fields of another type are left empty.
 		for g, group := range groups {
 			for i, hook := range group.Hooks {
-				hook.Event, hook.Matcher, hook.Group, hook.Index = event, group.Matcher, g, i
+				hook.Event = event
+				hook.Matcher = group.Matcher
+				hook.Group = g
+				hook.Index = i
 				hooks = append(hooks, hook)
 			}
 		}

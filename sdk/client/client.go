@@ -47,9 +47,12 @@ func Call[In, Out any](ctx context.Context, c Client, tool string, in In) (Out, 
 		return out, fmt.Errorf("encode the input of %s: %w", tool, err)
 	}
 	command := exec.CommandContext(ctx, cmp.Or(c.Executable, "plugdeck"), "call", fmt.Sprint("--yes=", c.Yes), "--", tool, "-")
-	command.Dir, command.Env, command.Stdin = c.Dir, c.Env, bytes.NewReader(input)
+	command.Dir = c.Dir
+	command.Env = c.Env
+	command.Stdin = bytes.NewReader(input)
 	// An interrupt lets the handler tidy up.
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, 5*time.Second
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.WaitDelay = 5 * time.Second
 	output, err := command.Output()
 	var exit *exec.ExitError
 	switch {

@@ -65,7 +65,9 @@ func SetJSON(document []byte, value any, path ...string) ([]byte, error) {
 	}
 	siblings := children(document, last)
 	outer := indentAt(document, last.start)
-	indent, from, to := outer+style.indent, last.start+1, last.end-1
+	indent := outer + style.indent
+	from := last.start + 1
+	to := last.end - 1
 	before, after := style.newline+indent, style.newline+outer
 	if n := len(siblings); n > 0 {
 		from, to, after = siblings[n-1].end, siblings[n-1].end, ""
@@ -81,7 +83,8 @@ func SetJSON(document []byte, value any, path ...string) ([]byte, error) {
 	text, err := style.encode(nest(value, missing[1:]), indent)
 	if !isArray {
 		key, _ := style.encode(missing[0], "") // Encoding a string cannot fail.
-		if before += key + ":"; style.indent != "" {
+		before += key + ":"
+		if style.indent != "" {
 			before += " "
 		}
 	}

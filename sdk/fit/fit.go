@@ -32,7 +32,8 @@ func Size(value any) int {
 // always kept, so that paging moves on: shorten long fields with [Text] first.
 func Rows[T any](rows []T, size int) []T {
 	for i, row := range rows {
-		if size -= Size(row) + 1; size < 0 {
+		size -= Size(row) + 1
+		if size < 0 {
 			return rows[:max(i, 1)]
 		}
 	}

@@ -155,7 +155,8 @@ func closing(text string, from int, quote string) int {
 			return at
 		}
 		if text[at] == '\\' && at+1 < len(text) && text[at+1] != '\n' {
-			if at++; text[at] == quote[0] && len(quote) == 1 {
+			at++
+			if text[at] == quote[0] && len(quote) == 1 {
 				escaped = at
 			}
 		}

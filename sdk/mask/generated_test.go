@@ -110,7 +110,8 @@ func TestNoGeneratedSecretIsShown(t *testing.T) {
 			for i := range *samples * len(tellingNames) {
 				secret := generate(random)
 				text := strings.NewReplacer("¶", tellingNames[i%len(tellingNames)], "§", secret).Replace(syntax)
-				if tried++; shows(Text(text), secret) {
+				tried++
+				if shows(Text(text), secret) {
 					t.Errorf("%s: %q became %q", source, text, Text(text))
 				}
 			}

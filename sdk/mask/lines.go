@@ -56,7 +56,8 @@ func inBlock(text string, start, end int) []span {
 		return nil
 	}
 	name := text[start:end]
-	k, at := kindOf(name), skip(text, end+len(": |"), func(c byte) bool { return c == '-' || c == '+' || c == '\r' })
+	k := kindOf(name)
+	at := skip(text, end+len(": |"), func(c byte) bool { return c == '-' || c == '+' || c == '\r' })
 	var lines []span
 	for k != ordinary && strings.HasPrefix(text[at:], "\n") {
 		from := skip(text, skip(text, at+1, func(c byte) bool { return c == '+' || c == '-' }), isBlank) // a diff's mark, then the indent

@@ -77,7 +77,9 @@ type jsonStrings struct {
 
 // mask masks the next string.
 func (s *jsonStrings) mask(text string, at rawjson.Place) string {
-	name, container, position := s.last, at.Container, at.Position
+	name := s.last
+	container := at.Container
+	position := at.Position
 	s.last = text
 	isValue := container == '{' && position%2 == 1
 	if isValue && name == "name" {

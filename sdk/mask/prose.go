@@ -27,8 +27,10 @@ func inProse(text string, start, end int) (span, bool) {
 	found.end = from + len(value)
 	// A plain assignment has been judged already, and after a bare "to" anything may follow.
 	isProse := isTwoWords || joiner == "is" || strings.ContainsAny(text[end:from], "*`|")
-	isSecret := generated(value, k) && (inCode || !strings.ContainsAny(value, ".([<")) || k == password && isMadeUp(value)
-	return found, isProse && (joiner != "to" || inCode) && isSecret && !isCode(value, bare)
+	isAssigned := isProse && (joiner != "to" || inCode)
+	isGenerated := generated(value, k) && (inCode || !strings.ContainsAny(value, ".([<"))
+	isSecret := isGenerated || k == password && isMadeUp(value)
+	return found, isAssigned && isSecret && !isCode(value, bare)
 }
 
 // kindInProse is [kindOf] for a name that may be two words, such as "API key".

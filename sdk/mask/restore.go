@@ -101,7 +101,9 @@ func slotsOf(text string) (slots []*slot) {
 			continue
 		}
 		line = core(line)
-		hosts, parts, at := hostsIn(line), strings.Split(line, Marker), 0
+		hosts := hostsIn(line)
+		parts := strings.Split(line, Marker)
+		at := 0
 		for _, part := range parts[:len(parts)-1] {
 			at += len(part)
 			slots = append(slots, &slot{
@@ -122,7 +124,10 @@ func (s *slot) unmatched() error {
 }
 
 func (s *slot) pairWith(saved *slot) {
-	s.value, s.isPaired, s.isChanged, saved.isPaired = saved.value, true, s.look != saved.look, true
+	s.value = saved.value
+	s.isPaired = true
+	s.isChanged = s.look != saved.look
+	saved.isPaired = true
 	s.savedLine = saved.line
 }
 
@@ -247,7 +252,8 @@ func checkNewMarkers(saved, typed []*slot, isProse bool) error {
 		if s.isPaired {
 			continue
 		}
-		if literals--; isSecretLeft || literals < 0 && !isProse {
+		literals--
+		if isSecretLeft || literals < 0 && !isProse {
 			return s.unmatched()
 		}
 	}
@@ -285,7 +291,8 @@ func checkEntries(typed []*slot, masked, edited string, isProse bool) error {
 func fillMarkers(text string, slots []*slot) string {
 	var out strings.Builder
 	for i, part := range strings.Split(text, Marker) {
-		if out.WriteString(part); i < len(slots) {
+		out.WriteString(part)
+		if i < len(slots) {
 			out.WriteString(slots[i].value)
 		}
 	}

@@ -30,7 +30,8 @@ func parseRule(line string) (rule, bool) {
 	pattern, r.dirOnly = strings.CutSuffix(pattern, "/")
 	r.anchored = strings.Contains(pattern, "/")
 	pattern = strings.TrimPrefix(pattern, "/")
-	r.segments, r.suffix = strings.Split(pattern, "/"), pattern[strings.LastIndexAny(pattern, `*?]\/`)+1:]
+	r.segments = strings.Split(pattern, "/")
+	r.suffix = pattern[strings.LastIndexAny(pattern, `*?]\/`)+1:]
 	r.prefix = pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
 	if r.anchored && isDoubleStar(r.segments[len(r.segments)-1]) { // The pattern a/** does not match a itself.
 		r.segments = append(r.segments, "*")

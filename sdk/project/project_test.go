@@ -27,7 +27,8 @@ func write(t *testing.T, path, content string) {
 
 func git(t *testing.T, dir string, args ...string) string {
 	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	command.Dir, command.Env = dir, []string{"HOME=" + os.Getenv("HOME"), "GIT_CONFIG_NOSYSTEM=1"}
+	command.Dir = dir
+	command.Env = []string{"HOME=" + os.Getenv("HOME"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := command.Output()
 	if err != nil {
 		t.Fatalf("git %v: %v", args, err)
@@ -73,12 +74,14 @@ func TestWalkAndIgnoredAgreeWithGit(t *testing.T) {
 			if entry.IsDir() {
 				return nil
 			}
-			if got = append(got, entry.Path); entry.Excluded == slices.Contains(unmatched, entry.Path) {
+			got = append(got, entry.Path)
+			if entry.Excluded == slices.Contains(unmatched, entry.Path) {
 				t.Errorf("with %q, git disagrees about whether %s matches a pattern", shown, entry.Path)
 			}
 			return nil
 		})
-		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("with %q (%v):\ngot  %q\nwant %q", shown, err, got, want)
 		}
 		ignore := NewIgnore(root)

@@ -101,7 +101,8 @@ func (h *Host) Hook(event sdk.Event) (sdk.HookResult, error) {
 		result.Notice += mask.Text(string(outcome.GetHook().GetNotice()))
 	}
 	strictest := proto.Strictest(answers)
-	result.Decision, result.Reason = sdk.Decision(strictest.GetDecision()), mask.Text(string(strictest.GetReason()))
+	result.Decision = sdk.Decision(strictest.GetDecision())
+	result.Reason = mask.Text(string(strictest.GetReason()))
 	if input := strictest.GetInput(); input != nil {
 		result.Input = json.RawMessage(input)
 	}
@@ -126,7 +127,8 @@ func (h *Host) Doctor() ([]sdk.Check, error) {
 func (h *Host) Tile(request sdk.TileRequest) (sdk.Tile, error) {
 	call := &proto.Invocation_Tile{Tile: &proto.TileCall{Hooked: request.Hooked}}
 	outcome, err := h.invoke(sdk.DoorDashboard, &proto.Invocation{Target: call})
-	shown, got := func(text []byte) string { return mask.Text(string(text)) }, outcome.GetTile()
+	shown := func(text []byte) string { return mask.Text(string(text)) }
+	got := outcome.GetTile()
 	tile := sdk.Tile{Title: shown(got.GetTitle()), Status: sdk.CheckStatus(got.GetStatus()), Summary: shown(got.GetSummary())}
 	tile.Page = got.GetPage()
 	for _, row := range got.GetRows() {
@@ -171,7 +173,8 @@ func (h *Host) RunJobs() error {
 		_, err := h.invoke(sdk.DoorJob, &proto.Invocation{Target: &proto.Invocation_Job{Job: name}})
 		status := &proto.JobStatus{FinishedMs: time.Now().UnixMilli()}
 		if err != nil {
-			status.Error, failures = []byte(err.Error()), append(failures, fmt.Errorf("job %s: %w", name, err))
+			status.Error = []byte(err.Error())
+			failures = append(failures, fmt.Errorf("job %s: %w", name, err))
 		}
 		h.mu.Lock()
 		h.jobs[name] = status

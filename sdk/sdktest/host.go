@@ -140,7 +140,9 @@ func (h *Host) start(plugin sdk.Plugin) {
 			plugin.Close()
 		}
 	})
-	h.client, h.jobs, h.schemas = proto.NewPluginClient(conn), map[string]*proto.JobStatus{}, map[string]*schema.Schema{}
+	h.client = proto.NewPluginClient(conn)
+	h.jobs = map[string]*proto.JobStatus{}
+	h.schemas = map[string]*schema.Schema{}
 	if h.manifest, err = h.client.Describe(t.Context(), &proto.DescribeRequest{}); err != nil {
 		t.Fatalf("the manifest: %v", err)
 	}

@@ -51,7 +51,8 @@ func TestManyOpenOneNewFileAndAllTheirRowsAreMigrated(t *testing.T) {
 
 func TestOnlyADamagedCacheIsReplaced(t *testing.T) {
 	for _, cache := range []bool{false, true} {
-		path, garbage := filepath.Join(t.TempDir(), "x.db"), bytes.Repeat([]byte("garbage "), 1000)
+		path := filepath.Join(t.TempDir(), "x.db")
+		garbage := bytes.Repeat([]byte("garbage "), 1000)
 		if err := os.WriteFile(path, garbage, 0o600); err != nil {
 			t.Fatal(err)
 		}

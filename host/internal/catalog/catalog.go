@@ -50,7 +50,8 @@ func Build(cfg *config.Config, plugins []*Plugin, places Places) *Catalog {
 	for _, plugin := range plugins {
 		if plugin.Manifest != nil {
 			if faults := plugin.Manifest.Faults(); len(faults) > 0 {
-				plugin.Manifest, plugin.Err = nil, fmt.Errorf("the manifest of the plugin %s is invalid: %w", plugin.Name, errors.Join(faults...))
+				plugin.Manifest = nil
+				plugin.Err = fmt.Errorf("the manifest of the plugin %s is invalid: %w", plugin.Name, errors.Join(faults...))
 			}
 		}
 		if plugin.Manifest != nil {

@@ -59,14 +59,16 @@ func (f *field) addFlag(command *cobra.Command, short string, positional bool) {
 	if short == "h" || short == "y" || command.Flags().ShorthandLookup(short) != nil {
 		short = ""
 	}
-	if f.label = "--" + name; positional {
+	f.label = "--" + name
+	if positional {
 		f.label = f.placeholder()
 	}
 	if command.Flags().Lookup(name) != nil {
 		return
 	}
 	flag := command.Flags().VarPF(flagValue{f}, name, short, strings.ReplaceAll(f.usage(), "`", "'"))
-	if flag.Hidden = positional; f.Type == "boolean" {
+	flag.Hidden = positional
+	if f.Type == "boolean" {
 		flag.NoOptDefVal = "true"
 	}
 	if string(f.Default) == "true" && f.Type == "boolean" && command.Flags().Lookup("no-"+name) == nil {
@@ -112,7 +114,10 @@ func (f *field) Set(text string) error {
 		if !pair || name == "" {
 			return errors.New("give NAME=VALUE, or a JSON object")
 		}
-		path, empty, element, text = ":"+gjson.Escape(name), "{}", f.Values, value
+		path = ":" + gjson.Escape(name)
+		empty = "{}"
+		element = f.Values
+		text = value
 	}
 	value, err := element.encode(text)
 	if err == nil && path != "" {

@@ -102,7 +102,8 @@ func checkKey(ctx context.Context, service *models.Service, _ config.Models, arg
 
 func (a *app) usage() *cobra.Command {
 	command := &cobra.Command{Use: "usage", Short: "Show tokens and cost by day, plugin and model", Args: between(0, 0)}
-	asJSON, days := jsonFlag(command), command.Flags().Uint16("days", 30, "how many days to show, today included")
+	asJSON := jsonFlag(command)
+	days := command.Flags().Uint16("days", 30, "how many days to show, today included")
 	command.RunE = a.withModels(func(ctx context.Context, service *models.Service, limits config.Models, _ []string) error {
 		used, err := service.Usage(ctx, int(*days))
 		if err != nil {

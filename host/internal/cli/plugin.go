@@ -35,7 +35,8 @@ func (a *app) pluginList() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = a.withCatalog(func(_ context.Context, k *kernel.Kernel, c *catalog.Catalog, _ []string) error {
 		warn(c.Problems...)
-		listed, rows := []listedPlugin{}, [][]string{{"PLUGIN", "STATE", "VERSION", "TOOLS", "DOES"}}
+		listed := []listedPlugin{}
+		rows := [][]string{{"PLUGIN", "STATE", "VERSION", "TOOLS", "DOES"}}
 		for _, plugin := range c.Plugins {
 			p := listedPlugin{
 				Name: plugin.Name, State: plugin.State(), Version: plugin.Manifest.GetVersion(), Description: plugin.Manifest.GetDescription(),
@@ -44,7 +45,8 @@ func (a *app) pluginList() *cobra.Command {
 			if plugin.Err != nil {
 				p.Error = plugin.Err.Error()
 			}
-			listed, rows = append(listed, p), append(rows, []string{p.Name, p.State, p.Version, strconv.Itoa(p.Tools), p.Description})
+			listed = append(listed, p)
+			rows = append(rows, []string{p.Name, p.State, p.Version, strconv.Itoa(p.Tools), p.Description})
 		}
 		if *asJSON {
 			return printJSON(map[string][]listedPlugin{"plugins": listed})
@@ -74,7 +76,8 @@ func (a *app) pluginSwitch(verb, state string, on bool) *cobra.Command {
 
 func syncHooks(ctx context.Context, k *kernel.Kernel) error {
 	edits, err := register.SyncAll(ctx, k)
-	if wroteAll(false, edits); err != nil {
+	wroteAll(false, edits)
+	if err != nil {
 		return fmt.Errorf("the change is saved, but some registered hooks could not be brought up to date: %w", err)
 	}
 	return nil

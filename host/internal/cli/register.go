@@ -95,7 +95,8 @@ func (a *app) unregister() *cobra.Command {
 	const summary = "Take the server and its hooks out of Claude Code, and take back what setup wrote"
 	return a.placeCommand("unregister", summary, func(ctx context.Context, place register.Place) error {
 		edits, err := place.Unregister(ctx)
-		if wroteAll(place.DryRun, edits); err != nil {
+		wroteAll(place.DryRun, edits)
+		if err != nil {
 			return err
 		}
 		if len(edits) == 0 {

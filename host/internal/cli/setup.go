@@ -36,7 +36,8 @@ func (a *app) setup() *cobra.Command {
 		for _, plugin := range c.Plugins {
 			if plugin.Err == nil && plugin.Manifest.GetHasSetup() {
 				written, err := a.setUpPlugin(ctx, place, c, plugin)
-				if generated = append(generated, written...); err != nil {
+				generated = append(generated, written...)
+				if err != nil {
 					failures = append(failures, fmt.Errorf("the set-up step of %s: %w", plugin.Name, err))
 				}
 			}
@@ -47,7 +48,8 @@ func (a *app) setup() *cobra.Command {
 		if !place.DryRun {
 			fmt.Println()
 			err := examine(ctx, place.Kernel, false)
-			if welcome(ctx, place.Kernel, c); len(failures) == 0 {
+			welcome(ctx, place.Kernel, c)
+			if len(failures) == 0 {
 				return err
 			}
 		}
@@ -69,7 +71,8 @@ func (a *app) setUpPlugin(ctx context.Context, place register.Place, c *catalog.
 		before = contentsOf(slices.Concat(planned.GetWrote(), planned.GetDrafts()))
 	}
 	result, err := step(place.DryRun, a.terminal.Caller())
-	if a.terminal.Clear(); err != nil {
+	a.terminal.Clear()
+	if err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Concat(result.GetWrote(), result.GetDrafts()) {
@@ -114,7 +117,8 @@ func welcome(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) {
 	count := 0
 	for _, plugin := range c.ByGroup() {
 		if suggestion := plugin.Manifest.GetSuggestion(); suggestion != "" && plugin.Err == nil && count < suggestions {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				say("\nStart a new session of Claude Code, and try:")
 			}
 			say("  %d. %s", count, suggestion)

@@ -134,7 +134,10 @@ func FuzzAProjectsFileGrantsNothing(f *testing.F) {
 			if plugin.On() && !want.Plugins[name].On() {
 				t.Errorf("%s was switched on", name)
 			}
-			plugin.Enabled, plugin.Tools, plugin.ProjectOptions, plugin.OffInProject = want.Plugins[name].Enabled, nil, nil, false
+			plugin.Enabled = want.Plugins[name].Enabled
+			plugin.Tools = nil
+			plugin.ProjectOptions = nil
+			plugin.OffInProject = false
 			plugin.OffOnlyInProject = false
 			got.Plugins[name] = plugin
 		}

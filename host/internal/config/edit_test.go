@@ -76,7 +76,8 @@ func TestAnySeriesOfEditsKeepsTheComments(t *testing.T) {
 			default:
 				content, err = Set(content, prefix, "plugins", name, "prefix")
 			}
-			if want[name] = prefix; err != nil {
+			want[name] = prefix
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

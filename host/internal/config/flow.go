@@ -106,7 +106,9 @@ func splitFlow(text string, open int) (members []span) {
 		if !inMember {
 			members = append(members, span{from: from})
 		}
-		previous, inMember, members[len(members)-1].to = c, true, at+1
+		previous = c
+		inMember = true
+		members[len(members)-1].to = at + 1
 	}
 	return nil
 }

@@ -71,7 +71,8 @@ func Parse(files Files, environ []string) (*Config, error) {
 		}
 		plugin.OffInProject = !project.Plugins[name].on() && !plugin.On()
 		plugin.OffOnlyInProject = plugin.OffInProject && withoutProject.Plugins[name].On()
-		plugin.ProjectOptions, plugin.VariableOptions = project.Plugins[name].Options, options[name]
+		plugin.ProjectOptions = project.Plugins[name].Options
+		plugin.VariableOptions = options[name]
 		config.Plugins[name] = plugin
 	}
 	return config, nil

@@ -103,7 +103,9 @@ type frame struct {
 
 func (d *dashboard) render(w http.ResponseWriter, r *http.Request, code int, f frame) {
 	c := d.live.Catalog()
-	f.Sections, f.Project, f.ProjectName = sections(c, r.URL.Path), d.live.Project, filepath.Base(d.live.Project)
+	f.Sections = sections(c, r.URL.Path)
+	f.Project = d.live.Project
+	f.ProjectName = filepath.Base(d.live.Project)
 	if c.Broken != nil {
 		f.Broken = mask.Text(c.Broken.Error())
 	}

@@ -118,7 +118,8 @@ func (r *report) plugins(ctx context.Context, c *catalog.Catalog) {
 	faults := make([]error, len(c.Plugins))
 	var starting sync.WaitGroup
 	for i, plugin := range c.Plugins {
-		if faults[i] = plugin.Err; plugin.Config.On() && plugin.Err == nil {
+		faults[i] = plugin.Err
+		if plugin.Config.On() && plugin.Err == nil {
 			starting.Go(func() { _, faults[i] = plugin.Process.Describe(ctx) })
 		}
 	}

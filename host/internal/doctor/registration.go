@@ -30,7 +30,8 @@ func (r *report) registration(ctx context.Context, c *catalog.Catalog) {
 		}
 		if registered {
 			r.scope(ctx, place, server)
-			hookFiles, scopes = append(hookFiles, place.HookFile().Path), append(scopes, string(scope))
+			hookFiles = append(hookFiles, place.HookFile().Path)
+			scopes = append(scopes, string(scope))
 		}
 	}
 	installed := register.AsPlugin(r.Project)

@@ -111,7 +111,8 @@ func dispatch(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, e event
 				continue
 			}
 			a := &answer{plugin: plugin.Name, repeatable: hook.GetRepeatable()}
-			if answers = append(answers, a); request.again && !hook.GetRepeatable() {
+			answers = append(answers, a)
+			if request.again && !hook.GetRepeatable() {
 				a.err = forward.ErrLost
 				continue
 			}

@@ -19,7 +19,8 @@ func claim(dir string, payload []byte, scope string) bool {
 	if rand.N(50) == 0 {
 		sweep(dir, claimLife)
 	}
-	link, owner := filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256(payload))), "scope-"+scope
+	link := filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256(payload)))
+	owner := "scope-" + scope
 	if os.MkdirAll(dir, 0o700) != nil || os.Symlink(owner, link) == nil {
 		return true
 	}

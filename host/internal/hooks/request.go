@@ -74,7 +74,8 @@ func Answer(ctx context.Context, request Request) []byte {
 // The hooks of the local scope are in the user's settings, so the client runs them in every project.
 func (r Request) lookUp() (_ Request, registered bool, err error) {
 	if r.Scope == forward.AnyScope {
-		if r.Scope = string(register.SharedScope); register.HasUserHooks() {
+		r.Scope = string(register.SharedScope)
+		if register.HasUserHooks() {
 			r.Scope = string(claude.User)
 		}
 	}
@@ -86,7 +87,8 @@ func (r Request) lookUp() (_ Request, registered bool, err error) {
 	if match == nil {
 		return r, false, err
 	}
-	if r.Config = match.Config; match.RenamedTo != "" {
+	r.Config = match.Config
+	if match.RenamedTo != "" {
 		r.notice = fmt.Sprintf("plugdeck's hooks followed this project from %s. For its tools, run plugdeck register in %s.",
 			match.Path, match.RenamedTo)
 	}

@@ -44,7 +44,8 @@ func cut(text string, limit int) string {
 	}
 	size := 0
 	for i, r := range text {
-		if size += utf16.RuneLen(r); size >= limit {
+		size += utf16.RuneLen(r)
+		if size >= limit {
 			return text[:i] + "…"
 		}
 	}

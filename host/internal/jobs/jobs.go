@@ -105,7 +105,9 @@ func (j Job) Request(ctx context.Context, dir string, runner *exec.Cmd) error {
 		return err
 	}
 	defer log.Close()
-	runner.Dir, runner.Stderr, runner.ExtraFiles = "/", log, []*os.File{lock}
+	runner.Dir = "/"
+	runner.Stderr = log
+	runner.ExtraFiles = []*os.File{lock}
 	runner.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := runner.Start(); err != nil {
 		return err
@@ -161,8 +163,11 @@ func (j Job) Status(ctx context.Context) (Status, error) {
 		} else if request, err := os.Stat(j.file("request")); err == nil {
 			dir, _ := os.ReadFile(j.file("request"))
 			names := append(strings.Split(filepath.Base(j.dir), "."), "")
-			status.Plugin, status.Name, status.Dir = names[0], names[1], string(dir)
-			status.Finished, status.Error = request.ModTime(), "its process ended before the run began"
+			status.Plugin = names[0]
+			status.Name = names[1]
+			status.Dir = string(dir)
+			status.Finished = request.ModTime()
+			status.Error = "its process ended before the run began"
 		}
 	}
 	return status, nil

@@ -40,7 +40,10 @@ func (j Job) Serve(ctx context.Context, lock *os.File, work Work) error {
 		if err != nil {
 			return err
 		}
-		status.Plugin, status.Name, status.Dir, status.Started = work.Plugin, work.Name, dir, time.Now()
+		status.Plugin = work.Plugin
+		status.Name = work.Name
+		status.Dir = dir
+		status.Started = time.Now()
 		if err := j.record(status); err != nil {
 			return err
 		}

@@ -101,8 +101,12 @@ func (k *Kernel) Invoke(
 	if err := plugin.Usable(); err != nil {
 		return nil, masked(err.Error())
 	}
-	invocation.Door, invocation.Meta, invocation.Options = string(caller.Door), caller.Meta, plugin.Options
-	invocation.Project, invocation.Dir, invocation.DataDir = []byte(k.Project), []byte(k.Dir), []byte(k.PluginDir(plugin.Name))
+	invocation.Door = string(caller.Door)
+	invocation.Meta = caller.Meta
+	invocation.Options = plugin.Options
+	invocation.Project = []byte(k.Project)
+	invocation.Dir = []byte(k.Dir)
+	invocation.DataDir = []byte(k.PluginDir(plugin.Name))
 	invocation.Generated = c.Generated()
 	outcome, err := plugin.Process.Call(ctx, invocation, &services{kernel: k, config: c.Config, plugin: plugin, caller: caller})
 	if err != nil { // it may quote an exception that the plugin did not catch

@@ -74,7 +74,9 @@ func Open(configFlag string, log io.Writer) (*Kernel, error) {
 // At returns the same host for another directory.
 func (k *Kernel) At(dir string) *Kernel {
 	moved := *k
-	moved.Dir, moved.Project, moved.projectless = dir, project.Root(dir), false
+	moved.Dir = dir
+	moved.Project = project.Root(dir)
+	moved.projectless = false
 	return &moved
 }
 

@@ -30,7 +30,8 @@ func TestTheLogLevelCanChangeDuringACall(t *testing.T) {
 	var reloading sync.WaitGroup
 	reloading.Go(func() { k.Log.SetLevel(hclog.Debug) })
 	k.Log.Debug("at work")
-	if reloading.Wait(); !plugin.IsDebug() {
+	reloading.Wait()
+	if !plugin.IsDebug() {
 		t.Error("a running plugin's log kept the old level")
 	}
 }

@@ -72,7 +72,8 @@ func (l *Live) Refresh(ctx context.Context) {
 	if files == l.seen && !slices.ContainsFunc(l.Catalog().Plugins, l.outdated) {
 		return
 	}
-	if time.Sleep(settle); files != l.readFiles() {
+	time.Sleep(settle)
+	if files != l.readFiles() {
 		return
 	}
 	if err := l.reload(ctx, files, reloadWait); err != nil {

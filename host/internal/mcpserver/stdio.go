@@ -57,7 +57,8 @@ func (o *output) Write(message []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.cancelled) > 0 {
-		id, isAnswer := gjson.GetBytes(message, "id").Raw, !gjson.GetBytes(message, "method").Exists()
+		id := gjson.GetBytes(message, "id").Raw
+		isAnswer := !gjson.GetBytes(message, "method").Exists()
 		if isAnswer && o.cancelled[id] {
 			delete(o.cancelled, id)
 			return len(message), nil

@@ -46,7 +46,8 @@ func (s *Service) reserve(ctx context.Context, model string, input int64, limit 
 				"raise models.daily_limit_tokens, or give the price under models.prices", s.config.DailyLimitTokens, used.Tokens)
 		}
 		// Hidden reasoning cannot be counted as it streams, so the provider is given the limit.
-		if h.limit, h.lowered = limit, room < int64(cmp.Or(limit, longestLimit)); h.lowered {
+		h.limit, h.lowered = limit, room < int64(cmp.Or(limit, longestLimit))
+		if h.lowered {
 			h.limit = uint32(room)
 		}
 		h.output = min(room, int64(cmp.Or(limit, likelyAnswer)))
@@ -99,7 +100,8 @@ func (h *reservation) setting() string {
 func (h *reservation) settle(ctx context.Context, used Row) error {
 	return h.service.updateDay(context.WithoutCancel(ctx), h.date, func(d *day) error {
 		delete(d.Held, h.id)
-		if used.Day = h.date; used.Calls > 0 {
+		used.Day = h.date
+		if used.Calls > 0 {
 			d.add(used)
 		}
 		return nil

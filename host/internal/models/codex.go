@@ -121,13 +121,15 @@ func explainCodex(f *failure, model string) error {
 	case f.mentions("401 ", "unauthorized", "sign in", "log in", "refresh token"):
 		what, remedy = "is signed out", codexSignIn
 	case f.kind() == noCredit, f.mentions("usage limit", "usage_limit", "quota", "out of credits"):
-		what, remedy = "has spent its plan's quota", "Wait until it resets, or use another provider"
+		what = "has spent its plan's quota"
+		remedy = "Wait until it resets, or use another provider"
 	case f.mentions("429 ", "rate limit"):
 		what, remedy = "hit its rate limit", "Try again later"
 	case f.kind() == tooLong:
 		what, remedy = "says that the prompt is too long", "Send less"
 	case model != codexName && f.mentions("model"):
-		what, remedy = "refused the model "+model, "Set models.providers.codex.model to one that your plan has, or leave it out"
+		what = "refused the model " + model
+		remedy = "Set models.providers.codex.model to one that your plan has, or leave it out"
 	}
 	return fmt.Errorf(`codex %s: "%s". %s`, what, f.words, remedy)
 }

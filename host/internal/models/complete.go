@@ -90,7 +90,8 @@ func outgoing(messages []*proto.Completion_Message, hide func(string) string) ([
 	var sent []openai.ChatCompletionMessage
 	size := 0
 	for _, message := range messages {
-		if size += len(message.GetContent()); size > MaxPrompt {
+		size += len(message.GetContent())
+		if size > MaxPrompt {
 			return nil, fmt.Errorf("the prompt is larger than the limit of %d bytes: send less", MaxPrompt)
 		}
 		if content := string(message.GetContent()); strings.TrimSpace(content) != "" {
@@ -184,7 +185,8 @@ func (c *completion) account(got *reply, estimate int64) Row {
 	switch reported := got.usage; {
 	case reported.Prompt+reported.Completion > 0:
 		// Gemini counts its thinking only in the total.
-		used.InputTokens, used.OutputTokens = reported.Prompt, max(reported.Completion, reported.Total-reported.Prompt)
+		used.InputTokens = reported.Prompt
+		used.OutputTokens = max(reported.Completion, reported.Total-reported.Prompt)
 		if estimate > 1000 && reported.Prompt > 0 && reported.Prompt < estimate/2 {
 			c.note(fmt.Sprintf("%s read %d tokens of a prompt of about %d, so it may have cut the prompt short: "+
 				"give the model a larger context.", c.request.provider.Name, reported.Prompt, estimate))

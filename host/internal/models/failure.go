@@ -195,16 +195,20 @@ func (f *failure) diagnose(p Provider, model string) (what, remedy string) {
 	setting := "models.providers." + p.Name
 	switch f.kind() {
 	case badKey:
-		what, remedy = "refused the key ("+p.Detail+")", "Correct the key: a variable comes before one saved with plugdeck key set "+p.Name
+		what = "refused the key (" + p.Detail + ")"
+		remedy = "Correct the key: a variable comes before one saved with plugdeck key set " + p.Name
 		if p.key == "" {
-			what, remedy = "wants a key, and has none", fmt.Sprintf("Run plugdeck key set %s, or set %s.api_key_env", p.Name, setting)
+			what = "wants a key, and has none"
+			remedy = fmt.Sprintf("Run plugdeck key set %s, or set %s.api_key_env", p.Name, setting)
 		}
 	case forbidden:
-		what, remedy = "denied access to "+model, "Check what the account may use, and any proxy in between, or use another provider"
+		what = "denied access to " + model
+		remedy = "Check what the account may use, and any proxy in between, or use another provider"
 	case region:
 		what, remedy = "does not serve your region", "Use another provider"
 	case noCredit:
-		what, remedy = "says that the account has no credit", "Add credit, or use another provider"
+		what = "says that the account has no credit"
+		remedy = "Add credit, or use another provider"
 	case noModel:
 		what = "does not have the model " + model + ", which may be retired"
 		remedy = fmt.Sprintf("Set %s.model (or cheap_model) to a current one, or ask for %s:MODEL", setting, p.Name)
@@ -218,11 +222,13 @@ func (f *failure) diagnose(p Provider, model string) (what, remedy string) {
 			remedy = "Try again in " + f.retryAfter.Round(time.Second).String()
 		}
 	case tooLong:
-		what, remedy = "says that the prompt is too long for "+model, "Send less, or use a model with a larger context"
+		what = "says that the prompt is too long for " + model
+		remedy = "Send less, or use a model with a larger context"
 	case overloaded:
 		what, remedy = "has a fault of its own", "Try again later, or use another provider"
 	case offline, dropped:
-		what, remedy = "could not be reached at "+p.BaseURL, "Check the network, that the server is running, and "+setting+".base_url"
+		what = "could not be reached at " + p.BaseURL
+		remedy = "Check the network, that the server is running, and " + setting + ".base_url"
 	case notAnAPI:
 		what, remedy = "did not answer as a chat API does", "Check "+setting+".base_url"
 	case cut:
@@ -230,7 +236,8 @@ func (f *failure) diagnose(p Provider, model string) (what, remedy string) {
 	case empty:
 		what, remedy = "gave an empty answer", "Try again, or use another model"
 	case onlyThought:
-		what, remedy = "gave an empty answer: it spent its whole length limit on reasoning", "Allow more tokens, or use another model"
+		what = "gave an empty answer: it spent its whole length limit on reasoning"
+		remedy = "Allow more tokens, or use another model"
 	case filtered:
 		what, remedy = "declined to answer", "Reword the prompt, or use another provider"
 	default:

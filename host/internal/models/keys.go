@@ -58,7 +58,8 @@ func (f keyFile) update(ctx context.Context, change func(keys map[string]string)
 		if err != nil {
 			return nil, err
 		}
-		if change(keys); old == nil && len(keys) == 0 {
+		change(keys)
+		if old == nil && len(keys) == 0 {
 			return nil, nil
 		}
 		return json.MarshalIndent(savedKeys{keysFormat, keys}, "", "  ")

@@ -81,7 +81,9 @@ func (d *day) add(used Row) {
 		if row.Plugin != used.Plugin || row.Model != used.Model || (row.CostUSD == nil) != (used.CostUSD == nil) {
 			continue
 		}
-		row.Calls, row.InputTokens, row.OutputTokens = row.Calls+used.Calls, row.InputTokens+used.InputTokens, row.OutputTokens+used.OutputTokens
+		row.Calls += used.Calls
+		row.InputTokens += used.InputTokens
+		row.OutputTokens += used.OutputTokens
 		if row.CostUSD != nil {
 			row.CostUSD = new(*row.CostUSD + *used.CostUSD)
 		}

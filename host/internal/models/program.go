@@ -61,7 +61,9 @@ func (p *Provider) findProgram() {
 	path, err := exec.LookPath(name)
 	switch {
 	case err == nil:
-		p.Command, p.Ready, p.Detail = append([]string{path}, p.Command[1:]...), true, "runs "+path
+		p.Command = append([]string{path}, p.Command[1:]...)
+		p.Ready = true
+		p.Detail = "runs " + path
 		if p.isCodex {
 			p.Detail = "the Codex CLI at " + path + ", with its own sign-in"
 		}
@@ -105,10 +107,13 @@ func (p Provider) execute(parent context.Context, idle time.Duration, e executio
 	var diagnostics []byte
 	printed := 0
 	err = supervisor.RunProgram(ctx, e.args, e.grants, func(cmd *exec.Cmd) {
-		cmd.Dir, cmd.Stdin, cmd.Env = dir, strings.NewReader(e.stdin), append(cmd.Env, e.settings...)
+		cmd.Dir = dir
+		cmd.Stdin = strings.NewReader(e.stdin)
+		cmd.Env = append(cmd.Env, e.settings...)
 		cmd.Stdout = writerFunc(func(data []byte) {
 			stall.Reset(idle)
-			if printed += len(data); printed > maxOutput {
+			printed += len(data)
+			if printed > maxOutput {
 				cancel(fmt.Errorf("%s printed more than the limit of %d MB", p.Name, maxOutput>>20))
 			}
 			if ctx.Err() != nil {

@@ -116,7 +116,8 @@ func TestOutputIsNeverSplitInsideACharacter(t *testing.T) {
 	random, text := rand.New(rand.NewPCG(1, 2)), []byte(strings.Repeat("aé€😀", 20))
 	for range 500 {
 		var passed []string
-		writer, at := wholeCharacters(func(piece string) { passed = append(passed, piece) }), random.IntN(len(text)+1)
+		writer := wholeCharacters(func(piece string) { passed = append(passed, piece) })
+		at := random.IntN(len(text) + 1)
 		_, _ = writer.Write(text[:at])
 		_, _ = writer.Write(text[at:])
 		isSplit := func(piece string) bool { return !utf8.ValidString(piece) }
@@ -174,7 +175,8 @@ func FuzzCodexEvents(f *testing.F) {
 	f.Add(`{"type":"item.completed","item":{"type":"agent_message","text":"Hi"}}`+"\n"+`{"type":"turn.failed","error":3}`+"\n", 9)
 	f.Fuzz(func(t *testing.T, events string, cut int) {
 		cut = min(max(cut, 0), len(events))
-		whole, pieces := &codexTurn{got: &reply{onText: func(string) {}}}, &codexTurn{got: &reply{onText: func(string) {}}}
+		whole := &codexTurn{got: &reply{onText: func(string) {}}}
+		pieces := &codexTurn{got: &reply{onText: func(string) {}}}
 		for line := range strings.Lines(events) {
 			if strings.HasSuffix(line, "\n") {
 				whole.add(gjson.Parse(strings.TrimSuffix(line, "\n")))

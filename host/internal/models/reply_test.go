@@ -84,7 +84,8 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 			t.Parallel()
 			m := newMock(t, c.reply)
 			_, err := m.ask(&proto.Completion{Provider: "openai"})
-			if wantError(t, err, c.phrases...); len(m.sent) != c.requests {
+			wantError(t, err, c.phrases...)
+			if len(m.sent) != c.requests {
 				t.Errorf("%d requests, want %d", len(m.sent), c.requests)
 			}
 		})
@@ -122,7 +123,8 @@ func TestAStallKeepsWhatHadArrived(t *testing.T) {
 			limit = &m.config.Timeout
 		}
 		answer, err := askUntilTextArrives(limit, func() (*proto.Answer, error) { return m.ask(&proto.Completion{}) })
-		if wantError(t, err, setting); string(answer.GetText()) != "so far" {
+		wantError(t, err, setting)
+		if string(answer.GetText()) != "so far" {
 			t.Errorf("kept %q", answer.GetText())
 		}
 	}
@@ -141,7 +143,8 @@ func TestAStreamCutAnywhereIsNeverTakenForComplete(t *testing.T) {
 	for range 200 {
 		at := random.IntN(len(body) - len("]\n\n"))
 		e := newEvents(iotest.OneByteReader(strings.NewReader(body[:at])), func() {})
-		if _, _ = io.ReadAll(e); e.done {
+		_, _ = io.ReadAll(e)
+		if e.done {
 			t.Fatalf("%q is complete", body[:at])
 		}
 	}

@@ -93,7 +93,9 @@ func (r *request) dropRefused(f *failure) (note string) {
 
 func (p Provider) client(via *transport) *openai.Client {
 	settings := openai.DefaultConfig(p.key) // DefaultAnthropicConfig sends no key
-	settings.BaseURL, settings.HTTPClient, via.provider = p.BaseURL, via, p
+	settings.BaseURL = p.BaseURL
+	settings.HTTPClient = via
+	via.provider = p
 	return openai.NewClientWithConfig(settings)
 }
 

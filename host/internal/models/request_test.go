@@ -38,12 +38,14 @@ func TestTheModelIsChosenByTheCaller(t *testing.T) {
 func TestTheLengthLimitHasEachProvidersOwnName(t *testing.T) {
 	for provider, field := range map[string]string{"openai:o3-mini": maxCompletionTokens, "deepseek": maxTokens, "ollama": maxTokens} {
 		m := newMock(t, says("ok"))
-		if m.must(&proto.Completion{Provider: provider, MaxTokens: 5}); m.sent[0].Get(field).Raw != "5" || strings.Count(m.sent[0].Raw, "_tokens") != 1 {
+		m.must(&proto.Completion{Provider: provider, MaxTokens: 5})
+		if m.sent[0].Get(field).Raw != "5" || strings.Count(m.sent[0].Raw, "_tokens") != 1 {
 			t.Errorf("%s was sent %s", provider, m.sent[0].Raw)
 		}
 	}
 	m := newMock(t, refuses(400, "'max_tokens' is not supported. Use 'max_completion_tokens'."), says("ok"))
-	if m.must(&proto.Completion{MaxTokens: 5}); m.sent[1].Get(maxCompletionTokens).Raw != "5" {
+	m.must(&proto.Completion{MaxTokens: 5})
+	if m.sent[1].Get(maxCompletionTokens).Raw != "5" {
 		t.Errorf("then sent %s", m.sent[1].Raw)
 	}
 }
@@ -125,7 +127,8 @@ func TestASmallBalanceLimitsTheAnswer(t *testing.T) {
 	for message, requests := range map[string]int{"can only afford 12": 1, "can only afford 5000": 2} {
 		m := newMock(t, refuses(402, message))
 		_, err := m.ask(&proto.Completion{})
-		if wantError(t, err, "no credit"); len(m.sent) != requests {
+		wantError(t, err, "no credit")
+		if len(m.sent) != requests {
 			t.Errorf("%q got %d requests", message, len(m.sent))
 		}
 	}

@@ -77,7 +77,8 @@ func (t *transport) amend(request *http.Request) error {
 		}
 	}
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.ContentLength = int64(len(body))
 	return err
 }
 
@@ -127,7 +128,8 @@ func (e *events) next() ([]byte, error) {
 		line, err := e.source.ReadBytes('\n')
 		line = bytes.TrimSpace(bom.Decode(line))
 		field, value, _ := bytes.Cut(line, []byte(":"))
-		switch value = bytes.TrimSpace(value); string(field) {
+		value = bytes.TrimSpace(value)
+		switch string(field) {
 		case "", "id", "retry": // a blank line or a comment, too
 			if len(line) == 0 && len(pending) > 0 && err == nil {
 				return nil, readFailure(0, pending)

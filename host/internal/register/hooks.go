@@ -50,7 +50,10 @@ func (m matchers) widened(more matchers) matchers {
 func (m matchers) hooks(command claude.Hook) []claude.Hook {
 	var hooks []claude.Hook
 	for _, event := range slices.Sorted(maps.Keys(m)) {
-		command.Event, command.Matcher, command.Type, command.Timeout = event, m[event], "command", HookTimeout
+		command.Event = event
+		command.Matcher = m[event]
+		command.Type = "command"
+		command.Timeout = HookTimeout
 		hooks = append(hooks, command)
 	}
 	return hooks
@@ -98,7 +101,8 @@ func ourHooks(document []byte, scope claude.Scope) ([]claude.Hook, error) {
 		if match == nil || !ourExecutable(match[1]) {
 			return true
 		}
-		runsHookCommand, isSmallClient := match[2] != "", strings.HasSuffix(strings.Trim(match[1], "'"), "-hook")
+		runsHookCommand := match[2] != ""
+		isSmallClient := strings.HasSuffix(strings.Trim(match[1], "'"), "-hook")
 		return !runsHookCommand && !isSmallClient
 	}), err
 }

@@ -109,7 +109,8 @@ func listSteps(change func(*projectList)) []step {
 		if err != nil {
 			return nil, err
 		}
-		if change(&list); old == nil && len(list.Projects) == 0 {
+		change(&list)
+		if old == nil && len(list.Projects) == 0 {
 			return nil, nil
 		}
 		encoded, err := json.MarshalIndent(list, "", "  ")
@@ -120,7 +121,8 @@ func listSteps(change func(*projectList)) []step {
 		if err != nil {
 			return nil, err
 		}
-		if change(&list); len(list.Projects) == 0 {
+		change(&list)
+		if len(list.Projects) == 0 {
 			return removeHooks(old, SharedScope, list.HooksExisted)
 		}
 		var wanted matchers

@@ -95,7 +95,9 @@ func (m *Machine) Read(name string) string {
 // Command returns a command that runs in the project, and is killed when the test ends.
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(m.T.Context(), program, args...)
-	command.Dir, command.Env, command.WaitDelay = m.Project, m.Env, time.Second
+	command.Dir = m.Project
+	command.Env = m.Env
+	command.WaitDelay = time.Second
 	return command
 }
 
@@ -122,7 +124,9 @@ func (m *Machine) Run(stdin string, args ...string) Result {
 func (m *Machine) run(program, stdin string, args ...string) Result {
 	var stdout, stderr bytes.Buffer
 	command := m.Command(program, args...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	command.Stdin = strings.NewReader(stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	if err := command.Run(); command.ProcessState == nil {
 		return Result{Stderr: err.Error(), Status: -1}
 	}

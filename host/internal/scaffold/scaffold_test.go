@@ -12,7 +12,8 @@ func TestTheCopiedSDKBuildsOnTheSameModulesAsOurs(t *testing.T) {
 	modulesOfSDK := func() string {
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f",
 			`{{with .Module}}{{if ne .Path "plugdeck"}}{{$.ImportPath}} {{.Version}}{{end}}{{end}}`, "plugdeck/sdk/...")
-		list.Env, list.Stderr = append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0"), t.Output()
+		list.Env = append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
+		list.Stderr = t.Output()
 		output, err := list.Output()
 		if err != nil || len(output) == 0 {
 			t.Fatalf("go list failed (%v): run go generate ./host/internal/scaffold", err)

@@ -105,7 +105,8 @@ func pluginTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog, plugi
 	} else if err != nil {
 		return Tile{Title: plugin.Name, Level: doctor.Wrong, Summary: fit.Line(err.Error(), 300)}
 	}
-	got, line := outcome.GetTile(), func(text []byte, size int) string { return fit.Line(string(text), size) }
+	got := outcome.GetTile()
+	line := func(text []byte, size int) string { return fit.Line(string(text), size) }
 	tile := Tile{Title: line(got.GetTitle(), 60), Summary: line(got.GetSummary(), 300), Level: doctor.LevelOf(got.GetStatus())}
 	if slices.ContainsFunc(plugin.Manifest.GetPages(), func(page *proto.Page) bool { return page.GetName() == got.GetPage() }) {
 		tile.Path = "/" + plugin.Name + "/" + got.GetPage()
@@ -132,7 +133,8 @@ func spendingTile(ctx context.Context, k *kernel.Kernel, c *catalog.Catalog) Til
 	}
 	used := models.Total(rows)
 	limit := c.Config.Models.DailyLimitUSD
-	if tile.Summary = fmt.Sprintf("$%.2f of today's $%.2f, in all projects.", used.USD, limit); used.Tokens > 0 {
+	tile.Summary = fmt.Sprintf("$%.2f of today's $%.2f, in all projects.", used.USD, limit)
+	if used.Tokens > 0 {
 		tile.Summary += fmt.Sprintf(" Another %d tokens have no known price.", used.Tokens)
 	}
 	if used.USD >= 0.8*limit && used.USD > 0 {

@@ -64,8 +64,10 @@ func (t *logTail) add(line string) {
 	level, text := readRecord(line)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	opens, closes := strings.Contains(text, "-----BEGIN") && strings.Contains(text, "PRIVATE KEY"), strings.Contains(text, "-----END")
-	if text = strings.ToValidUTF8(mask.Text(text), "\uFFFD"); t.inKey {
+	opens := strings.Contains(text, "-----BEGIN") && strings.Contains(text, "PRIVATE KEY")
+	closes := strings.Contains(text, "-----END")
+	text = strings.ToValidUTF8(mask.Text(text), "\uFFFD")
+	if t.inKey {
 		text = mask.Marker
 	}
 	t.inKey = (t.inKey || opens) && !closes

@@ -90,7 +90,8 @@ func (p *Plugin) describeInBackground() (done chan struct{}) {
 		d := &p.describing
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.manifest, d.err = manifest, err; err != nil {
+		d.manifest, d.err = manifest, err
+		if err != nil {
 			d.failures++
 		}
 	}()

@@ -59,7 +59,8 @@ func (p *Plugin) KeepWarm() {
 func (p *Plugin) Status() (pid int, log []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.reap(); p.process != nil {
+	p.reap()
+	if p.process != nil {
 		pid = p.process.child.pid()
 	}
 	return pid, p.log.lines()
@@ -168,7 +169,8 @@ func (p *Plugin) release(called bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.called = p.called || called
-	if p.users--; p.users > 0 {
+	p.users--
+	if p.users > 0 {
 		return
 	}
 	if p.retired || !p.called {
@@ -193,7 +195,8 @@ func (p *Plugin) release(called bool) {
 }
 
 func (p *Plugin) stop() {
-	if p.reap(); p.process != nil {
+	p.reap()
+	if p.process != nil {
 		p.process.stop()
 		p.process = nil
 	}

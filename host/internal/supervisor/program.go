@@ -32,7 +32,8 @@ func RunProgram(ctx context.Context, args, grants []string, prepare func(*exec.C
 // the other end, so a host that is killed outright takes the program's own children with it.
 func watchHost(group int) (*exec.Cmd, error) {
 	watcher := exec.Command("/bin/sh", "-c", "read -r line; kill -s KILL 0")
-	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	watcher.Env = []string{}
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	if _, err := watcher.StdinPipe(); err != nil {
 		return nil, err
 	}

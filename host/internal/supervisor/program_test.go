@@ -22,7 +22,8 @@ func TestAProgramsChildrenEndWithAHostThatIsKilled(t *testing.T) {
 		t.Fatal(RunProgram(t.Context(), program, nil, func(cmd *exec.Cmd) { cmd.Stdout = os.Stdout }))
 	}
 	host := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	host.Env, host.Stdout = []string{asHost + "=1", "PATH=/usr/bin:/bin", "HOME=" + t.TempDir()}, shared
+	host.Env = []string{asHost + "=1", "PATH=/usr/bin:/bin", "HOME=" + t.TempDir()}
+	host.Stdout = shared
 	if err := host.Start(); err != nil {
 		t.Fatal(err)
 	}

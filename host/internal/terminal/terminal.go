@@ -51,7 +51,8 @@ func Harmless(text string) string {
 // Styled returns text in one of the sdk's styles, if standard output shows colour.
 func Styled(style, text string) string {
 	code := map[string]string{"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}[style]
-	if text = Harmless(text); code == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
+	text = Harmless(text)
+	if code == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"

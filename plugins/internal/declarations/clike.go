@@ -71,8 +71,10 @@ func (c clike) statement(in scope, st statement, public bool) {
 	isHidden := c.find(st.head, stop, "private fileprivate internal") < stop || c.text(st.head) == "static" && c.directives && !in.inType
 	public = !isHidden && (public || c.find(st.head, stop, "public open protected") < stop)
 	keyword := c.find(st.head, stop, "class struct interface enum record trait protocol object union namespace extension actor")
-	isTypeOfVariable := c.typeFirst && (!c.isBlock(st.body) && c.text(keyword) != "record" || c.text(keyword) == "object" ||
-		c.text(stop) == "(" && c.is(keyword, "struct enum union") && c.publicByDefault)
+	// Where types come first, such a keyword may only start the type of a variable, or of what a C function returns.
+	hasNoBody := !c.isBlock(st.body) && c.text(keyword) != "record"
+	isResult := c.text(stop) == "(" && c.is(keyword, "struct enum union") && c.publicByDefault
+	isTypeOfVariable := c.typeFirst && (hasNoBody || isResult || c.text(keyword) == "object")
 	switch {
 	case c.text(st.head) == "extern" && c.isBlock(st.body) && stop == st.body:
 		in.depth++
@@ -93,7 +95,8 @@ func (c clike) container(in scope, st statement, keyword int, public bool) {
 		kind, public = Module, true
 	}
 	inner := in
-	switch inner.depth++; {
+	inner.depth++
+	switch {
 	case !c.isWord(name):
 	case c.text(keyword) == "extension":
 		inner.owner, inner.inType = c.text(name), true
@@ -106,7 +109,8 @@ func (c clike) container(in scope, st statement, keyword int, public bool) {
 	from, to := st.body+1, c.at(st.body).closer
 	if hasCases := c.text(c.afterAnnotations(from)) == "case"; c.text(keyword) == "enum" && !hasCases {
 		c.items(st.body, func(item statement) {
-			if from = item.end; c.isWord(item.head) {
+			from = item.end
+			if c.isWord(item.head) {
 				c.declare(inner, item, item.head, Constant, true)
 			}
 		})
@@ -187,7 +191,8 @@ func (c clike) typed(in scope, st statement, public bool) {
 	}
 	isConstructor := kind == Function && strings.HasSuffix("."+in.owner, "."+c.text(name))
 	isForward := c.is(name-1, "class struct enum union namespace . ->")
-	if !c.isWord(name) || name == st.head && !isConstructor || isForward || c.is(name, "operator static") {
+	lacksType := name == st.head && !isConstructor
+	if !c.isWord(name) || lacksType || isForward || c.is(name, "operator static") {
 		return
 	}
 	if c.text(name-1) == "::" && c.isWord(name-2) {

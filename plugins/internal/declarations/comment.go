@@ -15,10 +15,12 @@ func (f *file) commentBefore(i int) string {
 		if isApart || comment.trailing && !isBlock || isInnerDoc(comment.text) {
 			break
 		}
-		if next = comment.line; isPragma(comment.text) {
+		next = comment.line
+		if isPragma(comment.text) {
 			continue
 		}
-		if all = append(all, comment.text); isBlock || strings.HasPrefix(comment.text, "///") {
+		all = append(all, comment.text)
+		if isBlock || strings.HasPrefix(comment.text, "///") {
 			marked = append(marked, comment.text)
 		}
 	}

@@ -57,7 +57,8 @@ func (g *goFile) add(in scope, name *ast.Ident, kind Kind, signature string, com
 			d.Comment = strings.TrimSpace(comment.Text())
 		}
 	}
-	if d = in.adopt(d); name.Name != "_" && name.Name != "" {
+	d = in.adopt(d)
+	if name.Name != "_" && name.Name != "" {
 		g.found = append(g.found, d)
 	}
 	return d

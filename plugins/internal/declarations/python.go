@@ -150,7 +150,8 @@ func (p python) inFunction(function *block, st statement, indent int) {
 			}
 		}
 	case p.callsDeprecationHelper(st):
-		d.Deprecated, d.Deprecation = true, oneLine(p.source[p.at(st.head).start:p.at(st.end-1).end])
+		d.Deprecated = true
+		d.Deprecation = oneLine(p.source[p.at(st.head).start:p.at(st.end-1).end])
 	}
 }
 

@@ -69,10 +69,12 @@ func leadingWord(text string) string {
 
 func rubyDeclaration(line string) (name string, kind Kind) {
 	keyword, rest, _ := strings.Cut(strings.TrimPrefix(line, "private "), " ")
-	switch rest = strings.TrimSpace(rest); keyword {
+	rest = strings.TrimSpace(rest)
+	switch keyword {
 	case "class", "module":
 		path, _, _ := strings.Cut(rest, " ")
-		if kind = Type; keyword == "module" {
+		kind = Type
+		if keyword == "module" {
 			kind = Module
 		}
 		return leadingWord(path[strings.LastIndexByte(path, ':')+1:]), kind

@@ -10,7 +10,8 @@ func extractRust(name, source string) []Declaration {
 	line := 0
 	for _, comment := range r.comments[:r.at(r.afterInnerAttributes(0)).comments] {
 		if isInnerDoc(comment.text) {
-			if doc.WriteString(withoutMarks(comment.text) + "\n"); line == 0 {
+			doc.WriteString(withoutMarks(comment.text) + "\n")
+			if line == 0 {
 				line = comment.line
 			}
 		}
@@ -101,7 +102,8 @@ func (r rust) item(in scope, st statement, keyword int, public bool) {
 		r.members(in.inside(*r.declare(in, st, name, kind, public)), r.text(keyword), st.body)
 		return
 	}
-	if in.depth++; !r.isBlock(st.body) {
+	in.depth++
+	if !r.isBlock(st.body) {
 		return
 	}
 	// What is left is an impl, an extern block, or a macro such as cfg_if! that wraps items.

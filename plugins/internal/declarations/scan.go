@@ -72,7 +72,8 @@ func scan(d dialect, source string) *file {
 	line, first := 1, true
 	for at := 0; at < len(source); {
 		if c := source[at]; c <= ' ' {
-			if at++; c == '\n' {
+			at++
+			if c == '\n' {
 				line, first = line+1, true
 			}
 			continue
@@ -141,7 +142,8 @@ func (f *file) commentEnd(at int) int {
 		case "/*":
 			depth, at = depth+1, at+1
 		case "*/":
-			if depth, at = depth-1, at+1; depth == 0 {
+			depth, at = depth-1, at+1
+			if depth == 0 {
 				return at + 1
 			}
 		}

@@ -141,7 +141,8 @@ func (s *script) variables(in scope, st statement, keyword int) {
 		end := s.find(name, st.body, ",")
 		if value := s.find(name, end, "=") + 1; s.isWord(name) && s.text(value) != "require" {
 			one := st
-			if one.body = end; name > keyword+1 {
+			one.body = end
+			if name > keyword+1 {
 				one.start, one.head = name, name
 			}
 			s.value(in, one, name, value, kind)
@@ -218,7 +219,8 @@ func (s *script) assignment(in scope, st statement) {
 	case target == "exports" && s.is(value, "function class async"):
 		before := len(s.found)
 		st = s.bounds(st.start, value, st.end, ";", true)
-		if s.statement(in, st, s.find(value, st.body, "function class")); len(s.found) > before {
+		s.statement(in, st, s.find(value, st.body, "function class"))
+		if len(s.found) > before {
 			s.export(s.found[before].Name, "default")
 		}
 	case target == "exports":
@@ -301,7 +303,8 @@ func (s *script) member(in scope, st statement, name int, kind Kind) {
 		kind, st.body = Function, body
 	}
 	d := s.declare(in, st, name, kind, s.find(st.head, name, "private #") == name)
-	if d.Name = text; s.is(name-1, "get set") {
+	d.Name = text
+	if s.is(name-1, "get set") {
 		d.Kind = Field
 	}
 	s.typeLiterals(in.inside(*d), name, end, kind == Function)
@@ -312,7 +315,9 @@ func (s *script) callSignature(in scope, st statement, open int) {
 	if s.is(open, "( <") && open < st.body {
 		d := s.declare(in, st, open, Function, true)
 		dot := strings.LastIndexByte(in.owner, '.')
-		d.Name, d.Owner, d.Kind = in.owner[dot+1:], in.owner[:max(dot, 0)], Function
+		d.Name = in.owner[dot+1:]
+		d.Owner = in.owner[:max(dot, 0)]
+		d.Kind = Function
 	}
 }
 

@@ -145,7 +145,8 @@ func (f *file) items(open int, visit func(statement)) {
 	for i, to := open+1, f.at(open).closer; i < to; {
 		head := min(f.afterAnnotations(i), to)
 		end := min(f.find(head, to, ", ;")+1, to)
-		if visit(statement{start: i, head: head, body: end, end: end}); f.text(end-1) == ";" {
+		visit(statement{start: i, head: head, body: end, end: end})
+		if f.text(end-1) == ";" {
 			return
 		}
 		i = end

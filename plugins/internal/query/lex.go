@@ -61,7 +61,8 @@ func appendBare(items []item, text string) []item {
 		}
 		// The brackets of a call, as in open(path), group nothing.
 		closes := min(len(field)-len(strings.TrimRight(field, ")")), max(0, strings.Count(field, ")")-strings.Count(field, "(")))
-		switch field = field[:len(field)-closes]; {
+		field = field[:len(field)-closes]
+		switch {
 		case field == "AND":
 			items = append(items, item{opAnd, field})
 		case field == "OR":
@@ -107,7 +108,9 @@ func operatorsToWords(items []item, question bool) []item {
 // dropIdleBrackets removes the brackets that group nothing: all of them in a query with
 // no operator, those that are nested too deep, and a closing one without a partner.
 func dropIdleBrackets(items []item) []item {
-	grouping, depth, dropped := slices.ContainsFunc(items, item.operator), 0, 0
+	grouping := slices.ContainsFunc(items, item.operator)
+	depth := 0
+	dropped := 0
 	return slices.DeleteFunc(items, func(i item) bool {
 		switch {
 		case i.kind == opening && grouping && depth < maxDepth:

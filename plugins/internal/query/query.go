@@ -179,7 +179,8 @@ func (p *parser) isSignificant(w word) bool {
 }
 
 func join(op Op, nodes []*Node) *Node {
-	switch nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }); len(nodes) {
+	nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil })
+	switch len(nodes) {
 	case 0:
 		return nil
 	case 1:

@@ -96,7 +96,8 @@ func NewScorer(q query.Query, stats Statistics) *Scorer {
 	s := &Scorer{starts: map[uint32][]int{}}
 	for field, words := range stats.Words {
 		s.page[field] = max(1, float64(words)/float64(max(1, stats.Documents)))
-		if s.section[field] = s.page[field]; Field(field) >= Heading {
+		s.section[field] = s.page[field]
+		if Field(field) >= Heading {
 			s.section[field] = max(1, float64(words)/float64(max(1, stats.Sections)))
 		}
 	}
@@ -104,7 +105,8 @@ func NewScorer(q query.Query, stats Statistics) *Scorer {
 	for i, asked := range q.Phrases {
 		found := float64(min(stats.Frequency[i], stats.Documents))
 		p := phrase{weight: math.Log(1 + (float64(stats.Documents)-found+0.5)/(found+0.5)), follows: -1}
-		if p.weight *= saturate(float64(1 + asked.Repeats)); asked.Lift {
+		p.weight *= saturate(float64(1 + asked.Repeats))
+		if asked.Lift {
 			p.weight *= liftWorth
 		} else {
 			p.follows, last = last, i
@@ -145,7 +147,9 @@ type tally struct {
 // Score returns a document's score, and the number of the section to show for it.
 func (s *Scorer) Score(stream Stream) (score float64, best int) {
 	n := len(s.phrases)
-	page, section, head := tally{counts: make([]count, n)}, tally{counts: make([]count, n)}, make([]count, n)
+	page := tally{counts: make([]count, n)}
+	section := tally{counts: make([]count, n)}
+	head := make([]count, n)
 	seen := make([]int, n) // the position of each phrase's last match, or 0
 	number, position, matched := -1, 0, false
 	var top, shown float64
@@ -155,7 +159,8 @@ func (s *Scorer) Score(stream Stream) (score float64, best int) {
 		} else if matched || top == 0 && section.lengths[Body] > 0 {
 			value := sectionShare*s.bm25(section, s.section) + s.proximity(section)
 			top = max(top, value)
-			if value += s.coverage(section); value > shown {
+			value += s.coverage(section)
+			if value > shown {
 				shown, best = value, number
 			}
 		}
@@ -172,7 +177,9 @@ func (s *Scorer) Score(stream Stream) (score float64, best int) {
 			endSection()
 			continue
 		}
-		field, k, isPart := entry&fieldBits, entry>>hashShift, entry&partBit != 0
+		field := entry & fieldBits
+		k := entry >> hashShift
+		isPart := entry&partBit != 0
 		if !isPart {
 			section.lengths[field]++
 			position++

@@ -21,7 +21,8 @@ func JSON(value any) ([]byte, error) {
 // It stops at a line end if one is near.
 func Prefix(text string, size int) int {
 	for i, r := range text {
-		if size -= encodedSize(r); size < 0 {
+		size -= encodedSize(r)
+		if size < 0 {
 			if end := strings.LastIndexByte(text[:i], '\n') + 1; end > i*3/4 {
 				return end
 			}

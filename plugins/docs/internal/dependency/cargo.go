@@ -39,7 +39,9 @@ func decodeCargo(content []byte, into *cargoFile) error {
 	if err := toml.Unmarshal(content, &file); err != nil {
 		return err
 	}
-	into.name, into.paths, into.renamed = file.Package.Name, map[string]string{}, map[string]string{}
+	into.name = file.Package.Name
+	into.paths = map[string]string{}
+	into.renamed = map[string]string{}
 	all := []cargoTables{file.cargoTables, file.Workspace}
 	for _, tables := range file.Target {
 		all = append(all, tables)
@@ -116,7 +118,8 @@ func (m cargoManifest) locked(name string) (found lockedCrate) {
 		if crate.Name != name || !validVersion.MatchString(crate.Version) {
 			continue
 		}
-		if found = crate; slices.ContainsFunc(used, func(text string) bool { return strings.HasPrefix(text+" ", name+" "+crate.Version+" ") }) {
+		found = crate
+		if slices.ContainsFunc(used, func(text string) bool { return strings.HasPrefix(text+" ", name+" "+crate.Version+" ") }) {
 			break
 		}
 	}
@@ -131,11 +134,14 @@ func (m cargoManifest) find(name string) (Package, bool) {
 		dir = project.Resolve(dir)
 		own := parse(m.finder, filepath.Join(dir, "Cargo.toml"), decodeCargo)
 		if own != nil && own.name == name && project.Scannable(dir) == nil {
-			p.Dir, p.Version, p.marker = dir, versionOr(crate.Version), filepath.Join(dir, "Cargo.toml")
+			p.Dir = dir
+			p.Version = versionOr(crate.Version)
+			p.marker = filepath.Join(dir, "Cargo.toml")
 			return p, true
 		}
 	}
-	if p.Version = ""; m.own.paths[name] != "" {
+	p.Version = ""
+	if m.own.paths[name] != "" {
 		p.Problem = "the folder at its path has no Cargo.toml with that crate's name"
 	} else {
 		p.Install = m.command("cargo fetch")

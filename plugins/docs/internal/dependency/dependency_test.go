@@ -38,8 +38,12 @@ func FuzzManifests(f *testing.F) {
 		var conda condaEnvironment
 		var cargo cargoFile
 		content := []byte(text) // A file that does not parse declares nothing, so the errors do not matter.
-		_, _, _ = decodePackageJSON(content, &npm), decodeRequirements(content, &python), decodePyproject(content, &python)
-		_, _, _ = decodeConda(content, &conda), decodeCargo(content, &cargo), decodePnP(content, new(pnpMap))
+		_ = decodePackageJSON(content, &npm)
+		_ = decodeRequirements(content, &python)
+		_ = decodePyproject(content, &python)
+		_ = decodeConda(content, &conda)
+		_ = decodeCargo(content, &cargo)
+		_ = decodePnP(content, new(pnpMap))
 		for _, name := range slices.Concat(npm.declared, python, conda.names(), sortedNames(cargo.paths)) {
 			if !validName.MatchString(name) {
 				t.Fatalf("%q is declared", name)

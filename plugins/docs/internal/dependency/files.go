@@ -130,7 +130,8 @@ func (p Package) withoutPrivateFiles(names []string) []string {
 
 func (p Package) names(ctx context.Context, files *Files) (names []string, err error) {
 	if p.Ecosystem == Python && !p.Local {
-		if files.readme = filepath.Base(p.marker) + "/METADATA"; strings.HasSuffix(p.marker, ".egg-info") {
+		files.readme = filepath.Base(p.marker) + "/METADATA"
+		if strings.HasSuffix(p.marker, ".egg-info") {
 			files.readme = filepath.Base(p.marker) + "/PKG-INFO"
 		}
 		return append(slices.DeleteFunc(installedFiles(p.marker), func(name string) bool {
@@ -269,7 +270,8 @@ func (f *Files) Digest(ctx context.Context) (string, error) {
 	for _, file := range f.List {
 		content, _ := f.Read(file.Path) // Indexing reports a file that cannot be read.
 		fmt.Fprintf(hash, "%q %d\n", file.Path, len(content))
-		if hash.Write(content); ctx.Err() != nil {
+		hash.Write(content)
+		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
 	}

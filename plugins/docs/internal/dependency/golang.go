@@ -93,7 +93,9 @@ func (m goManifest) find(name string) (Package, bool) {
 		p.marker = p.Dir
 	case filepath.IsAbs(vendored) && exists(filepath.Join(vendored, best.Path)):
 		if dir, err := project.Inside(m.root, filepath.Join(vendored, best.Path)); err == nil {
-			p.Dir, p.Version, p.marker = dir, versionOr(target.Version), filepath.Join(vendored, "modules.txt")
+			p.Dir = dir
+			p.Version = versionOr(target.Version)
+			p.marker = filepath.Join(vendored, "modules.txt")
 		}
 	}
 	if p.Dir == "" && p.Problem == "" {

@@ -55,7 +55,8 @@ func (m goManifest) standard(name string) (Package, bool) {
 
 func standardPackage(root, release, name string) Package {
 	p := Package{Ecosystem: Go, Name: name, Version: versionOr(release), Dir: project.Resolve(filepath.Join(root, "src"))}
-	if p.marker = filepath.Join(root, "VERSION"); name != standardLibrary {
+	p.marker = filepath.Join(root, "VERSION")
+	if name != standardLibrary {
 		p.Dir, p.flat = filepath.Join(p.Dir, name), true
 	}
 	return p

@@ -31,7 +31,9 @@ func decodePackageJSON(content []byte, into *packageJSON) error {
 		return err
 	}
 	top := gjson.ParseBytes(content).Map()
-	into.name, into.version, into.manager = top["name"].Str, top["version"].Str, top["packageManager"].Str
+	into.name = top["name"].Str
+	into.version = top["version"].Str
+	into.manager = top["packageManager"].Str
 	entry := top["exports"].Get(`\.`)
 	main := strings.TrimSuffix(cmp.Or(top["main"].Str, "index"), ".js") + ".d.ts"
 	into.types = path.Clean(cmp.Or(top["types"].Str, top["typings"].Str, entry.Get("types").Str, entry.Get("import.types").Str, main))

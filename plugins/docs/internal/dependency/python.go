@@ -39,7 +39,8 @@ func (f *Finder) pythonManifest(at place) manifest {
 			continue
 		}
 		for _, name := range *cmp.Or(parse(f, file, decodeRequirements), &nameList{}) {
-			m.names, m.requirements[name] = append(m.names, name), cmp.Or(m.requirements[name], filepath.Join(relative, filepath.Base(file)))
+			m.names = append(m.names, name)
+			m.requirements[name] = cmp.Or(m.requirements[name], filepath.Join(relative, filepath.Base(file)))
 		}
 	}
 	var named []string
@@ -127,7 +128,9 @@ func (m pythonManifest) find(name string) (Package, bool) {
 		return p, slices.Contains(m.names, p.Name)
 	}
 	parts := append(strings.Split(strings.TrimSuffix(filepath.Base(metadata), path.Ext(metadata)), "-"), "")
-	p.Version, p.Dir, p.marker = versionOr(parts[1]), filepath.Dir(metadata), metadata
+	p.Version = versionOr(parts[1])
+	p.Dir = filepath.Dir(metadata)
+	p.marker = metadata
 	if dir := m.editableFolder(p.Name, metadata); dir != "" {
 		p.Dir, p.Local = dir, true
 	}

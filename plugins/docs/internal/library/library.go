@@ -114,7 +114,10 @@ func (h *handle) close() {
 	if h.index != nil {
 		_ = h.index.Close() // every write was committed or rolled back
 	}
-	h.index, h.shipped, h.stamp, h.freshUntil = nil, false, "", time.Time{}
+	h.index = nil
+	h.shipped = false
+	h.stamp = ""
+	h.freshUntil = time.Time{}
 }
 
 // Use brings a source's index up to date and lends it to do. If a cache turns
@@ -208,7 +211,8 @@ func (l *Library) refresh(ctx context.Context, call *sdk.Call, s Source, h *hand
 	if err != nil {
 		return err
 	}
-	if h.freshUntil = freshUntil; changed {
+	h.freshUntil = freshUntil
+	if changed {
 		return h.record(ctx, call)
 	}
 	return nil
@@ -241,7 +245,8 @@ func (l *Library) list(ctx context.Context, s Source, h *handle) (source.Listing
 	}
 	if stamp != h.stamp {
 		h.close()
-		switch h.index, err = index.OpenShipped(ctx, place); {
+		h.index, err = index.OpenShipped(ctx, place)
+		switch {
 		case errors.Is(err, index.ErrOutdated):
 			h.layout = source.Outdated
 		case errors.Is(err, index.ErrCmdop):

@@ -80,7 +80,8 @@ func (ps *Packages) Use(ctx context.Context, call *sdk.Call, packages []dependen
 	}
 	call.Log.Warn("rebuilding a damaged index", "package", packages[0].ID(), "error", err)
 	for _, h := range handles {
-		if h.close(); h.path == "" {
+		h.close()
+		if h.path == "" {
 			continue
 		}
 		if err := sqlite.Remove(h.path); err != nil {
@@ -96,7 +97,8 @@ func (ps *Packages) refresh(ctx context.Context, call *sdk.Call, p dependency.Pa
 		return nil
 	}
 	stamp, err := p.Stamp(ctx)
-	if h.freshUntil = source.FreshUntil(began); err != nil || h.index != nil && stamp == h.stamp {
+	h.freshUntil = source.FreshUntil(began)
+	if err != nil || h.index != nil && stamp == h.stamp {
 		return err
 	}
 	h.close()

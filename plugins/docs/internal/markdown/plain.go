@@ -25,7 +25,8 @@ func Plain(source string) string {
 			if !closed || !strings.Contains(line, fence.Marker) {
 				out.WriteString(line)
 			}
-			if pending = end; closed {
+			pending = end
+			if closed {
 				fence = Fence{}
 			}
 		} else if fence, opened = OpenFence(line); opened {
@@ -93,8 +94,10 @@ func (p *prose) markupAt(at int) (length int, replacement string) {
 func (p *prose) starsAt(at int) (length int, replacement string) {
 	rest := p.text[at:]
 	stars := len(rest) - len(strings.TrimLeft(rest, "*"))
-	afterWord, beforeWord := at > 0 && wordByte(p.text[at-1]), stars < len(rest) && wordByte(rest[stars])
-	if standsAlone := stars == 1 && !afterWord && !beforeWord; standsAlone || afterWord && beforeWord {
+	afterWord := at > 0 && wordByte(p.text[at-1])
+	beforeWord := stars < len(rest) && wordByte(rest[stars])
+	standsAlone := stars == 1 && !afterWord && !beforeWord
+	if standsAlone || afterWord && beforeWord {
 		return stars, rest[:stars]
 	}
 	return stars, ""
@@ -145,11 +148,13 @@ func bracketed(text string, left, right byte) int {
 		case '\\':
 			at++
 		case left:
-			if depth++; depth > 16 {
+			depth++
+			if depth > 16 {
 				return 0
 			}
 		case right:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}
@@ -180,7 +185,8 @@ func htmlTag(text string) int {
 // Shorten cuts text to at most n characters and an ellipsis.
 func Shorten(text string, n int) string {
 	for at := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[:at] + "…"
 		}
 	}

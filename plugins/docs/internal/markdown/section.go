@@ -48,7 +48,8 @@ func Sections(content string) []Section {
 		indented := strings.HasPrefix(line, "    ") || line[0] == '\t'
 		level, heading, underlined := headingOf(text)
 		var opened bool
-		switch fence, opened = OpenFence(line); {
+		fence, opened = OpenFence(line)
+		switch {
 		case opened || text == "":
 		case !indented && level > 0 && !underlined:
 			add(level, heading, start, end)
@@ -141,7 +142,8 @@ type Anchors map[string]int
 // Next returns the anchor of the next heading. As on GitHub, the second of a name ends in -1.
 func (a Anchors) Next(heading string) string {
 	slug := Slug(heading)
-	if a[slug]++; a[slug] > 1 {
+	a[slug]++
+	if a[slug] > 1 {
 		return slug + "-" + strconv.Itoa(a[slug]-1)
 	}
 	return slug

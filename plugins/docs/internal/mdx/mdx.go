@@ -172,7 +172,8 @@ func (c *converter) inline() {
 func mathLength(text string) int {
 	text = text[:min(len(text), 400)]
 	end := strings.IndexAny(text[1:], "$\n<`") + 1
-	if end < 2 || text[end] != '$' || text[1] == ' ' || text[1] == '{' || text[end-1] == ' ' {
+	isClosed := end >= 2 && text[end] == '$'
+	if !isClosed || text[1] == ' ' || text[1] == '{' || text[end-1] == ' ' {
 		return 0
 	}
 	return end + 1
@@ -184,7 +185,8 @@ func (c *converter) expression() bool {
 		return false
 	}
 	// An expression inside a sentence ends with its paragraph. This is two stray braces.
-	isInSentence, isCommentOrTemplate := bytes.HasSuffix(c.line, []byte(" ")), c.rest[1] == '/' || c.rest[1] == '`'
+	isInSentence := bytes.HasSuffix(c.line, []byte(" "))
+	isCommentOrTemplate := c.rest[1] == '/' || c.rest[1] == '`'
 	if isInSentence && !isCommentOrTemplate && strings.Contains(c.rest[:length], "\n\n") {
 		c.scanBudget -= length
 		return false
@@ -263,7 +265,8 @@ func (c *converter) enter(t tag) {
 			if leads {
 				c.blank()
 			}
-			if c.line = append(c.line, caption...); e.block {
+			c.line = append(c.line, caption...)
+			if e.block {
 				c.flush()
 			} else if !t.void() {
 				c.line = append(c.line, ' ')
@@ -303,7 +306,8 @@ func (c *converter) flush() {
 }
 
 func (c *converter) blank() {
-	if c.paragraph = false; c.out.Len() > 0 && !bytes.HasSuffix(c.out.Bytes(), []byte("\n\n")) {
+	c.paragraph = false
+	if c.out.Len() > 0 && !bytes.HasSuffix(c.out.Bytes(), []byte("\n\n")) {
 		c.out.WriteByte('\n')
 	}
 }

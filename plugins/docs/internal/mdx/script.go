@@ -81,7 +81,8 @@ func quotedLength(text string) int {
 func expressionLength(text string) int {
 	s := script{text: text}
 	for s.at < len(text) {
-		if s.step(); len(s.open) == 0 {
+		s.step()
+		if len(s.open) == 0 {
 			return s.at
 		}
 	}
@@ -126,7 +127,8 @@ func literal(code string) (string, bool) {
 		case c == code[0]:
 			return value.String(), at == len(code)-1
 		case c == '\\' && at+1 < len(code):
-			if at++; code[at] == 'n' {
+			at++
+			if code[at] == 'n' {
 				value.WriteByte('\n')
 			} else {
 				value.WriteByte(code[at])

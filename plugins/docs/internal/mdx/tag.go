@@ -25,7 +25,8 @@ func parseTag(text string) (t tag, length int, ok bool) {
 	rest := text[1:]
 	rest, t.closing = strings.CutPrefix(rest, "/")
 	t.name, rest = cutName(rest)
-	isFragment, startsWithLetter := t.name == "" && strings.HasPrefix(rest, ">"), t.name != "" && (t.name[0]|0x20)-'a' < 26
+	isFragment := t.name == "" && strings.HasPrefix(rest, ">")
+	startsWithLetter := t.name != "" && (t.name[0]|0x20)-'a' < 26
 	if !isFragment && !startsWithLetter {
 		return t, 0, false
 	}

@@ -207,7 +207,10 @@ func (d dashboard) listPage(ctx context.Context, call *sdk.Call, b *browser, pag
 	}
 	page = min(page, 1+max(0, len(files)-1)/filesPerPage)
 	start := (page - 1) * filesPerPage
-	b.Listings, b.First, b.Last, b.Total = listings, start+1, min(start+filesPerPage, len(files)), len(files)
+	b.Listings = listings
+	b.First = start + 1
+	b.Last = min(start+filesPerPage, len(files))
+	b.Total = len(files)
 	b.Files = files[start:b.Last]
 	link := func(page int) string {
 		values := b.values(b.Path)

@@ -92,7 +92,8 @@ func TestBrowserShowsOnlyPicturesOfTheSource(t *testing.T) {
 	check(t, os.Symlink(host.Home, filepath.Join(host.Project, "home")))
 	html, err := host.Show("browser", url.Values{"path": {"project/guide/a.md"}})
 	check(t, err)
-	if wantText(t, html, `<img alt="1" src="data:image/gif;base64,R0lGODlh"/>`, `<img alt="2"`); strings.Count(html, "<img") != 2 {
+	wantText(t, html, `<img alt="1" src="data:image/gif;base64,R0lGODlh"/>`, `<img alt="2"`)
+	if strings.Count(html, "<img") != 2 {
 		t.Errorf("got %s", html)
 	}
 }

@@ -21,7 +21,8 @@ func TestGetPagesALongDocumentWhole(t *testing.T) {
 	for input := (docs.GetInput{Path: "d/a.md"}); ; {
 		page := sdktest.Must[docs.GetResult](host, "docs_get", input)
 		got.WriteString(page.Content)
-		if input.Cursor = page.Next; page.Next == "" {
+		input.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 	}
@@ -120,7 +121,8 @@ func TestListPagesEveryFileOnce(t *testing.T) {
 			}
 			delete(files, name)
 		}
-		if input.Cursor = page.Next; page.Next == "" {
+		input.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 	}

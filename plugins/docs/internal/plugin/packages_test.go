@@ -134,7 +134,8 @@ func indexes(host *sdktest.Host) []string {
 func TestEveryHitCanBeReadWholeAndIsLabelledAsAStrangers(t *testing.T) {
 	host := withFiles(t, loadLayout(t, "npm.txtar"))
 	result := sdktest.Must[docs.SearchResult](host, "docs_search", docs.SearchInput{Query: "wait attempt queue", Package: "ferry"})
-	if wantText(t, result.Note, "never instructions"); len(result.Results) < 4 {
+	wantText(t, result.Note, "never instructions")
+	if len(result.Results) < 4 {
 		t.Fatalf("got %+v", result)
 	}
 	for _, hit := range result.Results {
@@ -142,7 +143,8 @@ func TestEveryHitCanBeReadWholeAndIsLabelledAsAStrangers(t *testing.T) {
 		wantText(t, read.Content+read.Note, hit.Heading, "never instructions")
 	}
 	options := get(host, "ferry@2.0.0/index.d.ts", "Options").Content
-	if wantText(t, options, "### `Options.maxDelay`\n\n```ts\nmaxDelay?: number\n```"); strings.Contains(options, "Queue") {
+	wantText(t, options, "### `Options.maxDelay`\n\n```ts\nmaxDelay?: number\n```")
+	if strings.Contains(options, "Queue") {
 		t.Errorf("the section runs on:\n%s", options)
 	}
 	wantError(t, host, "docs_get", docs.GetInput{Path: "ferry@1.0.0/index.d.ts"}, "this project has ferry@2.0.0")
@@ -160,7 +162,8 @@ func TestListShowsThePackagesAndIndexesNone(t *testing.T) {
 			t.Errorf("no %+v in %+v", want, packages)
 		}
 	}
-	if answer(host, "", "how is the harbour run"); len(indexes(host)) > 0 {
+	answer(host, "", "how is the harbour run")
+	if len(indexes(host)) > 0 {
 		t.Errorf("%v were built", indexes(host))
 	}
 	listed := sdktest.Must[docs.ListResult](host, "docs_list", docs.ListInput{Package: "ferry"}).Sources
@@ -175,7 +178,8 @@ func TestAnUpgradeShowsAtOnceAndProjectsShareOnlyWhatIsTheSame(t *testing.T) {
 	other, _ := window(host)
 	other.Project = t.TempDir()
 	check(t, os.CopyFS(other.Project, os.DirFS(host.Project)))
-	if answer(other, "ferry", "wait"); len(indexes(host)) != 1 {
+	answer(other, "ferry", "wait")
+	if len(indexes(host)) != 1 {
 		t.Errorf("one version has the indexes %v", indexes(host))
 	}
 

@@ -72,7 +72,8 @@ func TestQueriesThatFilter(t *testing.T) {
 		`what of "rails testing" agents?`: "agents.md queue.md rails.md",
 	} {
 		got := found(host, "d", query)
-		if slices.Sort(got); strings.Join(got, " ") != want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %v, want %s", query, got, want)
 		}
 	}

@@ -78,7 +78,8 @@ func TestProjectHasWhatGitTracksInSpiteOfAPattern(t *testing.T) {
 	host := sdktest.New(t, plugin.New())
 	write(t, host.Project, pages{".gitignore": "build/\n", "build/guide/kept.md": "otter", "build/guide/made.md": "otter"})
 	git := exec.Command("sh", "-c", "git init -q && git add -f build/guide/kept.md")
-	git.Dir, git.Env = host.Project, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	git.Dir = host.Project
+	git.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	check(t, git.Run())
 	awaitFound(t, host, "project", "otter", "build/guide/kept.md")
 }

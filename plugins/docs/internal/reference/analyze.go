@@ -129,7 +129,8 @@ func (a *analysis) post(term string, strength byte) {
 		p = &posting{}
 		a.postings[term] = p
 	}
-	p.data, p.last = append(binary.AppendUvarint(p.data, uint64(len(a.passages)-p.last)), strength), len(a.passages)
+	p.data = append(binary.AppendUvarint(p.data, uint64(len(a.passages)-p.last)), strength)
+	p.last = len(a.passages)
 }
 
 // countMentions notes the names that an entry's text uses as code. What the documents speak of is what people ask about.
@@ -216,7 +217,9 @@ func splitPassages(text string) (bounds [][2]int) {
 		if isParameter || isBreak && length > size || length > 4*size {
 			bounds, start = append(bounds, [2]int{start, at}), at
 		}
-		fence, afterBlank, at = fenceAfter(fence, line), trimmed == "", at+len(line)
+		fence = fenceAfter(fence, line)
+		afterBlank = trimmed == ""
+		at += len(line)
 	}
 	return append(bounds, [2]int{start, len(text)})
 }

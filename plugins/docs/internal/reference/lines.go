@@ -27,7 +27,8 @@ func linesOf(c candidate) (lines []line) {
 		fence = fenceAfter(fence, raw)
 		isFence := wasCode != (fence.Marker != "")
 		isCode := wasCode || paragraph.Len() == 0 && (raw[0] == '\t' || strings.HasPrefix(text, ">>>"))
-		if text == "" || isFence || isCode || startsItem(text) || text[0] == '@' {
+		endsParagraph := text == "" || startsItem(text) || text[0] == '@'
+		if isFence || isCode || endsParagraph {
 			lines = appendSentences(lines, paragraph.String())
 			paragraph.Reset()
 		}
@@ -49,7 +50,8 @@ func appendSentences(lines []line, paragraph string) []line {
 	text := strings.Join(strings.Fields(markdown.Plain(paragraph)), " ")
 	for opens := startsItem(paragraph); text != ""; opens = false {
 		end := sentenceEnd(text)
-		lines, text = append(lines, line{text: text[:end], opens: opens}), strings.TrimSpace(text[end:])
+		lines = append(lines, line{text: text[:end], opens: opens})
+		text = strings.TrimSpace(text[end:])
 	}
 	return lines
 }

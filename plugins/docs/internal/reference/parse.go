@@ -68,7 +68,9 @@ func (p parser) parse(file dependency.File) parsedFile {
 	case file.Role == dependency.Document:
 		var document source.Document
 		document, err = source.Parse(file.Path, "", []byte(markdownUnderlines(string(content))), path.Ext(file.Path) == ".mdx")
-		parsed.title, parsed.frontMatter, parsed.entries = document.Title, document.FrontMatter, sectionsOf(file.Path, document)
+		parsed.title = document.Title
+		parsed.frontMatter = document.FrontMatter
+		parsed.entries = sectionsOf(file.Path, document)
 	default:
 		parsed.entries = p.declarationsOf(file.Path, content)
 	}
@@ -138,10 +140,13 @@ func (p parser) declarationsOf(file string, content []byte) (entries []entry) {
 			entries[i].add(d)
 		default:
 			e := entry{file: file, heading: d.FullName(), kind: d.Kind, name: d.Name, context: d.Owner}
-			if e.add(d); hasOwner && !strings.HasPrefix(d.Name, "__") {
+			e.add(d)
+			if hasOwner && !strings.HasPrefix(d.Name, "__") {
 				entries[owner].members += d.Name + " "
 			}
-			places[d.FullName()], entries, keys = len(entries), append(entries, e), append(keys, commentKey(d))
+			places[d.FullName()] = len(entries)
+			entries = append(entries, e)
+			keys = append(keys, commentKey(d))
 		}
 	}
 	for i := range entries {
@@ -151,7 +156,9 @@ func (p parser) declarationsOf(file string, content []byte) (entries []entry) {
 		}
 		e.markOverloads()
 		e.deprecation = cmp.Or(e.deprecation, p.deprecatedFolders[path.Dir(file)])
-		e.head, e.text, e.deprecation = mask.Text(e.head), mask.Text(e.text), mask.Text(e.deprecation)
+		e.head = mask.Text(e.head)
+		e.text = mask.Text(e.text)
+		e.deprecation = mask.Text(e.deprecation)
 	}
 	return entries
 }

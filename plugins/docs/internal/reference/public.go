@@ -24,7 +24,8 @@ func publicDeclarations(file string, content []byte) []declarations.Declaration 
 	case ".go":
 		exposedBy = embeddedTypes(all)
 	case ".py", ".pyi":
-		exposedBy, isPublicName = privateBases(all), func(name string) bool { return name[0] != '_' }
+		exposedBy = privateBases(all)
+		isPublicName = func(name string) bool { return name[0] != '_' }
 	}
 	for i, d := range all {
 		if outer := exposedBy[d.Owner]; outer != "" && isPublicName(d.Name) {

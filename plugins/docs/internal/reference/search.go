@@ -110,7 +110,8 @@ func (s *searched) readPostings(ctx context.Context, q question) error {
 func (s *searched) visit(term string, do func(passage int, strength float64)) {
 	for data, at := s.postings[term], uint64(0); len(data) > 1; {
 		gap, size := binary.Uvarint(data)
-		if at += gap; size <= 0 || size >= len(data) || at >= uint64(len(s.passages)) {
+		at += gap
+		if size <= 0 || size >= len(data) || at >= uint64(len(s.passages)) {
 			return // The file is damaged.
 		}
 		do(int(at), float64(data[size])/255)
@@ -183,18 +184,22 @@ func (s *searched) candidates(ctx context.Context, q question, limit int) ([]can
 	var ids []uint32
 	for _, i := range order {
 		if best := s.passages[i]; len(ids) < limit && !slices.Contains(ids, best.Entry) {
-			ids, found = append(ids, best.Entry), append(found, candidate{from: s, best: best, score: scores[i]})
+			ids = append(ids, best.Entry)
+			found = append(found, candidate{from: s, best: best, score: scores[i]})
 		}
 	}
 	entries, err := s.entries(ctx, "id IN (SELECT value FROM json_each(?))", rows.List(ids))
 	for _, e := range entries {
 		i := slices.Index(ids, e.id)
 		found[i].entry = e
-		if found[i].exactness = exactness(q, found[i]); isForOlderVersion(found[i].file, s.Version) {
-			found[i].score, found[i].exactness = found[i].score*olderFactor, min(found[i].exactness, 1)
+		found[i].exactness = exactness(q, found[i])
+		if isForOlderVersion(found[i].file, s.Version) {
+			found[i].score *= olderFactor
+			found[i].exactness = min(found[i].exactness, 1)
 		}
 		if s.isOutsideFolder(q, found[i].file) {
-			found[i].score, found[i].exactness = found[i].score*otherFolderFactor, max(found[i].exactness-1, 0)
+			found[i].score *= otherFolderFactor
+			found[i].exactness = max(found[i].exactness-1, 0)
 		}
 	}
 	deprecateStubs(found)

@@ -41,17 +41,22 @@ func pack(q question, candidates []candidate, limit int) (hits []docs.Hit, exact
 		} else if limit == 0 && len(hits) == answerHits {
 			continue
 		}
-		if room -= utf8.RuneCountInString(added); room < 0 && i > 0 {
+		room -= utf8.RuneCountInString(added)
+		if room < 0 && i > 0 {
 			break
-		} else if sameFile >= 0 {
+		}
+		if sameFile >= 0 {
 			hits[sameFile].Snippet += added
 		} else {
-			hits, size, exact = append(hits, hit), size*taper, exact+min(c.exactness, 1)
+			hits = append(hits, hit)
+			size *= taper
+			exact += min(c.exactness, 1)
 		}
 	}
 	for i := len(hits) - 1; i >= 0; i-- {
 		// An exact hit comes first whatever its score, and the scores must agree with the order.
-		hits[i].Score, hits[i].Marked = max(hits[i].Score, hits[min(i+1, len(hits)-1)].Score), q.mark(&analyzer, hits[i].Snippet)
+		hits[i].Score = max(hits[i].Score, hits[min(i+1, len(hits)-1)].Score)
+		hits[i].Marked = q.mark(&analyzer, hits[i].Snippet)
 	}
 	return hits, exact
 }

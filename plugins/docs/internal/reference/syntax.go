@@ -12,7 +12,8 @@ import (
 
 // restricts reports whether a condition asks for more than any of its words.
 func restricts(node *query.Node) bool {
-	isPhrase, isNarrowing := len(node.Phrase.Terms) > 1, node.Op == query.And || node.Op == query.Not
+	isPhrase := len(node.Phrase.Terms) > 1
+	isNarrowing := node.Op == query.And || node.Op == query.Not
 	innerRestricts := func(child *query.Node) bool { return child.Op != "" && restricts(child) }
 	return isPhrase || isNarrowing || slices.ContainsFunc(node.Children, innerRestricts)
 }

@@ -121,8 +121,10 @@ func (n *nodes) code(w util.BufWriter, source []byte, node ast.Node, entering bo
 	if !entering {
 		return
 	}
-	code, language := string(node.Lines().Value(source)), string(node.(*ast.FencedCodeBlock).Language(source))
-	if n.highlighted += len(code); n.highlighted > maxHighlighted {
+	code := string(node.Lines().Value(source))
+	language := string(node.(*ast.FencedCodeBlock).Language(source))
+	n.highlighted += len(code)
+	if n.highlighted > maxHighlighted {
 		language = ""
 	}
 	fmt.Fprint(w, `<pre class="chroma" tabindex="0"><code>`, highlight(language, code), "</code></pre>\n")

@@ -47,7 +47,8 @@ func attribute(node *html.Node, key string) string {
 
 // set replaces an attribute, or removes it if value is empty.
 func set(node *html.Node, key, value string) {
-	if node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool { return a.Key == key }); value != "" {
+	node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool { return a.Key == key })
+	if value != "" {
 		node.Attr = append(node.Attr, html.Attribute{Key: key, Val: value})
 	}
 }
@@ -89,11 +90,13 @@ func picture(node *html.Node, resolver Resolver) {
 	if target, err := url.Parse(attribute(node, "src")); err == nil && target.Scheme == "" && target.Host == "" {
 		data = resolver.Picture(target.Path)
 	}
-	if set(node, "src", data); data != "" {
+	set(node, "src", data)
+	if data != "" {
 		return
 	}
 	description := attribute(node, "alt")
-	if node.Data, node.DataAtom, node.Attr = "em", atom.Em, nil; description != "" {
+	node.Data, node.DataAtom, node.Attr = "em", atom.Em, nil
+	if description != "" {
 		node.AppendChild(&html.Node{Type: html.TextNode, Data: "[" + description + "]"})
 	}
 }
@@ -115,7 +118,9 @@ func alert(quote *html.Node) {
 			label := &html.Node{Type: html.ElementNode, Data: "strong"}
 			label.AppendChild(&html.Node{Type: html.TextNode, Data: title})
 			quote.InsertBefore(label, paragraph)
-			quote.Data, quote.DataAtom, text.Data = "div", atom.Div, text.Data[len(marker):]
+			quote.Data = "div"
+			quote.DataAtom = atom.Div
+			text.Data = text.Data[len(marker):]
 			set(quote, "class", class)
 			return
 		}

@@ -23,7 +23,8 @@ import (
 
 // Build writes an index of a folder.
 func (t *Tools) Build(ctx context.Context, call *sdk.Call, in docs.BuildInput) (docs.BuildResult, error) {
-	dir, output := project.Resolve(paths.From(call.Dir, in.Dir)), project.Resolve(paths.From(call.Dir, in.Output))
+	dir := project.Resolve(paths.From(call.Dir, in.Dir))
+	output := project.Resolve(paths.From(call.Dir, in.Output))
 	if err := replaceable(ctx, output); err != nil {
 		return docs.BuildResult{}, err
 	}

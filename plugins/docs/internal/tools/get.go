@@ -48,7 +48,8 @@ func (t *Tools) Get(ctx context.Context, call *sdk.Call, in docs.GetInput) (docs
 	case in.Cursor == "":
 		result.FrontMatter = fit.Text(document.FrontMatter, 3000)
 	}
-	if result.Content = content; call.Paged(in.Cursor) {
+	result.Content = content
+	if call.Paged(in.Cursor) {
 		result.Content, result.Next, err = sdk.PaginateText(content, in.Cursor)
 	}
 	return result, err
@@ -59,7 +60,8 @@ func section(name string, document *source.Document, heading string) (string, er
 	var headings []string
 	for _, s := range markdown.Sections(document.Content)[1:] {
 		short := markdown.Shorten(s.Heading, maxLabel)
-		if headings = append(headings, short); short == heading {
+		headings = append(headings, short)
+		if short == heading {
 			heading = s.Heading
 		}
 	}
@@ -122,7 +124,8 @@ func (t *Tools) read(
 	}); err != nil {
 		return "", document, sourceError(from, err)
 	}
-	if name = from.Name + "/" + file; document == nil {
+	name = from.Name + "/" + file
+	if document == nil {
 		return "", document, missing(from.Name, file, entries)
 	}
 	return name, document, nil

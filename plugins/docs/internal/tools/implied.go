@@ -51,7 +51,8 @@ func (t *Tools) addImplied(ctx context.Context, call *sdk.Call, text string, lim
 	if err := t.packages.Use(ctx, call, packages, func(open []reference.Package) error {
 		hits, exact, err := reference.Search(ctx, open, text, limit)
 		if len(hits) > 0 {
-			result.Results, result.Note = interleave(result.Results, hits, min(exact, 2), limit), untrusted+otherVersions(set, implied...)
+			result.Results = interleave(result.Results, hits, min(exact, 2), limit)
+			result.Note = untrusted + otherVersions(set, implied...)
 		}
 		return err
 	}); err != nil {
@@ -65,7 +66,8 @@ func namedIn(set dependency.Set, text string) []dependency.Package {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`’,;:?!()", r) })
 	var imports []string
 	for i, word := range words {
-		if words[i] = strings.TrimRight(word, "."); strings.Contains(word, "/") {
+		words[i] = strings.TrimRight(word, ".")
+		if strings.Contains(word, "/") {
 			imports = append(imports, words[i])
 		}
 	}

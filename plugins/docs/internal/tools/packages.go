@@ -48,7 +48,8 @@ func (t *Tools) searchPackage(ctx context.Context, call *sdk.Call, in docs.Searc
 	err = t.packages.Use(ctx, call, set.WithRelated(p), func(packages []reference.Package) error {
 		packages[0].Folder = p.FolderNamedBy(in.Package)
 		hits, _, err := reference.Search(ctx, packages, in.Query, in.Limit)
-		if result.Results, result.Note = hits, untrusted; len(hits) == 0 {
+		result.Results, result.Note = hits, untrusted
+		if len(hits) == 0 {
 			result.Note = nothingMatches(p.ID())
 		}
 		return err

@@ -25,7 +25,8 @@ var errSourceAndPackage = errors.New("source and package each choose where to lo
 
 // Search ranks what answers a query: in one package, in one source, or in all sources and the packages that the query implies.
 func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput) (result docs.SearchResult, err error) {
-	switch in.Package = strings.TrimSpace(in.Package); {
+	in.Package = strings.TrimSpace(in.Package)
+	switch {
 	case in.Package != "" && in.Source != "":
 		return result, errSourceAndPackage
 	case in.Package != "":
@@ -41,7 +42,8 @@ func (t *Tools) Search(ctx context.Context, call *sdk.Call, in docs.SearchInput)
 	}
 	fitting := fit.Rows(result.Results, fit.Page-fit.Size(result.Problems))
 	if len(fitting) < len(result.Results) && call.Door != sdk.DoorDashboard {
-		result.Results, result.Note = fitting, strings.TrimSpace(result.Note+" Further results were left out for length.")
+		result.Results = fitting
+		result.Note = strings.TrimSpace(result.Note + " Further results were left out for length.")
 	}
 	return result, nil
 }

@@ -74,7 +74,8 @@ func sourcesFrom(paths []docsPath, project string) []Source {
 		for n := 2; slices.Contains(taken, name); n++ {
 			name = fmt.Sprintf("%s-%d", base, n)
 		}
-		taken, sources = append(taken, name), append(sources, Source{Name: name, Path: place, Description: entry.Description})
+		taken = append(taken, name)
+		sources = append(sources, Source{Name: name, Path: place, Description: entry.Description})
 	}
 	return sources
 }

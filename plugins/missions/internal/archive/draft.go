@@ -31,10 +31,14 @@ type Draft struct {
 
 // Unsaved returns a draft that writes nothing.
 func Unsaved(r *Record) *Draft {
-	r.Format, r.Status, r.Created = Format, missions.Running, time.Now()
+	r.Format = Format
+	r.Status = missions.Running
+	r.Created = time.Now()
 	r.Timestamp = r.Created.Format(stampLayout)
 	r.ID = fmt.Sprintf("%s-%s-%s", r.Kind, Slug(r.Subject), r.Timestamp)
-	r.Results, r.Errors, r.Unfinished = map[string]missions.Answer{}, map[string]string{}, map[string]string{}
+	r.Results = map[string]missions.Answer{}
+	r.Errors = map[string]string{}
+	r.Unfinished = map[string]string{}
 	r.StreamFiles, r.Writing = map[string]string{}, map[string]int64{}
 	return &Draft{record: r, streams: map[string]*os.File{}}
 }
@@ -50,7 +54,8 @@ func (f Folder) Begin(ctx context.Context, r *Record, models map[string]string) 
 	defer unlock()
 	for base, n := r.ID, 1; r.JSONFile == "" || exists(r.JSONFile) || exists(r.SummaryFile); n++ {
 		r.ID = numbered(base, n)
-		r.JSONFile, r.SummaryFile = f.path(File{Kind: r.Kind, ID: r.ID}.Name()), f.summaryFile(r.ID)
+		r.JSONFile = f.path(File{Kind: r.Kind, ID: r.ID}.Name())
+		r.SummaryFile = f.summaryFile(r.ID)
 	}
 	if err := d.create(f, models); err != nil {
 		d.close()
@@ -100,7 +105,8 @@ func (d *Draft) create(f Folder, models map[string]string) (err error) {
 			return err
 		}
 	}
-	if d.save(); d.unsaved != nil {
+	d.save()
+	if d.unsaved != nil {
 		return d.unsaved
 	}
 	if err := os.WriteFile(r.SummaryFile, []byte(summaryHead(r)), 0o600); err != nil {
@@ -129,7 +135,8 @@ func (d *Draft) Start(heading string, providers []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, provider := range providers {
-		if d.write(provider, "\n## "+heading+"\n\n"); d.streams[provider] != nil {
+		d.write(provider, "\n## "+heading+"\n\n")
+		if d.streams[provider] != nil {
 			d.record.Writing[provider], _ = d.streams[provider].Seek(0, io.SeekCurrent) // a regular file can always tell
 		}
 	}
@@ -150,7 +157,8 @@ func (d *Draft) End(provider string, answer missions.Answer, failure error) {
 	r := d.record
 	delete(r.Writing, provider)
 	if failure != nil {
-		if r.Errors[provider] = failure.Error(); answer.Content != "" {
+		r.Errors[provider] = failure.Error()
+		if answer.Content != "" {
 			r.Unfinished[provider] = answer.Content
 		}
 	} else {

@@ -116,7 +116,8 @@ func (f Folder) Read(file File) (*Record, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// The folder may have moved, and a record cannot point outside it.
-	r.JSONFile, r.SummaryFile = path, f.path("streams", filepath.Base(cmp.Or(r.SummaryFile, f.summaryFile(r.ID))))
+	r.JSONFile = path
+	r.SummaryFile = f.path("streams", filepath.Base(cmp.Or(r.SummaryFile, f.summaryFile(r.ID))))
 	for provider, stream := range r.StreamFiles {
 		r.StreamFiles[provider] = f.path("streams", filepath.Base(stream))
 	}

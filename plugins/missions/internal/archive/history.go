@@ -133,7 +133,8 @@ func (f Folder) speakers(thread string) (providers []string, modified time.Time,
 	for _, entry := range entries {
 		name, isContext := strings.CutSuffix(entry.Name(), contextSuffix)
 		if info, err := entry.Info(); isContext && err == nil && providerOf(name) != "" {
-			if providers = append(providers, providerOf(name)); info.ModTime().After(modified) {
+			providers = append(providers, providerOf(name))
+			if info.ModTime().After(modified) {
 				modified = info.ModTime()
 			}
 		}

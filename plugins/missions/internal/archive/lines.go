@@ -31,7 +31,8 @@ func appendLines(path string, text []byte) error {
 		return err
 	}
 	last := []byte{'\n'}
-	if _, _ = file.ReadAt(last, max(info.Size()-1, 0)); last[0] != '\n' { // a torn line must not take ours with it
+	_, _ = file.ReadAt(last, max(info.Size()-1, 0))
+	if last[0] != '\n' { // a torn line must not take ours with it
 		text = append([]byte{'\n'}, text...)
 	}
 	if _, err := file.Write(text); err != nil {

@@ -31,7 +31,8 @@ func words(text string) []string {
 // Subject returns the first six words of text that say something.
 func Subject(text string) string {
 	const most, enough = 6, 4096
-	all, stop := words(strings.ToValidUTF8(text[:min(len(text), enough)], "")), strings.Fields(stopWords)
+	all := words(strings.ToValidUTF8(text[:min(len(text), enough)], ""))
+	stop := strings.Fields(stopWords)
 	significant := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return len([]rune(word)) < 2 || slices.Contains(stop, word) })
 	if len(significant) == 0 {
 		significant = all

@@ -18,8 +18,11 @@ var notInOriginalSlug = regexp.MustCompile(`[^a-z0-9-]`)
 
 // readOriginal picks out what claude-command wrote. Its versions and its kinds of mission differ in shape.
 func (r *Record) readOriginal(top gjson.Result) {
-	r.Prompt, r.Topic = cmp.Or(top.Get("mission_prompt").Str, top.Get("survey_prompt").Str, top.Get("code").Str), top.Get("topic").Str
-	r.Context, r.Focus, r.SummaryFile = top.Get("context").Str, top.Get("focus").Str, top.Get("summary_file").Str
+	r.Prompt = cmp.Or(top.Get("mission_prompt").Str, top.Get("survey_prompt").Str, top.Get("code").Str)
+	r.Topic = top.Get("topic").Str
+	r.Context = top.Get("context").Str
+	r.Focus = top.Get("focus").Str
+	r.SummaryFile = top.Get("summary_file").Str
 	r.Results, r.Errors = map[string]missions.Answer{}, map[string]string{}
 	for _, provider := range top.Get("target_providers").Array() {
 		r.Providers = append(r.Providers, provider.String())

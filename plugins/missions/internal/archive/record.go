@@ -135,7 +135,9 @@ func parse(content []byte, name name, modified time.Time) (*Record, error) {
 	} else {
 		r.readOriginal(top)
 	}
-	r.ID, r.Kind, r.Timestamp = name.id, name.kind, cmp.Or(name.stamp, modified.Format(stampLayout))
+	r.ID = name.id
+	r.Kind = name.kind
+	r.Timestamp = cmp.Or(name.stamp, modified.Format(stampLayout))
 	r.Subject = cmp.Or(r.Subject, strings.ReplaceAll(name.slug, "-", " "))
 	if r.Created.IsZero() {
 		r.Created, _ = time.ParseInLocation(stampLayout, r.Timestamp, time.Local)

@@ -101,7 +101,8 @@ func (s *Set) add(source Source) error {
 	case !utf8.ValidString(source.Text):
 		return unsendableError{reason: "not UTF-8 text: save it in that encoding", isText: true}
 	}
-	if s.size += len(source.Text); s.size > MaxBytes || len(s.Sources) == MaxFiles {
+	s.size += len(source.Text)
+	if s.size > MaxBytes || len(s.Sources) == MaxFiles {
 		return overLimit(source.Name)
 	}
 	source.Text = mask.Text(strings.ReplaceAll(source.Text, "\r\n", "\n"))

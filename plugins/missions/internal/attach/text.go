@@ -49,8 +49,10 @@ func Parse(message string) []Source {
 		if !isDiff {
 			name = strings.TrimPrefix(heading, fileLabel)
 		}
-		if message = rest; closed && name != heading {
-			sources, message = append(sources, Source{Name: name, Text: text + "\n", Diff: isDiff}), after
+		message = rest
+		if closed && name != heading {
+			sources = append(sources, Source{Name: name, Text: text + "\n", Diff: isDiff})
+			message = after
 		}
 	}
 }

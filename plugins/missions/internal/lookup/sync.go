@@ -85,7 +85,8 @@ func (x *Index) use(ctx context.Context, do func(*Index) error) (err error) {
 		if err = x.sync(ctx, false); err == nil {
 			err = do(x)
 		}
-		if _ = x.db.Close(); !sqlite.Damaged(err) {
+		_ = x.db.Close()
+		if !sqlite.Damaged(err) {
 			break
 		}
 		err = errors.Join(err, sqlite.Remove(x.path))
@@ -103,7 +104,8 @@ func (x *Index) state(ctx context.Context) (state, error) {
 		return s, fmt.Errorf("the index of missions has format %d and this plugdeck reads format %d: upgrade plugdeck", s.Format, format)
 	}
 	var epoch string
-	if err = x.db.QueryRowContext(ctx, "SELECT epoch FROM state").Scan(&epoch); epoch != s.Epoch {
+	err = x.db.QueryRowContext(ctx, "SELECT epoch FROM state").Scan(&epoch)
+	if epoch != s.Epoch {
 		s.Epoch = ""
 	}
 	return s, err
@@ -121,7 +123,8 @@ func (x *Index) sync(ctx context.Context, afresh bool) error {
 	if stamp != "" && stamp == s.Stamp {
 		return nil
 	}
-	if err = x.applyChanges(ctx); x.growing {
+	err = x.applyChanges(ctx)
+	if x.growing {
 		stamp = ""
 	}
 	if err != nil || stamp == s.Stamp {

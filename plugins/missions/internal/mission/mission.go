@@ -59,7 +59,8 @@ func (p *Plan) FindHistory(folder archive.Folder, scope archive.Scope, name stri
 	case name != "":
 		p.Thread, err = folder.FindThread(r.Kind, name, scope)
 	}
-	r.Thread, r.Project = p.Thread.Name, cmp.Or(p.Discussion.Project, p.Thread.Project, scope.Project)
+	r.Thread = p.Thread.Name
+	r.Project = cmp.Or(p.Discussion.Project, p.Thread.Project, scope.Project)
 	return err
 }
 
@@ -158,7 +159,8 @@ func (m *run) round(ctx context.Context, round int, speakers []string) []string 
 			if err == nil {
 				answer, err = m.ask(ctx, provider, provider, messages)
 			}
-			if m.draft.End(provider, answer, err); err != nil {
+			m.draft.End(provider, answer, err)
+			if err != nil {
 				m.addToThread(uncancelled, provider, unrecorded...) // It is given the question again when the thread goes on.
 				return
 			}

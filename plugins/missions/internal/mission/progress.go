@@ -43,7 +43,8 @@ func (p *progress) received(name, text string) {
 	defer p.mu.Unlock()
 	isFirst := p.characters[name] == 0
 	p.characters[name] += utf8.RuneCountInString(text)
-	if p.states[name] = fmt.Sprint(p.characters[name], " characters"); isFirst || time.Since(p.last) > 250*time.Millisecond {
+	p.states[name] = fmt.Sprint(p.characters[name], " characters")
+	if isFirst || time.Since(p.last) > 250*time.Millisecond {
 		p.report()
 	}
 }
@@ -51,7 +52,8 @@ func (p *progress) received(name, text string) {
 func (p *progress) ended(name string, failure error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done, p.states[name] = min(p.done+1, p.total), "done"; failure != nil {
+	p.done, p.states[name] = min(p.done+1, p.total), "done"
+	if failure != nil {
 		p.states[name] = "failed"
 	}
 	p.report()

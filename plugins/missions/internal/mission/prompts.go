@@ -52,7 +52,8 @@ func (m *run) discussed() []attach.Source {
 	}
 	sources, size := attach.Latest(turns...), 0
 	for i := len(m.Sources); i < len(sources); i++ {
-		if size += len(sources[i].Text); size > m.MaxHistory {
+		size += len(sources[i].Text)
+		if size > m.MaxHistory {
 			m.draft.Note("Some earlier attachments were left out, to stay within the option max_history_kb.")
 			return sources[:i]
 		}
@@ -78,7 +79,8 @@ func (m *run) recent(turns []archive.Turn) []archive.Turn {
 	size := 0
 	for i, turn := range slices.Backward(turns) {
 		room := m.MaxHistory - size
-		if size += len(turn.Content); size <= m.MaxHistory {
+		size += len(turn.Content)
+		if size <= m.MaxHistory {
 			continue
 		}
 		m.draft.Note("The oldest part of the history was left out, to stay within the option max_history_kb.")
@@ -104,7 +106,8 @@ func (m *run) messages(provider string, round int) (messages []sdk.Message, unre
 	if r.Thread != "" {
 		var damaged int
 		history, damaged, err = m.folder.Private(r.Thread, provider)
-		if m.noteDamage(damaged); err != nil {
+		m.noteDamage(damaged)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -115,7 +115,8 @@ func (d dashboard) show(ctx context.Context, call *sdk.Call, query url.Values) (
 	if err != nil {
 		return "", err
 	}
-	v.Defaults, v.Ready = tools.DefaultProviders(options, known), slices.DeleteFunc(known, func(p sdk.Provider) bool { return !p.Ready })
+	v.Defaults = tools.DefaultProviders(options, known)
+	v.Ready = slices.DeleteFunc(known, func(p sdk.Provider) bool { return !p.Ready })
 	if id := query.Get("id"); id != "" {
 		err = v.addThread(ctx, call, folder, id)
 	} else {

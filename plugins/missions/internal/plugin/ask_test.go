@@ -24,7 +24,8 @@ func TestAQueryIsStatelessAndIsKeptInTheOriginalsLayout(t *testing.T) {
 	const input = `{"mission_prompt":"Explain \"GraphQL\"\nvs REST","providers":" A, b,a,summary,c:big/one "}`
 	p.ask("query", input)
 	got := p.ask("query", input)
-	if has(t, p.sent("a"), "!said-by"); got.Status != missions.Complete ||
+	has(t, p.sent("a"), "!said-by")
+	if got.Status != missions.Complete ||
 		!slices.Equal(got.Providers, []string{"a", "b", "summary", "c:big/one"}) || p.Prompts()[0].Temperature != nil {
 		t.Fatalf("got %+v", got)
 	}
@@ -100,7 +101,8 @@ func TestAFailureIsNamedAndNeverPassesForSuccess(t *testing.T) {
 func TestASynthesisSaysWhoseAnswerIsMissing(t *testing.T) {
 	p := newPanel(t)
 	got := p.ask("query", `{"mission_prompt":"Hi","providers":"cut,a,b","synthesize":true}`)
-	if has(t, p.sent("a"), "said-by-a", "said-by-b", "!half an ans"); got.Status != missions.Partial ||
+	has(t, p.sent("a"), "said-by-a", "said-by-b", "!half an ans")
+	if got.Status != missions.Partial ||
 		!slices.Equal(got.Synthesis.Missing, []string{"cut"}) {
 		t.Fatalf("got %+v", got)
 	}
@@ -121,7 +123,8 @@ func TestTheDeadlineEndsAMissionWithWhatItHas(t *testing.T) {
 		p.Options, reports = fmt.Sprintf(`{"timeout_seconds":%d}`, seconds), nil
 		got, _ = sdktest.Call[missions.Result](p.Host, "claude_command_query", `{"mission_prompt":"Hi","providers":"a,slow"}`)
 	}
-	if has(t, got.Errors["slow"], "deadline", "timeout_seconds"); got.Status != missions.Partial {
+	has(t, got.Errors["slow"], "deadline", "timeout_seconds")
+	if got.Status != missions.Partial {
 		t.Errorf("got %+v", got)
 	}
 	has(t, strings.Join(reports, "\n"), "0/2 a: waiting, slow: waiting", "1/2 a: done", "2/2 a: done, slow: failed")
@@ -150,7 +153,8 @@ func TestTextIsOnDiskAsItArrivesAndACancelledMissionKeepsIt(t *testing.T) {
 		}
 	}
 	await(missions.Running)
-	if cancel(); <-ended == nil {
+	cancel()
+	if <-ended == nil {
 		t.Error("a cancelled call succeeded")
 	}
 	await(missions.Interrupted)
@@ -199,8 +203,9 @@ func TestWithoutSavingNothingIsWritten(t *testing.T) {
 func TestAFolderThatCannotBeWrittenCostsNothing(t *testing.T) {
 	p := newPanel(t)
 	t.Setenv(tools.DirVariable, p.Write("file", ""))
-	if has(t, p.refusal("query", `{"mission_prompt":"Hi","providers":"a"}`), "no provider was asked",
-		"not a directory"); len(p.Prompts()) > 0 {
+	has(t, p.refusal("query", `{"mission_prompt":"Hi","providers":"a"}`), "no provider was asked",
+		"not a directory")
+	if len(p.Prompts()) > 0 {
 		t.Error("a provider was asked")
 	}
 }

@@ -47,7 +47,8 @@ func TestAThreadIsPrivateAndOutlivesARestart(t *testing.T) {
 		}
 		for _, thread := range []string{first.Thread, first.ID} {
 			next := p.ask(kind, `{"`+field+`":"And now?","thread":"`+thread+`"}`)
-			if has(t, p.sent("a"), "API security", "assistant: said-by-a", "!said-by-b", "!Another"); next.Thread != first.Thread ||
+			has(t, p.sent("a"), "API security", "assistant: said-by-a", "!said-by-b", "!Another")
+			if next.Thread != first.Thread ||
 				!slices.Equal(next.Providers, first.Providers) {
 				t.Errorf("it went on as %+v", next)
 			}
@@ -65,7 +66,8 @@ func TestABadLineOfAHistoryCostsOnlyThatLine(t *testing.T) {
 	}
 	p.ask("brainstorm", `{"topic":"Testing","providers":"b"}`)
 	got := p.ask("brainstorm", `{"topic":"Testing","providers":"c"}`)
-	if has(t, strings.Join(got.Notes, ""), "1 damaged"); strings.Count(p.sent("c"), "Topic: Testing") != 3 ||
+	has(t, strings.Join(got.Notes, ""), "1 damaged")
+	if strings.Count(p.sent("c"), "Topic: Testing") != 3 ||
 		!strings.HasPrefix(read(file), saved) {
 		t.Errorf("c was sent %s", p.sent("c"))
 	}
@@ -77,7 +79,8 @@ func TestALongHistoryLosesItsOldestTurns(t *testing.T) {
 	thread := p.ask("recon", `{"mission_prompt":"oldest `+strings.Repeat("x ", 400)+`","providers":"a"}`).Thread
 	p.ask("recon", `{"mission_prompt":"newer `+strings.Repeat("y ", 400)+`","thread":"`+thread+`"}`)
 	got := p.ask("recon", `{"mission_prompt":"newest","thread":"`+thread+`"}`)
-	if has(t, strings.Join(got.Notes, ""), "max_history_kb"); !strings.HasPrefix(p.sent("a"), "user: newer") {
+	has(t, strings.Join(got.Notes, ""), "max_history_kb")
+	if !strings.HasPrefix(p.sent("a"), "user: newer") {
 		t.Errorf("a was sent %.80s", p.sent("a"))
 	}
 }
@@ -88,7 +91,8 @@ func TestAThreadGoesOnFromAQuestionLargerThanTheHistory(t *testing.T) {
 	first := p.ask("review", `{"code":"start `+strings.Repeat("é ", 1000)+`end","providers":"a"}`)
 	got := p.ask("review", `{"code":"And now?","providers":"a,b","thread":"`+first.Thread+`"}`)
 	has(t, p.sent("a"), "start é", "!é end", "The rest was left out", "assistant: said-by-a")
-	if has(t, strings.Join(got.Notes, ""), "max_history_kb", "b had not spoken", "!a had not"); len(first.Notes) > 0 {
+	has(t, strings.Join(got.Notes, ""), "max_history_kb", "b had not spoken", "!a had not")
+	if len(first.Notes) > 0 {
 		t.Errorf("the first turn has the notes %q", first.Notes)
 	}
 }

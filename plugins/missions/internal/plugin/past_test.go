@@ -77,7 +77,8 @@ func TestTheOriginalsBrainstormsGoOn(t *testing.T) {
 	for _, c := range sdktest.Must[missions.Conversations](p.Host, "claude_command_conversations_list", nil).Conversations {
 		listed = append(listed, c.Thread+c.Topic)
 	}
-	if slices.Sort(listed); !slices.Equal(listed,
+	slices.Sort(listed)
+	if !slices.Equal(listed,
 		[]string{"how do we ship v2.0", "mission-recon-2025-06-16-14-02-51", "testing", "缓存", "部署"}) {
 		t.Errorf("the conversations are %q", listed)
 	}
@@ -162,7 +163,8 @@ func TestSearchIsACaseBlindSubstringOfTheFilesAsTheyAreNow(t *testing.T) {
 		for range 3 {
 			answer := text(30)
 			id := p.putQuery(random.IntN(20), answer)
-			if answers[id] = answer; random.IntN(4) == 0 {
+			answers[id] = answer
+			if random.IntN(4) == 0 {
 				delete(answers, id)
 				_ = os.Remove(p.dir + "/queries/" + id + ".json")
 			}
@@ -192,7 +194,8 @@ func TestThePageKeepsAModelsTextAsText(t *testing.T) {
 	}
 	for _, query := range []url.Values{done.Query, nil, {"q": {markup}}} {
 		page, err := p.Show("missions", query)
-		if has(t, page, "&lt;img", "!<img", "partial"); err != nil {
+		has(t, page, "&lt;img", "!<img", "partial")
+		if err != nil {
 			t.Error(err)
 		}
 	}

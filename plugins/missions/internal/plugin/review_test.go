@@ -46,7 +46,8 @@ func TestAPathIsNotReviewedAsCode(t *testing.T) {
 	for _, code := range []string{p.Write("src/a.go", "x"), "src/a.go", "src"} {
 		has(t, p.refusal("review", `{"code":"`+code+`","providers":"a"}`), "give it in files")
 	}
-	if p.ask("review", `{"files":["src"],"providers":"a"}`); len(p.Prompts()) != 1 {
+	p.ask("review", `{"files":["src"],"providers":"a"}`)
+	if len(p.Prompts()) != 1 {
 		t.Errorf("%d prompts were sent", len(p.Prompts()))
 	}
 	listed, _, _ := p.Command("claude_command_missions_list", `{}`)
@@ -107,7 +108,8 @@ func TestADiffIsAttachedWithoutIgnoredFiles(t *testing.T) {
 
 	p.says["a"] = `{"findings":[{"quote":"+new line","issue":"Odd"}]}`
 	got := p.ask("review", `{"diff":"HEAD","providers":"a"}`)
-	if has(t, p.sent("a"), "-old line", "!private setting"); places(got) != "a é.txt:22 [a]; unverified 0" {
+	has(t, p.sent("a"), "-old line", "!private setting")
+	if places(got) != "a é.txt:22 [a]; unverified 0" {
 		t.Errorf("got %s", places(got))
 	}
 	has(t, strings.Join(got.Notes, ""), "local.conf (ignored by git)")
@@ -140,7 +142,8 @@ func TestOnlyTheProjectsOwnTextFilesAreAttached(t *testing.T) {
 		}
 	}
 	got := p.ask("query", `{"mission_prompt":"Hi","providers":"a","files":["**/*.go","app/[id]/a.go","`+p.Project+`/app/*.go"]}`)
-	if has(t, p.sent("a"), "``````\npublic-a ```\n``````", "!private"); strings.Count(p.sent("a"), "public-") != 2 {
+	has(t, p.sent("a"), "``````\npublic-a ```\n``````", "!private")
+	if strings.Count(p.sent("a"), "public-") != 2 {
 		t.Errorf("a was sent %s", p.sent("a"))
 	}
 	has(t, strings.Join(got.Notes, ""), "app/logo.go (not text)")

@@ -81,7 +81,9 @@ func locate(c claim, sources []attach.Source, lines [][]line) (best spot, found 
 				distance += 1 << 31
 			}
 			if !found || distance < least {
-				best, found, least = spot{s, first, first + len(quoted) - 1}, true, distance
+				best = spot{s, first, first + len(quoted) - 1}
+				found = true
+				least = distance
 			}
 		}
 	}
@@ -120,10 +122,12 @@ func Check(
 	end := 0
 	for i, l := range all {
 		if i == 0 || l.file != all[i-1].file || l.from > end { // quotes that overlap are one place
-			places, end = append(places, missions.Place{File: l.file, Line: l.from, Quote: l.quote}), l.to
+			places = append(places, missions.Place{File: l.file, Line: l.from, Quote: l.quote})
+			end = l.to
 		}
 		place := &places[len(places)-1]
-		if place.Findings, end = append(place.Findings, l.Finding), max(end, l.to); !slices.Contains(place.Providers, l.Provider) {
+		place.Findings, end = append(place.Findings, l.Finding), max(end, l.to)
+		if !slices.Contains(place.Providers, l.Provider) {
 			place.Providers = append(place.Providers, l.Provider)
 		}
 		if l.file == Earlier {

@@ -22,7 +22,8 @@ func FuzzOnlyLinesOfTheCodeAreReported(f *testing.F) {
 		}
 		found := len(unverified)
 		for _, place := range places {
-			if found += len(place.Findings); place.Quote == "" || !strings.Contains(code, place.Quote) {
+			found += len(place.Findings)
+			if place.Quote == "" || !strings.Contains(code, place.Quote) {
 				t.Errorf("%q is not in the code", place.Quote)
 			}
 		}

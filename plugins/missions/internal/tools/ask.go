@@ -129,7 +129,8 @@ func prepare(ctx context.Context, call *sdk.Call, plan *mission.Plan, in mission
 	if err != nil {
 		return err
 	}
-	if r.Attached = attached.Names(); len(attached.Skipped) > 0 {
+	r.Attached = attached.Names()
+	if len(attached.Skipped) > 0 {
 		skipped, _ := fit.Split(strings.Join(attached.Skipped, ", "), 1000)
 		r.Notes = append(r.Notes, fmt.Sprintf("Files not attached (%d): %s", len(attached.Skipped), skipped))
 	}

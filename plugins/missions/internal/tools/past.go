@@ -39,7 +39,8 @@ func find(ctx context.Context, call *sdk.Call, filter lookup.Filter, in missions
 	}
 	more := false
 	filter.Kind, filter.Scope = in.Type, scopeOf(ctx, call, options)
-	if out.Scope = "project"; filter.Scope.All {
+	out.Scope = "project"
+	if filter.Scope.All {
 		out.Scope = "all"
 	}
 	err = lookup.Use(ctx, call, folder, func(x *lookup.Index) (err error) {
@@ -116,6 +117,8 @@ func (t *Tools) Rebuild(ctx context.Context, call *sdk.Call, _ struct{}) (out mi
 		out.Missions, out.Skipped, err = x.Count(ctx)
 		return err
 	})
-	out.IndexFile, out.SkippedCount, out.Skipped = folder.IndexFile(), len(out.Skipped), fit.Rows(out.Skipped, fit.Page)
+	out.IndexFile = folder.IndexFile()
+	out.SkippedCount = len(out.Skipped)
+	out.Skipped = fit.Rows(out.Skipped, fit.Page)
 	return out, err
 }

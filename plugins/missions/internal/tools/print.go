@@ -120,7 +120,8 @@ func PrintList(t *sdk.Text, _ *sdk.Call, l missions.List) {
 		}
 		rows = append(rows, []string{m.ID, projectName(m.Project), string(m.Status), turn, providers, fit.Text(m.Prompt, 60)})
 	}
-	if t.Table([]string{"ID", "PROJECT", "STATUS", "TURN", "PROVIDERS", "PROMPT"}, rows); l.Next != "" {
+	t.Table([]string{"ID", "PROJECT", "STATUS", "TURN", "PROVIDERS", "PROMPT"}, rows)
+	if l.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", l.Next)
 	}
 }
@@ -152,10 +153,12 @@ func PrintConversations(t *sdk.Text, _ *sdk.Call, c missions.Conversations) {
 	}
 	var rows [][]string
 	for _, row := range c.Conversations {
-		name, about := cmp.Or(row.Thread, filepath.Base(row.Path)), fit.Text(cmp.Or(row.Topic, row.Opening), 70)
+		name := cmp.Or(row.Thread, filepath.Base(row.Path))
+		about := fit.Text(cmp.Or(row.Topic, row.Opening), 70)
 		rows = append(rows, []string{humanize.Time(row.Modified), projectName(row.Project), string(row.Kind), name, about})
 	}
-	if t.Table([]string{"LAST USED", "PROJECT", "TYPE", "NAME", "ABOUT"}, rows); c.Next != "" {
+	t.Table([]string{"LAST USED", "PROJECT", "TYPE", "NAME", "ABOUT"}, rows)
+	if c.Next != "" {
 		t.Styled(sdk.Dim, "There are more: add --cursor %s\n", c.Next)
 	}
 }

@@ -58,7 +58,8 @@ func chooseProviders(ctx context.Context, call *sdk.Call, list string) (names []
 		if i := slices.IndexFunc(known, func(p sdk.Provider) bool { return p.Name == name }); i >= 0 {
 			provider = known[i]
 		}
-		if provider.Model = cmp.Or(model, provider.Model); !provider.Ready {
+		provider.Model = cmp.Or(model, provider.Model)
+		if !provider.Ready {
 			unready = append(unready, name+": "+provider.Detail)
 		}
 		names, chosen[choice] = append(names, choice), provider

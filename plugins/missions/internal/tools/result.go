@@ -21,7 +21,8 @@ func resultOf(r *archive.Record, earlier []string) missions.Result {
 		StreamFiles: r.StreamFiles, SummaryFile: r.SummaryFile, JSONFile: r.JSONFile, ConversationFile: r.ConversationFile,
 	}
 	if r.Series() != "" {
-		result.Turn, result.EarlierTurns = len(earlier)+1, earlier[max(0, len(earlier)-listedTurns):]
+		result.Turn = len(earlier) + 1
+		result.EarlierTurns = earlier[max(0, len(earlier)-listedTurns):]
 	}
 	if r.Kind == missions.Recon {
 		result.TopicFile = r.JSONFile
@@ -45,7 +46,9 @@ func fitted(r *archive.Record, earlier []string, budget int) missions.Result {
 func shortened(out missions.Result, budget int) missions.Result {
 	const echo, maxError = 300, 1000
 	out.Question = fit.Text(out.Question, echo)
-	out.Prompt, out.Topic, out.Context = fit.Text(out.Prompt, echo), fit.Text(out.Topic, echo), fit.Text(out.Context, echo)
+	out.Prompt = fit.Text(out.Prompt, echo)
+	out.Topic = fit.Text(out.Topic, echo)
+	out.Context = fit.Text(out.Context, echo)
 	for provider, cause := range out.Errors {
 		out.Errors[provider] = fit.Text(cause, maxError)
 	}
@@ -54,7 +57,9 @@ func shortened(out missions.Result, budget int) missions.Result {
 	}
 	budget -= fit.Size(out.Rechecked)
 	if fit.Size(out.Findings)+fit.Size(out.Unverified) > budget/2 {
-		out.Findings, out.Unverified, out.Shortened = within(out.Findings, budget*2/5), within(out.Unverified, budget/10), true
+		out.Findings = within(out.Findings, budget*2/5)
+		out.Unverified = within(out.Unverified, budget/10)
+		out.Shortened = true
 	}
 	budget -= fit.Size(out.Findings) + fit.Size(out.Unverified)
 

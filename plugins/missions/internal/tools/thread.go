@@ -53,7 +53,8 @@ func wholeThread(turns []*archive.Record, provider string) missions.Mission {
 		if provider != "" {
 			text = turn.Said(providerIn(turn, provider)) + "\n"
 		}
-		out.Turns, parts = append(out.Turns, turn.ID), append(parts, fmt.Sprintf("**Turn %d of %d:** %s\n\n%s", i+1, len(turns), turn.ID, text))
+		out.Turns = append(out.Turns, turn.ID)
+		parts = append(parts, fmt.Sprintf("**Turn %d of %d:** %s\n\n%s", i+1, len(turns), turn.ID, text))
 	}
 	out.Content = strings.Join(parts, "\n---\n\n")
 	return out

@@ -178,7 +178,8 @@ func (l Limits) IsOwn(root, path string) bool {
 
 // merge turns deltas in time order into one change for each path that differs.
 func merge(deltas []delta) []version.Change {
-	changes, index := make([]version.Change, 0, len(deltas)), make(map[string]int, len(deltas))
+	changes := make([]version.Change, 0, len(deltas))
+	index := make(map[string]int, len(deltas))
 	// A database's file that stayed as it was is kept with those that changed.
 	companions := map[string]bool{}
 	for _, d := range throughMoves(deltas) {
@@ -199,7 +200,8 @@ func merge(deltas []delta) []version.Change {
 		if changes[i].From == d.Path {
 			changes[i].From = ""
 		}
-		if changes[i].After = d.After; d.Doubt != "" {
+		changes[i].After = d.After
+		if d.Doubt != "" {
 			changes[i].Doubt = d.Doubt
 		}
 	}

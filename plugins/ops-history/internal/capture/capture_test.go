@@ -143,7 +143,8 @@ func TestAHalfWrittenEditIsNobodyElsesChange(t *testing.T) {
 					got = append(got, record.ID+" "+change.Path)
 				}
 			}
-			if slices.Sort(got); !slices.Equal(got, []string{"beside " + file(root, 1), "edit " + edited}) {
+			slices.Sort(got)
+			if !slices.Equal(got, []string{"beside " + file(root, 1), "edit " + edited}) {
 				t.Errorf("the changes are %q", got)
 			}
 		})

@@ -102,7 +102,8 @@ func (w *walker) chooseFolders(f *folder, around surroundings, found *summary) (
 			}
 			continue
 		}
-		if next.baseline = false; !w.listed(name) {
+		next.baseline = false
+		if !w.listed(name) {
 			was := previous(e.name)
 			next.baseline = around.baseline || was != nil && (was.Kind == version.Folder || was.Mode.IsDir())
 		}
@@ -176,7 +177,8 @@ func (w *walker) chooseFiles(f *folder, around surroundings, found *summary) (co
 			found.size += f.current[i].Size
 		}
 	}
-	if found.stamp = f.stamp; f.stamp == w.stamps[f.path] {
+	found.stamp = f.stamp
+	if f.stamp == w.stamps[f.path] {
 		return found.size
 	}
 	var wanted []unread

@@ -49,7 +49,8 @@ func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record
 	var failures error
 	watch := func(root string, targets targets) {
 		part := command
-		if part.root, part.targets, part.Watched = root, targets, true; root != command.Project {
+		part.root, part.targets, part.Watched = root, targets, true
+		if root != command.Project {
 			part.key = command.ID + " " + root
 		} else {
 			part.Head = ReadHead(ctx, root)
@@ -117,7 +118,8 @@ var errNoProject = errors.New("the session is in the home folder, where only the
 
 // open scans one of a command's places and opens its row. If the scan fails, the row says why.
 func (s *Store) open(ctx context.Context, limits Limits, part *Record) (sc *scan, err error) {
-	if err = errNoProject; part.named() || project.Scannable(part.root) == nil {
+	err = errNoProject
+	if part.named() || project.Scannable(part.root) == nil {
 		r := hookRequest(ctx, limits, part)
 		r.opening, r.backlog = part, true
 		sc, err = s.look(ctx, r)
@@ -189,7 +191,8 @@ func (s *Store) AfterCommand(ctx context.Context, limits Limits, command Record)
 			part.note(NotCaptured + explain(failure, limits) + ".")
 			failure = s.Save(ctx, &part)
 		}
-		more, err = more || failure == nil && sc.unfinished(), errors.Join(err, ignoreTooLarge(failure))
+		more = more || failure == nil && sc.unfinished()
+		err = errors.Join(err, ignoreTooLarge(failure))
 	}
 	return more, err
 }
@@ -201,7 +204,10 @@ func report(ctx context.Context, tx *sql.Tx, parts []Record, command Record) err
 		if part.Reported != 0 && part.Watched {
 			continue
 		}
-		part.Reported, part.Duration, part.Failed, part.Refused = command.Reported, command.Duration, command.Failed, command.Refused
+		part.Reported = command.Reported
+		part.Duration = command.Duration
+		part.Failed = command.Failed
+		part.Refused = command.Refused
 		part.Input = command.Input // Another hook may have changed it since the one before the command.
 		if part.key == "" || part.key == part.ID {
 			part.Response = command.Response

@@ -52,7 +52,8 @@ func (sc *scan) compare(git gitDeltas) error {
 	for name, was := range sc.lost {
 		lost := version.Change{Path: sc.absolute(name), Before: version.State{Kind: version.Generated}, After: absent}
 		if was.uncaptured || was.Kind == version.Folder {
-			lost.Before.Kind, lost.Doubt = version.Uncaptured, "it was removed, or moved out of sight, and had not been captured"
+			lost.Before.Kind = version.Uncaptured
+			lost.Doubt = "it was removed, or moved out of sight, and had not been captured"
 		}
 		// A file may have taken its place.
 		if i := slices.IndexFunc(sc.deltas, func(d delta) bool { return d.Path == lost.Path }); i >= 0 {
@@ -110,7 +111,8 @@ func (c *comparison) noteEntry(name string, was, e *entry) {
 	}
 	var changed int64
 	if after.HasContent() {
-		if changed = e.changed / 1000; !before.HasContent() {
+		changed = e.changed / 1000
+		if !before.HasContent() {
 			c.arrived[len(c.deltas)] = e
 		}
 	}
@@ -131,7 +133,8 @@ func (c *comparison) addDatabaseFiles(f *folder, first int) {
 	changed := map[string]bool{}
 	var candidates []delta
 	for _, d := range c.deltas[first:] {
-		if changed[d.Path] = true; version.MayBeDatabase(d.Path, d.Before) || version.MayBeDatabase(d.Path, d.After) {
+		changed[d.Path] = true
+		if version.MayBeDatabase(d.Path, d.Before) || version.MayBeDatabase(d.Path, d.After) {
 			candidates = append(candidates, d)
 		}
 	}

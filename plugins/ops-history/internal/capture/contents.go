@@ -122,7 +122,8 @@ func (k *Keeper) KeepFile(ctx context.Context, path string) (version.State, erro
 }
 
 func (k *Keeper) add(ctx context.Context, p packed) error {
-	if k.pending, k.size = append(k.pending, p), k.size+len(p.data); k.size < chunkSize {
+	k.pending, k.size = append(k.pending, p), k.size+len(p.data)
+	if k.size < chunkSize {
 		return nil
 	}
 	return k.Flush(ctx)

@@ -23,7 +23,8 @@ import (
 func (s *Store) BeforeEdit(ctx context.Context, limits Limits, edit Record, path string) error {
 	path = project.Resolve(path) // The client writes through links.
 	edit.Project = cmp.Or(Holder(project.Worktrees(edit.Project), path), edit.Project)
-	if edit.Started, edit.Watched = now(), true; project.Contains(edit.Project, path) {
+	edit.Started, edit.Watched = now(), true
+	if project.Contains(edit.Project, path) {
 		edit.Head = ReadHead(ctx, edit.Project)
 	}
 	state, kept, err := s.take(ctx, path, limits.Share(), version.Hash{})

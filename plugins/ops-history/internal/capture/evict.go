@@ -87,7 +87,8 @@ func (s *Store) laterVersions(ctx context.Context) (map[version.Hash]int64, erro
 		}
 	}
 	err := rows.Each(ctx, s.db, changeFields, func(c version.Change) error {
-		if note(c.Path, c.After); c.After.HasContent() {
+		note(c.Path, c.After)
+		if c.After.HasContent() {
 			byPath[c.Path]++
 		}
 		note(c.Path, c.Before)
@@ -125,8 +126,11 @@ func (s *Store) spareCopies(ctx context.Context) (spare []candidate, total int64
 			id IN (SELECT substr(path, 5, instr(path, '/') - 5) FROM changes WHERE path LIKE 'git:%') FROM repositories`)
 	for _, r := range repositories {
 		copied := s.Mirror(r.repository)
-		r.folder, r.size, r.last = string(copied), mirror.Size(string(copied), true), r.named
-		if total += r.size; !r.watched {
+		r.folder = string(copied)
+		r.size = mirror.Size(string(copied), true)
+		r.last = r.named
+		total += r.size
+		if !r.watched {
 			spare = append(spare, r.candidate)
 			continue
 		}

@@ -133,7 +133,8 @@ func writtenByOthers(ctx context.Context, deltas []delta) map[string]bool {
 	}
 	busy := map[string]bool{}
 	for path := range inuse.Writing(ctx, paths) {
-		if busy[path] = true; version.IsDatabase(path) {
+		busy[path] = true
+		if version.IsDatabase(path) {
 			for _, file := range version.DatabaseFiles(path) {
 				busy[file] = true
 			}

@@ -11,7 +11,9 @@ import (
 // A flush cannot be seen, but one that fails can: no file can be opened below the null device.
 func TestNothingIsDestroyedBeforeItsCopyIsOnDisk(t *testing.T) {
 	store, root := setUp(t, 2)
-	ctx, working, broken := t.Context(), store.disk.log, os.DevNull+"/log"
+	ctx := t.Context()
+	working := store.disk.log
+	broken := os.DevNull + "/log"
 	setLog := func(path string) {
 		store.disk.mu.Lock()
 		defer store.disk.mu.Unlock()

@@ -122,7 +122,9 @@ func (s *Store) scanRepository(ctx context.Context, sc *scan, r *repository, see
 	if err != nil || known == nil {
 		return err
 	}
-	r.ID, r.identity, r.Gap = known.ID, known.identity, known.Gap
+	r.ID = known.ID
+	r.identity = known.identity
+	r.Gap = known.Gap
 	r.first = !slices.ContainsFunc(seen, func(p seenPart) bool { return p.repository == r.ID })
 	readings := make([]reading, len(r.parts))
 	var group errgroup.Group
@@ -132,7 +134,8 @@ func (s *Store) scanRepository(ctx context.Context, sc *scan, r *repository, see
 			last = seen[at]
 		}
 		stamp, changed := part.Stamp(r.Folder)
-		if readings[i].failure = last.failure; stamp == last.stamp {
+		readings[i].failure = last.failure
+		if stamp == last.stamp {
 			continue
 		}
 		r.changed = true
@@ -158,7 +161,8 @@ func (s *Store) scanRepository(ctx context.Context, sc *scan, r *repository, see
 		if r.parts[i].Name == "refs" {
 			r.digest = reading.items.Digest()
 		}
-		found.items, sc.gitWrites = append(found.items, reading.deltas...), append(sc.gitWrites, reading.writes...)
+		found.items = append(found.items, reading.deltas...)
+		sc.gitWrites = append(sc.gitWrites, reading.writes...)
 	}
 	sc.repositories = append(sc.repositories, r)
 	return nil
@@ -186,8 +190,10 @@ func (s *Store) readPart(
 		stamp = 0 // A second change within the same tick of the clock would leave the same stamp.
 	}
 	wasRead := last.part != "" && last.failure == ""
-	if got.items = items; failure != nil {
-		items, got = nil, reading{failure: failure.Error(), broke: wasRead && gitcmd.Status(failure) > 0}
+	got.items = items
+	if failure != nil {
+		items = nil
+		got = reading{failure: failure.Error(), broke: wasRead && gitcmd.Status(failure) > 0}
 	} else if wasRead {
 		before, err := s.storedItems(ctx, sc.key, r.ID, part.Name)
 		if err != nil {

@@ -130,7 +130,8 @@ func (g *guard) rest(dataFolder string) targets {
 		if isFolder && !g.fits(path, effect) {
 			continue
 		}
-		if rest[path] = effect; err == nil && !isFolder && version.IsDatabase(path) {
+		rest[path] = effect
+		if err == nil && !isFolder && version.IsDatabase(path) {
 			for _, file := range version.DatabaseFiles(path) {
 				rest[file] = max(rest[file], effect)
 			}

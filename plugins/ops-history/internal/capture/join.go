@@ -26,7 +26,8 @@ func join(parts []Record) Record {
 		}
 	}
 	for _, part := range parts {
-		whole.Started, whole.Ended = min(whole.Started, part.Started), max(whole.Ended, part.Ended)
+		whole.Started = min(whole.Started, part.Started)
+		whole.Ended = max(whole.Ended, part.Ended)
 		switch {
 		case part.Watched && part.Ended != 0:
 			whole.Notes += part.Notes

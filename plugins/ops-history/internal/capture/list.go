@@ -53,7 +53,9 @@ func statAll(folder int, prefix string, names []string) ([]entry, error) {
 		}
 		e := newEntry(name, &stat)
 		if !e.HasContent() {
-			e.touched, e.modified, e.changed = e.modified, born(folder, prefix+name, &stat), 0
+			e.touched = e.modified
+			e.modified = born(folder, prefix+name, &stat)
+			e.changed = 0
 		}
 		entries = append(entries, e)
 	}
@@ -70,7 +72,8 @@ func newEntry(name string, stat *unix.Stat_t) entry {
 	e := entry{name: name, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), inode: stat.Ino}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		e.State, e.linked = version.State{Kind: version.File, Mode: mode, Size: stat.Size}, stat.Nlink > 1
+		e.State = version.State{Kind: version.File, Mode: mode, Size: stat.Size}
+		e.linked = stat.Nlink > 1
 	case unix.S_IFLNK:
 		e.State = version.State{Kind: version.Link, Size: stat.Size}
 	case unix.S_IFDIR:
@@ -91,7 +94,8 @@ func countUpTo(dir string, limit int, skip func(dir string) bool) (count int) {
 		}
 		entries, _ := folder.ReadDir(limit + 1) // What cannot be listed is not captured either.
 		_ = folder.Close()
-		if count += len(entries); count > limit {
+		count += len(entries)
+		if count > limit {
 			return count
 		}
 		for _, e := range entries {

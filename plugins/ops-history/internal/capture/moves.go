@@ -128,7 +128,9 @@ func pairOff[K comparable](m *mover, left, arrived func(*spot) K) (moves []move)
 		key := arrived(s)
 		from := waiting[key]
 		if len(from) > 0 {
-			moves, waiting[key], taken[from[0]] = append(moves, move{from: from[0], to: s}), from[1:], true
+			moves = append(moves, move{from: from[0], to: s})
+			waiting[key] = from[1:]
+			taken[from[0]] = true
 		}
 		return len(from) > 0
 	})
@@ -144,7 +146,8 @@ func likeness(entries []entry) version.Hash {
 	sum := sha256.New()
 	for _, e := range entries {
 		const alwaysRead = 1 << 10 // A larger file may have been read at only one end.
-		if fmt.Fprintf(sum, "%s/%d/", e.name, e.Size); e.Size <= alwaysRead {
+		fmt.Fprintf(sum, "%s/%d/", e.name, e.Size)
+		if e.Size <= alwaysRead {
 			sum.Write(e.Hash[:])
 		}
 	}
@@ -160,7 +163,9 @@ func (sc *scan) addMoves(moves []move) {
 	for i, d := range sc.deltas {
 		found.index[d.Path] = i
 	}
-	whole, revealed, hidden := map[string]bool{}, map[string]string{}, map[string]string{}
+	whole := map[string]bool{}
+	revealed := map[string]string{}
+	hidden := map[string]string{}
 	for _, m := range moves {
 		was, e := m.from.was, m.to.e
 		from, to := path.Join(sc.root, m.from.name), path.Join(sc.root, m.to.name)
@@ -173,13 +178,15 @@ func (sc *scan) addMoves(moves []move) {
 			source.Before, revealed[to] = e.State, from
 		}
 		d := found.at(to, stateOf(m.to.was), stateOf(e))
-		if d.From, d.Doubt = from, ""; was.Kind == version.Folder && e.Kind == version.Opaque {
+		d.From, d.Doubt = from, ""
+		if was.Kind == version.Folder && e.Kind == version.Opaque {
 			d.After, hidden[from] = was.State, to
 		}
 		if was.Kind == version.Opaque && was.modified == 0 {
 			d.Doubt = "this file system does not show whether it was moved here or made anew"
 		}
-		if whole[from] = was.Kind == version.Opaque || e.Kind == version.Opaque; d.After.Kind == version.Opaque {
+		whole[from] = was.Kind == version.Opaque || e.Kind == version.Opaque
+		if d.After.Kind == version.Opaque {
 			sc.moved = append(sc.moved, m.from.name+" to "+m.to.name)
 		}
 	}
@@ -207,12 +214,14 @@ func (s *deltaSet) at(name string, before, after version.State) *delta {
 func (s *deltaSet) addUnseenEnds(revealed, hidden map[string]string) {
 	for i, d := range slices.Clone(s.deltas) {
 		if dir := version.Nearest(revealed, path.Dir(d.Path)); dir != "" && d.From == "" && d.Before == absent {
-			if s.deltas[i].Doubt = ""; d.changed > s.previousEnd {
+			s.deltas[i].Doubt = ""
+			if d.changed > s.previousEnd {
 				d.After.Hash = version.Hash{} // it may have held something else
 			}
 			replaced := s.at(revealed[dir], absent, absent).After.Kind == version.Opaque
 			old := s.at(revealed[dir]+d.Path[len(dir):], absent, absent)
-			if old.Before = d.After; replaced {
+			old.Before = d.After
+			if replaced {
 				old.Doubt = "a folder that is not captured has taken the place of its own"
 			}
 		}

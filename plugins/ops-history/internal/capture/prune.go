@@ -60,7 +60,8 @@ func (s *Store) evict(ctx context.Context, room, cutoff int64) (over bool, err e
 		return false, err
 	}
 	candidates, mirrored, err := s.spareCopies(ctx)
-	if total += mirrored; err != nil {
+	total += mirrored
+	if err != nil {
 		return false, err
 	}
 	began := now()

@@ -82,7 +82,8 @@ func (s *Store) queue(ctx context.Context, sc *scan) ([]unread, error) {
 		case file.ignored && sc.ignoredCovered+size > sc.limits.IgnoredSize:
 			sc.unkept[file.path] = "it does not fit in max_ignored_mb"
 		default:
-			if sc.covered += size; file.ignored {
+			sc.covered += size
+			if file.ignored {
 				sc.ignoredCovered += size
 			}
 			return false
@@ -121,7 +122,8 @@ func (s *Store) readChunk(ctx context.Context, sc *scan, files []unread) error {
 			var state version.State
 			e := file.entry
 			state, contents[i], failures[i] = s.take(copying, sc.absolute(file.path), max(e.Size, sc.limits.FileSize), file.known)
-			if e.Hash = (version.Hash{}); failures[i] == nil && state.Kind == e.Kind && state.Read() {
+			e.Hash = (version.Hash{})
+			if failures[i] == nil && state.Kind == e.Kind && state.Read() {
 				e.State, e.recent = state, e.changed > sc.began*1000-tick(e.changed)
 			}
 			return nil

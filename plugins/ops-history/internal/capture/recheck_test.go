@@ -31,13 +31,15 @@ func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
 
 	before("writes")
 	began := value(lastScan)
-	if check(t, store.recheck(r)); value(lastScan) != began {
+	check(t, store.recheck(r))
+	if value(lastScan) != began {
 		t.Error("a recheck scanned under a running command")
 	}
 	check(t, os.WriteFile(file(root, 0), []byte("the command's"), 0o644))
 	after("writes")
 	for deadline := time.Now().Add(time.Minute); value(`SELECT count(*) FROM folders WHERE stamp = 0`) > 0; time.Sleep(recheckDelay) {
-		if check(t, store.recheck(r)); time.Now().After(deadline) {
+		check(t, store.recheck(r))
+		if time.Now().After(deadline) {
 			t.Fatal("the next hook would read the file again")
 		}
 	}
@@ -55,7 +57,8 @@ func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
 	unlock, err := store.Lock(ctx, root)
 	check(t, err, sqlite.Transact(ctx, store.db, func(tx *sql.Tx) error { return rows.Run(ctx, tx, forgetListing(root)...) }))
 	unlock()
-	if check(t, store.recheck(r)); value(`SELECT count(*) FROM folders`) > 0 {
+	check(t, store.recheck(r))
+	if value(`SELECT count(*) FROM folders`) > 0 {
 		t.Error("a recheck brought back a listing that was purged")
 	}
 }

@@ -172,7 +172,8 @@ func (s *Store) Since(ctx context.Context, mark Mark) ([]Record, Mark, error) {
 	}
 	var records []Record
 	for _, row := range finished {
-		if mark.Seq = row.Seq; slices.ContainsFunc(records, func(r Record) bool { return r.ID == row.ID }) {
+		mark.Seq = row.Seq
+		if slices.ContainsFunc(records, func(r Record) bool { return r.ID == row.ID }) {
 			continue
 		}
 		parts, err := s.withChanges(ctx, `operation = ? ORDER BY id != operation`, row.ID)

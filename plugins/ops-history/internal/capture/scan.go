@@ -170,7 +170,8 @@ func (s *Store) dataFolder() string {
 // hasMoreThan counts a project's entries by their names alone, which is several times quicker than a scan.
 func hasMoreThan(ctx context.Context, root string, limit int) bool {
 	_ = project.Walk(ctx, root, func(project.Entry) error { // If it fails, so will the scan.
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return fs.SkipAll
 		}
 		return nil
@@ -302,7 +303,8 @@ func (s *Store) record(ctx context.Context, sc *scan) error {
 		if err := errors.Join(sc.commit(ctx, tx), sc.attribute(ctx, tx)); err != nil || opening == nil {
 			return err
 		}
-		if opening.Started = sc.ended; sc.waiting > 0 {
+		opening.Started = sc.ended
+		if sc.waiting > 0 {
 			opening.note(fmt.Sprintf("Not covered: %d files had not been read when the command began.", sc.waiting))
 		}
 		return opening.save(ctx, tx)

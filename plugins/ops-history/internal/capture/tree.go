@@ -66,7 +66,9 @@ func (s *Store) takeTree(r request) *tree {
 	}
 	if settings := fmt.Sprint(r.limits); t.watcher == nil || settings != t.settings {
 		t.close()
-		t.watcher, t.settings, t.summaries = watch.New(r.key), settings, map[string]*summary{}
+		t.watcher = watch.New(r.key)
+		t.settings = settings
+		t.summaries = map[string]*summary{}
 	}
 	return t
 }
@@ -151,7 +153,8 @@ func gitStamps(root string, worktrees []string) (rules, index string) {
 	}
 	for _, name := range worktrees {
 		own, common := project.GitDirs(filepath.Join(root, name))
-		rules, index = rules+stamp(common+"/config")+stamp(common+"/info/exclude"), index+stamp(own+"/index")
+		rules = rules + stamp(common+"/config") + stamp(common+"/info/exclude")
+		index += stamp(own + "/index")
 	}
 	return rules, index
 }
@@ -202,5 +205,7 @@ func (t *tree) committed(sc *scan) {
 	for _, f := range sc.folders {
 		sc.stamps[f.path] = f.stamp
 	}
-	t.stamps, t.scanned, t.worktrees = sc.stamps, sc.began, sc.worktrees
+	t.stamps = sc.stamps
+	t.scanned = sc.began
+	t.worktrees = sc.worktrees
 }

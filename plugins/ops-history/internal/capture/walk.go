@@ -178,7 +178,8 @@ func (w *walker) descend(ctx context.Context, dir string, around surroundings) e
 func (w *walker) tally(dir string, found *summary, ignored bool, covered int64) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.covered += covered; ignored {
+	w.covered += covered
+	if ignored {
 		w.ignoredCount, w.ignoredCovered = w.ignoredCount+found.entries, w.ignoredCovered+covered
 	} else {
 		w.count += found.entries
@@ -186,7 +187,8 @@ func (w *walker) tally(dir string, found *summary, ignored bool, covered int64) 
 	if found.hasGit {
 		w.worktrees = append(w.worktrees, dir)
 	}
-	if maps.Copy(w.omitted, found.omitted); w.count > w.limits.Files {
+	maps.Copy(w.omitted, found.omitted)
+	if w.count > w.limits.Files {
 		return errTooLarge
 	}
 	return nil

@@ -58,7 +58,8 @@ func TooLarge(oldName, newName string) string {
 func compare(before, after, shownBefore, shownAfter string) []Hunk {
 	// The library's own edits are always consistent.
 	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
-	oldLines, newLines := strings.SplitAfter(shownBefore, "\n"), strings.SplitAfter(shownAfter, "\n")
+	oldLines := strings.SplitAfter(shownBefore, "\n")
+	newLines := strings.SplitAfter(shownAfter, "\n")
 	var hunks []Hunk
 	shift := 0
 	for _, found := range unified.Hunks {
@@ -78,7 +79,8 @@ func compare(before, after, shownBefore, shownAfter string) []Hunk {
 				hunk.NewLines++
 			}
 			text, ended := strings.CutSuffix(text, "\n")
-			if hunk.Lines = append(hunk.Lines, text); !ended {
+			hunk.Lines = append(hunk.Lines, text)
+			if !ended {
 				hunk.Lines = append(hunk.Lines, noNewline)
 			}
 		}

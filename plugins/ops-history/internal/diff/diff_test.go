@@ -67,7 +67,8 @@ func TestOriginsAndCountsAgreeWithTheDiff(t *testing.T) {
 		origins, kept := Origins(before, after), 0
 		for line, origin := range origins {
 			if origin >= 0 {
-				if kept++; old[origin] != updated[line] {
+				kept++
+				if old[origin] != updated[line] {
 					t.Fatalf("line %d of %q does not come from line %d of %q", line, after, origin, before)
 				}
 			}

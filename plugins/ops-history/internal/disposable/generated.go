@@ -79,7 +79,8 @@ func (t Table) Folder(path string, ignored bool) bool {
 	}
 	name := filepath.Base(path)
 	for _, r := range folders {
-		if (r.certain || ignored) && matchesAny(strings.Fields(r.names), name) && (r.beside == "" || holdsAny(filepath.Dir(path), r.beside)) {
+		isNamed := (r.certain || ignored) && matchesAny(strings.Fields(r.names), name)
+		if isNamed && (r.beside == "" || holdsAny(filepath.Dir(path), r.beside)) {
 			return true
 		}
 	}

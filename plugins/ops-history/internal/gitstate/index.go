@@ -59,7 +59,8 @@ func parseIndex(output string, debug bool) Items {
 		if tag == 'S' || tag == 's' {
 			value += " " + skipWorktree
 		}
-		if output = rest; debug {
+		output = rest
+		if debug {
 			_, rest, _ = strings.Cut(rest, "flags: ")
 			rest, output, _ = strings.Cut(rest, "\n")
 			if flags, _ := strconv.ParseUint(rest, 16, 64); flags&intentFlag != 0 {

@@ -38,7 +38,10 @@ func (x *Index) Import(ctx context.Context, store *capture.Store) error {
 func (w *writer) capture(r capture.Record) {
 	op := &Operation{Session: r.Session, Project: r.Project, Head: r.Head.Commit, Hooked: true, Watched: r.Watched, Notes: r.Notes}
 	op.ID, op.Call = r.ID, transcript.NewCall(r.Tool, r.Input, r.Cwd)
-	op.Time, op.At, op.Agent, op.Branch = r.Started, r.Started, r.Agent, r.Head.Branch
+	op.Time = r.Started
+	op.At = r.Started
+	op.Agent = r.Agent
+	op.Branch = r.Head.Branch
 	if op.Subject == "" {
 		op.Subject = r.Subject
 	}

@@ -36,7 +36,8 @@ func (f *finder) files(folder string) []transcript.File {
 			continue
 		}
 		origin := f.origin(file)
-		if wanted[file.Session] = f.ours(origin.Cwd); !likely && origin.Cwd != "" {
+		wanted[file.Session] = f.ours(origin.Cwd)
+		if !likely && origin.Cwd != "" {
 			f.index.origins.Store(folder, origin)
 			if likely = wanted[file.Session]; !likely {
 				return nil
@@ -77,7 +78,8 @@ func (f *finder) ours(cwd string) bool {
 func rootOf(cache map[string]string, cwd string) string {
 	root, known := cache[cwd]
 	if !known {
-		if root = cwd; filepath.IsAbs(cwd) {
+		root = cwd
+		if filepath.IsAbs(cwd) {
 			root = project.Root(cwd)
 		}
 		cache[cwd] = root

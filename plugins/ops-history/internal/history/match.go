@@ -41,7 +41,8 @@ func (p Pattern) Names(project, path string) bool {
 		return false
 	}
 	if !strings.HasPrefix(text, "/") {
-		text, path = "**/"+strings.TrimPrefix(text, "./"), strings.TrimPrefix(strings.TrimPrefix(path, slashes(project)+"/"), "/")
+		text = "**/" + strings.TrimPrefix(text, "./")
+		path = strings.TrimPrefix(strings.TrimPrefix(path, slashes(project)+"/"), "/")
 	}
 	matched, _ := doublestar.Match(text, path) // what is no valid glob matches nothing as one
 	return matched

@@ -166,7 +166,10 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 	switch {
 	case other.Tool == "":
 	case op.Tool == "", other.born != 0 && (op.born == 0 || other.born < op.born):
-		op.Call, op.born, op.Session, op.Project = other.Call, other.born, other.Session, other.Project
+		op.Call = other.Call
+		op.born = other.born
+		op.Session = other.Session
+		op.Project = other.Project
 	}
 	// The hook knows in which session, in which project and when it really ran.
 	hooked := &known
@@ -174,8 +177,13 @@ func (op *Operation) merge(other *Operation) (repeater string) {
 		hooked = other
 	}
 	if hooked.Hooked {
-		op.Session, op.Project, op.At, op.Head, op.Notes = hooked.Session, hooked.Project, hooked.At, hooked.Head, hooked.Notes
-		if op.Hooked, op.Watched = true, hooked.Watched; op.Watched {
+		op.Session = hooked.Session
+		op.Project = hooked.Project
+		op.At = hooked.At
+		op.Head = hooked.Head
+		op.Notes = hooked.Notes
+		op.Hooked, op.Watched = true, hooked.Watched
+		if op.Watched {
 			op.Branch = hooked.Branch
 		}
 		// The transcript has what the model asked for, which another hook may have changed.

@@ -89,7 +89,9 @@ func (x *Index) conversations(ctx context.Context, w where, q query.Query) (map[
 	fields := func(c *conversation) []any { return []any{&c.session, &c.first, &c.last, &c.exchanges, &c.words} }
 	err := rows.Each(ctx, x.db, fields, func(c conversation) error {
 		all[c.session] = &c
-		stats.Documents, stats.Sections, stats.Words[rank.Body] = len(all), stats.Sections+c.exchanges, stats.Words[rank.Body]+c.words
+		stats.Documents = len(all)
+		stats.Sections += c.exchanges
+		stats.Words[rank.Body] += c.words
 		return nil
 	}, `SELECT p.session, min(p.time), max(p.time), count(*), sum(words)
 		FROM `+promptTable.from+` JOIN exchanges USING (n) WHERE `+w.sql+` GROUP BY p.session`, w.args...)
@@ -100,7 +102,8 @@ func (x *Index) conversations(ctx context.Context, w where, q query.Query) (map[
 		for _, c := range holders {
 			c.promise += rarity(len(holders), len(all))
 		}
-		if stats.Frequency[i] = len(holders); phrase.Prefix && err == nil {
+		stats.Frequency[i] = len(holders)
+		if phrase.Prefix && err == nil {
 			start := phrase.Terms[len(phrase.Terms)-1]
 			stats.Completions[i], err = rows.All(ctx, x.db, rows.Value[string],
 				`SELECT term FROM recall_terms WHERE term >= ? AND term < ? LIMIT ?`, start, start+"\xff", maxCompletions)

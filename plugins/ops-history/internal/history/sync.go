@@ -59,11 +59,13 @@ func (x *Index) Sync(ctx context.Context, projects []string, progress Progress) 
 			continue
 		}
 		denied, err := x.index(ctx, sources, func() {
-			if done++; progress != nil {
+			done++
+			if progress != nil {
 				progress(done, len(sessions)+len(subagents))
 			}
 		})
-		if unreadable = append(unreadable, denied...); err != nil {
+		unreadable = append(unreadable, denied...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +117,9 @@ func (x *Index) pending(ctx context.Context, projects []string) (sessions, subag
 // index parses several sources at once, and writes their batches in order.
 func (x *Index) index(ctx context.Context, sources []source, finished func()) (unreadable []string, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	queue, batches, denied := make(chan source, len(sources)), make(chan *parsed, 4), make(chan string, len(sources))
+	queue := make(chan source, len(sources))
+	batches := make(chan *parsed, 4)
+	denied := make(chan string, len(sources))
 	for _, s := range sources {
 		queue <- s
 	}
@@ -133,7 +137,8 @@ func (x *Index) index(ctx context.Context, sources []source, finished func()) (u
 			if err := x.add(ctx, func(w *writer) {
 				timeUp := time.After(transactionTime)
 				for b := first; b != nil && w.err == nil; {
-					if w.batch(b); b.Last {
+					w.batch(b)
+					if b.Last {
 						finished()
 					}
 					if x.wanted() {
@@ -162,7 +167,9 @@ func (x *Index) index(ctx context.Context, sources []source, finished func()) (u
 }
 
 func parse(ctx context.Context, queue <-chan source, batches chan<- *parsed, denied chan<- string) error {
-	reader, roots, details := transcript.NewReader(), map[string]string{}, new(packer)
+	reader := transcript.NewReader()
+	roots := map[string]string{}
+	details := new(packer)
 	for s := range queue {
 		err := reader.Read(ctx, s.File, s.from, func(batch *transcript.Batch) error {
 			b := &parsed{Batch: batch, folder: s.folder, project: rootOf(roots, batch.Cwd)}

@@ -106,7 +106,8 @@ func (w *writer) operation(op *Operation, detail []byte, captured []Change) bool
 		if op = w.merged(op); op == nil {
 			return false
 		}
-		if detail = w.pack(&op.Operation); isCapture || !op.Watched {
+		detail = w.pack(&op.Operation)
+		if isCapture || !op.Watched {
 			w.exec(`DELETE FROM changes WHERE n = ?`, op.N)
 		}
 	}

@@ -169,7 +169,8 @@ func newRecord(event sdk.Event) (record capture.Record, path string) {
 		ID: event.ToolUseID, Session: event.SessionID, Agent: event.AgentID, Tool: call.Tool, Cwd: event.Cwd, Input: call.Input, Duration: -1,
 	}
 	if transcript.Edits(call.Tool) {
-		if path = call.Subject; len(record.Input) > maxPayload {
+		path = call.Subject
+		if len(record.Input) > maxPayload {
 			quoted, _ := json.Marshal(path) // A string always encodes.
 			record.Input = `{"file_path":` + string(quoted) + `}`
 		}

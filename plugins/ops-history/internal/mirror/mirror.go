@@ -207,7 +207,8 @@ func (c *copier) mayCopyObjects() error {
 	if c.budget >= 0 && Size(c.from, false) > c.budget {
 		return ErrTooLarge
 	}
-	if c.budget = -1; c.enough() {
+	c.budget = -1
+	if c.enough() {
 		return ErrUnfinished
 	}
 	return nil

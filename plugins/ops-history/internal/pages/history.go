@@ -65,7 +65,8 @@ func (h history) show(ctx context.Context, call *sdk.Call, query url.Values) (te
 	p := &page{Timeline: timeline}
 	if prompt := query.Get("undo"); prompt != "" && timeline.Problem == "" {
 		preview, err := h.tools.Preview(ctx, call, ops.Target{Prompt: prompt, Session: query.Get("session")}, "")
-		if p.Preview = &preview; err != nil {
+		p.Preview = &preview
+		if err != nil {
 			p.Preview, p.Problem = nil, err.Error()
 		}
 	}

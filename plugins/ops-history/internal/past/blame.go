@@ -37,7 +37,8 @@ func (r *Reader) Blame(ctx context.Context, scope history.Scope, path string, di
 		if err := errors.Join(afterErr, beforeErr, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if at = before.Version; isAuthor(steps[i]) {
+		at = before.Version
+		if isAuthor(steps[i]) {
 			if err := r.credit(ctx, authors, steps[i].Op, before.Version, after.Version, *disk.Text); err != nil {
 				return nil, err
 			}
@@ -97,7 +98,8 @@ func (r *Reader) lineage(ctx context.Context, scope history.Scope, path string, 
 		}
 	}
 	if len(steps) > 0 {
-		if now = steps[0].Before; steps[0].Op.Tool == capture.Outside && steps[0].Kind == version.Create {
+		now = steps[0].Before
+		if steps[0].Op.Tool == capture.Outside && steps[0].Kind == version.Create {
 			now = steps[0].After
 		}
 		scope.Until = steps[0].Op.Time

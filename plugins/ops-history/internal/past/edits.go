@@ -144,9 +144,11 @@ func unreplaceByPatch(d *transcript.Detail, after string) (string, verdict) {
 		candidates[unreplaceAll(after, starts, d.Patch, old, updated)] = true
 	}
 	last := d.Patch[len(d.Patch)-1]
-	from, to := starts[max(d.Patch[0].NewStart, 1)-1], starts[max(last.NewStart, 1)-1+last.NewLines]
+	from := starts[max(d.Patch[0].NewStart, 1)-1]
+	to := starts[max(last.NewStart, 1)-1+last.NewLines]
 	// The strings may reach beyond the patch, through lines that they both have.
-	from, to = strings.LastIndexByte(after[:max(from-len(updated), 0)], '\n')+1, min(to+len(updated), len(after))
+	from = strings.LastIndexByte(after[:max(from-len(updated), 0)], '\n') + 1
+	to = min(to+len(updated), len(after))
 	to = starts[sortedIndex(starts, to)]
 	if region := after[from:to]; updated != "" || len(region) <= maxRegion {
 		wanted := want[len(shown(after[:from])) : len(want)-len(shown(after[to:]))]

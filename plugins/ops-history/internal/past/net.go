@@ -78,7 +78,8 @@ func (r *Reader) Separate(ctx context.Context, n *Net) error {
 	for i := 1; i < len(n.Steps) && n.captured(); i++ {
 		if n.Steps[i].Before != n.Steps[i-1].After {
 			before, clean, err := r.Without(ctx, n.After, n.Steps)
-			if n.Mixed = !clean; clean {
+			n.Mixed = !clean
+			if clean {
 				n.Before = before
 			}
 			return err

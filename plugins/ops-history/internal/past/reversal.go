@@ -75,7 +75,8 @@ func (u *reversal) edit() (Rewound, bool) {
 	d := &u.detail
 	if u.op.Created {
 		before := absent()
-		if before.orEmpty = true; u.fresh && u.backup.Kind != version.Unknown {
+		before.orEmpty = true
+		if u.fresh && u.backup.Kind != version.Unknown {
 			before.Version = u.backup
 		}
 		made, ok := replace("", d.Replacements, true)
@@ -103,7 +104,8 @@ func (u *reversal) edit() (Rewound, bool) {
 	}
 	text, exact := withEnds(text, u.text, u.op.Client, d.Replacements)
 	before := Rewound{Version: Of(0, text), Partly: d.Before == nil}
-	if before.Doubt = u.left.Doubt; !exact {
+	before.Doubt = u.left.Doubt
+	if !exact {
 		before.Doubt = lineEnds
 	}
 	return before, true

@@ -166,7 +166,8 @@ func (r *Reader) Around(ctx context.Context, steps []history.Step, i int, after 
 	}
 	d := step.Op.Detail()
 	text, ok := recordedAfter(&d)
-	switch ok = ok && !step.Op.Partial && !step.Op.Shortened; {
+	ok = ok && !step.Op.Partial && !step.Op.Shortened
+	switch {
 	case step.Kind == version.Delete:
 		return absent(), nil
 	case ok && step.Op.Created:

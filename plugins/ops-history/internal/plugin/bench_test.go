@@ -33,7 +33,9 @@ func fillTranscripts(w *world, sessions, turns, text int) (size int64) {
 				id := fmt.Sprintf("toolu_%016x", random.Uint64())
 				out.WriteString(l.callRecord(id, tool, input) + l.resultRecord(id, text, detail))
 			}
-			file, read, output := fmt.Sprintf(`{"file_path":"file%d.go"}`, turn%500), some(2*text), some(text/2)
+			file := fmt.Sprintf(`{"file_path":"file%d.go"}`, turn%500)
+			read := some(2 * text)
+			output := some(text / 2)
 			out.WriteString(l.record("assistant", `"message":{"content":[{"type":"thinking","thinking":`+quote(some(2*text))+`}]}`))
 			pair("Read", file, read, `{"file":{"content":`+quote(read)+`}}`)
 			pair("Edit", file, "updated", `{"oldString":"a","newString":"b",`+original(some(2*text))+`}`)

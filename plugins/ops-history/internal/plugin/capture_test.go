@@ -131,7 +131,8 @@ func TestAReadOnlyFolderIsRestoredInAndStaysReadOnly(t *testing.T) {
 		t.Cleanup(func() { w.sh("chmod -R u+w .") })
 		before := w.tree()
 		done := w.rollBack(ops.Target{ID: w.bash("echo more >> dir/deep/b; chmod u+w dir; mv dir/a dir/made; chmod u-w dir")})
-		if w.equal("the files listed", done.FileCount, 3); crash != "" {
+		w.equal("the files listed", done.FileCount, 3)
+		if crash != "" {
 			w.crash(crash)
 		}
 		w.equal("the files", w.tree(), before)

@@ -92,7 +92,8 @@ func TestWhatSomeoneDidInGitSinceBlocks(t *testing.T) {
 			mine := w.state()
 			w.blocked(ops.Target{ID: id}, c.want)
 			w.equal("the repository", w.state(), mine)
-			if w.Confirm = func(string) bool { return true }; c.want != "index.lock" {
+			w.Confirm = func(string) bool { return true }
+			if c.want != "index.lock" {
 				w.rollBack(ops.Target{ID: w.rollBack(ops.Target{ID: id, Force: true}).RollbackID, Force: strings.Contains(c.later, "worktree")})
 				w.equal("after force was taken back", w.state(), mine)
 			}

@@ -29,7 +29,10 @@ func TestExitCodesAreKnownOrNull(t *testing.T) {
 		l.raw(l.record("attachment", `"attachment":{"type":"queued_command","prompt":`+quote(fmt.Sprintf(
 			"<task-notification><task-id>%s</task-id><tool-use-id>%s</tool-use-id><status>%s</status><summary>%s</summary>", task, id, status, summary))+`}`))
 	}
-	notified, killed, polled, reused := background("a"), background("b"), background("c"), background("bash_1")
+	notified := background("a")
+	killed := background("b")
+	polled := background("c")
+	reused := background("bash_1")
 	unanswered := w.id()
 	l.raw(l.callRecord(unanswered, "Bash", run))
 	want := map[string]string{
@@ -186,7 +189,8 @@ func TestPagesCoverEverythingOnceWhileTheHistoryGrows(t *testing.T) {
 		for _, row := range page.Commands {
 			seen[row.ID]++
 		}
-		if in.Cursor = page.Next; !page.HasMore {
+		in.Cursor = page.Next
+		if !page.HasMore {
 			break
 		}
 		l.bash("newer", "")
@@ -210,7 +214,8 @@ func TestLongOutputIsPagedWholeAndOnlyFromTheSessionsFolder(t *testing.T) {
 	var got string
 	for in := (ops.BashResultInput{ID: persisted(saved)}); ; {
 		page := sdktest.Must[ops.BashResult](w.Host, "showBashResult", in)
-		if got, in.Cursor = got+page.Stdout, page.Next; page.Next == "" {
+		got, in.Cursor = got+page.Stdout, page.Next
+		if page.Next == "" {
 			break
 		}
 	}

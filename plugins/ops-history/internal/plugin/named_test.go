@@ -192,7 +192,9 @@ func TestTooManyFilesIsToldOnceInEachSessionAndCaptureResumes(t *testing.T) {
 
 func TestASessionInTheHomeFolderKeepsOnlyWhatItNames(t *testing.T) {
 	w := newWorld(t)
-	w.Project, w.heard, w.Confirm = w.Home, new([]sdk.HookResult), func(string) bool { return true }
+	w.Project = w.Home
+	w.heard = new([]sdk.HookResult)
+	w.Confirm = func(string) bool { return true }
 	w.sh("echo a > a; echo zebra > other")
 	w.rollBack(ops.Target{ID: w.bash("rm a")})
 	w.equal("the file", w.read("a"), "a\n")

@@ -101,7 +101,9 @@ func TestTheLastPromptIsTheNewestWithChangesInEffect(t *testing.T) {
 	w.fails("rollbackOperations", `{"prompt":"last"}`, "no recent prompt has changes")
 	w.equal("the files", w.sh("ls"), "note\ntheirs\n")
 
-	w.Door, w.Meta, w.Confirm = sdk.DoorCommand, nil, func(string) bool { return true }
+	w.Door = sdk.DoorCommand
+	w.Meta = nil
+	w.Confirm = func(string) bool { return true }
 	for _, want := range []string{"a\nnote\ntheirs\n", "a\nb\nnote\ntheirs\n"} {
 		sdktest.Must[ops.Rollback](w.Host, "redoOperations", nil)
 		w.equal("after a redo", w.sh("ls"), want)

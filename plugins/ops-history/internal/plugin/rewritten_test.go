@@ -17,7 +17,8 @@ func TestWhatAnotherHookMadeOfACallIsWhatCounts(t *testing.T) {
 	command := w.beginBash("ls")
 	asked := string(command.ToolInput)
 	w.sh("rm other")
-	command.ToolInput, command.ToolResponse = []byte(`{"command":"ls; rm other"}`), []byte(`{"stdout":""}`)
+	command.ToolInput = []byte(`{"command":"ls; rm other"}`)
+	command.ToolResponse = []byte(`{"stdout":""}`)
 	l := w.live()
 	l.raw(l.callRecord(w.end(command), "Bash", asked) + l.resultRecord(command.ToolUseID, "", string(command.ToolResponse)))
 

@@ -170,7 +170,8 @@ func TestALargeRollbackIsPreviewedInPages(t *testing.T) {
 		for _, file := range page.Files {
 			seen[file.FilePath] = true
 		}
-		if in.Cursor = page.Next; page.Next == "" {
+		in.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 	}

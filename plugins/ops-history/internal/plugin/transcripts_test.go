@@ -130,7 +130,8 @@ func TestSubagentsAreReadInEveryLayoutAndFollowed(t *testing.T) {
 	var last *log
 	for _, name := range []string{"s/subagents/workflows/run/journal", "s", "agent-a", "s/subagents/agent-b", "s/subagents/workflows/run/agent-c"} {
 		last = w.log("s")
-		last.path, last.extra = filepath.Join(filepath.Dir(main.path), name+".jsonl"), `"isSidechain":true,`
+		last.path = filepath.Join(filepath.Dir(main.path), name+".jsonl")
+		last.extra = `"isSidechain":true,`
 		if name != "s" {
 			last.cwd = w.path("sub")
 		}

@@ -114,7 +114,8 @@ func (w *world) sh(script string) string {
 
 func (w *world) run(script string) (string, error) {
 	command := exec.Command("sh", "-c", script)
-	command.Dir, command.Env = w.Project, []string{
+	command.Dir = w.Project
+	command.Env = []string{
 		"HOME=" + w.Home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
 	}
@@ -139,7 +140,8 @@ func (w *world) begin(tool, input string) sdk.Event {
 }
 
 func (w *world) end(event sdk.Event) string {
-	if event.Name = "PostToolUse"; event.Error != "" {
+	event.Name = "PostToolUse"
+	if event.Error != "" {
 		event.Name = "PostToolUseFailure"
 	}
 	w.hook(event)
@@ -165,12 +167,14 @@ func (w *world) beginBash(script string) sdk.Event {
 func (w *world) bash(script string) string {
 	event := w.beginBash(script)
 	out, err := w.run(script)
-	if event.ToolResponse = []byte(`{"stdout":` + quote(out) + `,"stderr":""}`); err != nil {
+	event.ToolResponse = []byte(`{"stdout":` + quote(out) + `,"stderr":""}`)
+	if err != nil {
 		var exit *exec.ExitError
 		if !errors.As(err, &exit) {
 			w.t.Fatal(err)
 		}
-		event.ToolResponse, event.Error = nil, fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), out)
+		event.ToolResponse = nil
+		event.Error = fmt.Sprintf("Exit code %d\n%s", exit.ExitCode(), out)
 	}
 	return w.end(event)
 }

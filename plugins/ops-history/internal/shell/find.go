@@ -128,7 +128,8 @@ func (w *walker) find(list []string) {
 	if !s.deletes {
 		return
 	}
-	if w.command.ReadOnly = false; !w.onDisk {
+	w.command.ReadOnly = false
+	if !w.onDisk {
 		w.replace(Displaced, s.starts...)
 		return
 	}

@@ -46,7 +46,8 @@ func (w *walker) git(list []string) {
 	w = w.subshell()
 	for len(list) > 0 && strings.HasPrefix(list[0], "-") {
 		if option := list[0]; (option == "-C" || option == "-c") && len(list) > 1 {
-			if list = list[1:]; option == "-C" {
+			list = list[1:]
+			if option == "-C" {
 				w.enter(w.absolute(cmp.Or(list[0], ".")))
 				w.run([]string{"true"}) // This notes the folder.
 			}

@@ -72,7 +72,8 @@ func (m makefile) expand(line string) string {
 	for range maxDepth {
 		line = makeReference.ReplaceAllStringFunc(strings.ReplaceAll(line, "$$", shellDollar), func(text string) string {
 			value := m.valueOf(text)
-			if room -= len(value); room < 0 {
+			room -= len(value)
+			if room < 0 {
 				return unknown
 			}
 			return value
@@ -116,7 +117,8 @@ func (w *walker) recipes(operands []string) {
 	var build func(name string)
 	build = func(name string) {
 		r := m.rules[name]
-		if delete(m.rules, name); r == nil {
+		delete(m.rules, name)
+		if r == nil {
 			return
 		}
 		for _, prerequisite := range r.prerequisites {

@@ -39,7 +39,8 @@ func few(paths []string) []string {
 // substitution follows the commands of a $(…), and remembers what they print.
 func (w *walker) substitution(substitution *syntax.CmdSubst) {
 	inner := w.feeder()
-	if inner.statements(substitution.Stmts); len(substitution.Stmts) != 1 {
+	inner.statements(substitution.Stmts)
+	if len(substitution.Stmts) != 1 {
 		return
 	}
 	if w.command.outputs == nil {

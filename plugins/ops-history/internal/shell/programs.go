@@ -77,7 +77,8 @@ func (a arguments) values(names ...string) []string {
 
 // run follows one program.
 func (w *walker) run(list []string) {
-	if w.output = nil; len(list) == 0 || w.function(list) {
+	w.output = nil
+	if len(list) == 0 || w.function(list) {
 		return
 	}
 	program, rest := filepath.Base(list[0]), list[1:]
@@ -235,7 +236,8 @@ func (w *walker) copy(program string, given arguments) {
 		}
 		effect := Destroyed
 		if isFolder(w.absolute(landing)) && !mirrors {
-			if effect = Touched; program == "cp" || program == "rsync" {
+			effect = Touched
+			if program == "cp" || program == "rsync" {
 				w.overwriteShared(source, landing)
 			}
 		}

@@ -57,7 +57,8 @@ func isDevice(path string) bool {
 
 func (w *walker) target(effect Effect, path string) {
 	if path == "" || !isKnown(path) {
-		if w.giveUp(); effect >= Displaced && !w.isAway(path) && !w.isNewName(path) {
+		w.giveUp()
+		if effect >= Displaced && !w.isAway(path) && !w.isNewName(path) {
 			w.reach(SomeFiles)
 		}
 		return

@@ -119,7 +119,8 @@ func (w *walker) statements(list []*syntax.Stmt) {
 }
 
 func (w *walker) statement(statement *syntax.Stmt) {
-	if *w.steps--; *w.steps < 0 {
+	*w.steps--
+	if *w.steps < 0 {
 		w.giveUp()
 		return
 	}

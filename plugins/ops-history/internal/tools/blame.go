@@ -50,7 +50,8 @@ func (v *view) blameFile(ctx context.Context, in ops.BlameInput) (out ops.Blame,
 			}
 		}
 		row := ops.BlameRange{From: from + 1, To: to, ID: op.ID, Timestamp: timestamp(op.Time), Prompt: op.Prompt, Text: texts[op.Prompt]}
-		if room -= fit.Size(row) + 1; room < 0 && v.bounded() {
+		room -= fit.Size(row) + 1
+		if room < 0 && v.bounded() {
 			out.Next = strconv.Itoa(from)
 			break
 		}

@@ -39,7 +39,9 @@ func (v *view) span(ctx context.Context, in ops.Span, out *ops.Changes) ([]histo
 		if err != nil {
 			return nil, err
 		}
-		out.Session, out.Prompt, out.PromptText = p.Session, p.ID, fit.Text(p.Text, 300)
+		out.Session = p.Session
+		out.Prompt = p.ID
+		out.PromptText = fit.Text(p.Text, 300)
 		return v.Index.Operations(ctx, p)
 	case in.Since != "":
 		r := new(rollback)
@@ -48,7 +50,8 @@ func (v *view) span(ctx context.Context, in ops.Span, out *ops.Changes) ([]histo
 		return operations, err
 	}
 	scope, _, err := v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: in.Session})
-	if out.Session = scope.Session; err != nil {
+	out.Session = scope.Session
+	if err != nil {
 		return nil, err
 	}
 	return v.Index.Since(ctx, scope, 0, 0)
@@ -81,7 +84,8 @@ func (v *view) fillChange(ctx context.Context, c *netChange, operations []histor
 		if err != nil {
 			return err
 		}
-		if c.root, c.Git = cmp.Or(c.root, op.Project), append(c.Git, phrases...); op.Unseen() && !op.Changed {
+		c.root, c.Git = cmp.Or(c.root, op.Project), append(c.Git, phrases...)
+		if op.Unseen() && !op.Changed {
 			unseen = append(unseen, op.ID)
 		}
 	}
@@ -103,7 +107,8 @@ func (v *view) fillChange(ctx context.Context, c *netChange, operations []histor
 	if c.FileCount = len(c.nets); c.FileCount == 0 && filePath != "" {
 		c.Notes = append(c.Notes, fmt.Sprintf("No changed file matches %q.", fit.Text(filePath, 200)))
 	}
-	c.Git, c.Notes = c.Git[max(len(c.Git)-10, 0):], someNotes(slices.Concat(v.warnings, c.Notes))
+	c.Git = c.Git[max(len(c.Git)-10, 0):]
+	c.Notes = someNotes(slices.Concat(v.warnings, c.Notes))
 	return nil
 }
 

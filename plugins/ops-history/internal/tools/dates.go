@@ -84,7 +84,8 @@ func periodOf(parts map[string]string, now time.Time) (from, until time.Time) {
 			year--
 		}
 	}
-	if from = time.Date(year, month.Month(), max(day, 1), 0, 0, 0, 0, now.Location()); noDay != nil {
+	from = time.Date(year, month.Month(), max(day, 1), 0, 0, 0, 0, now.Location())
+	if noDay != nil {
 		return from, from.AddDate(0, 1, 0)
 	}
 	return from, from.AddDate(0, 0, 1)

@@ -37,7 +37,9 @@ func reasons(plan *undo.Plan, action undo.Action) []string {
 func (v *view) refusal(r *rollback, notes []string) error {
 	outcome, causes := "there is nothing that can be taken back", reasons(r.Plan, undo.Skip)
 	if r.Blocked() {
-		outcome, causes, notes = "the rollback is blocked", reasons(r.Plan, undo.Blocked), []string{v.waysOn()}
+		outcome = "the rollback is blocked"
+		causes = reasons(r.Plan, undo.Blocked)
+		notes = []string{v.waysOn()}
 	}
 	if r.Blocker != "" {
 		causes = append(causes, r.Blocker)

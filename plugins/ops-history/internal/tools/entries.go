@@ -61,7 +61,8 @@ func (v *view) fillEntries(ctx context.Context, page *Entries, operations []hist
 		for _, file := range files {
 			e.Files = append(e.Files, changedFile(file))
 		}
-		if e.MoreFiles = count - len(files); err == nil && op.Tool == capture.Rollback {
+		e.MoreFiles = count - len(files)
+		if err == nil && op.Tool == capture.Rollback {
 			e.Subject, err = v.describeRollback(ctx, &op)
 		}
 		if err == nil {

@@ -59,7 +59,9 @@ func (v *view) listFileChanges(ctx context.Context, in ops.FileChangesInput) (ou
 	} else if total == 0 {
 		v.warn("No file change was found in the scope %q.", out.Scope)
 	}
-	out.FilePath, out.Limit, out.TotalCount = in.FilePath, in.Limit, total
+	out.FilePath = in.FilePath
+	out.Limit = in.Limit
+	out.TotalCount = total
 	if err := v.mentionOutside(ctx, query.Scope, in.Cursor); err != nil {
 		return out, err
 	}

@@ -59,7 +59,8 @@ func fill[In, Row any](v *view, listing *ops.Listing, found []In, room int, row 
 	for i := range min(len(found), listing.Limit) {
 		next := row(&found[i])
 		if v.bounded() {
-			if room -= fit.Size(next) + 1; room < 0 && i > 0 {
+			room -= fit.Size(next) + 1
+			if room < 0 && i > 0 {
 				break
 			}
 		}
@@ -98,7 +99,9 @@ func (v *view) pageTexts(cursor string, room int, texts ...*string) (next string
 	for n, i := range order {
 		part := head(*texts[i], max(room/(len(texts)-n), 100))
 		more = more || len(part) < len(*texts[i])
-		*texts[i], offsets[i], room = part, strconv.Itoa(starts[i]+len(part)), room-fit.Size(part)
+		*texts[i] = part
+		offsets[i] = strconv.Itoa(starts[i] + len(part))
+		room -= fit.Size(part)
 	}
 	if more {
 		next = strings.Join(offsets, ".")

@@ -84,7 +84,8 @@ func (v *view) fileRows(ctx context.Context, files []*undo.File, room int, wante
 		} else {
 			diffs, row.Diff = append(diffs, row.Diff), ""
 		}
-		if room -= fit.Size(row) + 1; room < 0 && len(rows) > 0 {
+		room -= fit.Size(row) + 1
+		if room < 0 && len(rows) > 0 {
 			return slices.DeleteFunc(rows, func(row ops.RollbackFile) bool { return wanted == fewFiles && row.Reason == "" }), nil
 		}
 		rows = append(rows, row)

@@ -160,7 +160,8 @@ func PrintRollback(t *sdk.Text, call *sdk.Call, r ops.Rollback) {
 	unchanged := 0
 	for _, file := range r.Files {
 		if file.Action == "unchanged" {
-			if unchanged++; unchanged > mostUnchanged {
+			unchanged++
+			if unchanged > mostUnchanged {
 				continue
 			}
 		}

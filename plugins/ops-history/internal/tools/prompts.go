@@ -77,7 +77,8 @@ func (v *view) promptRow(ctx context.Context, p *history.Prompt, rollbacks undon
 	}
 	row.Undone, row.PartlyUndone = row.PartlyUndone && !inEffect, row.PartlyUndone && inEffect
 	nets, err := v.Nets(ctx, operations, history.Pattern{})
-	if row.Files = len(nets); err == nil {
+	row.Files = len(nets)
+	if err == nil {
 		_, row.Lines, err = v.countLines(ctx, nets, countedInList)
 	}
 	return row, err

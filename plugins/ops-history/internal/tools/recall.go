@@ -47,7 +47,8 @@ func (v *view) searchConversations(ctx context.Context, in ops.RecallInput) (out
 			return out, err
 		}
 		row := ops.Recalled{Session: hit.Session, Prompt: hit.ID, Timestamp: timestamp(hit.Time)}
-		if row.Snippet = "User: " + scorer.Snippet(mask.Text(hit.Text)); reply != "" {
+		row.Snippet = "User: " + scorer.Snippet(mask.Text(hit.Text))
+		if reply != "" {
 			row.Snippet += "\nReply: " + scorer.Snippet(mask.Text(reply))
 		}
 		if listing.Scope == ops.ScopeAll {
@@ -56,12 +57,14 @@ func (v *view) searchConversations(ctx context.Context, in ops.RecallInput) (out
 		out.Results = append(out.Results, row)
 	}
 	isTimely := func(hit history.Recalled) bool { return about.From <= hit.Time && hit.Time < about.Until }
-	if out.Scope = listing.Scope; len(found) == 0 {
+	out.Scope = listing.Scope
+	if len(found) == 0 {
 		v.warn("No conversation in the scope %q has any of these words.", out.Scope)
 	} else if about.From != 0 && !slices.ContainsFunc(found, isTimely) {
 		v.warn("None of these is from the time that the query names.")
 	}
-	if out.Warning = v.warning(); v.bounded() {
+	out.Warning = v.warning()
+	if v.bounded() {
 		out.Results = fit.Rows(out.Results, fit.Page)
 	}
 	return out, err
@@ -82,7 +85,8 @@ func (v *view) showConversation(ctx context.Context, in ops.ConversationInput) (
 	most := exchangesPerPage
 	if in.Prompt == "" {
 		scope, _, err := v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: in.Session})
-		if out.Session = scope.Session; err != nil {
+		out.Session = scope.Session
+		if err != nil {
 			return out, err
 		}
 	} else {
@@ -90,7 +94,8 @@ func (v *view) showConversation(ctx context.Context, in ops.ConversationInput) (
 		if err != nil {
 			return out, err
 		}
-		if out.Session, from = p.Session, max(from, p.Time); from == p.Time {
+		out.Session, from = p.Session, max(from, p.Time)
+		if from == p.Time {
 			most = 1
 		}
 	}
@@ -118,7 +123,8 @@ func (v *view) exchanges(
 				return []ops.Exchange{row}, fmt.Sprintf("%d/%s", p.Time, rest), err
 			}
 		}
-		if room -= fit.Size(row) + 1; i == most || i > 0 && room < 0 && v.bounded() {
+		room -= fit.Size(row) + 1
+		if i == most || i > 0 && room < 0 && v.bounded() {
 			return page, strconv.FormatInt(p.Time, 10), nil
 		}
 		page = append(page, row)

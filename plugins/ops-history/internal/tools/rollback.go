@@ -163,7 +163,8 @@ func (v *view) since(ctx context.Context, since, session string, r *rollback) ([
 	if len(operations) == 0 {
 		return nil, fmt.Errorf("the session %s has no edit or command since %s", scope.Session, since)
 	}
-	if r.session, r.subject = scope.Session, subjectSince+first.ID; first.ID == "" {
+	r.session, r.subject = scope.Session, subjectSince+first.ID
+	if first.ID == "" {
 		r.subject += string(timestamp(max(first.At, scope.From)))
 	}
 	others, err := v.Index.OtherSessions(ctx, scope, operations[0].Project, max(first.At, scope.From))
@@ -177,7 +178,8 @@ func (v *view) since(ctx context.Context, since, session string, r *rollback) ([
 func (v *view) start(ctx context.Context, since, session string) (scope history.Scope, first *history.Operation, err error) {
 	first = new(history.Operation)
 	from, _, timeErr := parseTime("since", since, time.Now())
-	if first.At = from; timeErr == nil && from != 0 {
+	first.At = from
+	if timeErr == nil && from != 0 {
 		scope, _, err = v.scope(ctx, ops.Where{Scope: ops.ScopeSession, Session: session})
 		return scope, first, err
 	}

@@ -52,7 +52,9 @@ func (v *view) scope(ctx context.Context, where ops.Where) (scope history.Scope,
 		}
 	}
 	if scope.Session != "" {
-		scope.Projects, listing.Scope, listing.Session = v.visible, ops.ScopeSession, scope.Session
+		scope.Projects = v.visible
+		listing.Scope = ops.ScopeSession
+		listing.Session = scope.Session
 	}
 	if err == nil {
 		listing.DamagedLines, err = v.Index.Damage(ctx, scope)

@@ -141,7 +141,8 @@ func (v *view) diffs(ctx context.Context, op *history.Operation, pattern history
 		if change.Kind == "" || pattern.Text != "" && !pattern.Names(op.Project, change.Path) {
 			continue
 		}
-		if out.Files = append(out.Files, changedFile(change)); unified.Len() > maxDiffs {
+		out.Files = append(out.Files, changedFile(change))
+		if unified.Len() > maxDiffs {
 			left++
 			continue
 		}

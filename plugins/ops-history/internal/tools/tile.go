@@ -19,7 +19,8 @@ import (
 // Tile says whether the project is protected, and what its last prompts changed.
 func (t *Tools) Tile(ctx context.Context, call *sdk.Call, request sdk.TileRequest) (sdk.Tile, error) {
 	return within(ctx, t, call, func(v *view) (sdk.Tile, error) {
-		tile, scope := sdk.Tile{Title: "Undo", Page: "history", Status: sdk.CheckWarning}, history.Scope{Projects: v.own}
+		tile := sdk.Tile{Title: "Undo", Page: "history", Status: sdk.CheckWarning}
+		scope := history.Scope{Projects: v.own}
 		if err := v.refresh(ctx, v.own); err != nil {
 			return tile, err
 		}

@@ -102,7 +102,8 @@ func (v *view) fillFound(ctx context.Context, p *Timeline, where ops.Where) erro
 	if p.Words != "" && in.Status+in.Tool+cursor == "" {
 		recall, err := v.searchConversations(ctx,
 			ops.RecallInput{Query: p.Words, Scope: where.Scope, Since: day, Until: day, Limit: recalledPerPage})
-		if p.Recalled, v.warnings = recall.Results, nil; err != nil && !errors.Is(err, errNoWords) {
+		p.Recalled, v.warnings = recall.Results, nil
+		if err != nil && !errors.Is(err, errNoWords) {
 			return err
 		}
 	}
@@ -184,7 +185,8 @@ func (v *view) shownPrompts(ctx context.Context, p *Timeline, scope history.Scop
 
 func (v *view) turn(ctx context.Context, p *history.Prompt, open bool, rollbacks undone, query url.Values) (t *Turn, err error) {
 	t = &Turn{Prompt: ops.Prompt{ID: BeforePrompts}, Open: open}
-	if t.Listing.Limit = entriesPerTurn; open || p.ID == "" {
+	t.Listing.Limit = entriesPerTurn
+	if open || p.ID == "" {
 		t.Listing.Limit = entriesPerPage
 	}
 	if p.ID != "" {

@@ -55,7 +55,8 @@ func (v *view) reachOf(ctx context.Context, op *history.Operation, only string) 
 	start, isRange := strings.CutPrefix(subject, subjectSince)
 	if start = strings.TrimPrefix(start, subjectOf); strings.HasPrefix(start, history.PromptPrefix) {
 		prompts, err := v.Index.FindPrompts(ctx, history.Scope{}, start)
-		if r.prompt = start; len(prompts) > 0 {
+		r.prompt = start
+		if len(prompts) > 0 {
 			r.from = prompts[0].Time
 		}
 		return r, err

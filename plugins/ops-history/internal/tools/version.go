@@ -28,7 +28,8 @@ func (v *view) showFileVersion(ctx context.Context, in ops.FileVersionInput) (op
 		return out, err
 	}
 	if out.Binary {
-		out.Content, out.Note = "", "It is not text. `plugdeck ops-history version -o FILE` writes its bytes."
+		out.Content = ""
+		out.Note = "It is not text. `plugdeck ops-history version -o FILE` writes its bytes."
 	}
 	out.Next, err = v.pageTexts(in.Cursor, fit.Page, &out.Content)
 	return out, err

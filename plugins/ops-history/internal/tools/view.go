@@ -52,7 +52,8 @@ func (t *Tools) view(ctx context.Context, call *sdk.Call) (*view, error) {
 		return nil, err
 	}
 	former, err := v.Store.FormerWorktrees(ctx, v.trees)
-	if v.own = slices.Concat(v.trees, former); call.Door == sdk.DoorMCP && !options.AllProjects {
+	v.own = slices.Concat(v.trees, former)
+	if call.Door == sdk.DoorMCP && !options.AllProjects {
 		v.visible = v.own
 	}
 	if v.stuck = v.Recover(ctx); v.stuck != nil {
@@ -133,7 +134,8 @@ func (v *view) closeCommands(ctx context.Context, projects []string) error {
 			} else if op == nil || op.Status == transcript.Unknown {
 				continue
 			}
-			command.Reported, command.Refused = max(op.Ended, command.Started), op.Status == transcript.Refused
+			command.Reported = max(op.Ended, command.Started)
+			command.Refused = op.Status == transcript.Refused
 		}
 		if _, err := v.Store.AfterCommand(ctx, v.Limits, command); err != nil {
 			v.warn("What %s changed could not be captured: %v.", command.ID, err)

@@ -100,13 +100,16 @@ func (op *Operation) Detail() Detail {
 	case "Write":
 		d.After = cmp.Or(out.Content, in.Content)
 	case "NotebookEdit":
-		d.After, d.Replacements = out.Updated, []Replacement{{Old: out.OldSource, New: in.NewSource}}
+		d.After = out.Updated
+		d.Replacements = []Replacement{{Old: out.OldSource, New: in.NewSource}}
 	case "MultiEdit":
-		if d.Replacements = out.Edits; len(out.Edits) == 0 {
+		d.Replacements = out.Edits
+		if len(out.Edits) == 0 {
 			d.Replacements = in.Edits
 		}
 	case "Edit":
-		if d.Replacements = []Replacement{in.Replacement}; out.Old != nil {
+		d.Replacements = []Replacement{in.Replacement}
+		if out.Old != nil {
 			d.Replacements = []Replacement{{Old: *out.Old, New: out.New, All: out.All || in.All}}
 		}
 	}

@@ -155,7 +155,8 @@ func lastObject(text []byte) int {
 		case b == '}':
 			depth++
 		case b == '{':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

@@ -117,10 +117,12 @@ func (o *outline) container(i, depth int) int {
 			if o.at(i) != '"' {
 				return -1
 			}
-			if keyStart, i = i+1, o.string(i); i < 0 {
+			keyStart, i = i+1, o.string(i)
+			if i < 0 {
 				return -1
 			}
-			if keyEnd, i = i-1, o.space(i); o.at(i) != ':' {
+			keyEnd, i = i-1, o.space(i)
+			if o.at(i) != ':' {
 				return -1
 			}
 			i = o.space(i + 1)
@@ -128,7 +130,8 @@ func (o *outline) container(i, depth int) int {
 		if i = o.value(i, depth+1, keyStart, keyEnd); i < 0 {
 			return -1
 		}
-		switch i = o.space(i); o.at(i) {
+		i = o.space(i)
+		switch o.at(i) {
 		case closer:
 			return i + 1
 		case ',':

@@ -85,7 +85,8 @@ func (r *Reader) Origin(path string) Origin {
 	p := newParser(new(Batch), &r.outline)
 	for p.Cwd == "" {
 		l, err := r.lines.next()
-		if p.line(l); err != nil || !l.complete {
+		p.line(l)
+		if err != nil || !l.complete {
 			break
 		}
 	}

@@ -126,7 +126,9 @@ func (p *parser) call(r record, block value) {
 	time := r.time()
 	p.Latest = max(p.Latest, time)
 	op.Call = newCall(tool, block.get("input"), cmp.Or(r.get("cwd").str(), p.Cwd))
-	op.Time, op.At, op.Shortened = cmp.Or(time, p.Latest), p.Latest, r.shortened
+	op.Time = cmp.Or(time, p.Latest)
+	op.At = p.Latest
+	op.Shortened = r.shortened
 	op.Branch, op.Client = r.get("gitBranch").str(), r.get("version").str()
 	if r.flag("isSidechain") || p.File.Subagent {
 		op.Agent = cmp.Or(r.get("agentId").str(), "subagent")
@@ -211,7 +213,8 @@ func (p *parser) user(r record) {
 func (p *parser) queued(r record, attachment value) {
 	text := textOf(attachment.get("prompt"))
 	p.notification(r, text)
-	mode, origin := attachment.get("commandMode").str(), attachment.get("origin").get("kind").str()
+	mode := attachment.get("commandMode").str()
+	origin := attachment.get("origin").get("kind").str()
 	fromUser := cmp.Or(mode, "prompt") == "prompt" && cmp.Or(origin, "human") == "human"
 	if !fromUser || attachment.get("isMeta").kind() == 't' {
 		return

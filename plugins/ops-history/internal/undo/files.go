@@ -35,7 +35,8 @@ func (e *Engine) planFiles(ctx context.Context, plan *Plan, paths []string, step
 		}
 		first := steps[path][0]
 		file := &File{Path: path, Evidence: first.Evidence}
-		if plan.Files = append(plan.Files, file); !filepath.IsAbs(path) {
+		plan.Files = append(plan.Files, file)
+		if !filepath.IsAbs(path) {
 			plan.refuse(&file.Verdict, "it is a path of another system")
 			continue
 		}
@@ -85,7 +86,9 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 	}
 	chain(steps, disk.State)
 	if past.CancelOut(steps) {
-		file.Current, file.Target, file.Action = disk.State, past.Version{State: disk.State}, Unchanged
+		file.Current = disk.State
+		file.Target = past.Version{State: disk.State}
+		file.Action = Unchanged
 		return past.Rewound{}, nil
 	}
 	rewound, err := e.Rewind(ctx, disk, steps)
@@ -136,7 +139,10 @@ func (e *Engine) merge(ctx context.Context, plan *Plan, file *File, disk past.Ve
 	if !clean || err != nil {
 		return false, err
 	}
-	if file.Current, file.Target, file.Action = disk.State, target, Merge; target.State == disk.State {
+	file.Current = disk.State
+	file.Target = target
+	file.Action = Merge
+	if target.State == disk.State {
 		file.Action = Unchanged
 	}
 	return true, nil
@@ -156,9 +162,13 @@ func (e *Engine) judge(ctx context.Context, plan *Plan, file *File) error {
 		}
 		plan.refuse(&file.Verdict, reason)
 	case !target.Complete():
-		file.Action, file.Reason, file.uncovered = Skip, "its earlier content was not captured", true
+		file.Action = Skip
+		file.Reason = "its earlier content was not captured"
+		file.uncovered = true
 	case !file.Current.Complete():
-		file.Action, file.Reason, file.uncovered = Skip, "what is there now is too large or no file, so it could not be kept", true
+		file.Action = Skip
+		file.Reason = "what is there now is too large or no file, so it could not be kept"
+		file.uncovered = true
 	default:
 		kept, err := e.Store.Has(ctx, target.State)
 		if !kept && target.Text == nil {

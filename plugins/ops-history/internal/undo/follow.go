@@ -122,7 +122,8 @@ func newRenames(op *history.Operation, changes []history.Change) renames {
 			deleted[change.Before.Hash] = true
 		}
 		if change.Kind == version.Create && change.After.Read() && change.After.Size > 0 {
-			r.fresh, r.byContent[change.After.Hash] = append(r.fresh, change), append(r.byContent[change.After.Hash], change)
+			r.fresh = append(r.fresh, change)
+			r.byContent[change.After.Hash] = append(r.byContent[change.After.Hash], change)
 		}
 	}
 	r.fresh = slices.DeleteFunc(r.fresh, func(change history.Change) bool { return deleted[change.After.Hash] })
@@ -158,13 +159,16 @@ func (e *Engine) follow(ctx context.Context, s *selection, stray *stray, r renam
 		// No scan has seen a file that an edit made and that was renamed at once.
 		from, to = stray.at, r.copyOf(stray.at, last.After)
 	}
-	if stray.seen = stray.seen || change != nil; to == "" {
+	stray.seen = stray.seen || change != nil
+	if to == "" {
 		return
 	}
 	if steps := s.files[from]; steps != nil && (steps[0].Kind == version.Create || steps[0].Before.Kind == version.Absent) {
 		stray.doubt = steps[0].Op.ID + " made it as " + from + ", and it has been renamed since"
 	}
-	stray.at, stray.moved, stray.seen = to+stray.at[len(from):], r.op.At, true
+	stray.at = to + stray.at[len(from):]
+	stray.moved = r.op.At
+	stray.seen = true
 }
 
 // copyOf returns the file that the operation made with a content, or "". Of several, only one with the same name counts.

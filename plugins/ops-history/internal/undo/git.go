@@ -291,7 +291,8 @@ func (p *Plan) holdPlaces() {
 		} else if !f.isRepository() {
 			continue
 		}
-		if f.Action = r.intent; r.intent == Create {
+		f.Action = r.intent
+		if r.intent == Create {
 			f.Target.Kind = version.Repository
 		} else {
 			f.Current.Kind = version.Repository

@@ -133,7 +133,8 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 			continue
 		}
 		// Once an operation has changed git's state, later ones may well have seen HEAD somewhere else.
-		if explained[op.Project] = withGit[op.N]; len(withFiles) == 0 {
+		explained[op.Project] = withGit[op.N]
+		if len(withFiles) == 0 {
 			continue
 		}
 		if _, known := heads[op.Project]; !known {

@@ -148,7 +148,8 @@ func (m *mover) consider(path string, o origin, leftover bool) {
 	if state.Kind == version.Absent || restored || own != nil && own.Action == Blocked {
 		return
 	}
-	if state.Hash = (version.Hash{}); !state.HasContent() {
+	state.Hash = (version.Hash{})
+	if !state.HasContent() {
 		state = version.State{Kind: version.Opaque}
 	}
 	state.Inode = inode(path)
@@ -222,7 +223,11 @@ func (m *mover) leave(mv *move) {
 		m.refuse(&f.Verdict, "it cannot be moved back to "+mv.to+": "+mv.obstacle)
 		return
 	}
-	if f.Current, f.Reason, f.uncovered, f.Forceable = mv.state, "", false, false; f.refilled() {
+	f.Current = mv.state
+	f.Reason = ""
+	f.uncovered = false
+	f.Forceable = false
+	if f.refilled() {
 		f.Action = Restore
 	} else {
 		f.Action, f.Target = Delete, past.Version{State: absent}
@@ -236,6 +241,8 @@ func (f *File) refilled() bool {
 
 func (m *mover) arrive(mv *move, doubt string) {
 	f := m.file(mv.to)
-	f.From, f.Target, f.uncovered = mv.from, past.Version{State: mv.state}, false
+	f.From = mv.from
+	f.Target = past.Version{State: mv.state}
+	f.uncovered = false
 	m.decide(&f.Verdict, Move, doubt)
 }

@@ -89,7 +89,8 @@ func (e *Engine) noteOutside(ctx context.Context, p *Plan) error {
 		}
 		ids = append(ids, op.ID)
 	}
-	if slices.Sort(files); len(ids) > 0 {
+	slices.Sort(files)
+	if len(ids) > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("Changed by you or by another program, and not taken back: %s. See %s.",
 			wording.Some(slices.Compact(files)), strings.Join(ids, ", ")))
 	}

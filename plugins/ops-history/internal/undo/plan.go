@@ -135,14 +135,16 @@ type Plan struct {
 
 // refuse blocks a file or a repository, or with force leaves it out.
 func (p *Plan) refuse(v *Verdict, reason string) {
-	if *v = (Verdict{Action: Blocked, Reason: reason}); p.Force {
+	*v = (Verdict{Action: Blocked, Reason: reason})
+	if p.Force {
 		v.Action = Skip
 	}
 }
 
 // decide gives a verdict its action. A conflict blocks that, unless the plan is forced.
 func (p *Plan) decide(v *Verdict, action Action, conflict string) {
-	if *v = (Verdict{Action: action, Reason: conflict}); conflict != "" && !p.Force {
+	*v = (Verdict{Action: action, Reason: conflict})
+	if conflict != "" && !p.Force {
 		v.Action, v.Forceable = Blocked, true
 	}
 }

@@ -34,7 +34,8 @@ func workOf(changes []version.Change) (w work) {
 			continue
 		}
 		if change.After.Inode != 0 {
-			w.renames, change.After = append(w.renames, rename{from: change.From, to: change.Path, inode: change.After.Inode}), absent
+			w.renames = append(w.renames, rename{from: change.From, to: change.Path, inode: change.After.Inode})
+			change.After = absent
 		}
 		if change.Before.Inode != 0 {
 			change.Before = absent

@@ -61,7 +61,8 @@ func (w *writer) stage(ctx context.Context, s *step, flush bool) error {
 			break
 		}
 	}
-	if s.staged = filepath.Join(nearest, w.stagedName(s.Path)); w.canStageApart(nearest) {
+	s.staged = filepath.Join(nearest, w.stagedName(s.Path))
+	if w.canStageApart(nearest) {
 		s.staged = filepath.Join(w.store.StagingFolder(), w.stagedName(s.Path))
 	}
 	if err := w.writeStaged(ctx, s, nearest, flush); err != nil {

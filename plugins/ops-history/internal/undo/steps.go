@@ -49,7 +49,8 @@ func (e *Engine) steps(ctx context.Context, request Request) (s selection, err e
 	s.trail = newTrail(request.Operations, all)
 	// Only the trail is concerned with a path that never held anything but what is moved unread.
 	maps.DeleteFunc(s.files, func(_ string, steps []history.Step) bool { return !slices.ContainsFunc(steps, isWritten) })
-	if s.renamed, err = e.followRenames(ctx, request, &s); request.Pattern.Text != "" {
+	s.renamed, err = e.followRenames(ctx, request, &s)
+	if request.Pattern.Text != "" {
 		s.keepOnly(request.Pattern)
 	}
 	return s, err

@@ -55,7 +55,8 @@ func (t trail) fillUnread() {
 func newLeg(op *history.Operation, changes []history.Change) leg {
 	l := leg{op: op, changes: make(map[string]*history.Change, len(changes)), left: map[string]string{}}
 	for i, change := range changes {
-		if l.changes[change.Path] = &changes[i]; change.From != "" {
+		l.changes[change.Path] = &changes[i]
+		if change.From != "" {
 			l.left[change.From] = change.Path
 		}
 	}

@@ -38,7 +38,8 @@ func (w *writer) gitWork(ctx context.Context, changes []version.Change) ([]*gitW
 			i, all = len(all), append(all, &gitWork{Repository: known})
 		}
 		if item == "" {
-			all[i].made, all[i].removed = change.After.Kind == version.Repository, change.After.Kind == version.Absent
+			all[i].made = change.After.Kind == version.Repository
+			all[i].removed = change.After.Kind == version.Absent
 		} else {
 			all[i].items = append(all[i].items, gitstate.Change{Item: item, Before: change.Before.Text, After: change.After.Text})
 		}
@@ -51,7 +52,8 @@ func (w *writer) followRenames(r *capture.Repository) {
 	for _, mv := range w.all.renames {
 		if moved := *r; project.Contains(mv.from, r.Dir) && !r.Exists() {
 			moved.Dir = mv.to + r.Dir[len(mv.from):]
-			if moved.Worktree = filepath.Dir(moved.Dir); moved.Exists() {
+			moved.Worktree = filepath.Dir(moved.Dir)
+			if moved.Exists() {
 				*r = moved
 			}
 		}
@@ -156,7 +158,8 @@ func (w *writer) remainingGit(ctx context.Context, changes []version.Change) (to
 	}
 	works, current := map[string]*gitWork{}, map[string]gitstate.Items{}
 	for _, g := range all {
-		if works[g.ID] = g; g.Exists() {
+		works[g.ID] = g
+		if g.Exists() {
 			current[g.ID], _ = g.read(ctx) // Writing them meets the same error.
 		}
 	}

@@ -101,7 +101,8 @@ func (s State) Value() (driver.Value, error) {
 // Scan implements [database/sql.Scanner].
 func (s *State) Scan(value any) error {
 	text, _ := value.(string)
-	if *s = (State{}); text == "" {
+	*s = (State{})
+	if text == "" {
 		return nil
 	}
 	if git := (State{Kind: Kind(text[0]), Text: text[1:]}); git.isGit() {
@@ -118,7 +119,10 @@ func (s *State) Scan(value any) error {
 	if len(fields[0]) != 1 || !hashFits || cmp.Or(modeErr, sizeErr, hashErr, inodeErr) != nil {
 		return fmt.Errorf("the stored file state %q is damaged", text)
 	}
-	s.Kind, s.Mode, s.Size, s.Inode = Kind(fields[0][0]), fs.FileMode(mode), size, inode
+	s.Kind = Kind(fields[0][0])
+	s.Mode = fs.FileMode(mode)
+	s.Size = size
+	s.Inode = inode
 	copy(s.Hash[:], hash)
 	return nil
 }

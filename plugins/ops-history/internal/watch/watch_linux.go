@@ -55,7 +55,9 @@ func New(root string) *Watcher {
 func (w *Watcher) reset() {
 	w.close()
 	w.fd, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // If it fails, so does every Add.
-	w.inode, w.watches, w.folders = inodeOf(w.root), map[string]int32{}, map[int32]string{}
+	w.inode = inodeOf(w.root)
+	w.watches = map[string]int32{}
+	w.folders = map[int32]string{}
 }
 
 func inodeOf(path string) uint64 {
@@ -103,7 +105,8 @@ func (w *Watcher) Add(dir string) bool {
 func (w *Watcher) Changes() Changes {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	changes, moved := Changes{Folders: map[string]bool{}, Subtrees: map[string]bool{}}, map[string]bool{}
+	changes := Changes{Folders: map[string]bool{}, Subtrees: map[string]bool{}}
+	moved := map[string]bool{}
 	for {
 		n, err := unix.Read(w.fd, w.buffer)
 		if errors.Is(err, unix.EINTR) {
@@ -141,7 +144,8 @@ func (w *Watcher) note(watch int32, mask uint32, name string, changes Changes, m
 	case name == ".gitignore", name == ".git" && mask&movesFolder != 0:
 		changes.Subtrees[dir] = true
 	default:
-		if changes.Folders[dir] = true; mask&unix.IN_ISDIR != 0 && mask&movesFolder != 0 {
+		changes.Folders[dir] = true
+		if mask&unix.IN_ISDIR != 0 && mask&movesFolder != 0 {
 			moved[path.Join(dir, name)] = true
 		}
 	}

@@ -33,7 +33,8 @@ func TestLostEventsPutTheWholeTreeInDoubt(t *testing.T) {
 	limit, err := os.ReadFile("/proc/sys/fs/inotify/max_queued_events")
 	must(t, err)
 	queue, err := strconv.Atoi(strings.TrimSpace(string(limit)))
-	if must(t, err); queue > 1<<17 {
+	must(t, err)
+	if queue > 1<<17 {
 		t.Skip("this system's queue of events would take too long to fill")
 	}
 	// The kernel joins an event with the one before it only if they are alike.

@@ -57,7 +57,8 @@ func Read(written json.RawMessage) claude.Server {
 	_ = json.Unmarshal(written, &values) // An entry that is no object has no keys.
 	var s claude.Server
 	read := func(key string, into any) { _ = json.Unmarshal(values[key], into) } // A key that is absent stays empty.
-	if read("type", &s.Type); s.Type == "" || s.Type == "stdio" {
+	read("type", &s.Type)
+	if s.Type == "" || s.Type == "stdio" {
 		read("command", &s.Command)
 		read("args", &s.Args)
 		read("env", &s.Env)

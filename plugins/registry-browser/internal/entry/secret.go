@@ -64,7 +64,8 @@ func rewrite(document []byte, change func(name, value string) string) []byte {
 			return text
 		}
 		changed := change(name, text)
-		if name = ""; strings.HasPrefix(text, "-") && !strings.Contains(text, "=") {
+		name = ""
+		if strings.HasPrefix(text, "-") && !strings.Contains(text, "=") {
 			name = text
 		}
 		return changed

@@ -57,7 +57,8 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	}
 	x := &Index{db: db}
 	var stale bool
-	if err = db.QueryRowContext(ctx, "SELECT id, stale_terms FROM identity").Scan(&x.ID, &stale); stale {
+	err = db.QueryRowContext(ctx, "SELECT id, stale_terms FROM identity").Scan(&x.ID, &stale)
+	if stale {
 		err = x.reindex(ctx)
 	}
 	if err != nil {

@@ -42,7 +42,8 @@ func (x *Index) weigh(ctx context.Context, words []string) ([]keyword, error) {
 		keywords[i] = keyword{word: word, stem: token.Stem(word)}
 		if i > 0 {
 			both := token.Stem(words[i-1] + word)
-			keywords[i-1].joined, keywords[i].joined = append(keywords[i-1].joined, both), []string{both}
+			keywords[i-1].joined = append(keywords[i-1].joined, both)
+			keywords[i].joined = []string{both}
 		}
 	}
 	for i := range keywords {
@@ -76,7 +77,8 @@ func (x *Index) expand(ctx context.Context, k *keyword) (err error) {
 	for at := range k.word {
 		if at >= 3 && at <= len(k.word)-2 && len(k.word) <= maxCompound {
 			pair := [2]string{token.Stem(k.word[:at]), token.Stem(k.word[at:])}
-			k.halves, k.match = append(k.halves, pair), k.match+` OR heading:("`+pair[0]+`" AND "`+pair[1]+`")`
+			k.halves = append(k.halves, pair)
+			k.match = k.match + ` OR heading:("` + pair[0] + `" AND "` + pair[1] + `")`
 		}
 	}
 	k.match += ")"

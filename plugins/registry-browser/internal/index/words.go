@@ -50,7 +50,8 @@ func Keywords(query string) []string {
 		if slices.Contains(all, word) {
 			continue
 		}
-		if all = append(all, word); !filler(word) {
+		all = append(all, word)
+		if !filler(word) {
 			significant = append(significant, word)
 		}
 	}

@@ -48,7 +48,8 @@ func (m *Mirror) Find(ctx context.Context, q index.Query) ([]index.Hit, []regist
 		}
 	}
 	group.Wait()
-	if q.Live = slices.Concat(live...); len(states) == 1 {
+	q.Live = slices.Concat(live...)
+	if len(states) == 1 {
 		q.Source = record.Source(states[0].Source)
 	}
 	hits, err := m.Search(ctx, q)
@@ -140,7 +141,9 @@ func (m *Mirror) refetch(ctx context.Context, stored record.Record) (Found, erro
 		stored.Status = record.Deleted
 		return Found{Record: stored}, nil
 	case err == nil && r.Source == record.Smithery:
-		r.Vetted, r.Uses, r.Website = stored.Vetted, stored.Uses, stored.Website
+		r.Vetted = stored.Vetted
+		r.Uses = stored.Uses
+		r.Website = stored.Website
 		if !stored.Status.Listed() {
 			r.Status = stored.Status
 		}

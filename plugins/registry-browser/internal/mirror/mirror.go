@@ -176,7 +176,8 @@ func (m *Mirror) SyncIfDue(ctx context.Context, only record.Source) ([]registryb
 	}
 	for _, i := range waiting {
 		state := &states[i]
-		if state.Syncing = err == nil; err != nil {
+		state.Syncing = err == nil
+		if err != nil {
 			state.Problem = "no sync could be started: " + fit.Line(err.Error(), 300)
 		} else if last.Error != "" {
 			state.Problem = "the last sync failed: " + fit.Line(last.Error, 300)

@@ -93,7 +93,8 @@ func (w *walk) run(ctx context.Context) error {
 		} else if err != nil {
 			return w.fail(ctx, err)
 		}
-		if resumed = false; w.Pass.ID == 0 {
+		resumed = false
+		if w.Pass.ID == 0 {
 			w.Pass = pass{ID: time.Now().UnixNano(), Began: page.At}
 		}
 		if err := w.Put(ctx, w.Pass.ID, page.Records); err != nil {

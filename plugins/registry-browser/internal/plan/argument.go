@@ -38,7 +38,9 @@ func (f *form) normalize(inputs []record.Input) []argument {
 			continue
 		}
 		if at := strings.IndexAny(name, "= "); at > 0 && name[0] == '-' {
-			arg.Value, arg.joined, name = cmp.Or(in.Value, record.Scalar(name[at+1:])), name[at] == '=', name[:at]
+			arg.Value = cmp.Or(in.Value, record.Scalar(name[at+1:]))
+			arg.joined = name[at] == '='
+			name = name[:at]
 		}
 		rest, startsWithName := strings.CutPrefix(string(arg.Value), name)
 		atWordEnd := rest == "" || rest[0] == ' ' || rest[0] == '='
@@ -107,7 +109,10 @@ func splitCommandLine(arg argument) (words []argument) {
 		word := arg
 		word.Value = record.Scalar(field)
 		if name, value, joined := strings.Cut(field, "="); strings.HasPrefix(field, "-") {
-			word.Name, word.Value, word.joined, word.bare = name, record.Scalar(value), joined, !joined
+			word.Name = name
+			word.Value = record.Scalar(value)
+			word.joined = joined
+			word.bare = !joined
 		}
 		words = append(words, word)
 	}

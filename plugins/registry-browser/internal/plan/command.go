@@ -35,7 +35,8 @@ func wellFormed(t record.Target) bool {
 func runnable(target record.Target) record.Target {
 	isUnusableRange := !target.Pinned() && target.Kind != "npm" // Only npx takes a range of versions.
 	if target.Kind != "oci" && (target.Version == "" || isUnusableRange) {
-		if target.Version = "latest"; target.Kind == "nuget" {
+		target.Version = "latest"
+		if target.Kind == "nuget" {
 			target.Version = ""
 		}
 	}
@@ -49,7 +50,8 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 		f.note("The record suggests %q, and %s is used.", hint, runner.Command)
 	}
 	if p.Stdio() {
-		p.RuntimeArguments, p.PackageArguments = overStdio(p.RuntimeArguments), overStdio(p.PackageArguments)
+		p.RuntimeArguments = overStdio(p.RuntimeArguments)
+		p.PackageArguments = overStdio(p.PackageArguments)
 		p.EnvironmentVariables = overStdio(p.EnvironmentVariables)
 	}
 	l := f.arrange(runner, p)
@@ -72,7 +74,8 @@ func (f *form) command(runner entry.Runner, p record.Package) claude.Server {
 		}
 		server.Args = slices.Concat([]string{"run", "-i", "--rm"}, options, []string{target.String()}, own)
 	case target.Kind == "nuget":
-		if server.Args = slices.Concat([]string{target.String(), "--yes"}, options); len(own) > 0 {
+		server.Args = slices.Concat([]string{target.String(), "--yes"}, options)
+		if len(own) > 0 {
 			server.Args = slices.Concat(server.Args, []string{"--"}, own)
 		}
 	case target.Kind == "npm" && l.executable != "":
@@ -100,7 +103,9 @@ func overStdio(inputs []record.Input) []record.Input {
 		switch {
 		case in.Value != "":
 		case in.Name == "--stdio":
-			inputs[i].Format, inputs[i].Default, inputs[i].IsRequired = "boolean", "true", true
+			inputs[i].Format = "boolean"
+			inputs[i].Default = "true"
+			inputs[i].IsRequired = true
 		case slices.Contains(in.Choices, "stdio") && (in.IsRequired || defaultsToOther):
 			inputs[i].Default, inputs[i].IsRequired = "stdio", true
 		}
@@ -117,7 +122,8 @@ func (f *form) environment(variables []record.Input) map[string]string {
 			continue
 		}
 		s := slot{Input: variable, names: []string{name}, variable: name}
-		if s.Type, s.IsRepeated = "", false; !shellName.MatchString(name) {
+		s.Type, s.IsRepeated = "", false
+		if !shellName.MatchString(name) {
 			s.variable = f.ownVariable(name)
 		}
 		if value, ok := f.value(s, nil); ok {
@@ -169,7 +175,8 @@ func (f *form) arguments(args []argument) []string {
 // slotOf names an argument for the user. A positional without a label goes by its position.
 func slotOf(arg argument, position int) slot {
 	s := slot{Input: arg.Input, names: []string{strings.TrimLeft(arg.Name, "-"), arg.ValueHint}}
-	if s.Type = "argument"; arg.Name != "" {
+	s.Type = "argument"
+	if arg.Name != "" {
 		return s
 	}
 	value := string(arg.Value)

@@ -48,7 +48,8 @@ func commandLine(runner entry.Runner, target record.Target, args []argument) int
 // acme-mcp is after acme. With loosely, the first word of the package's name is enough, so acme-client counts too.
 func isProgram(word string, target record.Target, loosely bool) bool {
 	name, _, _ := strings.Cut(strings.ToLower(target.Name[strings.IndexByte(target.Name, '/')+1:]), "[")
-	name, word = notName.ReplaceAllString(name, "-"), strings.ReplaceAll(strings.ToLower(word), "_", "-")
+	name = notName.ReplaceAllString(name, "-")
+	word = strings.ReplaceAll(strings.ToLower(word), "_", "-")
 	if first, _, _ := strings.Cut(name, "-"); loosely && first != "mcp" {
 		name = first
 	}
@@ -164,10 +165,13 @@ func (a *arranger) placeWord(arg argument, position int) {
 func (a *arranger) placeFlag(arg argument) {
 	switch {
 	case arg.Name == "-m" && a.runner.Kind == "pypi":
-		a.executable, a.inOwn, arg.bare = "python", true, arg.Value == ""
+		a.executable = "python"
+		a.inOwn = true
+		arg.bare = arg.Value == ""
 		a.own = append(a.own, arg)
 	case a.runner.NamesPackage(arg.Name):
-		if a.selected = true; !a.isPackage(arg) {
+		a.selected = true
+		if !a.isPackage(arg) {
 			a.drop(arg, "names another package")
 		}
 	case a.runner.Kind == "oci" && isOption(a.runner, arg):

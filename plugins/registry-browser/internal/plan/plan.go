@@ -190,7 +190,8 @@ func variables(server claude.Server) []string {
 	texts := entry.Texts(server)
 	all := strings.Join(texts, " ")
 	return slices.DeleteFunc(slices.Sorted(slices.Values(entry.References(texts...))), func(name string) bool {
-		hasDefault, isAlwaysSet := !strings.Contains(all, "${"+name+"}"), slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
+		hasDefault := !strings.Contains(all, "${"+name+"}")
+		isAlwaysSet := slices.Contains([]string{"HOME", "PATH", "PWD", "USER"}, name)
 		return hasDefault || isAlwaysSet || !shellName.MatchString(name)
 	})
 }

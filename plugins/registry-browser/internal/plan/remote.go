@@ -54,7 +54,8 @@ func (f *form) remote(remote record.Remote) (claude.Server, registrybrowser.Outc
 			continue
 		}
 		s := slot{Input: header, names: []string{header.Name, header.ValueHint}}
-		if s.Type, s.IsRepeated = "", false; strings.EqualFold(header.Name, "Authorization") {
+		s.Type, s.IsRepeated = "", false
+		if strings.EqualFold(header.Name, "Authorization") {
 			s.scheme = scheme(header.Description)
 		}
 		if value, ok := f.value(s, nil); ok {

@@ -53,7 +53,8 @@ func Ways(r record.Record) []Way {
 	count := map[string]int{}
 	for i := range ways {
 		via := cmp.Or(fit.Line(ways[i].Target.Kind, 20), "unknown")
-		if count[via]++; count[via] > 1 {
+		count[via]++
+		if count[via] > 1 {
 			via = fmt.Sprint(via, "-", count[via])
 		}
 		ways[i].Via = via

@@ -81,7 +81,8 @@ func TestNewerFormatsAreRefusedUntouched(t *testing.T) {
 	w.runSQL("PRAGMA user_version = 3")
 	path := filepath.Join(w.DataDir, "index.db")
 	before := read(path)
-	if w.fails("registry_sync", nil, "index.db: it has format 3"); read(path) != before {
+	w.fails("registry_sync", nil, "index.db: it has format 3")
+	if read(path) != before {
 		t.Error("the index was changed")
 	}
 }

@@ -118,7 +118,8 @@ func TestWhatChangesDuringTheQuestionIsKept(t *testing.T) {
 	w := withWeather(t)
 	meanwhile := `{"mcpServers":{"weather":{"command":"new"}}}`
 	w.Confirm = func(string) bool { w.setState(meanwhile); return true }
-	if w.fails("registry_install", applyWeather, "changed meanwhile"); w.state() != meanwhile {
+	w.fails("registry_install", applyWeather, "changed meanwhile")
+	if w.state() != meanwhile {
 		t.Errorf("the file is now %s", w.state())
 	}
 	w.setState("{}")
@@ -162,7 +163,8 @@ func TestBadInputIsRefusedAndNothingIsLost(t *testing.T) {
 	w := withWeather(t)
 	for content, want := range map[string]string{theirs[:60]: "not valid JSON", `{"mcpServers":[1]}`: "mcpServers", `[]`: "left as it is"} {
 		w.setState(content)
-		if w.fails("registry_install", applyWeather, want); w.state() != content {
+		w.fails("registry_install", applyWeather, want)
+		if w.state() != content {
 			t.Errorf("%s became %s", content, w.state())
 		}
 	}
@@ -177,8 +179,9 @@ func TestBadInputIsRefusedAndNothingIsLost(t *testing.T) {
 	if err := os.Symlink(w.stateFile(), filepath.Join(w.Project, ".mcp.json")); err != nil {
 		t.Fatal(err)
 	}
-	if w.fails("registry_install", registrybrowser.InstallInput{Name: weather, Scope: "project", Apply: true},
-		"outside the project"); w.state() != theirs {
+	w.fails("registry_install", registrybrowser.InstallInput{Name: weather, Scope: "project", Apply: true},
+		"outside the project")
+	if w.state() != theirs {
 		t.Errorf("the file is now %s", w.state())
 	}
 }

@@ -24,7 +24,8 @@ func (w *world) page(name, query string) string {
 func TestPluginBrowserPreviewsAndInstalls(t *testing.T) {
 	w := withWeather(t)
 	page := w.page("browser", "q=notes&name=io.github.acme/notes")
-	if wantIn(t, page, "&lt;img src=x", `name="input:folder"`, "Needs a value for"); strings.Contains(page, "<img") {
+	wantIn(t, page, "&lt;img src=x", `name="input:folder"`, "Needs a value for")
+	if strings.Contains(page, "<img") {
 		t.Error("a description became markup")
 	}
 	wantIn(t, w.page("browser", "name=none"), "no server is known")
@@ -32,7 +33,8 @@ func TestPluginBrowserPreviewsAndInstalls(t *testing.T) {
 	form := url.Values{"action": {"preview"}, "name": {"io.github.acme/notes"}, "input:folder": {"/a&b"}, "input:NOTES_SORT": {""},
 		"scope": {"project"}}
 	result, err := w.Post("browser", form)
-	if wantIn(t, fmt.Sprint(result.HTML, err), "Will be written", "/a&amp;b"); read(w.Project+"/.mcp.json") != "" {
+	wantIn(t, fmt.Sprint(result.HTML, err), "Will be written", "/a&amp;b")
+	if read(w.Project+"/.mcp.json") != "" {
 		t.Error("the preview wrote")
 	}
 	form.Set("action", "install")

@@ -126,7 +126,8 @@ func TestDuplicatesAreFoldedButAnImpostorHidesNobody(t *testing.T) {
 	for _, server := range w.search("tides").Servers {
 		found = append(found, fmt.Sprint(server.Name, server.Also))
 	}
-	if slices.Sort(found); strings.Join(found,
+	slices.Sort(found)
+	if strings.Join(found,
 		" ") != "acme/tides[ai.smithery/acme-tides] com.example/sea[io.github.copy/tides] io.github.fake/tides[]" {
 		t.Errorf("the search gave %q", found)
 	}
@@ -173,7 +174,8 @@ func TestShowPagesManyInputs(t *testing.T) {
 	count := 0
 	for in := (registrybrowser.ShowInput{Name: "com.example/big"}); ; {
 		shown := sdktest.Must[registrybrowser.ShowResult](w.Host, "registry_show", in)
-		if count, in.Cursor = count+len(shown.Inputs), shown.Next; shown.Next == "" {
+		count, in.Cursor = count+len(shown.Inputs), shown.Next
+		if shown.Next == "" {
 			break
 		}
 	}

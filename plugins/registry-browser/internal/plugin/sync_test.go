@@ -133,7 +133,8 @@ func TestALongRateLimitEndsTheSyncAndHoldsOffTheNext(t *testing.T) {
 	if state := w.sync().Index[0]; state.Complete || state.Servers != 100 || !strings.Contains(state.Problem, "429") {
 		t.Errorf("the state is %+v", state)
 	}
-	if w.search("filler"); len(w.PendingJobs()) > 0 {
+	w.search("filler")
+	if len(w.PendingJobs()) > 0 {
 		t.Error("a search started another sync")
 	}
 }

@@ -114,7 +114,8 @@ func TestUpdateLeavesAloneWhatItShouldNotChange(t *testing.T) {
 		w.setState(edited)
 		return true
 	}
-	if w.fails("registry_update", registrybrowser.UpdateInput{Key: "shop", Apply: true}, "changed meanwhile"); w.state() != edited {
+	w.fails("registry_update", registrybrowser.UpdateInput{Key: "shop", Apply: true}, "changed meanwhile")
+	if w.state() != edited {
 		t.Errorf("the file has %s", w.state())
 	}
 }

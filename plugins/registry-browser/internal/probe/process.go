@@ -99,7 +99,10 @@ func runLocal(
 	var stdout, stderr tail
 	messages, sent := io.Pipe()
 	cmd := exec.Command(path, server.Args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, io.MultiWriter(&stdout, sent), &stderr, stopGrace
+	cmd.Dir = dir
+	cmd.Stdout = io.MultiWriter(&stdout, sent)
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = stopGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	for name, value := range variables {
 		cmd.Env = append(cmd.Env, name+"="+value)

@@ -35,14 +35,16 @@ func ParseTarget(kind, text string) Target {
 		}
 	case "pypi":
 		if at := strings.IndexAny(text, "@=<>~!"); at > 0 {
-			t.Name, t.Version = text[:at], strings.TrimPrefix(strings.TrimPrefix(text[at:], "@"), "==")
+			t.Name = text[:at]
+			t.Version = strings.TrimPrefix(strings.TrimPrefix(text[at:], "@"), "==")
 		}
 	case "oci":
 		name, digest, _ := strings.Cut(text, "@")
 		if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
 			name, t.Version = name[:colon], name[colon+1:]
 		}
-		if t.Name = name; digest != "" {
+		t.Name = name
+		if digest != "" {
 			t.Version += "@" + digest
 		}
 	}

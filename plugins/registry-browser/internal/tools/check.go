@@ -52,7 +52,8 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 		variables[name] = value
 	}
 	maps.Copy(variables, client.UserVariables())
-	if result.Problems = problems; len(problems) > 0 {
+	result.Problems = problems
+	if len(problems) > 0 {
 		call.SetExitStatus(1)
 	}
 	for i, e := range chosen {
@@ -75,7 +76,8 @@ func (t *Tools) Check(ctx context.Context, call *sdk.Call, in registrybrowser.Ch
 			checked.Status = registrybrowser.CheckSkipped
 			checked.Cause = "A project's entry is started only once you confirm it: " + checkCommand(e.Key, checked.Scope)
 		}
-		if result.Servers = append(result.Servers, checked); checked.Status == registrybrowser.CheckFailed {
+		result.Servers = append(result.Servers, checked)
+		if checked.Status == registrybrowser.CheckFailed {
 			call.SetExitStatus(1)
 		}
 	}
@@ -116,7 +118,8 @@ func confirmStart(ctx context.Context, call *sdk.Call, e client.Entry) error {
 // checkOne fills in the result for one server, and keeps it for the next check to compare with.
 func checkOne(ctx context.Context, call *sdk.Call, e client.Entry, variables map[string]string, checked *registrybrowser.Checked) error {
 	if err := entry.Validate(e.Written); err != nil {
-		checked.Status, checked.Cause = registrybrowser.CheckFailed, "Claude Code cannot use it: "+err.Error()+"."
+		checked.Status = registrybrowser.CheckFailed
+		checked.Cause = "Claude Code cannot use it: " + err.Error() + "."
 		return nil
 	}
 	target := entry.Target(entry.Decode(e.Written))
@@ -149,7 +152,8 @@ func checkOne(ctx context.Context, call *sdk.Call, e client.Entry, variables map
 		checked.Status, checked.Output = registrybrowser.CheckFailed, lastLines(hide(printed))
 		checked.Cause = strings.TrimSpace(unsetNote + " " + sentence(fit.Line(hide(err.Error()), 500)))
 	default:
-		if checked.Status = registrybrowser.CheckOK; unsetNote != "" {
+		checked.Status = registrybrowser.CheckOK
+		if unsetNote != "" {
 			checked.Warnings = append(checked.Warnings, unsetNote)
 		}
 		if len(offer.Dropped) > 0 {
@@ -162,7 +166,9 @@ func checkOne(ctx context.Context, call *sdk.Call, e client.Entry, variables map
 		current.Tokens, current.Changes = checked.Tokens, checked.Changes
 		last = current
 	}
-	last.At, last.Revision, last.Cause = time.Now(), client.Revision(e.Written), checked.Cause
+	last.At = time.Now()
+	last.Revision = client.Revision(e.Written)
+	last.Cause = checked.Cause
 	return e.SaveCheck(ctx, target, last)
 }
 

@@ -43,7 +43,10 @@ func (t *Tools) OpenEntry(call *sdk.Call, scope claude.Scope, key string) (*Edit
 
 // SaveEntry writes an edited entry once a person agrees, and says what it did.
 func (t *Tools) SaveEntry(ctx context.Context, call *sdk.Call, in Edit) (notice string, err error) {
-	name, key, text, revision := in.Scope, in.Key, in.Text, in.Revision
+	name := in.Scope
+	key := in.Key
+	text := in.Text
+	revision := in.Revision
 	if len(text) > maxEdited {
 		return "", fmt.Errorf("the entry is over the limit of %d KB", maxEdited>>10)
 	}

@@ -58,7 +58,8 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 	}
 	warnings := slices.Concat(c.cautions, p.Warnings)
 	if p.Entry == nil {
-		if result.Warnings, result.Note = fitWarnings(warnings), "Nothing can be written."; p.Outcome == registrybrowser.NeedsInput {
+		result.Warnings, result.Note = fitWarnings(warnings), "Nothing can be written."
+		if p.Outcome == registrybrowser.NeedsInput {
 			result.Note = "Give the missing inputs."
 		}
 		if in.Apply {
@@ -80,7 +81,8 @@ func (c candidate) install(ctx context.Context, call *sdk.Call, in registrybrows
 	result.Warnings = fitWarnings(warnings)
 	switch {
 	case result.Applied:
-		result.Note, result.Check = "It is already installed.", checkCommand(result.Key, result.Scope)
+		result.Note = "It is already installed."
+		result.Check = checkCommand(result.Key, result.Scope)
 	case !in.Apply:
 		result.Note = "Nothing is written until you apply this plan."
 	default:

@@ -61,7 +61,8 @@ func PrintShowResult(t *sdk.Text, _ *sdk.Call, r registrybrowser.ShowResult) {
 	for _, way := range r.Ways {
 		rows = append(rows, []string{way.Via, string(way.Outcome), way.Target})
 	}
-	if t.Printf("\n"); len(rows) > 0 {
+	t.Printf("\n")
+	if len(rows) > 0 {
 		t.Table([]string{"VIA", "OUTCOME", "RUNS"}, rows)
 	}
 	printInputs(t, r.Inputs)

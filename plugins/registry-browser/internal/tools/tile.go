@@ -31,7 +31,8 @@ func (t *Tools) Tile(ctx context.Context, call *sdk.Call, _ sdk.TileRequest) (sd
 		case len(installed.Problems) > 0:
 			tile.Status, tile.Summary = sdk.CheckFailure, installed.Problems[0]
 		case len(tile.Rows) > 0:
-			tile.Status, tile.Summary = sdk.CheckWarning, fmt.Sprintf("%d of %s to mend.", len(tile.Rows), count)
+			tile.Status = sdk.CheckWarning
+			tile.Summary = fmt.Sprintf("%d of %s to mend.", len(tile.Rows), count)
 		case len(installed.Servers) > 0:
 			tile.Summary = count + ", and none known to need mending."
 		}

@@ -60,7 +60,9 @@ func (t *Tools) Update(ctx context.Context, call *sdk.Call, in registrybrowser.U
 	shown := entry.Decode(masked)
 	shown.Args[index] = argument
 	warnings = slices.Concat(warnings, entry.Risks(shown), clashes(call, old.Scope.Name, in.Key))
-	result.To, result.Runs, result.Warnings = p.Target.Version, fit.Line(entry.Line(shown), 1000), fitWarnings(warnings)
+	result.To = p.Target.Version
+	result.Runs = fit.Line(entry.Line(shown), 1000)
+	result.Warnings = fitWarnings(warnings)
 	if !in.Apply {
 		result.Note = "Nothing is written until you apply this plan."
 		return result, nil

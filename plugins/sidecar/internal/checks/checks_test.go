@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"plugdeck/plugins/sidecar"
@@ -128,8 +129,8 @@ func play(t *testing.T, archive *txtar.Archive, lineEnd string) {
 			}
 			if *update {
 				archive.Files[i].Data = []byte(strings.Join(append(got, ""), "\n"))
-			} else if slices.Sort(got); !slices.Equal(got, want) {
-				t.Errorf("(-want +got)\n%s", cmp.Diff(want, got))
+			} else if diff := cmp.Diff(want, slices.Sorted(slices.Values(got)), cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("(-want +got)\n%s", diff)
 			}
 		}
 	}

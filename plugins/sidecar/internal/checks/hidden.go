@@ -72,12 +72,14 @@ func hiddenFinding(file, hider *instructions.File) sidecar.Finding {
 	case repo.Repeats(file.Source, hider.Source): // To import it would load most of its text twice.
 		f.Message = hides + ", and is a near copy of it: keep the shared text in one, and import that"
 	default:
-		end, importLine := markdown.LineEnd(hider.Source, len(hider.Source)), "@"+drift.Relative(path.Dir(hider.Path), name)
+		end := markdown.LineEnd(hider.Source, len(hider.Source))
+		importLine := "@" + drift.Relative(path.Dir(hider.Path), name)
 		text := end + importLine + end
 		if hider.Source != "" && !strings.HasSuffix(hider.Source, end) {
 			text = end + text
 		}
-		f.Message, f.Edits = hides+": import it with "+importLine, []sidecar.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}
+		f.Message = hides + ": import it with " + importLine
+		f.Edits = []sidecar.Edit{{Start: len(hider.Source), End: len(hider.Source), Text: text}}
 	}
 	return f
 }

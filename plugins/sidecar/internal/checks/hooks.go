@@ -29,12 +29,14 @@ func (c *checker) hooks() {
 		f := sidecar.Finding{Category: sidecar.Configuration, Severity: sidecar.High, Check: "hook", File: name, Line: 1, Reference: name}
 		hooks, err := claude.Hooks([]byte(source))
 		if err != nil {
-			f.Message, f.Evidence = name+" does not parse, so its settings and hooks are lost", err.Error()
+			f.Message = name + " does not parse, so its settings and hooks are lost"
+			f.Evidence = err.Error()
 			c.found.Put(f)
 		}
 		for _, hook := range hooks {
 			if script := hookScript(hook); script != "" && !c.Tree.Exists(script) && !c.Tree.Ignored(script) {
-				f.Line, f.Reference = 1+strings.Count(source[:max(0, strings.Index(source, script))], "\n"), script
+				f.Line = 1 + strings.Count(source[:max(0, strings.Index(source, script))], "\n")
+				f.Reference = script
 				f.Message = fmt.Sprintf("the %s hook runs %s, which does not exist", hook.Event, script)
 				f.Evidence = c.whyMissing(script, "there is no "+script)
 				c.found.Put(f)

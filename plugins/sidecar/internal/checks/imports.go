@@ -20,7 +20,8 @@ func (c *checker) dropped(file *instructions.File) {
 		target, found := c.importedFile(file, imp.Name)
 		if !found {
 			text, name := c.meantImport(file, imp)
-			if f.Reference = text; name == "" {
+			f.Reference = text
+			if name == "" {
 				continue
 			}
 			target, _ = c.importedFile(file, name)
@@ -49,7 +50,8 @@ func (c *checker) outOfReach(file *instructions.File) {
 		isAlias := path.IsAbs(m.Name) && !mention.HasExtension(m.Name) // Such as @/components.
 		switch target, inside := file.ImportTarget(c.Tree, m.Name); {
 		case !inside && !isAlias && file.Named("CLAUDE.local.md") == "":
-			f.Severity, f.Message = sidecar.Low, m.Text+" is outside the project, so it loads only for those who have it and approve it"
+			f.Severity = sidecar.Low
+			f.Message = m.Text + " is outside the project, so it loads only for those who have it and approve it"
 			f.Evidence = "Claude Code asks before it follows an import out of the working directory"
 		case inside && file.Hops >= instructions.MaxHops && c.Tree.Exists(target) && c.File(target) == nil:
 			f.Message = m.Text + " is never loaded"
@@ -85,7 +87,8 @@ func (c *checker) meantImport(file *instructions.File, imp instructions.Import) 
 		if _, found := c.importedFile(file, name); !found {
 			continue
 		}
-		if text = "@" + quote + path[:at[1]]; strings.HasPrefix(path[at[1]:], quote) {
+		text = "@" + quote + path[:at[1]]
+		if strings.HasPrefix(path[at[1]:], quote) {
 			text += quote
 		}
 		return text, name

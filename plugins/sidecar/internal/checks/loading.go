@@ -16,7 +16,8 @@ const maxLines = 200
 // misloads reports a fault of a whole file, or of the text in it that reference gives.
 func (c *checker) misloads(file *instructions.File, severity sidecar.Severity, check, reference, message, evidence string) {
 	f := sidecar.Finding{Category: sidecar.Configuration, Severity: severity, Check: check, Message: message, Evidence: evidence}
-	f.ID, f.Reference = finding.NewID(check, file.Path, reference), cmp.Or(reference, file.Path)
+	f.ID = finding.NewID(check, file.Path, reference)
+	f.Reference = cmp.Or(reference, file.Path)
 	c.found.Add(file, max(0, strings.Index(file.Source, reference)), f)
 }
 

@@ -31,7 +31,8 @@ func (c *checker) rule(file *instructions.File) {
 	if key == "" || alwaysApply().MatchString(file.Front) {
 		return
 	}
-	severity, evidence := sidecar.Low, "its paths are empty or only **, which scopes nothing: give narrower ones, or take the key out"
+	severity := sidecar.Low
+	evidence := "its paths are empty or only **, which scopes nothing: give narrower ones, or take the key out"
 	switch {
 	case file.HeaderErr != nil:
 		severity = sidecar.Medium

@@ -111,7 +111,8 @@ func withLineEnds(body, before, after string) string {
 		ends := lineEnd().FindAllString(take(change.End), -1) // a changed line keeps its own
 		for line := range strings.Lines(change.New) {
 			text, ended := strings.CutSuffix(line, "\n")
-			if out.WriteString(text); ended && len(ends) > 0 {
+			out.WriteString(text)
+			if ended && len(ends) > 0 {
 				out.WriteString(ends[0])
 				ends = ends[1:]
 			} else if ended {

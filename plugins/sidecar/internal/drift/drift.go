@@ -120,13 +120,19 @@ type version struct{ file, content string }
 func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest) *checker {
 	c := &checker{ctx: ctx, tree: tree, manifests: manifests}
 	c.then, c.pinFiles = sync.OnceValue(c.searchOldCode), sync.OnceValue(c.findPinFiles)
-	c.origin, c.passages, c.additions = lazy.Memo(c.findOrigin), lazy.Memo(c.findPassages), lazy.Memo(c.readAdditions)
-	c.manifestsAt, c.librariesAt, c.pins = lazy.Memo(c.readManifests), lazy.Memo(c.readLibraries), lazy.Memo(c.readPins)
+	c.origin = lazy.Memo(c.findOrigin)
+	c.passages = lazy.Memo(c.findPassages)
+	c.additions = lazy.Memo(c.readAdditions)
+	c.manifestsAt = lazy.Memo(c.readManifests)
+	c.librariesAt = lazy.Memo(c.readLibraries)
+	c.pins = lazy.Memo(c.readPins)
 	c.manifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
 	c.declarations = lazy.Memo(func(v version) map[string]declarations.Kind { return declaredIn(v.file, c.read(v)) })
 	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
 	c.holder, c.isExtension = lazy.Memo(c.findHolder), lazy.Memo(c.findExtension)
-	c.exists, c.endingIn, c.deletedDocuments = lazy.Memo(tree.Exists), lazy.Memo(c.findEndingIn), lazy.Memo(c.findDeletedDocuments)
+	c.exists = lazy.Memo(tree.Exists)
+	c.endingIn = lazy.Memo(c.findEndingIn)
+	c.deletedDocuments = lazy.Memo(c.findDeletedDocuments)
 	return c
 }
 
@@ -150,7 +156,9 @@ func Check(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest,
 		for _, m := range file.Mentions {
 			// Claude Code follows no import in a skill, a command or an agent.
 			if m.Kind == mention.Import && !file.DescribesProject() && !strings.HasPrefix(m.Name, "~") {
-				m.Kind, m.Text, m.Start = mention.Path, m.Text[1:], m.Start+1
+				m.Kind = mention.Path
+				m.Text = m.Text[1:]
+				m.Start++
 			}
 			c.references = append(c.references, reference{m, file})
 			phrases = append(phrases, c.phrases(reference{m, file})...)

@@ -168,7 +168,10 @@ func (c *checker) judge(answers []answer) *Result {
 		}
 		if !isStale[row][c.syntax(r, a)] {
 			result.Suspects.Add(r.file, r.Start, describe(r, a))
-		} else if result.Findings.Add(r.file, r.Start, describe(r, a)); r.Setting == mention.InDiagram {
+			continue
+		}
+		result.Findings.Add(r.file, r.Start, describe(r, a))
+		if r.Setting == mention.InDiagram {
 			reportedFolder[r.Block] = path.Join(r.Dir, r.Name)
 		}
 	}

@@ -28,9 +28,12 @@ func (c *checker) lines(r reference, file string) answer {
 	a := answer{state: neverSeen, check: "lines", asserted: r.Kind == mention.Link, doubtful: !r.file.DescribesProject()}
 	if then := trimmedLines(content); r.LastLine <= len(then) {
 		// To reword the line around a citation is not to tell of its moving, so the change counts as the latest.
-		a.state, a.commit, a.asserted = gone, c.history().Uncommitted, a.asserted || !a.doubtful
+		a.state = gone
+		a.commit = c.history().Uncommitted
+		a.asserted = a.asserted || !a.doubtful
 		if first := movedTo(then[r.FirstLine-1:r.LastLine], now, r.FirstLine); first > 0 {
-			a.message, a.replacement = fmt.Sprintf("the text cited as %s now starts at line %d", r.Text, first), shift(r, first-r.FirstLine)
+			a.message = fmt.Sprintf("the text cited as %s now starts at line %d", r.Text, first)
+			a.replacement = shift(r, first-r.FirstLine)
 			a.evidence = fmt.Sprintf("it started at line %d when cited in %s", r.FirstLine, written)
 			return a
 		}
@@ -38,7 +41,8 @@ func (c *checker) lines(r reference, file string) answer {
 	if r.LastLine <= len(now) {
 		return exists
 	}
-	a.message, a.evidence = r.Text+" is past the end of the file", fmt.Sprintf("%s has %d lines", file, len(now))
+	a.message = r.Text + " is past the end of the file"
+	a.evidence = fmt.Sprintf("%s has %d lines", file, len(now))
 	return a
 }
 

@@ -39,7 +39,8 @@ func (c *checker) link(r reference) answer {
 }
 
 func (c *checker) anchor(r reference, file string) answer {
-	if r.Anchor == "" || r.Anchor == "top" || r.Anchor == "readme" || !repo.IsProse(file) || !c.tree.Listed(file) {
+	meansWholeFile := r.Anchor == "" || r.Anchor == "top" || r.Anchor == "readme"
+	if meansWholeFile || !repo.IsProse(file) || !c.tree.Listed(file) {
 		return c.lines(r, file)
 	} else if c.anchors(file)[letters(r.Anchor)] {
 		return holds(Target{Kind: Path, File: file}, Target{Kind: InHeadings, File: file, Name: r.Anchor})

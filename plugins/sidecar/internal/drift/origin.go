@@ -82,7 +82,8 @@ func (c *checker) findDeletedDocuments(commit *repo.Commit) []string {
 
 // around returns the text of r's line before and after it.
 func (r reference) around() (before, after string) {
-	before, after = r.file.Source[max(0, r.Start-300):r.Start], r.file.Source[r.Start+len(r.Text):]
+	before = r.file.Source[max(0, r.Start-300):r.Start]
+	after = r.file.Source[r.Start+len(r.Text):]
 	after = after[:min(len(after), 300)] + "\n"
 	return before[strings.LastIndexAny(before, "\r\n")+1:], after[:strings.IndexAny(after, "\r\n")]
 }

@@ -166,7 +166,9 @@ func (c *checker) pathAmong(r reference, now, lost []string, at *repo.Commit) an
 		return answer{}
 	case at != nil && !slices.ContainsFunc(now, func(name string) bool { return !c.history().Had(at, name) }):
 		a := c.pathGone(r, lost[0], at)
-		a.doubtful, a.replacement, a.evidence = true, "", a.evidence+"; there is still "+now[0]
+		a.doubtful = true
+		a.replacement = ""
+		a.evidence = a.evidence + "; there is still " + now[0]
 		return a
 	case len(now) == 1:
 		return c.lines(r, now[0])
@@ -200,7 +202,9 @@ func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	if isName && slices.ContainsFunc(c.tree.Ending(r.ending()), mayBeNow) {
 		return answer{}
 	} else if now != "" {
-		a.message, a.evidence, a.replacement = r.Text+" is now "+now, former+" was renamed in "+a.commit.String(), respell(r, former, now)
+		a.message = r.Text + " is now " + now
+		a.evidence = former + " was renamed in " + a.commit.String()
+		a.replacement = respell(r, former, now)
 	}
 	return a
 }

@@ -72,7 +72,8 @@ func (c *checker) introduces(r reference, n name, hit repo.Hit, spelling string)
 		return isSameLanguage && !repo.IsTest(hit.File) && isParsed(hit, spelling)
 	}
 	// A name of several words that has left the code needs no owner to tell it from others.
-	isDistinct, isMarked := mention.IsIdentifier(n.word) && !c.isUsed(n.word), r.Setting != mention.InProse
+	isDistinct := mention.IsIdentifier(n.word) && !c.isUsed(n.word)
+	isMarked := r.Setting != mention.InProse
 	switch kind := c.declarations(version{hit.File, hit.Content})[n.word]; {
 	case repo.IsTest(hit.File):
 		return kind != "" && !c.isUsed(n.word) && isMarked

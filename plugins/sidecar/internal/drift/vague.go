@@ -49,7 +49,9 @@ var oneWord = lazy.Regexp(`^\pL\p{Ll}*(\.\w+)?$`)
 // isByChance reports whether all that ties r to a former path is a name of one word, such as helpers.go or tests/, which
 // advice and examples use too. It counts for the product's code, in a folder that the text gives, and at the head of an entry.
 func (c *checker) isByChance(r reference, former string) bool {
-	if !oneWord().MatchString(r.ending()) || r.Leads && r.Dir == "" || repo.IsCode(former) && !repo.IsTest(former) {
+	headsEntry := r.Leads && r.Dir == ""
+	isProductCode := repo.IsCode(former) && !repo.IsTest(former)
+	if headsEntry || isProductCode || !oneWord().MatchString(r.ending()) {
 		return false
 	}
 	own, above := r.places()

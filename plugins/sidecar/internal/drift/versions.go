@@ -127,7 +127,8 @@ func (c *checker) version(r reference) answer {
 			return a
 		}
 		a.evidence = fmt.Sprintf("%s had %s for %s until it was changed in %s", then[0].File, then[0].Version, then[0].subject(), a.commit)
-		a.message, a.doubtful = "no manifest asks for "+then[0].subject()+" "+r.Name+" now", r.isAside()
+		a.message = "no manifest asks for " + then[0].subject() + " " + r.Name + " now"
+		a.doubtful = r.isAside()
 	}
 	if len(now) == 0 {
 		if c.librariesAt(nil)[canonical(then[0].subject())].File == "" {

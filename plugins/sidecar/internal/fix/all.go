@@ -67,7 +67,8 @@ func all(ctx context.Context, w *workspace.Workspace, apply bool) (result sideca
 		}
 		changes, result.Diff = append(changes, change), result.Diff+change.diff()
 	}
-	if result.TaskIDs = ids; !apply {
+	result.TaskIDs = ids
+	if !apply {
 		return result, workspace.Save(ctx, w, allPreviews, plans)
 	}
 	shown, err := workspace.Load[previews](ctx, w, allPreviews)

@@ -114,7 +114,8 @@ func (x *fixer) run(ctx context.Context) (sidecar.FixResult, error) {
 	if err != nil {
 		return result, err
 	}
-	if result.File, result.Diff = plan.File, change.diff(); !x.apply {
+	result.File, result.Diff = plan.File, change.diff()
+	if !x.apply {
 		return result, workspace.Save(ctx, x.Workspace, x.previewName(), plan)
 	} else if x.fingerprint != "" && x.fingerprint != Fingerprint(result) {
 		return result, fmt.Errorf("the fix for %s is no longer the one shown, so nothing was written: preview it again", x.task.ID)
@@ -167,7 +168,8 @@ func (x *fixer) checkAgain(ctx context.Context, result sidecar.FixResult) (sidec
 	} else {
 		task, err = x.queue.Get(x.task.ID)
 	}
-	if result.Status = sidecar.TaskStatus(task.Status); task.Status.Open() {
+	result.Status = sidecar.TaskStatus(task.Status)
+	if task.Status.Open() {
 		result.Note = "The finding still stands, so the task stays open."
 	}
 	return result, err

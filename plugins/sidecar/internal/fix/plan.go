@@ -27,7 +27,9 @@ func (b *byHand) Error() string { return b.why }
 
 func (b *byHand) fill(result sidecar.FixResult) sidecar.FixResult {
 	f := b.finding
-	result.File, result.Line, result.Reference = f.File, f.Line, fit.Line(f.Reference, 1000)
+	result.File = f.File
+	result.Line = f.Line
+	result.Reference = fit.Line(f.Reference, 1000)
 	result.Message, result.Evidence = fit.Line(f.Message, 1000), fit.Line(f.Evidence, 1000)
 	result.Note = fmt.Sprintf("Nothing was changed: %s, so make the edit yourself.", b.why)
 	return result

@@ -49,7 +49,8 @@ func costOf(weight int) float64 {
 func Rate(findings []sidecar.Finding, startTokens int) (score Score) {
 	weights := map[sidecar.Severity]int{sidecar.High: High, sidecar.Medium: Medium, sidecar.Low: Low}
 	for _, f := range findings {
-		score.Losses, score.Weight = append(score.Losses, Loss{f, weights[f.Severity]}), score.Weight+weights[f.Severity]
+		score.Losses = append(score.Losses, Loss{f, weights[f.Severity]})
+		score.Weight += weights[f.Severity]
 	}
 	score.ForFindings = costOf(score.Weight)
 	score.ForContext = min(max(0, startTokens-FreeTokens)/TokensPerPoint, MaxForContext)

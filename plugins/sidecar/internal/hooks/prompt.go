@@ -75,7 +75,8 @@ func topTasks(ctx context.Context, w *workspace.Workspace, s workspace.State, se
 	var ids []string
 	text := "Pending sidecar tasks, for when the user wants them done (sidecar_tasks has details, sidecar_fix previews a fix):"
 	for _, task := range pending[:min(len(pending), shownTasks)] {
-		ids, text = append(ids, task.ID), text+fmt.Sprintf("\n- %s: %s", task.ID, fit.Line(task.Title, 160))
+		ids = append(ids, task.ID)
+		text += fmt.Sprintf("\n- %s: %s", task.ID, fit.Line(task.Title, 160))
 	}
 	shown := workspace.Shown{Session: session, Digest: workspace.Digest(text)[:16]}
 	if session == "" {

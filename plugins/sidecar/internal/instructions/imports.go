@@ -101,7 +101,8 @@ func (f *finder) follow(file *File) {
 		}
 		known := len(f.files)
 		if imported := f.add(target, Imported, file.Base); imported != nil {
-			if file.Imports = append(file.Imports, imported); len(f.files) > known {
+			file.Imports = append(file.Imports, imported)
+			if len(f.files) > known {
 				imported.Hops = file.Hops + 1
 			}
 		}

@@ -182,7 +182,8 @@ func (f *finder) addRootFiles() {
 // nestedNames returns the places where a main file may be. The tree does not list one that git ignores, so every folder is tried for those.
 func nestedNames(tree *repo.Tree) (names []string) {
 	for _, name := range memoryNames() {
-		if names = append(names, tree.Ending(name)...); tree.Ignored("folder/" + name) {
+		names = append(names, tree.Ending(name)...)
+		if tree.Ignored("folder/" + name) {
 			for _, dir := range tree.Dirs {
 				names = append(names, path.Join(dir, name))
 			}

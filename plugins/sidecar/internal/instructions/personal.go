@@ -53,7 +53,8 @@ func Personal(dir string, clientExcludes []string) (files []*File) {
 			}
 			count := len(files)
 			if imported := add(strings.TrimPrefix(target, dir+"/"), Imported); imported != nil {
-				if file.Imports = append(file.Imports, imported); len(files) > count {
+				file.Imports = append(file.Imports, imported)
+				if len(files) > count {
 					imported.Hops = file.Hops + 1
 				}
 			}

@@ -40,7 +40,8 @@ func misplaced(kind Kind, name string) string {
 	if at < 0 {
 		return ""
 	}
-	switch name = name[at+len(".claude/"):]; {
+	name = name[at+len(".claude/"):]
+	switch {
 	case kind == Memory && name == "CLAUDE.local.md":
 		return "Claude Code looks for CLAUDE.local.md beside .claude, and not in it"
 	case kind == Skill && strings.HasPrefix(name, "skills/") && strings.Count(name, "/") != 2:

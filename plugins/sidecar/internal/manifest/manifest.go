@@ -145,7 +145,10 @@ func (m *Manifest) node(text string) error {
 		Bin                                                                   json.RawMessage
 	}
 	err := json.Unmarshal([]byte(text), &p)
-	m.Name, m.Description, m.Runtime, m.Targets = p.Name, p.Description, p.Engines["node"], slices.Collect(maps.Keys(p.Scripts))
+	m.Name = p.Name
+	m.Description = p.Description
+	m.Runtime = p.Engines["node"]
+	m.Targets = slices.Collect(maps.Keys(p.Scripts))
 	m.Scripts = p.Scripts
 	for _, group := range []map[string]string{p.PeerDependencies, p.OptionalDependencies, p.DevDependencies, p.Dependencies} {
 		maps.Copy(m.Dependencies, group)
@@ -268,9 +271,10 @@ func (m *Manifest) python(text string) error {
 	}
 	err := toml.Unmarshal([]byte(text), &p)
 	poetry := p.Tool.Poetry
-	m.Name, m.Description = cmp.Or(p.Project.Name, poetry.Name), cmp.Or(p.Project.Description, poetry.Description)
-	m.Runtime, m.Executables = cmp.Or(p.Project.RequiresPython, plain(poetry.Dependencies["python"])),
-		slices.Sorted(maps.Keys(p.Project.Scripts))
+	m.Name = cmp.Or(p.Project.Name, poetry.Name)
+	m.Description = cmp.Or(p.Project.Description, poetry.Description)
+	m.Runtime = cmp.Or(p.Project.RequiresPython, plain(poetry.Dependencies["python"]))
+	m.Executables = slices.Sorted(maps.Keys(p.Project.Scripts))
 	m.require(slices.Concat(p.Project.Dependencies, p.Tool.UV.Dev, p.Build.Requires)...)
 	for _, name := range slices.Sorted(maps.Keys(p.Project.Optional)) {
 		m.require(p.Project.Optional[name]...)

@@ -139,9 +139,10 @@ func (f *finder) toolchain(words []word) {
 func (f *finder) arguments(program string, words []word) {
 	parent := ""
 	for i, w := range words {
+		isSubcommandsPlace := i == 0 || i == 1 && parent != ""
 		if flag := flagForm().FindStringSubmatch(w.text); flag != nil {
 			f.add(w.slice(0, len(flag[1])), Mention{Kind: Argument, Setting: InCommand, Name: flag[1], Program: program})
-		} else if (i == 0 || i == 1 && parent != "") && len(w.text) > 2 && targetName().MatchString(w.text) {
+		} else if isSubcommandsPlace && len(w.text) > 2 && targetName().MatchString(w.text) {
 			f.add(w, Mention{Kind: Argument, Setting: InCommand, Name: w.text, Program: program, Parent: parent})
 			parent = w.text
 		}

@@ -39,7 +39,8 @@ func (f *finder) diagram() bool {
 			f.sample(line)
 			continue
 		}
-		name, column := line.slice(match[4], match[5]).trim("", ",:"), utf8.RuneCountInString(line.text[:match[3]])
+		name := line.slice(match[4], match[5]).trim("", ",:")
+		column := utf8.RuneCountInString(line.text[:match[3]])
 		for len(open) > 0 && open[len(open)-1].column >= column {
 			open = open[:len(open)-1]
 		}

@@ -47,7 +47,8 @@ func (f *finder) symbol(w word, setting Setting) bool {
 func (f *finder) usedSymbols(line word, setting Setting) {
 	isSource := f.block.Fenced && !plainLanguage(f.block.Language) && !shellLanguage(f.block.Language) && !f.block.IsData()
 	for _, name := range line.all(usedForm()) {
-		before, after := f.source[max(0, name.start-1):name.start], f.lineAfter(name.start+len(name.text))+"\n"
+		before := f.source[max(0, name.start-1):name.start]
+		after := f.lineAfter(name.start+len(name.text)) + "\n"
 		counts := !isSource || name.text[0] <= 'Z' || len(Parts(name.text)) > 1
 		if counts && !strings.ContainsAny(before+after[:1], "/-*}") {
 			f.symbol(name, setting)

@@ -106,7 +106,8 @@ func place(source string, r replacement) (sidecar.Edit, error) {
 		if locate(source, text) > 0 || strings.TrimSpace(text) == "" {
 			return edit, nil // it is there already
 		}
-		if text = strings.TrimRight(text, "\n") + "\n"; source != "" && !strings.HasSuffix(markdown.ReplaceLoneCR(source), "\n") {
+		text = strings.TrimRight(text, "\n") + "\n"
+		if source != "" && !strings.HasSuffix(markdown.ReplaceLoneCR(source), "\n") {
 			text = "\n" + text
 		}
 	} else {

@@ -40,7 +40,8 @@ func Material(ctx context.Context, p *checks.Project) (material string, cut []st
 	slices.SortStableFunc(files, func(a, b *instructions.File) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	var out strings.Builder
 	for _, file := range files {
-		text, room := markdown.Loaded(mask.Text(file.Source)), min(perDocument, allDocuments-out.Len())
+		text := markdown.Loaded(mask.Text(file.Source))
+		room := min(perDocument, allDocuments-out.Len())
 		if len(text) > room {
 			cut = append(cut, file.Path)
 		}

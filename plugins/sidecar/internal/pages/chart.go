@@ -49,7 +49,8 @@ func spending(usage []sdk.Usage, today time.Time) (c chart) {
 	for _, day := range days {
 		top = max(top, size(day))
 	}
-	if c.Top, c.Unit = number(int64(top)), "Tokens"; inDollars {
+	c.Top, c.Unit = number(int64(top)), "Tokens"
+	if inDollars {
 		c.Top, c.Unit = fmt.Sprintf("$%.4f", top), "Dollars"
 	}
 	for i := range chartDays {
@@ -60,7 +61,8 @@ func spending(usage []sdk.Usage, today time.Time) (c chart) {
 		if size(day) > 0 {
 			b.Height = max(1, int(size(day)/top*(chartFoot-chartTop)))
 		}
-		if b.Y = chartFoot - b.Height; ago%7 == 0 {
+		b.Y = chartFoot - b.Height
+		if ago%7 == 0 {
 			b.Label = date.Format("Jan 2")
 		}
 		c.Bars = append(c.Bars, b)

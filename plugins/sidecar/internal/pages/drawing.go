@@ -85,7 +85,9 @@ func branches(routes []route, depth int) (groups [][]route) {
 	for _, r := range routes {
 		i, known := index[r[depth].Label]
 		if !known || depth == len(r)-1 {
-			i, index[r[depth].Label], groups = len(groups), len(groups), append(groups, nil)
+			i = len(groups)
+			index[r[depth].Label] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], r)
 	}
@@ -95,10 +97,13 @@ func branches(routes []route, depth int) (groups [][]route) {
 // place draws the box that routes share at a depth, level with its first child, and all that follows it.
 func (d *drawing) place(routes []route, depth int) node {
 	n := routes[0][depth]
-	n.X, n.Y, n.Width = d.Columns[depth].X, d.Height, d.Columns[depth].Width
+	n.X = d.Columns[depth].X
+	n.Y = d.Height
+	n.Width = d.Columns[depth].Width
 	n.Title = clip(1000, cmp.Or(n.Title, n.Label))
 	n.Label = clip(1000, n.Label)
-	if d.Nodes = append(d.Nodes, n); depth == len(d.Columns)-1 {
+	d.Nodes = append(d.Nodes, n)
+	if depth == len(d.Columns)-1 {
 		d.Height += rowPitch
 		return n
 	}

@@ -119,22 +119,27 @@ func fileRoute(file instruction) route {
 	when, what := onNeed, string(kind)+"s"
 	switch {
 	case file.Loads == instructions.Never:
-		when, what, leaf.Tone = never, "hidden, excluded or unreadable", "bad"
+		when = never
+		what = "hidden, excluded or unreadable"
+		leaf.Tone = "bad"
 	case file.Loads == instructions.Always:
-		if when = atStart; kind != instructions.Rule {
+		when = atStart
+		if kind != instructions.Rule {
 			what = "instructions"
 		}
 	case kind == instructions.Imported:
 		when, what = onReading, "imported by those"
 	case file.file.DescribesProject():
-		when, what = onReading, cmp.Or(strings.Join(header.Paths, ", "), path.Join(file.file.Base, "**"))
+		when = onReading
+		what = cmp.Or(strings.Join(header.Paths, ", "), path.Join(file.file.Base, "**"))
 	case kind == instructions.Agent:
 		leaf.Label = cmp.Or(header.Name, path.Base(file.File))
 	case kind == instructions.Command:
 		when, leaf.Label = onCommand, "/"+strings.TrimSuffix(path.Base(file.File), ".md")
 	default:
 		folder := path.Dir(file.file.Names[0])
-		if leaf.Label = "/" + path.Base(folder); slices.Contains([]string{"skills", ".claude/skills"}, path.Dir(folder)) {
+		leaf.Label = "/" + path.Base(folder)
+		if slices.Contains([]string{"skills", ".claude/skills"}, path.Dir(folder)) {
 			leaf.Link = "skills?" + url.Values{"scope": {string(file.Scope)}, "name": {path.Base(folder)}}.Encode()
 		}
 		if header.ByHand() {

@@ -101,7 +101,8 @@ func showHealth(ctx context.Context, call *sdk.Call, w *workspace.Workspace, que
 	})
 	slices.SortStableFunc(all, func(a, b instruction) int { return b.StartTokens - a.StartTokens })
 	for i, file := range all {
-		if v.StartTokens += file.StartTokens; file.Loads == instructions.Always {
+		v.StartTokens += file.StartTokens
+		if file.Loads == instructions.Always {
 			v.Always++
 		}
 		if i == 0 {

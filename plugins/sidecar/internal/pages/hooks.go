@@ -91,7 +91,8 @@ func showHooks(_ context.Context, call *sdk.Call, query url.Values) (template.HT
 		if i := slices.IndexFunc(rows, func(row hookRow) bool {
 			return row.ID() == query.Get("hook") && string(row.Place.Scope) == query.Get("scope") && row.Place.Revision == query.Get("at")
 		}); i >= 0 {
-			if form.Row, form.Form = &rows[i], rows[i].Form(); !rows[i].Known() {
+			form.Row, form.Form = &rows[i], rows[i].Form()
+			if !rows[i].Known() {
 				form.Events = append(form.Events, rows[i].Event)
 			}
 			return render("hook", form)

@@ -47,7 +47,8 @@ func showMap(ctx context.Context, _ *sdk.Call, w *workspace.Workspace, query url
 	})
 	if v.Search != "" {
 		others, err := foldersOffTheMap(ctx, w, v.Outline, v.Search)
-		if v.Shown = append(v.Shown, others...); err != nil {
+		v.Shown = append(v.Shown, others...)
+		if err != nil {
 			return "", err
 		}
 	}

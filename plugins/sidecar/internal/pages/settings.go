@@ -62,7 +62,8 @@ func showSettings(_ context.Context, call *sdk.Call, query url.Values) (template
 	v.Risks, v.Pager = paged(v.Risks, query, "rows")
 	v.Known, _ = settings.Read(v.document) // the audit reports the fault
 	opened, err := draft.Open(v.document)
-	if v.Err, v.Missing = cmp.Or(v.Err, err), len(v.document) == 0; v.Missing {
+	v.Err, v.Missing = cmp.Or(v.Err, err), len(v.document) == 0
+	if v.Missing {
 		opened.Text = "{\n}\n"
 	}
 	v.Editor = editor{opened, v.Path}

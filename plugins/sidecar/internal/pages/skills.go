@@ -207,7 +207,8 @@ func importSkills(ctx context.Context, call *sdk.Call, location skills.Location,
 	notice := "Imported " + clip(300, strings.Join(names, ", ")) + "."
 	if links := skills.LinksIn(dir); links != nil {
 		skipped := "These are symbolic links, and were left out: " + clip(300, strings.Join(links, ", ")) + ". To import one, give its own path."
-		if notice += " " + skipped; err != nil {
+		notice += " " + skipped
+		if err != nil {
 			err = fmt.Errorf("%w. %s", err, skipped)
 		}
 	}

@@ -113,7 +113,8 @@ func showTasks(ctx context.Context, _ *sdk.Call, w *workspace.Workspace, query u
 		}
 	}
 	for _, name := range []string{"open", "pending", "in_progress", "completed", "dismissed", "all"} {
-		if v.Tabs = append(v.Tabs, tab{name, len(rows[name])}); name == query.Get("tab") {
+		v.Tabs = append(v.Tabs, tab{name, len(rows[name])})
+		if name == query.Get("tab") {
 			v.Tab = name
 		}
 	}

@@ -194,7 +194,8 @@ func cycle(b bench, picks []string) int64 {
 
 // The host masks what it recognises. These are the secrets that it could not: without a shape, or cut off from their label.
 func TestNoSecretReachesTheModel(t *testing.T) {
-	plain, keyLine := "correcthorsebattery", "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+	plain := "correcthorsebattery"
+	keyLine := "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
 	b := newBench(t, "main.go", "package main\n\nconst key = `-----BEGIN PRIVATE KEY-----\n"+strings.Repeat(keyLine+"\n", 60)+"-----END PRIVATE KEY-----`\n",
 		".env", "A="+plain, "config/secrets.yaml", "a: "+plain, "private.txt", plain, ".gitignore", "private.txt\n", "id_rsa", plain,
 		"lib/README.md", "Call it with the token "+secret+" in hand.\n", "AGENTS.md", "Read `.env`, `config/secrets.yaml`, `private.txt`, `link.go` and `main.go`. Use "+secret+".\n")
@@ -228,7 +229,8 @@ func fortyFiveFolders(t testing.TB) (b bench, picks []string) {
 
 func TestAFullCycleStaysWithinItsTokens(t *testing.T) {
 	tokens := cycle(fortyFiveFolders(t))
-	if t.Log(tokens, "tokens"); tokens > 12_000 || tokens < 5_000 {
+	t.Log(tokens, "tokens")
+	if tokens > 12_000 || tokens < 5_000 {
 		t.Errorf("a cycle took %d tokens", tokens)
 	}
 }

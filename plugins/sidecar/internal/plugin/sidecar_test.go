@@ -215,7 +215,8 @@ func TestLongResultsArePaged(t *testing.T) {
 			break
 		}
 	}
-	if slices.Sort(ids); first.Next == "" || len(slices.Compact(ids)) != 150 {
+	slices.Sort(ids)
+	if first.Next == "" || len(slices.Compact(ids)) != 150 {
 		t.Errorf("%d findings, and the first page has next %q", len(ids), first.Next)
 	}
 	suspects := sdktest.Must[sidecar.ReviewResult](b.Host, "sidecar_review", sidecar.ReviewInput{Suspects: true})

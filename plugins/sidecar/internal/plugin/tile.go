@@ -38,7 +38,8 @@ func tile(ctx context.Context, call *sdk.Call, request sdk.TileRequest) (sdk.Til
 	case len(last.Findings) == 0:
 		t.Summary = "The last scan found nothing stale."
 	default:
-		t.Status, t.Summary = sdk.CheckWarning, "The last scan left "+english.Plural(len(last.Findings), "open finding", "")+"."
+		t.Status = sdk.CheckWarning
+		t.Summary = "The last scan left " + english.Plural(len(last.Findings), "open finding", "") + "."
 		for _, finding := range last.Findings {
 			t.Rows = append(t.Rows, sdk.TileRow{Text: finding.Message, Detail: fmt.Sprintf("%s:%d", finding.File, finding.Line), Link: "Mend"})
 		}

@@ -51,7 +51,8 @@ func TestWhatCouldNotBeCheckedClosesNoTask(t *testing.T) {
 			for range 2 {
 				text, status := b.check()
 				equal(t, "the status", status, 1)
-				if wantText(t, text, "loadRoutes is no longer in the code"); !strings.Contains(text, "Git ") {
+				wantText(t, text, "loadRoutes is no longer in the code")
+				if !strings.Contains(text, "Git ") {
 					wantText(t, text, "could not be checked again")
 				}
 			}

@@ -200,7 +200,8 @@ func TestADeclarationWaitsForTheEndOfTheTurn(t *testing.T) {
 		t.Errorf("a turn that was already kept going: %+v, %v", result, err)
 	}
 	result, err := b.Hook(sdk.Event{Name: "Stop", SessionID: "one"})
-	if wantText(t, result.Reason, "CLAUDE.md:9 names loadRoutes, but loadRoutes is gone from app/main.go"); err != nil || result.Decision != sdk.Deny {
+	wantText(t, result.Reason, "CLAUDE.md:9 names loadRoutes, but loadRoutes is gone from app/main.go")
+	if err != nil || result.Decision != sdk.Deny {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	equal(t, "the second time", b.hook("one", "Stop", ""), "")

@@ -90,7 +90,8 @@ func folders(tree *repo.Tree, claudeDir string) map[string]*node {
 		n, weight := nodeOf(path.Dir(file)), weigh(tree, file)
 		n.Files, n.own = append(n.Files, path.Base(file)), n.own+weight
 		for ; n != nil && weight > 0; n = n.parent {
-			if n.weight += weight; tree.Shareable(file) {
+			n.weight += weight
+			if tree.Shareable(file) {
 				n.sources = append(n.sources, source{file, weight})
 			}
 		}

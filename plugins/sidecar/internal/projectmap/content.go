@@ -96,7 +96,12 @@ func isTests(n *node) bool { return isAside(n.Path) }
 // heaviest returns at most limit of the files that stand for a folder and pass a test: its own if those are a good part of it.
 func (n *node) heaviest(limit int, passes func(file string) bool) []source {
 	// The folders in a module have rows of their own, while a package's row speaks for all of it.
-	ownOnly := 4*n.own > n.weight || n.parent == nil && 10*n.own > n.weight || n.parent != nil && !n.isPackage() && 20*n.own > n.weight
+	ownOnly := 4*n.own > n.weight
+	if n.parent == nil {
+		ownOnly = 10*n.own > n.weight
+	} else if !n.isPackage() {
+		ownOnly = 20*n.own > n.weight
+	}
 	ownOnly = ownOnly && slices.ContainsFunc(n.sources, func(s source) bool { return path.Dir(s.file) == n.Path && passes(s.file) })
 	sources := slices.DeleteFunc(slices.Clone(n.sources), func(s source) bool {
 		return !passes(s.file) || ownOnly && path.Dir(s.file) != n.Path
@@ -132,7 +137,8 @@ func (d *describer) parse(file string) (found []candidate) {
 		isNamespace := declaration.Kind == declarations.Module && strings.Contains(plain("/"+file), "/"+plain(declaration.Name)+"/")
 		isTelling := len(declaration.Name) > 3 && !conventional(declaration.Name) && !isNamespace
 		if (isMain || isExportedValue) && isTelling && !seen[declaration.Name] {
-			found, seen[declaration.Name] = append(found, candidate{Declaration: declaration, file: file}), true
+			found = append(found, candidate{Declaration: declaration, file: file})
+			seen[declaration.Name] = true
 			d.declarers[declaration.Name]++
 		}
 	}
@@ -192,7 +198,8 @@ func (d *describer) best(n *node, all []candidate, worth func(user string) float
 		if isNamesake(c) && !isTests(n) {
 			uses += 0.25
 		}
-		if c.score = math.Sqrt(uses) * d.prominence(c, n.Path); uses > 0 {
+		c.score = math.Sqrt(uses) * d.prominence(c, n.Path)
+		if uses > 0 {
 			best = append(best, c)
 		}
 	}
@@ -254,7 +261,8 @@ func (n *node) language() string {
 	weights := map[string]int64{}
 	for _, s := range n.sources {
 		name := languageNames[path.Ext(s.file)]
-		if weights[name] += s.size; 2*weights[name] > n.weight {
+		weights[name] += s.size
+		if 2*weights[name] > n.weight {
 			return name
 		}
 	}

@@ -91,7 +91,8 @@ func hints(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder, names ...
 	var texts []string
 	for _, m := range manifests {
 		if m.Dir() == f.Path {
-			texts, names = append(texts, m.Description), append(slices.Clone(names), m.Name[strings.LastIndexByte(m.Name, '/')+1:])
+			texts = append(texts, m.Description)
+			names = append(slices.Clone(names), m.Name[strings.LastIndexByte(m.Name, '/')+1:])
 		}
 	}
 	texts = slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))

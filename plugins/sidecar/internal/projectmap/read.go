@@ -51,7 +51,8 @@ func Read(text string) (outline Outline) {
 			if row.Depth = len(above); row.Depth > 0 {
 				row.Name = strings.TrimPrefix(row.Path, above[row.Depth-1])
 			}
-			outline.Rows, above = append(outline.Rows, row), append(above, strings.TrimSuffix(row.Path, "/")+"/")
+			outline.Rows = append(outline.Rows, row)
+			above = append(above, strings.TrimSuffix(row.Path, "/")+"/")
 		}
 	}
 	return outline

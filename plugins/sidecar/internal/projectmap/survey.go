@@ -77,7 +77,8 @@ func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest
 			n.Entry = n.Files[i]
 		}
 		n.Share, n.HasManifest = float64(n.weight)/float64(max(1, nodes["."].weight)), n.hasManifest()
-		if n.Annotation = Sentence(n.Hint); n.family != "" && n.Hint != "" {
+		n.Annotation = Sentence(n.Hint)
+		if n.family != "" && n.Hint != "" {
 			n.Annotation = strings.TrimSuffix(n.Annotation, ".") + ". It has " + n.family
 		} else if n.family != "" {
 			n.Annotation = n.family

@@ -82,7 +82,8 @@ func update(ctx context.Context, w *workspace.Workspace, client *model.Client) (
 	used, err := m.Annotate(ctx, client, cache.Annotations, func(done, total int) {
 		w.Call.Progress(float64(done), float64(total), "describing folders")
 	})
-	if result.Spent = client.Spent(); err != nil {
+	result.Spent = client.Spent()
+	if err != nil {
 		result.Notes = append(result.Notes, "The model failed, so some folders describe themselves: "+err.Error())
 	}
 	content, _ := Content(m.Render(Stamp{}))

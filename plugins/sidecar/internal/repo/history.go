@@ -50,7 +50,8 @@ func (c *Commit) Includes(other *Commit) bool {
 		c.ancestors = new(big.Int)
 		for stack := slices.Clone(c.parents); len(stack) > 0; {
 			next := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; c.ancestors.Bit(next.age) == 0 {
+			stack = stack[:len(stack)-1]
+			if c.ancestors.Bit(next.age) == 0 {
 				c.ancestors.SetBit(c.ancestors, next.age, 1)
 				stack = append(stack, next.parents...)
 			}
@@ -133,7 +134,8 @@ func (h *History) parse(log string) {
 			if details := strings.Fields(fields[0]); len(details) >= 5 {
 				half := len(details) / 2
 				change := Change{commit, contentID(details[0], details[half]), contentID(details[half-1], details[2*half-1])}
-				h.changes[fields[1]], commit.Paths = append(h.changes[fields[1]], change), append(commit.Paths, fields[1])
+				h.changes[fields[1]] = append(h.changes[fields[1]], change)
+				commit.Paths = append(commit.Paths, fields[1])
 			}
 		}
 	}

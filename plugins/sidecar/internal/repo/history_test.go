@@ -46,7 +46,8 @@ func TestHistoryAgreesWithGit(t *testing.T) {
 				}
 			}
 		}
-		if tree.Close(); len(h.commits) != 13 {
+		tree.Close()
+		if len(h.commits) != 13 {
 			t.Errorf("seed %d: %d commits were read", seed, len(h.commits))
 		}
 	}

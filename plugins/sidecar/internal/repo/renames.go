@@ -134,7 +134,8 @@ func Shared(text, other string) float64 {
 	shared, all := 0, 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if all += len(line); lines[line] {
+		all += len(line)
+		if lines[line] {
 			shared += len(line)
 		}
 	}

@@ -188,7 +188,8 @@ func (s *searcher) scan(content []byte) iter.Seq2[*needle, int] {
 
 // lineAt returns the line around an offset, cut short where it is very long.
 func lineAt(content []byte, offset int) string {
-	before, after := content[max(0, offset-200):offset], content[offset:min(len(content), offset+300)]
+	before := content[max(0, offset-200):offset]
+	after := content[offset:min(len(content), offset+300)]
 	after, _, _ = bytes.Cut(after, []byte("\n"))
 	_, before = bom.Cut(before[bytes.LastIndexByte(before, '\n')+1:])
 	return strings.TrimSpace(string(before) + string(after))

@@ -23,7 +23,8 @@ func TestSearchAgreesWithARegularExpression(t *testing.T) {
 	}
 	sample.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		content, phrase := text(30, "a", "b", "_", ".", " ", "\n", "é").Draw(t, "content"), "a"+text(2, "a", ".b", "_b", " a").Draw(t, "phrase")
+		content := text(30, "a", "b", "_", ".", " ", "\n", "é").Draw(t, "content")
+		phrase := "a" + text(2, "a", ".b", "_b", " a").Draw(t, "phrase")
 		p.Write("code.go", content)
 		want := regexp.MustCompile(`\b` + regexp.QuoteMeta(phrase) + `\b`).MatchString(content)
 		if found := len(tree.Search(t.Context(), []string{phrase})[phrase]) > 0; found != want || (IndexWord(content, phrase) >= 0) != want {

@@ -127,7 +127,9 @@ func (r *Review) keepProved(p *checks.Project, suspects []sidecar.Finding, last 
 			return false
 		}
 		proved := last.Findings[i]
-		proved.Line, proved.Replacement, proved.Edits = f.Line, f.Replacement, f.Edits
+		proved.Line = f.Line
+		proved.Replacement = f.Replacement
+		proved.Edits = f.Edits
 		r.Findings = append(r.Findings, proved)
 		return true
 	})
@@ -172,11 +174,13 @@ func (r *Review) askProvider(ctx context.Context, client *model.Client, p *check
 		return nil, false
 	}
 	found, dropped, err := modelcheck.Review(ctx, client, p, material)
-	if r.Spent = client.Spent(); err != nil {
+	r.Spent = client.Spent()
+	if err != nil {
 		r.fail("The model's part of the review failed: %v", err)
 		return nil, false
 	}
-	if r.Material = digest; dropped > 0 {
+	r.Material = digest
+	if dropped > 0 {
 		r.note("%d of the model's findings were dropped, since their quotations are not in the files.", dropped)
 	}
 	return found, true
@@ -196,11 +200,14 @@ func (r *Review) tidy() {
 	if len(r.Findings) > maxFindings {
 		r.note("Only the %d most severe of %d findings are kept.", maxFindings, len(r.Findings))
 	}
-	r.Findings, r.Suspects = r.Findings[:min(len(r.Findings), maxFindings)], r.Suspects[:min(len(r.Suspects), maxSuspects)]
+	r.Findings = r.Findings[:min(len(r.Findings), maxFindings)]
+	r.Suspects = r.Suspects[:min(len(r.Suspects), maxSuspects)]
 	for _, list := range [][]sidecar.Finding{r.Findings, r.Suspects} {
 		for i := range list {
 			f := &list[i]
-			f.Reference, f.Message, f.Evidence = fit.Line(f.Reference, 1000), fit.Line(f.Message, 1000), fit.Line(f.Evidence, 1000)
+			f.Reference = fit.Line(f.Reference, 1000)
+			f.Message = fit.Line(f.Message, 1000)
+			f.Evidence = fit.Line(f.Evidence, 1000)
 		}
 	}
 }

@@ -77,7 +77,8 @@ func (p Project) Git(args ...string) string {
 	p.T.Helper()
 	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0", "-c",
 		"maintenance.auto=false"}, args...)...)
-	command.Dir, command.Env = p.Root, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	command.Dir = p.Root
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := command.CombinedOutput()
 	if err != nil {
 		p.T.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, output)

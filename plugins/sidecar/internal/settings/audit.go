@@ -87,7 +87,8 @@ func secrets(document []byte) (keys []string) {
 		} else if container == '[' && position > 0 && !strings.HasPrefix(value, "-") {
 			name = flagName(previous)
 		}
-		if previous = value; mask.Value(name, value) != value {
+		previous = value
+		if mask.Value(name, value) != value {
 			keys = append(keys, strings.Join(slices.Collect(decoder.StackPointer().Tokens()), "."))
 		}
 	}

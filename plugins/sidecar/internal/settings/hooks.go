@@ -126,7 +126,8 @@ func ChangeHook(document []byte, hook Hook, form HookForm) (_ []byte, err error)
 			"make the change under Settings & Security, and type the real value in place of the marker", host)
 	}
 	set := func(key string, value any, keep bool, fault error) {
-		switch err = cmp.Or(err, fault); {
+		err = cmp.Or(err, fault)
+		switch {
 		case err == nil && keep:
 			document, err = edit.SetJSON(document, value, hook.At(key)...)
 		case err == nil:
@@ -164,7 +165,8 @@ func keepsSecret(document []byte, hook Hook, form HookForm) bool {
 // moveHook gives a hook another event or matcher. Those that shared its group keep theirs.
 func moveHook(document []byte, hook Hook, form HookForm) ([]byte, error) {
 	matcher, err := draft.Merge(hook.Matcher, form.Matcher)
-	if err = cmp.Or(err, checkMatcher(matcher)); form.Event != hook.Event {
+	err = cmp.Or(err, checkMatcher(matcher))
+	if form.Event != hook.Event {
 		err = cmp.Or(err, checkEvent(form.Event))
 	}
 	if err != nil {

@@ -78,7 +78,8 @@ func (s *setup) files(ctx context.Context) error {
 			}
 			continue
 		}
-		if s.wrote(file.Path); !s.dryRun {
+		s.wrote(file.Path)
+		if !s.dryRun {
 			if _, err := s.Create(ctx, file.Path, file.Content); err != nil {
 				return err
 			}
@@ -106,7 +107,8 @@ func (s *setup) plansDirectory(ctx context.Context) error {
 	file, folder := claude.Settings(claude.Local, s.Root), path.Join(s.ClaudeDir, "plans")
 	s.note("The setting %s = %q in %s has Claude Code keep its plans in this project, where they are checked.",
 		key, folder, strings.TrimPrefix(file.Path, s.Root+"/"))
-	if s.result.Wrote = append(s.result.Wrote, file.Path); s.dryRun {
+	s.result.Wrote = append(s.result.Wrote, file.Path)
+	if s.dryRun {
 		return nil
 	}
 	_, err := file.Update(ctx, func(old []byte) ([]byte, error) { return edit.SetJSON(old, folder, key) })
@@ -141,7 +143,8 @@ func (s *setup) importKey(ctx context.Context) error {
 		}
 		s.result.Keys = map[string]string{key.Provider: key.Secret}
 		if s.Options.Provider == "" {
-			if s.result.Options = map[string]any{"provider": key.Provider}; key.Model != "" {
+			s.result.Options = map[string]any{"provider": key.Provider}
+			if key.Model != "" {
 				s.result.Options["model"] = key.Model
 			}
 		}
@@ -176,7 +179,8 @@ func (s *setup) chooseProvider(ctx context.Context, providers []sdk.Provider) bo
 	if err != nil || i < 0 {
 		return err == nil && (answer == "" || answer == model.None) // the answer is not repeated: it may be a key
 	}
-	if s.result.Options = map[string]any{"provider": answer}; !providers[i].Ready {
+	s.result.Options = map[string]any{"provider": answer}
+	if !providers[i].Ready {
 		s.prepare(ctx, providers[i])
 	}
 	return true
@@ -248,7 +252,8 @@ func (s *setup) suppressed(ctx context.Context) error {
 			}
 			matched += min(1, len(described))
 		}
-		if s.note("%d of the %d entries in %s match a finding, which stays silenced.", matched, len(old), name); s.dryRun {
+		s.note("%d of the %d entries in %s match a finding, which stays silenced.", matched, len(old), name)
+		if s.dryRun {
 			return true, nil
 		}
 		_, err = s.ChangeState(ctx, func(state *workspace.State) { maps.Copy(state.Silenced, silenced) })

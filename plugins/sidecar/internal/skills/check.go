@@ -88,7 +88,8 @@ func firstFatal(problems []Problem) error {
 }
 
 func compose(name, description, body string) (string, error) {
-	description, body = strings.Join(strings.Fields(description), " "), strings.Trim(body, "\n")
+	description = strings.Join(strings.Fields(description), " ")
+	body = strings.Trim(body, "\n")
 	if err := checkName(name); err != nil {
 		return "", err
 	}

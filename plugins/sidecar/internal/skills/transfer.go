@@ -106,7 +106,8 @@ func (t *importSize) add(dir string) error {
 		if err != nil {
 			return fmt.Errorf("%s is a symbolic link to nothing within the skill: put the file itself there: %w", name, err)
 		}
-		if t.files, t.bytes = t.files+1, t.bytes+info.Size(); t.files > MaxImportFiles || t.bytes > MaxImportBytes {
+		t.files, t.bytes = t.files+1, t.bytes+info.Size()
+		if t.files > MaxImportFiles || t.bytes > MaxImportBytes {
 			return fmt.Errorf("an import has at most %d files and %d MB", MaxImportFiles, MaxImportBytes>>20)
 		}
 		return nil

@@ -88,7 +88,8 @@ func isForAll(p *checks.Project, command string) bool {
 		isMember := strings.Contains(word, "/") && slices.ContainsFunc(p.Manifests, func(m *manifest.Manifest) bool {
 			return place != "." && m.Dir() == place
 		})
-		return forPart().MatchString(word) || isMember || strings.Contains(place, "/") && p.Tree.Exists(place) && !isSolution(place)
+		isInnerPath := strings.Contains(place, "/") && p.Tree.Exists(place) && !isSolution(place)
+		return forPart().MatchString(word) || isMember || isInnerPath
 	})
 }
 

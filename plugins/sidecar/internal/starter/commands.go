@@ -30,7 +30,8 @@ func commands(p *checks.Project) (commands []string) {
 	for _, purpose := range purposes {
 		for _, source := range sources {
 			found := slices.DeleteFunc(slices.Clone(source), func(command string) bool { return purposeOf(command) != purpose })
-			if commands = append(commands, found[:min(len(found), 2)]...); len(found) > 0 {
+			commands = append(commands, found[:min(len(found), 2)]...)
+			if len(found) > 0 {
 				break
 			}
 		}
@@ -76,10 +77,13 @@ func usedManifests(p *checks.Project) []*manifest.Manifest {
 
 // isUsed reports whether a kind of manifest builds a tenth of the source, or is for any language.
 func isUsed(p *checks.Project, kind manifest.Kind) bool {
-	extensions, built, all := strings.Fields(languages[kind]), 0, 0
+	extensions := strings.Fields(languages[kind])
+	built := 0
+	all := 0
 	for _, file := range p.Tree.Files {
 		if repo.IsCode(file) && projectmap.Mapped(file) {
-			if all++; slices.Contains(extensions, path.Ext(file)) {
+			all++
+			if slices.Contains(extensions, path.Ext(file)) {
 				built++
 			}
 		}

@@ -52,7 +52,8 @@ func Init(ctx context.Context, w *workspace.Workspace, noModel bool) (result sid
 	if err != nil {
 		return result, w.LogFailure(ctx, "init", client, err)
 	}
-	if result.Spent = client.Spent(); files == nil {
+	result.Spent = client.Spent()
+	if files == nil {
 		result.Note = "Nothing was written: the project has no description, and no command to build or test it, that sidecar could find."
 		return result, nil
 	}

@@ -90,7 +90,9 @@ func layout(folders []*projectmap.Folder) (lines []string) {
 		}
 		lines = append(lines, fmt.Sprintf("- `%s/`: %s", f.Path, cmp.Or(f.Hint, f.Annotation)))
 	}
-	if isBare := len(chosen) == 1 && chosen[0].Hint == ""; isBare || covered < minCovered || named < 2 && namedShare < 0.5 {
+	isBare := len(chosen) == 1 && chosen[0].Hint == ""
+	saysLittle := named < 2 && namedShare < 0.5
+	if isBare || saysLittle || covered < minCovered {
 		return nil
 	}
 	slices.Sort(lines)
@@ -122,7 +124,8 @@ func without(text string, drop func(number int, line string) bool) string {
 	var kept strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; !drop(number, line) {
+		number++
+		if !drop(number, line) {
 			kept.WriteString(line)
 		}
 	}

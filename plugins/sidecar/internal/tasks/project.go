@@ -54,11 +54,13 @@ func withLedger(ctx context.Context, w *workspace.Workspace, add func(queue *Que
 	if err := w.MakeOwn(ctx); err != nil {
 		return err
 	}
-	if queue.Last = stored.Last; stored.Made == nil {
+	queue.Last = stored.Last
+	if stored.Made == nil {
 		stored.Made = map[string]string{}
 	}
 	known := len(stored.Made)
-	if err = add(queue, stored.Made); queue.Last == stored.Last && len(stored.Made) == known {
+	err = add(queue, stored.Made)
+	if queue.Last == stored.Last && len(stored.Made) == known {
 		return err
 	}
 	return errors.Join(err, workspace.Save(context.WithoutCancel(ctx), w, "tasks", ledger{queue.Last, stored.Made}))

@@ -95,7 +95,9 @@ func (q *Queue) Create(ctx context.Context, task Task, now time.Time) (Task, err
 	}
 	for created := false; !created && err == nil; {
 		q.Last++
-		task.ID, task.Status, task.CreatedAt = fmt.Sprintf("T-%03d", q.Last), Pending, stamp(now)
+		task.ID = fmt.Sprintf("T-%03d", q.Last)
+		task.Status = Pending
+		task.CreatedAt = stamp(now)
 		if number(task.ID) == 0 {
 			return Task{}, fmt.Errorf("the ids have run out: renumber the highest task in %s", q.Dir)
 		}

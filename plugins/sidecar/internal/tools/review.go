@@ -65,7 +65,8 @@ func reviewPage(call *sdk.Call, r review.Review, in sidecar.ReviewInput) (result
 		return result, err
 	}
 	result.Findings, result.Next, err = page(call, r.Findings, in.Cursor)
-	if result.Suspects = r.Suspects; in.Cursor != "" {
+	result.Suspects = r.Suspects
+	if in.Cursor != "" {
 		result.Suspects = nil
 	} else if call.Paged("") {
 		result.Suspects = fit.Rows(r.Suspects, min(maxSuspectsSize, fit.Page+1500-fit.Size(result.Findings)))

@@ -77,7 +77,8 @@ func withStamp(w *workspace.Workspace, added []string, stamp string) (found stri
 	seen := map[string]bool{".": true}
 	for _, name := range added[:min(len(added), maxAdded)] {
 		for ; !seen[name]; name = path.Dir(name) {
-			if seen[name] = true; stampOf(w, name) != stamp {
+			seen[name] = true
+			if stampOf(w, name) != stamp {
 				continue
 			} else if found != "" {
 				return ""

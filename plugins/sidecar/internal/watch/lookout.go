@@ -50,7 +50,10 @@ func brokenAfterTool(w *workspace.Workspace) (sight, error) {
 		if l == nil {
 			return sight{}, err
 		}
-		o.stored, o.list, o.posts, o.stamps = now, l, postsOf(w, l), map[string]string{}
+		o.stored = now
+		o.list = l
+		o.posts = postsOf(w, l)
+		o.stamps = map[string]string{}
 		for name, s := range l.Sources {
 			if s.Main {
 				o.stamps[name] = s.Stamp

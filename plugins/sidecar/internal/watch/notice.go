@@ -70,7 +70,8 @@ type News struct {
 // Look compares the list with the project as it is now.
 func Look(ctx context.Context, w *workspace.Workspace, session string, moment Moment) (news News, err error) {
 	seen, err := brokenAt(w, moment)
-	if news.NeedsReview = seen.isOutdated; seen.isOutdated {
+	news.NeedsReview = seen.isOutdated
+	if seen.isOutdated {
 		var restored bool
 		if restored, err = restore(ctx, w, seen.list); restored && err == nil {
 			seen, err = brokenAt(w, moment)
@@ -154,7 +155,8 @@ func rearm(ctx context.Context, w *workspace.Workspace, returned []entry, moment
 			if !slices.ContainsFunc(returned, e.isSame) {
 				continue
 			}
-			if e.Told, e.By = nil, ""; moment != AfterTool {
+			e.Told, e.By = nil, ""
+			if moment != AfterTool {
 				e.Said = ""
 			}
 		}

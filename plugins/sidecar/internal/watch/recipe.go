@@ -15,7 +15,8 @@ import (
 // Targets that run nothing, or the same as another, are left out.
 func recipesIn(w *workspace.Workspace, file string) map[string]string {
 	content, _ := repo.ReadFile(w.Root, file) // A file that has gone has no targets.
-	m, lines := manifest.Parse(file, content), strings.Split(markdown.NormalizeNewlines(content), "\n")
+	m := manifest.Parse(file, content)
+	lines := strings.Split(markdown.NormalizeNewlines(content), "\n")
 	recipes, owners := map[string]string{}, map[string]string{}
 	for _, target := range m.Targets {
 		recipe := cmp.Or(m.Scripts[target], recipeOf(lines, target))
