@@ -41,6 +41,8 @@ type Target struct {
 	Argument bool `json:"is_argument,omitempty"`
 	// Owner is the type or the command that Name belongs to, if the reference gives one.
 	Owner string `json:"owner,omitempty"`
+	// Member says that the file declares Name in the type Owner.
+	Member bool `json:"is_member,omitempty"`
 }
 
 // HeldBy reports whether the target's file, with this content, still has it. A manifest that does not parse may have anything.
@@ -52,6 +54,9 @@ func (t Target) HeldBy(content string) bool {
 		return anchorsIn(content)[letters(t.Name)]
 	case InCode:
 		n := name{t.Name, t.Owner, t.Argument}
+		if t.Member {
+			return declaredIn(t.File, content)[n.asMember()] != ""
+		}
 		return slices.ContainsFunc(n.spellings(), func(spelling string) bool { return n.isIn(repo.HitIn(t.File, content, spelling), spelling) })
 	}
 	switch m := manifest.Parse(t.File, content); {

@@ -66,6 +66,8 @@ type answer struct {
 	message, evidence string
 	// replacement is what the reference should be, where that is certain.
 	replacement string
+	// successor is the new name of a renamed path.
+	successor string
 	// targets are what a present reference points at.
 	targets []Target
 }

@@ -56,7 +56,7 @@ var (
 	// saysRemoved decides whether a line was mended when it was rewritten after a removal.
 	saysRemoved = lazy.Regexp(`(?i)\b(removed|deleted|dropped|retired|renamed|replaced|gone|no longer|former(ly)?|previously|used to)\b`)
 	// denies matches what stands before a name that a line warns against or calls old, which is as true once that has gone.
-	denies = lazy.Regexp("(?i)\\b(not|no|never|instead of|rather than|renamed from|formerly)[ *`]+$")
+	denies = lazy.Regexp("(?i)(\\b(no|instead of|rather than|renamed from|formerly)|(\\bnot|\\bnever|n't)[*]*( use| add)?)[ *`]+$")
 )
 
 func (r reference) isDenied() bool {
@@ -72,9 +72,11 @@ func (c *checker) situation(r reference, a answer, isAmongUnseen bool) situation
 	o := c.origin(r)
 	before, after := r.around()
 	switch {
+	case a.successor != "" && namesPath(before+" "+after, a.successor):
+		return toldOf
 	case !o.phrase.Includes(a.commit):
 		return brokeLater
-	case o.phrase == a.commit, saysRemoved().MatchString(r.Block.Lead + before + after):
+	case o.phrase == a.commit && a.successor == "", saysRemoved().MatchString(r.Block.Lead + before + after):
 		return toldOf
 	case o.first.Includes(a.commit) && isAmongUnseen && r.Setting == mention.InDiagram:
 		return neverThere
@@ -84,6 +86,11 @@ func (c *checker) situation(r reference, a answer, isAmongUnseen bool) situation
 		return toldOf // Among new words, a plain one may have another sense.
 	}
 	return brokeLater
+}
+
+// namesPath reports whether a text has a path, or the end of it from its folder on.
+func namesPath(text, name string) bool {
+	return repo.IndexWord(text, path.Join(path.Base(path.Dir(name)), path.Base(name))) >= 0
 }
 
 func (c *checker) syntax(r reference, a answer) syntax {

@@ -86,12 +86,24 @@ func (c *checker) target(r reference) answer {
 	if then, at := bind(c, r, find); at != nil {
 		a := c.loss(then[0], at, message)
 		a.asserted = isCertain && !r.isFarIn()
-		return a
+		return c.withNewName(r, a, then[0], at)
 	} else if !isCertain {
 		return answer{}
 	}
 	evidence := now[0].File + " has " + cmp.Or(fit.Line(strings.Join(now[0].Targets, ", "), 300), "none")
 	return answer{state: neverSeen, asserted: !r.isFarIn(), message: message, evidence: evidence}
+}
+
+// withNewName adds to an answer the new target that now runs what r's ran at a commit, if there is one.
+func (c *checker) withNewName(r reference, a answer, t Target, at *repo.Commit) answer {
+	then := version{t.File, c.history().Content(at, t.File)}
+	recipe := manifest.Recipes(t.File, c.read(then))[t.Name]
+	renamed := manifest.TargetWith(manifest.Recipes(t.File, c.read(version{file: t.File})), recipe)
+	if command, endsWithName := strings.CutSuffix(r.Text, r.Name); endsWithName && renamed != "" && !hasTarget(c.manifest(then), renamed) {
+		a.replacement = command + renamed
+		a.message = r.Text + " is now " + a.replacement
+	}
+	return a
 }
 
 // unspoken is the end of a library's name that people leave out: its major version, or its language.

@@ -6,9 +6,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"plugdeck/plugins/internal/declarations"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/repo"
 )
 
@@ -121,12 +123,14 @@ func (c *checker) defines(hit repo.Hit, word string) bool {
 }
 
 // declaredIn returns the names that a source file declares and those of their owners, each with its kind.
+// It also has each name after its innermost owner and a dot.
 func declaredIn(file, source string) map[string]declarations.Kind {
 	kinds := map[string]declarations.Kind{}
 	for _, d := range declarations.Extract(file, []byte(source)) {
 		for owner := range strings.SplitSeq(d.Owner, ".") {
 			kinds[owner] = declarations.Type
 		}
+		kinds[d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]+"."+d.Name] = d.Kind
 		if d.Kind != declarations.Field || kinds[d.Name] == "" {
 			kinds[d.Name] = d.Kind
 		}
@@ -139,7 +143,7 @@ func (n name) in(file string) Target {
 	return Target{Kind: InCode, File: file, Name: n.word, Owner: n.owner, Argument: n.isArgument}
 }
 
-// Alive reports which of these names and libraries the code still has, in any file.
+// Alive reports which of these names, libraries and runners' targets the project still has, in any file.
 func Alive(ctx context.Context, tree *repo.Tree, targets []Target) map[Target]bool {
 	var phrases []string
 	for _, t := range targets {
@@ -147,9 +151,18 @@ func Alive(ctx context.Context, tree *repo.Tree, targets []Target) map[Target]bo
 	}
 	c, alive := newChecker(ctx, tree, nil), map[Target]bool{}
 	c.now = tree.Search(ctx, phrases)
+	manifests := sync.OnceValue(func() []*manifest.Manifest { return manifest.Load(tree) })
 	for _, t := range targets {
-		isImported := t.Kind == InDependencies && slices.ContainsFunc(importNames(t.Name), c.isUsed)
-		alive[t] = isImported || c.holder(name{t.Name, t.Owner, t.Argument}) != "" || !t.Argument && c.namesFile(t.Name)
+		switch n := (name{t.Name, t.Owner, t.Argument}); {
+		case t.Kind == InTargets:
+			kind := manifest.KindOf(t.File)
+			alive[t] = slices.ContainsFunc(manifests(), func(m *manifest.Manifest) bool { return m.Kind == kind && hasTarget(m, t.Name) })
+		case t.Member:
+			alive[t] = c.declarer(n) != ""
+		default:
+			isImported := t.Kind == InDependencies && slices.ContainsFunc(importNames(t.Name), c.isUsed)
+			alive[t] = isImported || c.holder(n) != "" || !t.Argument && c.namesFile(t.Name)
+		}
 	}
 	return alive
 }

@@ -80,6 +80,8 @@ func (c *checker) findDeletedDocuments(commit *repo.Commit) []string {
 	return filter(commit.Paths, func(name string) bool { return repo.IsProse(name) && c.history().Content(commit, name) == "" })
 }
 
+func (r reference) line() string { return r.file.Line(r.file.LineAt(r.Start)) }
+
 // around returns the text of r's line before and after it.
 func (r reference) around() (before, after string) {
 	before = r.file.Source[max(0, r.Start-300):r.Start]

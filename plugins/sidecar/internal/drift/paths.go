@@ -60,7 +60,7 @@ func (c *checker) findEndingIn(name string) []string {
 
 // nearby returns what r would mean in the folders that its headings, its lead and its line name.
 func (c *checker) nearby(r reference) []string {
-	around := strings.Join(append([]string{r.Block.Lead, r.file.Line(r.file.LineAt(r.Start))}, r.Block.Headings...), " ")
+	around := strings.Join(append([]string{r.Block.Lead, r.line()}, r.Block.Headings...), " ")
 	named := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(around), func(r rune) bool { return strings.ContainsRune(" \r\n`*()[]:,|", r) }) {
 		named[strings.Trim(word, "./")+"/"] = true
@@ -198,13 +198,13 @@ func (c *checker) pathGone(r reference, former string, at *repo.Commit) answer {
 	a.isSource = c.wasSource(former) || r.Leads && strings.HasPrefix(r.Text, "./")
 	now := h.Successor(c.ctx, former)
 	mayBeNow := func(match string) bool { return match == now || now == "" && !h.Had(at, match) }
-	isName := r.isBare() && r.Setting != mention.InDiagram && IsName(r.file.Path, r.Text, former)
+	isName := r.isBare() && IsName(r.file.Path, r.Mention, former)
 	if isName && slices.ContainsFunc(c.tree.Ending(r.ending()), mayBeNow) {
 		return answer{}
 	} else if now != "" {
 		a.message = r.Text + " is now " + now
 		a.evidence = former + " was renamed in " + a.commit.String()
-		a.replacement = respell(r, former, now)
+		a.replacement, a.successor = respell(r, former, now), now
 	}
 	return a
 }
@@ -216,8 +216,9 @@ func (c *checker) wasSource(former string) bool {
 }
 
 // IsName reports whether a document calls a path by its name alone, which is as good as ever after a move.
-// A folder beside the document that is written with its slash is called by its place.
-func IsName(document, reference, target string) bool {
-	name, isFolder := strings.CutSuffix(reference, "/")
-	return !strings.Contains(name, "/") && (!isFolder || target != path.Join(path.Dir(document), name))
+// A diagram and a command go by its place, and so does a folder beside the document that is written with its slash.
+func IsName(document string, m mention.Mention, target string) bool {
+	name, isFolder := strings.CutSuffix(m.Text, "/")
+	goesByPlace := m.Setting == mention.InDiagram || m.Setting == mention.InCommand && !mention.HasExtension(name)
+	return !goesByPlace && !strings.Contains(name, "/") && (!isFolder || target != path.Join(path.Dir(document), name))
 }

@@ -30,7 +30,7 @@ func respell(r reference, former, now string) string {
 	if r.Kind == mention.Import {
 		now = "@" + now
 	}
-	if strings.Contains(r.file.Line(r.file.LineAt(r.Start)), "`"+now+rest+"`") || now+rest == r.Text {
+	if strings.Contains(r.line(), "`"+now+rest+"`") || now+rest == r.Text {
 		return "" // The line would say the same twice, or the same as before.
 	}
 	return now + rest

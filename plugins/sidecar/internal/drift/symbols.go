@@ -130,6 +130,12 @@ func (c *checker) symbol(r reference) answer {
 	}
 	var a answer
 	for _, n := range c.names(r) {
+		if member, isBound := c.member(r, n); isBound && member.state != present {
+			return member
+		} else if isBound {
+			a.targets = append(a.targets, member.targets...)
+			continue
+		}
 		file := c.holder(n)
 		if file != "" && (n.isArgument || c.declarations(version{file: file})[n.word] != "" || n.word == strings.ToUpper(n.word)) {
 			a.targets = append(a.targets, n.in(file))
@@ -150,7 +156,8 @@ func (c *checker) symbolGone(r reference, n name, file string, at *repo.Commit) 
 	// A sample may define a name for itself, tests borrow the names of their tools, and a flag by itself may be any program's.
 	isDefinedHere := r.Block.Fenced && hasLine(repo.HitIn("", r.file.Source, n.word), n.word, definition().MatchString)
 	isFromTests := repo.IsTest(file) && !repo.IsTest(r.file.Path) && !isTestFilter
-	a.doubtful = isDefinedHere || isFromTests || n.isArgument && r.Program == ""
+	isLoneFlag := strings.HasPrefix(n.word, "-") && r.Program == ""
+	a.doubtful = isDefinedHere || isFromTests || isLoneFlag
 	return a
 }
 

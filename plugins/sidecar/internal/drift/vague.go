@@ -16,8 +16,12 @@ func (c *checker) isVague(r reference, former string) bool {
 	switch {
 	case isUnmarked && (path.IsAbs(r.Name) || r.Setting == mention.InProse):
 		return true // It may be the route of a URL, or words with slashes.
+	case r.Setting == mention.InSample && r.isPlain():
+		return true // A sample or a remark may give it from any folder.
 	case r.Setting == mention.InDiagram && r.Start == r.Block.Start && r.isPlain():
 		return former != path.Join(r.file.Base, r.ending()) || c.isOwnProgram(r.ending()) // The top line may be the project's own name.
+	case r.Setting == mention.InCommand && r.isPlain() && c.isOwnProgram(r.ending()):
+		return true // So may the folder that a command enters after a clone.
 	}
 	return c.mayBeFilledLater(r, former) || c.isByChance(r, former) || c.mayMeanNamesake(r, former)
 }

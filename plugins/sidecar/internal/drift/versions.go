@@ -142,7 +142,10 @@ func (c *checker) version(r reference) answer {
 		return answer{} // The line knows of both.
 	}
 	a.message = fmt.Sprintf("the text says %s, and %s has %s for %s", r.Name, now[0].File, now[0].Version, now[0].subject())
-	if place := strings.LastIndex(r.Text, r.Name); at != nil {
+	// A list such as "18, 20 and 22" takes more than a new number.
+	_, after := r.around()
+	isInList := repo.IndexWord(after[:min(len(after), 20)], corrected) >= 0
+	if place := strings.LastIndex(r.Text, r.Name); at != nil && !isInList {
 		a.replacement = r.Text[:place] + corrected + r.Text[place+len(r.Name):]
 	}
 	return a
@@ -153,7 +156,7 @@ func (r reference) alsoGives(version string) bool {
 	if !strings.Contains(version, ".") {
 		version += ".x"
 	}
-	return repo.IndexWord(r.file.Line(r.file.LineAt(r.Start)), version) >= 0
+	return repo.IndexWord(r.line(), version) >= 0
 }
 
 // subject returns the last name in the pin's key, which as a rule is what it is the version of.

@@ -28,7 +28,9 @@ var (
 
 	shellWord   = lazy.Regexp(`&&|\|\||[;|]|(?:"[^"]*"|'[^']*'|[^\s;|&"'])+`)
 	programName = lazy.Regexp(`^[a-z./][\w./-]*$`)
-	targetName  = lazy.Regexp(`^:?[A-Za-z][\w:-]*\w$`)
+	// subcommandName has several words, so that it is no subcommand by chance.
+	subcommandName = lazy.Regexp(`^[a-z]+(-[a-z]+)+$`)
+	targetName     = lazy.Regexp(`^:?[A-Za-z][\w:-]*\w$`)
 )
 
 // startsCommand reports whether a line in a block with no language is a command.
@@ -82,9 +84,17 @@ func (f *finder) simpleCommand(words []word) bool {
 		}
 	}
 	if program == "cd" && len(words) > 1 {
-		f.dir = path.Join(f.dir, words[1].text)
+		f.enter(words[1])
 	}
 	return true
+}
+
+// enter follows a cd. What it names is a folder, even where that is one plain word.
+func (f *finder) enter(folder word) {
+	if programName().MatchString(folder.text) && !strings.ContainsAny(folder.text, "./") {
+		f.add(folder, Mention{Kind: Path, Setting: InCommand, Name: folder.text, Dir: f.dir})
+	}
+	f.dir = path.Join(f.dir, folder.text)
 }
 
 // target finds the script, recipe or task that a runner is asked for.

@@ -137,8 +137,12 @@ var (
 
 func (f *finder) add(w word, m Mention) {
 	m.Text, m.Start, m.Block = w.text, w.start, f.block
-	m.Leads = m.Setting == InDiagram || !f.block.Fenced && opening().MatchString(f.lineBefore(w.start))
+	m.Leads = m.Setting == InDiagram || f.leads(w)
 	f.found = append(f.found, m)
+}
+
+func (f *finder) leads(w word) bool {
+	return !f.block.Fenced && opening().MatchString(f.lineBefore(w.start))
 }
 
 // lineBefore returns the text from the start of a line up to an offset in it, or as much of that as matters.
@@ -172,6 +176,9 @@ func (f *finder) code(w word) {
 	}
 	f.path(w.trim(`"'`, `"'`), InCode, "")
 	f.library(w, InCode)
+	if subcommandName().MatchString(w.text) && f.leads(w) {
+		f.add(w, Mention{Kind: Argument, Setting: InCode, Name: w.text})
+	}
 	if strings.ContainsAny(w.text, " \n") {
 		f.sample(w)
 	} else if !isSymbol && !isDotFile {
@@ -182,11 +189,18 @@ func (f *finder) code(w word) {
 var importable = lazy.Regexp(`^@((?:~|\.{1,2})?/\S+|\S+\.(?i:md|mdc|mdx|markdown|txt|json|ya?ml|toml)(?:#\S*)?|README|` +
 	`[\w./-]+\.(?:go|py|rs|tsx?))$`)
 
+// amongIdeographs matches a path in a sentence of a language that puts no spaces around it.
+var amongIdeographs = lazy.Regexp(`^(?:.*[\p{Han}\p{Hiragana}\p{Katakana}])?(\w[\w.-]*(?:/[\w.-]+)+\.\w+)` +
+	`(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}].*)?$`)
+
 func (f *finder) prose(span word) {
 	for _, w := range span.all(field()) {
 		w = w.trim(`*('[`, `*)'].,;:!?(`)
 		if len(w.text) > 2 && w.text[0] == '_' && w.text[1] != '_' && strings.HasSuffix(w.text, "_") {
 			w = w.slice(1, len(w.text)-1)
+		}
+		if at := amongIdeographs().FindStringSubmatchIndex(w.text); at != nil {
+			w = w.slice(at[2], at[3])
 		}
 		if match := importable().FindStringSubmatch(w.text); match != nil {
 			name, _, _ := strings.Cut(match[1], "#")

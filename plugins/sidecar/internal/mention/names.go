@@ -11,6 +11,7 @@ var (
 	versionForm = lazy.Regexp(`(?:^|[^\w./#$<:-])v?((\d+(?:\.\d+){0,3})(?:\+|\.x)?)(\w|%|[-–,.:/]\d|-\w)?`)
 	// versionName is a name that stands right before its version.
 	versionName = lazy.Regexp("[A-Za-z@][\\w@/.-]*[*`]*(?::?[*]*\\pZ+(?:version:? +|\\(v)?|@)`?(?:>= ?|≥ ?|[v^~])?$")
+	labelEnd    = lazy.Regexp(`(:\** |\(|, |\+ )$`)
 	libraryName = lazy.Regexp(`^(@[\w.-]+/)?[A-Za-z][\w.-]{2,}(/[\w.-]+)*$`)
 )
 
@@ -33,9 +34,11 @@ func (f *finder) versions(span word) {
 	}
 }
 
-// library adds a word that may name a library. In prose, that is one that stands out: in bold, by a capital or by a hyphen.
+// library adds a word that may name a library. In prose, that is one that stands out:
+// in bold, by a capital or a hyphen, or at the head of an entry or of what follows a label.
 func (f *finder) library(w word, setting Setting) {
 	standsOut := strings.HasSuffix(f.source[:w.start], "**") || w.text != strings.ToLower(w.text) || strings.ContainsAny(w.text, "-_@")
+	standsOut = standsOut || labelEnd().MatchString(f.source[max(0, w.start-5):w.start]) || f.leads(w)
 	if (setting == InCode || standsOut) && libraryName().MatchString(w.text) {
 		f.add(w, Mention{Kind: Dependency, Setting: setting, Name: w.text})
 	}

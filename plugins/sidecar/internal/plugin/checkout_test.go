@@ -113,3 +113,29 @@ func TestATargetsNewNameGoesByItsRecipe(t *testing.T) {
 		equal(t, name, told, c.want)
 	}
 }
+
+func TestATargetThatMovesToAnIncludedFileIsNotToldOf(t *testing.T) {
+	b := newBench(t, "CLAUDE.md", "Run `make lint`.\n", "Makefile", "lint:\n\tvet\n")
+	b.scan()
+	b.put("mk/lint.mk", "lint:\n\tvet\n")
+	b.put("Makefile", "include mk/*.mk\n")
+	equal(t, "told", b.afterCommand(), "")
+}
+
+func TestADiagramsEntryIsToldOfWhenItMovesUnderItsName(t *testing.T) {
+	const diagram = "```\nui/\n├── styles.rs\n└── view.rs\n```\n"
+	b := newBench(t, "CLAUDE.md", diagram, "ui/styles.rs", "fn styles() {}\n", "ui/view.rs", "fn view() {}\n")
+	b.Commit("start")
+	b.scan()
+	b.Move("ui/styles.rs", "theme/styles.rs")
+	wantText(t, b.afterCommand(), "ui/styles.rs is now theme/styles.rs")
+}
+
+func TestARenamedMethodIsToldOfAlthoughAnotherTypeHasItsName(t *testing.T) {
+	const source = "package store\n\ntype Store struct{}\n\nfunc (Store) Close() {}\n\ntype Cursor struct{}\n\nfunc (Cursor) Close() {}\n"
+	b := newBench(t, "CLAUDE.md", "Call `Store.Close()`.\n", "store.go", source)
+	b.scan()
+	b.put("store.go", strings.Replace(source, "Close", "Shutdown", 1))
+	b.afterCommand()
+	wantText(t, b.hook("one", "Stop", ""), "Close is gone from store.go")
+}

@@ -10,6 +10,8 @@ import (
 	"plugdeck/plugins/sidecar/internal/drift"
 	"plugdeck/plugins/sidecar/internal/instructions"
 	"plugdeck/plugins/sidecar/internal/lazy"
+	"plugdeck/plugins/sidecar/internal/manifest"
+	"plugdeck/plugins/sidecar/internal/mention"
 	"plugdeck/plugins/sidecar/internal/repo"
 	"plugdeck/plugins/sidecar/internal/workspace"
 )
@@ -25,18 +27,20 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 	})
 	head = cmp.Or(head, "HEAD")
 	newName := lazy.Memo(func(name string) string { return git.MovedSince(ctx, head, name) })
-	var symbols []drift.Target
+	var movable []drift.Target // These may now be in another file.
 	for _, e := range broken {
 		b := Break{Binding: e.Binding}
-		if b.Line = lineOf(document(e.Document), e.Binding); b.Line == 0 {
+		m, isThere := mentionOf(document(e.Document), e.Binding)
+		if !isThere {
 			continue
 		}
+		b.Line = document(e.Document).LineAt(m.Start)
 		switch e.Target.Kind {
 		case drift.Path:
 			if b.Now = newName(e.Target.File); b.Now == "" {
 				b.Now = withStamp(w, git.AddedSince(ctx, head), e.Stamp)
 			}
-			if drift.IsName(e.Document, e.Reference, e.Target.File) && path.Base(e.Target.File) == path.Base(b.Now) {
+			if drift.IsName(e.Document, m, e.Target.File) && path.Base(e.Target.File) == path.Base(b.Now) {
 				continue // A bare name is as good as ever after a move.
 			}
 		case drift.InHeadings:
@@ -44,19 +48,21 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 				continue // The link's file has an entry of its own.
 			}
 		case drift.InTargets:
-			b.Now = targetWith(recipesIn(w, e.Target.File), e.Recipe)
+			if b.Now = manifest.TargetWith(recipesIn(w, e.Target.File), e.Recipe); b.Now == "" {
+				movable = append(movable, e.Target)
+			}
 		case drift.InPins:
 			content, _ := repo.ReadFile(w.Root, e.Target.File) // A file that has gone has no version.
 			b.Now = e.Target.VersionIn(content)
 		case drift.InCode, drift.InDependencies:
-			symbols = append(symbols, e.Target)
+			movable = append(movable, e.Target)
 		}
 		breaks = append(breaks, b)
 	}
 	slices.SortFunc(breaks, func(a, b Break) int {
 		return cmp.Or(cmp.Compare(a.Document, b.Document), a.Line-b.Line, cmp.Compare(a.Reference, b.Reference))
 	})
-	if symbols == nil {
+	if movable == nil {
 		return breaks, nil
 	}
 	tree, err := repo.Open(ctx, w.Root)
@@ -64,8 +70,18 @@ func explain(ctx context.Context, w *workspace.Workspace, head string, broken []
 		return nil, err
 	}
 	defer tree.Close()
-	alive := drift.Alive(ctx, tree, symbols)
+	alive := drift.Alive(ctx, tree, movable)
 	return slices.DeleteFunc(breaks, func(b Break) bool { return alive[b.Target] }), ctx.Err()
+}
+
+// recipesIn returns a digest of what each target of a manifest runs.
+func recipesIn(w *workspace.Workspace, file string) map[string]string {
+	content, _ := repo.ReadFile(w.Root, file) // A file that has gone has no targets.
+	recipes := manifest.Recipes(file, content)
+	for target, recipe := range recipes {
+		recipes[target] = workspace.Digest(recipe)[:16]
+	}
+	return recipes
 }
 
 // maxAdded is the most new files among which a renamed one is looked for.
@@ -89,17 +105,18 @@ func withStamp(w *workspace.Workspace, added []string, stamp string) (found stri
 	return found
 }
 
-// lineOf returns the line of a document that has a binding's reference and is nearest to where that was, or 0.
-func lineOf(document *instructions.File, b drift.Binding) (nearest int) {
-	distance := func(line int) int { return max(line-b.Line, b.Line-line) }
+// mentionOf returns the mention in a document that has a binding's reference and is nearest to where that was.
+func mentionOf(document *instructions.File, b drift.Binding) (nearest mention.Mention, found bool) {
+	distance := func(m mention.Mention) int {
+		return max(document.LineAt(m.Start)-b.Line, b.Line-document.LineAt(m.Start))
+	}
 	for _, m := range document.Mentions {
-		line := document.LineAt(m.Start)
 		if strings.TrimPrefix(m.Text, "@") != strings.TrimPrefix(b.Reference, "@") || document.Exempts(m.Start) {
 			continue
 		}
-		if nearest == 0 || distance(line) < distance(nearest) {
-			nearest = line
+		if !found || distance(m) < distance(nearest) {
+			nearest, found = m, true
 		}
 	}
-	return nearest
+	return nearest, found
 }

@@ -1,21 +1,17 @@
-package watch
+package manifest
 
 import (
 	"cmp"
 	"strings"
 	"unicode"
 
-	"plugdeck/plugins/sidecar/internal/manifest"
 	"plugdeck/plugins/sidecar/internal/markdown"
-	"plugdeck/plugins/sidecar/internal/repo"
-	"plugdeck/plugins/sidecar/internal/workspace"
 )
 
-// recipesIn returns a digest of what each target of a manifest runs. A rename keeps that.
+// Recipes returns what each target of a manifest runs. A rename keeps that.
 // Targets that run nothing, or the same as another, are left out.
-func recipesIn(w *workspace.Workspace, file string) map[string]string {
-	content, _ := repo.ReadFile(w.Root, file) // A file that has gone has no targets.
-	m := manifest.Parse(file, content)
+func Recipes(file, content string) map[string]string {
+	m := Parse(file, content)
 	lines := strings.Split(markdown.NormalizeNewlines(content), "\n")
 	recipes, owners := map[string]string{}, map[string]string{}
 	for _, target := range m.Targets {
@@ -26,7 +22,7 @@ func recipesIn(w *workspace.Workspace, file string) map[string]string {
 			delete(recipes, owner)
 			continue
 		}
-		owners[recipe], recipes[target] = target, workspace.Digest(recipe)[:16]
+		owners[recipe], recipes[target] = target, recipe
 	}
 	return recipes
 }
@@ -47,8 +43,8 @@ func recipeOf(lines []string, target string) string {
 	return recipe
 }
 
-// targetWith returns the target that has a recipe, or nothing.
-func targetWith(recipes map[string]string, recipe string) string {
+// TargetWith returns the target that has a recipe, or nothing.
+func TargetWith(recipes map[string]string, recipe string) string {
 	for target, own := range recipes {
 		if own == recipe {
 			return target
