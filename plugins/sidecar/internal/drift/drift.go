@@ -110,6 +110,7 @@ type checker struct {
 	declarations     func(version) map[string]declarations.Kind
 	anchors          func(file string) map[string]bool
 	holder           func(name) string
+	filesOfType      func(owner string) []string
 	isExtension      func(string) bool
 	exists           func(name string) bool
 	endingIn         func(name string) []string
@@ -131,6 +132,7 @@ func newChecker(ctx context.Context, tree *repo.Tree, manifests []*manifest.Mani
 	c.manifest = lazy.Memo(func(v version) *manifest.Manifest { return manifest.Parse(v.file, c.read(v)) })
 	c.declarations = lazy.Memo(func(v version) map[string]declarations.Kind { return declaredIn(v.file, c.read(v)) })
 	c.anchors = lazy.Memo(func(file string) map[string]bool { return anchorsIn(c.read(version{file: file})) })
+	c.filesOfType = lazy.Memo(c.findFilesOfType)
 	c.holder, c.isExtension = lazy.Memo(c.findHolder), lazy.Memo(c.findExtension)
 	c.exists = lazy.Memo(tree.Exists)
 	c.endingIn = lazy.Memo(c.findEndingIn)

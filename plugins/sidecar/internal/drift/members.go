@@ -28,8 +28,8 @@ func (c *checker) declarer(n name) string {
 	return ""
 }
 
-// filesOfType returns the files that may declare a type's members: those that name it, in a folder that defines it.
-func (c *checker) filesOfType(owner string) (files []string) {
+// findFilesOfType returns the files that may declare a type's members: those that name it, in a folder that defines it.
+func (c *checker) findFilesOfType(owner string) (files []string) {
 	folders := map[string]bool{}
 	for _, hit := range c.now[owner] {
 		if !repo.IsTest(hit.File) && c.defines(hit, owner) {
@@ -47,14 +47,14 @@ func (c *checker) filesOfType(owner string) (files []string) {
 // member binds a name such as Store.Close to its declaration in that type, although other types have a Close too.
 // It has no answer for a name that the type never declared, such as an inherited one.
 func (c *checker) member(r reference, n name) (a answer, isBound bool) {
-	files := c.filesOfType(n.owner)
-	if n.isArgument || len(files) == 0 {
+	isOfType := !n.isArgument && n.owner != strings.ToLower(n.owner)
+	if !isOfType || len(c.filesOfType(n.owner)) == 0 {
 		return answer{}, false
 	} else if file := c.declarer(n); file != "" {
 		return holds(n.memberIn(file)), true
 	}
 	then, at := bind(c, r, func(at *repo.Commit) []string {
-		return filter(files, func(file string) bool { return c.declaredAt(at, file, n.asMember()) })
+		return filter(c.filesOfType(n.owner), func(file string) bool { return c.declaredAt(at, file, n.asMember()) })
 	})
 	if at == nil {
 		return answer{}, false

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"plugdeck/internal/bom"
@@ -26,6 +27,8 @@ type origin struct {
 type passage struct {
 	commit *repo.Commit
 	text   string
+	// words is [wordsOf] the text.
+	words func() string
 }
 
 // wordsOf leaves out markup and spacing, so that a sentence is the same when it is wrapped again or put in a table.
@@ -48,7 +51,8 @@ func (c *checker) readAdditions(document string) (passages []passage) {
 		for paragraph := range strings.SplitSeq(markdown.NormalizeNewlines(bom.Decode(string(content))), "\n\n") {
 			if !seen[paragraph] {
 				paragraph = strings.Clone(paragraph)
-				seen[paragraph], passages = true, append(passages, passage{commits[id], paragraph})
+				seen[paragraph] = true
+				passages = append(passages, passage{commits[id], paragraph, sync.OnceValue(func() string { return wordsOf(paragraph) })})
 			}
 		}
 	})
@@ -120,7 +124,7 @@ func (c *checker) findOrigin(r reference) origin {
 		if o.first.Includes(p.commit) {
 			o.first = p.commit
 		}
-		if o.phrase.Includes(p.commit) && strings.Contains(wordsOf(p.text), phrase) {
+		if o.phrase.Includes(p.commit) && strings.Contains(p.words(), phrase) {
 			o.phrase = p.commit
 		}
 	}
