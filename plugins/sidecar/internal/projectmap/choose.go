@@ -14,9 +14,14 @@ import (
 // node is a folder of the project, with what decides whether it gets a row.
 type node struct {
 	*Folder
-	parent *node
+	parent   *node
+	children []*node
 	// weight is the bytes of source at and below it, and own those directly in it.
 	weight, own int64
+	// code and ownCode are the parts of those that are the project's own code, and no test, example or document.
+	code, ownCode int64
+	// packaged is the code of a package, less that of the packages in it.
+	packaged int64
 	// sources are the source files at and below it, with their sizes.
 	sources []source
 	// family describes the folders in it that are alike, and isMember says that it is one of its parent's.
@@ -38,9 +43,9 @@ const (
 
 var generatedName = lazy.Regexp(`(?i)[._-](pb|pb2|gen|generated|min|d)\.\w+$|(^|/)(gen|generated|dist|zz_generated[^/]*)(/|$)`)
 
-var asideName = lazy.Regexp(`(?i)\.stor(y|ies)\.\w+$|(^|/)(\.storybook|benches|benchmarks?)(/|$)`)
+var asideName = lazy.Regexp(`(?i)\.stor(y|ies)\.\w+$|(^|/)(\.storybook|benches|benchmarks?|demos?|samples)(/|$)`)
 
-// isAside reports whether a file or folder only exercises the project: a test, an example, a benchmark or a component's story.
+// isAside reports whether a file or folder only exercises the project: a test, an example, a demo, a benchmark or a component's story.
 func isAside(name string) bool { return repo.IsTest(name) || asideName().MatchString(name) }
 
 // A script of at least minBundle bytes whose lines average more than maxLine was built, and not written.
@@ -57,6 +62,10 @@ func isBundle(tree *repo.Tree, file string, size int64) bool {
 	return len(content) > maxLine*(strings.Count(content, "\n")+1)
 }
 
+func isLight(file string) bool {
+	return repo.IsProse(file) || isAside(file) || generatedName().MatchString(file)
+}
+
 func weigh(tree *repo.Tree, file string) int64 {
 	if !repo.IsCode(file) && !repo.IsProse(file) {
 		return 0
@@ -66,7 +75,7 @@ func weigh(tree *repo.Tree, file string) int64 {
 		return 0
 	}
 	size := min(info.Size(), maxWeight) + asideDivisor // An empty file still weighs something.
-	if repo.IsProse(file) || isAside(file) || generatedName().MatchString(file) {
+	if isLight(file) {
 		return size / asideDivisor
 	}
 	return size
@@ -79,7 +88,9 @@ func folders(tree *repo.Tree, claudeDir string) map[string]*node {
 	nodeOf = func(dir string) *node {
 		if nodes[dir] == nil {
 			parent := nodeOf(path.Dir(dir))
-			parent.Dirs, nodes[dir] = append(parent.Dirs, path.Base(dir)), &node{Folder: &Folder{Path: dir}, parent: parent}
+			nodes[dir] = &node{Folder: &Folder{Path: dir}, parent: parent}
+			parent.Dirs = append(parent.Dirs, path.Base(dir))
+			parent.children = append(parent.children, nodes[dir])
 		}
 		return nodes[dir]
 	}
@@ -87,20 +98,37 @@ func folders(tree *repo.Tree, claudeDir string) map[string]*node {
 		if !Mapped(file) || repo.Below(file, claudeDir) || repo.Sensitive(file) {
 			continue
 		}
-		n, weight := nodeOf(path.Dir(file)), weigh(tree, file)
-		n.Files, n.own = append(n.Files, path.Base(file)), n.own+weight
-		for ; n != nil && weight > 0; n = n.parent {
-			n.weight += weight
-			if tree.Shareable(file) {
-				n.sources = append(n.sources, source{file, weight})
-			}
-		}
+		nodeOf(path.Dir(file)).add(tree, file)
 	}
+	for _, n := range nodes {
+		n.nearestPackage().packaged += n.ownCode
+	}
+	joinSideProjects(nodes)
 	return nodes
 }
 
+// add counts a file in its folder, and in those above.
+func (n *node) add(tree *repo.Tree, file string) {
+	weight := weigh(tree, file)
+	code := weight
+	if isLight(file) {
+		code = 0
+	}
+	n.Files = append(n.Files, path.Base(file))
+	n.own += weight
+	n.ownCode += code
+	for above := n; above != nil && weight > 0; above = above.parent {
+		above.weight += weight
+		above.code += code
+		if tree.Shareable(file) {
+			above.sources = append(above.sources, source{file, weight})
+		}
+	}
+}
+
 // deservesRow reports whether a folder says something that other rows do not. Tests, examples and documents
-// get a row only at the top. A folder with hardly any source of its own is passed through, unless it is a package.
+// get a row only at the top. A folder with hardly any source of its own is passed through,
+// unless it is a package or a program starts in it.
 func (n *node) deservesRow() bool {
 	isAtTop := n.parent.parent == nil
 	switch {
@@ -116,6 +144,8 @@ func (n *node) deservesRow() bool {
 		return true
 	case sourceFolder(path.Base(n.Path)) && !isAtTop && n.isBulkOfPackage():
 		return false // The package's row speaks for it.
+	case slices.ContainsFunc(n.Files, entryFile):
+		return true
 	}
 	return n.isPackage() || 20*n.own > n.weight || n.own > maxWeight/4
 }
@@ -156,6 +186,9 @@ func (f *Folder) readme() string {
 	return ""
 }
 
+// minPages is how many documents make a folder one of documents.
+const minPages = 3
+
 // isMostlyProse goes by size, as it was before documents were made to weigh less.
 func (n *node) isMostlyProse() bool {
 	var prose int64
@@ -166,6 +199,11 @@ func (n *node) isMostlyProse() bool {
 	}
 	if isAside(n.Path) {
 		return prose > 2*(n.weight-prose) // The code here was made to weigh less too.
+	}
+	// The scripts of a site, below its pages, do not make it code.
+	pages := slices.DeleteFunc(slices.Clone(n.Files), func(name string) bool { return !repo.IsProse(name) })
+	if len(pages) >= minPages && n.ownCode == 0 && !n.hasManifest() {
+		return prose*asideDivisor > n.weight-prose
 	}
 	return prose*asideDivisor > 2*(n.weight-prose)
 }

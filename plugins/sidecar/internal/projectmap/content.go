@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -23,27 +23,13 @@ import (
 	"plugdeck/sdk/fit"
 )
 
-const (
-	// maxParsed is how many of a folder's files are read for their declarations, the heaviest first.
-	maxParsed = 30
-	// namesShown is how many declarations describe a folder.
-	namesShown = 4
-)
-
-// conventional are the names that every program has.
-var conventional = lazy.Set("main Main init default setup Props Options Result Error Meta Command Migration")
-
-// candidate is a declaration that may describe its folder.
-type candidate struct {
-	declarations.Declaration
-	file  string
-	score float64
-}
+// namesShown is how many declarations describe a folder.
+const namesShown = 4
 
 // describer describes folders by their content.
 type describer struct {
 	tree     *repo.Tree
-	declared func(file string) []candidate
+	declared func(file string) parsed
 	// users has the files that hold each candidate's name, and declarers how many files declare it.
 	users     map[string][]repo.Hit
 	declarers map[string]int
@@ -55,43 +41,83 @@ func newDescriber(tree *repo.Tree) *describer {
 	return d
 }
 
-// describeByContent gives the folders that say nothing of themselves a sentence from what they hold. The root comes first in all.
-func (d *describer) describeByContent(ctx context.Context, all []*node) {
-	silent := slices.DeleteFunc(slices.Clone(all), func(n *node) bool { return n.Annotation != "" })
-	// The top folder has no row, so where it holds much of the source, the project's own line names that.
+// minWords is the fewest words of a sentence that says enough by itself. “Web routes” only repeats a path.
+const minWords = 5
+
+// describeByContent adds what they hold to the folders that say little or nothing of themselves, and to the core.
+// The root comes first in all. It returns the sentence of the code that lies in the root itself, if that is a tenth of the source.
+func (d *describer) describeByContent(ctx context.Context, all []*node) (top string) {
 	root := all[0]
-	isCore := root.Annotation != "" && 10*root.own > root.weight && !root.isMostlyProse()
-	// Tests are described by what they use, so the other folders' declarations are wanted too.
-	wanted := silent
-	if isCore || slices.ContainsFunc(silent, isTests) {
-		wanted = all
-	}
 	var everything []candidate
-	for _, n := range wanted {
+	for _, n := range all {
 		everything = append(everything, d.candidates(n)...)
 	}
 	d.users = d.tree.Search(ctx, slices.Collect(maps.Keys(d.declarers)))
-	if isCore {
-		if names, isDefined := strings.CutPrefix(d.describeCode(root), "Defines "); isDefined {
-			root.Annotation = strings.TrimSuffix(root.Annotation, ".") + ". The top folder defines " + names
+	for _, n := range all[1:] {
+		saysLittle := len(strings.Fields(n.Annotation)) < minWords || n.IsCore
+		if n.Annotation == "" {
+			n.Annotation = d.describe(n, everything)
+		} else if saysLittle && n.family == "" && n.isCode() {
+			n.Annotation = joinSentences(n.Annotation, cmp.Or(describeParts(n), d.describeFurther(n)))
 		}
 	}
-	for _, n := range silent {
-		if isTests(n) {
-			n.Annotation = d.describeTests(n, everything)
-		} else if !scriptFolder(n.Path) {
-			n.Annotation = d.describeCode(n)
-		}
-		if documents := d.describeDocuments(n); documents != "" && (n.Annotation == "" || n.isMostlyProse()) {
-			n.Annotation = documents
-		}
+	if 10*root.own > root.weight && 10*root.ownCode > root.code {
+		top = defines(d.mainDeclarations(root))
 	}
+	if root.Annotation == "" && (top == "" || root.hasManifest()) {
+		root.Annotation = d.describe(root, everything)
+	}
+	return top
+}
+
+// describeFurther names a folder's main declarations, unless what it says of itself has them all.
+func (d *describer) describeFurther(n *node) string {
+	names := slices.DeleteFunc(d.mainDeclarations(n), isMinor)
+	if !slices.ContainsFunc(names, func(c candidate) bool { return repo.IndexWord(n.Annotation, c.Name) < 0 }) {
+		return ""
+	}
+	return defines(names)
+}
+
+func (d *describer) describe(n *node, everything []candidate) (sentence string) {
+	if isTests(n) {
+		sentence = d.describeTests(n, everything)
+	} else if parts := describeParts(n); parts != "" && n.parent != nil && !n.isPackage() {
+		sentence = parts
+	} else if !scriptFolder(n.Path) {
+		sentence = d.describeCode(n)
+	}
+	if sentence == "" || n.isMostlyProse() {
+		return cmp.Or(d.describeDocuments(n), sentence)
+	}
+	return sentence
+}
+
+// joinSentences puts one sentence after another. Either may be empty.
+func joinSentences(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	if last, _ := utf8.DecodeLastRuneInString(first); !strings.ContainsRune(".!?…。", last) {
+		first += "."
+	}
+	return first + " " + second
+}
+
+func defines(names []candidate) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "Defines " + listOf(names) + "."
 }
 
 // scriptFolder holds programs that nothing else uses, so its files' names say more than their declarations.
 var scriptFolder = lazy.Set("scripts script bin hack")
 
 func isTests(n *node) bool { return isAside(n.Path) }
+
+// isCode reports whether a folder is best described by what it declares.
+func (n *node) isCode() bool { return !isTests(n) && !scriptFolder(n.Path) && !n.isMostlyProse() }
 
 // heaviest returns at most limit of the files that stand for a folder and pass a test: its own if those are a good part of it.
 func (n *node) heaviest(limit int, passes func(file string) bool) []source {
@@ -110,177 +136,13 @@ func (n *node) heaviest(limit int, passes func(file string) bool) []source {
 	return sources[:min(len(sources), limit)]
 }
 
-// component is the extension of a file that is one component, named like the file.
-var component = lazy.Set(".vue .svelte .astro")
-
-// isWritten reports whether a file is the project's own source, in a language whose declarations can be read.
-func isWritten(file string) bool {
-	return (declarations.Supported(file) || component(path.Ext(file))) && !isAside(file) && !generatedName().MatchString(file)
-}
-
-func (d *describer) parse(file string) (found []candidate) {
-	if name := repo.Stem(path.Base(file)); component(path.Ext(file)) {
-		if !unicode.IsUpper([]rune(name + " ")[0]) {
-			return nil // It is a page that is named for its route.
-		}
-		d.declarers[name]++
-		return []candidate{{Declaration: declarations.Declaration{Name: name, Kind: declarations.Type, Public: true}, file: file}}
-	}
-	content, _ := d.tree.Read(file) // A file that cannot be read declares nothing.
-	seen := map[string]bool{}
-	for _, declaration := range declarations.Extract(file, []byte(content)) {
-		isMain := declaration.Kind == declarations.Type || declaration.Kind == declarations.Function ||
-			declaration.Kind == declarations.Module && path.Ext(file) == ".rb" // Ruby's mixins stand where other languages have types.
-		isValue := declaration.Kind == declarations.Constant || declaration.Kind == declarations.Variable
-		isExportedValue := isValue && declaration.Public && declaration.Owner == "" && declaration.Name != strings.ToLower(declaration.Name)
-		// Every file of a Ruby folder opens the modules that its path spells.
-		isNamespace := declaration.Kind == declarations.Module && strings.Contains(plain("/"+file), "/"+plain(declaration.Name)+"/")
-		isTelling := len(declaration.Name) > 3 && !conventional(declaration.Name) && !isNamespace
-		if (isMain || isExportedValue) && isTelling && !seen[declaration.Name] {
-			found = append(found, candidate{Declaration: declaration, file: file})
-			seen[declaration.Name] = true
-			d.declarers[declaration.Name]++
-		}
-	}
-	return found
-}
-
-func (d *describer) candidates(n *node) (found []candidate) {
-	if isTests(n) {
-		return nil
-	}
-	for _, s := range n.heaviest(maxParsed, isWritten) {
-		found = append(found, d.declared(s.file)...)
-	}
-	return found
-}
-
-// prominence is how much a declaration's form says of a folder. A name that is one plain word is in many
-// files by chance, unless it is the folder's own, and one that several files declare says little of any.
-func (d *describer) prominence(c candidate, folder string) float64 {
-	prominence := 1.0
-	for _, factor := range []struct {
-		applies bool
-		by      float64
-	}{
-		{!mention.IsIdentifier(c.Name), 0.3}, {!c.Public, 0.3}, {c.Kind == declarations.Type, 1.3},
-		{c.Kind == declarations.Constant || c.Kind == declarations.Variable, 0.5}, {isNamesake(c), 2}, {echoes(c, folder), 2.5},
-	} {
-		if factor.applies {
-			prominence *= factor.by
-		}
-	}
-	if c.Kind == declarations.Type && plain(c.Name) == plain(path.Base(folder)) {
-		return prominence // It is what the folder is for, however many others have one.
-	}
-	return prominence / float64(d.declarers[c.Name])
-}
-
-// echoes reports whether a declaration's name has that of a folder in it.
-func echoes(c candidate, folder string) bool {
-	return strings.Contains(plain(c.Name), strings.TrimSuffix(plain(path.Base(folder)), "s"))
-}
-
-func plain(name string) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
-}
-
-// best returns the candidates that other files use most. worth says how much one such file counts.
-func (d *describer) best(n *node, all []candidate, worth func(user string) float64) (best []candidate) {
-	for _, c := range all {
-		uses := 0.0
-		for _, hit := range d.users[c.Name] {
-			if len(hit.Lines) > 0 && hit.File != c.file && sameLanguage(hit.File, c.file) {
-				uses += worth(hit.File)
-			}
-		}
-		// What a framework finds by itself, such as a page, has no users, and is named like its file.
-		if isNamesake(c) && !isTests(n) {
-			uses += 0.25
-		}
-		c.score = math.Sqrt(uses) * d.prominence(c, n.Path)
-		if uses > 0 {
-			best = append(best, c)
-		}
-	}
-	// Functions with names such as find, values that stand for errors, and private helpers, speak for a folder only if nothing else does.
-	best = preferWithout(best, func(c candidate) bool { return c.Kind == declarations.Function && !mention.IsIdentifier(c.Name) })
-	best = preferWithout(best, func(c candidate) bool { return c.Kind == declarations.Variable && strings.HasPrefix(c.Name, "Err") })
-	best = preferWithout(best, func(c candidate) bool { return !c.Public })
-	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.Name, b.Name)) })
-	// One declaration of each file goes first, so that a folder is not described by one file of helpers.
-	names, files := map[string]bool{}, map[string]bool{}
-	var first, rest []candidate
-	for _, c := range best {
-		if !names[c.Name] && !files[c.file] {
-			first = append(first, c)
-		} else if !names[c.Name] {
-			rest = append(rest, c)
-		}
-		names[c.Name], files[c.file] = true, true
-	}
-	best = slices.Concat(first, rest)
-	return best[:min(len(best), namesShown)]
-}
-
-// preferWithout returns the candidates that are not minor, or all if none would be left.
-func preferWithout(all []candidate, isMinor func(candidate) bool) []candidate {
-	if major := slices.DeleteFunc(slices.Clone(all), isMinor); len(major) > 0 {
-		return major
-	}
-	return all
-}
-
-// isNamesake reports whether a declaration has the name of its file, which makes it what that file is for.
-func isNamesake(c candidate) bool { return plain(c.Name) == plain(repo.Stem(path.Base(c.file))) }
-
-func sameLanguage(a, b string) bool {
-	family := func(file string) string {
-		switch extension := path.Ext(file); extension {
-		case ".tsx", ".js", ".jsx", ".mjs", ".vue", ".svelte":
-			return ".ts"
-		case ".h", ".hpp", ".cc", ".cpp":
-			return ".c"
-		case ".kt":
-			return ".java"
-		default:
-			return extension
-		}
-	}
-	return family(a) == family(b)
-}
-
-var languageNames = map[string]string{
-	".go": "Go", ".ts": "TypeScript", ".tsx": "TypeScript", ".js": "JavaScript", ".jsx": "JavaScript", ".vue": "Vue", ".svelte": "Svelte",
-	".astro": "Astro", ".py": "Python", ".rs": "Rust", ".rb": "Ruby", ".java": "Java", ".kt": "Kotlin", ".swift": "Swift", ".cs": "C#",
-	".php": "PHP", ".ex": "Elixir", ".dart": "Dart",
-}
-
-// language returns the language of over half of a folder's source, or nothing.
-func (n *node) language() string {
-	weights := map[string]int64{}
-	for _, s := range n.sources {
-		name := languageNames[path.Ext(s.file)]
-		weights[name] += s.size
-		if 2*weights[name] > n.weight {
-			return name
-		}
-	}
-	return ""
-}
-
-// describeCode names the declarations that the rest of the code uses most, with what one says of itself.
+// describeCode names a folder's main declarations, with what one says of itself.
 func (d *describer) describeCode(n *node) string {
-	best := d.best(n, d.candidates(n), func(user string) float64 {
-		if isAside(user) || repo.Below(user, n.Path) {
-			return 0.25
-		}
-		return 1
-	})
+	best := d.mainDeclarations(n)
 	if len(best) == 0 {
 		return ""
 	}
-	sentence := "Defines " + listOf(best) + "."
+	sentence := defines(best)
 	if language := n.language(); n.parent != nil && n.hasManifest() && language != "" {
 		sentence = "A package in " + language + " that defines " + listOf(best) + "."
 	}
@@ -316,18 +178,23 @@ func (d *describer) describeTests(n *node, all []candidate) string {
 	if isExamples && len(n.Dirs) > namesShown {
 		return shorten(fmt.Sprintf("%d examples, such as %s.", len(n.Dirs), english.WordSeries(n.Dirs[:namesShown], "and")), maxSentence)
 	}
-	isUsedHere := func(c candidate) bool {
-		return mention.IsIdentifier(c.Name) && slices.ContainsFunc(d.users[c.Name], func(hit repo.Hit) bool {
-			return repo.Below(hit.File, n.Path) && sameLanguage(hit.File, c.file)
+	score := func(c candidate) float64 {
+		uses := d.uses(c, func(user string) float64 {
+			if repo.Below(user, n.Path) {
+				return 1
+			}
+			return 0
 		})
+		return uses * d.prominence(c, n.Path)
 	}
-	used := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !isUsedHere(c) })
-	best := d.best(n, used, func(user string) float64 {
-		if repo.Below(user, n.Path) {
-			return 1
+	// A name that is one plain word may be there by chance, so those count only as types, several of them, where no other is used.
+	best := leaders(slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !mention.IsIdentifier(c.Name) }), score)
+	if len(best) == 0 {
+		types := leaders(slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.Kind != declarations.Type }), score)
+		if len(types) == namesShown {
+			best = types
 		}
-		return 0
-	})
+	}
 	if len(best) == 0 {
 		return ""
 	} else if isExamples {

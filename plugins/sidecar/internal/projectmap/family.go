@@ -15,6 +15,8 @@ import (
 const (
 	// minFamily is the fewest folders that make a family.
 	minFamily = 5
+	// membersNamed is how many members its row names.
+	membersNamed = 3
 	// minShared is the fewest names that its members have in common. One, such as Config, is chance.
 	minShared = 2
 	// filesCompared is how many of a folder's files are read to see whether it is like its siblings.
@@ -37,14 +39,20 @@ func (d *describer) joinFamilies(nodes map[string]*node) {
 		if len(members) < minFamily {
 			continue
 		}
-		slices.SortFunc(members, func(a, b *node) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.Path, b.Path)) })
-		var names []string
-		for _, member := range members {
-			member.isMember, names = true, append(names, path.Base(member.Path))
-		}
 		parent.family = fmt.Sprintf("%d folders, such as %s, that each define %s.",
-			len(members), english.WordSeries(names[:3], "and"), english.WordSeries(shared, "and"))
+			len(members), enrol(members), english.WordSeries(shared, "and"))
 	}
+}
+
+// enrol makes some folders the members of a family, and names the heaviest of them.
+func enrol(members []*node) string {
+	slices.SortFunc(members, func(a, b *node) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.Path, b.Path)) })
+	var names []string
+	for _, member := range members {
+		member.isMember = true
+		names = append(names, path.Base(member.Path))
+	}
+	return english.WordSeries(names[:membersNamed], "and")
 }
 
 // alike returns the names that two thirds of some folders declare, the commonest first, and the folders that declare them.
@@ -52,7 +60,7 @@ func (d *describer) alike(folders []*node) (members []*node, shared []string) {
 	declarers := map[string][]*node{}
 	for _, n := range folders {
 		for _, s := range n.heaviest(filesCompared, isWritten) {
-			for _, c := range d.declared(s.file) {
+			for _, c := range d.declared(s.file).candidates {
 				isMain := c.Public && (c.Kind == declarations.Type || c.Kind == declarations.Function)
 				if isMain && !slices.Contains(declarers[c.Name], n) {
 					declarers[c.Name] = append(declarers[c.Name], n)

@@ -46,7 +46,7 @@ func shorten(text string, size int) string {
 }
 
 // giveHints finds what each folder says of itself. A sentence that unrelated folders share describes none of them,
-// and one that a folder shares with those in it is that folder's alone. The root comes first in all.
+// and one that a folder shares with those in it is that folder's alone, as the project's is the root's. The root comes first in all.
 func giveHints(tree *repo.Tree, manifests []*manifest.Manifest, all []*node) {
 	root := all[0]
 	title := titleOf(readText(tree, root.readme()))
@@ -58,14 +58,6 @@ func giveHints(tree *repo.Tree, manifests []*manifest.Manifest, all []*node) {
 			sayers[sentence] = append(sayers[sentence], n)
 		}
 	}
-	for n, sentences := range said {
-		isOwn := func(sentence string) bool {
-			return !slices.ContainsFunc(sayers[sentence], func(other *node) bool { return !repo.Below(other.Path, n.Path) })
-		}
-		if i := slices.IndexFunc(sentences, isOwn); i >= 0 {
-			n.Hint = sentences[i]
-		}
-	}
 	own := hints(tree, manifests, root.Folder, names...)
 	// A project that says nothing at its top is described by the package that has its name.
 	for _, m := range manifests {
@@ -75,6 +67,20 @@ func giveHints(tree *repo.Tree, manifests []*manifest.Manifest, all []*node) {
 		}
 	}
 	root.Hint = cmp.Or(own...)
+	for n, sentences := range said {
+		isOwn := func(sentence string) bool {
+			isShared := slices.ContainsFunc(sayers[sentence], func(other *node) bool { return !repo.Below(other.Path, n.Path) })
+			return !isShared && !repeats(sentence, root.Hint)
+		}
+		if i := slices.IndexFunc(sentences, isOwn); i >= 0 {
+			n.Hint = sentences[i]
+		}
+	}
+}
+
+// repeats reports whether a sentence has the whole of another in it.
+func repeats(sentence, other string) bool {
+	return other != "" && strings.Contains(strings.ToLower(sentence), strings.ToLower(strings.TrimRight(other, ".!")))
 }
 
 // readText returns nothing for a file that cannot be read, or may not be shown.
@@ -104,10 +110,10 @@ func hints(tree *repo.Tree, manifests []*manifest.Manifest, f *Folder, names ...
 	case f.Path == ".":
 		texts = append(texts, opening(read(f.readme()), names), packageComment(f, read))
 	default:
-		texts = append(texts, packageComment(f, read), opening(read(f.readme()), names))
+		texts = append(texts, packageComment(f, read), opening(read(f.readme()), names), commentBeside(f, read))
 	}
 	for _, text := range texts {
-		if sentence := wholeSentence(text); isInWords(sentence) {
+		if sentence := wholeSentence(text); isInWords(sentence) && !aboutItself().MatchString(sentence) {
 			sentences = append(sentences, sentence)
 		}
 	}
@@ -133,6 +139,27 @@ func packageComment(f *Folder, read func(name string) string) string {
 	return ""
 }
 
+// commentBeside returns the documentation of the module whose parts a folder holds, in the languages
+// that keep that module in a file beside the folder: server.ex for server/.
+func commentBeside(f *Folder, read func(name string) string) string {
+	name := path.Base(f.Path)
+	for _, extension := range []string{".ex", ".rb", ".rs"} {
+		file := name + extension
+		for _, d := range declarations.Extract(file, []byte(read("../"+file))) {
+			isModule := d.Kind == declarations.Module || d.Kind == declarations.Type && extension != ".rs"
+			if isModule && plain(d.Name) == plain(name) && !legal().MatchString(Sentence(d.Comment)) {
+				return firstParagraph(d.Comment)
+			}
+		}
+	}
+	return ""
+}
+
+func firstParagraph(comment string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimLeft(comment, "# "), "\n\n")
+	return paragraph
+}
+
 // isInWords reports whether a comment says something, as a bare title or a banner drawn in signs does not.
 func isInWords(comment string) bool {
 	signs := strings.Map(func(r rune) rune {
@@ -156,8 +183,11 @@ func moduleComment(name, source string) string {
 	if len(found) == 0 || found[0].Kind != declarations.Module {
 		return ""
 	}
-	paragraph, _, _ := strings.Cut(strings.TrimLeft(found[0].Comment, "# "), "\n\n")
-	return paragraph
+	// Rust's `mod x;` is a part of the file's module, and its comment is that part's.
+	if path.Ext(name) == ".rs" && found[0].Signature != "" {
+		return ""
+	}
+	return firstParagraph(found[0].Comment)
 }
 
 const noSource = "Holds no source files."

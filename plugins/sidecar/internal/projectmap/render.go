@@ -28,7 +28,7 @@ func (m *Map) Render(stamp Stamp) string {
 	fmt.Fprintf(&out, "%s\n> %s — %s\n> Generated: %s\n\n## Structure\n\n", Heading, m.Type, m.Folders[0].Annotation,
 		stamp.Time.UTC().Format(time.RFC3339))
 	var above []string
-	for _, f := range m.Folders[1:] {
+	for _, f := range m.Rows() {
 		for len(above) > 0 && !strings.HasPrefix(f.Path, above[len(above)-1]) {
 			above = above[:len(above)-1]
 		}

@@ -31,6 +31,10 @@ type Folder struct {
 	Share float64
 	// HasManifest says that it is a package that is built by itself.
 	HasManifest bool
+	// IsCore says that it is the main package, or else the deepest folder of the map with most of the code.
+	IsCore bool
+	// IsList says that nothing could be said of it but the names of its files.
+	IsList bool
 }
 
 // Key is the SHA-256 of all that a folder's annotation rests on.
@@ -44,6 +48,8 @@ type Map struct {
 	Type        string
 	Folders     []*Folder
 	EntryPoints []string
+	// Top is the row of the package that lies in the root itself, or nil.
+	Top *Folder
 	// Omitted is how many folders with source have no row, if a higher limit could give some of them one.
 	Omitted int
 }
@@ -65,18 +71,24 @@ func Mapped(file string) bool {
 
 // Survey describes at most limit folders, those with the most source. depth, unless it is 0, is how deep they may lie.
 func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest, claudeDir string, depth, limit int) *Map {
+	manifests = withoutSideManifests(tree, manifests)
 	nodes := folders(tree, claudeDir)
+	root := nodes["."]
 	d := newDescriber(tree)
 	d.joinFamilies(nodes)
 	ranked := choose(nodes, depth)
 	// Some spare folders are described too, to take the place of those of which nothing can be said.
-	described := append([]*node{nodes["."]}, ranked[:min(len(ranked), limit+limit/2)]...)
+	described := append([]*node{root}, ranked[:min(len(ranked), 2*limit)]...)
 	giveHints(tree, manifests, described)
+	markCore(described)
+	beyond := len(ranked) - (len(described) - 1)
+	described = withoutDetails(described, nodes)
 	for _, n := range described {
 		if i := slices.IndexFunc(n.Files, entryFile); i >= 0 {
 			n.Entry = n.Files[i]
 		}
-		n.Share, n.HasManifest = float64(n.weight)/float64(max(1, nodes["."].weight)), n.hasManifest()
+		n.Share = float64(n.weight) / float64(max(1, root.weight))
+		n.HasManifest = n.hasManifest()
 		n.Annotation = Sentence(n.Hint)
 		if n.family != "" && n.Hint != "" {
 			n.Annotation = strings.TrimSuffix(n.Annotation, ".") + ". It has " + n.family
@@ -84,15 +96,41 @@ func Survey(ctx context.Context, tree *repo.Tree, manifests []*manifest.Manifest
 			n.Annotation = n.family
 		}
 	}
-	d.describeByContent(ctx, described)
-	nodes["."].Annotation = cmp.Or(nodes["."].Annotation, inventory(nodes["."].Folder))
-	m := &Map{Type: projectType(manifests), EntryPoints: EntryPoints(tree)}
-	m.Folders = append([]*Folder{nodes["."].Folder}, rows(described[1:], limit)...)
-	if len(ranked) > limit {
+	m := &Map{Type: projectType(tree, manifests), EntryPoints: entryPoints(tree, nodes)}
+	m.describeTop(root, d.describeByContent(ctx, described))
+	if m.Top != nil {
+		limit--
+	}
+	m.Folders = append([]*Folder{root.Folder}, rows(described[1:], limit)...)
+	for _, f := range m.Rows() {
+		if f.IsCore {
+			f.Annotation = joinSentences(coreSentence(f), f.Annotation)
+		}
+	}
+	if len(described)-1+beyond > limit {
 		m.Omitted = len(ranked) - (len(m.Folders) - 1)
 	}
 	slices.SortFunc(m.Folders[1:], func(a, b *Folder) int { return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/")) })
 	return m
+}
+
+// describeTop gives the code in the root a row if it is a package. Loose files there are named in the project's own line.
+func (m *Map) describeTop(root *node, defined string) {
+	if defined != "" && root.hasManifest() {
+		share := float64(root.own) / float64(root.weight)
+		m.Top = &Folder{Path: ".", Entry: root.Entry, Annotation: defined, Share: share, HasManifest: true, IsCore: root.IsCore}
+	} else if defined != "" {
+		root.Annotation = joinSentences(root.Annotation, "The top folder defines"+strings.TrimPrefix(defined, "Defines"))
+	}
+	root.Annotation = cmp.Or(root.Annotation, inventory(root.Folder))
+}
+
+// Rows returns the folders that have a row, in order.
+func (m *Map) Rows() []*Folder {
+	if m.Top == nil {
+		return m.Folders[1:]
+	}
+	return append([]*Folder{m.Top}, m.Folders[1:]...)
 }
 
 // rowsPerList is how many rows a map has for each that only lists its files.
@@ -108,7 +146,9 @@ func rows(ranked []*node, limit int) (rows []*Folder) {
 	}
 	for _, n := range ranked {
 		if n.Annotation == "" && lists > 0 && inventory(n.Folder) != noSource {
-			n.Annotation, lists = inventory(n.Folder), lists-1
+			n.Annotation = inventory(n.Folder)
+			n.IsList = true
+			lists--
 		}
 		if n.Annotation != "" && len(rows) < limit {
 			rows = append(rows, n.Folder)
@@ -117,7 +157,8 @@ func rows(ranked []*node, limit int) (rows []*Folder) {
 	return rows
 }
 
-func projectType(manifests []*manifest.Manifest) string {
+func projectType(tree *repo.Tree, manifests []*manifest.Manifest) string {
+	isUsed := lazy.Memo(func(kind manifest.Kind) bool { return IsUsed(tree, kind) })
 	names := map[manifest.Kind]string{
 		manifest.Go: "go-module", manifest.Node: "node-package", manifest.Python: "python-package", manifest.Rust: "rust-crate",
 		manifest.Ruby: "ruby-project", manifest.Mix: "elixir-project", manifest.Composer: "php-package", manifest.Gradle: "gradle-project",
@@ -130,7 +171,7 @@ func projectType(manifests []*manifest.Manifest) string {
 			if m.Name != "" {
 				packages++
 			}
-			if !slices.Contains(types, name) && (m.Dir() == "." || types == nil) {
+			if !slices.Contains(types, name) && (m.Dir() == "." || types == nil) && isUsed(m.Kind) {
 				types = append(types, name)
 			}
 		}
@@ -142,11 +183,14 @@ func projectType(manifests []*manifest.Manifest) string {
 }
 
 // EntryPoints returns at most twelve files at which the project's programs start, the shallowest first.
-func EntryPoints(tree *repo.Tree) (files []string) {
+func EntryPoints(tree *repo.Tree) []string { return entryPoints(tree, folders(tree, "")) }
+
+func entryPoints(tree *repo.Tree, nodes map[string]*node) (files []string) {
 	for _, file := range tree.Files {
 		dir, name := path.Dir(file), path.Base(file)
 		opensLibrary := frontFile(name) && name != "doc.go" && (dir == "." || path.Base(dir) == "src")
-		if (entryFile(name) || opensLibrary) && Mapped(file) && !isAside(file) {
+		isOwn := nodes[dir] != nil && !nodes[dir].isInFamily()
+		if (entryFile(name) || opensLibrary) && isOwn && !isAside(file) {
 			files = append(files, file)
 		}
 	}

@@ -73,7 +73,8 @@ func update(ctx context.Context, w *workspace.Workspace, client *model.Client) (
 	}
 	defer tree.Close()
 	m := Survey(ctx, tree, manifest.Load(tree), w.ClaudeDir, w.Options.MapDepth, w.Options.MapDirs)
-	result.Folders, result.Omitted = len(m.Folders)-1, m.Omitted
+	result.Folders = len(m.Rows())
+	result.Omitted = m.Omitted
 	for _, f := range m.Folders[1:] {
 		if _, ok := cache.Annotations[f.Key()]; ok {
 			result.Cached++

@@ -63,32 +63,11 @@ func purposeOf(command string) string {
 	return ""
 }
 
-// languages has the extensions of the source that each kind of manifest builds.
-var languages = map[manifest.Kind]string{
-	manifest.Node: ".ts .tsx .js .jsx .mjs .cjs .vue .svelte .astro", manifest.Go: ".go", manifest.Python: ".py", manifest.Rust: ".rs",
-	manifest.Gradle: ".java .kt .groovy .scala", manifest.Maven: ".java .kt .scala", manifest.Swift: ".swift", manifest.Mix: ".ex .exs",
-	manifest.DotNet: ".cs .fs", manifest.Composer: ".php", manifest.Ruby: ".rb", manifest.Dart: ".dart",
-}
-
 // usedManifests returns the root's manifests, without those of a language that is under a tenth of the source.
 func usedManifests(p *checks.Project) []*manifest.Manifest {
-	return slices.DeleteFunc(slices.Clone(p.Manifests), func(m *manifest.Manifest) bool { return m.Dir() != "." || !isUsed(p, m.Kind) })
-}
-
-// isUsed reports whether a kind of manifest builds a tenth of the source, or is for any language.
-func isUsed(p *checks.Project, kind manifest.Kind) bool {
-	extensions := strings.Fields(languages[kind])
-	built := 0
-	all := 0
-	for _, file := range p.Tree.Files {
-		if repo.IsCode(file) && projectmap.Mapped(file) {
-			all++
-			if slices.Contains(extensions, path.Ext(file)) {
-				built++
-			}
-		}
-	}
-	return len(extensions) == 0 || 10*built >= all
+	return slices.DeleteFunc(slices.Clone(p.Manifests), func(m *manifest.Manifest) bool {
+		return m.Dir() != "." || !projectmap.IsUsed(p.Tree, m.Kind)
+	})
 }
 
 func isSolution(file string) bool { return path.Ext(file) == ".sln" || path.Ext(file) == ".slnx" }
@@ -99,7 +78,7 @@ func forSolution(p *checks.Project) []string {
 	solutions := slices.DeleteFunc(slices.Clone(p.Tree.Files), func(file string) bool {
 		return !isSolution(file) || strings.Count(file, "/") > 1 || repo.IsTest(file)
 	})
-	if len(solutions) != 1 || !isUsed(p, manifest.DotNet) {
+	if len(solutions) != 1 || !projectmap.IsUsed(p.Tree, manifest.DotNet) {
 		return nil
 	}
 	switch dir := path.Dir(solutions[0]); {

@@ -39,7 +39,7 @@ func Minimal(ctx context.Context, p *checks.Project) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	folders, _, err := keepSound(ctx, p, Main, strings.Join(layout(m.Folders[1:]), "\n"))
+	folders, _, err := keepSound(ctx, p, Main, strings.Join(layout(m.Rows()), "\n"))
 	if err != nil {
 		return nil, err
 	}
@@ -68,35 +68,55 @@ const majorShare = 0.1
 // minCovered is the least part of the source that a layout accounts for.
 const minCovered = 1.0 / 3
 
-// layout describes the largest folders. One folder of many, named because it happens to describe itself, would pass for
-// the heart of the project, so a layout needs two that do so or are packages, or else most of the source, and leaves out no major one.
-func layout(folders []*projectmap.Folder) (lines []string) {
+// layout describes the largest folders, and leaves out no major one. One folder of many, named because it happens to describe
+// itself, would pass for the core. So a layout needs the core, or two that describe themselves or are packages, or most of the source.
+func layout(folders []*projectmap.Folder) []string {
 	chosen := slices.DeleteFunc(slices.Clone(folders), func(f *projectmap.Folder) bool {
 		hasRowsInIt := slices.ContainsFunc(folders, func(other *projectmap.Folder) bool {
-			return other != f && other.HasManifest && repo.Below(other.Path, f.Path)
+			return other.HasManifest && holds(f, other)
 		})
 		isMajor := f.Share >= majorShare && !hasRowsInIt
-		return repo.IsTest(f.Path) || f.Hint == "" && !isMajor
+		return repo.IsTest(f.Path) || f.IsList || f.Hint == "" && !isMajor && !f.IsCore
 	})
 	slices.SortStableFunc(chosen, func(a, b *projectmap.Folder) int { return cmp.Compare(b.Share, a.Share) })
 	chosen = chosen[:min(len(chosen), maxLayout)]
 	named, namedShare, covered := 0, 0.0, 0.0
 	for _, f := range chosen {
-		if !slices.ContainsFunc(chosen, func(other *projectmap.Folder) bool { return other != f && repo.Below(f.Path, other.Path) }) {
+		if !slices.ContainsFunc(chosen, func(other *projectmap.Folder) bool { return holds(other, f) }) {
 			covered += f.Share
 		}
 		if f.Hint != "" || f.HasManifest {
 			named, namedShare = named+1, namedShare+f.Share
 		}
-		lines = append(lines, fmt.Sprintf("- `%s/`: %s", f.Path, cmp.Or(f.Hint, f.Annotation)))
 	}
+	hasCore := slices.ContainsFunc(chosen, func(f *projectmap.Folder) bool { return f.IsCore })
 	isBare := len(chosen) == 1 && chosen[0].Hint == ""
 	saysLittle := named < 2 && namedShare < 0.5
-	if isBare || saysLittle || covered < minCovered {
+	if !hasCore && (isBare || saysLittle || covered < minCovered) {
 		return nil
 	}
-	slices.Sort(lines)
-	return lines
+	return layoutLines(chosen)
+}
+
+// layoutLines lists the core and the folders in it, and then the others.
+func layoutLines(chosen []*projectmap.Folder) (lines []string) {
+	slices.SortFunc(chosen, func(a, b *projectmap.Folder) int { return cmp.Compare(a.Path+"/", b.Path+"/") })
+	var core []string
+	for _, f := range chosen {
+		// The map may have cut the folder's own sentence short, and here it stands whole.
+		line := fmt.Sprintf("- `%s/`: %s", f.Path, strings.Replace(f.Annotation, projectmap.Sentence(f.Hint), f.Hint, 1))
+		if slices.ContainsFunc(chosen, func(c *projectmap.Folder) bool { return c.IsCore && (c == f || holds(c, f)) }) {
+			core = append(core, line)
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	return append(core, lines...)
+}
+
+// holds reports whether one row's folder has another's in it. The root's row stands only for the files directly there.
+func holds(outer, inner *projectmap.Folder) bool {
+	return outer != inner && outer.Path != "." && repo.Below(inner.Path, outer.Path)
 }
 
 // withAgents keeps a new CLAUDE.md from hiding any AGENTS.md: it imports the
