@@ -137,9 +137,10 @@ func (c *checker) droppedLibrary(r reference) ([]Target, *repo.Commit) {
 		return nil, nil
 	}
 	return bind(c, r, func(at *repo.Commit) []Target {
-		// A word of prose, such as Core, does not stand for the end of a name, such as @scope/core.
+		// A word of prose does not stand for a part of a name: Core is not @scope/core, nor Kafka kafka-go.
 		return filter([]Target{c.librariesAt(at)[name]}, func(t Target) bool {
-			return t.File != "" && (r.Setting == mention.InCode || t.Name[0] != '@' || canonical(t.Name) == name)
+			isPart := strings.HasPrefix(t.Name, "@") && canonical(t.Name) != name || strings.Contains(t.Name, name+"-go")
+			return t.File != "" && (r.Setting == mention.InCode || !isPart)
 		})
 	})
 }

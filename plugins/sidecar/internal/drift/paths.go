@@ -107,7 +107,9 @@ func (c *checker) path(r reference) answer {
 		if len(now) > 0 {
 			return c.pathAmong(r, now, lost, at)
 		} else if at != nil {
-			return c.pathGone(r, lost[0], at)
+			a := c.pathGone(r, lost[0], at)
+			a.doubtful = a.doubtful || len(lost) > maxNamesakes // It is the name of a kind of file.
+			return a
 		}
 	}
 	return c.pathUnbound(r, slices.Concat(tiers...))

@@ -50,12 +50,16 @@ func (c *checker) mayMeanNamesake(r reference, former string) bool {
 // oneWord matches a name of one word, with or without an extension.
 var oneWord = lazy.Regexp(`^\pL\p{Ll}*(\.\w+)?$`)
 
-// isByChance reports whether all that ties r to a former path is a name of one word, such as helpers.go or tests/, which
-// advice and examples use too. It counts for the product's code, in a folder that the text gives, and at the head of an entry.
+// isByChance reports whether r is tied to a former path by no more than its end, and that end may match by chance.
 func (c *checker) isByChance(r reference, former string) bool {
+	// Advice and examples use names of one word too, such as helpers.go or tests/.
 	headsEntry := r.Leads && r.Dir == ""
 	isProductCode := repo.IsCode(former) && !repo.IsTest(former)
-	if headsEntry || isProductCode || !oneWord().MatchString(r.ending()) {
+	isCommonWord := oneWord().MatchString(r.ending()) && !headsEntry && !isProductCode
+	// A document may name another package's source file, but hardly its folders, nor the data of some example.
+	isInExample := repo.IsTest(former) && !repo.IsTest(r.ending())
+	isForeign := !repo.IsCode(former) && (isInExample || !repo.Below(former, r.file.Base))
+	if !isCommonWord && !isForeign {
 		return false
 	}
 	own, above := r.places()

@@ -70,6 +70,9 @@ func (c *checker) bestPins(r reference, at *repo.Commit, passes func(pin) bool) 
 	if len(label) > 4 || r.Block.Fenced {
 		label = filter(label, func(word string) bool { return word != "version" }) // The project's own version is an entry by itself.
 	}
+	if r.mayBeOwnVersion() {
+		label = append(label, "version")
+	}
 	isNamedInFull := false
 	for _, file := range c.pinFiles() {
 		v := version{file: file}
@@ -128,7 +131,7 @@ func (c *checker) version(r reference) answer {
 		}
 		a.evidence = fmt.Sprintf("%s had %s for %s until it was changed in %s", then[0].File, then[0].Version, then[0].subject(), a.commit)
 		a.message = "no manifest asks for " + then[0].subject() + " " + r.Name + " now"
-		a.doubtful = r.isAside()
+		a.doubtful = r.isAside() && !r.mayBeOwnVersion()
 	}
 	if len(now) == 0 {
 		if c.librariesAt(nil)[canonical(then[0].subject())].File == "" {
@@ -167,6 +170,15 @@ func (p pin) subject() string {
 
 // follows reports whether p is what has become of an earlier pin.
 func (p pin) follows(old pin) bool { return p.subject() == old.subject() && p.subject() != "version" }
+
+// openingLines is how many lines at the top of a document introduce the project.
+const openingLines = 20
+
+// mayBeOwnVersion reports whether r has the form and the place of the project's own version, as in "Shop is a server (v1.2.3)".
+func (r reference) mayBeOwnVersion() bool {
+	isSetApart := strings.HasSuffix(r.Text, "v"+r.Name) && strings.ContainsAny(r.Text, "(:")
+	return isSetApart && strings.Count(r.Name, ".") == 2 && r.file.LineAt(r.Start) <= openingLines
+}
 
 // isAside reports whether a version stands where it may date a feature or a test, and not say what the
 // project has: in a heading, by itself in parentheses, or far into a paragraph.

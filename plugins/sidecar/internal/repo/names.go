@@ -107,7 +107,10 @@ func IsRecord(name string) bool {
 var testName = lazy.Regexp(`(?i:(^|[/_.-])(tests?|specs?|e2e|examples?|fixtures?|testdata|mocks?)([/_.-]|$))|[a-z]Tests?[./]`)
 
 // IsTest reports whether name is a test, an example, or something that only those use.
-func IsTest(name string) bool { return testName().MatchString(name) }
+// The folders of a Java package such as com.example are none.
+func IsTest(name string) bool { return testName().MatchString(exampleDomain.Replace(name)) }
+
+var exampleDomain = strings.NewReplacer("com/example", "com", "org/example", "org")
 
 // IsLock reports whether name is a package manager's lock file.
 func IsLock(name string) bool { return lockFile(path.Base(name)) || path.Ext(name) == ".lock" }
