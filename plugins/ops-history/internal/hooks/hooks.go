@@ -105,7 +105,7 @@ func (h *Hooks) AroundTool(ctx context.Context, call *sdk.Call, event sdk.Event)
 	record, path := newRecord(event)
 	var command *shell.Command
 	if record.Tool == transcript.Bash && event.Name == "PreToolUse" {
-		command = shell.Resolve(working, record.Script(), project.Resolve(event.Cwd))
+		command = shell.Resolve(working, record.Script(), project.Resolve(event.Cwd), limits.Generated)
 	}
 
 	// The user has to be asked in time even if the store hangs.

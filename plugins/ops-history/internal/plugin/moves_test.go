@@ -72,7 +72,7 @@ func TestAMovedFolderGoesBackWhole(t *testing.T) {
 
 func TestWhatWasMadeInAMovedFolderGoesBackWithIt(t *testing.T) {
 	w := newApp(t)
-	id := w.bash("mv app web && cd web && rm -r node_modules && mkdir node_modules && echo new > node_modules/x && " + hidden("seq 900 > dev.db"))
+	id := w.bash("mv app web && cd web && rm -r node_modules && mkdir node_modules && echo new > node_modules/x")
 	w.Write("web/src/mine", "the user's")
 	moves := map[string]string{}
 	for _, file := range w.preview(ops.Target{ID: id}).Files {
@@ -82,7 +82,7 @@ func TestWhatWasMadeInAMovedFolderGoesBackWithIt(t *testing.T) {
 	}
 	w.rollBack(ops.Target{ID: id})
 	w.equal("one of the moves", moves["/web/node_modules"], "/app/node_modules")
-	w.equal("the folders", w.sh("ls; cat app/node_modules/x app/src/mine; tail -n 1 app/dev.db; git -C app log --format=%s"), "app\nother\nnew\nthe user's900\ninner\n")
+	w.equal("the folders", w.sh("ls; cat app/node_modules/x app/src/mine; git -C app log --format=%s"), "app\nother\nnew\nthe user's\ninner\n")
 }
 
 func TestANewFolderIsNotTakenForAMovedOne(t *testing.T) {

@@ -28,6 +28,7 @@ func TestALargeFileThatACommandNamesIsKeptFirst(t *testing.T) {
 		"sh tidy.sh", "mv data/model.bin ~",
 		"git ls-files -o | xargs rm", "rm $(grep -rl weights data)", `for f in $(cat list); do rm "$f"; done`, "git stash -qa && git stash drop",
 		"mv data old && rm -r old", "cp -R older/. data", "tar xf older.tar", "sh -c \"$(cat tidy.sh)\" cleanup", "chmod -R 777 data",
+		"touch data/model.bin; rm a", "chmod 600 data/model.bin", "mv data/model.bin m && touch m",
 	} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t)

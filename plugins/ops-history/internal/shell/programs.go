@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"plugdeck/plugins/ops-history/internal/disposable"
 	"plugdeck/sdk/project"
 )
 
@@ -174,10 +175,12 @@ func (w *walker) fileTool(program string, list []string) bool {
 		w.remove(w.replace, split(list, "").operands...)
 	case "shred", "truncate":
 		w.remove(w.write, split(list, "-n -r -s --size").operands...)
-	case "mkdir", "rmdir", "touch":
-		w.replace(Touched, split(list, "-d -m -r -t").operands...)
+	case "mkdir", "rmdir":
+		w.replace(Touched, split(list, "-m").operands...)
+	case "touch":
+		w.restamp(split(list, "-d -r -t").operands)
 	case "chmod":
-		w.write(Touched, w.existing(split(list, "").operands)...)
+		w.restamp(w.existing(split(list, "").operands))
 		if split(list, "").has("-R", "--recursive") {
 			w.reach(AllFiles)
 		}
@@ -205,6 +208,17 @@ func (w *walker) fileTool(program string, list []string) bool {
 		return false
 	}
 	return true
+}
+
+// restamp notes that paths get another time or mode. A file is read first, since only its content then shows that it is still the same.
+func (w *walker) restamp(arguments []string) {
+	for _, argument := range arguments {
+		if path := w.absolute(argument); isKnown(path) && !isFolder(path) {
+			w.write(Displaced, argument)
+		} else {
+			w.write(Touched, argument)
+		}
+	}
 }
 
 // existing returns the arguments that name something. That leaves out a script, a mode or a query among them.
@@ -265,14 +279,25 @@ func (w *walker) overwriteShared(source, landing string) {
 }
 
 // moveAway notes the source of a move. Within one project it can be renamed back, so it need not be read.
+// A move into a place that nothing protects counts as a removal, since nobody is asked before that place is emptied.
 func (w *walker) moveAway(source, landing string) {
 	from, to := w.place(source), w.place(landing)
-	if isKnown(from+to) && project.Root(filepath.Dir(from)) == project.Root(filepath.Dir(to)) && len(w.command.moves) < maxRounds {
+	switch {
+	case w.isDisposable(to):
+		w.replace(Destroyed, source)
+	case isKnown(from+to) && project.Root(filepath.Dir(from)) == project.Root(filepath.Dir(to)) && len(w.command.moves) < maxRounds:
 		w.replace(Touched, source)
 		w.command.moves = append(w.command.moves, move{from: from, to: to})
-	} else {
+	default:
 		w.replace(Displaced, source)
 	}
+}
+
+// isDisposable reports whether a landing is in the temporary folder, or in one that a tool makes again.
+// It may be that folder itself, if the command has yet to make it.
+func (w *walker) isDisposable(landing string) bool {
+	inside := filepath.Join(landing, "any")
+	return w.onDisk && landing != "" && (disposable.Scratch(inside, w.start) || w.judge.InFolder(inside))
 }
 
 // filter follows a program that only reads unless an argument says otherwise, and reports whether it is one.

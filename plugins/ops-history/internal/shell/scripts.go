@@ -98,6 +98,7 @@ func (w *walker) forgetArguments(list []string) {
 func (w *walker) storedScript(text string) {
 	inner := w.subshell()
 	inner.stored = true
+	inner.guesses = false
 	inner.script(text)
 }
 

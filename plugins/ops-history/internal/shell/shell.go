@@ -17,6 +17,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"plugdeck/plugins/ops-history/internal/disposable"
 	"plugdeck/sdk/project"
 )
 
@@ -27,7 +28,7 @@ type Effect int
 const (
 	// Touched is a path that is made, added to or moved nearby, so that its bytes stay.
 	Touched Effect = iota + 1
-	// Displaced is a path whose bytes may go, or go on in another place or form.
+	// Displaced is a path whose bytes may go, go on in another place or form, or seem to have changed.
 	Displaced
 	// Destroyed is a path that is removed or overwritten.
 	Destroyed
@@ -80,23 +81,26 @@ type Command struct {
 // Parse reads a command line that starts in dir. It expands no pattern, so its
 // answers are the same after the command has run.
 func Parse(script, dir string) *Command {
-	return read(context.Background(), script, dir, false)
+	return read(context.Background(), script, dir, nil)
 }
 
 // Resolve is [Parse] for a command that is about to run. It expands patterns, and
-// asks find and git what they would remove.
-func Resolve(ctx context.Context, script, dir string) *Command {
-	return read(ctx, script, dir, true)
+// asks find and git what they would remove. generated tells the folders that are not captured.
+func Resolve(ctx context.Context, script, dir string, generated disposable.Table) *Command {
+	return read(ctx, script, dir, &disposable.Judge{Table: generated, Root: project.Root(dir)})
 }
 
-func read(ctx context.Context, script, dir string, onDisk bool) *Command {
+// read looks at the disk only if it has a judge.
+func read(ctx context.Context, script, dir string, judge *disposable.Judge) *Command {
 	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}}
 	if !filepath.IsAbs(dir) {
 		dir = "/" + unknown
 	}
 	variables := variables{"HOME": os.Getenv("HOME"), "TMPDIR": os.TempDir()}
-	w := &walker{ctx: ctx, command: command, onDisk: onDisk, strongest: Destroyed, start: dir, variables: variables, steps: new(maxSteps)}
-	w.functions = map[string]*syntax.Stmt{}
+	w := &walker{
+		ctx: ctx, command: command, onDisk: judge != nil, judge: judge, guesses: true, strongest: Destroyed,
+		start: dir, variables: variables, functions: map[string]*syntax.Stmt{}, steps: new(maxSteps),
+	}
 	w.enter(dir)
 	w.script(script)
 	command.Targets = strongest(command.Targets)

@@ -94,7 +94,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`rm **/*.tmp; shopt -s dotglob; rm *den`:                      "!.hidden !src/deep/y.tmp",
 	} {
 		var got []string
-		for _, target := range Resolve(t.Context(), script, dir).Targets {
+		for _, target := range Resolve(t.Context(), script, dir, nil).Targets {
 			name := strings.Replace(strings.TrimPrefix(target.Path, dir+"/"), os.Getenv("HOME"), "HOME", 1)
 			got = append(got, fmt.Sprintf("%c%s", " +~!"[target.Effect], name))
 		}
@@ -123,7 +123,7 @@ func TestWhatARecipeNames(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, target := range Resolve(t.Context(), "make OUT=given tidy", dir).Targets {
+		for _, target := range Resolve(t.Context(), "make OUT=given tidy", dir, nil).Targets {
 			got = append(got, strings.TrimPrefix(target.Path, dir+"/"))
 		}
 		if strings.Join(got, " ") != want {
@@ -142,7 +142,7 @@ func TestASearchThatTakesTooLongMayFindAnything(t *testing.T) {
 		"git clean -fdx": {{dir, Destroyed}},
 		"find . -name '*.pyc' -delete -o -name __pycache__ -exec rm -r {} +": nil,
 	} {
-		if got := Resolve(late, script, dir).Targets; !slices.Equal(got, want) {
+		if got := Resolve(late, script, dir, nil).Targets; !slices.Equal(got, want) {
 			t.Errorf("%s names %v, and not %v", script, got, want)
 		}
 	}
@@ -162,7 +162,7 @@ func TestWhatACommandMayDestroyWithoutNamingIt(t *testing.T) {
 		"git pull": TrackedFiles, "git switch main": TrackedFiles,
 		"make": 0, "go test ./...": 0, "git commit -m 'clean up'": 0, "echo x > file": 0, "make > $(mktemp)": 0, "grep -r unlink .": 0,
 	} {
-		if got := Resolve(t.Context(), script, dir).Reach; got != want {
+		if got := Resolve(t.Context(), script, dir, nil).Reach; got != want {
 			t.Errorf("the reach of %s is %d, and not %d", script, got, want)
 		}
 	}

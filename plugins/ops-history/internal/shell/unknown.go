@@ -38,7 +38,7 @@ func (u unsetAsUnknown) Get(name string) expand.Variable {
 func (w *walker) remove(note func(Effect, ...string), arguments ...string) {
 	for _, argument := range arguments {
 		note(Destroyed, argument)
-		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && !w.stored {
+		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && w.guesses {
 			w.command.Guessed = true
 			w.replace(Destroyed, w.fitting(path)...)
 		}

@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"plugdeck/plugins/ops-history/internal/disposable"
 )
 
 const (
@@ -51,8 +53,13 @@ type walker struct {
 	command *Command
 	// onDisk says that the command has not run yet, so the disk shows what it will find.
 	onDisk bool
-	// stored says that the statements are those of a script in a file, of which nobody can tell what its variables hold.
+	// judge is set with onDisk.
+	judge *disposable.Judge
+	// stored says that the statements are those of a script or a recipe in a file.
 	stored bool
+	// guesses says that a removed path with an unknown part stands for all that fits. It does
+	// not in a shell script, where most variables hold the names of the script's own temporary files.
+	guesses bool
 	// strongest is the most that an effect counts for. It is lower in such a script's branches, which may never be taken.
 	strongest Effect
 	// start is the folder in which the command starts.

@@ -12,6 +12,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/diff"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/past"
+	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
@@ -101,7 +102,7 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 		}
 	}
 	file.Current, file.Target = disk.State, rewound.Version
-	file.conflict = conflictOf(file, rewound, steps[len(steps)-1])
+	file.conflict = e.conflictOf(ctx, file, rewound, steps[len(steps)-1])
 	isFile := func(step history.Step) bool {
 		return step.Before.Kind == version.Unknown || step.Before.HasContent() || step.After.HasContent()
 	}
@@ -113,10 +114,11 @@ func (e *Engine) planFile(ctx context.Context, plan *Plan, file *File, steps []h
 }
 
 // conflictOf returns why writing a file may take someone else's work with it, or "".
-func conflictOf(file *File, rewound past.Rewound, last history.Step) string {
+func (e *Engine) conflictOf(ctx context.Context, file *File, rewound past.Rewound, last history.Step) string {
 	// Where there was no time to read what a command left, the file's age has to tell.
 	if last.After.Unread() && rewound.Conflict == "" {
-		if info, err := os.Lstat(file.Path); err != nil || info.ModTime().UnixMicro() > last.Op.Ended {
+		info, err := os.Lstat(file.Path)
+		if err != nil || info.ModTime().UnixMicro() > last.Op.Ended && !e.isAsNextFound(ctx, file.Path, last.Op) {
 			return "it has changed since " + last.Op.ID
 		}
 	}
@@ -124,6 +126,18 @@ func conflictOf(file *File, rewound past.Rewound, last history.Step) string {
 		return strings.Replace(rewound.Conflict, "it has changed since", "it has been deleted since", 1)
 	}
 	return rewound.Conflict
+}
+
+// isAsNextFound reports whether a file that op left unread holds what the next command to change it read there, as it does
+// once that command has been undone. Any change between the two would be an earlier step, which starts from unread content.
+func (e *Engine) isAsNextFound(ctx context.Context, path string, op *history.Operation) bool {
+	steps, _ := e.Index.PathHistory(ctx, history.Scope{}, path) // Without them, the file blocks.
+	next := slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.At > op.At })
+	if next < 0 || steps[next].Op.Tool != transcript.Bash || !steps[next].Before.Read() {
+		return false
+	}
+	now, err := version.Identify(path, steps[next].Before.Size)
+	return err == nil && now == steps[next].Before
 }
 
 // merge plans to take the steps out of a file that has other changes too, and reports whether that can be done.

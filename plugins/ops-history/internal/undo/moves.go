@@ -70,7 +70,10 @@ func (m *mover) refuseCarried() {
 			if f == nil || change.Type() == "" || change.From != "" {
 				continue
 			}
-			stayed := func(t trail) bool { return t.origin(path) == origin{path: path} }
+			stayed := func(t trail) bool {
+				o := t.origin(path)
+				return o.path == path && !o.made && o.doubt == ""
+			}
 			wasCarried := func() bool { return !stayed(m.trail[i+1:]) || f.Action != Unchanged && !stayed(m.trail[:i]) }
 			if id := m.trail.carrier(i, path); id != "" && wasCarried() {
 				m.refuse(&f.Verdict, l.op.ID+" changed it, and "+id+" moved it with a folder that is not captured: "+
@@ -95,7 +98,7 @@ func (m *mover) find() {
 	for _, path := range m.trail.unread() {
 		if o := m.trail.origin(path); !o.made && o.path != path {
 			m.consider(path, o, false)
-		} else if f := m.files[path]; o.path == path && f != nil && f.looksUnchanged() {
+		} else if f := m.files[path]; o.path == path && !o.rewritten && f.looksUnchanged() {
 			f.Action, f.Reason, f.uncovered = Unchanged, "", false // it has been moved away and back
 		}
 	}
@@ -133,7 +136,7 @@ func (m *mover) findInside(f *File, o origin) {
 
 // looksUnchanged reports whether what stands at the path of an uncovered file is as large as what stood there.
 func (f *File) looksUnchanged() bool {
-	return f.uncovered && f.Current.Kind != version.Absent && f.Current.Size == f.Target.Size
+	return f != nil && f.uncovered && f.Current.Kind != version.Absent && f.Current.Size == f.Target.Size
 }
 
 // consider notes the move of a path back to its origin, unless the plan restores the origin from a capture.
@@ -144,9 +147,12 @@ func (m *mover) consider(path string, o origin, leftover bool) {
 	}
 	state, _ := m.Twins.Identify(root, path, 0)
 	own, home := m.files[path], m.files[o.path]
-	restored := home != nil && home.Target.Read() && own != nil && own.Action == Delete
+	restored := home != nil && home.Target.Read() && own != nil && (own.Action == Delete || o.rewritten)
 	if state.Kind == version.Absent || restored || own != nil && own.Action == Blocked {
 		return
+	}
+	if home != nil && home.Target.Unread() && m.wasRewritten(path, home.Target.State) {
+		o.doubt = cmp.Or(o.doubt, rewrittenUnread)
 	}
 	state.Hash = (version.Hash{})
 	if !state.HasContent() {
@@ -155,6 +161,18 @@ func (m *mover) consider(path string, o origin, leftover bool) {
 	state.Inode = inode(path)
 	m.moves[path] = &move{from: path, to: o.path, state: state, doubt: o.doubt, leftover: leftover}
 	m.arrivals[o.path] = cmp.Or(m.arrivals[o.path], m.moves[path])
+}
+
+const rewrittenUnread = "the operations also changed it, and its earlier content was not captured: force moves it back as it is now"
+
+// wasRewritten reports whether the operations did more to an unread file than move it to path, so that a rename would not restore it.
+func (m *mover) wasRewritten(path string, was version.State) bool {
+	if o := m.trail.origin(path); o.rewritten || !o.made {
+		return o.rewritten
+	}
+	// No scan knew it again at this path. A copy between file systems keeps its size and time, and a change does not.
+	info, err := os.Lstat(path)
+	return err != nil || info.Size() != was.Size || info.ModTime().UnixMicro() > m.Operations[0].At
 }
 
 // below returns the plan's files inside a folder.

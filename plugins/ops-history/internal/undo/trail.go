@@ -76,13 +76,16 @@ type origin struct {
 	path  string
 	made  bool
 	doubt string
+	// rewritten says that an operation changed the file where it stood, before or after a move.
+	rewritten bool
 }
 
 func (t trail) origin(path string) origin {
 	o := origin{path: path}
 	for _, l := range slices.Backward(t) {
-		if own, known := l.changes[o.path]; known && own.From == "" && own.Before.Kind == version.Absent {
-			o.made = true
+		if own := l.at(o.path); own.From == "" {
+			o.made = o.made || own.Before.Kind == version.Absent
+			o.rewritten = o.rewritten || own.Type() == version.Update
 		}
 		for at := range version.Above(o.path) {
 			change := l.at(at)
