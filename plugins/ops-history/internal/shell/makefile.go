@@ -2,133 +2,205 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// makefile is what a Makefile spells out.
+// makefile is what a Makefile spells out. Its conditions are not worked out, so it has the lines of all their branches.
 type makefile struct {
 	rules map[string]*rule
+	// patterns are the targets that have a %.
+	patterns []string
 	// first is the target that make builds when it is given none.
 	first string
-	// variables are not expanded. One that is set twice is [unknown], since a condition may choose between the two.
-	variables map[string]string
+	// variables has every value that each variable is given, not expanded. A condition may choose any of them.
+	variables map[string][]string
+	// given are the variables that make itself or its command line sets, and environment those that it inherits.
+	given, environment map[string]string
+	// include returns the text of another Makefile, and includes counts its calls.
+	include  func(name string) string
+	includes int
+	// expanded counts the bytes that references have stood for.
+	expanded int
 }
 
 // rule is what a Makefile has for one target.
 type rule struct{ prerequisites, commands []string }
 
-var (
-	makeAssignment = regexp.MustCompile(`^\s*(?:export\s+|override\s+)?([\w.-]+)\s*(\+|[:?]*)=(.*)`)
-	// makeReference matches a variable or a function call that has no other inside it.
-	makeReference = regexp.MustCompile(`\$[({][^$(){}]*[)}]`)
+const (
+	// maxIncludes is how many Makefiles are read for one call of make.
+	maxIncludes = 50
+	// maxValues is how many values of one variable are followed.
+	maxValues = 8
+	// maxExpansion bounds what all references stand for together. Variables that repeat each other could fill the memory.
+	maxExpansion = 2 << 20
 )
 
-func parseMakefile(text string) makefile {
-	m := makefile{rules: map[string]*rule{}, variables: map[string]string{}}
+var (
+	// makeAssignment also matches one that holds for some targets only.
+	makeAssignment = regexp.MustCompile(`^(?:[^:=;]+:)?\s*(?:export\s+|override\s+)?([\w.-]+)\s*(\+|[:?]*)=(.*)`)
+	makeInclude    = regexp.MustCompile(`^\s*[-s]?include\s+(.*)`)
+	makeDefinition = regexp.MustCompile(`(?ms)^define[ \t]+([\w.-]+)[^\n]*\n(.*?)^endef`)
+	// makeReference matches a variable or a function call that has no other inside it.
+	makeReference = regexp.MustCompile(`\$[({][^$(){}]*[)}]|\$[\w@<^*?]`)
+)
+
+func newMakefile(include func(name string) string) *makefile {
+	return &makefile{rules: map[string]*rule{}, variables: map[string][]string{}, given: map[string]string{}, include: include}
+}
+
+// read adds the rules and variables of a text.
+func (m *makefile) read(text string) {
+	text = strings.ReplaceAll(text, "\\\n", " ")
+	for _, match := range makeDefinition.FindAllStringSubmatch(text, -1) {
+		m.assign(match[1], "", match[2])
+	}
 	var current []string
-	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+	for line := range strings.Lines(makeDefinition.ReplaceAllString(text, "")) {
 		if command, isRecipe := strings.CutPrefix(line, "\t"); isRecipe {
-			for _, name := range current {
-				m.rules[name].commands = append(m.rules[name].commands, command)
-			}
+			m.addCommand(current, command)
 			continue
 		}
-		line, _, _ = strings.Cut(line, "#")
-		if match := makeAssignment.FindStringSubmatch(line); match != nil {
-			m.assign(match[1], match[2] == "+", strings.TrimSpace(match[3]))
-		}
-		names, needs, isRule := strings.Cut(line, ":")
-		if !isRule || strings.Contains(line, "=") {
-			continue
-		}
-		current = strings.Fields(names)
-		for _, name := range current {
-			if m.rules[name] == nil {
-				m.rules[name] = &rule{}
-			}
-			m.rules[name].prerequisites = append(m.rules[name].prerequisites, strings.Fields(needs)...)
-			if m.first == "" && name[0] != '.' {
-				m.first = name
+		bare, _, _ := strings.Cut(line, "#")
+		head, _, hasRecipe := strings.Cut(bare, ";")
+		if match := makeAssignment.FindStringSubmatch(bare); match != nil {
+			m.assign(match[1], match[2], strings.TrimSpace(match[3]))
+		} else if match := makeInclude.FindStringSubmatch(bare); match != nil {
+			m.readFiles(strings.Fields(m.expand(match[1], 0)))
+		} else if names, needs, isRule := strings.Cut(m.expand(head, 0), ":"); isRule {
+			current = strings.Fields(names)
+			m.addRule(current, strings.Fields(strings.TrimPrefix(needs, ":")))
+			if hasRecipe {
+				m.addCommand(current, line[len(head)+1:])
 			}
 		}
 	}
-	return m
 }
 
-func (m makefile) assign(name string, appends bool, value string) {
-	if earlier, isSet := m.variables[name]; isSet && appends {
-		value = earlier + " " + value
-	} else if isSet {
-		value = unknown
+func (m *makefile) readFiles(names []string) {
+	for _, name := range names {
+		m.includes++
+		if m.includes <= maxIncludes {
+			m.read(m.include(name))
+		}
 	}
-	m.variables[name] = value
 }
 
-// expand returns a line of a recipe as the shell gets it. A reference that cannot
-// be worked out stays, and the shell's walker takes it for an unknown substitution.
-func (m makefile) expand(line string) string {
+func (m *makefile) addRule(targets, prerequisites []string) {
+	for _, name := range targets {
+		if m.rules[name] == nil {
+			m.rules[name] = &rule{}
+			if strings.Contains(name, "%") {
+				m.patterns = append(m.patterns, name)
+			}
+		}
+		m.rules[name].prerequisites = append(m.rules[name].prerequisites, prerequisites...)
+		if m.first == "" && name[0] != '.' && !strings.Contains(name, "%") {
+			m.first = name
+		}
+	}
+}
+
+func (m *makefile) addCommand(targets []string, command string) {
+	for _, name := range targets {
+		m.rules[name].commands = append(m.rules[name].commands, command)
+	}
+}
+
+// assign takes in an assignment. operator is what stands before its equals sign.
+func (m *makefile) assign(name, operator, value string) {
+	values := m.variables[name]
+	if inherited, isSet := m.environment[name]; isSet && values == nil && operator == "?" {
+		values = []string{inherited}
+	}
+	switch {
+	case operator == "+" && values != nil:
+		for i := range values {
+			values[i] += " " + value
+		}
+	case values != nil && strings.Contains(value, "$("+name+")"):
+		for i := range values {
+			values[i] = strings.Replace(value, "$("+name+")", values[i], 1)
+		}
+	case slices.Contains(values, value):
+	case len(values) < maxValues:
+		values = append(values, value)
+	default:
+		values[maxValues-1] = unknown
+	}
+	m.variables[name] = values
+}
+
+// variants returns the texts that the shell may get for a line of a recipe, whichever values its variables have.
+func (m *makefile) variants(line string) []string {
+	var texts []string
+	for choice := range maxValues {
+		texts = append(texts, m.expand(line, choice))
+	}
+	return slices.Compact(texts)
+}
+
+// expand replaces the references in a text. Each variable has its value of the number choice, or else its last.
+// What is left of a reference that is nested too deeply is an unknown substitution to the shell's walker.
+func (m *makefile) expand(text string, choice int) string {
 	const shellDollar = "\x00"
-	room := maxScript // Variables that repeat each other could fill the memory.
-	for range maxDepth {
-		line = makeReference.ReplaceAllStringFunc(strings.ReplaceAll(line, "$$", shellDollar), func(text string) string {
-			value := m.valueOf(text)
-			room -= len(value)
-			if room < 0 {
+	for round := 0; round < maxDepth && strings.Contains(text, "$"); round++ {
+		text = makeReference.ReplaceAllStringFunc(strings.ReplaceAll(text, "$$", shellDollar), func(reference string) string {
+			value := m.valueOf(strings.Trim(reference, "$(){}"), choice)
+			m.expanded += len(value)
+			if m.expanded > maxExpansion {
 				return unknown
 			}
 			return value
 		})
 	}
-	return strings.TrimLeft(strings.ReplaceAll(line, shellDollar, "$"), "@-+ \t")
+	return strings.ReplaceAll(text, shellDollar, "$")
 }
 
-// valueOf returns the text for the shell that a reference stands for, or else the reference.
-func (m makefile) valueOf(reference string) string {
-	name, argument, isCall := strings.Cut(reference[2:len(reference)-1], " ")
-	value, isSet := m.variables[name]
-	switch {
-	case isCall && name == "wildcard":
-		return argument // The shell finds the same files.
-	case isCall && name == "shell":
-		return "`" + argument + "`"
-	case isSet && !isCall:
+// valueOf returns the text for the shell that a reference stands for, with [unknown] for what is not worked out.
+func (m *makefile) valueOf(reference string, choice int) string {
+	if function, arguments, isCall := strings.Cut(reference, " "); isCall {
+		return m.resultOf(function, arguments, choice)
+	}
+	if _, ending, substitutes := strings.Cut(reference, "="); substitutes && strings.Contains(ending, "%") {
+		return strings.Replace(ending, "%", unknown, 1)
+	} else if substitutes {
+		return unknown + ending
+	}
+	if value, isSet := m.given[reference]; isSet {
 		return value
-	case name == "RM":
-		return "rm -f"
-	default:
-		return reference
 	}
+	if values := m.variables[reference]; values != nil {
+		return values[min(choice, len(values)-1)]
+	}
+	if value, isSet := m.environment[reference]; isSet {
+		return value
+	}
+	if reference == "RM" {
+		return "rm -f"
+	}
+	return unknown
 }
 
-// recipes follows the lines that the Makefile has for some targets and their prerequisites. An operand may also set a variable.
-func (w *walker) recipes(operands []string) {
-	m := parseMakefile(w.readScript("Makefile"))
-	var targets []string
-	for _, operand := range operands {
-		if name, value, sets := strings.Cut(operand, "="); sets {
-			m.variables[name] = value
-		} else {
-			targets = append(targets, operand)
-		}
-	}
-	if len(targets) == 0 {
-		targets = []string{m.first}
-	}
-	var build func(name string)
-	build = func(name string) {
-		r := m.rules[name]
-		delete(m.rules, name)
-		if r == nil {
-			return
-		}
-		for _, prerequisite := range r.prerequisites {
-			build(prerequisite)
-		}
-		for _, command := range r.commands {
-			w.storedScript(m.expand(command))
-		}
-	}
-	for _, name := range targets {
-		build(name)
+// resultOf returns the part of a function's result that its arguments spell out. No function is carried out.
+func (m *makefile) resultOf(function, text string, choice int) string {
+	arguments := append(strings.SplitN(text, ",", 3), unknown, unknown)
+	switch function {
+	case "wildcard", "abspath", "realpath", "sort", "strip":
+		return text // The shell finds the same files.
+	case "shell":
+		return "`" + text + "`"
+	case "addprefix":
+		return strings.TrimSpace(arguments[0]) + unknown
+	case "addsuffix":
+		return unknown + strings.TrimSpace(arguments[0])
+	case "patsubst":
+		return strings.Replace(arguments[1], "%", unknown, 1)
+	case "foreach":
+		return arguments[2]
+	case "call":
+		return m.valueOf(strings.TrimSpace(arguments[0]), choice)
+	default:
+		return unknown
 	}
 }

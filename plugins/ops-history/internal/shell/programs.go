@@ -308,12 +308,19 @@ func (w *walker) filter(program string, list []string) bool {
 		if program == "sed" {
 			given = split(list, "-e -f --expression")
 		}
+		note := w.replace
+		if given.has("--follow-symlinks") {
+			note = w.write
+		}
 		if given.has("-i", "--in-place") {
-			w.replace(Destroyed, w.existing(append(given.operands, given.values("-i")...))...)
+			note(Destroyed, w.existing(append(given.operands, given.values("-i")...))...)
 		}
 		return program == "sed"
 	case "sort", "tree":
 		w.write(Destroyed, split(list, "-o --output -k -t -I -P").values("-o", "--output")...)
+	case "tar", "bsdtar", "unzip":
+		w.unpack(program, list)
+		return false
 	case "uniq":
 		return len(split(list, "-f -s -w").operands) < 2
 	case "awk":
@@ -327,4 +334,19 @@ func (w *walker) filter(program string, list []string) bool {
 		return false
 	}
 	return true
+}
+
+// unpack notes the folder that an archive is unpacked into, unless the project's own scan covers it.
+func (w *walker) unpack(program string, list []string) {
+	if program != "unzip" && len(list) > 0 && !strings.HasPrefix(list[0], "-") {
+		list = slices.Concat([]string{"-" + list[0]}, list[1:]) // tar needs no dash before its first options.
+	}
+	given := split(list, "-C --directory -d -f")
+	if program != "unzip" && !given.has("-x", "--extract") {
+		return
+	}
+	dir := project.Resolve(w.absolute(cmp.Or(cmp.Or(given.values("-C", "--directory", "-d")...), ".")))
+	if w.seesDisk() && isKnown(dir) && !project.Contains(w.judge.Root, dir) && !w.isAway(dir+"/"+unknown) {
+		w.write(Touched, dir)
+	}
 }

@@ -30,8 +30,9 @@ func (w *walker) launcher(program string, list []string) bool {
 		return w.shell(split(list, "-o"))
 	case "npm", "pnpm", "yarn", "bun":
 		w.packageScript(split(list, "").operands)
-	case "make":
-		w.recipes(split(list, "-j").operands)
+	case "make", "gmake":
+		w.giveUp() // Even a dry run carries out the Makefile's $(shell …).
+		return w.make(list)
 	default:
 		if strings.Contains(program, "/") || strings.HasSuffix(program, ".sh") {
 			w.executable(w.absolute(program), list)

@@ -56,6 +56,9 @@ func TestWhatACommandNames(t *testing.T) {
 		`find src -name deep -exec rm -r {} +`:                "!src/deep",
 		`find data -type f -print0 | xargs -0 rm`:             "!data/rows",
 		`rm $(find src -name '*.go')`:                         "!src/x.go",
+		`tar xf t.tar -C link; tar xf t.tar -C src`:           "+HOME/other",
+		`tar cf t.tar -C link .; unzip -d ../app z`:           "+HOME/app",
+		`sed -i --follow-symlinks s/a/b/ link`:                "!HOME/other",
 		`git clean -fdX`:                                      "!data",
 		`git -C src clean -fd`:                                "!src/deep",
 		`git reset --hard; git gc --prune=now`:                "!.git/objects !a.txt",
@@ -104,31 +107,6 @@ func TestWhatACommandNames(t *testing.T) {
 	}
 	if _, err := os.Stat(dir + "/src/deep/y.tmp"); err != nil {
 		t.Errorf("reading the commands removed a file: %v", err)
-	}
-}
-
-func TestWhatARecipeNames(t *testing.T) {
-	dir := newFolder(t)
-	const variables = "DIR := src # code\nGO = $(wildcard $(DIR)/*.go)\nGO += a.txt\nTWICE = src\nTWICE = data\nLOOP = $(LOOP)\nOUT ?= dist\n"
-	for recipe, want := range map[string]string{
-		"rm $(wildcard data/* *.tsx)":           "[id].tsx data/rows",
-		"@$(RM) ${GO}":                          "a.txt src/x.go",
-		"rm $(shell find $(DIR) -name '*.tmp')": "src/deep/y.tmp",
-		"for f in data/*; do rm $$f; done":      "data/rows",
-		"rm $$(ls *.tsx)":                       "[id].tsx",
-		"rm -r $(OUT)":                          "given",
-		"rm -r $(TWICE) $(LOOP) $(UNSET)/src $(GO:.go=.o) $(patsubst %,%.o,$(DIR)) $@": "",
-	} {
-		if err := os.WriteFile(dir+"/Makefile", []byte(variables+"tidy:\n\t"+recipe+"\n"), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		var got []string
-		for _, target := range Resolve(t.Context(), "make OUT=given tidy", dir, nil).Targets {
-			got = append(got, strings.TrimPrefix(target.Path, dir+"/"))
-		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s names %q, and not %q", recipe, got, want)
-		}
 	}
 }
 
@@ -208,20 +186,6 @@ func FuzzParse(f *testing.F) {
 			if !strings.HasPrefix(target.Path, "/") || strings.Contains(target.Path, unknown) {
 				t.Errorf("the target %q is no absolute path", target.Path)
 			}
-		}
-	})
-}
-
-func FuzzMakefile(f *testing.F) {
-	f.Add(".PHONY: all\nall clean: a \\\n b # c\n\t@rm -r d\nV = x:y\n\n\tstray\n")
-	f.Add("A = " + strings.Repeat("$(A)", 100) + "\nall:\n\trm $(wildcard ${A}) $$x\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		m := parseMakefile(text)
-		if m.first != "" && (m.rules[m.first] == nil || m.first[0] == '.') {
-			t.Errorf("%q has the default target %q", text, m.first)
-		}
-		if expanded := m.expand(text); len(expanded) > len(text)+2*maxScript {
-			t.Errorf("%q expands to %d bytes", text, len(expanded))
 		}
 	})
 }

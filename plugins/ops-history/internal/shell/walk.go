@@ -81,6 +81,8 @@ type walker struct {
 	input, output output
 	// document is the text of the current statement's here-document.
 	document string
+	// prefix has the variables that are set for the current program alone.
+	prefix []*syntax.Assign
 }
 
 // subshell returns a walker whose cd and variables end with it.
@@ -305,6 +307,7 @@ func (w *walker) call(call *syntax.CallExpr) {
 		w.output = nil
 		return
 	}
+	w.prefix = call.Assigns
 	w.run(w.expand(call.Args))
 }
 
