@@ -32,6 +32,9 @@ func (sc *scan) finish(ctx context.Context, tx *sql.Tx, command *Record) error {
 		if err := sc.claim(ctx, tx, command, parsed); err != nil {
 			return err
 		}
+		if err := command.addRootMode(ctx, tx); err != nil {
+			return err
+		}
 		command.note(sc.notes()...)
 	}
 	if late := time.Duration(command.Ended-command.Reported) * time.Microsecond; late > slack && len(command.Changes) > 0 {
@@ -67,12 +70,16 @@ func (sc *scan) claim(ctx context.Context, tx *sql.Tx, command *Record, parsed *
 	if err := sc.withdrawOutside(ctx, tx, deltas); err != nil {
 		return err
 	}
+	othersGit, err := command.othersGit(ctx, tx, parsed, deltas)
+	if err != nil {
+		return err
+	}
 	busy := writtenByOthers(ctx, deltas)
 	own, foreign := deltas[:0], []delta(nil)
 	for _, d := range deltas {
 		named := func() bool { return d.IsGit() && parsed.RunsGit || command.names(parsed, d.Path) }
 		suspect := busy[d.Path] || command.Refused || d.changed > command.Reported+slack.Microseconds()
-		if command.granted(d) || suspect && !named() {
+		if command.granted(d) || othersGit[d.Path] || suspect && !named() {
 			foreign = append(foreign, d)
 			continue
 		}

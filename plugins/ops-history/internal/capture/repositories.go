@@ -65,12 +65,17 @@ func (s *Store) RepositoryAt(ctx context.Context, folder gitstate.Folder) (*Repo
 	return s.register(ctx, folder)
 }
 
-// LastRepositoryAt is [Store.RepositoryAt], or else the repository that was last seen there, or nil.
-func (s *Store) LastRepositoryAt(ctx context.Context, folder gitstate.Folder) (*Repository, error) {
-	if r, err := s.RepositoryAt(ctx, folder); r != nil || err != nil {
-		return r, err
+// FormerRepositoryAt returns the last repository that had been found at dir by a time, or nil. Its copy was begun
+// when it was found. Where the file system does not say when that was, the time at which it was last seen decides.
+func (s *Store) FormerRepositoryAt(ctx context.Context, dir string, time int64) (last *Repository, err error) {
+	all, err := rows.All(ctx, s.db, (*Repository).fields, selectRepositories+`dir = ? ORDER BY seen > ?, seen DESC`, dir, time)
+	latest := int64(-1)
+	for i, r := range all {
+		if _, found, _ := inodeAndBirth(string(s.Mirror(r.ID))); found > latest && found/1000 <= time {
+			last, latest = &all[i], found
+		}
 	}
-	return rows.First(ctx, s.db, (*Repository).fields, selectRepositories+`dir = ? ORDER BY seen DESC`, folder.Dir)
+	return last, err
 }
 
 // Mirror returns the copy of a repository.

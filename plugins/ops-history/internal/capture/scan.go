@@ -307,7 +307,7 @@ func (s *Store) record(ctx context.Context, sc *scan) error {
 		if sc.waiting > 0 {
 			opening.note(fmt.Sprintf("Not covered: %d files had not been read when the command began.", sc.waiting))
 		}
-		return opening.save(ctx, tx)
+		return opening.saveOpen(ctx, tx)
 	})
 	if err != nil {
 		return err

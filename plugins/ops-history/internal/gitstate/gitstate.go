@@ -158,13 +158,15 @@ func (p Part) Stamp(folder Folder) (stamp, changed int64) {
 		for _, n := range [...]uint64{stat.Ino, uint64(stat.Size), uint64(stat.Mtim.Nano()), uint64(stat.Ctim.Nano())} {
 			text = binary.AppendUvarint(text, n)
 		}
-		// What happens inside a linked worktree is no change to the list of them.
-		if stat.Mode&unix.S_IFMT != unix.S_IFDIR || p.write == nil {
+		if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 			return
 		}
 		entries, _ := os.ReadDir(path) // Git will say why it cannot be read.
 		for _, entry := range entries {
-			if entry.IsDir() || deep && !strings.HasSuffix(entry.Name(), ".sample") {
+			if p.write == nil {
+				// Of all that happens in a linked worktree's git folder, only a move changes the list of them.
+				visit(filepath.Join(path, entry.Name(), Location), false)
+			} else if entry.IsDir() || deep && !strings.HasSuffix(entry.Name(), ".sample") {
 				visit(filepath.Join(path, entry.Name()), deep)
 			}
 		}

@@ -48,6 +48,20 @@ func (f Folder) readRefs(ctx context.Context) (Items, error) {
 	return items, err
 }
 
+// StashedOn returns the branch on which each new entry was made, if the stash went from before to after only by gaining some.
+func StashedOn(before, after string) (branches []string) {
+	added, onlyGained := strings.CutSuffix(after, before)
+	if !onlyGained {
+		return nil
+	}
+	for entry := range strings.Lines(added) {
+		// Git's message begins with "WIP on BRANCH:" or "On BRANCH:".
+		start, _, _ := strings.Cut(entry, ":")
+		branches = append(branches, start[strings.LastIndexByte(start, ' ')+1:])
+	}
+	return branches
+}
+
 func (f Folder) writeRefs(ctx context.Context, changes []Change) error {
 	var deletions, updates strings.Builder
 	for _, change := range changes {

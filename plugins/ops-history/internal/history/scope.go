@@ -14,6 +14,8 @@ type Scope struct {
 	Session string
 	// Projects, unless nil, are the only projects.
 	Projects []string
+	// Worktree, if set, leaves out the operations in other worktrees, unless their sessions began in this one.
+	Worktree string
 	// From and Until, unless 0, leave out the operations before the one, and those from the other on.
 	From, Until int64
 	// unforked says that the session repeats no other's operations.
@@ -69,6 +71,9 @@ func (s Scope) where() where {
 	} else if s.Session != "" {
 		const inSession = "o.n IN (SELECT n FROM operations WHERE session = ? UNION ALL SELECT n FROM copies WHERE session = ?)"
 		w, column = w.and(inSession, s.Session, s.Session), "+o.project"
+	}
+	if s.Worktree != "" {
+		w = w.and("(+o.project = ? OR +o.session IN (SELECT id FROM sessions WHERE project = ?))", s.Worktree, s.Worktree)
 	}
 	return w.in(column, s.Projects).ifSet("o.time >= ?", s.From).ifSet("o.time < ?", s.Until)
 }

@@ -71,3 +71,32 @@ func TestTheLastPromptIsNeverAnotherWindows(t *testing.T) {
 	w.fails("rollbackOperations", ops.RollbackInput{Target: ops.Target{Prompt: "last"}, Apply: true}, "another window", theirs)
 	w.equal("their file", w.read("feature"), "work\n")
 }
+
+func TestWhatTheUserDoesInGitDuringACommandStays(t *testing.T) {
+	const stash = "cd ../x; echo mine > a; git stash -q"
+	for script, meanwhile := range map[string]string{
+		"rm b; sleep 0":    "echo mine > a; git stash -q -- a; git branch mine; git tag v2",
+		"rm b; true":       stash,
+		"rm b; git add -A": stash,
+		hidden("rm b"):     stash,
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newRepository(t)
+			w.sh("git worktree add -q ../x")
+			event := w.beginBash(script)
+			w.sh(meanwhile)
+			want := w.state()
+			w.sh(script)
+			w.rollBack(ops.Target{ID: w.end(event)})
+			w.equal("the project", w.state(), want)
+		})
+	}
+}
+
+func TestAScriptsOwnStashIsTakenBack(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x; echo unsaved > a")
+	before := w.state()
+	w.rollBack(ops.Target{ID: w.bash(hidden("git stash -q"))})
+	w.equal("the project", w.state(), before)
+}

@@ -66,9 +66,9 @@ func TestALargeFileThatReplacedAnotherGoesBack(t *testing.T) {
 
 func TestAMoveIntoAPlaceThatIsNotCapturedIsARemoval(t *testing.T) {
 	for _, scripts := range [][]string{
-		{"mv app/video.bin app/build/", "rm -r app/build"},
+		{"mv app/video.bin app/node_modules/", "rm -r app/node_modules"},
 		{"mkdir node_modules; mv app/video.bin node_modules/", "rm -r node_modules"},
-		{"mv app/video.bin app/v && mv app/v app/old.bak", "rm app/old.bak"},
+		{"mv app/video.bin app/v && mv app/v app/node_modules/v", "rm -r app/node_modules"},
 		{"mkdir -p node_modules/site; mv app node_modules/site/", "rm -rf node_modules"},
 		{`mv app/video.bin "$(mktemp -d)"`},
 	} {

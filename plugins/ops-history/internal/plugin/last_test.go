@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"strings"
 	"testing"
 
 	ops "plugdeck/plugins/ops-history"
@@ -56,6 +57,57 @@ func TestUndoPassesOverWhatHasBeenTakenBack(t *testing.T) {
 			}
 			_, _, err := w.Command("undoOperations", c.undo)
 			w.contains(err, "no recent change left")
+		})
+	}
+}
+
+func TestUndoNamesTheLaterCommandsThatItPassesOver(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x")
+	w.bash("echo first > b")
+	w.bash("echo wanted > a")
+	w.bash("git worktree lock ../x")
+	w.bash("git status")
+	var question string
+	w.Confirm = func(asked string) bool { question = asked; return true }
+	_, _, err := w.Command("undoOperations", nil)
+	w.must(err)
+	w.contains(question, "not the last command", "`git worktree lock ../x`")
+	w.lacks(question, "git status")
+	_, _, err = w.Command("undoOperations", nil)
+	w.must(err)
+	w.lacks(question, "not the last command")
+}
+
+func TestUndoTakesBackWhatACommandWroteOutside(t *testing.T) {
+	for _, script := range []string{"tar xf t.tar -C ../shared", "sed -i --follow-symlinks s/kept/lost/ link", "make clean"} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			w.sh("mkdir ../shared; echo kept > ../shared/env; echo packed > env; tar cf t.tar env; ln -s ../shared/env link")
+			w.Write("Makefile", "clean:\n\trm -r \"$(CURDIR)/../shared\"\n")
+			w.bash("echo wanted > a")
+			event := w.beginBash(script)
+			w.sh(strings.Replace(script, "make clean", "rm -r ../shared", 1)) // The test needs no make.
+			w.end(event)
+			w.must(w.undo())
+			w.equal("the files", w.read("a")+w.read("../shared/env"), "wanted\nkept\n")
+		})
+	}
+}
+
+func TestTheProjectsOwnFolderGetsItsModeBack(t *testing.T) {
+	for _, script := range []string{"chmod -R 777 .", "rm f; chmod 500 .", hidden("chmod 711 .")} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			defer w.sh("chmod u+w .")
+			w.Write("f", "x")
+			before := w.tree()
+			id := w.bash(script)
+			after := w.tree()
+			done := w.rollBack(ops.Target{ID: id})
+			w.equal("after the rollback", w.tree(), before)
+			w.rollBack(ops.Target{ID: done.RollbackID})
+			w.equal("after the redo", w.tree(), after)
 		})
 	}
 }

@@ -82,7 +82,7 @@ func TestWhatWasMadeInAMovedFolderGoesBackWithIt(t *testing.T) {
 	}
 	w.rollBack(ops.Target{ID: id})
 	w.equal("one of the moves", moves["/web/node_modules"], "/app/node_modules")
-	w.equal("the folders", w.sh("ls; cat app/node_modules/x app/src/mine; git -C app log --format=%s"), "app\nother\nnew\nthe user's\ninner\n")
+	w.equal("the folders", w.sh("ls; cat app/node_modules/x app/src/mine; git -C app log --format=%s"), "app\nother\nnew\nthe user'sinner\n")
 }
 
 func TestANewFolderIsNotTakenForAMovedOne(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	ops "plugdeck/plugins/ops-history"
+	"plugdeck/sdk"
 )
 
 // withWorktrees is [world.state] with git's list of worktrees and all that is in ../x.
@@ -28,6 +29,9 @@ func TestAWorktreeComesAndGoesWithItsOperations(t *testing.T) {
 		{"", []string{"git worktree add -q ../x", "cd ../x; echo 3 > a", "git worktree remove --force ../x"}},
 		{added, []string{"git worktree remove --force ../x; git branch -D x"}},
 		{added, []string{"rm -r ../x", "git worktree prune"}},
+		{added, []string{"git worktree remove --force ../x", "git worktree add -qb second ../x"}},
+		{added, []string{"rm -r ../x", "git worktree prune", "git worktree add -qb second ../x"}},
+		{added, []string{"echo 3 > ../x/b; git -C ../x commit -qam three"}},
 	} {
 		t.Run(strings.Join(c.scripts, "; "), func(t *testing.T) {
 			w := newRepository(t)
@@ -91,6 +95,7 @@ func TestEachUndoGoesOneStepBackInAnAddedWorktree(t *testing.T) {
 		{"git worktree add -q --detach ../x", "cd ../x && echo n > new && git add new && git rm -q b && git commit -qm three"},
 		{"git worktree add -q ../x && " + commit, commit},
 		{"git worktree add -q ../x", "cd ../x && git switch -qc other"},
+		{"git worktree add -q ../x", "echo n > ../x/new", "git worktree remove -f ../x", "git worktree add -qb second ../x"},
 	} {
 		t.Run(strings.Join(scripts, "; "), func(t *testing.T) {
 			w := newRepository(t)
@@ -116,4 +121,61 @@ func TestUndoingALaterCommitDoesNotHideTheUsersOwn(t *testing.T) {
 	w.bash("git -C ../x commit -q --allow-empty -m later")
 	w.must(w.undo())
 	w.blocked(ops.Target{ID: id}, "someone has committed")
+}
+
+// bashFrom runs a command as an agent whose shell is in dir. The command itself starts in the project.
+func (w *world) bashFrom(dir, script string) {
+	own := w.Project
+	script = "cd '" + own + "'; " + script
+	w.Project = dir
+	event := sdk.Event{Name: "PreToolUse", SessionID: w.session, ToolName: "Bash", ToolUseID: w.id()}
+	event.ToolInput = []byte(`{"command":` + quote(script) + `}`)
+	w.hook(event)
+	w.Project = own
+	w.sh(script)
+	w.end(event)
+}
+
+func TestAWorktreeThatWasRemovedFromInsideComesBack(t *testing.T) {
+	w := newRepository(t)
+	w.bash("git worktree add -q ../x")
+	w.bash("cd ../x; echo unsaved > a")
+	before := w.withWorktrees()
+	w.bashFrom(w.path("../x"), "git worktree remove --force ../x")
+	w.must(w.undo())
+	w.equal("the project", w.withWorktrees(), before)
+}
+
+func TestUndoStopsAtAMovedWorktreeUntilItIsBack(t *testing.T) {
+	w := newRepository(t)
+	first := w.bash("git worktree add -q ../x")
+	w.bash("echo wanted > a")
+	aged()
+	w.bash("true")
+	w.bash("git worktree move ../x ../y")
+	w.contains(w.undo(), "moved the worktree", "echo wanted")
+	w.blocked(ops.Target{Since: first}, "moved the worktree")
+	w.sh("git worktree move ../y ../x")
+	w.must(w.undo())
+	w.equal("the file", w.read("a"), "2\n")
+}
+
+func TestUndoAndRedoKeepToTheirOwnWorktree(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x")
+	other := w.window("other")
+	other.Project = w.path("../x")
+	mine := w.ask("work here")
+	w.bash("echo main > a")
+	other.ask("work there")
+	other.bash("echo linked > a")
+	last := w.preview(ops.Target{Prompt: "last"})
+	w.equal("the last prompt", last.Prompt, mine)
+	w.contains(last.Notes, "Later work of other sessions stays, in "+other.Project)
+	w.must(w.undo())
+	w.equal("the files after an undo in the main one", w.read("a")+other.read("a"), "2\nlinked\n")
+	w.must(other.undo())
+	_, _, err := w.Command("redoOperations", nil)
+	w.must(err)
+	w.equal("the files after a redo in the main one", w.read("a")+other.read("a"), "main\n2\n")
 }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
-	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk"
 	"plugdeck/sdk/fit"
@@ -66,7 +64,10 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 			if len(scratch) > 0 {
 				r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+wording.Some(scratch)+".")
 			}
-			return r, nil
+			passed, err := v.passedOver(ctx, r, scope)
+			r.noteCommands(passed)
+			r.noteWorktrees(passed)
+			return r, err
 		default:
 			obstacle = r
 		}
@@ -108,7 +109,9 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 		if err != nil {
 			return nil, err
 		}
-		return r, v.warnOfLaterPrompts(ctx, r.prompt)
+		passed, err := v.passedOver(ctx, r, history.Scope{Projects: v.own})
+		r.noteWorktrees(passed)
+		return r, errors.Join(err, v.warnOfLaterPrompts(ctx, r.prompt))
 	}
 	p, err := v.prompt(ctx, in.Prompt, in.Session)
 	if err != nil {
@@ -131,35 +134,6 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 	return plan(p, operations)
 }
 
-// warnOfLaterPrompts names the prompt that the user may have meant by the last one: a later one that
-// did something, such as a push, which changed no file.
-func (v *view) warnOfLaterPrompts(ctx context.Context, chosen *history.Prompt) error {
-	const most = 50
-	own, ownErr := v.ownCall(ctx)
-	later, err := v.Index.PromptsAfter(ctx, chosen.Session, chosen.Time+1, most)
-	if err := errors.Join(ownErr, err); err != nil {
-		return err
-	}
-	acted := func(op history.Operation) bool { return !shell.Parse(op.Subject, op.Cwd).ReadOnly }
-	for _, p := range slices.Backward(later) {
-		operations, err := v.Index.Operations(ctx, &p)
-		if err != nil {
-			return err
-		}
-		if p.ID != own.Prompt && !slices.ContainsFunc(operations, hasChanged) && slices.ContainsFunc(operations, acted) {
-			v.warn("This is not the last prompt: %q came later, and no change is recorded as its work. What its commands did stays.",
-				wording.FirstLine(p.Text, 80))
-			for _, op := range operations {
-				if strings.Contains(op.Notes, capture.Outside) {
-					v.warn("%s", strings.TrimSpace(op.Notes))
-				}
-			}
-			break
-		}
-	}
-	return nil
-}
-
 func hasChanged(op history.Operation) bool {
 	return op.Changed
 }
@@ -168,20 +142,27 @@ func isUnseen(op history.Operation) bool {
 	return op.Unseen()
 }
 
-// planRedo plans to take back the project's last undo that is still in effect.
+// planRedo plans to take back the project's last undo that is still in effect. Those of the caller's worktree come first.
 func (v *view) planRedo(ctx context.Context, in ops.RedoInput) (*rollback, error) {
 	if err := v.refresh(ctx, v.own); err != nil {
 		return nil, err
 	}
-	rollbacks, err := v.undone(ctx, v.own, "")
-	for _, r := range rollbacks {
+	rollbacks, undoneErr := v.undone(ctx, v.own, "")
+	near, nearErr := v.Index.Rollbacks(ctx, v.nearest(ctx, history.Scope{Projects: v.own}))
+	if err := errors.Join(undoneErr, nearErr); err != nil {
+		return nil, err
+	}
+	isFar := func(r reach) bool {
+		return !slices.ContainsFunc(near, func(op history.Operation) bool { return op.N == r.rollback.N })
+	}
+	for _, r := range slices.Concat(slices.DeleteFunc(slices.Clone(rollbacks), isFar), rollbacks) {
 		if _, isRedo, err := v.origin(ctx, r); err != nil {
 			return nil, err
 		} else if !isRedo {
 			return v.planOne(ctx, &r.rollback, ops.Target{Force: in.Force})
 		}
 	}
-	return nil, cmp.Or(err, errors.New("nothing in this project has been undone, so there is nothing to redo"))
+	return nil, errors.New("nothing in this project has been undone, so there is nothing to redo")
 }
 
 // pick lists the prompts whose changes are in effect, and returns the id of the one that the person chooses.

@@ -68,14 +68,14 @@ func orProject(where ops.Where) ops.Where {
 	return cmp.Or(where, ops.Where{Scope: ops.ScopeProject})
 }
 
-// nearest narrows a project's scope to the caller's linked worktree, if sessions began there. That is where "the last" is meant.
+// nearest narrows a project's scope to the caller's worktree, if sessions began there. That is where "the last" is meant.
 func (v *view) nearest(ctx context.Context, scope history.Scope) history.Scope {
 	here := []string{v.call.Project}
-	if own, common := project.GitDirs(v.call.Project); own == common || scope.Session != "" {
+	if len(scope.Projects) < 2 || scope.Session != "" {
 		return scope
 	}
 	if sessions, _ := v.Index.FindSessions(ctx, here, ""); len(sessions) > 0 { // The next query meets the same error.
-		scope.Projects = here
+		scope.Worktree = v.call.Project
 	}
 	return scope
 }

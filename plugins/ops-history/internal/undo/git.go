@@ -226,7 +226,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 	} else if err := r.source.Check(ctx, r.Changes, spareObjects(ctx, e.Store, &r.Repository)); err != nil {
 		p.refuse(&r.Verdict, "git has pruned commits that are no longer kept: "+err.Error())
 	} else {
-		p.decide(&r.Verdict, r.intent, wording.Some(append(conflicts, p.checkedOutElsewhere(ctx, r)...)))
+		p.decide(&r.Verdict, r.intent, wording.Some(append(conflicts, e.checkedOutElsewhere(ctx, p, r)...)))
 	}
 	for _, change := range r.Changes {
 		if r.source.Pushed(ctx, change) {

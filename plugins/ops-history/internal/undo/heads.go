@@ -14,13 +14,14 @@ import (
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/transcript"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 )
 
 // checkedOutElsewhere describes the branches that would move under a worktree in which the operations did not run.
-func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflicts []string) {
+func (e *Engine) checkedOutElsewhere(ctx context.Context, p *Plan, r *Repository) (conflicts []string) {
 	if _, err := os.Stat(filepath.Join(r.source.Dir, "worktrees")); err != nil || r.intent == Create {
 		return nil
 	}
@@ -32,15 +33,43 @@ func (p *Plan) checkedOutElsewhere(ctx context.Context, r *Repository) (conflict
 				func(dir string) bool { return project.Root(dir) == place })
 		}
 		marker := p.file(filepath.Join(place, ".git"))
-		if goes := planned(marker) && marker.Target.Kind == version.Absent; place == "" || place == r.Worktree || goes {
+		goes := p.removes[place] || planned(marker) && marker.Target.Kind == version.Absent
+		if place == "" || place == r.Worktree || goes {
 			continue
 		}
 		losesBranch := change.After == "" && !p.switchesBack[place]
-		if losesBranch || !slices.ContainsFunc(r.steps[change.Item], ranThere) {
+		if losesBranch || !slices.ContainsFunc(e.withUndone(ctx, r.steps[change.Item]), ranThere) {
 			conflicts = append(conflicts, gitstate.Label(change.Item)+" (it is checked out in "+place+")")
 		}
 	}
 	return conflicts
+}
+
+// withUndone adds to some steps of an item those that the rollbacks among them took back. A rollback acts where they did.
+func (e *Engine) withUndone(ctx context.Context, steps []history.Step) []history.Step {
+	all := slices.Clone(steps)
+	for _, step := range steps {
+		if step.Op.Tool != capture.Rollback {
+			continue
+		}
+		earlier, _ := e.Index.PathHistory(ctx, history.Scope{Until: step.Op.At}, step.Path) // Without them, the branch blocks.
+		for _, undone := range earlier {
+			if undone.Op.Tool == transcript.Bash && (undone.After == step.Before || undone.After == step.After) {
+				all = append(all, undone)
+			}
+		}
+	}
+	return all
+}
+
+// firstOperation returns the earliest of those that changed the repository.
+func (r *Repository) firstOperation() (first *history.Operation) {
+	for _, steps := range r.steps {
+		if op := steps[0].Op; first == nil || op.At < first.At {
+			first = op
+		}
+	}
+	return first
 }
 
 // checkWorktree notes where the rollback leaves HEAD in the worktrees of a repository. An index or a
@@ -49,12 +78,12 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 	if !r.wanted() || r.intent == Delete {
 		return
 	}
-	var first *history.Operation
-	for _, steps := range r.steps {
-		if op := steps[0].Op; first == nil || op.At < first.At {
-			first = op
-		}
+	if r.intent == Create && r.source.Linked() {
+		// Its HEAD comes back with it. Git cannot read that from the copy, which is apart from the branches.
+		p.heads[r.Worktree] = capture.Head{}
+		return
 	}
+	first := r.firstOperation()
 	own, common := r.source.Dir, r.source.Dir
 	if r.Worktree != first.Project {
 		if own, common = project.GitDirs(first.Project); own == "" || project.Resolve(common) != r.Dir {

@@ -129,6 +129,8 @@ type Plan struct {
 	heads map[string]capture.Head
 	// switchesBack holds the worktrees whose HEAD the operations changed.
 	switchesBack map[string]bool
+	// removes holds the worktrees that commands among the operations added, and that are still there.
+	removes map[string]bool
 	// databases are the files of the SQLite databases that it writes.
 	databases []string
 }
@@ -245,7 +247,7 @@ type Engine struct {
 
 // Plan compares the disk with what the operations left. It changes nothing in a project.
 func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{Request: request, heads: map[string]capture.Head{}, switchesBack: map[string]bool{}}
+	plan := &Plan{Request: request, heads: map[string]capture.Head{}, switchesBack: map[string]bool{}, removes: map[string]bool{}}
 	plan.judge = disposable.Judge{Table: e.Limits.Generated, Root: request.Roots[0]}
 	steps, err := e.steps(ctx, request)
 	if err != nil {

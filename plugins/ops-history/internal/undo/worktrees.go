@@ -2,8 +2,10 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,9 +26,13 @@ func (e *Engine) addWorktrees(ctx context.Context, p *Plan, s *selection) error 
 			if !strings.HasPrefix(item, gitstate.Worktrees) {
 				continue
 			}
-			meant, err := e.addWorktree(ctx, p, s, id, item, steps)
-			if err != nil {
-				return err
+			meant := false
+			for _, life := range lives(steps) {
+				concerned, err := e.addWorktree(ctx, p, s, id, item, life)
+				if err != nil {
+					return err
+				}
+				meant = meant || concerned
 			}
 			if !meant {
 				delete(s.git[id], item)
@@ -37,6 +43,43 @@ func (e *Engine) addWorktrees(ctx context.Context, p *Plan, s *selection) error 
 		}
 	}
 	return nil
+}
+
+// lives splits the steps of a worktree's name wherever a command gave it to a new worktree.
+func lives(steps []history.Step) (all [][]history.Step) {
+	start := 0
+	for i, step := range steps {
+		if i > 0 && step.Before.Kind == version.Absent && step.Op.Tool != capture.Rollback {
+			all = append(all, steps[start:i])
+			start = i
+		}
+	}
+	return append(all, steps[start:])
+}
+
+// gitFolderOf returns the git folder that a worktree had during its steps, or nil. Others may have been at dir before and since.
+func (e *Engine) gitFolderOf(ctx context.Context, dir string, steps []history.Step) (*capture.Repository, error) {
+	if removal := slices.IndexFunc(steps, deletes); removal >= 0 {
+		return e.Store.FormerRepositoryAt(ctx, dir, steps[removal].Op.Ended)
+	}
+	present, err := e.Store.RepositoryAt(ctx, gitstate.Folder{Dir: dir, Worktree: steps[len(steps)-1].After.Text})
+	if present != nil || err != nil {
+		return present, err
+	}
+	return e.Store.FormerRepositoryAt(ctx, dir, math.MaxInt64)
+}
+
+// blockMove stops a rollback that would have to move a worktree back, which only git does properly.
+func (p *Plan) blockMove(steps []history.Step) {
+	isMove := func(step history.Step) bool { return step.Before.Text != "" && step.After.Text != "" }
+	i := slices.IndexFunc(steps, isMove)
+	if i < 0 {
+		return
+	}
+	if from := steps[i].Before.Text; version.IsGone(filepath.Join(from, ".git")) {
+		reason := fmt.Sprintf("%s moved the worktree %s to %s", steps[i].Op.ID, from, steps[i].After.Text)
+		p.block(reason, "move it back with `git worktree move`")
+	}
 }
 
 // addWorktree reports whether the rollback has to do with one worktree of the repository with an id.
@@ -58,7 +101,8 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 	if first.Op.Tool == capture.Rollback {
 		return true, nil
 	}
-	linked, err := e.Store.LastRepositoryAt(ctx, gitstate.Folder{Dir: filepath.Join(main.Dir, item), Worktree: last.After.Text})
+	p.blockMove(steps)
+	linked, err := e.gitFolderOf(ctx, filepath.Join(main.Dir, item), steps)
 	if linked == nil {
 		return false, err
 	}
@@ -70,6 +114,11 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 			step.Doubt = "someone has committed or switched branches there since"
 		}
 		own[""] = slices.Insert(own[""], 0, step)
+		s.beginWith(first.Op, first.After.Text)
+		if deletes(last) {
+			return true, nil
+		}
+		p.removes[first.After.Text] = true
 		return true, p.addCheckout(ctx, s, first.Op, first.After.Text)
 	case removal >= 0 && (own[""] == nil || own[""][0].Before.Kind == version.Absent):
 		step := madeBy(steps[removal].Op, version.GitPath(linked.ID, ""), absent)
@@ -84,13 +133,22 @@ func madeBy(op *history.Operation, path string, state version.State) history.Ste
 	return history.Step{Op: op, Change: &history.Change{Change: change, Evidence: history.Captured}}
 }
 
-// addCheckout begins the steps of every path in a worktree with its making by an operation.
-func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operation, root string) error {
+// firstSince returns the index of the first step that is an operation's own or a later one, or -1.
+func firstSince(steps []history.Step, op *history.Operation) int {
+	return slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.At >= op.At })
+}
+
+// beginWith puts the making of each path in a worktree, by the operation that added it, before the steps that found the path there.
+func (s *selection) beginWith(op *history.Operation, root string) {
 	for path, steps := range s.files {
-		if project.Contains(root, path) && steps[0].Before.Kind != version.Absent {
-			s.files[path] = slices.Insert(steps, 0, madeBy(op, path, steps[0].Before))
+		if i := firstSince(steps, op); i >= 0 && project.Contains(root, path) && steps[i].Before.Kind != version.Absent {
+			s.files[path] = slices.Insert(steps, i, madeBy(op, path, steps[i].Before))
 		}
 	}
+}
+
+// addCheckout gives the other paths in the worktree that step, from what is on disk.
+func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operation, root string) error {
 	if own, common := project.GitDirs(root); own == common {
 		return nil
 	}
@@ -105,7 +163,7 @@ func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operat
 			s.files[path] = []history.Step{step}
 			return fs.SkipDir
 		}
-		if s.files[path] != nil {
+		if firstSince(s.files[path], op) >= 0 {
 			return nil
 		}
 		info, err := entry.Info()
@@ -116,7 +174,7 @@ func (p *Plan) addCheckout(ctx context.Context, s *selection, op *history.Operat
 			step.Doubt = "it has been written since " + op.ID + " added this worktree"
 		}
 		step.After, err = version.Identify(path, info.Size())
-		s.files[path] = []history.Step{step}
+		s.files[path] = append(s.files[path], step)
 		return err
 	})
 }
