@@ -17,9 +17,9 @@ type makefile struct {
 	variables map[string][]string
 	// given are the variables that make itself or its command line sets, and environment those that it inherits.
 	given, environment map[string]string
-	// include returns the text of another Makefile, and includes counts its calls.
+	// include returns the text of another Makefile, and included has the names of those that were read.
 	include  func(name string) string
-	includes int
+	included []string
 	// expanded counts the bytes that references have stood for.
 	expanded int
 }
@@ -79,8 +79,8 @@ func (m *makefile) read(text string) {
 
 func (m *makefile) readFiles(names []string) {
 	for _, name := range names {
-		m.includes++
-		if m.includes <= maxIncludes {
+		if len(m.included) < maxIncludes && !slices.Contains(m.included, name) {
+			m.included = append(m.included, name)
 			m.read(m.include(name))
 		}
 	}

@@ -96,7 +96,8 @@ func (w *walker) run(list []string) {
 	if w.feeds {
 		w.output = w.outputOf(program, rest)
 	}
-	if slices.Contains(readers, program) {
+	// A project's own program, such as script/test, may share its name with one that only reads.
+	if isSystems := list[0] == program || filepath.IsAbs(list[0]); isSystems && slices.Contains(readers, program) {
 		return
 	}
 	for _, argument := range rest {

@@ -154,7 +154,7 @@ func TestWhichCommandsOnlyRead(t *testing.T) {
 		"ls > list": false, "sed -i s/a/b/ a": false, "sed -ni p a": false, "sort -o a a": false, "uniq a b": false, "find . -delete": false,
 		"awk '{print > $1}' a": false, "git stash": false, "git branch new": false, "git diff --output=x": false, "git fetch": false,
 		"echo $(make)": false, "$EDITOR a": false, "cat a | xargs rm": false, "npm test": false, "cat <<EOF > a\nx\nEOF": false, "if (": false,
-		"ls > $OUT": false, "find . -fprint x": false,
+		"ls > $OUT": false, "find . -fprint x": false, "script/test": false, "/bin/ls": true,
 	} {
 		if got := Parse(script, "/work").ReadOnly; got != want {
 			t.Errorf("ReadOnly is %t for %s", got, script)
