@@ -43,7 +43,7 @@ func TestWhatARecipeNames(t *testing.T) {
 		"rm $(addprefix data/,rows more)":       "data/rows",
 		"rm $(addsuffix .go,x y)":               "src/x.go",
 		"$(foreach d,a b,rm data/$(d);)":        "data/rows",
-		"$(call wipe,deep)":                     "src/deep src/x.go",
+		"$(call wipe,deep)":                     "src/deep",
 	} {
 		if got := namedByMake(t, dir, variables+"tidy:\n\t"+recipe, "make OUT=given tidy"); got != want {
 			t.Errorf("%s names %q, and not %q", recipe, got, want)

@@ -3,6 +3,7 @@ package shell
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -199,8 +200,22 @@ func (m *makefile) resultOf(function, text string, choice int) string {
 	case "foreach":
 		return arguments[2]
 	case "call":
-		return m.valueOf(strings.TrimSpace(arguments[0]), choice)
+		return withArguments(m.valueOf(strings.TrimSpace(arguments[0]), choice), text)
 	default:
 		return unknown
 	}
+}
+
+// withArguments puts the arguments of a call in place of $(1), $(2) and so on.
+func withArguments(body, call string) string {
+	if strings.Count(body, "$")*len(call) > maxExpansion {
+		return unknown
+	}
+	var pairs []string
+	arguments := strings.Split(call, ",")
+	for i, argument := range arguments[:min(len(arguments), 10)] {
+		number := strconv.Itoa(i)
+		pairs = append(pairs, "$("+number+")", argument, "${"+number+"}", argument)
+	}
+	return strings.NewReplacer(pairs...).Replace(body)
 }
