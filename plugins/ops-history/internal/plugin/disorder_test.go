@@ -2,9 +2,12 @@ package plugin_test
 
 import (
 	"database/sql"
+	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -303,5 +306,23 @@ func TestDoctorFailsOnADamagedDatabaseAndWarnsOfUncapturedCommands(t *testing.T)
 		w.must(os.MkdirAll(w.DataDir, 0o700))
 		w.must(os.WriteFile(w.DataDir+"/"+name, []byte(strings.Repeat("junk", 2000)), 0o600))
 		w.equal("with a damaged "+name, worst(w), sdk.CheckFailure)
+	}
+}
+
+func TestNothingIsReadFromAPipeThatACommandNames(t *testing.T) {
+	w := newWorld(t)
+	for _, path := range []string{w.path("requests"), filepath.Join(t.TempDir(), "requests")} {
+		w.must(syscall.Mkfifo(path, 0o600))
+		pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+		w.must(err)
+		_, err = pipe.WriteString("first\n")
+		w.must(err)
+		w.bash("echo second > '" + path + "'")
+		_, err = pipe.WriteString("third\n") // An empty pipe would block the test.
+		w.must(err)
+		waiting := make([]byte, 100)
+		size, err := pipe.Read(waiting)
+		w.must(errors.Join(err, pipe.Close()))
+		w.equal("what waits in "+path, string(waiting[:size]), "first\nsecond\nthird\n")
 	}
 }

@@ -53,7 +53,8 @@ func TestWhatARecipeNames(t *testing.T) {
 
 func TestWhichRecipesMakeRuns(t *testing.T) {
 	dir := newFolder(t)
-	included, inner := []byte("D = data\ninclude conf.mk\nother:\n\trm a.txt\n"), []byte("clean:\n\trm -r deep\n")
+	included := []byte("D = data\ninclude conf.mk\nother:\n\trm a.txt\n")
+	inner := []byte("clean:\n\trm -r deep\n")
 	if err := errors.Join(os.WriteFile(dir+"/conf.mk", included, 0o600), os.WriteFile(dir+"/src/makefile", inner, 0o600)); err != nil {
 		t.Fatal(err)
 	}

@@ -42,6 +42,10 @@ func IsDatabase(path string) bool {
 	if _, err := os.Lstat(files[1]); err == nil {
 		return true
 	}
+	// To read a pipe or a device would take what is meant for another program.
+	if info, err := os.Lstat(files[0]); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
 	file, err := Open(files[0])
 	if err != nil {
 		return false
