@@ -14,8 +14,9 @@ build:
 run: build
 	@exec bin/plugdeck serve --http $(ADDR)
 
+# With the race detector, the tests of undo take five minutes on two cores, which is too near to the default limit.
 test:
-	go test $(RACE) -vet=off ./...
+	go test $(RACE) -vet=off -timeout 30m ./...
 
 lint: export CGO_ENABLED=0
 # golangci-lint caches findings by content but with absolute paths, so a cache
