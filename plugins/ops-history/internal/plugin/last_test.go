@@ -80,17 +80,17 @@ func TestUndoNamesTheLaterCommandsThatItPassesOver(t *testing.T) {
 }
 
 func TestUndoTakesBackWhatACommandWroteOutside(t *testing.T) {
-	for _, script := range []string{"tar xf t.tar -C ../shared", "sed -i --follow-symlinks s/kept/lost/ link", "make clean"} {
+	for _, script := range []string{"tar xf t.tar -C ../beside", "sed -i --follow-symlinks s/kept/lost/ link", "make clean"} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t)
-			w.sh("mkdir ../shared; echo kept > ../shared/env; echo packed > env; tar cf t.tar env; ln -s ../shared/env link")
-			w.Write("Makefile", "clean:\n\trm -r \"$(CURDIR)/../shared\"\n")
+			w.sh("mkdir ../beside; echo kept > ../beside/env; echo packed > env; tar cf t.tar env; ln -s ../beside/env link")
+			w.Write("Makefile", "clean:\n\trm -r \"$(CURDIR)/../beside\"\n")
 			w.bash("echo wanted > a")
 			event := w.beginBash(script)
-			w.sh(strings.Replace(script, "make clean", "rm -r ../shared", 1)) // The test needs no make.
+			w.sh(strings.Replace(script, "make clean", "rm -r ../beside", 1)) // The test needs no make.
 			w.end(event)
 			w.must(w.undo())
-			w.equal("the files", w.read("a")+w.read("../shared/env"), "wanted\nkept\n")
+			w.equal("the files", w.read("a")+w.read("../beside/env"), "wanted\nkept\n")
 		})
 	}
 }
