@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -30,13 +33,7 @@ func TestTheOfficialConformanceSuite(t *testing.T) {
 	node := needs(t, "E2E_NODE", "Node.js 24")
 	modules := needs(t, "E2E_CONFORMANCE", "the MCP conformance suite")
 	m := withFixture(t)
-	address, _ := url.Parse(m.ServeHTTP())
-	// The suite has no way to send a token, so a proxy adds it, and changes nothing else.
-	proxy := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = "http", address.Host
-		r.Out.Header.Set("Authorization", "Bearer "+address.Query().Get("token"))
-	}})
-	defer proxy.Close()
+	endpoint := withToken(t, m.ServeHTTP()) + "/mcp"
 
 	both := []string{"tools-list", "tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "server-sse-multiple-streams", "dns-rebinding-protection"}
 	for _, suite := range []struct {
@@ -49,7 +46,7 @@ func TestTheOfficialConformanceSuite(t *testing.T) {
 	} {
 		t.Run(suite.release, func(t *testing.T) {
 			dir := t.TempDir()
-			args := []string{filepath.Join(modules, suite.release, "dist/index.js"), "server", "--url", proxy.URL + "/mcp", "--suite", "all", "-o", dir}
+			args := []string{filepath.Join(modules, suite.release, "dist/index.js"), "server", "--url", endpoint, "--suite", "all", "-o", dir}
 			output, _ := m.Command(node, append(args, suite.flags...)...).CombinedOutput() // it exits 1 for what is not applicable
 			passed, excused := readChecks(t, dir)
 			for _, scenario := range suite.required {
@@ -63,6 +60,28 @@ func TestTheOfficialConformanceSuite(t *testing.T) {
 			}
 		})
 	}
+}
+
+// withToken returns the address of a proxy that adds the host's token, which the suite has no way to send, and changes nothing else.
+func withToken(t *testing.T, host string) string {
+	address, _ := url.Parse(host)
+	forward := &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = "http", address.Host
+		r.Out.Header.Set("Authorization", "Bearer "+address.Query().Get("token"))
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// net/http closes a request's body when the answer begins. If the proxy
+		// has not seen the body's end by then, it cuts the answer short.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
 // readChecks returns the number of passes by scenario, and the scenarios that were excused by reason.
