@@ -127,7 +127,7 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 		return elsewhere
 	case !around.ignored && !w.named(), w.listed(name) && !w.recount:
 		return 0
-	case w.limits.Generated.Folder(place, around.ignored):
+	case w.isGenerated(place, around.ignored):
 		return generated
 	case !around.ignored, around.counted:
 		return 0
@@ -140,6 +140,22 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 		return overBudget
 	}
 	return 0
+}
+
+// isGenerated reports whether a tool makes a folder again. ignored says that the project's rules ignore it.
+func (w *walker) isGenerated(place string, ignored bool) bool {
+	table := w.limits.Generated
+	return table.Folder(place, ignored) && (!ignored || w.ignoredWhereItLies(place, true) || table.Folder(place, false))
+}
+
+// ignoredWhereItLies reports whether a path that the project's rules ignore is also ignored by the nested repository
+// that holds it, if there is one. git does not apply the outer rules there, so what only they match is someone's work.
+func (w *walker) ignoredWhereItLies(place string, isDir bool) bool {
+	nested := project.Root(path.Dir(place))
+	if nested == w.root || !project.Contains(w.root, nested) || !isRepository(nested) {
+		return true
+	}
+	return project.NewIgnore(nested).Ignored(place[len(nested)+1:], isDir)
 }
 
 // extraRoom returns how many entries an ignored folder may have, whatever the budget, since a command may be about to destroy it.
@@ -156,7 +172,7 @@ func (w *walker) extraRoom(place string) int {
 
 // admit reports whether an ignored folder fits its extra room, or else the budget, of which it then takes its share.
 func (w *walker) admit(place string, extra int) bool {
-	isGenerated := func(dir string) bool { return w.limits.Generated.Folder(dir, true) }
+	isGenerated := func(dir string) bool { return w.isGenerated(dir, true) }
 	if extra > 0 {
 		return countUpTo(place, extra, isGenerated) <= extra
 	}
@@ -223,8 +239,8 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 func (w *walker) sizeLimit(f *folder, file unread) int64 {
 	e := file.entry
 	ignored := !w.named() && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
-	switch {
-	case ignored && w.limits.Generated.File(w.absolute(file.path), e.Mode, e.Size):
+	switch place := w.absolute(file.path); {
+	case ignored && w.limits.Generated.File(place, e.Mode, e.Size) && w.ignoredWhereItLies(place, false):
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
 	case file.named:
 		return w.limits.Share()

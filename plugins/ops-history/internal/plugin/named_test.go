@@ -203,3 +203,29 @@ func TestASessionInTheHomeFolderKeepsOnlyWhatItNames(t *testing.T) {
 	w.contains(*w.heard, "home folder")
 	w.lacks(w.sh("cat '"+w.DataDir+"'/*.db*"), "zebra")
 }
+
+func TestOnlyItsOwnRepositorySaysThatAToolMakesAFolderAgain(t *testing.T) {
+	nested := func() *world {
+		w := newWorld(t)
+		w.Write(".gitignore", "build/\ndist/\n*.jar\n")
+		w.Write("inner/.gitignore", "dist/\n")
+		w.Write("inner/build/release.sh", "work")
+		w.Write("inner/driver.jar", strings.Repeat("x", 2<<20))
+		w.Write("inner/dist/app.js", "made")
+		w.Write("build/app.js", "made")
+		w.sh("git init -q . && git init -q inner")
+		return w
+	}
+	const files = "find * -name .git -prune -o -type f -print | sort"
+	w := nested()
+	w.rollBack(ops.Target{ID: w.bash(hidden("rm -r build inner/*"))})
+	w.equal("what is back", w.sh(files), "inner/.gitignore\ninner/build/release.sh\ninner/driver.jar\n")
+
+	w = nested()
+	w.Write("inner/notes.txt", "notes")
+	before := w.sh(files)
+	first := w.bash("mv inner/notes.txt inner/build/")
+	w.bash(hidden("rm -r inner/build"))
+	w.rollBack(ops.Target{Since: first})
+	w.equal("what is back after a move into it", w.sh(files), before)
+}
