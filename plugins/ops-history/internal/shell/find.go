@@ -105,15 +105,19 @@ func (w *walker) found(s search) ([]string, bool) {
 
 // foundOrAny is [walker.found], or else a path for each start that stands for whatever is below it.
 func (w *walker) foundOrAny(s search) []string {
+	s, moved := w.afterMoves(s)
 	paths, known := w.found(s)
-	if known || w.onDisk && s.picksGenerated() {
+	if w.onDisk && s.picksGenerated() {
 		return paths
 	}
-	paths = nil
-	for _, start := range s.starts {
-		paths = append(paths, start+"/"+unknown)
+	if !known {
+		paths = nil
+		for _, start := range s.starts {
+			paths = append(paths, start+"/"+unknown)
+		}
 	}
-	return paths
+	w.command.Guessed = w.command.Guessed || w.onDisk && len(moved) > 0
+	return append(paths, moved...)
 }
 
 func (w *walker) find(list []string) {

@@ -2,13 +2,10 @@ package shell
 
 import (
 	"cmp"
-	"context"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"plugdeck/internal/gitcmd"
 	"plugdeck/sdk/project"
 )
 
@@ -19,6 +16,10 @@ var gitReaders = strings.Fields(`blame cat-file check-ignore count-objects descr
 // gitRewriters replace or remove the files that git tracks.
 var gitRewriters = strings.Fields(`am apply bisect checkout cherry-pick filter-branch filter-repo lfs merge pull read-tree rebase reset
 	restore revert rm sparse-checkout stash switch`)
+
+// gitWriters are the other common subcommands. Any that is in none of the lists may be an alias.
+var gitWriters = strings.Fields(`add branch clean clone commit config fetch gc init mv notes prune push reflog remote repack submodule tag
+	update-index update-ref worktree`)
 
 func gitOnlyReads(subcommand string, given arguments) bool {
 	verb := ""
@@ -44,16 +45,7 @@ func gitOnlyReads(subcommand string, given arguments) bool {
 
 func (w *walker) git(list []string) {
 	w = w.subshell()
-	for len(list) > 0 && strings.HasPrefix(list[0], "-") {
-		if option := list[0]; (option == "-C" || option == "-c") && len(list) > 1 {
-			list = list[1:]
-			if option == "-C" {
-				w.enter(w.absolute(cmp.Or(list[0], ".")))
-				w.run([]string{"true"}) // This notes the folder.
-			}
-		}
-		list = list[1:]
-	}
+	list = w.gitOptions(list)
 	if len(list) == 0 {
 		return
 	}
@@ -69,102 +61,47 @@ func (w *walker) git(list []string) {
 	if subcommand == "clean" || subcommand == "submodule" {
 		w.reach(AllFiles) // An earlier part of the command may change what they remove.
 	}
-	if w.seesDisk() {
+	switch {
+	case !w.seesDisk():
+	case slices.Contains(gitRewriters, subcommand) || slices.Contains(gitWriters, subcommand):
 		w.gitTargets(subcommand, given)
+		w.replace(Destroyed, w.inTheWay(subcommand, given)...)
+	case w.depth <= maxDepth:
+		w.gitAlias(subcommand, list[1:])
 	}
 }
 
-// gitTargets notes what a git command removes or overwrites that git itself does not keep.
-func (w *walker) gitTargets(subcommand string, given arguments) {
-	switch subcommand {
-	case "clean":
-		w.remove(w.replace, w.cleaned(given)...)
-	case "rm":
-		if !given.has("--cached") {
-			w.remove(w.replace, w.existing(given.operands)...)
-		}
-	case "reset", "switch":
-		if given.has("--hard", "-f", "--force", "--discard-changes") {
-			w.replace(Destroyed, w.modified(nil)...)
-		}
-	case "checkout", "restore":
-		if given.has("-f", "--force") {
-			w.replace(Destroyed, w.modified(nil)...)
-		} else if paths := w.existing(given.operands); len(paths) > 0 {
-			w.replace(Destroyed, w.modified(paths)...)
-		}
-	case "stash":
-		w.replace(Displaced, w.modified(nil)...)
-		if given.has("-a", "--all") {
-			w.replace(Displaced, w.cleaned(arguments{options: map[string]string{"-d": "", "-x": ""}})...)
-		} else if given.has("-u", "--include-untracked") {
-			w.replace(Displaced, w.cleaned(arguments{options: map[string]string{"-d": ""}})...)
-		}
-	case "worktree":
-		if len(given.operands) > 1 && given.operands[0] == "remove" {
-			w.replace(Destroyed, given.operands[1:]...)
-		}
-	case "gc", "prune", "repack":
-		if _, common := project.GitDirs(project.Root(w.dir)); common != "" {
-			w.replace(Destroyed, filepath.Join(common, "objects"))
+// gitOptions follows those before the subcommand, which say where git works, and returns the rest.
+func (w *walker) gitOptions(list []string) []string {
+	const valued = "-C -c --git-dir --work-tree"
+	rest := unwrap("git", list, valued)
+	given := split(list[:len(list)-len(rest)], valued)
+	for _, dir := range given.values("-C") {
+		w.enter(w.absolute(cmp.Or(dir, ".")))
+		w.worksIn(w.dir)
+	}
+	if w.gitDir = w.absolute(cmp.Or(given.values("--git-dir")...)); w.gitDir != "" {
+		w.workTree = w.dir
+		w.worksIn(filepath.Dir(w.gitDir))
+	}
+	if tree := w.absolute(cmp.Or(given.values("--work-tree")...)); tree != "" {
+		w.workTree = tree
+		w.worksIn(tree)
+		if w.gitDir != "" && !project.Contains(tree, w.dir) {
+			w.enter(tree)
 		}
 	}
+	return rest
 }
 
-// askGit reports false if the answer is not known.
-func (w *walker) askGit(list ...string) (string, bool) {
-	if !w.seesDisk() || !allKnown(list) {
-		return "", false
+// gitAlias follows a subcommand that the user has defined.
+func (w *walker) gitAlias(name string, arguments []string) {
+	text, _ := w.askGit("config", "--get", "alias."+name)
+	if script, isScript := strings.CutPrefix(strings.TrimSpace(text), "!"); isScript {
+		w.enter(project.Root(w.dir))
+		w.setArguments(append([]string{name}, arguments...))
+		w.script(script + ` "$@"`)
+	} else if script != "" {
+		w.git(append(strings.Fields(script), arguments...))
 	}
-	ctx, cancel := context.WithTimeout(w.ctx, queryTime)
-	defer cancel()
-	output, _ := gitcmd.Runner{Dir: w.dir}.Output(ctx, list...) // If git fails here, the command will too.
-	return string(output), ctx.Err() == nil
-}
-
-// gitPaths asks git for paths, each of which it ends with a NUL.
-func (w *walker) gitPaths(list ...string) []string {
-	output, known := w.askGit(list...)
-	if !known {
-		return []string{unknown}
-	}
-	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
-}
-
-// cleaned asks git what `git clean` would remove. Only the options that choose files are passed on.
-func (w *walker) cleaned(given arguments) []string {
-	list := []string{"clean", "--dry-run", "--force", "--force"}
-	for _, option := range []string{"-d", "-x", "-X"} {
-		if given.has(option) {
-			list = append(list, option)
-		}
-	}
-	for _, pattern := range given.values("-e", "--exclude") {
-		list = append(list, "--exclude="+pattern)
-	}
-	output, known := w.askGit(slices.Concat(list, []string{"--"}, given.operands)...)
-	if !known {
-		return []string{unknown}
-	}
-	var paths []string
-	for line := range strings.Lines(output) {
-		path, removed := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
-		if unquoted, err := strconv.Unquote(path); err == nil && path[0] == '"' {
-			path = unquoted
-		}
-		if removed {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// modified asks git which tracked files may differ from the index, at some paths or in the whole worktree.
-func (w *walker) modified(pathspecs []string) []string {
-	paths := w.gitPaths(append([]string{"diff-files", "--name-only", "--ignore-submodules", "-z", "--"}, pathspecs...)...)
-	root := project.Root(w.dir)
-	for i, name := range paths {
-		paths[i] = filepath.Join(root, name)
-	}
-	return paths
 }

@@ -25,12 +25,13 @@ func (w *walker) make(list []string) (isDryRun bool) {
 	for _, dir := range given.values("-C", "--directory") {
 		inner.enter(inner.absolute(cmp.Or(dir, ".")))
 	}
-	b := builder{walker: &inner, makefile: newMakefile(inner.readScript), built: map[string]bool{}}
+	b := builder{walker: &inner, makefile: newMakefile(inner.readMakefiles), built: map[string]bool{}, chained: map[*rule]bool{}}
 	b.always = given.has("-B", "--always-make")
 	goals := b.setVariables(given.operands)
+	b.given["MAKECMDGOALS"] = strings.Join(goals, " ")
 	b.readFiles(inner.makefiles(given))
 	if len(goals) == 0 {
-		goals = []string{b.first}
+		goals = b.defaultGoals()
 	}
 	for _, goal := range goals {
 		b.build(goal)
@@ -47,11 +48,23 @@ func (w *walker) makefiles(given arguments) []string {
 	return found[:min(len(found), 1)]
 }
 
+// readMakefiles returns the text of the files that a name or a pattern stands for.
+func (w *walker) readMakefiles(pattern string) string {
+	var texts []string
+	names := w.glob(pattern)
+	for _, name := range names[:min(len(names), maxIncludes)] {
+		texts = append(texts, w.readScript(name))
+	}
+	return strings.Join(texts, "\n")
+}
+
 // builder follows one call of make through its targets.
 type builder struct {
 	*makefile
 	walker *walker
 	built  map[string]bool
+	// chained are the pattern rules that led to the current target. Like make, this uses none of them twice in a chain.
+	chained map[*rule]bool
 	// always says that no target counts as up to date.
 	always bool
 }
@@ -77,18 +90,17 @@ func (b *builder) setVariables(operands []string) (goals []string) {
 }
 
 func (b *builder) build(target string) {
-	if b.built[target] {
+	if b.built[target] || len(b.built) >= maxSteps {
 		return
 	}
 	b.built[target] = true
-	r := cmp.Or(b.rules[target], &rule{})
+	r, pattern, stem := b.ruleFor(target)
+	b.chained[pattern] = true
 	for _, prerequisite := range r.prerequisites {
 		b.build(prerequisite)
 	}
-	commands, stem := r.commands, unknown
-	if len(commands) == 0 {
-		commands, stem = b.byPattern(target)
-	}
+	delete(b.chained, pattern)
+	commands := r.commands
 	if len(commands) == 0 {
 		return
 	}
@@ -110,17 +122,32 @@ func (b *builder) build(target string) {
 	}
 }
 
-// byPattern returns the recipe of a pattern rule that fits a target, and what its % stands for.
-func (b *builder) byPattern(target string) (commands []string, stem string) {
+// defaultGoals returns what make builds when it is given no target.
+func (b *builder) defaultGoals() []string {
+	if b.variables[".DEFAULT_GOAL"] == nil {
+		return []string{b.first}
+	}
+	return strings.Fields(strings.Join(b.variants("$(.DEFAULT_GOAL)"), " "))
+}
+
+// ruleFor returns the rule of a target. One without a recipe gets that of the pattern rule that
+// fits it best, which is then returned too, with what its % stands for.
+func (b *builder) ruleFor(target string) (_ rule, best *rule, stem string) {
+	own := *cmp.Or(b.rules[target], &rule{})
 	for _, pattern := range b.patterns {
-		start, end, _ := strings.Cut(pattern, "%")
-		rest, starts := strings.CutPrefix(target, start)
-		middle, ends := strings.CutSuffix(rest, end)
-		if starts && ends && len(b.rules[pattern].commands) > 0 && (stem == "" || len(middle) < len(stem)) {
-			commands, stem = b.rules[pattern].commands, middle
+		middle, fits := stemOf(pattern, target)
+		if fits && len(b.rules[pattern].commands) > 0 && !b.chained[b.rules[pattern]] && (best == nil || len(middle) < len(stem)) {
+			best, stem = b.rules[pattern], middle
 		}
 	}
-	return commands, stem
+	if len(own.commands) > 0 || best == nil {
+		return own, nil, unknown
+	}
+	var prerequisites []string
+	for _, prerequisite := range best.prerequisites {
+		prerequisites = append(prerequisites, strings.Replace(prerequisite, "%", stem, 1))
+	}
+	return rule{prerequisites: append(prerequisites, own.prerequisites...), commands: best.commands}, best, stem
 }
 
 // mayBeUpToDate reports whether a target is a file that is there, so that make may leave its recipe out.

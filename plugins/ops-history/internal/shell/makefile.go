@@ -3,7 +3,6 @@ package shell
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -130,92 +129,4 @@ func (m *makefile) assign(name, operator, value string) {
 		values[maxValues-1] = unknown
 	}
 	m.variables[name] = values
-}
-
-// variants returns the texts that the shell may get for a line of a recipe, whichever values its variables have.
-func (m *makefile) variants(line string) []string {
-	var texts []string
-	for choice := range maxValues {
-		texts = append(texts, m.expand(line, choice))
-	}
-	return slices.Compact(texts)
-}
-
-// expand replaces the references in a text. Each variable has its value of the number choice, or else its last.
-// What is left of a reference that is nested too deeply is an unknown substitution to the shell's walker.
-func (m *makefile) expand(text string, choice int) string {
-	const shellDollar = "\x00"
-	for round := 0; round < maxDepth && strings.Contains(text, "$"); round++ {
-		text = makeReference.ReplaceAllStringFunc(strings.ReplaceAll(text, "$$", shellDollar), func(reference string) string {
-			value := m.valueOf(strings.Trim(reference, "$(){}"), choice)
-			m.expanded += len(value)
-			if m.expanded > maxExpansion {
-				return unknown
-			}
-			return value
-		})
-	}
-	return strings.ReplaceAll(text, shellDollar, "$")
-}
-
-// valueOf returns the text for the shell that a reference stands for, with [unknown] for what is not worked out.
-func (m *makefile) valueOf(reference string, choice int) string {
-	if function, arguments, isCall := strings.Cut(reference, " "); isCall {
-		return m.resultOf(function, arguments, choice)
-	}
-	if _, ending, substitutes := strings.Cut(reference, "="); substitutes && strings.Contains(ending, "%") {
-		return strings.Replace(ending, "%", unknown, 1)
-	} else if substitutes {
-		return unknown + ending
-	}
-	if value, isSet := m.given[reference]; isSet {
-		return value
-	}
-	if values := m.variables[reference]; values != nil {
-		return values[min(choice, len(values)-1)]
-	}
-	if value, isSet := m.environment[reference]; isSet {
-		return value
-	}
-	if reference == "RM" {
-		return "rm -f"
-	}
-	return unknown
-}
-
-// resultOf returns the part of a function's result that its arguments spell out. No function is carried out.
-func (m *makefile) resultOf(function, text string, choice int) string {
-	arguments := append(strings.SplitN(text, ",", 3), unknown, unknown)
-	switch function {
-	case "wildcard", "abspath", "realpath", "sort", "strip":
-		return text // The shell finds the same files.
-	case "shell":
-		return "`" + text + "`"
-	case "addprefix":
-		return strings.TrimSpace(arguments[0]) + unknown
-	case "addsuffix":
-		return unknown + strings.TrimSpace(arguments[0])
-	case "patsubst":
-		return strings.Replace(arguments[1], "%", unknown, 1)
-	case "foreach":
-		return arguments[2]
-	case "call":
-		return withArguments(m.valueOf(strings.TrimSpace(arguments[0]), choice), text)
-	default:
-		return unknown
-	}
-}
-
-// withArguments puts the arguments of a call in place of $(1), $(2) and so on.
-func withArguments(body, call string) string {
-	if strings.Count(body, "$")*len(call) > maxExpansion {
-		return unknown
-	}
-	var pairs []string
-	arguments := strings.Split(call, ",")
-	for i, argument := range arguments[:min(len(arguments), 10)] {
-		number := strconv.Itoa(i)
-		pairs = append(pairs, "$("+number+")", argument, "${"+number+"}", argument)
-	}
-	return strings.NewReplacer(pairs...).Replace(body)
 }

@@ -40,7 +40,9 @@ func few(paths []string) []string {
 func (w *walker) substitution(substitution *syntax.CmdSubst) {
 	inner := w.feeder()
 	inner.statements(substitution.Stmts)
-	if len(substitution.Stmts) != 1 {
+	// Only the last statement's output is known, and a cd before it prints nothing.
+	printsToo := func(statement *syntax.Stmt) bool { return !isChangeOfFolder(statement) }
+	if len(substitution.Stmts) == 0 || slices.ContainsFunc(substitution.Stmts[:len(substitution.Stmts)-1], printsToo) {
 		return
 	}
 	if w.command.outputs == nil {
@@ -55,8 +57,14 @@ func (w *walker) outputOf(program string, list []string) output {
 	case "pwd":
 		return printing(w.dir)
 	case "dirname":
-		if len(list) == 1 && isKnown(list[0]) {
-			return printing(filepath.Dir(list[0]))
+		if operands := split(list, "").operands; len(operands) == 1 && isKnown(operands[0]) {
+			return printing(filepath.Dir(operands[0]))
+		}
+	case "realpath", "readlink":
+		given := split(list, "")
+		resolves := program == "realpath" && len(given.options) == 0 || given.has("-f")
+		if resolves && len(given.operands) == 1 && isKnown(w.absolute(given.operands[0])) {
+			return printing(project.Resolve(w.absolute(given.operands[0])))
 		}
 	case "mktemp":
 		if given := split(list, "-p"); len(given.operands) == 0 && !given.has("-p", "--tmpdir") || given.has("-t") {
@@ -133,7 +141,7 @@ func (w *walker) xargs(list []string) {
 	if options.has("-a", "--arg-file") {
 		input = nil
 	}
-	w.runOn(input, command, cmp.Or(options.options["-I"], "{}"))
+	w.runOn(input, command, cmp.Or(cmp.Or(options.values("-I")...), "{}"))
 }
 
 // runOn follows a command that gets paths in the place of a placeholder, or after its own arguments.

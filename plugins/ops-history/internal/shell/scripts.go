@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"plugdeck/internal/bom"
 )
 
@@ -29,7 +27,7 @@ func (w *walker) launcher(program string, list []string) bool {
 	case "sh", "bash", "zsh", "dash", "source", ".":
 		return w.shell(split(list, "-o"))
 	case "npm", "pnpm", "yarn", "bun":
-		w.packageScript(split(list, "").operands)
+		w.packageManager(filepath.Base(program), list)
 	case "make", "gmake":
 		w.giveUp() // Even a dry run carries out the Makefile's $(shell …).
 		return w.make(list)
@@ -50,8 +48,7 @@ func (w *walker) shell(given arguments) bool {
 		inner.script(given.operands[0])
 		return isKnown(given.operands[0])
 	case len(given.operands) > 0:
-		inner.setArguments(given.operands)
-		inner.storedScript(w.readScript(given.operands[0]))
+		inner.scriptFile(w.readScript(given.operands[0]), given.operands)
 	case w.document != "":
 		inner.script(w.document)
 	case w.input != nil && w.onDisk:
@@ -75,9 +72,9 @@ func (w *walker) function(list []string) bool {
 	return true
 }
 
-// setArguments gives $0, $1 and so on their values, and $@ all but the first, with NULs between them.
+// setArguments gives $0, $1 and so on their values, and $@ all but the first.
 func (w *walker) setArguments(arguments []string) {
-	w.variables["@"] = strings.Join(arguments[min(len(arguments), 1):], "\x00")
+	w.variables["@"] = array(arguments[min(len(arguments), 1):]...)
 	for i, argument := range arguments {
 		w.variables[strconv.Itoa(i)] = argument
 	}
@@ -95,6 +92,13 @@ func (w *walker) forgetArguments(list []string) {
 	}
 }
 
+// scriptFile follows the text of a shell script. The first of its arguments is its path.
+func (w *walker) scriptFile(text string, arguments []string) {
+	w.setArguments(arguments)
+	w.variables["BASH_SOURCE"] = array(arguments[0])
+	w.storedScript(text)
+}
+
 // storedScript follows a script in a file.
 func (w *walker) storedScript(text string) {
 	inner := w.subshell()
@@ -108,25 +112,9 @@ func (w *walker) executable(path string, arguments []string) {
 	text := w.readScript(path)
 	first, _, _ := strings.Cut(text, "\n")
 	if strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
-		inner := w.subshell()
-		inner.setArguments(append([]string{path}, arguments...))
-		inner.storedScript(text)
+		w.subshell().scriptFile(text, append([]string{path}, arguments...))
 	} else if strings.HasPrefix(first, "#!") && hasDestroyingCall(text) {
 		w.reach(AllFiles)
-	}
-}
-
-// packageScript follows the script of package.json that a package manager is told to run, with those before and after it.
-func (w *walker) packageScript(operands []string) {
-	if len(operands) > 1 && operands[0] == "run" {
-		operands = operands[1:]
-	}
-	if len(operands) == 0 {
-		return
-	}
-	scripts := gjson.Get(w.readScript("package.json"), "scripts").Map()
-	for _, prefix := range []string{"pre", "", "post"} {
-		w.storedScript(scripts[prefix+operands[0]].Str)
 	}
 }
 
@@ -136,7 +124,7 @@ func (w *walker) readScript(name string) string {
 	if !w.onDisk {
 		return ""
 	}
-	path := w.absolute(name)
+	path := w.present(name)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptFile {
 		return ""
 	}

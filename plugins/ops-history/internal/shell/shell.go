@@ -62,7 +62,7 @@ type Command struct {
 	Understood bool
 	// RunsGit says that it runs a git command that can change the repository.
 	RunsGit bool
-	// Dirs are the folders in which its programs run.
+	// Dirs are the folders in which its programs run, or are told to work.
 	Dirs []string
 	// Targets are complete only after [Resolve].
 	Targets []Target
@@ -72,8 +72,9 @@ type Command struct {
 	Reach Reach
 	// words are its arguments, each taken as an absolute path or pattern.
 	words map[string]bool
-	// moves are those that it has made so far.
+	// moves are those that it has made so far, and made the folders.
 	moves []move
+	made  map[string]bool
 	// outputs has what each of its substitutions prints.
 	outputs map[*syntax.CmdSubst]output
 }
@@ -92,7 +93,7 @@ func Resolve(ctx context.Context, script, dir string, generated disposable.Table
 
 // read looks at the disk only if it has a judge.
 func read(ctx context.Context, script, dir string, judge *disposable.Judge) *Command {
-	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}}
+	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}, made: map[string]bool{}}
 	if !filepath.IsAbs(dir) {
 		dir = "/" + unknown
 	}

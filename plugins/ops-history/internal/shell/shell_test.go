@@ -17,54 +17,77 @@ import (
 func newFolder(t *testing.T) string {
 	home := project.Resolve(t.TempDir())
 	t.Setenv("HOME", home)
-	setUp := exec.Command("sh", "-ec", `mkdir -p p/src/deep p/data other; cd p; git init -q; echo data > .gitignore
+	sh(t, home, `mkdir -p p/src/deep p/data other; cd p; git init -q; echo data > .gitignore
 		touch a.txt 'b c.txt' .hidden src/x.go src/deep/y.tmp data/rows '[id].tsx'; ln -s ../other link; git add a.txt src/x.go .gitignore link
 		echo changed > a.txt; echo 'rm -r data' > tidy.sh
 		mkdir ../app; cd ../app; printf '#!/bin/sh\ncd "$(dirname "$0")"; rm -r a' > setup
 		echo 'case $1 in clean) rm -r a;; esac' > tasks.sh
 		echo '{"scripts": {"prebuild": "rm -r b", "build": "npm run build:c", "build:c": "rm -r c"}}' > package.json
 		printf '\357\273\277all:\r\n\trm -r d\r\nfresh other: \\\r\n all\r\n\t@rm -r e\r\n' > Makefile`)
-	setUp.Dir, setUp.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
-	if output, err := setUp.CombinedOutput(); err != nil {
+	return home + "/p"
+}
+
+func sh(t *testing.T, dir, script string) {
+	t.Helper()
+	command := exec.Command("sh", "-ec", script)
+	command.Dir = dir
+	command.Env = []string{
+		"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH"),
+		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
+	}
+	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	return home + "/p"
+}
+
+// named returns a command's targets. Each is marked ! if it is destroyed, ~ if it is displaced, and + if it is only touched.
+func named(t *testing.T, dir, script string) string {
+	var names []string
+	for _, target := range Resolve(t.Context(), script, dir, nil).Targets {
+		name := strings.Replace(strings.TrimPrefix(target.Path, dir+"/"), os.Getenv("HOME"), "HOME", 1)
+		names = append(names, fmt.Sprintf("%c%s", " +~!"[target.Effect], name))
+	}
+	return strings.Join(names, " ")
 }
 
 func TestWhatACommandNames(t *testing.T) {
 	dir := newFolder(t)
-	// A target is marked ! if it is destroyed, ~ if it is displaced, and + if it is only touched.
 	for script, want := range map[string]string{
-		`rm -rf -- a.txt "b c.txt" -x`:                        "!-x !a.txt !b c.txt",
-		`rm *.txt '[id].tsx'`:                                 "![id].tsx !a.txt !b c.txt",
-		`cd src && rm -r deep; (cd ..; rm a.txt); rm x.go`:    "!a.txt !src/deep !src/x.go",
-		`cd biuld; rm -r src`:                                 "!src",
-		`cd biuld && rm -r src`:                               "!biuld/src",
-		`cd src; cd -; rm a.txt`:                              "!a.txt",
-		`rm -rf ~/"$UNSET/"* ~/notes $HOME/{x,y}`:             "!HOME/notes !HOME/x !HOME/y",
-		`D=src; export E=$D/deep; rm -r "$E"`:                 "!src/deep",
-		`for f in src/*.go; do mv "$f" "${f%.go}.c"; done`:    "!src/x.c +src/x.go",
-		`if true; then sudo -u me timeout 5 rm a.txt; fi`:     "!a.txt",
-		`echo $(rm a.txt) | bash -lc 'rm -r data'`:            "!a.txt !data",
-		`make > out 2>&1 >> log 2>/dev/null`:                  "+log !out",
-		`rm link; rm -r link/; echo > link/f`:                 "!HOME/other !HOME/other/f !link",
-		`mv a.txt src; mv data ~/kept; cp -r src/. data`:      "!HOME/kept +a.txt ~data !src/a.txt",
-		`rsync -a --delete src/ data`:                         "!data",
-		`sed -i.bak s/a/b/ a.txt; perl -pi -e s/a/b/ .hidden`: "!.hidden !a.txt",
-		`echo | tee a.txt; dd if=x of=y; truncate -s 0 z`:     "!a.txt !y !z",
-		`find . -name '*.tmp' -delete`:                        "!src/deep/y.tmp",
-		`find src -name deep -exec rm -r {} +`:                "!src/deep",
-		`find data -type f -print0 | xargs -0 rm`:             "!data/rows",
-		`rm $(find src -name '*.go')`:                         "!src/x.go",
-		`tar xf t.tar -C link; tar xf t.tar -C src`:           "+HOME/other",
-		`tar cf t.tar -C link .; unzip -d ../app z`:           "+HOME/app",
-		`sed -i --follow-symlinks s/a/b/ link`:                "!HOME/other",
-		`git clean -fdX`:                                      "!data",
-		`git -C src clean -fd`:                                "!src/deep",
-		`git reset --hard; git gc --prune=now`:                "!.git/objects !a.txt",
-		`git checkout -- src`:                                 "",
-		`sh tidy.sh`:                                          "!data",
-		"rm a.txt\nif (":                                      "!a.txt",
+		`rm -rf -- a.txt "b c.txt" -x`:                                   "!-x !a.txt !b c.txt",
+		`rm *.txt '[id].tsx'`:                                            "![id].tsx !a.txt !b c.txt",
+		`cd src && rm -r deep; (cd ..; rm a.txt); rm x.go`:               "!a.txt !src/deep !src/x.go",
+		`cd biuld; rm -r src`:                                            "!src",
+		`cd biuld && rm -r src`:                                          "!biuld/src",
+		`cd src; cd -; rm a.txt`:                                         "!a.txt",
+		`rm -rf ~/"$UNSET/"* ~/notes $HOME/{x,y}`:                        "!HOME/notes !HOME/x !HOME/y",
+		`D=src; export E=$D/deep; rm -r "$E"`:                            "!src/deep",
+		`for f in src/*.go; do mv "$f" "${f%.go}.c"; done`:               "!src/x.c +src/x.go",
+		`if true; then sudo -u me timeout 5 rm a.txt; fi`:                "!a.txt",
+		`echo $(rm a.txt) | bash -lc 'rm -r data'`:                       "!a.txt !data",
+		`make > out 2>&1 >> log 2>/dev/null`:                             "+log !out",
+		`rm link; rm -r link/; echo > link/f`:                            "!HOME/other !HOME/other/f !link",
+		`mv a.txt src; mv data ~/kept; cp -r src/. data`:                 "!HOME/kept +a.txt ~data !src/a.txt",
+		`D=(src 'b c.txt'); D+=(*.tsx); rm -r "${D[@]}"`:                 "![id].tsx !b c.txt !src",
+		`D=sr; D+=c; rm -r $D`:                                           "!src",
+		`rm -r "$(cd src && pwd -P)/deep" $(cd data; pwd)`:               "!data !src/deep",
+		`rm "$(dirname -- "$(readlink -f link)")/notes"`:                 "!HOME/notes",
+		`git clean -fdx -e data -e src -e '*.tsx' -e '*.txt' -e .hidden`: "!tidy.sh",
+		`rsync -a --delete src/ data`:                                    "!data",
+		`sed -i.bak s/a/b/ a.txt; perl -pi -e s/a/b/ .hidden`:            "!.hidden !a.txt",
+		`echo | tee a.txt; dd if=x of=y; truncate -s 0 z`:                "!a.txt !y !z",
+		`find . -name '*.tmp' -delete`:                                   "!src/deep/y.tmp",
+		`find src -name deep -exec rm -r {} +`:                           "!src/deep",
+		`find data -type f -print0 | xargs -0 rm`:                        "!data/rows",
+		`rm $(find src -name '*.go')`:                                    "!src/x.go",
+		`tar xf t.tar -C link; tar xf t.tar -C src`:                      "+HOME/other",
+		`tar cf t.tar -C link .; unzip -d ../app z`:                      "+HOME/app",
+		`sed -i --follow-symlinks s/a/b/ link`:                           "!HOME/other",
+		`git clean -fdX`:                                                 "!data",
+		`git -C src clean -fd`:                                           "!src/deep",
+		`git reset --hard; git gc --prune=now`:                           "!.git/objects !a.txt",
+		`git checkout -- src`:                                            "",
+		`sh tidy.sh`:                                                     "!data",
+		"rm a.txt\nif (":                                                 "!a.txt",
 
 		// A part that is not known stands for whatever fits, unless the program that prints it tells more.
 		`cd "$ELSEWHERE"; rm a.txt`:                                  "!a.txt",
@@ -96,12 +119,7 @@ func TestWhatACommandNames(t *testing.T) {
 		"bash <<EOF\nrm -r data\nEOF":                                 "!data",
 		`rm **/*.tmp; shopt -s dotglob; rm *den`:                      "!.hidden !src/deep/y.tmp",
 	} {
-		var got []string
-		for _, target := range Resolve(t.Context(), script, dir, nil).Targets {
-			name := strings.Replace(strings.TrimPrefix(target.Path, dir+"/"), os.Getenv("HOME"), "HOME", 1)
-			got = append(got, fmt.Sprintf("%c%s", " +~!"[target.Effect], name))
-		}
-		if strings.Join(got, " ") != want {
+		if got := named(t, dir, script); got != want {
 			t.Errorf("%s names %q, and not %q", script, got, want)
 		}
 	}

@@ -7,9 +7,6 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// move is a path going to another.
-type move struct{ from, to string }
-
 // absolute returns the path that an argument stands for, or "" for an empty one.
 func (w *walker) absolute(argument string) string {
 	switch {
@@ -67,13 +64,9 @@ func (w *walker) target(effect Effect, path string) {
 	w.command.ReadOnly = false
 	w.command.Targets = append(w.command.Targets, Target{Path: path, Effect: effect})
 	w.mention(path)
-	// What the command has moved there is still at its old place, as in `mv data old && rm -r old`.
-	for i := len(w.command.moves) - 1; i >= 0 && effect >= Displaced; i-- {
-		switch earlier := w.command.moves[i]; {
-		case project.Contains(path, earlier.to):
-			w.command.Targets = append(w.command.Targets, Target{Path: earlier.from, Effect: effect})
-		case project.Contains(earlier.to, path):
-			w.command.Targets = append(w.command.Targets, Target{Path: earlier.from + path[len(earlier.to):], Effect: effect})
+	if effect >= Displaced {
+		for _, origin := range w.origins(path) {
+			w.command.Targets = append(w.command.Targets, Target{Path: origin, Effect: effect})
 		}
 	}
 }

@@ -45,6 +45,12 @@ func (w *walker) remove(note func(Effect, ...string), arguments ...string) {
 	}
 }
 
+// mayRemove notes paths of which the command destroys some, or none.
+func (w *walker) mayRemove(paths []string) {
+	w.command.Guessed = w.command.Guessed || len(paths) > 0
+	w.replace(Destroyed, paths...)
+}
+
 // knownFolder returns the folder that a path is in, whatever its unknown parts are.
 func knownFolder(path string) string {
 	start, _, _ := strings.Cut(path, unknown)
@@ -81,7 +87,7 @@ func (w *walker) fitting(path string) []string {
 	// A part that is empty, or is ".", takes the slash after it along.
 	pattern := strings.NewReplacer(unknown+"/", "*", unknown, "*").Replace("./" + name + unknown + rest)
 	inner := w.subshell()
-	inner.enter(knownFolder(path))
+	inner.enter(w.present(knownFolder(path)))
 	if !isFolder(inner.dir) {
 		return nil
 	}
@@ -138,7 +144,7 @@ func (w *walker) namesLargeFile(argument string) bool {
 	const large, mostNames = 1 << 20, 200
 	names := strings.FieldsFunc(argument, func(r rune) bool { return r == '\'' || r == '"' || r == '=' })
 	return slices.ContainsFunc(names[:min(len(names), mostNames)], func(name string) bool {
-		info, err := os.Stat(w.absolute(name))
+		info, err := os.Stat(w.present(name))
 		return err == nil && info.Mode().IsRegular() && info.Size() > large
 	})
 }

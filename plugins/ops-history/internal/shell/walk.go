@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"os"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -24,28 +23,6 @@ const (
 	// maxRounds is the most paths for which a command is followed once each.
 	maxRounds = 1000
 )
-
-// variables are the shell variables whose values are known.
-type variables map[string]string
-
-func (v variables) Get(name string) expand.Variable {
-	value, known := v[name]
-	if !known {
-		return expand.Variable{}
-	}
-	if name == "@" {
-		return expand.Variable{Set: true, Kind: expand.Indexed, List: strings.FieldsFunc(value, func(r rune) bool { return r == 0 })}
-	}
-	return expand.Variable{Set: true, Kind: expand.String, Str: value}
-}
-
-func (v variables) Each(visit func(string, expand.Variable) bool) {
-	for name := range v {
-		if !visit(name, v.Get(name)) {
-			return
-		}
-	}
-}
 
 // walker follows one shell through its statements. It takes every branch of a condition.
 type walker struct {
@@ -83,6 +60,8 @@ type walker struct {
 	document string
 	// prefix has the variables that are set for the current program alone.
 	prefix []*syntax.Assign
+	// gitDir and workTree are set while the options of a git command name them.
+	gitDir, workTree string
 }
 
 // subshell returns a walker whose cd and variables end with it.
@@ -188,10 +167,15 @@ func isPipeline(statement *syntax.Stmt) bool {
 	case *syntax.CallExpr:
 		return true
 	case *syntax.BinaryCmd:
-		return command.Op == syntax.Pipe || command.Op == syntax.PipeAll
+		return command.Op == syntax.Pipe || command.Op == syntax.PipeAll || command.Op == syntax.AndStmt && isChangeOfFolder(command.X)
 	default:
 		return false
 	}
+}
+
+func isChangeOfFolder(statement *syntax.Stmt) bool {
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	return isCall && len(call.Args) > 0 && call.Args[0].Lit() == "cd"
 }
 
 // substitutions follows the statements that are nested anywhere in a node.
@@ -259,22 +243,6 @@ func (w *walker) while(clause *syntax.WhileClause) {
 	}
 }
 
-func (w *walker) assign(assignments []*syntax.Assign) {
-	for _, assignment := range assignments {
-		if assignment.Name == nil || assignment.Naked {
-			continue
-		}
-		value, err := expand.Literal(w.expansion(w.variables), assignment.Value)
-		if err != nil {
-			value, err = expand.Literal(w.expansion(unsetAsUnknown{w.variables}), assignment.Value)
-		}
-		if err != nil || assignment.Append || assignment.Array != nil {
-			value = unknown
-		}
-		w.variables[assignment.Name.Value] = value
-	}
-}
-
 func (w *walker) redirect(redirect *syntax.Redirect) {
 	w.substitutions(redirect)
 	effect := Destroyed
@@ -320,12 +288,7 @@ func (w *walker) expansion(env expand.Environ) *expand.Config {
 	}
 	config.ProcSubst = func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil }
 	if w.seesDisk() {
-		config.ReadDir2 = func(dir string) ([]os.DirEntry, error) {
-			if err := w.ctx.Err(); err != nil {
-				return nil, err
-			}
-			return os.ReadDir(dir)
-		}
+		config.ReadDir2 = w.readDir
 	}
 	return config
 }
@@ -350,6 +313,11 @@ func (w *walker) expand(words []*syntax.Word) []string {
 		arguments = append(arguments, fields...)
 	}
 	return arguments
+}
+
+// glob returns the names that a pattern matches, or else the pattern.
+func (w *walker) glob(pattern string) []string {
+	return w.expand([]*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: pattern}}}})
 }
 
 // enter makes dir the working folder.

@@ -1,0 +1,114 @@
+package shell
+
+import (
+	"os"
+	"slices"
+	"testing"
+)
+
+func expectNamed(t *testing.T, dir string, cases map[string]string) {
+	t.Helper()
+	for script, want := range cases {
+		if got := named(t, dir, script); got != want {
+			t.Errorf("%s names %q, and not %q", script, got, want)
+		}
+	}
+}
+
+func TestWhatACommandMovesIsFoundAtItsNewPlace(t *testing.T) {
+	expectNamed(t, newFolder(t), map[string]string{
+		`mv data/rows all && sed -i 1d all`:               "!all !data/rows",
+		`mv data/rows all && sqlite3 all 'delete from t'`: "!all ~data/rows",
+		`mv data/rows old.csv && rm *.csv`:                "!data/rows !old.csv",
+		`mv data old && rm old/r*`:                        "+data !data/rows !old !old/rows",
+		`mv data old && rm *.tsx`:                         "![id].tsx +data !old",
+		`mkdir t && mv data t && rm t/*/rows`:             "+data !data/rows +t !t/data !t/data/rows",
+		`mv data old && mv old older && rm older/rows`:    "+data !data/rows !old !old/rows !older !older/rows",
+		`git mv src lib && rm lib/x.go`:                   "!lib !lib/x.go +src !src/x.go",
+		`mv src lib && find lib -name '*.tmp' -delete`:    "!lib +src !src/deep/y.tmp",
+		`mv data src && find src -name rows -delete`:      "+data !data/rows !src/data",
+		`mv data/rows src/r && find src -name r -delete`:  "!data/rows !src/r",
+		`mv data old && cd old && find . -type f -delete`: "+data !data/rows !old",
+		`mv data src/old && git -C src clean -fd`:         "!data !src/deep !src/old",
+		`mv gone a.txt; sed -i 1d a.txt`:                  "!a.txt !gone",
+		`mv a.txt src && find . -name '*.pyc' -delete`:    "+a.txt !src/a.txt",
+	})
+}
+
+func TestWhatATransferNames(t *testing.T) {
+	expectNamed(t, newFolder(t), map[string]string{
+		`rsync -an --delete src/ data`:                                 "",
+		`rsync -rt --delete src/ data --exclude-from .gitignore`:       "!data",
+		`rsync -a --delete --exclude '*.tmp' --exclude gone data/ src`: "+src !src/x.go",
+		`rsync -a --delete --exclude /x.go data/ src`:                  "+src !src/deep",
+		`rsync -a --delete --exclude x.go/ --exclude /y.tmp data/ src`: "!src",
+		`rsync -a --delete --exclude x.go --delete-excluded data/ src`: "!src",
+		`rsync -a --delete --include '*.go' --exclude 'x*' data/ src`:  "!src",
+		`rsync -a --delete -e 'ssh -p 22' prod:/srv/data/ data/`:       "!data",
+		`rsync -a prod:/srv/data .`:                                    "~data",
+		`rsync -a --delete data/ prod:/srv`:                            "",
+		`rsync --remove-source-files a.txt prod:`:                      "~a.txt",
+		`scp -P 22 prod:rows data`:                                     "!data/rows",
+		`scp 'prod:*.csv' data/`:                                       "~data",
+	})
+}
+
+func TestWhatGitRemovesByAnotherName(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, `git commit -qm first; git branch -M main; git worktree add -q ../trees/feat; git worktree add -q ../trees/fix
+		git switch -qc other; git add -f data; git commit -qm data; git switch -q main; mkdir data src/data; touch data/rows src/data/db
+		git config alias.nuke '!git reset --hard && rm -r'; git config alias.tidy 'clean -fd'; git config alias.loop loop
+		git init -q ../app; cd ../app; git add setup; echo changed >> setup`)
+	expectNamed(t, dir, map[string]string{
+		`git worktree remove --force feat`:         "!feat !HOME/trees/feat",
+		`git worktree remove eat`:                  "!eat",
+		`cat list | xargs -n1 git worktree remove`: "!HOME/trees/feat !HOME/trees/fix",
+		`git switch other`:                         "!data/rows",
+		`git merge -`:                              "!data/rows",
+		`git reset other`:                          "",
+		`git checkout -- --output=a.txt`:           "",
+		`git sparse-checkout set docs`:             "!src/data",
+		`cd src; git nuke data`:                    "!a.txt !data",
+		`git -C src tidy`:                          "!src/deep",
+		`git loop`:                                 "",
+		`git --git-dir ../app/.git --work-tree=../app reset --hard`: "!HOME/app/setup",
+	})
+}
+
+func TestWhichScriptsOfPackagesRun(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, `mkdir -p apps/web/src apps/api tools/cli; echo '{"workspaces": ["apps/*"], "scripts": {"reset": "rm -r data"}}' > package.json
+		echo 'packages: [tools/**]' > pnpm-workspace.yaml
+		for name in apps/web apps/api tools/cli; do
+			echo '{"name": "@shop/'${name#*/}'", "scripts": {"reset": "rm -r db"}}' > $name/package.json
+		done
+		printf '#!/bin/bash\nROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"\nrm -r "$ROOT/data"' > tools/reset`)
+	expectNamed(t, dir, map[string]string{
+		`npm run reset -w apps/web`:           "!apps/web/db",
+		`npm --workspace=@shop/api run reset`: "!apps/api/db",
+		`yarn workspace @shop/web reset`:      "!apps/web/db",
+		`pnpm --filter cli reset`:             "!tools/cli/db",
+		`pnpm -r run reset`:                   "!apps/api/db !apps/web/db !tools/cli/db",
+		`pnpm -w reset`:                       "!data",
+		`cd apps/web/src; npm run reset`:      "!apps/web/db",
+		`npm --prefix ../app run build:c`:     "!HOME/app/c",
+		`cd src; ../tools/reset`:              "!data",
+	})
+}
+
+func TestWhatIsWatchedOutsideTheProject(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, `touch ../other/key; cd ../app; git init -q; mkdir versions; touch versions/python; echo versions > .gitignore`)
+	expectNamed(t, dir, map[string]string{
+		`python3 format.py ../app/setup`:                "+HOME/app/setup",
+		`prettier --write --dir=../app`:                 "+HOME/app",
+		`ssh -i ../other/key prod`:                      "",
+		`uv venv --python ../app/versions/python`:       "",
+		`cat ../app/setup`:                              "",
+		`grep -rl a src ../other | xargs sed -i s/a/b/`: "+HOME/other",
+	})
+	dirs := Resolve(t.Context(), `grep -rl a ../app | xargs sed -i s/a/b/`, dir, nil).Dirs
+	if !slices.Contains(dirs, os.Getenv("HOME")+"/app") {
+		t.Errorf("a command that rewrites another repository works in %v", dirs)
+	}
+}
