@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"plugdeck/plugins/ops-history/internal/disposable"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
@@ -144,18 +145,31 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 
 // isGenerated reports whether a tool makes a folder again. ignored says that the project's rules ignore it.
 func (w *walker) isGenerated(place string, ignored bool) bool {
-	table := w.limits.Generated
-	return table.Folder(place, ignored) && (!ignored || w.ignoredWhereItLies(place, true) || table.Folder(place, false))
+	return w.limits.Generated.Folder(place, func() disposable.Ignoring {
+		if !ignored {
+			return disposable.NotIgnored
+		}
+		return disposable.IgnoringOf(w.rulesFor(place))
+	})
 }
 
-// ignoredWhereItLies reports whether a path that the project's rules ignore is also ignored by the nested repository
-// that holds it, if there is one. git does not apply the outer rules there, so what only they match is someone's work.
-func (w *walker) ignoredWhereItLies(place string, isDir bool) bool {
+// rulesFor returns the rules that say whether a tool makes a path again, and the path's name under them.
+// git applies no outer rules in a nested repository, so there it is that repository's own.
+func (w *walker) rulesFor(place string) (rules project.Ignore, name string) {
 	nested := project.Root(path.Dir(place))
 	if nested == w.root || !project.Contains(w.root, nested) || !isRepository(nested) {
-		return true
+		return w.rootIgnore(), place[len(w.root)+1:]
 	}
-	return project.NewIgnore(nested).Ignored(place[len(nested)+1:], isDir)
+	return project.NewIgnore(nested), place[len(nested)+1:]
+}
+
+// isGeneratedFile reports whether a tool makes a file again that the project's rules ignore.
+func (w *walker) isGeneratedFile(place string, e *entry) bool {
+	if !w.limits.Generated.File(place, e.Mode, e.Size) {
+		return false
+	}
+	rules, name := w.rulesFor(place)
+	return rules.Ignored(name, false)
 }
 
 // extraRoom returns how many entries an ignored folder may have, whatever the budget, since a command may be about to destroy it.
@@ -239,8 +253,8 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 func (w *walker) sizeLimit(f *folder, file unread) int64 {
 	e := file.entry
 	ignored := !w.named() && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
-	switch place := w.absolute(file.path); {
-	case ignored && w.limits.Generated.File(place, e.Mode, e.Size) && w.ignoredWhereItLies(place, false):
+	switch {
+	case ignored && w.isGeneratedFile(w.absolute(file.path), e):
 		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
 	case file.named:
 		return w.limits.Share()

@@ -149,7 +149,8 @@ func (g *guard) fits(dir string, effect shell.Effect) bool {
 	if effect < shell.Destroyed {
 		limit = maxWatchedFolder
 	}
-	fits := countUpTo(dir, limit, func(inner string) bool { return g.limits.Generated.Folder(inner, false) }) <= limit
+	notIgnored := func() disposable.Ignoring { return disposable.NotIgnored }
+	fits := countUpTo(dir, limit, func(inner string) bool { return g.limits.Generated.Folder(inner, notIgnored) }) <= limit
 	if !fits {
 		g.lose(dir, fmt.Sprintf("it holds more than %d files (max_files)", limit))
 	}

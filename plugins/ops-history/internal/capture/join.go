@@ -42,7 +42,11 @@ func join(parts []Record) Record {
 			}
 		}
 	}
-	clearMovesBetweenPlaces(whole.Changes)
+	changes := make([]*version.Change, len(whole.Changes))
+	for i := range changes {
+		changes[i] = &whole.Changes[i]
+	}
+	ClearMovesAmong(changes)
 	return whole
 }
 
@@ -61,29 +65,32 @@ func (r *Record) gap() (gap version.Change, found bool) {
 	return gap, r.Watched || !r.parse().Understood
 }
 
-// clearMovesBetweenPlaces takes the doubt from a file that was moved in from another of the command's places.
-func clearMovesBetweenPlaces(changes []version.Change) {
-	left := map[version.Hash]bool{}
+// ClearMovesAmong takes the doubt from what was moved in from a place that is not captured, if another of
+// the changes took it from one that is. They are those of a command's places, or of commands that go back together.
+func ClearMovesAmong(changes []*version.Change) {
+	var arrivals []*version.Change
 	for _, change := range changes {
+		if change.Doubt == movedIn {
+			arrivals = append(arrivals, change)
+		}
+	}
+	if len(arrivals) == 0 {
+		return
+	}
+	left, leftSizes, leftRepository := map[version.Hash]bool{}, map[int64]bool{}, false
+	for _, change := range changes {
+		leftRepository = leftRepository || change.Before.Kind == version.Repository
 		if change.Before.Read() && change.Before != change.After {
 			left[change.Before.Hash] = true
+			leftSizes[change.Before.Size] = leftSizes[change.Before.Size] || change.Type() == version.Delete
 		}
 	}
-	leftRepository := slices.ContainsFunc(changes, func(c version.Change) bool { return c.Before.Kind == version.Repository })
-	leftSize := func(size int64) bool {
-		return slices.ContainsFunc(changes, func(c version.Change) bool {
-			return c.Before.Read() && c.Before.Size == size && c.Type() == version.Delete
-		})
-	}
-	for i, change := range changes {
-		if change.Doubt != movedIn {
-			continue
-		}
+	for _, change := range arrivals {
 		after := change.After
 		sameRepository := after.Kind == version.Repository && leftRepository
-		sameSize := after.Kind == version.File && !after.Read() && leftSize(after.Size)
+		sameSize := after.Kind == version.File && !after.Read() && leftSizes[after.Size]
 		if left[after.Hash] || sameRepository || sameSize {
-			changes[i].Doubt = ""
+			change.Doubt = ""
 		}
 	}
 }

@@ -169,3 +169,13 @@ func (s *Store) SessionProject(ctx context.Context, session, root string) (strin
 		return *began, nil
 	}
 }
+
+// ProjectAround returns the nearest folder above root in which a session began, or "". What such a session changes is that project's.
+func (s *Store) ProjectAround(ctx context.Context, root string) (string, error) {
+	for dir := filepath.Dir(root); project.Scannable(dir) == nil; dir = filepath.Dir(dir) {
+		if found, err := rows.First(ctx, s.db, rows.Value[string], `SELECT id FROM sessions WHERE root = ?`, dir); found != nil || err != nil {
+			return dir, err
+		}
+	}
+	return "", nil
+}

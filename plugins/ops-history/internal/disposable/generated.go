@@ -9,36 +9,75 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"plugdeck/sdk/project"
 )
+
+// Ignoring is how git treats a folder. A later value is a stronger sign that the folder's name means what it seems to.
+type Ignoring int
+
+const (
+	// NotIgnored is a folder that git tracks, or would.
+	NotIgnored Ignoring = iota
+	// IgnoredWithAll is one that is ignored with all that is beside it, as data/target is by data/ or data/*.
+	IgnoredWithAll
+	// IgnoredByName is one that a pattern picks out.
+	IgnoredByName
+)
+
+// IgnoringOf returns how the rules at a repository's root treat a folder in it.
+func IgnoringOf(rules project.Ignore, name string) Ignoring {
+	switch {
+	case !rules.Ignored(name, true):
+		return NotIgnored
+	case rules.Excluded(filepath.Join(filepath.Dir(name), "any other name"), true):
+		return IgnoredWithAll
+	default:
+		return IgnoredByName
+	}
+}
 
 // rule names folders that a tool makes again.
 type rule struct {
 	names string
-	// certain says that nobody gives a folder of their own such a name. Otherwise the folder has to be ignored by git.
-	certain bool
+	// needs is how git has to treat the folder. It is [NotIgnored] if nobody gives a folder of their own such a name.
+	needs Ignoring
 	// beside, if set, lists files of which one has to stand beside the folder, as the sign of the tool that made it.
 	beside string
 }
 
 // folders is the table of dependencies, build output and caches. Names may be patterns.
 var folders = []rule{
-	{certain: true, names: `node_modules bower_components jspm_packages .pnpm-store .npm .next .nuxt .svelte-kit .astro .angular .turbo .vite
+	{names: `node_modules bower_components jspm_packages .pnpm-store .npm .next .nuxt .svelte-kit .astro .angular .turbo .vite
 		.parcel-cache .docusaurus .expo .nyc_output __pycache__ .venv .tox .nox .eggs *.egg-info .mypy_cache .pytest_cache .ruff_cache
 		.hypothesis site-packages .gradle .dart_tool .stack-work dist-newstyle .zig-cache zig-out elm-stuff DerivedData .ccls-cache .cache`},
-	{names: `build builds _build .build dist dist-* target coverage htmlcov cache .output .nx .direnv .serverless .terragrunt-cache .sass-cache
-		cmake-build-* bazel-* storybook-static playwright-report test-results _site Pods .ipynb_checkpoints`},
-	{names: "out lib esm cjs .yarn", beside: "package.json tsconfig.json"},
-	{names: "vendor", beside: "go.mod composer.json Gemfile Cargo.toml"},
-	{names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},
-	{names: "bin obj packages", beside: "*.csproj *.fsproj *.sln"},
-	{names: "deps", beside: "mix.exs"},
-	{names: "public resources", beside: "hugo.toml hugo.yaml gatsby-config.*"},
-	{names: "site", beside: "mkdocs.yml"},
-	{names: "Library Temp", beside: "ProjectSettings"},
-	{names: ".terraform", beside: "*.tf"},
+	{needs: IgnoredByName, names: outputNames},
+	{needs: IgnoredWithAll, names: outputNames, beside: manifests},
+	{needs: IgnoredWithAll, names: `cache _build .build .output .nx .direnv .serverless .terragrunt-cache .sass-cache .ipynb_checkpoints htmlcov
+		cmake-build-* bazel-* storybook-static playwright-report`},
+	{needs: IgnoredWithAll, names: "out lib esm cjs .yarn", beside: "package.json tsconfig.json"},
+	{needs: IgnoredWithAll, names: "vendor", beside: "go.mod composer.json Gemfile Cargo.toml"},
+	{needs: IgnoredWithAll, names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},
+	{needs: IgnoredWithAll, names: "bin obj packages", beside: "*.csproj *.fsproj *.sln"},
+	{needs: IgnoredWithAll, names: "deps", beside: "mix.exs"},
+	{needs: IgnoredWithAll, names: "public resources", beside: "hugo.toml hugo.yaml gatsby-config.*"},
+	{needs: IgnoredWithAll, names: "site", beside: "mkdocs.yml"},
+	{needs: IgnoredWithAll, names: "Library Temp", beside: "ProjectSettings"},
+	{needs: IgnoredWithAll, names: ".terraform", beside: "*.tf"},
 }
+
+const (
+	// outputNames are also words that people use for their data.
+	outputNames = "build builds dist dist-* target coverage test-results _site Pods"
+	// manifests are the files that show a folder to be one in which something is built.
+	manifests = `package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle* build.sbt CMakeLists.txt Makefile meson.build
+		Gemfile Podfile pubspec.yaml`
+	// sources show that a tool was run in someone's own folder, as by `cmake .` or `python -m venv .`.
+	sources = "CMakeLists.txt pyproject.toml requirements*.txt *.py *.ipynb"
+)
 
 // markers are the files that tools put inside the folders that they own, whatever those are called.
 var markers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta"}
@@ -72,22 +111,22 @@ func (t Table) lookUp(path string) (generated, listed bool) {
 	return false, false
 }
 
-// Folder reports whether a tool makes the folder at an absolute path again. ignored says that git ignores it.
-func (t Table) Folder(path string, ignored bool) bool {
+// Folder reports whether a tool makes the folder at an absolute path again. ignoring is asked only if the folder's name leaves that open.
+func (t Table) Folder(path string, ignoring func() Ignoring) bool {
 	if generated, listed := t.lookUp(path); listed {
 		return generated
 	}
-	name := filepath.Base(path)
-	for _, r := range folders {
-		isNamed := (r.certain || ignored) && matchesAny(strings.Fields(r.names), name)
-		if isNamed && (r.beside == "" || holdsAny(filepath.Dir(path), r.beside)) {
-			return true
-		}
+	ignoring = sync.OnceValue(ignoring)
+	fits := func(r rule) bool {
+		return matchesAny(strings.Fields(r.names), filepath.Base(path)) && (r.needs == NotIgnored || ignoring() >= r.needs) &&
+			(r.beside == "" || holdsAny(filepath.Dir(path), r.beside))
 	}
-	return slices.ContainsFunc(markers, func(marker string) bool {
-		_, err := os.Lstat(filepath.Join(path, marker))
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(path, name))
 		return err == nil
-	})
+	}
+	looksGenerated := slices.ContainsFunc(folders, fits) || slices.ContainsFunc(markers, has) && !holdsAny(path, sources)
+	return looksGenerated && !has(".git")
 }
 
 // File reports whether a tool makes a git-ignored file again. A large executable is taken for a program that was built.
@@ -102,7 +141,7 @@ func (t Table) File(path string, mode fs.FileMode, size int64) bool {
 
 // Name reports whether only a tool gives a file or a folder such a name, which may be a pattern.
 func Name(name string) bool {
-	isCertain := func(r rule) bool { return r.certain && matchesAny(strings.Fields(r.names), name) }
+	isCertain := func(r rule) bool { return r.needs == NotIgnored && matchesAny(strings.Fields(r.names), name) }
 	return matchesAny(files, name) || slices.ContainsFunc(folders, isCertain)
 }
 

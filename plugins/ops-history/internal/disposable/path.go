@@ -34,32 +34,36 @@ func (j *Judge) folder(dir string) bool {
 		return generated
 	}
 	if j.folders == nil {
-		j.folders, j.rules = map[string]bool{}, map[string]project.Ignore{}
+		j.folders = map[string]bool{}
 	}
 	own, _ := project.GitDirs(dir)
 	isWork := own != "" || dir == j.Root || project.Scannable(dir) != nil
-	generated := !isWork && (j.folder(filepath.Dir(dir)) || j.Table.Folder(dir, j.ignored(dir, true)))
+	generated := !isWork && (j.folder(filepath.Dir(dir)) || j.Table.Folder(dir, func() Ignoring { return IgnoringOf(j.rulesFor(dir)) }))
 	j.folders[dir] = generated
 	return generated
 }
 
 // File reports whether a tool makes the file at path again. The file need not exist.
 func (j *Judge) File(path string, mode fs.FileMode, size int64) bool {
-	return j.folder(filepath.Dir(path)) || j.Table.File(path, mode, size) && j.ignored(path, false)
+	return j.folder(filepath.Dir(path)) || j.Table.File(path, mode, size) && j.Ignored(path)
 }
 
 // Ignored reports whether git ignores the file at path.
 func (j *Judge) Ignored(path string) bool {
-	j.folder(filepath.Dir(path))
-	return j.ignored(path, false)
+	rules, name := j.rulesFor(path)
+	return rules.Ignored(name, false)
 }
 
-func (j *Judge) ignored(path string, isDir bool) bool {
+// rulesFor returns those of the repository that holds a path, and the path's name in it.
+func (j *Judge) rulesFor(path string) (rules project.Ignore, name string) {
 	root := project.Root(filepath.Dir(path))
+	if j.rules == nil {
+		j.rules = map[string]project.Ignore{}
+	}
 	if _, known := j.rules[root]; !known {
 		j.rules[root] = project.NewIgnore(root)
 	}
-	return j.rules[root].Ignored(strings.TrimPrefix(path, root+"/"), isDir)
+	return j.rules[root], strings.TrimPrefix(path, root+"/")
 }
 
 // Scratch reports whether path is in a temporary folder, or among the notes that

@@ -50,6 +50,17 @@ func Describe(changes []Change, back bool) []string {
 	return phrases
 }
 
+// AddedRemotes returns the names of the remotes that some changes give an address.
+func AddedRemotes(changes []Change) (names []string) {
+	for _, change := range changes {
+		key, isRemote := strings.CutPrefix(change.Item, Config+"remote.")
+		if name, isAddress := strings.CutSuffix(key, ".url"); isRemote && isAddress && change.Before == "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func describe(change Change, back bool) string {
 	to, made := "moved to", "made"
 	if back {

@@ -48,20 +48,6 @@ func (f Folder) readRefs(ctx context.Context) (Items, error) {
 	return items, err
 }
 
-// StashedOn returns the branch on which each new entry was made, if the stash went from before to after only by gaining some.
-func StashedOn(before, after string) (branches []string) {
-	added, onlyGained := strings.CutSuffix(after, before)
-	if !onlyGained {
-		return nil
-	}
-	for entry := range strings.Lines(added) {
-		// Git's message begins with "WIP on BRANCH:" or "On BRANCH:".
-		start, _, _ := strings.Cut(entry, ":")
-		branches = append(branches, start[strings.LastIndexByte(start, ' ')+1:])
-	}
-	return branches
-}
-
 func (f Folder) writeRefs(ctx context.Context, changes []Change) error {
 	var deletions, updates strings.Builder
 	for _, change := range changes {
@@ -83,21 +69,6 @@ func (f Folder) writeRefs(ctx context.Context, changes []Change) error {
 			continue
 		}
 		if _, err := f.git().Pipe(ctx, strings.NewReader(commands), "update-ref", "-m", reason, "--no-deref", "-z", "--stdin"); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f Folder) writeStash(ctx context.Context, entries string) error {
-	if _, err := f.git().Output(ctx, "update-ref", "-d", stashRef); err != nil {
-		return err
-	}
-	for _, line := range slices.Backward(slices.Collect(strings.Lines(entries))) {
-		commit, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		date, message, _ := strings.Cut(rest, " ")
-		git := f.git("GIT_COMMITTER_DATE=@" + date + " +0000")
-		if _, err := git.Output(ctx, "update-ref", "--create-reflog", "-m", cmp.Or(message, reason), stashRef, commit); err != nil {
 			return err
 		}
 	}
@@ -139,6 +110,16 @@ func (f Folder) writeHead(ctx context.Context, changes []Change) error {
 	return nil
 }
 
+// ShortName returns what a command line calls a branch or a tag, or "" for another item.
+func ShortName(item string) string {
+	for _, prefix := range []string{Branches, Tags} {
+		if name, is := strings.CutPrefix(item, prefix); is {
+			return name
+		}
+	}
+	return ""
+}
+
 // Resolve returns the branch and the commit of the HEAD among some items. The branch is empty if HEAD is detached.
 func (items Items) Resolve() (branch, commit string) {
 	ref, symbolic := strings.CutPrefix(items[Head], onBranch)
@@ -155,6 +136,32 @@ func (f Folder) HeadLog(ctx context.Context) (first string, switched bool) {
 	first, _, _ = strings.Cut(entries[len(entries)-1], " ")
 	_, last, _ := strings.Cut(entries[0], " ")
 	return first, strings.HasPrefix(last, "checkout:")
+}
+
+// Visit is HEAD arriving at a commit.
+type Visit struct {
+	Commit string
+	// Second is the Unix time.
+	Second int64
+}
+
+// Visits returns the latest entries of git's log of HEAD, the newest first.
+func (f Folder) Visits(ctx context.Context) (visits []Visit) {
+	// Without a log, no visit is known.
+	output, _ := f.git().Output(ctx, "log", "--walk-reflogs", "--max-count=1000", "--date=unix", "--format=%H %gd", Head, "--")
+	for line := range strings.Lines(string(output)) {
+		var visit Visit
+		if _, err := fmt.Sscanf(line, "%s HEAD@{%d}", &visit.Commit, &visit.Second); err == nil {
+			visits = append(visits, visit)
+		}
+	}
+	return visits
+}
+
+// CommitOf returns the commit that the value of a branch or a tag stands for, or "".
+func (f Folder) CommitOf(ctx context.Context, value string) string {
+	output, _ := f.git().Output(ctx, "rev-parse", "--quiet", "--verify", value+"^{commit}") // A tag may be of something else.
+	return strings.TrimSpace(string(output))
 }
 
 // CheckedOut returns the worktree that each branch is checked out in, by the name of the branch's item.

@@ -1,9 +1,12 @@
 package plugin_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	ops "plugdeck/plugins/ops-history"
+	"plugdeck/sdk"
 )
 
 func TestAFolderThatIsIgnoredAndThenRemovedComesBack(t *testing.T) {
@@ -39,9 +42,93 @@ func TestAServersDataFileBlocksNoUndo(t *testing.T) {
 func TestACommitDuringALongCommandIsSetApart(t *testing.T) {
 	w := newRepository(t)
 	id := w.bash(hidden("git branch mine"))
+	w.lasted(id, time.Second)
 	w.lacks(w.preview(ops.Target{ID: id}).Notes, "unnamed")
-	w.sql("history.db", `UPDATE operations SET at = at - 10000000`)
+	w.lasted(id, time.Minute)
 	w.contains(w.preview(ops.Target{ID: id}).Notes, "unnamed", "branch mine")
+
+	id = w.bash("git commit -q --allow-empty -m agent; git tag v2; " + hidden("git branch fix"))
+	w.lasted(id, time.Minute)
+	w.contains(w.preview(ops.Target{ID: id}).Notes, "may have been you: branch fix.")
+}
+
+// lasted gives a finished command another duration.
+func (w *world) lasted(id string, duration time.Duration) {
+	w.show(id) // This indexes it.
+	w.sql("history.db", `UPDATE operations SET at = ended - ? WHERE id = ?`, duration.Microseconds(), id)
+}
+
+// endLong is [world.end] for a command that the client says was long.
+func (w *world) endLong(event sdk.Event) string {
+	event.Name = "PostToolUse"
+	event.Cwd = w.Project
+	event.Raw = []byte(strings.TrimSuffix(quote(event), "}") + `,"duration_ms":60000}`)
+	return w.end(event)
+}
+
+func TestWhatTheUserDoesInGitDuringALongCommandStays(t *testing.T) {
+	for _, meanwhile := range []string{
+		"echo mine > a; git stash -q -- a",
+		"cd ../x; echo mine > a; git stash -q; git switch -q spike",
+		"cd ../x; git switch -q --detach; echo mine > a; git stash -q",
+		"cd ../x; git switch -qc fix; git commit -q --allow-empty -m mine; git tag -am v2 v2; git switch -q x",
+	} {
+		t.Run(meanwhile, func(t *testing.T) {
+			const script = "rm b; git add b; python3 -c pass || true"
+			w := newRepository(t)
+			w.sh("git worktree add -q ../x")
+			event := w.beginBash(script)
+			aged()
+			w.sh(meanwhile)
+			want := w.state()
+			w.sh(script)
+			w.rollBack(ops.Target{ID: w.endLong(event)})
+			w.equal("the project", w.state(), want)
+		})
+	}
+}
+
+func TestALongCommandsOwnStashAndTagAreTakenBack(t *testing.T) {
+	for _, script := range []string{"sh save.sh", "git merge -q --autostash spike || true; git merge --quit", hidden("git tag v2")} {
+		t.Run(script, func(t *testing.T) {
+			w := newRepository(t)
+			w.sh("git worktree add -q ../x; echo 'git stash -q' > save.sh; echo unsaved > b")
+			aged()
+			before := w.state()
+			event := w.beginBash(script)
+			w.sh(script)
+			w.rollBack(ops.Target{ID: w.endLong(event)})
+			w.equal("the project", w.state(), before)
+		})
+	}
+}
+
+func TestForceKeepsWhatWasStashedSince(t *testing.T) {
+	const list = "git stash list --format=%s | sed 's/.*: //'"
+	for script, want := range map[string]string{
+		"echo agent > b; git stash push -qm agent": "mine\nwith a name\n",
+		"git stash drop -q":                        "mine\nwith a name\n",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newRepository(t)
+			w.sh("git stash drop -q 1")
+			w.Confirm = func(string) bool { return true }
+			id := w.bash(script)
+			w.sh("echo mine > a; git stash push -qm mine")
+			w.rollBack(ops.Target{ID: id, Force: true})
+			w.equal("the stash", w.sh(list), want)
+		})
+	}
+}
+
+func TestUndoInARepositoryInsideTheProjectSaysWhereToGo(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git init -q api; echo work > api/f")
+	w.bash("rm api/f")
+	outer := w.Project
+	w.Project = w.path("api")
+	w.contains(w.undo(), "sessions that began in "+outer+",")
+	w.fails("rollbackOperations", `{"prompt":"last"}`, "sessions that began in "+outer+",")
 }
 
 func TestAPromptThatLeftNothingIsPassedOverOnAnyBranch(t *testing.T) {

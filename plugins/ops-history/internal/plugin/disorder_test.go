@@ -104,8 +104,9 @@ func TestChangesDuringACommandThatOnlyReadsAreOutside(t *testing.T) {
 func TestALongCommandSetsApartWhatItDoesNotName(t *testing.T) {
 	w := newWorld(t)
 	id := w.bash("mkdir out; touch out/named; " + hidden("touch saved"))
+	w.lasted(id, time.Second)
 	w.lacks(w.preview(ops.Target{ID: id}).Files, "long command")
-	w.sql("history.db", `UPDATE operations SET at = at - 10000000`)
+	w.lasted(id, time.Minute)
 	files := w.preview(ops.Target{ID: id}).Files
 	w.equal("the files", []any{files[0].FilePath, files[0].Unnamed, files[1].Unnamed}, []any{w.path("saved"), true, false})
 }

@@ -128,6 +128,14 @@ func TestAPushedCommitIsNamedAndItsRemoteIsLeftAlone(t *testing.T) {
 	w.equal("the remote", w.sh(remotes), pushed)
 }
 
+func TestARemoteThatComesBackIsSaidToNeedAFetch(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git remote add origin ../up")
+	done := w.rollBack(ops.Target{ID: w.bash("git remote rename origin up")})
+	w.equal("the remotes", w.sh("git remote"), "origin\n")
+	w.contains(done.Notes, "The remote origin comes back without its branches")
+}
+
 func TestAnOperationThatChangedOnlyGitIsListedAndIsTheLastChange(t *testing.T) {
 	w := newRepository(t)
 	w.write("wanted", "x")

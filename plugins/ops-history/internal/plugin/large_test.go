@@ -90,3 +90,31 @@ func TestAMoveIntoAPlaceThatIsNotCapturedIsARemoval(t *testing.T) {
 		})
 	}
 }
+
+func TestALargeFileThatOneCommandMovesAndThenChangesComesBack(t *testing.T) {
+	for _, script := range []string{
+		"mv app/video.bin app/v.bin && sed -i.old s/x/y/ app/v.bin",
+		"mv app web && rm web/*.bin",
+		"mv app web && find web -name '*.bin' -delete",
+		"git mv app web && rm web/video.bin",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newApp(t)
+			before := w.tree()
+			w.rollBack(ops.Target{ID: w.bash(script)})
+			w.equal("the project", w.tree(), before)
+		})
+	}
+}
+
+func TestWhatIsParkedOutOfSightAndMovedBackIsUndone(t *testing.T) {
+	w := newApp(t)
+	before := w.tree()
+	first := w.bash("mv app/video.bin app/main.js app/node_modules/")
+	aged()
+	second := w.bash("mkdir media; mv app/node_modules/video.bin app/node_modules/main.js media/")
+	w.blocked(ops.Target{ID: second}, "moved here from a place that is not captured")
+	w.blocked(ops.Target{Since: first, FilePath: "media"}, "moved here from a place that is not captured")
+	w.rollBack(ops.Target{Since: first})
+	w.equal("the project", w.tree(), before)
+}

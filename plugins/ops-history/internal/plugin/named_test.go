@@ -74,11 +74,12 @@ func TestAnIgnoredFolderIsCapturedUnlessAToolMakesItAgain(t *testing.T) {
 	w := newWorld(t)
 	w.Options = `{"generated":["scratchpad","!build"]}`
 	w.Write(".gitignore", "*/\n")
+	w.Write("pyproject.toml", "")
 	for _, name := range []string{"uploads/a", "build/a", "out/a", "dist/a", "scratchpad/a", "env/pyvenv.cfg", "uploads/node_modules/a"} {
 		w.Write(name, "x")
 	}
 	w.rollBack(ops.Target{ID: w.bash(hidden("rm -r */"))})
-	w.equal("what is back", w.sh("find * -type f"), "build/a\nout/a\nuploads/a\n")
+	w.equal("what is back", w.sh("find * -type f"), "build/a\nout/a\npyproject.toml\nuploads/a\n")
 }
 
 func TestAnIgnoredFolderOverTheBudgetIsKeptBeforeACommandThatCleans(t *testing.T) {
@@ -228,4 +229,25 @@ func TestOnlyItsOwnRepositorySaysThatAToolMakesAFolderAgain(t *testing.T) {
 	w.bash(hidden("rm -r inner/build"))
 	w.rollBack(ops.Target{Since: first})
 	w.equal("what is back after a move into it", w.sh(files), before)
+}
+
+func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
+	const files = "find . ../old ../env -name .git -prune -o -type f -print | sort"
+	work := []string{
+		"data/target/de.txt", "data/coverage/2025.csv", "runs/build/notes", "data/tool/package.json",
+		"../old/CMakeCache.txt", "../old/wip.c", "../env/pyvenv.cfg", "../env/main.py",
+	}
+	w := newWorld(t)
+	w.Confirm = func(string) bool { return true }
+	w.Write(".gitignore", "data/\nruns/*\ntarget/\n")
+	for _, name := range work {
+		w.Write(name, "work")
+	}
+	w.sh("git init -q .; git init -q ../old")
+	want := w.sh(files)
+	for _, name := range []string{"target/app", "data/cache/a", "data/tool/dist/a", "../env/lib/site-packages/a"} {
+		w.Write(name, "made")
+	}
+	w.rollBack(ops.Target{ID: w.bash("rm -rf data runs target ../old ../env")})
+	w.equal("what is back", w.sh(files), want)
 }

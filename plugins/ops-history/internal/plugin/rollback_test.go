@@ -96,6 +96,8 @@ func TestANestedRepositoryIsNamedWhenItsHeadMoved(t *testing.T) {
 	id := w.bash("echo 2 > inner/f")
 	w.lacks(w.preview(ops.Target{ID: id}).Notes, "HEAD")
 	aged()
+	w.sh("git -C inner reset -q")
+	w.lacks(w.preview(ops.Target{ID: id}).Notes, "HEAD")
 	w.sh("git -C inner commit -qam two")
 	w.contains(w.preview(ops.Target{ID: id}).Notes, "HEAD has moved in "+w.path("inner"))
 }

@@ -12,6 +12,9 @@ import (
 	"plugdeck/sdk/project"
 )
 
+// StashFile is the target, in the git folder, of a command that stashes.
+const StashFile = "refs/stash"
+
 // gitTargets notes what a git command removes or overwrites that git itself does not keep.
 func (w *walker) gitTargets(subcommand string, given arguments) {
 	switch subcommand {
@@ -43,6 +46,7 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 			w.replace(Destroyed, w.modified(paths)...)
 		}
 	case "stash":
+		w.replace(Touched, w.inGitFolder(StashFile)...)
 		w.replace(Displaced, w.modified(nil)...)
 		if given.has("-a", "--all") {
 			w.replace(Displaced, w.cleaned(split([]string{"-dx"}, ""))...)
@@ -54,10 +58,16 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 			w.removeWorktree(given.operands[1])
 		}
 	case "gc", "prune", "repack":
-		if _, common := project.GitDirs(project.Root(w.dir)); common != "" {
-			w.replace(Destroyed, filepath.Join(common, "objects"))
-		}
+		w.replace(Destroyed, w.inGitFolder("objects")...)
 	}
+}
+
+// inGitFolder returns the path of a name in the repository's git folder, if there is one.
+func (w *walker) inGitFolder(name string) []string {
+	if _, common := project.GitDirs(project.Root(w.dir)); common != "" {
+		return []string{filepath.Join(common, name)}
+	}
+	return nil
 }
 
 // removeWorktree notes the worktree that an argument stands for, which git also knows by the last parts of its path.

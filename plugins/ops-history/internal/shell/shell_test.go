@@ -104,7 +104,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`find data -type f -exec sh -c 'rm "$1"' _ {} \;`:            "!data/rows",
 		`t=$(mktemp -d); cd "$t" && rm -rf * "$t" /tmp/out.$$`:       "",
 		`rm -rf "${OUT:-dist}"`:                                      "!dist",
-		`git stash -a`:                                               "~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
+		`git stash -a`:                                               "+.git/refs/stash ~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
 		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
 
 		// Commands that something else holds.

@@ -75,7 +75,16 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 	if obstacle != nil {
 		return obstacle, nil
 	}
-	return nil, fmt.Errorf("this %s has no recent change left to take back: give an id from `plugdeck ops-history changes`", listing.Scope)
+	advice := v.elsewhereOr(ctx, "give an id from `plugdeck ops-history changes`")
+	return nil, fmt.Errorf("this %s has no recent change left to take back: %s", listing.Scope, advice)
+}
+
+// elsewhereOr returns the advice for when there is nothing to undo. In a repository inside a session's folder, it is to go there.
+func (v *view) elsewhereOr(ctx context.Context, advice string) string {
+	if outer, err := v.Store.ProjectAround(ctx, v.call.Project); outer != "" && err == nil {
+		return "for the work of sessions that began in " + outer + ", run this there"
+	}
+	return advice
 }
 
 // planOne plans the rollback of one operation that has been found already.

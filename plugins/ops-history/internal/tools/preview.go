@@ -10,6 +10,7 @@ import (
 	ops "plugdeck/plugins/ops-history"
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/diff"
+	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/past"
 	"plugdeck/plugins/ops-history/internal/undo"
 	"plugdeck/plugins/ops-history/internal/version"
@@ -41,7 +42,7 @@ func (v *view) preview(ctx context.Context, r *rollback, offset int, wanted deta
 	files := listed(r.Plan)
 	out = ops.Rollback{
 		Blocked: r.Blocked(), Reason: r.Blocker, Session: r.session, OperationCount: len(r.Operations), Actions: map[string]int{},
-		FileCount: len(files), Notes: someNotes(slices.Concat(v.warnings, pushedNotes(r.Plan), r.Notes)), Git: repositories(r.Plan),
+		FileCount: len(files), Notes: someNotes(slices.Concat(v.warnings, remoteNotes(r.Plan), r.Notes)), Git: repositories(r.Plan),
 	}
 	for _, file := range files {
 		out.Actions[string(file.Action)]++
@@ -146,11 +147,14 @@ func repositories(plan *undo.Plan) []ops.RollbackRepository {
 	return rows
 }
 
-func pushedNotes(plan *undo.Plan) []string {
+func remoteNotes(plan *undo.Plan) []string {
 	var notes []string
 	for _, r := range plan.Repositories {
 		if len(r.Pushed) > 0 {
 			notes = append(notes, "Commits that "+wording.Some(r.Pushed)+" loses were already pushed. The remote keeps them, and is not touched.")
+		}
+		for _, name := range gitstate.AddedRemotes(r.Changes) {
+			notes = append(notes, "The remote "+name+" comes back without its branches: `git fetch` of it brings them.")
 		}
 	}
 	return notes

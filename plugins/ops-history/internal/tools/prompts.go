@@ -168,7 +168,7 @@ func (v *view) eachInEffect(
 	if only != "" && only != filesOnly {
 		return fmt.Errorf("%w in the files that match %q", errNoneInEffect, only)
 	}
-	return fmt.Errorf("%w: %s shows the prompts", errNoneInEffect, v.called("listPrompts", "prompts"))
+	return fmt.Errorf("%w: %s", errNoneInEffect, v.elsewhereOr(ctx, v.called("listPrompts", "prompts")+" shows the prompts"))
 }
 
 // changingEarlier is [view.changing] for a session that has changed nothing, as after /clear. A session

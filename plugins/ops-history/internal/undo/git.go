@@ -207,6 +207,9 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		if err != nil {
 			return err
 		}
+		if item == gitstate.Stash {
+			rewound.State = version.OfItem(gitstate.StashWithout(current.Text, rewound.State.Text, itemChanges(r.steps[item])))
+		}
 		if rewound.State == current || r.intent == Restore && past.CancelOut(r.steps[item]) {
 			continue
 		}
@@ -234,6 +237,13 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		}
 	}
 	return nil
+}
+
+func itemChanges(steps []history.Step) (changes []gitstate.Change) {
+	for _, step := range steps {
+		changes = append(changes, gitstate.Change{Before: step.Before.Text, After: step.After.Text})
+	}
+	return changes
 }
 
 // itemsAfter returns some of the items of a git folder as changes leave them.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/gitstate"
@@ -187,7 +188,7 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 
 // noteNestedHeads names the submodules and nested repositories whose HEAD someone else has moved
 // since an operation changed their files. Git logs each move.
-func (p *Plan) noteNestedHeads(steps stepLists) {
+func (p *Plan) noteNestedHeads(ctx context.Context, steps stepLists) {
 	since := map[string]int64{}
 	for _, f := range p.Files {
 		if changes := steps[f.Path]; f.Writes() && len(changes) > 0 {
@@ -199,13 +200,26 @@ func (p *Plan) noteNestedHeads(steps stepLists) {
 	var moved []string
 	for dir, at := range since {
 		restored := slices.ContainsFunc(p.Repositories, func(r *Repository) bool { return r.Worktree == dir })
-		if own, _ := project.GitDirs(dir); own != "" && !restored {
-			if log, err := os.Stat(filepath.Join(own, "logs", "HEAD")); err == nil && log.ModTime().UnixMicro() > at {
-				moved = append(moved, dir)
-			}
+		if own, _ := project.GitDirs(dir); own != "" && !restored && hasMovedSince(ctx, own, time.UnixMicro(at)) {
+			moved = append(moved, dir)
 		}
 	}
 	if len(moved) > 0 {
 		p.Notes = append(p.Notes, "git's HEAD has moved in "+wording.Some(moved)+", and stays as it is: only working files change.")
 	}
+}
+
+// hasMovedSince reports whether the HEAD of a git folder is at another commit than it was. Git also logs a reset to where it is.
+func hasMovedSince(ctx context.Context, gitFolder string, since time.Time) bool {
+	log, err := os.Stat(filepath.Join(gitFolder, "logs", "HEAD"))
+	if err != nil || !log.ModTime().After(since) {
+		return false
+	}
+	visits := gitstate.Folder{Dir: gitFolder}.Visits(ctx)
+	for i, visit := range visits {
+		if i > 0 && visit.Second <= since.Unix() {
+			return visit.Commit != visits[0].Commit
+		}
+	}
+	return true
 }

@@ -30,7 +30,7 @@ const (
 
 // isLongCommand reports whether a command ran for so long that the user may well have saved a file meanwhile.
 func isLongCommand(op *history.Operation) bool {
-	return op.Tool == transcript.Bash && op.Ended-op.At >= (2*time.Second).Microseconds()
+	return op.Tool == transcript.Bash && op.Ended-op.At >= capture.LongCommand.Microseconds()
 }
 
 // passOverOthers skips the files that another program is writing, and those that a tool makes again if they would block.
@@ -120,21 +120,31 @@ func (p *Plan) markUnnamed(steps stepLists) {
 	}
 }
 
-// noteUnnamedRefs points out the branches and tags that moved during a long command which does not run git by name.
+// noteUnnamedRefs points out what changed in the branches, the tags and the stash during a long command which does not name it.
 func (p *Plan) noteUnnamedRefs() {
 	for _, r := range p.Repositories {
 		var names []string
-		for item, steps := range r.steps {
-			isUnnamed := func(step history.Step) bool { return isLongCommand(step.Op) && !commandOf(step.Op).RunsGit }
-			if strings.HasPrefix(item, "refs/") && r.Writes() && slices.ContainsFunc(steps, isUnnamed) {
-				names = append(names, gitstate.Label(item))
+		for _, change := range r.Changes {
+			isUnnamed := func(step history.Step) bool { return isLongCommand(step.Op) && !namesRef(step, change.Item) }
+			isRef := strings.HasPrefix(change.Item, "refs/") || change.Item == gitstate.Stash
+			if isRef && r.Writes() && slices.ContainsFunc(r.steps[change.Item], isUnnamed) {
+				names = append(names, gitstate.Label(change.Item))
 			}
 		}
 		if len(names) > 0 {
-			const note = "Set apart as unnamed, having moved during a long command that does not run git, so that may have been you: "
+			const note = "Set apart as unnamed, having changed during a long command that does not name it, so that may have been you: "
 			p.Notes = append(p.Notes, note+wording.Some(names)+".")
 		}
 	}
+}
+
+// namesRef reports whether a command's text accounts for what happened to a ref. Git moves refs that it is not told by name, but seldom makes one.
+func namesRef(step history.Step, item string) bool {
+	name := gitstate.ShortName(item)
+	if name != "" && capture.Mentions(step.Op.Subject, name) {
+		return true
+	}
+	return commandOf(step.Op).RunsGit && (name == "" || name == step.Op.Branch || step.Before.Text != "")
 }
 
 // passOverScratch keeps scratch files from blocking anything else. They are taken back only if

@@ -278,7 +278,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan.noteUnnamedRefs()
 	plan.noteRenames(steps.renamed)
 	plan.checkHead(ctx, steps)
-	plan.noteNestedHeads(steps.files)
+	plan.noteNestedHeads(ctx, steps.files)
 	plan.checkUnseen()
 	return plan, e.addGaps(ctx, plan)
 }

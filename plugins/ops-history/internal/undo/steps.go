@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/history"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
@@ -53,7 +54,22 @@ func (e *Engine) steps(ctx context.Context, request Request) (s selection, err e
 	if request.Pattern.Text != "" {
 		s.keepOnly(request.Pattern)
 	}
+	s.clearParked()
 	return s, err
+}
+
+// clearParked takes the doubt from the files that one operation moved out of sight, and another moved back.
+// Only the first change of a path can vouch for one, since its earlier content is what the rollback restores.
+func (s *selection) clearParked() {
+	var changes []*version.Change
+	for _, steps := range s.files {
+		for i, step := range steps {
+			if i == 0 || step.Before.Kind == version.Absent {
+				changes = append(changes, &step.Change.Change)
+			}
+		}
+	}
+	capture.ClearMovesAmong(changes)
 }
 
 func (s *selection) itemsOf(repository string) stepLists {
