@@ -56,8 +56,8 @@ var folders = []rule{
 		.hypothesis site-packages .gradle .dart_tool .stack-work dist-newstyle .zig-cache zig-out elm-stuff DerivedData .ccls-cache .cache`},
 	{needs: IgnoredByName, names: outputNames},
 	{needs: IgnoredWithAll, names: outputNames, beside: manifests},
-	{needs: IgnoredWithAll, names: `cache _build .build .output .nx .direnv .serverless .terragrunt-cache .sass-cache .ipynb_checkpoints htmlcov
-		cmake-build-* bazel-* storybook-static playwright-report`},
+	{needs: IgnoredWithAll, names: `cache _build .build .output .nx .direnv .serverless .terragrunt-cache .sass-cache .ipynb_checkpoints
+		htmlcov cmake-build-* bazel-* storybook-static playwright-report`},
 	{needs: IgnoredWithAll, names: "out lib esm cjs .yarn", beside: "package.json tsconfig.json"},
 	{needs: IgnoredWithAll, names: "vendor", beside: "go.mod composer.json Gemfile Cargo.toml"},
 	{needs: IgnoredWithAll, names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},

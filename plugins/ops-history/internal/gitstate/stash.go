@@ -25,30 +25,28 @@ func StashedOn(before, after string) (branches []string) {
 	return branches
 }
 
-// StashWithout returns the stash as it is now with some changes taken out of it. target is what it was before them.
+// StashWithout returns the stash as it is now with some changes, oldest first, taken out of it.
 // What others have stashed or dropped meanwhile stays so.
-func StashWithout(now, target string, changes []Change) string {
-	added, dropped := map[string]bool{}, map[string]bool{}
-	for _, change := range changes {
-		for entry := range strings.Lines(change.After) {
-			added[entry] = added[entry] || !strings.Contains(change.Before, entry)
+func StashWithout(now string, changes []Change) string {
+	entries := slices.Collect(strings.Lines(now))
+	for _, change := range slices.Backward(changes) {
+		before := slices.Collect(strings.Lines(change.Before))
+		after := slices.Collect(strings.Lines(change.After))
+		// Later entries stay on top, and the earlier ones get their old order.
+		var restored []string
+		for _, entry := range entries {
+			if !slices.Contains(before, entry) && !slices.Contains(after, entry) {
+				restored = append(restored, entry)
+			}
 		}
-		for entry := range strings.Lines(change.Before) {
-			dropped[entry] = dropped[entry] || !strings.Contains(change.After, entry)
+		for _, entry := range before {
+			if slices.Contains(entries, entry) || !slices.Contains(after, entry) {
+				restored = append(restored, entry)
+			}
 		}
+		entries = restored
 	}
-	var entries strings.Builder
-	for entry := range strings.Lines(now) {
-		if !added[entry] && !strings.Contains(target, entry) {
-			entries.WriteString(entry)
-		}
-	}
-	for entry := range strings.Lines(target) {
-		if dropped[entry] || strings.Contains(now, entry) {
-			entries.WriteString(entry)
-		}
-	}
-	return entries.String()
+	return strings.Join(entries, "")
 }
 
 func (f Folder) writeStash(ctx context.Context, entries string) error {

@@ -26,11 +26,7 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 			w.copy("mv", arguments{operands: given.operands})
 		}
 	case "sparse-checkout":
-		// With a tracked folder that it leaves out, git removes the ignored files in it.
-		if len(given.operands) > 0 && slices.Contains([]string{"init", "set", "reapply"}, given.operands[0]) {
-			isAtTheRoot := func(path string) bool { return filepath.Dir(w.absolute(path)) == project.Root(w.dir) }
-			w.mayRemove(slices.DeleteFunc(w.cleaned(split([]string{"-dX"}, "")), isAtTheRoot))
-		}
+		w.mayRemove(w.ignoredInFolders(given))
 	case "rm":
 		if !given.has("--cached") {
 			w.remove(w.replace, w.existing(given.operands)...)
@@ -60,6 +56,15 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 	case "gc", "prune", "repack":
 		w.replace(Destroyed, w.inGitFolder("objects")...)
 	}
+}
+
+// ignoredInFolders returns what a sparse checkout may remove: with a tracked folder that it leaves out go the ignored files in it.
+func (w *walker) ignoredInFolders(given arguments) []string {
+	if !slices.Contains([]string{"init", "set", "reapply"}, cmp.Or(given.operands...)) {
+		return nil
+	}
+	isAtTheRoot := func(path string) bool { return filepath.Dir(w.absolute(path)) == project.Root(w.dir) }
+	return slices.DeleteFunc(w.cleaned(split([]string{"-dX"}, "")), isAtTheRoot)
 }
 
 // inGitFolder returns the path of a name in the repository's git folder, if there is one.

@@ -109,7 +109,8 @@ func eachWord(list string, change func(word string) string) string {
 	}
 	var changed strings.Builder
 	for _, word := range words {
-		if changed.WriteString(change(word) + " "); changed.Len() > maxExpansion {
+		changed.WriteString(change(word) + " ")
+		if changed.Len() > maxExpansion {
 			return unknown
 		}
 	}

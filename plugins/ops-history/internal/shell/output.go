@@ -56,16 +56,8 @@ func (w *walker) outputOf(program string, list []string) output {
 	switch program {
 	case "pwd":
 		return printing(w.dir)
-	case "dirname":
-		if operands := split(list, "").operands; len(operands) == 1 && isKnown(operands[0]) {
-			return printing(filepath.Dir(operands[0]))
-		}
-	case "realpath", "readlink":
-		given := split(list, "")
-		resolves := program == "realpath" && len(given.options) == 0 || given.has("-f")
-		if resolves && len(given.operands) == 1 && isKnown(w.absolute(given.operands[0])) {
-			return printing(project.Resolve(w.absolute(given.operands[0])))
-		}
+	case "dirname", "realpath", "readlink":
+		return w.pathOutput(program, split(list, ""))
 	case "mktemp":
 		if given := split(list, "-p"); len(given.operands) == 0 && !given.has("-p", "--tmpdir") || given.has("-t") {
 			return printing(filepath.Join(os.TempDir(), "tmp."+unknown))
@@ -91,6 +83,21 @@ func (w *walker) outputOf(program string, list []string) output {
 		return w.subshell().gitOutput(list)
 	}
 	return nil
+}
+
+// pathOutput returns what a program prints that makes one path of another.
+func (w *walker) pathOutput(program string, given arguments) output {
+	if len(given.operands) != 1 || !isKnown(given.operands[0]) {
+		return nil
+	}
+	switch path := given.operands[0]; {
+	case program == "dirname":
+		return printing(filepath.Dir(path))
+	case isKnown(w.dir) && (program == "realpath" && len(given.options) == 0 || given.has("-f")):
+		return printing(project.Resolve(w.absolute(path)))
+	default:
+		return nil
+	}
 }
 
 func (w *walker) gitOutput(list []string) output {

@@ -68,6 +68,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`rm link; rm -r link/; echo > link/f`:                            "!HOME/other !HOME/other/f !link",
 		`mv a.txt src; mv data ~/kept; cp -r src/. data`:                 "!HOME/kept +a.txt ~data !src/a.txt",
 		`D=(src 'b c.txt'); D+=(*.tsx); rm -r "${D[@]}"`:                 "![id].tsx !b c.txt !src",
+		`D=x; for i in {1..50}; do D=$D$D; done; rm ~/$D`:                "",
 		`D=sr; D+=c; rm -r $D`:                                           "!src",
 		`rm -r "$(cd src && pwd -P)/deep" $(cd data; pwd)`:               "!data !src/deep",
 		`rm "$(dirname -- "$(readlink -f link)")/notes"`:                 "!HOME/notes",

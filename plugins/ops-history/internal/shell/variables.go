@@ -8,6 +8,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// maxValue is the longest value of a variable that is followed.
+const maxValue = 1 << 20
+
 // variables are the shell variables whose values are known. That of an array has a NUL before each element.
 type variables map[string]string
 
@@ -41,9 +44,14 @@ func (w *walker) assign(assignments []*syntax.Assign) {
 			continue
 		}
 		name, value := assignment.Name.Value, w.assigned(assignment)
-		if earlier, known := w.variables[name]; assignment.Append && known && len(earlier) < maxScript {
+		if assignment.Append {
+			earlier, known := w.variables[name]
+			if !known {
+				earlier = array(unknown)
+			}
 			value = earlier + value
-		} else if assignment.Append {
+		}
+		if len(value) > maxValue { // A loop that doubles a value would fill the memory.
 			value = unknown
 		}
 		w.variables[name] = value

@@ -208,7 +208,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 			return err
 		}
 		if item == gitstate.Stash {
-			rewound.State = version.OfItem(gitstate.StashWithout(current.Text, rewound.State.Text, itemChanges(r.steps[item])))
+			rewound.State = version.OfItem(gitstate.StashWithout(current.Text, itemChanges(r.steps[item])))
 		}
 		if rewound.State == current || r.intent == Restore && past.CancelOut(r.steps[item]) {
 			continue

@@ -138,7 +138,8 @@ func (p *Plan) noteUnnamedRefs() {
 	}
 }
 
-// namesRef reports whether a command's text accounts for what happened to a ref. Git moves refs that it is not told by name, but seldom makes one.
+// namesRef reports whether a command's text accounts for what happened to a ref.
+// Git moves refs that it is not told by name, but seldom makes one.
 func namesRef(step history.Step, item string) bool {
 	name := gitstate.ShortName(item)
 	if name != "" && capture.Mentions(step.Op.Subject, name) {
