@@ -38,7 +38,10 @@ func Serve(p Plugin) {
 
 	// A write to the pipes of a dead host must not kill us before we have tidied up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	// These stay caught to the end. A host's death both closes standard input and sends SIGTERM, in either order.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := context.WithCancel(context.Background())
 	go func() {
 		// The host holds the other end of standard input and never writes to
 		// it, so it ends just when the host does, even by SIGKILL.
@@ -54,7 +57,10 @@ func Serve(p Plugin) {
 		})
 		stop()
 	}()
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-signals:
+	}
 	service.exit()
 }
 

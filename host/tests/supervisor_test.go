@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -296,4 +297,22 @@ func TestAPluginsChildrenEndWithIt(t *testing.T) {
 			awaitEnd(m, child)
 		})
 	}
+}
+
+// Linux sends a plugin SIGTERM when its host dies, and that may come after the plugin has seen its input end.
+func TestASignalDoesNotCutAPluginsTidyingShort(t *testing.T) {
+	m := withFixture(t, "")
+	parent := script(m, "parent", `sleep 100 </dev/null >/dev/null 2>&1 & printf $! > "$HOME/child"; exec `+variant(m, "stubborn"))
+	m.Configure("%s  fixture: {path: %s}\n", builtInOff, parent)
+	c := m.Serve(legacy, "{}")
+	pid := where(t, c).PID
+	plugin, findErr := os.FindProcess(pid)
+	child, err := strconv.Atoi(m.Read(m.Home + "/child"))
+	if err := errors.Join(findErr, err, c.Command.Process.Kill()); err != nil {
+		t.Fatal(err)
+	}
+	rig.Await(t, "the end of the plugin", func() bool {
+		return plugin.Signal(syscall.SIGTERM) != nil || len(processes(m, func(other, _ int) bool { return other == pid })) == 0
+	})
+	awaitEnd(m, child)
 }
