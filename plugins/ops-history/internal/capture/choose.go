@@ -146,7 +146,8 @@ func (w *walker) reasonToOmit(name string, around *surroundings, previous func(n
 // isGenerated reports whether a tool makes a folder again. ignored says that the project's rules ignore it.
 func (w *walker) isGenerated(place string, ignored bool) bool {
 	return w.limits.Generated.Folder(place, func() disposable.Ignoring {
-		if !ignored {
+		// What a command names is walked without rules, but may be a worktree or another repository.
+		if !ignored && (!w.named() || !isRepository(project.Root(path.Dir(place)))) {
 			return disposable.NotIgnored
 		}
 		return disposable.IgnoringOf(w.rulesFor(place))

@@ -149,8 +149,7 @@ func (g *guard) fits(dir string, effect shell.Effect) bool {
 	if effect < shell.Destroyed {
 		limit = maxWatchedFolder
 	}
-	notIgnored := func() disposable.Ignoring { return disposable.NotIgnored }
-	fits := countUpTo(dir, limit, func(inner string) bool { return g.limits.Generated.Folder(inner, notIgnored) }) <= limit
+	fits := countUpTo(dir, limit, g.judge.InFolder) <= limit
 	if !fits {
 		g.lose(dir, fmt.Sprintf("it holds more than %d files (max_files)", limit))
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/gitstate"
@@ -21,11 +20,12 @@ import (
 // LongCommand is how long a command has to run for the user to have done something meanwhile.
 const LongCommand = 2 * time.Second
 
-// othersGit returns the paths of the changes to git's state that a command cannot have made, although they came while it ran.
+// othersGit returns the paths of the changes to git's state that a command cannot have made, although they came
+// while it ran. Where it shares a change of the stash with someone, its delta is cut down to its own part.
 func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Command, deltas []delta) (map[string]bool, error) {
 	others, outOfReach := map[string]bool{}, map[string]bool{}
 	visited := sync.OnceValue(func() map[string]bool { return r.visitedElsewhere(ctx, parsed) })
-	for _, d := range deltas {
+	for i, d := range deltas {
 		id, item, isGit := version.SplitGitPath(d.Path)
 		if !isGit {
 			continue
@@ -37,7 +37,14 @@ func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Comman
 			}
 			outOfReach[id] = repository != nil && !r.namesPartOf(parsed, repository.Dir)
 		}
-		others[d.Path] = outOfReach[id] || item == gitstate.Stash && r.isOthersStash(ctx, parsed, d) || r.isOthersRef(ctx, item, d, visited)
+		others[d.Path] = outOfReach[id] || r.isOthersRef(ctx, parsed, item, d, visited)
+		if item != gitstate.Stash || others[d.Path] {
+			continue
+		}
+		own := r.ownStash(ctx, parsed, d)
+		if others[d.Path] = own == d.Before.Text; !others[d.Path] {
+			deltas[i].After = version.OfItem(own)
+		}
 	}
 	return others, nil
 }
@@ -65,34 +72,29 @@ func (r *Record) otherWorktrees(parsed *shell.Command) []string {
 	})
 }
 
-// isOthersStash reports whether the stash only gained entries, during a command that does not speak of it and that
-// was long, or ran in another worktree than they were made in. An entry that wrongly stays costs nothing.
-func (r *Record) isOthersStash(ctx context.Context, parsed *shell.Command, d delta) bool {
-	branches := gitstate.StashedOn(d.Before.Text, d.After.Text)
-	if len(branches) == 0 || slices.Contains(branches, gitstate.Autostash) || r.namesStash() {
-		return false
-	}
-	if r.isLong() {
-		return true
-	}
+// ownStash returns the stash after a change, without the new entries that are someone else's: those made in another
+// worktree, and any during a long command that does not stash. An entry that wrongly stays costs nothing.
+func (r *Record) ownStash(ctx context.Context, parsed *shell.Command, d delta) string {
+	var elsewhere []string
 	for _, tree := range r.otherWorktrees(parsed) {
-		there := ReadHead(ctx, tree).Branch
-		branches = slices.DeleteFunc(branches, func(branch string) bool { return branch == there })
+		elsewhere = append(elsewhere, ReadHead(ctx, tree).Branch)
 	}
-	return len(branches) == 0
-}
-
-// namesStash reports whether the command speaks of the stash, or runs a script that does.
-func (r *Record) namesStash() bool {
-	_, common := project.GitDirs(r.root)
-	return strings.Contains(r.Script(), "stash") || r.targets[filepath.Join(project.Resolve(common), shell.StashFile)] > 0
+	mayStash := !r.isLong() || shell.Resolve(ctx, r.Script(), project.Resolve(r.Cwd), nil).TellsGit("stash")
+	var own strings.Builder
+	for entry := range strings.Lines(d.After.Text) {
+		branch := gitstate.StashedOn(entry)
+		if strings.Contains(d.Before.Text, entry) || branch == gitstate.Autostash || mayStash && !slices.Contains(elsewhere, branch) {
+			own.WriteString(entry)
+		}
+	}
+	return own.String()
 }
 
 // isOthersRef reports whether a branch or a tag that a long command does not name
 // was set to a commit at which the HEAD of another worktree arrived meanwhile.
-func (r *Record) isOthersRef(ctx context.Context, item string, d delta, visited func() map[string]bool) bool {
+func (r *Record) isOthersRef(ctx context.Context, parsed *shell.Command, item string, d delta, visited func() map[string]bool) bool {
 	name := gitstate.ShortName(item)
-	if name == "" || d.After.Text == "" || !r.isLong() || name == r.Head.Branch || Mentions(r.Script(), name) || len(visited()) == 0 {
+	if name == "" || d.After.Text == "" || !r.isLong() || name == r.Head.Branch || parsed.TellsGit(name) || len(visited()) == 0 {
 		return false
 	}
 	own, _ := project.GitDirs(r.root)
@@ -100,12 +102,17 @@ func (r *Record) isOthersRef(ctx context.Context, item string, d delta, visited 
 }
 
 // visitedElsewhere returns the commits at which the other worktrees have arrived since the command began.
+// One that was added meanwhile does not count, since the command may have added it.
 func (r *Record) visitedElsewhere(ctx context.Context, parsed *shell.Command) map[string]bool {
 	commits := map[string]bool{}
 	for _, tree := range r.otherWorktrees(parsed) {
 		own, _ := project.GitDirs(tree)
 		log, err := os.Stat(filepath.Join(own, "logs", "HEAD"))
 		if own == "" || err != nil || log.ModTime().UnixMicro() < r.Started {
+			continue
+		}
+		// Git writes this file once, when it adds the worktree.
+		if added, err := os.Stat(filepath.Join(own, "commondir")); err == nil && added.ModTime().UnixMicro() >= r.Started {
 			continue
 		}
 		for _, visit := range (gitstate.Folder{Dir: own}).Visits(ctx) {
@@ -115,10 +122,4 @@ func (r *Record) visitedElsewhere(ctx context.Context, parsed *shell.Command) ma
 		}
 	}
 	return commits
-}
-
-// Mentions reports whether a word of a command's text is the name of a branch or a tag, or ends with it as origin/main does.
-func Mentions(script, name string) bool {
-	words := strings.FieldsFunc(script, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"';&|():=`, r) })
-	return slices.ContainsFunc(words, func(word string) bool { return word == name || strings.HasSuffix(word, "/"+name) })
 }

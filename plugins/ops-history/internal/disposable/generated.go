@@ -28,12 +28,15 @@ const (
 	IgnoredByName
 )
 
+// otherName is one that only a wildcard matches.
+const otherName = "any other name"
+
 // IgnoringOf returns how the rules at a repository's root treat a folder in it.
 func IgnoringOf(rules project.Ignore, name string) Ignoring {
 	switch {
 	case !rules.Ignored(name, true):
 		return NotIgnored
-	case rules.Excluded(filepath.Join(filepath.Dir(name), "any other name"), true):
+	case rules.Excluded(filepath.Join(filepath.Dir(name), otherName), true):
 		return IgnoredWithAll
 	default:
 		return IgnoredByName
@@ -58,13 +61,13 @@ var folders = []rule{
 	{needs: IgnoredWithAll, names: outputNames, beside: manifests},
 	{needs: IgnoredWithAll, names: `cache _build .build .output .nx .direnv .serverless .terragrunt-cache .sass-cache .ipynb_checkpoints
 		htmlcov cmake-build-* bazel-* storybook-static playwright-report`},
-	{needs: IgnoredWithAll, names: "out lib esm cjs .yarn", beside: "package.json tsconfig.json"},
+	{needs: IgnoredByName, names: "out lib esm cjs .yarn", beside: "package.json tsconfig.json"},
 	{needs: IgnoredWithAll, names: "vendor", beside: "go.mod composer.json Gemfile Cargo.toml"},
-	{needs: IgnoredWithAll, names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},
+	{needs: IgnoredByName, names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},
 	{needs: IgnoredWithAll, names: "bin obj packages", beside: "*.csproj *.fsproj *.sln"},
 	{needs: IgnoredWithAll, names: "deps", beside: "mix.exs"},
-	{needs: IgnoredWithAll, names: "public resources", beside: "hugo.toml hugo.yaml gatsby-config.*"},
-	{needs: IgnoredWithAll, names: "site", beside: "mkdocs.yml"},
+	{needs: IgnoredByName, names: "public resources", beside: "hugo.toml hugo.yaml gatsby-config.*"},
+	{needs: IgnoredByName, names: "site", beside: "mkdocs.yml"},
 	{needs: IgnoredWithAll, names: "Library Temp", beside: "ProjectSettings"},
 	{needs: IgnoredWithAll, names: ".terraform", beside: "*.tf"},
 }
@@ -73,14 +76,21 @@ const (
 	// outputNames are also words that people use for their data.
 	outputNames = "build builds dist dist-* target coverage test-results _site Pods"
 	// manifests are the files that show a folder to be one in which something is built.
-	manifests = `package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle* build.sbt CMakeLists.txt Makefile meson.build
+	manifests = `package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle* build.sbt CMakeLists.txt meson.build
 		Gemfile Podfile pubspec.yaml`
-	// sources show that a tool was run in someone's own folder, as by `cmake .` or `python -m venv .`.
-	sources = "CMakeLists.txt pyproject.toml requirements*.txt *.py *.ipynb"
+	pythonSources = "pyproject.toml requirements*.txt *.py *.ipynb"
 )
 
-// markers are the files that tools put inside the folders that they own, whatever those are called.
-var markers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta"}
+// marker is a file that a tool puts inside a folder that it owns, whatever that is called.
+type marker struct {
+	name string
+	// sources show that the tool was run in someone's own folder, as by `cmake .` or `python -m venv .`.
+	sources string
+}
+
+var markers = []marker{
+	{"CACHEDIR.TAG", pythonSources}, {"pyvenv.cfg", pythonSources}, {"conda-meta", pythonSources}, {"CMakeCache.txt", "CMakeLists.txt"},
+}
 
 // files are the git-ignored files that a tool makes again.
 var files = strings.Fields(`*.o *.a *.so *.so.* *.dylib *.dll *.exe *.rlib *.class *.jar *.pyc *.wasm *.test *.tsbuildinfo *.js.map *.pid
@@ -125,8 +135,8 @@ func (t Table) Folder(path string, ignoring func() Ignoring) bool {
 		_, err := os.Lstat(filepath.Join(path, name))
 		return err == nil
 	}
-	looksGenerated := slices.ContainsFunc(folders, fits) || slices.ContainsFunc(markers, has) && !holdsAny(path, sources)
-	return looksGenerated && !has(".git")
+	isMarked := func(m marker) bool { return has(m.name) && !holdsAny(path, m.sources) }
+	return (slices.ContainsFunc(folders, fits) || slices.ContainsFunc(markers, isMarked)) && !has(".git")
 }
 
 // File reports whether a tool makes a git-ignored file again. A large executable is taken for a program that was built.

@@ -15,9 +15,10 @@ import (
 type Judge struct {
 	Table Table
 	// Root is the project, which is someone's work wherever it lies.
-	Root    string
-	rules   map[string]project.Ignore
-	folders map[string]bool
+	Root  string
+	rules map[string]project.Ignore
+	// folders and outputs hold the answers of [Judge.folder] and [Judge.holdsOutput].
+	folders, outputs map[string]bool
 }
 
 // InFolder reports whether path is, or lies in, a folder that a tool makes again.
@@ -38,14 +39,36 @@ func (j *Judge) folder(dir string) bool {
 	}
 	own, _ := project.GitDirs(dir)
 	isWork := own != "" || dir == j.Root || project.Scannable(dir) != nil
-	generated := !isWork && (j.folder(filepath.Dir(dir)) || j.Table.Folder(dir, func() Ignoring { return IgnoringOf(j.rulesFor(dir)) }))
+	ignoring := func() Ignoring { return IgnoringOf(j.rulesFor(dir)) }
+	parent := filepath.Dir(dir)
+	generated := !isWork && (j.folder(parent) || j.Table.Folder(dir, ignoring) || j.holdsOutput(parent) && ignoring() != NotIgnored)
 	j.folders[dir] = generated
 	return generated
 }
 
 // File reports whether a tool makes the file at path again. The file need not exist.
 func (j *Judge) File(path string, mode fs.FileMode, size int64) bool {
-	return j.folder(filepath.Dir(path)) || j.Table.File(path, mode, size) && j.Ignored(path)
+	dir := filepath.Dir(path)
+	return j.folder(dir) || (j.Table.File(path, mode, size) || j.holdsOutput(dir)) && j.Ignored(path)
+}
+
+// holdsOutput reports whether a tool makes again what git ignores in a folder that is not ignored itself, as with `dist/*`.
+func (j *Judge) holdsOutput(dir string) bool {
+	if holds, known := j.outputs[dir]; known {
+		return holds
+	}
+	if j.outputs == nil {
+		j.outputs = map[string]bool{}
+	}
+	j.outputs[dir] = dir != j.Root && j.Table.Folder(dir, func() Ignoring {
+		rules, name := j.rulesFor(dir)
+		beside := filepath.Join(filepath.Dir(name), otherName)
+		if rules.Excluded(filepath.Join(name, otherName), false) && !rules.Excluded(filepath.Join(beside, otherName), false) {
+			return IgnoredByName
+		}
+		return NotIgnored
+	})
+	return j.outputs[dir]
 }
 
 // Ignored reports whether git ignores the file at path.

@@ -10,19 +10,11 @@ import (
 // Autostash is the message of an entry that git makes by itself, around a rebase or a merge.
 const Autostash = "autostash"
 
-// StashedOn returns the branch on which each new entry was made, if the stash went from before to after only by gaining some.
-// For an entry that git made by itself, it returns [Autostash].
-func StashedOn(before, after string) (branches []string) {
-	added, onlyGained := strings.CutSuffix(after, before)
-	if !onlyGained {
-		return nil
-	}
-	for entry := range strings.Lines(added) {
-		// Git's message begins with "WIP on BRANCH:" or "On BRANCH:".
-		start, _, _ := strings.Cut(strings.TrimSpace(entry), ":")
-		branches = append(branches, start[strings.LastIndexByte(start, ' ')+1:])
-	}
-	return branches
+// StashedOn returns the branch on which an entry was made, or [Autostash].
+func StashedOn(entry string) string {
+	// Git's message begins with "WIP on BRANCH:" or "On BRANCH:".
+	start, _, _ := strings.Cut(strings.TrimSpace(entry), ":")
+	return start[strings.LastIndexByte(start, ' ')+1:]
 }
 
 // StashWithout returns the stash as it is now with some changes, oldest first, taken out of it.

@@ -74,7 +74,7 @@ func TestWhatTheUserDoesInGitDuringALongCommandStays(t *testing.T) {
 		"cd ../x; git switch -qc fix; git commit -q --allow-empty -m mine; git tag -am v2 v2; git switch -q x",
 	} {
 		t.Run(meanwhile, func(t *testing.T) {
-			const script = "rm b; git add b; python3 -c pass || true"
+			const script = "git stash list; rm b; git add b; python3 -c pass tests/fix || true"
 			w := newRepository(t)
 			w.sh("git worktree add -q ../x")
 			event := w.beginBash(script)
@@ -88,14 +88,16 @@ func TestWhatTheUserDoesInGitDuringALongCommandStays(t *testing.T) {
 	}
 }
 
-func TestALongCommandsOwnStashAndTagAreTakenBack(t *testing.T) {
-	for _, script := range []string{"sh save.sh", "git merge -q --autostash spike || true; git merge --quit", hidden("git tag v2")} {
+func TestWhatALongCommandDoesInGitIsTakenBack(t *testing.T) {
+	for _, script := range []string{"sh save.sh", "sh begin.sh login", "git merge -q --autostash spike || true; git merge --quit", hidden("git tag v2")} {
 		t.Run(script, func(t *testing.T) {
 			w := newRepository(t)
 			w.sh("git worktree add -q ../x; echo 'git stash -q' > save.sh; echo unsaved > b")
+			w.Write("begin.sh", "git worktree add -q -b feature/$1 ../$1")
 			aged()
 			before := w.state()
 			event := w.beginBash(script)
+			aged()
 			w.sh(script)
 			w.rollBack(ops.Target{ID: w.endLong(event)})
 			w.equal("the project", w.state(), before)
@@ -119,6 +121,18 @@ func TestForceKeepsWhatWasStashedSince(t *testing.T) {
 			w.equal("the stash", w.sh(list), want)
 		})
 	}
+}
+
+func TestAStashOfAnotherWorktreeOutlivesTheUndoOfTheCommandsOwn(t *testing.T) {
+	w := newRepository(t)
+	w.Confirm = func(string) bool { return true }
+	w.sh("git stash clear; git worktree add -q ../x; echo agent > b")
+	event := w.beginBash("git stash -q")
+	w.sh("git stash -q; cd ../x; echo mine > a; git stash push -qm mine")
+	id := w.end(event)
+	w.blocked(ops.Target{ID: id}, "the stash")
+	w.rollBack(ops.Target{ID: id, Force: true})
+	w.equal("the stash and the file", w.sh("git stash list --format=%s; cat b"), "On x: mine\nagent\n")
 }
 
 func TestUndoInARepositoryInsideTheProjectSaysWhereToGo(t *testing.T) {

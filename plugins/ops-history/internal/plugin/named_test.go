@@ -234,7 +234,8 @@ func TestOnlyItsOwnRepositorySaysThatAToolMakesAFolderAgain(t *testing.T) {
 func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
 	const files = "find . ../old ../env -name .git -prune -o -type f -print | sort"
 	work := []string{
-		"data/target/de.txt", "data/coverage/2025.csv", "runs/build/notes", "data/tool/package.json",
+		"data/target/de.txt", "data/coverage/2025.csv", "runs/build/notes", "data/tool/package.json", "data/tool/lib/a.js",
+		"data/Makefile",
 		"../old/CMakeCache.txt", "../old/wip.c", "../env/pyvenv.cfg", "../env/main.py",
 	}
 	w := newWorld(t)
@@ -250,4 +251,26 @@ func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
 	}
 	w.rollBack(ops.Target{ID: w.bash("rm -rf data runs target ../old ../env")})
 	w.equal("what is back", w.sh(files), want)
+}
+
+func TestBuildOutputBlocksNothingHoweverItIsIgnored(t *testing.T) {
+	for file, pattern := range map[string]string{".gitignore": "app/build/*", "app/.gitignore": "**/build/**", "app/build/.gitignore": "*"} {
+		t.Run(pattern, func(t *testing.T) {
+			w := newWorld(t)
+			w.Options = `{"max_file_mb":1,"max_store_mb":2}`
+			w.Write(file, pattern+"\n")
+			w.Write("app/main.kt", "work")
+			w.sh("git init -q .; mkdir -p app/build/apk; head -c 2000000 /dev/zero | tee app/build/app.map > app/build/apk/app.apk")
+			w.equal("the question", w.asked("rm -r app/build"), "")
+			w.rollBack(ops.Target{ID: w.bash(hidden("echo edited > app/main.kt; echo more | tee -a app/build/app.map app/build/apk/*"))})
+			w.equal("the source", w.read("app/main.kt"), "work")
+		})
+	}
+}
+
+func TestARemovedWorktreeComesBackWithoutItsBuildOutput(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x; cd ../x; echo build/ >> .gitignore; mkdir build; echo made > build/out; echo work > new")
+	w.rollBack(ops.Target{ID: w.bash("git worktree remove --force x")})
+	w.equal("its files", w.sh("ls ../x"), "a\nb\nnew\n")
 }

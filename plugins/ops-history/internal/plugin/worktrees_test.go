@@ -179,3 +179,14 @@ func TestUndoAndRedoKeepToTheirOwnWorktree(t *testing.T) {
 	w.must(err)
 	w.equal("the files after a redo in the main one", w.read("a")+other.read("a"), "main\n2\n")
 }
+
+func TestALoopOverAllWorktreesIsTakenBackInEach(t *testing.T) {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x; git commit -q --allow-empty -m later; echo 3 > a; git commit -qam three")
+	before := w.withWorktrees()
+	id := w.bash(`git worktree list --porcelain | sed -n 's/^worktree //p' | while read -r tree; do git -C "$tree" merge -q main; done`)
+	w.equal("the worktree's file", w.read("../x/a"), "3\n")
+	w.rollBack(ops.Target{ID: id})
+	w.equal("the worktrees", w.withWorktrees(), before)
+	w.equal("the worktree's file after the rollback", w.read("../x/a"), "2\n")
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 )
 
@@ -21,14 +20,11 @@ func (w *walker) isElsewhere(path string) bool {
 	return !project.Contains(w.judge.Root, path) && !w.isAway(path+"/"+unknown)
 }
 
-// isInRepository reports whether a path is someone's work in git. Some package managers
+// isInRepository reports whether a folder is someone's work in git. Some package managers
 // keep themselves in a repository, and what they install in its ignored folders.
-func (w *walker) isInRepository(path string) bool {
-	if isFolder(path) {
-		path = filepath.Join(path, "any")
-	}
-	own, _ := project.GitDirs(project.Root(filepath.Dir(path)))
-	return own != "" && !w.judge.Ignored(path)
+func (w *walker) isInRepository(dir string) bool {
+	own, _ := project.GitDirs(project.Root(dir))
+	return own != "" && isFolder(dir) && !w.judge.Ignored(filepath.Join(dir, "any"))
 }
 
 // watchAround notes the folders outside the project in which a program rewrites files whose names are not known.
@@ -48,19 +44,18 @@ func (w *walker) watchAround(arguments []string) {
 	}
 }
 
-// watchInRepositories notes what the arguments of a program that is not known here name in other repositories.
-// Anywhere else, such a path is more likely a key, a setting or a library that it reads.
+// watchInRepositories notes the files in other repositories that a program which is not known here is given. Anywhere
+// else, such a file is more likely a key or a library that it reads. In a whole folder, a change is as likely the user's.
 func (w *walker) watchInRepositories(arguments []string) {
-	const mostArguments = 200
 	if !w.onDisk {
 		return
 	}
-	for _, argument := range arguments[:min(len(arguments), mostArguments)] {
+	for _, argument := range arguments {
 		path := w.absolute(argument[strings.IndexByte(argument, '=')+1:])
-		if path == "" || !isKnown(path) || project.Contains(w.judge.Root, path) || version.IsGone(path) {
+		if path == "" || !isKnown(path) || project.Contains(w.judge.Root, path) || isFolder(path) || w.ctx.Err() != nil {
 			continue
 		}
-		if path = project.Resolve(path); w.isElsewhere(path) && !project.Contains(path, w.dir) && w.isInRepository(path) {
+		if dir := filepath.Dir(project.Resolve(path)); w.isElsewhere(dir) && w.isInRepository(dir) {
 			w.write(Touched, path)
 		}
 	}

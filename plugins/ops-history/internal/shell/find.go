@@ -13,7 +13,7 @@ import (
 )
 
 // queryTime is how long find or git may take to say what a command would remove.
-const queryTime = 700 * time.Millisecond
+var queryTime = 700 * time.Millisecond
 
 // The parts of find's expression that only look at files, by how many values they take.
 var (
@@ -117,7 +117,7 @@ func (w *walker) foundOrAny(s search) []string {
 		}
 	}
 	w.command.Guessed = w.command.Guessed || w.onDisk && len(moved) > 0
-	return append(paths, moved...)
+	return append(w.future(paths), moved...)
 }
 
 func (w *walker) find(list []string) {

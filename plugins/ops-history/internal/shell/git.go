@@ -54,15 +54,24 @@ func (w *walker) git(list []string) {
 		return
 	}
 	w.command.RunsGit = true
+	w.command.gitWords = append(append(w.command.gitWords, subcommand), given.operands...)
 	w.giveUp()
 	if slices.Contains(gitRewriters, subcommand) {
 		w.reach(TrackedFiles)
+	}
+	if subcommand == "pull" {
+		w.reach(SomeFiles) // What it has yet to fetch may track a path that is ignored here.
 	}
 	if subcommand == "clean" || subcommand == "submodule" {
 		w.reach(AllFiles) // An earlier part of the command may change what they remove.
 	}
 	switch {
-	case !w.seesDisk():
+	case !isKnown(w.dir):
+		// In a loop over the list of worktrees, the folder that is not known is each of those.
+		for _, tree := range w.command.worktrees {
+			w.worksIn(tree)
+		}
+	case !w.onDisk:
 	case slices.Contains(gitRewriters, subcommand) || slices.Contains(gitWriters, subcommand):
 		w.gitTargets(subcommand, given)
 		w.replace(Destroyed, w.inTheWay(subcommand, given)...)

@@ -12,15 +12,12 @@ import (
 	"plugdeck/sdk/project"
 )
 
-// StashFile is the target, in the git folder, of a command that stashes.
-const StashFile = "refs/stash"
-
 // gitTargets notes what a git command removes or overwrites that git itself does not keep.
 func (w *walker) gitTargets(subcommand string, given arguments) {
 	switch subcommand {
 	case "clean":
 		w.remove(w.replace, w.cleaned(given)...)
-		w.mayRemove(w.landings(w.dir))
+		w.mayRemove(w.cleanedAfterMoves(given))
 	case "mv":
 		if !given.has("-n", "--dry-run") {
 			w.copy("mv", arguments{operands: given.operands})
@@ -42,7 +39,6 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 			w.replace(Destroyed, w.modified(paths)...)
 		}
 	case "stash":
-		w.replace(Touched, w.inGitFolder(StashFile)...)
 		w.replace(Displaced, w.modified(nil)...)
 		if given.has("-a", "--all") {
 			w.replace(Displaced, w.cleaned(split([]string{"-dx"}, ""))...)
@@ -54,7 +50,9 @@ func (w *walker) gitTargets(subcommand string, given arguments) {
 			w.removeWorktree(given.operands[1])
 		}
 	case "gc", "prune", "repack":
-		w.replace(Destroyed, w.inGitFolder("objects")...)
+		if _, common := project.GitDirs(project.Root(w.dir)); common != "" {
+			w.replace(Destroyed, filepath.Join(common, "objects"))
+		}
 	}
 }
 
@@ -65,14 +63,6 @@ func (w *walker) ignoredInFolders(given arguments) []string {
 	}
 	isAtTheRoot := func(path string) bool { return filepath.Dir(w.absolute(path)) == project.Root(w.dir) }
 	return slices.DeleteFunc(w.cleaned(split([]string{"-dX"}, "")), isAtTheRoot)
-}
-
-// inGitFolder returns the path of a name in the repository's git folder, if there is one.
-func (w *walker) inGitFolder(name string) []string {
-	if _, common := project.GitDirs(project.Root(w.dir)); common != "" {
-		return []string{filepath.Join(common, name)}
-	}
-	return nil
 }
 
 // removeWorktree notes the worktree that an argument stands for, which git also knows by the last parts of its path.
@@ -98,6 +88,8 @@ func (w *walker) inTheWay(subcommand string, given arguments) (paths []string) {
 		commits = []string{given.operands[0] + "/" + given.operands[1]}
 	case subcommand == "pull":
 		commits = []string{"@{upstream}"}
+	case (subcommand == "checkout" || subcommand == "switch") && len(given.operands) == 1:
+		commits = []string{given.operands[0], "origin/" + given.operands[0]} // git makes a branch that only the remote has.
 	case slices.Contains([]string{"checkout", "switch", "merge", "rebase", "cherry-pick"}, subcommand), given.has("--hard"):
 		commits = given.operands[:min(len(given.operands), 2)]
 	}
@@ -162,6 +154,16 @@ func (w *walker) cleaned(given arguments) []string {
 		}
 	}
 	return paths
+}
+
+// cleanedAfterMoves returns what the command has moved to where `git clean` may remove it.
+func (w *walker) cleanedAfterMoves(given arguments) []string {
+	return slices.DeleteFunc(w.landings(w.dir), func(landing string) bool {
+		if isFolder(w.present(landing)) {
+			landing = filepath.Join(landing, "any")
+		}
+		return !given.has("-x", "-X") && w.judge.Ignored(landing)
+	})
 }
 
 // modified asks git which tracked files may differ from the index, at some paths or in the whole worktree.

@@ -76,6 +76,23 @@ func (w *walker) present(argument string) string {
 	return path
 }
 
+// future is the reverse of [walker.present]. It gives paths that are on the disk now the places that the moves so far give them.
+func (w *walker) future(paths []string) []string {
+	if len(w.command.moves) == 0 {
+		return paths
+	}
+	for i := range paths {
+		place := w.place(paths[i])
+		for _, earlier := range w.command.moves {
+			if project.Contains(earlier.from, place) {
+				place = earlier.to + place[len(earlier.from):]
+				paths[i] = place
+			}
+		}
+	}
+	return paths
+}
+
 // origins returns the other places of what the command has moved to a path, or into it, as in `mv data old && rm -r old`.
 func (w *walker) origins(path string) []string {
 	places := []string{path}
@@ -94,6 +111,19 @@ func (w *walker) origins(path string) []string {
 		}
 	}
 	return places[1:]
+}
+
+// isVacated reports whether the command has moved away what is at a path, and nothing else there since.
+func (w *walker) isVacated(path string) bool {
+	for _, earlier := range slices.Backward(w.command.moves) {
+		if project.Contains(earlier.to, path) || project.Contains(path, earlier.to) {
+			return false
+		}
+		if project.Contains(earlier.from, path) {
+			return true
+		}
+	}
+	return false
 }
 
 // landings returns the paths below a folder to which the command has moved something.

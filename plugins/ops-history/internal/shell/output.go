@@ -104,6 +104,9 @@ func (w *walker) gitOutput(list []string) output {
 	switch {
 	case slices.Equal(list, []string{"rev-parse", "--show-toplevel"}) && isKnown(w.dir):
 		return printing(project.Root(w.dir))
+	case len(list) > 1 && list[0] == "worktree" && list[1] == "list" && isKnown(w.dir):
+		w.command.worktrees = project.Worktrees(project.Root(w.dir))
+		return nil
 	case len(list) > 0 && list[0] == "ls-files":
 		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
 	default:

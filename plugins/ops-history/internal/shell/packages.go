@@ -37,7 +37,7 @@ func (w *walker) packageManager(program string, list []string) {
 	if program == "yarn" && len(operands) > 1 && operands[0] == "workspace" {
 		operands, chosen = operands[2:], operands[1:2]
 	}
-	if given.has("--workspaces", "-r", "--recursive") && len(chosen) == 0 {
+	if slices.Contains(list, "-ws") || given.has("--workspaces", "-r", "--recursive") && len(chosen) == 0 {
 		chosen = []string{"**"}
 	}
 	if len(operands) > 1 && (operands[0] == "run" || operands[0] == "run-script") {
@@ -68,13 +68,19 @@ func nearestPackage(dir string) string {
 
 // workspaces returns the folders of the packages that are chosen by their names or their paths, which may be patterns.
 func (w *walker) workspaces(chosen []string) (dirs []string) {
+	start := w.dir
+	w = w.subshell()
+	for len(w.workspacePatterns()) == 0 && project.Scannable(w.dir) == nil {
+		w.enter(filepath.Dir(w.dir))
+	}
 	for _, pattern := range w.workspacePatterns() {
 		// A pattern with ** is followed no deeper than one with *, which keeps the search out of node_modules.
 		for _, file := range w.glob(filepath.Join(strings.ReplaceAll(pattern, "**", "*"), manifest)) {
 			dir, name := filepath.Dir(w.absolute(file)), gjson.Get(w.readScript(file), "name").Str
 			isChosen := func(choice string) bool {
-				return doublestar.MatchUnvalidated(choice, name) || doublestar.MatchUnvalidated(w.absolute(choice), dir) ||
-					choice == filepath.Base(name)
+				path := filepath.Join(start, choice)
+				return doublestar.MatchUnvalidated(choice, name) || choice == filepath.Base(name) ||
+					doublestar.MatchUnvalidated(path, dir) || project.Contains(path, dir)
 			}
 			if slices.ContainsFunc(chosen, isChosen) {
 				dirs = append(dirs, dir)

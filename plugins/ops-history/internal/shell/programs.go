@@ -137,7 +137,7 @@ func (w *walker) fileTool(program string, list []string) bool {
 	case "rsync":
 		w.rsync(split(list, rsyncOptions))
 	case "scp":
-		w.transfer(arguments{operands: split(list, "-P -i -o -F -J -l -c -S").operands})
+		w.scp(split(list, "-P -i -o -F -J -l -c -S").operands)
 	case "tee":
 		if given := split(list, ""); given.has("-a", "--append") {
 			w.write(Touched, given.operands...)

@@ -72,6 +72,10 @@ type Command struct {
 	Reach Reach
 	// words are its arguments, each taken as an absolute path or pattern.
 	words map[string]bool
+	// gitWords are the subcommands and the operands of its git commands that can change the repository.
+	gitWords []string
+	// worktrees are those that it has had git list for another program.
+	worktrees []string
 	// moves are those that it has made so far, and made the folders.
 	moves []move
 	made  map[string]bool
@@ -123,6 +127,14 @@ func (c *Command) Names(path string) bool {
 		}
 	}
 	return false
+}
+
+// TellsGit reports whether it gives git a word, such as a subcommand or a branch, which may have a remote's name before it.
+func (c *Command) TellsGit(word string) bool {
+	return slices.ContainsFunc(c.gitWords, func(told string) bool {
+		_, short, _ := strings.Cut(told, "/")
+		return told == word || short == word
+	})
 }
 
 func matchesFolderOf(pattern, path string) bool {

@@ -9,9 +9,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"plugdeck/sdk/project"
 )
+
+func TestMain(m *testing.M) {
+	queryTime = time.Minute // A busy machine must not change what a command names.
+	os.Exit(m.Run())
+}
 
 // newFolder returns a repository with a few files, inside the home folder.
 func newFolder(t *testing.T) string {
@@ -105,7 +111,7 @@ func TestWhatACommandNames(t *testing.T) {
 		`find data -type f -exec sh -c 'rm "$1"' _ {} \;`:            "!data/rows",
 		`t=$(mktemp -d); cd "$t" && rm -rf * "$t" /tmp/out.$$`:       "",
 		`rm -rf "${OUT:-dist}"`:                                      "!dist",
-		`git stash -a`:                                               "+.git/refs/stash ~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
+		`git stash -a`:                                               "~.hidden ~[id].tsx ~a.txt ~b c.txt ~data ~src/deep ~tidy.sh",
 		`mv data old && rm old/rows`:                                 "+data !data/rows !old !old/rows",
 
 		// Commands that something else holds.
@@ -156,7 +162,7 @@ func TestWhatACommandMayDestroyWithoutNamingIt(t *testing.T) {
 		"make clean": AllFiles, "npm run db:reset": AllFiles, "python3 tidy.py": AllFiles, "tar xf old.tar": AllFiles,
 		"python3 - <<EOF\nos.remove(f)\nEOF": AllFiles, "grep -rl a . | xargs sed -i s/a/b/": SomeFiles, "chmod -R 777 .": AllFiles,
 		"convert --out=large": SomeFiles, `python3 -c "open('large', 'w')"`: SomeFiles, "convert a.txt": 0,
-		"git pull": TrackedFiles, "git switch main": TrackedFiles,
+		"git pull": SomeFiles, "git switch main": TrackedFiles,
 		"make": 0, "go test ./...": 0, "git commit -m 'clean up'": 0, "echo x > file": 0, "make > $(mktemp)": 0, "grep -r unlink .": 0,
 	} {
 		if got := Resolve(t.Context(), script, dir, nil).Reach; got != want {

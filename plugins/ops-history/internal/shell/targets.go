@@ -61,6 +61,9 @@ func (w *walker) target(effect Effect, path string) {
 		return
 	}
 	effect = min(effect, w.strongest)
+	if w.isVacated(path) {
+		effect = min(effect, Displaced) // What is there now is lost only if the move fails.
+	}
 	w.command.ReadOnly = false
 	w.command.Targets = append(w.command.Targets, Target{Path: path, Effect: effect})
 	w.mention(path)

@@ -25,18 +25,30 @@ func TestWhatACommandMovesIsFoundAtItsNewPlace(t *testing.T) {
 		`mkdir t && mv data t && rm t/*/rows`:             "+data !data/rows +t !t/data !t/data/rows",
 		`mv data old && mv old older && rm older/rows`:    "+data !data/rows !old !old/rows !older !older/rows",
 		`git mv src lib && rm lib/x.go`:                   "!lib !lib/x.go +src !src/x.go",
-		`mv src lib && find lib -name '*.tmp' -delete`:    "!lib +src !src/deep/y.tmp",
-		`mv data src && find src -name rows -delete`:      "+data !data/rows !src/data",
+		`mv src lib && find lib -name '*.tmp' -delete`:    "!lib !lib/deep/y.tmp +src !src/deep/y.tmp",
+		`mv data src && find src -name rows -delete`:      "+data !data/rows !src/data !src/data/rows",
 		`mv data/rows src/r && find src -name r -delete`:  "!data/rows !src/r",
-		`mv data old && cd old && find . -type f -delete`: "+data !data/rows !old",
+		`mv data old && cd old && find . -type f -delete`: "+data !data/rows !old !old/rows",
 		`mv data src/old && git -C src clean -fd`:         "!data !src/deep !src/old",
+		`mv data/rows data/old && git clean -f data`:      "!data/old +data/rows",
+		`mv a.txt old && head old > a.txt`:                "~a.txt !old",
+		`mv a.txt t && mv t a.txt && rm a.txt`:            "!a.txt !t",
 		`mv gone a.txt; sed -i 1d a.txt`:                  "!a.txt !gone",
 		`mv a.txt src && find . -name '*.pyc' -delete`:    "+a.txt !src/a.txt",
 	})
 }
 
 func TestWhatATransferNames(t *testing.T) {
-	expectNamed(t, newFolder(t), map[string]string{
+	dir := newFolder(t)
+	sh(t, dir, `cp -Rp src backup; echo newer > src/x.go; touch backup/gone; printf '# data\r\n/deep/*\r\n' > spare`)
+	expectNamed(t, dir, map[string]string{
+		`rsync -a src/ backup`:                                         "+backup !backup/x.go",
+		`rsync -ac src/ backup`:                                        "+backup !backup/deep/y.tmp !backup/x.go",
+		`rsync -a --delete src/ backup`:                                "+backup !backup/gone !backup/x.go",
+		`rsync -a --exclude '*.go' src/ backup`:                        "+backup",
+		`rsync -a --ignore-existing src/ backup; cp -rn src/. backup`:  "+backup",
+		`rsync -a src/deep/y.tmp backup/deep`:                          "+backup/deep/y.tmp",
+		`rsync -a --delete --exclude-from spare data/ src`:             "+src !src/x.go",
 		`rsync -an --delete src/ data`:                                 "",
 		`rsync -rt --delete src/ data --exclude-from .gitignore`:       "!data",
 		`rsync -a --delete --exclude '*.tmp' --exclude gone data/ src`: "+src !src/x.go",
@@ -49,7 +61,7 @@ func TestWhatATransferNames(t *testing.T) {
 		`rsync -a --delete data/ prod:/srv`:                            "",
 		`rsync --remove-source-files a.txt prod:`:                      "~a.txt",
 		`scp -P 22 prod:rows data`:                                     "!data/rows",
-		`scp 'prod:*.csv' data/`:                                       "~data",
+		`scp 'prod:*.tsx' .`:                                           "~[id].tsx",
 	})
 }
 
@@ -58,12 +70,14 @@ func TestWhatGitRemovesByAnotherName(t *testing.T) {
 	sh(t, dir, `git commit -qm first; git branch -M main; git worktree add -q ../trees/feat; git worktree add -q ../trees/fix
 		git switch -qc other; git add -f data; git commit -qm data; git switch -q main; mkdir data src/data; touch data/rows src/data/db
 		git config alias.nuke '!git reset --hard && rm -r'; git config alias.tidy 'clean -fd'; git config alias.loop loop
+		git update-ref refs/remotes/origin/far other
 		git init -q ../app; cd ../app; git add setup; echo changed >> setup`)
 	expectNamed(t, dir, map[string]string{
 		`git worktree remove --force feat`:         "!feat !HOME/trees/feat",
 		`git worktree remove eat`:                  "!eat",
 		`cat list | xargs -n1 git worktree remove`: "!HOME/trees/feat !HOME/trees/fix",
 		`git switch other`:                         "!data/rows",
+		`git switch far`:                           "!data/rows",
 		`git merge -`:                              "!data/rows",
 		`git reset other`:                          "",
 		`git checkout -- --output=a.txt`:           "",
@@ -84,15 +98,18 @@ func TestWhichScriptsOfPackagesRun(t *testing.T) {
 		done
 		printf '#!/bin/bash\nROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"\nrm -r "$ROOT/data"' > tools/reset`)
 	expectNamed(t, dir, map[string]string{
-		`npm run reset -w apps/web`:           "!apps/web/db",
-		`npm --workspace=@shop/api run reset`: "!apps/api/db",
-		`yarn workspace @shop/web reset`:      "!apps/web/db",
-		`pnpm --filter cli reset`:             "!tools/cli/db",
-		`pnpm -r run reset`:                   "!apps/api/db !apps/web/db !tools/cli/db",
-		`pnpm -w reset`:                       "!data",
-		`cd apps/web/src; npm run reset`:      "!apps/web/db",
-		`npm --prefix ../app run build:c`:     "!HOME/app/c",
-		`cd src; ../tools/reset`:              "!data",
+		`npm run reset -w apps/web`:               "!apps/web/db",
+		`npm --workspace=@shop/api run reset`:     "!apps/api/db",
+		`yarn workspace @shop/web reset`:          "!apps/web/db",
+		`pnpm --filter cli reset`:                 "!tools/cli/db",
+		`pnpm -r run reset`:                       "!apps/api/db !apps/web/db !tools/cli/db",
+		`npm run reset -ws`:                       "!apps/api/db !apps/web/db !tools/cli/db",
+		`npm run reset -w apps`:                   "!apps/api/db !apps/web/db",
+		`cd apps/api; npm run reset -w @shop/web`: "!apps/web/db",
+		`pnpm -w reset`:                           "!data",
+		`cd apps/web/src; npm run reset`:          "!apps/web/db",
+		`npm --prefix ../app run build:c`:         "!HOME/app/c",
+		`cd src; ../tools/reset`:                  "!data",
 	})
 }
 
@@ -101,7 +118,8 @@ func TestWhatIsWatchedOutsideTheProject(t *testing.T) {
 	sh(t, dir, `touch ../other/key; cd ../app; git init -q; mkdir versions; touch versions/python; echo versions > .gitignore`)
 	expectNamed(t, dir, map[string]string{
 		`python3 format.py ../app/setup`:                "+HOME/app/setup",
-		`prettier --write --dir=../app`:                 "+HOME/app",
+		`pytest ../app`:                                 "",
+		`generate --out=../app/new`:                     "+HOME/app/new",
 		`ssh -i ../other/key prod`:                      "",
 		`uv venv --python ../app/versions/python`:       "",
 		`cat ../app/setup`:                              "",

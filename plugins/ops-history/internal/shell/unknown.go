@@ -94,12 +94,12 @@ func (w *walker) fitting(path string) []string {
 	search := append(strings.Fields(". -mindepth 1 -name .git -prune -o -path"), pattern, "-prune", "-print")
 	paths, known := inner.found(parseFind(search))
 	if !known {
-		return []string{inner.dir}
+		return w.future([]string{inner.dir})
 	}
 	for i := range paths {
 		paths[i] = inner.absolute(paths[i])
 	}
-	return paths
+	return w.future(paths)
 }
 
 // reach notes that the command may destroy files that it does not name.

@@ -141,11 +141,8 @@ func (p *Plan) noteUnnamedRefs() {
 // namesRef reports whether a command's text accounts for what happened to a ref.
 // Git moves refs that it is not told by name, but seldom makes one.
 func namesRef(step history.Step, item string) bool {
-	name := gitstate.ShortName(item)
-	if name != "" && capture.Mentions(step.Op.Subject, name) {
-		return true
-	}
-	return commandOf(step.Op).RunsGit && (name == "" || name == step.Op.Branch || step.Before.Text != "")
+	name, command := gitstate.ShortName(item), commandOf(step.Op)
+	return command.RunsGit && (name == "" || name == step.Op.Branch || step.Before.Text != "" || command.TellsGit(name))
 }
 
 // passOverScratch keeps scratch files from blocking anything else. They are taken back only if

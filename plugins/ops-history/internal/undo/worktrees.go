@@ -14,6 +14,7 @@ import (
 	"plugdeck/plugins/ops-history/internal/capture"
 	"plugdeck/plugins/ops-history/internal/gitstate"
 	"plugdeck/plugins/ops-history/internal/history"
+	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 )
@@ -87,7 +88,7 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 	first, last := steps[0], steps[len(steps)-1]
 	made := first.Before.Kind == version.Absent
 	// Claude Code adds worktrees for its subagents at any time, also while a command runs.
-	if made && first.Op.Tool != capture.Rollback && !strings.Contains(first.Op.Subject, "worktree") {
+	if made && first.Op.Tool != capture.Rollback && !speaksOfWorktrees(ctx, first.Op) {
 		return false, nil
 	}
 	main, err := e.Store.Repository(ctx, id)
@@ -126,6 +127,11 @@ func (e *Engine) addWorktree(ctx context.Context, p *Plan, s *selection, id, ite
 		own[""] = slices.Insert(own[""], 0, step)
 	}
 	return true, nil
+}
+
+// speaksOfWorktrees reports whether a command does, or a script that it runs.
+func speaksOfWorktrees(ctx context.Context, op *history.Operation) bool {
+	return strings.Contains(op.Subject, "worktree") || shell.Resolve(ctx, op.Subject, project.Resolve(op.Cwd), nil).TellsGit("worktree")
 }
 
 func madeBy(op *history.Operation, path string, state version.State) history.Step {
