@@ -239,10 +239,7 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 		e.Hash, e.recent = was.Hash, was.recent // There may be no time to read it again.
 	}
 	file.named = w.mustKeep(w.absolute(file.path))
-	if !e.Read() && e.Size > w.sizeLimit(f, file) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.large = append(w.large, file.path)
+	if !e.Read() && w.passesOver(f, file) {
 		return unread{}, false
 	}
 	if was != nil {
@@ -251,12 +248,26 @@ func (w *walker) toRead(f *folder, around surroundings, was, e *entry) (unread, 
 	return file, true
 }
 
-func (w *walker) sizeLimit(f *folder, file unread) int64 {
+// passesOver reports whether a file is too large to read, and notes it if so.
+func (w *walker) passesOver(f *folder, file unread) bool {
 	e := file.entry
 	ignored := !w.named() && e.Size > min(w.limits.IgnoredFileSize, maxGeneratedFile) && f.ignore().Match(file.path, false)
+	e.generated = ignored && w.isGeneratedFile(w.absolute(file.path), e)
+	if !e.generated && e.Size <= w.sizeLimit(file, ignored) {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if e.generated {
+		w.built = append(w.built, file.path)
+	} else {
+		w.large = append(w.large, file.path)
+	}
+	return true
+}
+
+func (w *walker) sizeLimit(file unread, ignored bool) int64 {
 	switch {
-	case ignored && w.isGeneratedFile(w.absolute(file.path), e):
-		return min(w.limits.IgnoredFileSize, maxGeneratedFile)
 	case file.named:
 		return w.limits.Share()
 	case w.reach >= shell.SomeFiles, w.reach == shell.TrackedFiles && !ignored:

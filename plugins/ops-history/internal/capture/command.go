@@ -6,12 +6,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/plugins/ops-history/internal/transcript"
+	"plugdeck/plugins/ops-history/internal/wording"
 	"plugdeck/sdk/project"
 	"plugdeck/sdk/sqlite"
 )
@@ -45,42 +47,86 @@ func (s *Store) BeforeCommand(ctx context.Context, limits Limits, command Record
 	}
 	command.reach = parsed.Reach
 	guard := newGuard(limits, command.Project, parsed)
-	var coverage Coverage
-	var failures error
-	watch := func(root string, targets targets) {
-		part := command
-		part.root, part.targets, part.Watched = root, targets, true
-		if root != command.Project {
-			part.key = command.ID + " " + root
-		} else {
-			part.Head = ReadHead(ctx, root)
-		}
-		sc, err := s.open(ctx, limits, &part)
-		switch {
-		case err == nil:
-			guard.covered(sc)
-			coverage.Unfinished = coverage.Unfinished || sc.unfinished()
-		case part.named():
-			guard.failed(targets, err)
-			failures = errors.Join(failures, ignoreTooLarge(err))
-		case errors.Is(err, errTooLarge):
-			coverage.TooLarge = append(coverage.TooLarge, root)
-		case errors.Is(err, errNoProject):
-			coverage.NoProject = !parsed.ReadOnly && !parsed.Understood
-		default:
-			failures = errors.Join(failures, err)
-		}
+	p := &preparation{store: s, guard: guard, command: command, parsed: parsed, roots: rootsOf(command.Project, parsed)}
+	for _, root := range p.roots {
+		_ = p.watch(ctx, root, guard.within(root)) // Its targets are then left for the scan by name.
 	}
-	for _, root := range rootsOf(command.Project, parsed) {
-		watch(root, guard.within(root))
-	}
+	p.watchCheckouts(ctx, slices.Collect(maps.Keys(guard.left)))
 	if ctx.Err() != nil {
 		guard.failed(guard.left, ctx.Err())
 	} else if rest := guard.rest(s.dataFolder()); len(rest) > 0 {
-		watch(namedRoot+command.ID, rest)
+		if err := p.watch(ctx, namedRoot+command.ID, rest); err != nil {
+			guard.failed(rest, err)
+		}
+		p.watchCheckouts(ctx, nil)
 	}
-	coverage.Unkept, coverage.Checked = guard.unkept, true
-	return coverage, failures
+	p.Unkept, p.Checked = guard.unkept, true
+	return p.Coverage, p.failures
+}
+
+// preparation is the scans before one command.
+type preparation struct {
+	Coverage
+	store   *Store
+	guard   *guard
+	command Record
+	parsed  *shell.Command
+	// roots are the project and the other repositories that are scanned whole.
+	roots    []string
+	failures error
+}
+
+// watch opens the command's row for one place.
+func (p *preparation) watch(ctx context.Context, root string, targets targets) error {
+	part := p.command
+	part.root, part.targets, part.Watched = root, targets, true
+	if root != part.Project {
+		part.key = part.ID + " " + root
+	} else {
+		part.Head = ReadHead(ctx, root)
+		part.note(p.unwatched()...)
+	}
+	sc, err := p.store.open(ctx, p.guard.limits, &part)
+	switch {
+	case err == nil:
+		p.guard.covered(sc)
+		p.Unfinished = p.Unfinished || sc.unfinished()
+	case part.named():
+		p.failures = errors.Join(p.failures, ignoreTooLarge(err))
+	case errors.Is(err, errTooLarge):
+		p.TooLarge = append(p.TooLarge, root)
+	case errors.Is(err, errNoProject):
+		p.NoProject = !p.parsed.ReadOnly && !p.parsed.Understood
+	default:
+		p.failures = errors.Join(p.failures, err)
+	}
+	return err
+}
+
+// unwatched returns the note on the folders that the command is given and that no scan covers.
+func (p *preparation) unwatched() []string {
+	dirs := slices.DeleteFunc(slices.Clone(p.parsed.Given), func(dir string) bool {
+		return p.guard.all.effect(dir) > 0 || slices.ContainsFunc(p.roots, func(root string) bool { return partOf(root, dir) })
+	})
+	if len(dirs) == 0 {
+		return nil
+	}
+	return []string{"Not covered: anything that a program changed in " + wording.Some(dirs) + ", outside the project."}
+}
+
+// watchCheckouts captures the user's own repositories among the dependencies that the command
+// destroys: in the folders that the scans so far have left out, and at some other paths.
+func (p *preparation) watchCheckouts(ctx context.Context, paths []string) {
+	paths, p.guard.leftOut = append(paths, p.guard.leftOut...), nil
+	for _, root := range p.guard.checkoutsIn(ctx, paths) {
+		if slices.ContainsFunc(p.roots, func(outer string) bool { return partOf(outer, root) }) {
+			continue
+		}
+		p.roots = append(p.roots, root)
+		if err := p.watch(ctx, root, p.guard.within(root)); err != nil {
+			p.guard.failed(targets{root: shell.Destroyed}, err)
+		}
+	}
 }
 
 func ignoreTooLarge(err error) error {

@@ -26,13 +26,15 @@ type comparison struct {
 	left map[uint64]bool
 	// arrived are the files that are new at their places, by the index of their deltas.
 	arrived map[int]*entry
-	moves   mover
-	err     error
+	// built are the files that went and that a tool makes again, by the index of their deltas.
+	built map[int]*entry
+	moves mover
+	err   error
 }
 
 // compare gives the scan its deltas, with those of git's state among them.
 func (sc *scan) compare(git gitDeltas) error {
-	c := &comparison{scan: sc, left: map[uint64]bool{}, arrived: map[int]*entry{}}
+	c := &comparison{scan: sc, left: map[uint64]bool{}, arrived: map[int]*entry{}, built: map[int]*entry{}}
 	for _, f := range sc.folders {
 		if !f.baseline {
 			first := len(sc.deltas)
@@ -47,6 +49,7 @@ func (sc *scan) compare(git gitDeltas) error {
 		}
 	}
 	moves := c.moves.match(sc)
+	c.markBuilt(moves)
 	sc.addMoves(moves)
 	sc.addGit(git, moves)
 	for name, was := range sc.lost {
@@ -64,6 +67,19 @@ func (sc *scan) compare(git gitDeltas) error {
 	}
 	slices.SortFunc(sc.deltas, func(a, b delta) int { return strings.Compare(a.Path, b.Path) })
 	return c.err
+}
+
+// markBuilt records which of the removed files a tool makes again, since the ignore rules that show it may have gone with them.
+func (c *comparison) markBuilt(moves []move) {
+	moved := map[string]bool{}
+	for _, m := range moves {
+		moved[c.absolute(m.from.name)] = true
+	}
+	for i, was := range c.built {
+		if version.Nearest(moved, c.deltas[i].Path) == "" {
+			c.deltas[i].Before = version.State{Kind: version.Generated, Size: was.Size}
+		}
+	}
 }
 
 func (sc *scan) add(change version.Change, changed int64) {
@@ -108,6 +124,9 @@ func (c *comparison) noteEntry(name string, was, e *entry) {
 	}
 	if !differs(was, e) {
 		return
+	}
+	if e == nil && was.generated {
+		c.built[len(c.deltas)] = was
 	}
 	var changed int64
 	if after.HasContent() {

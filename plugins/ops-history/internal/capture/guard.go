@@ -37,6 +37,8 @@ type guard struct {
 	all, left targets
 	// guessed says that the command may spare some of the targets.
 	guessed bool
+	// leftOut are the folders that the scans passed over, since a tool makes them again.
+	leftOut []string
 	unkept  []Unkept
 }
 
@@ -80,6 +82,8 @@ func (g *guard) covered(sc *scan) {
 	for _, place := range slices.Sorted(maps.Keys(omitted)) {
 		switch effect := g.all.effect(place); {
 		case effect < shell.Displaced:
+		case omitted[place] == generated:
+			g.leftOut = append(g.leftOut, place)
 		case omitted[place] == elsewhere && !sc.named():
 			g.left[place] = effect
 		case omitted[place] == overBudget:

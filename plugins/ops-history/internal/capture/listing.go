@@ -26,6 +26,8 @@ type entry struct {
 	recent bool
 	// uncaptured says that it is a folder that is left out although no tool makes it again.
 	uncaptured bool
+	// generated says that it is a file that is not read, since a tool makes it again.
+	generated bool
 	// touched is when a name in a folder last changed, and linked says that a file has other names. Neither is stored.
 	touched int64
 	linked  bool
@@ -35,6 +37,7 @@ type entry struct {
 const (
 	recentFlag = 1 << iota
 	uncapturedFlag
+	generatedFlag
 )
 
 func (e *entry) sameStat(other *entry) bool {
@@ -58,6 +61,9 @@ func encodeListing(entries []entry) []byte {
 		}
 		if e.uncaptured {
 			out[len(out)-1] |= uncapturedFlag
+		}
+		if e.generated {
+			out[len(out)-1] |= generatedFlag
 		}
 		out = order.AppendUint16(out, uint16(len(e.name)))
 		out = order.AppendUint32(out, uint32(e.Mode))
@@ -87,7 +93,8 @@ func decodeListing(data []byte) ([]entry, error) {
 				Size: int64(order.Uint64(data[8:])), Hash: version.Hash(data[40:entrySize]),
 			},
 			modified: int64(order.Uint64(data[16:])), changed: int64(order.Uint64(data[24:])),
-			inode: order.Uint64(data[32:]), recent: data[1]&recentFlag != 0, uncaptured: data[1]&uncapturedFlag != 0,
+			inode:  order.Uint64(data[32:]),
+			recent: data[1]&recentFlag != 0, uncaptured: data[1]&uncapturedFlag != 0, generated: data[1]&generatedFlag != 0,
 		})
 		data = data[end:]
 	}

@@ -236,7 +236,7 @@ func (sc *scan) notes() []string {
 	}{
 		{"Moved, with its content not captured", sc.moved},
 		{"Not covered, having been left out or unreadable before", sc.opened},
-		{"Left out, since a tool makes it again", sc.omittedAs(generated)},
+		{"Left out, since a tool makes it again", append(sc.omittedAs(generated), sc.built...)},
 		{"Not covered, being ignored and holding too many files", sc.omittedAs(overBudget)},
 		{"Not covered, being over the size limit", sc.large},
 		{"Not covered, being unreadable", sc.omittedAs(unreadable)},

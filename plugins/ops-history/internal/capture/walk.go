@@ -77,8 +77,8 @@ type walker struct {
 	// ignoredRoom is how many more entries ignored folders may add.
 	ignoredRoom int
 	omitted     map[string]omission
-	// large are the files that are over their size limit.
-	large []string
+	// large are the files that are over their size limit, and built those that are not read since a tool makes them again.
+	large, built []string
 	// worktrees are the folders that have a .git.
 	worktrees []string
 }

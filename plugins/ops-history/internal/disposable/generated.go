@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"plugdeck/plugins/ops-history/internal/version"
 	"plugdeck/sdk/project"
 )
 
@@ -80,6 +81,9 @@ const (
 		Gemfile Podfile pubspec.yaml`
 	pythonSources = "pyproject.toml requirements*.txt *.py *.ipynb"
 )
+
+// dependencies are those of the folders that a package manager fills.
+var dependencies = strings.Fields(`node_modules bower_components .venv vendor deps Pods`)
 
 // marker is a file that a tool puts inside a folder that it owns, whatever that is called.
 type marker struct {
@@ -153,6 +157,17 @@ func (t Table) File(path string, mode fs.FileMode, size int64) bool {
 func Name(name string) bool {
 	isCertain := func(r rule) bool { return r.needs == NotIgnored && matchesAny(strings.Fields(r.names), name) }
 	return matchesAny(files, name) || slices.ContainsFunc(folders, isCertain)
+}
+
+// AmongDependencies reports whether a path is in a folder of other people's packages, as opposed to build output or a cache.
+// There, a package may be a checkout in which the user mends it.
+func AmongDependencies(path string) bool {
+	for dir := range version.Above(path) {
+		if _, err := os.Lstat(filepath.Join(dir, "pyvenv.cfg")); err == nil || slices.Contains(dependencies, filepath.Base(dir)) {
+			return true
+		}
+	}
+	return false
 }
 
 func matchesAny(patterns []string, name string) bool {

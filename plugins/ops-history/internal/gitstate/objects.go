@@ -83,3 +83,14 @@ func (f Folder) Fetch(ctx context.Context, changes []Change, spare []string) err
 	}
 	return err
 }
+
+// IsAsFetched reports whether a repository is known to hold nothing but what came from a remote:
+// no commit or stash entry of its own, and no changed or new file.
+func (f Folder) IsAsFetched(ctx context.Context) bool {
+	own, err := f.git().Output(ctx, "rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags")
+	if err != nil || len(own) > 0 {
+		return false
+	}
+	changed, err := f.git().Output(ctx, "status", "--porcelain", "--untracked-files=normal")
+	return err == nil && len(changed) == 0
+}

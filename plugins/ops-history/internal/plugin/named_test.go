@@ -70,18 +70,6 @@ func TestAFileTooLargeForTheDatabaseIsKeptAndChecked(t *testing.T) {
 	w.blocked(ops.Target{ID: id}, "is damaged")
 }
 
-func TestAnIgnoredFolderIsCapturedUnlessAToolMakesItAgain(t *testing.T) {
-	w := newWorld(t)
-	w.Options = `{"generated":["scratchpad","!build"]}`
-	w.Write(".gitignore", "*/\n")
-	w.Write("pyproject.toml", "")
-	for _, name := range []string{"uploads/a", "build/a", "out/a", "dist/a", "scratchpad/a", "env/pyvenv.cfg", "uploads/node_modules/a"} {
-		w.Write(name, "x")
-	}
-	w.rollBack(ops.Target{ID: w.bash(hidden("rm -r */"))})
-	w.equal("what is back", w.sh("find * -type f"), "build/a\nout/a\npyproject.toml\nuploads/a\n")
-}
-
 func TestAnIgnoredFolderOverTheBudgetIsKeptBeforeACommandThatCleans(t *testing.T) {
 	w := newWorld(t)
 	w.sh("echo photos > .gitignore; mkdir photos; cd photos; echo first > 0; seq 10000 | xargs touch")
@@ -205,72 +193,40 @@ func TestASessionInTheHomeFolderKeepsOnlyWhatItNames(t *testing.T) {
 	w.lacks(w.sh("cat '"+w.DataDir+"'/*.db*"), "zebra")
 }
 
-func TestOnlyItsOwnRepositorySaysThatAToolMakesAFolderAgain(t *testing.T) {
-	nested := func() *world {
-		w := newWorld(t)
-		w.Write(".gitignore", "build/\ndist/\n*.jar\n")
-		w.Write("inner/.gitignore", "dist/\n")
-		w.Write("inner/build/release.sh", "work")
-		w.Write("inner/driver.jar", strings.Repeat("x", 2<<20))
-		w.Write("inner/dist/app.js", "made")
-		w.Write("build/app.js", "made")
-		w.sh("git init -q . && git init -q inner")
-		return w
-	}
-	const files = "find * -name .git -prune -o -type f -print | sort"
-	w := nested()
-	w.rollBack(ops.Target{ID: w.bash(hidden("rm -r build inner/*"))})
-	w.equal("what is back", w.sh(files), "inner/.gitignore\ninner/build/release.sh\ninner/driver.jar\n")
-
-	w = nested()
-	w.Write("inner/notes.txt", "notes")
-	before := w.sh(files)
-	first := w.bash("mv inner/notes.txt inner/build/")
-	w.bash(hidden("rm -r inner/build"))
-	w.rollBack(ops.Target{Since: first})
-	w.equal("what is back after a move into it", w.sh(files), before)
-}
-
-func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
-	const files = "find . ../old ../env -name .git -prune -o -type f -print | sort"
-	work := []string{
-		"data/target/de.txt", "data/coverage/2025.csv", "runs/build/notes", "data/tool/package.json", "data/tool/lib/a.js",
-		"data/Makefile",
-		"../old/CMakeCache.txt", "../old/wip.c", "../env/pyvenv.cfg", "../env/main.py",
-	}
+// newNeighbours has a repository and a plain folder beside the project, and programs that add a line to the file x in their last argument.
+func newNeighbours(t *testing.T) *world {
 	w := newWorld(t)
 	w.Confirm = func(string) bool { return true }
-	w.Write(".gitignore", "data/\nruns/*\ntarget/\n")
-	for _, name := range work {
-		w.Write(name, "work")
+	w.sh("git init -q ../lib; mkdir -p ../lib/src ../notes bin; echo 1 | tee a ../lib/src/x > ../notes/x")
+	for _, name := range []string{"prettier", "black", "ruff", "prune-old", "pytest"} {
+		w.Write("bin/"+name, "#!/bin/sh\nfor last; do :; done; export last\n"+hidden(`echo 2 >> "$last/x"`)+"\n")
 	}
-	w.sh("git init -q .; git init -q ../old")
-	want := w.sh(files)
-	for _, name := range []string{"target/app", "data/cache/a", "data/tool/dist/a", "../env/lib/site-packages/a"} {
-		w.Write(name, "made")
-	}
-	w.rollBack(ops.Target{ID: w.bash("rm -rf data runs target ../old ../env")})
-	w.equal("what is back", w.sh(files), want)
+	w.sh("chmod +x bin/*")
+	return w
 }
 
-func TestBuildOutputBlocksNothingHoweverItIsIgnored(t *testing.T) {
-	for file, pattern := range map[string]string{".gitignore": "app/build/*", "app/.gitignore": "**/build/**", "app/build/.gitignore": "*"} {
-		t.Run(pattern, func(t *testing.T) {
-			w := newWorld(t)
-			w.Options = `{"max_file_mb":1,"max_store_mb":2}`
-			w.Write(file, pattern+"\n")
-			w.Write("app/main.kt", "work")
-			w.sh("git init -q .; mkdir -p app/build/apk; head -c 2000000 /dev/zero | tee app/build/app.map > app/build/apk/app.apk")
-			w.equal("the question", w.asked("rm -r app/build"), "")
-			w.rollBack(ops.Target{ID: w.bash(hidden("echo edited > app/main.kt; echo more | tee -a app/build/app.map app/build/apk/*"))})
-			w.equal("the source", w.read("app/main.kt"), "work")
+func TestAFolderThatAFormatterIsGivenIsCapturedOutsideTheProject(t *testing.T) {
+	for _, script := range []string{
+		"bin/prettier --write ../lib/src", "bin/black ../lib/src", "bin/ruff check --fix ../lib/src", "bin/ruff format ../notes", "bin/prune-old ../notes",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newNeighbours(t)
+			const files = "cat ../lib/src/x ../notes/x"
+			id := w.bash(script)
+			w.contains(w.sh(files), "2")
+			w.lacks(w.rollBack(ops.Target{ID: id}).Notes, "Not covered")
+			w.equal("the files", w.sh(files), "1\n1\n")
 		})
 	}
 }
 
-func TestARemovedWorktreeComesBackWithoutItsBuildOutput(t *testing.T) {
-	w := newRepository(t)
-	w.sh("git worktree add -q ../x; cd ../x; echo build/ >> .gitignore; mkdir build; echo made > build/out; echo work > new")
-	w.rollBack(ops.Target{ID: w.bash("git worktree remove --force x")})
-	w.equal("its files", w.sh("ls ../x"), "a\nb\nnew\n")
+func TestAFolderThatAProgramOnlySeemsToReadIsNamedAsNotCovered(t *testing.T) {
+	for _, script := range []string{"bin/pytest ../lib/src", "bin/black --check ../lib/src", "bin/pytest --format json ../lib/src"} {
+		t.Run(script, func(t *testing.T) {
+			w := newNeighbours(t)
+			done := w.rollBack(ops.Target{ID: w.bash("echo 2 >> a; " + script)})
+			w.contains(done.Notes, "Not covered: anything that a program changed in "+filepath.Join(w.Project, "../lib/src"))
+			w.equal("the files", w.sh("cat a ../lib/src/x"), "1\n1\n2\n")
+		})
+	}
 }

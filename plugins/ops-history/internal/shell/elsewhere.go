@@ -27,36 +27,43 @@ func (w *walker) isInRepository(dir string) bool {
 	return own != "" && isFolder(dir) && !w.judge.Ignored(filepath.Join(dir, "any"))
 }
 
+// watchFolder notes a folder outside the project in which a program changes files that it does not name.
+func (w *walker) watchFolder(dir string) {
+	if w.isInRepository(dir) {
+		w.worksIn(dir)
+	} else {
+		w.write(Touched, dir)
+	}
+}
+
 // watchAround notes the folders outside the project in which a program rewrites files whose names are not known.
 func (w *walker) watchAround(arguments []string) {
 	for _, argument := range arguments {
-		path := w.absolute(argument)
-		if isKnown(path) || !w.onDisk || !w.guesses {
-			continue
-		}
-		switch dir := knownFolder(path); {
-		case !w.isElsewhere(dir):
-		case w.isInRepository(dir):
-			w.worksIn(dir)
-		default:
-			w.write(Touched, dir)
+		if path := w.absolute(argument); !isKnown(path) && w.onDisk && w.guesses && w.isElsewhere(knownFolder(path)) {
+			w.watchFolder(knownFolder(path))
 		}
 	}
 }
 
-// watchInRepositories notes the files in other repositories that a program which is not known here is given. Anywhere
-// else, such a file is more likely a key or a library that it reads. In a whole folder, a change is as likely the user's.
-func (w *walker) watchInRepositories(arguments []string) {
-	if !w.onDisk {
-		return
-	}
+// watchGiven notes the paths outside the project that a program which is not known here is given.
+// A file counts only in a repository: anywhere else, it is more likely a key or a library that the program
+// reads. A folder counts only if the program shows a sign of writing: otherwise a change there is as likely the user's.
+func (w *walker) watchGiven(arguments []string, writes bool) {
 	for _, argument := range arguments {
 		path := w.absolute(argument[strings.IndexByte(argument, '=')+1:])
-		if path == "" || !isKnown(path) || project.Contains(w.judge.Root, path) || isFolder(path) || w.ctx.Err() != nil {
+		if path == "" || !isKnown(path) || project.Contains(w.judge.Root, path) || w.ctx.Err() != nil {
 			continue
 		}
-		if dir := filepath.Dir(project.Resolve(path)); w.isElsewhere(dir) && w.isInRepository(dir) {
-			w.write(Touched, path)
+		switch path = project.Resolve(path); {
+		case !isFolder(path):
+			if dir := filepath.Dir(path); w.isElsewhere(dir) && w.isInRepository(dir) {
+				w.write(Touched, path)
+			}
+		case !w.isElsewhere(path) || w.judge.InFolder(path):
+		case writes:
+			w.watchFolder(path)
+		case !slices.Contains(w.command.Given, path):
+			w.command.Given = append(w.command.Given, path)
 		}
 	}
 }

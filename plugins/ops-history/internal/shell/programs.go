@@ -52,7 +52,6 @@ func (w *walker) run(list []string) {
 	if !w.fileTool(program, rest) && !w.filter(program, rest) && !w.launcher(list[0], rest) {
 		w.giveUp()
 		w.suspect(list)
-		w.watchInRepositories(rest)
 	}
 }
 

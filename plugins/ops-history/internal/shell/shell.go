@@ -64,6 +64,8 @@ type Command struct {
 	RunsGit bool
 	// Dirs are the folders in which its programs run, or are told to work.
 	Dirs []string
+	// Given are the folders outside the project that its programs are given, with no sign that they write there.
+	Given []string
 	// Targets are complete only after [Resolve].
 	Targets []Target
 	// Guessed says that it removes paths which its text does not decide, so some of its Targets may be spared.

@@ -107,7 +107,7 @@ func (v *view) fileRow(ctx context.Context, file *undo.File, withDiff bool) (row
 	switch {
 	case file.Target.Inode != 0:
 		row.From = file.From
-	case file.IsFolder(), file.Target.Kind == version.Generated:
+	case file.IsFolder(), file.Target.Kind == version.Generated && file.Target.Size == 0:
 		row.FilePath += "/"
 	case withDiff && (file.Writes() || file.Forceable) && v.mayShow(file.Path):
 		row.Diff, err = v.diffOf(ctx, file)

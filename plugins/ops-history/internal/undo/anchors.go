@@ -41,14 +41,16 @@ func (a anchors) holder(path string) (root string) {
 	return root
 }
 
-// of returns the project that holds path, or else the nearest folder above it that the rollback leaves alone.
+// of returns the project that holds path, or else the nearest folder above all on its way that the rollback changes.
 func (a anchors) of(path string) string {
 	dir := a.holder(path)
 	if dir == "" {
 		dir = filepath.Dir(path)
 	}
-	for a.changes(dir) && dir != "/" {
-		dir = filepath.Dir(dir)
+	for above := range version.Above(dir) {
+		if a.changes(above) {
+			dir = filepath.Dir(above)
+		}
 	}
 	return dir
 }

@@ -50,10 +50,14 @@ func (e *Engine) passOverOthers(ctx context.Context, p *Plan, steps stepLists) {
 			troubled && (e.isGrowingLog(ctx, p, f, steps[f.Path]) || e.isRewrittenAllAlong(ctx, p, f, steps[f.Path])):
 			f.Verdict = Verdict{Action: Skip, Reason: beingWritten}
 		case f.Action != Blocked || !byCommandsInPlace(steps[f.Path], p.trail):
-		case p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
+		case slices.ContainsFunc(steps[f.Path], removesGenerated), p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
 			f.Verdict = Verdict{Action: Skip, Reason: madeAgain}
 		}
 	}
+}
+
+func removesGenerated(step history.Step) bool {
+	return step.Before.Kind == version.Generated && step.After.Kind == version.Absent
 }
 
 // byCommandsInPlace reports whether only commands changed a file, and none of them moved its folder.

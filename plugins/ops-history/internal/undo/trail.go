@@ -35,16 +35,19 @@ func newTrail(operations []history.Operation, changes [][]history.Change) (t tra
 }
 
 // fillUnread gives a file that was moved unread the content that the next operation on it
-// found at its new place. It can then be restored even if that operation destroyed it.
+// found at its new place. It can then be restored even if that operation destroyed it,
+// or passed over if a tool makes it again.
 func (t trail) fillUnread() {
 	next := map[string]*history.Change{}
 	for _, l := range slices.Backward(t) {
 		for path, arrival := range l.changes {
 			source, later := l.changes[arrival.From], next[path]
-			if source == nil || later == nil || source.Before.Read() || !later.Before.Read() {
+			if source == nil || later == nil || !source.Before.Unread() || source.Before.Size != later.Before.Size {
 				continue
 			}
-			if source.Before.Kind == later.Before.Kind && source.Before.Size == later.Before.Size {
+			if later.Before.Kind == version.Generated {
+				source.Before = later.Before
+			} else if later.Before.Read() && source.Before.Kind == later.Before.Kind {
 				source.Before.Hash, source.Before.Inode = later.Before.Hash, 0
 			}
 		}

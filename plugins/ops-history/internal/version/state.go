@@ -26,7 +26,7 @@ const (
 	Folder Kind = 'd'
 	// Opaque is what is not looked into: a folder that is left out, .git, a socket.
 	Opaque Kind = 'o'
-	// Generated is a folder that was left out because a tool makes it again.
+	// Generated is what was left out because a tool makes it again: a folder, or a file if it has a Size.
 	Generated Kind = 'm'
 	// Uncaptured is a place whose content nobody kept. The change's Doubt says why.
 	Uncaptured Kind = 'u'
