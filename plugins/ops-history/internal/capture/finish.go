@@ -110,7 +110,7 @@ func (r *Record) noteBusyDatabases(foreign []delta, busy map[string]bool) {
 func (r *Record) names(parsed *shell.Command, path string) bool {
 	// A program's text, as in python -c, has a database's name inside one of its arguments.
 	isNamed := func(file string) bool {
-		return parsed.Names(file) || version.IsDatabase(file) && strings.Contains(r.Script(), filepath.Base(file))
+		return parsed.Names(file) || version.IsDatabase(file) && (parsed.MindsDatabase || strings.Contains(r.Script(), filepath.Base(file)))
 	}
 	return !parsed.Guessed && r.targets.effect(path) > 0 || slices.ContainsFunc(version.DatabaseFiles(path), isNamed)
 }

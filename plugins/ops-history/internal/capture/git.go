@@ -276,8 +276,12 @@ func (s *Store) updateMirrors(ctx context.Context, sc *scan) {
 		if !stale && !r.unfinished() && sc.hurried && !sc.threatened(r) {
 			continue
 		}
-		r.Gap = ""
-		if err := s.Mirror(r.ID).Update(ctx, r.Dir, sc.limits.Share(), sc.enough); err != nil {
+		switch err := s.Mirror(r.ID).Update(ctx, r.Dir, sc.limits.Share(), sc.enough); {
+		case err == nil:
+			r.Gap = ""
+		case !r.Exists():
+			continue // It has been removed during the scan, and its copy is as whole as it was.
+		default:
 			r.Gap = err.Error()
 		}
 		sc.gitWrites = append(sc.gitWrites, rows.Do(`UPDATE repositories SET gap = ?, seen = ? WHERE id = ?`, r.Gap, now(), r.ID))

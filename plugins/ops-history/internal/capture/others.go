@@ -20,33 +20,80 @@ import (
 // LongCommand is how long a command has to run for the user to have done something meanwhile.
 const LongCommand = 2 * time.Second
 
-// othersGit returns the paths of the changes to git's state that a command cannot have made, although they came
-// while it ran. Where it shares a change of the stash with someone, its delta is cut down to its own part.
+// gitWitness tells which of the changes to git's state that came while a command ran are that command's.
+type gitWitness struct {
+	*Record
+	parsed *shell.Command
+	// resolved is the command with the scripts that it runs.
+	resolved func() *shell.Command
+	// visited are the commits at which other worktrees arrived meanwhile, and branches those on which the command ran.
+	visited, branches func() map[string]bool
+}
+
+// othersGit returns the paths of the changes to git's state that a command cannot have made, although they came while it
+// ran. Where it shares a change of the stash with someone, its delta is cut down to its own part. A branch that it shares gets a doubt.
 func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Command, deltas []delta) (map[string]bool, error) {
-	others, outOfReach := map[string]bool{}, map[string]bool{}
-	visited := sync.OnceValue(func() map[string]bool { return r.visitedElsewhere(ctx, parsed) })
+	g := &gitWitness{Record: r, parsed: parsed}
+	g.resolved = sync.OnceValue(func() *shell.Command { return shell.Resolve(ctx, r.Script(), project.Resolve(r.Cwd), nil) })
+	g.visited = sync.OnceValue(func() map[string]bool { return r.visitedElsewhere(ctx, parsed) })
+	g.branches = sync.OnceValue(func() map[string]bool { return g.ownBranches(ctx) })
+	others, repositories, named := map[string]bool{}, map[string]*Repository{}, map[string]bool{}
 	for i, d := range deltas {
 		id, item, isGit := version.SplitGitPath(d.Path)
 		if !isGit {
 			continue
 		}
-		if _, known := outOfReach[id]; !known && parsed.Understood {
+		if _, known := repositories[id]; !known {
 			repository, err := rows.First(ctx, tx, (*Repository).fields, selectRepositories+`id = ?`, id)
 			if err != nil {
 				return nil, err
 			}
-			outOfReach[id] = repository != nil && !r.namesPartOf(parsed, repository.Dir)
+			repositories[id], named[id] = repository, repository == nil || r.namesPartOf(parsed, repository.Dir)
 		}
-		others[d.Path] = outOfReach[id] || r.isOthersRef(ctx, parsed, item, d, visited)
-		if item != gitstate.Stash || others[d.Path] {
-			continue
-		}
-		own := r.ownStash(ctx, parsed, d)
-		if others[d.Path] = own == d.Before.Text; !others[d.Path] {
-			deltas[i].After = version.OfItem(own)
+		switch {
+		case !named[id] && g.isOutOfReach(item), g.isOthersRef(ctx, item, d):
+			others[d.Path] = true
+		case item == gitstate.Stash:
+			own := g.ownStash(ctx, d, named[id])
+			if others[d.Path] = own == d.Before.Text; !others[d.Path] {
+				deltas[i].After = version.OfItem(own)
+			}
+		case !named[id] && g.hasOthersCommit(ctx, repositories[id], item, d):
+			deltas[i].Doubt = "it got more commits than the command makes, so someone else committed while that ran"
 		}
 	}
 	return others, nil
+}
+
+// showsAllItsGit reports whether a command ran for long, and runs nothing but tests and the like that may use git unseen.
+func (g *gitWitness) showsAllItsGit() bool {
+	return g.isLong() && !g.resolved().Opaque
+}
+
+// isOutOfReach reports whether nothing in the command can change an item. An empty one is the whole repository.
+func (g *gitWitness) isOutOfReach(item string) bool {
+	if g.parsed.Understood {
+		return true
+	}
+	if item == "" || !g.showsAllItsGit() {
+		return false
+	}
+	name, command := gitstate.ShortName(item), g.resolved()
+	return !command.RunsGit || name != "" && command.RefReach < shell.AnyRef && !command.TellsGit(name) && !g.branches()[name]
+}
+
+// ownBranches returns those that are checked out where the command ran.
+func (g *gitWitness) ownBranches(ctx context.Context) map[string]bool {
+	branches := map[string]bool{g.Head.Branch: true}
+	for _, dir := range g.resolved().Dirs {
+		branches[ReadHead(ctx, project.Root(dir)).Branch] = true
+	}
+	return branches
+}
+
+func (g *gitWitness) hasOthersCommit(ctx context.Context, repository *Repository, item string, d delta) bool {
+	return strings.HasPrefix(item, gitstate.Branches) && d.Before.Text != "" && g.showsAllItsGit() &&
+		repository.CommitsSince(ctx, item, d.Before.Text) > g.resolved().Commits
 }
 
 // namesPartOf reports whether the command changes a path in a folder, or a folder above it.
@@ -72,33 +119,39 @@ func (r *Record) otherWorktrees(parsed *shell.Command) []string {
 	})
 }
 
-// ownStash returns the stash after a change, without the new entries that are someone else's: those made in another
-// worktree, and any during a long command that does not stash. An entry that wrongly stays costs nothing.
-func (r *Record) ownStash(ctx context.Context, parsed *shell.Command, d delta) string {
+// ownStash returns the stash after a change, without what is someone else's: the new entries that were made in another worktree,
+// and any during a long command that does not stash. An entry that wrongly stays costs nothing. One that
+// is gone stays so only if the command surely did not drop it. named says that it names the git folder.
+func (g *gitWitness) ownStash(ctx context.Context, d delta, named bool) string {
 	var elsewhere []string
-	for _, tree := range r.otherWorktrees(parsed) {
+	for _, tree := range g.otherWorktrees(g.parsed) {
 		elsewhere = append(elsewhere, ReadHead(ctx, tree).Branch)
 	}
-	mayStash := !r.isLong() || shell.Resolve(ctx, r.Script(), project.Resolve(r.Cwd), nil).TellsGit("stash")
-	var own strings.Builder
+	mayStash := !g.isLong() || g.resolved().TellsGit("stash")
+	var made, kept strings.Builder
 	for entry := range strings.Lines(d.After.Text) {
-		branch := gitstate.StashedOn(entry)
-		if strings.Contains(d.Before.Text, entry) || branch == gitstate.Autostash || mayStash && !slices.Contains(elsewhere, branch) {
-			own.WriteString(entry)
+		switch branch := gitstate.StashedOn(entry); {
+		case strings.Contains(d.Before.Text, entry):
+			kept.WriteString(entry)
+		case branch == gitstate.Autostash || mayStash && !slices.Contains(elsewhere, branch):
+			made.WriteString(entry)
 		}
 	}
-	return own.String()
+	if !mayStash && !named && g.showsAllItsGit() && g.resolved().RefReach < shell.AnyRef {
+		return made.String() + d.Before.Text
+	}
+	return made.String() + kept.String()
 }
 
 // isOthersRef reports whether a branch or a tag that a long command does not name
 // was set to a commit at which the HEAD of another worktree arrived meanwhile.
-func (r *Record) isOthersRef(ctx context.Context, parsed *shell.Command, item string, d delta, visited func() map[string]bool) bool {
+func (g *gitWitness) isOthersRef(ctx context.Context, item string, d delta) bool {
 	name := gitstate.ShortName(item)
-	if name == "" || d.After.Text == "" || !r.isLong() || name == r.Head.Branch || parsed.TellsGit(name) || len(visited()) == 0 {
+	if name == "" || d.After.Text == "" || !g.isLong() || name == g.Head.Branch || g.parsed.TellsGit(name) || len(g.visited()) == 0 {
 		return false
 	}
-	own, _ := project.GitDirs(r.root)
-	return visited()[d.After.Text] || visited()[gitstate.Folder{Dir: own}.CommitOf(ctx, d.After.Text)]
+	own, _ := project.GitDirs(g.root)
+	return g.visited()[d.After.Text] || g.visited()[gitstate.Folder{Dir: own}.CommitOf(ctx, d.After.Text)]
 }
 
 // visitedElsewhere returns the commits at which the other worktrees have arrived since the command began.

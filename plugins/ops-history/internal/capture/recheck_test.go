@@ -3,9 +3,11 @@ package capture
 import (
 	"database/sql"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
+	"plugdeck/internal/gitcmd"
 	"plugdeck/plugins/internal/rows"
 	"plugdeck/plugins/ops-history/internal/shell"
 	"plugdeck/sdk/sqlite"
@@ -60,5 +62,18 @@ func TestARecheckSettlesWhatACommandWroteAndRecordsNothing(t *testing.T) {
 	check(t, store.recheck(r))
 	if value(`SELECT count(*) FROM folders`) > 0 {
 		t.Error("a recheck brought back a listing that was purged")
+	}
+}
+
+func TestARepositoryThatGoesDuringAScanKeepsItsWholeCopy(t *testing.T) {
+	store, root := setUp(t, 1)
+	ctx := t.Context()
+	_, err := gitcmd.Runner{Dir: root}.Output(ctx, "init")
+	check(t, err)
+	sc, err := store.look(ctx, request{key: root, project: root, limits: roomy, enough: func() bool { return false }})
+	check(t, err, os.RemoveAll(filepath.Join(root, ".git")))
+	store.updateMirrors(ctx, sc)
+	if gap := sc.repositories[0].Gap; gap != "" {
+		t.Errorf("the copy is no longer whole: %s", gap)
 	}
 }

@@ -82,12 +82,31 @@ type Folder struct {
 	Dir string
 	// Worktree is the folder with its files, or empty.
 	Worktree string
+	// common is set for the copy of a linked worktree's git folder, which lies apart from its repository.
+	common string
+}
+
+// CopyAt returns the copy of a git folder. If that is a linked worktree's, common is where its repository can be read.
+func CopyAt(dir, common string) Folder {
+	copied := Folder{Dir: dir}
+	if copied.Linked() {
+		copied.common = common
+	}
+	return copied
+}
+
+// Outer returns the git folder that holds a linked worktree's. Neither has to exist.
+func (f Folder) Outer() string {
+	return filepath.Dir(filepath.Dir(f.Dir))
 }
 
 func (f Folder) git(environment ...string) gitcmd.Runner {
 	dir := f.Worktree
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = f.Dir
+	}
+	if f.common != "" {
+		environment = append(environment, "GIT_COMMON_DIR="+f.common)
 	}
 	return gitcmd.Runner{Dir: dir, GitDir: f.Dir, Env: append(environment, "GIT_WORK_TREE="+dir)}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,6 +49,9 @@ func (f Folder) unreferenced(ctx context.Context, changes []Change, spare []stri
 	if needed == "" {
 		return nil, nil
 	}
+	if f.common != "" {
+		f = Folder{Dir: f.common}
+	}
 	return f.git(alternates(spare)).Pipe(ctx, strings.NewReader(needed),
 		"rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", "--stdin", "--not", "--all")
 }
@@ -82,6 +87,19 @@ func (f Folder) Fetch(ctx context.Context, changes []Change, spare []string) err
 		_, err = f.git(alternates(spare)).Pipe(ctx, bytes.NewReader(objects), "pack-objects", "--quiet", strings.TrimSuffix(string(packs), "\n"))
 	}
 	return err
+}
+
+// Needs returns changes that name the objects which a linked worktree needs although no
+// branch may lead to them: those of its index, and of its HEAD if that is detached.
+func (f Folder) Needs(ctx context.Context) ([]Change, error) {
+	items, err := f.readIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Git does not give a HEAD whose commit it has pruned.
+	head, err := os.ReadFile(filepath.Join(f.Dir, Head))
+	items[Head] = string(head)
+	return Diff(nil, items), err
 }
 
 // IsAsFetched reports whether a repository is known to hold nothing but what came from a remote:

@@ -195,3 +195,18 @@ func (f Folder) Pushed(ctx context.Context, change Change) bool {
 	}
 	return count() != count("--remotes")
 }
+
+// CommitsSince returns how many commits have been made on a branch since it was at one, by git's log of it.
+func (f Folder) CommitsSince(ctx context.Context, branch, since string) (count int) {
+	output, _ := f.git().Output(ctx, "log", "--walk-reflogs", "--max-count=1000", "--format=%H %gs", branch, "--")
+	for line := range strings.Lines(string(output)) {
+		commit, action, _ := strings.Cut(line, " ")
+		if commit == since {
+			return count
+		}
+		if strings.HasPrefix(action, "commit") {
+			count++
+		}
+	}
+	return 0 // A log that does not reach back so far shows nothing.
+}

@@ -88,11 +88,64 @@ func TestWhatTheUserDoesInGitDuringALongCommandStays(t *testing.T) {
 	}
 }
 
-func TestWhatALongCommandDoesInGitIsTakenBack(t *testing.T) {
-	for _, script := range []string{"sh save.sh", "sh begin.sh login", "git merge -q --autostash spike || true; git merge --quit", hidden("git tag v2")} {
+// newTested is a repository with a second worktree, and a program called pytest that does nothing.
+func newTested(t *testing.T) *world {
+	w := newRepository(t)
+	w.sh("git worktree add -q ../x; git branch merged; printf '#!/bin/sh\\n' > pytest; chmod +x pytest; git add pytest; git commit -qm tests")
+	return w
+}
+
+func TestWhatOthersDoToRefsDuringTestsStays(t *testing.T) {
+	for _, meanwhile := range []string{
+		"cd ../x; git branch -qD merged; git branch -m x renamed; git tag -d v1",
+		"cd ../x; git stash drop -q",
+		"git worktree add -q ../y -b second",
+	} {
+		t.Run(meanwhile, func(t *testing.T) {
+			const script = "./pytest && git commit -q --allow-empty -m agent"
+			w := newTested(t)
+			event := w.beginBash(script)
+			aged()
+			w.sh(meanwhile)
+			want := w.state()
+			w.sh(script)
+			w.rollBack(ops.Target{ID: w.endLong(event)})
+			w.equal("the project", w.state(), want)
+		})
+	}
+}
+
+func TestTheUsersCommitDuringTestsIsNeverTakenBack(t *testing.T) {
+	for script, blocks := range map[string]bool{
+		"rm a; ./pytest": false, "rm a; ./pytest && git add a": true, "rm a; ./pytest && git commit -qam agent": true,
+	} {
 		t.Run(script, func(t *testing.T) {
-			w := newRepository(t)
-			w.sh("git worktree add -q ../x; echo 'git stash -q' > save.sh; echo unsaved > b")
+			w := newTested(t)
+			w.sh("echo mine >> b")
+			event := w.beginBash(script)
+			w.sh("git commit -qm mine b")
+			want := w.state()
+			w.sh(script)
+			if id := w.endLong(event); blocks {
+				w.blocked(ops.Target{ID: id}, "someone else committed")
+			} else {
+				w.rollBack(ops.Target{ID: id})
+				w.equal("the project", w.state(), want)
+			}
+		})
+	}
+}
+
+func TestWhatALongCommandDoesInGitIsTakenBack(t *testing.T) {
+	for _, script := range []string{
+		"sh save.sh", "sh begin.sh login", "git merge -q --autostash spike || true; git merge --quit", hidden("git tag v2"),
+		"./pytest && git commit -qam one && git commit -q --amend -m two", "./pytest && git -C ../x commit -q --allow-empty -m one",
+		"./pytest; seq 3 | while read n; do git commit -q --allow-empty -m $n; done", "./pytest; " + hidden("git commit -qam one; git stash clear"),
+		"./pytest; git branch --merged | grep merged | xargs git branch -qd", "./pytest; rm .git/refs/heads/merged; git add b",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newTested(t)
+			w.sh("echo 'git stash -q' > save.sh; echo unsaved > b")
 			w.Write("begin.sh", "git worktree add -q -b feature/$1 ../$1")
 			aged()
 			before := w.state()

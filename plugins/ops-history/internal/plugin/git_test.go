@@ -79,7 +79,7 @@ func TestWhatSomeoneDidInGitSinceBlocks(t *testing.T) {
 	for _, c := range []struct{ script, later, want string }{
 		{"git reset -q --hard HEAD~", "git commit -q --allow-empty -m mine", "branch main (it has changed since"},
 		{"git stash clear", "echo mine > b; git stash -q", "the stash (it has changed since"},
-		{"echo 3 > b; git add b", "git commit -qm mine", "someone else has moved it"},
+		{"echo 3 > b; git add b", "git commit -qm mine", "has since been moved to"},
 		{"git branch -f spike main", "git worktree add -q ../other spike", "it is checked out in"},
 		{"git commit -q --allow-empty -m theirs", "touch .git/index.lock", "index.lock"},
 		{"rm -rf .git", "git init -q", "it has been made since"},

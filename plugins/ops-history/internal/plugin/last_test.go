@@ -111,3 +111,28 @@ func TestTheProjectsOwnFolderGetsItsModeBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangeThatWasPutBackByHandIsNotPassedInSilence(t *testing.T) {
+	for _, byHand := range []string{"git stash -q", "git checkout -q -- a"} {
+		t.Run(byHand, func(t *testing.T) {
+			w := newRepository(t)
+			w.ask("begin")
+			w.write("first", "work\n")
+			w.ask("write the notes")
+			w.write("notes", "work\n")
+			w.ask("try a refactor")
+			w.write("a", "refactored\n")
+			w.sh(byHand)
+			last := ops.Target{Prompt: "last"}
+			w.contains(w.preview(last).Notes, "not the last change", "try a refactor")
+			w.blocked(last, "nobody")
+
+			var question string
+			w.Confirm = func(asked string) bool { question = asked; return true }
+			_, _, err := w.Command("undoOperations", nil)
+			w.must(err)
+			w.contains(question, "delete    notes", "not the last change", "Write at")
+			w.lacks(w.preview(last).Notes, "not the last change")
+		})
+	}
+}

@@ -32,6 +32,11 @@ func TestAWorktreeComesAndGoesWithItsOperations(t *testing.T) {
 		{added, []string{"git worktree remove --force ../x", "git worktree add -qb second ../x"}},
 		{added, []string{"rm -r ../x", "git worktree prune", "git worktree add -qb second ../x"}},
 		{added, []string{"echo 3 > ../x/b; git -C ../x commit -qam three"}},
+		{added, []string{"git -C ../x commit -qam three", "git merge -q x && git worktree remove ../x && git branch -d x"}},
+		{added, []string{"cd ../x; git add a; git switch -qc other", "git worktree remove --force ../x"}},
+		{added + "; cd ../x; git switch -q --detach; git commit -qam own", []string{"git worktree remove ../x && git gc -q --prune=now"}},
+		{added + "; git -C ../x add a", []string{"git worktree remove --force ../x && git gc -q --prune=now"}},
+		{added + "; git -C ../x add a", []string{"git -C ../x commit -qm three", "git worktree remove ../x; git branch -D x; git gc -q --prune=now"}},
 	} {
 		t.Run(strings.Join(c.scripts, "; "), func(t *testing.T) {
 			w := newRepository(t)
@@ -189,4 +194,15 @@ func TestALoopOverAllWorktreesIsTakenBackInEach(t *testing.T) {
 	w.rollBack(ops.Target{ID: id})
 	w.equal("the worktrees", w.withWorktrees(), before)
 	w.equal("the worktree's file after the rollback", w.read("../x/a"), "2\n")
+}
+
+func TestAWorktreeComesBackWithItsRepository(t *testing.T) {
+	w := newRepository(t)
+	w.Confirm = func(string) bool { return true }
+	w.sh("git worktree add -q ../x; echo unsaved > ../x/a")
+	before := w.withWorktrees()
+	first := w.bash("git -C ../x add a")
+	w.bash("rm -rf .git")
+	w.rollBack(ops.Target{Since: first})
+	w.equal("the project", w.withWorktrees(), before)
 }

@@ -55,9 +55,13 @@ func (w *walker) git(list []string) {
 	}
 	w.command.RunsGit = true
 	w.command.gitWords = append(append(w.command.gitWords, subcommand), given.operands...)
-	w.giveUp()
+	w.writesUnnamed()
+	w.noteRefs(subcommand)
 	if slices.Contains(gitRewriters, subcommand) {
 		w.reach(TrackedFiles)
+	}
+	if w.onDisk && w.gitDir != "" && filepath.Base(w.gitDir) != ".git" {
+		w.watchGiven([]string{w.gitDir}, false) // No scan finds a bare repository.
 	}
 	if subcommand == "pull" {
 		w.reach(SomeFiles) // What it has yet to fetch may track a path that is ignored here.
@@ -78,6 +82,29 @@ func (w *walker) git(list []string) {
 	case w.depth <= maxDepth:
 		w.gitAlias(subcommand, list[1:])
 	}
+}
+
+// noteRefs notes what a subcommand can do to the refs.
+func (w *walker) noteRefs(subcommand string) {
+	const unlimited = 1 << 20
+	reach, commits := AnyRef, 0
+	switch subcommand {
+	case "add", "apply", "clean", "config", "mv", "push", "restore", "rm", "stash":
+		reach = 0
+	case "reset":
+		reach = OwnBranch
+	case "commit":
+		reach, commits = OwnBranch, 1
+	case "am", "cherry-pick", "merge", "revert":
+		reach, commits = OwnBranch, unlimited
+	case "branch", "checkout", "fetch", "switch", "tag":
+	default:
+		commits = unlimited
+	}
+	if w.repeats {
+		commits *= unlimited
+	}
+	w.command.RefReach, w.command.Commits = max(w.command.RefReach, reach), min(w.command.Commits+commits, unlimited)
 }
 
 // gitOptions follows those before the subcommand, which say where git works, and returns the rest.

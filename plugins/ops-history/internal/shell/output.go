@@ -36,19 +36,27 @@ func few(paths []string) []string {
 	return paths
 }
 
-// substitution follows the commands of a $(…), and remembers what they print.
-func (w *walker) substitution(substitution *syntax.CmdSubst) {
+// substitution follows the commands of a $(…) or a <(…), and remembers what they print.
+func (w *walker) substitution(substitution syntax.Node, statements []*syntax.Stmt) {
 	inner := w.feeder()
-	inner.statements(substitution.Stmts)
+	inner.statements(statements)
 	// Only the last statement's output is known, and a cd before it prints nothing.
 	printsToo := func(statement *syntax.Stmt) bool { return !isChangeOfFolder(statement) }
-	if len(substitution.Stmts) == 0 || slices.ContainsFunc(substitution.Stmts[:len(substitution.Stmts)-1], printsToo) {
+	if len(statements) == 0 || slices.ContainsFunc(statements[:len(statements)-1], printsToo) {
 		return
 	}
 	if w.command.outputs == nil {
-		w.command.outputs = map[*syntax.CmdSubst]output{}
+		w.command.outputs = map[syntax.Node]output{}
 	}
 	w.command.outputs[substitution] = inner.output
+}
+
+// processOutput returns what can be read from a word that is a <(…), or nil for any other.
+func (w *walker) processOutput(word *syntax.Word) output {
+	if process, is := word.Parts[0].(*syntax.ProcSubst); is {
+		return w.command.outputs[process]
+	}
+	return nil
 }
 
 // outputOf returns what a program prints, if its job is to list paths or to pick among them.
@@ -69,6 +77,11 @@ func (w *walker) outputOf(program string, list []string) output {
 	case "sort", "uniq", "head", "tail", "tac":
 		if len(split(list, "-n -k -t").operands) == 0 {
 			return w.input
+		}
+	case "awk", "cut", "sed", "tr":
+		// Mostly they pass on the paths that they are given, which may lie where no guess would look.
+		if input := w.input; input != nil {
+			return func() []string { return append(slices.Clip(input()), unknown) }
 		}
 	case "ls":
 		if operands := split(list, "").operands; len(operands) > 0 && !slices.ContainsFunc(operands, w.holdsOtherNames) {
@@ -109,6 +122,8 @@ func (w *walker) gitOutput(list []string) output {
 		return nil
 	case len(list) > 0 && list[0] == "ls-files":
 		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
+	case len(list) > 0 && list[0] == "diff" && slices.Contains(list, "--name-only") && w.command.ReadOnly && gitOnlyReads("diff", split(list, "")):
+		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"diff", "-z"}, list[1:])...) })
 	default:
 		return nil
 	}
@@ -165,7 +180,7 @@ func (w *walker) runOn(paths output, command []string, placeholder string) {
 		w.output = func() []string { return inner.outputOf(command[0], slices.Concat(command[1:], paths.lines())).lines() }
 		return
 	}
-	w.command.ReadOnly = false
+	w.command.ReadOnly, inner.repeats = false, true
 	hasIt := func(argument string) bool { return strings.Contains(argument, placeholder) }
 	switch at := slices.IndexFunc(command, hasIt); {
 	case at < 0:

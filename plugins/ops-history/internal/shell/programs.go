@@ -49,6 +49,10 @@ func (w *walker) run(list []string) {
 		w.mention(w.place(argument))
 		w.mention(w.place(value))
 	}
+	if !w.routine && isRoutine(list) {
+		w.routine, w.command.Checks = true, true
+		defer func() { w.routine = false }()
+	}
 	if !w.fileTool(program, rest) && !w.filter(program, rest) && !w.launcher(list[0], rest) {
 		w.giveUp()
 		w.suspect(list)
@@ -70,6 +74,8 @@ func (w *walker) builtin(program string, list []string) bool {
 		for _, name := range split(list, "-d -n -p -t -u").operands {
 			w.variables[name] = unknown
 		}
+	case "mapfile", "readarray":
+		w.variables[cmp.Or(cmp.Or(split(list, "-d -n -O -s -u -C -c").operands...), "MAPFILE")] = array(w.input.lines()...)
 	default:
 		return false
 	}
@@ -200,6 +206,11 @@ func (w *walker) filter(program string, list []string) bool {
 		return program == "sed"
 	case "sort", "tree":
 		w.write(Destroyed, split(list, "-o --output -k -t -I -P").values("-o", "--output")...)
+	case "zip":
+		if given := split(list, ""); given.has("-m", "--move") && len(given.operands) > 1 {
+			w.write(Displaced, given.operands[1:]...)
+		}
+		return false
 	case "tar", "bsdtar", "unzip":
 		w.unpack(program, list)
 		return false

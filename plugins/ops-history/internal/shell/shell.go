@@ -54,14 +54,32 @@ const (
 	AllFiles
 )
 
+// RefReach is which refs a command may change. A later one is a wider one.
+type RefReach int
+
+// The reaches among refs. A command that changes only the index and the working files has none.
+const (
+	// OwnBranch is the one that is checked out.
+	OwnBranch RefReach = iota + 1
+	AnyRef
+)
+
 // Command is what the text of a command line says.
 type Command struct {
 	// ReadOnly says that every program in it is known to change no file.
 	ReadOnly bool
 	// Understood says that it changes nothing but its Targets.
 	Understood bool
+	// Checks says that it runs tests, a linter, a build or an installation, and Opaque
+	// that it runs some other program whose effects are not known.
+	Checks, Opaque bool
+	// MindsDatabase says that it runs a migration, a seed or the like.
+	MindsDatabase bool
 	// RunsGit says that it runs a git command that can change the repository.
 	RunsGit bool
+	// RefReach is which refs its git commands can change without being told their names, and Commits the most commits that they make.
+	RefReach RefReach
+	Commits  int
 	// Dirs are the folders in which its programs run, or are told to work.
 	Dirs []string
 	// Given are the folders outside the project that its programs are given, with no sign that they write there.
@@ -82,7 +100,7 @@ type Command struct {
 	moves []move
 	made  map[string]bool
 	// outputs has what each of its substitutions prints.
-	outputs map[*syntax.CmdSubst]output
+	outputs map[syntax.Node]output
 }
 
 // Parse reads a command line that starts in dir. It expands no pattern, so its

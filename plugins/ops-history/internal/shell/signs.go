@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Signs that a program which is not known here destroys files.
@@ -12,7 +13,10 @@ var (
 	// destroyingNames are in the names of programs, tasks and scripts, as in `make clean` or `rake db:reset`.
 	destroyingNames = strings.Fields(`clean clobber purge prune wipe nuke reset remove delete`)
 	// destroyingCalls are in a program's text.
-	destroyingCalls = []string{"rmtree", "unlink", "os.remove", "rmsync", "rm_r", "rimraf", "drop table", "delete from"}
+	destroyingCalls = []string{
+		"rmtree", "unlink", "os.remove", "rmsync", "rm_r", "rimraf", "drop table", "delete from",
+		"shutil.move", "os.rename", "os.replace", "renamesync",
+	}
 	// overwriters write over whatever is in their way.
 	overwriters      = strings.Fields(`tar bsdtar unzip 7z unrar cpio patch`)
 	scriptExtensions = strings.Fields(`.py .js .mjs .cjs .ts .rb .pl .php`)
@@ -25,11 +29,42 @@ var (
 	rewritingOptions = strings.Fields(`--write --fix --in-place --inplace --autocorrect --autofix`)
 )
 
+// Signs of what else it is for.
+var (
+	// routineNames are programs, subcommands and tasks that test, check, build or install.
+	routineNames = strings.Fields(`test pytest unittest tox nox jest vitest mocha playwright rspec phpunit ctest
+		check lint typecheck vet clippy eslint tsc mypy pyright ruff golangci-lint rubocop build compile ninja install ci`)
+	// runners come between a program and such a name, as in `npm run lint` or `python -m pytest`.
+	runners = strings.Fields(`run exec -m manage.py artisan`)
+	// databaseWords are in the names of programs and tasks that change a database, as in `npm run db:reset`.
+	databaseWords = strings.Fields(`db database migrate migration migrations seed seeds prisma alembic knex sequelize drizzle loaddata flush`)
+)
+
+// isRoutine reports whether a command only tests, checks, builds or installs, by its own account.
+func isRoutine(list []string) bool {
+	for i, argument := range list {
+		if name, _, _ := strings.Cut(filepath.Base(argument), ":"); slices.Contains(routineNames, name) {
+			return true
+		}
+		if i > 0 && !slices.Contains(runners, argument) {
+			return false
+		}
+	}
+	return false
+}
+
+func namesDatabaseWork(list []string) bool {
+	text := strings.ToLower(strings.Join(list[:min(len(list), namingArguments)], " "))
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(databaseWords, word) })
+}
+
 // namingArguments is how many words at the start of a command may say what it does.
 const namingArguments = 4
 
 // suspect goes by the signs that a program shows.
 func (w *walker) suspect(list []string) {
+	w.command.MindsDatabase = w.command.MindsDatabase || !w.routine && namesDatabaseWork(list)
 	if !w.onDisk {
 		return
 	}

@@ -130,3 +130,37 @@ func TestWhatIsWatchedOutsideTheProject(t *testing.T) {
 		t.Errorf("a command that rewrites another repository works in %v", dirs)
 	}
 }
+
+func TestPathsThatPassThroughAnArrayOrAFilter(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, "touch ../other/x.md")
+	const everything = "!.gitignore !.hidden ![id].tsx !a.txt !b c.txt !data !link !src !tidy.sh"
+	expectNamed(t, dir, map[string]string{
+		`mapfile -t old < <(find data -type f); rm "${old[@]}"`:                   "!data/rows",
+		`readarray < <(ls *.tsx); for f in "${MAPFILE[@]}"; do rm "$f"; done`:     "![id].tsx",
+		`while read -r f; do rm "$f"; done < <(find ../other -name '*.md')`:       "!HOME/other/x.md",
+		`mapfile -t old < list; rm "${old[@]}"`:                                   everything,
+		`rm "${FILES[@]}"`:                                                        everything,
+		`declare -A old=([data/rows]=1); for k in "${!old[@]}"; do rm $k; done`:   everything,
+		`old=(a.txt); for i in "${!old[@]}"; do rm "${old[$i]}"; done`:            "!a.txt",
+		`find ../other -name '*.md' | awk 'NR > 0' | xargs rm`:                    "!HOME/other/x.md " + everything,
+		`git diff --name-only | xargs -r rm`:                                      "!a.txt",
+		`git add -A; git diff --cached --name-only --diff-filter=A | xargs -r rm`: everything,
+		`zip -qrm old.zip data; zip -r src.zip src`:                               "~data",
+	})
+}
+
+func TestWhatAProgramIsFor(t *testing.T) {
+	type purpose struct{ checks, opaque, database bool }
+	for script, want := range map[string]purpose{
+		"npm test && git add a": {checks: true}, "uv run pytest tests/test_db.py": {checks: true}, "python3 -m pytest": {checks: true},
+		"npm run lint:css": {checks: true}, "make build; rm a": {checks: true}, "git commit -m test": {},
+		"gh pr checkout test": {opaque: true}, "go test && sh release.sh": {checks: true, opaque: true},
+		"npm run db:reset": {opaque: true, database: true}, "python manage.py migrate": {opaque: true, database: true},
+	} {
+		command := Parse(script, "/work")
+		if got := (purpose{command.Checks, command.Opaque, command.MindsDatabase}); got != want {
+			t.Errorf("%s is taken for %+v, and not %+v", script, got, want)
+		}
+	}
+}

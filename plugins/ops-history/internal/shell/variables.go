@@ -82,3 +82,29 @@ func (w *walker) assigned(assignment *syntax.Assign) string {
 	}
 	return value
 }
+
+// hasUnknownArray reports whether a word takes elements from an array that is not known. The shell would give none of them, and no error.
+func (w *walker) hasUnknownArray(word *syntax.Word) bool {
+	return hasParameter(word, func(name string, parameter *syntax.ParamExp) bool {
+		_, known := w.variables[name]
+		return parameter.Index != nil && !known
+	})
+}
+
+// hasUnknownKeys reports whether a word takes the keys of an array that is not known, as ${!files[@]} does.
+func (w *walker) hasUnknownKeys(word *syntax.Word) bool {
+	return hasParameter(word, func(name string, parameter *syntax.ParamExp) bool {
+		return parameter.Excl && parameter.Index != nil && w.variables.Get(name).Kind != expand.Indexed
+	})
+}
+
+func hasParameter(word *syntax.Word, wanted func(name string, parameter *syntax.ParamExp) bool) (found bool) {
+	syntax.Walk(word, func(node syntax.Node) bool {
+		if parameter, is := node.(*syntax.ParamExp); is && parameter.Param != nil {
+			found = found || wanted(parameter.Param.Value, parameter)
+		}
+		_, runs := node.(*syntax.Stmt)
+		return !found && !runs
+	})
+	return found
+}

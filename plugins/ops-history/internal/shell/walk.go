@@ -48,6 +48,8 @@ type walker struct {
 	functions map[string]*syntax.Stmt
 	// checked says that the shell looks at the status of the current statement before it goes on.
 	checked bool
+	// routine says that the current statement is part of a test, a build or the like, and repeats that it is in a loop.
+	routine, repeats bool
 	// dotGlob says that patterns match hidden names too.
 	dotGlob bool
 	depth   int
@@ -81,6 +83,12 @@ func (w *walker) feeder() *walker {
 
 // giveUp notes that something runs whose effects are not known.
 func (w *walker) giveUp() {
+	w.writesUnnamed()
+	w.command.Opaque = w.command.Opaque || !w.routine
+}
+
+// writesUnnamed notes that files may change which are not among the targets.
+func (w *walker) writesUnnamed() {
 	w.command.ReadOnly, w.command.Understood = false, false
 }
 
@@ -118,6 +126,10 @@ func (w *walker) statement(statement *syntax.Stmt) {
 	if outer := w.strongest; w.stored && isBranch(statement) {
 		w.strongest = Displaced
 		defer func() { w.strongest = outer }()
+	}
+	if outer := w.repeats; isLoop(statement) {
+		w.repeats = true
+		defer func() { w.repeats = outer }()
 	}
 	w.document = ""
 	for _, redirect := range statement.Redirs {
@@ -161,6 +173,15 @@ func isBranch(statement *syntax.Stmt) bool {
 	}
 }
 
+func isLoop(statement *syntax.Stmt) bool {
+	switch statement.Cmd.(type) {
+	case *syntax.ForClause, *syntax.WhileClause:
+		return true
+	default:
+		return false
+	}
+}
+
 // isPipeline reports whether all that a statement prints comes from one program.
 func isPipeline(statement *syntax.Stmt) bool {
 	switch command := statement.Cmd.(type) {
@@ -183,9 +204,9 @@ func (w *walker) substitutions(node syntax.Node) {
 	syntax.Walk(node, func(inner syntax.Node) bool {
 		switch inner := inner.(type) {
 		case *syntax.CmdSubst:
-			w.substitution(inner)
+			w.substitution(inner, inner.Stmts)
 		case *syntax.ProcSubst:
-			w.feeder().statements(inner.Stmts)
+			w.substitution(inner, inner.Stmts)
 		case *syntax.Stmt:
 			w.statement(inner)
 		default:
@@ -256,7 +277,7 @@ func (w *walker) redirect(redirect *syntax.Redirect) {
 		}
 		return
 	case syntax.RdrIn:
-		w.input = nil
+		w.input = w.processOutput(redirect.Word)
 		return
 	case syntax.DplOut:
 		if strings.Trim(redirect.Word.Lit(), "0123456789-") == "" {
@@ -304,10 +325,10 @@ func (w *walker) expand(words []*syntax.Word) []string {
 	for _, word := range words {
 		// The first try lets ${DIR:-build} have its default.
 		fields, err := expand.Fields(w.expansion(w.variables), word)
-		if err != nil {
+		if err != nil || w.hasUnknownArray(word) {
 			fields, err = expand.Fields(w.expansion(unsetAsUnknown{w.variables}), word)
 		}
-		if err != nil {
+		if err != nil || w.hasUnknownKeys(word) {
 			fields = []string{unknown}
 		}
 		arguments = append(arguments, fields...)

@@ -38,7 +38,7 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		return nil, err
 	}
 	var obstacle *rollback
-	var scratch []string
+	var scratch, takenBack []string
 	for _, op := range operations {
 		whole, partly := later.status(&op)
 		if whole || op.Tool == capture.Rollback {
@@ -50,6 +50,9 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 			continue
 		case err != nil:
 			return nil, err
+		case r.isNews(later):
+			takenBack = append(takenBack, r.title)
+			continue
 		case r.AsItWas(), r.IsEmpty() && !op.Unseen():
 			continue
 		}
@@ -61,9 +64,8 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 			obstacle.earlier = &op
 			return obstacle, nil
 		case works:
-			if len(scratch) > 0 {
-				r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+wording.Some(scratch)+".")
-			}
+			r.noteScratch(scratch)
+			r.noteTakenBack(takenBack)
 			passed, err := v.passedOver(ctx, r, scope)
 			r.noteCommands(passed)
 			r.noteWorktrees(passed)
@@ -100,27 +102,46 @@ func only(in ops.Target) string {
 	return in.FilePath
 }
 
-// planPrompt plans the rollback of all that a prompt did and that is still in effect.
-func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err error) {
-	plan := func(p *history.Prompt, operations []history.Operation) (*rollback, error) {
-		return v.planOperations(ctx, in, &rollback{session: p.Session, subject: subjectOf + p.ID, prompt: p}, operations)
-	}
-	if isLast(in.Prompt) {
-		err = v.eachInEffect(ctx, in.Session, only(in), func(p *history.Prompt, operations []history.Operation) (done bool, err error) {
-			if r, err = plan(p, operations); errors.Is(err, errNoMatch) {
-				return false, nil
-			}
-			if err != nil || r.AsItWas() || r.OnlyScratch() {
-				return false, err
-			}
-			return !r.IsEmpty() || slices.ContainsFunc(operations, isUnseen), nil
-		})
-		if err != nil {
-			return nil, err
+// planLastPrompt plans the rollback of the newest prompt whose changes are still in effect.
+func (v *view) planLastPrompt(ctx context.Context, in ops.Target) (r *rollback, err error) {
+	var takenBack []*rollback
+	err = v.eachInEffect(ctx, in.Session, only(in), func(p *history.Prompt, operations []history.Operation) (done bool, err error) {
+		if r, err = v.planOf(ctx, in, p, operations); errors.Is(err, errNoMatch) {
+			return false, nil
 		}
-		passed, err := v.passedOver(ctx, r, history.Scope{Projects: v.own})
-		r.noteWorktrees(passed)
-		return r, errors.Join(err, v.warnOfLaterPrompts(ctx, r.prompt))
+		if err == nil && r.AsItWas() {
+			takenBack = append(takenBack, r)
+		}
+		if err != nil || r.AsItWas() || r.OnlyScratch() {
+			return false, err
+		}
+		return !r.IsEmpty() || slices.ContainsFunc(operations, isUnseen), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	rollbacks, undoneErr := v.undone(ctx, v.own, only(in))
+	var titles []string
+	for _, later := range takenBack {
+		if later.isNews(rollbacks) {
+			titles = append(titles, later.title)
+		}
+	}
+	r.noteTakenBack(titles)
+	passed, err := v.passedOver(ctx, r, history.Scope{Projects: v.own})
+	r.noteWorktrees(passed)
+	return r, errors.Join(undoneErr, err, v.warnOfLaterPrompts(ctx, r.prompt))
+}
+
+// planOf plans the rollback of some of a prompt's operations.
+func (v *view) planOf(ctx context.Context, in ops.Target, p *history.Prompt, operations []history.Operation) (*rollback, error) {
+	return v.planOperations(ctx, in, &rollback{session: p.Session, subject: subjectOf + p.ID, prompt: p}, operations)
+}
+
+// planPrompt plans the rollback of all that a prompt did and that is still in effect.
+func (v *view) planPrompt(ctx context.Context, in ops.Target) (*rollback, error) {
+	if isLast(in.Prompt) {
+		return v.planLastPrompt(ctx, in)
 	}
 	p, err := v.prompt(ctx, in.Prompt, in.Session)
 	if err != nil {
@@ -140,7 +161,7 @@ func (v *view) planPrompt(ctx context.Context, in ops.Target) (r *rollback, err 
 	if left := rollbacks.without(operations); slices.ContainsFunc(left, hasChanged) {
 		operations = left
 	}
-	return plan(p, operations)
+	return v.planOf(ctx, in, p, operations)
 }
 
 func hasChanged(op history.Operation) bool {

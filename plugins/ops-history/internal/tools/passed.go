@@ -40,6 +40,27 @@ func (r *rollback) noteCommands(later []history.Operation) {
 	}
 }
 
+// noteScratch names the later operations that changed only scratch files.
+func (r *rollback) noteScratch(ids []string) {
+	if len(ids) > 0 {
+		r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+wording.Some(ids)+".")
+	}
+}
+
+// isNews reports whether someone has put the operations back by hand, and no undo has gone past them yet.
+func (r *rollback) isNews(rollbacks undone) bool {
+	return r.TakenBackByHand() && !rollbacks.passed(&r.Operations[0])
+}
+
+// noteTakenBack names the later changes that someone has put back by hand, as with git stash.
+func (r *rollback) noteTakenBack(titles []string) {
+	const most = 3
+	if r.stepsPast = len(titles) > 0; r.stepsPast {
+		r.Notes = slices.Insert(r.Notes, 0, "This is not the last change. What came later has already been put back or stashed: "+
+			strings.Join(wording.AtMost(titles, most), "; ")+".")
+	}
+}
+
 // noteWorktrees names the other worktrees in which other sessions made some of the later operations.
 func (r *rollback) noteWorktrees(later []history.Operation) {
 	var trees []string

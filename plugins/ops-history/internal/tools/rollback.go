@@ -27,6 +27,8 @@ type rollback struct {
 	title string
 	// earlier, if set, is the change before one that undo cannot take back.
 	earlier *history.Operation
+	// stepsPast says that the user may have meant a later change, which is already as it was.
+	stepsPast bool
 }
 
 func (v *view) rollbackOperations(ctx context.Context, in ops.RollbackInput) (out ops.Rollback, err error) {
@@ -234,7 +236,7 @@ func (v *view) apply(ctx context.Context, r *rollback, out ops.Rollback, ask boo
 		return out, nil
 	case r.Blocked() || !r.Writes():
 		return out, v.refusal(r, out.Notes)
-	case ask || len(out.Outside) > 0:
+	case ask || r.stepsPast || len(out.Outside) > 0:
 		if err := v.call.Confirm(ctx, question(r, out, v.call.Door == sdk.DoorCommand)); err != nil {
 			return out, err
 		}

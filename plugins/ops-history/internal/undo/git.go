@@ -132,6 +132,16 @@ func (p *Plan) around(r *Repository) Action {
 	return ""
 }
 
+// readableAt returns where the repository at a git folder can be read: there, or in its copy if it comes back.
+func (p *Plan) readableAt(dir string) string {
+	for _, r := range p.Repositories {
+		if r.Dir == dir && r.intent != Delete && r.source.Dir != "" {
+			return r.source.Dir
+		}
+	}
+	return dir
+}
+
 func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository) error {
 	whole, around := r.steps[""], p.around(r)
 	wasThere := whole == nil || whole[0].Before.Kind == version.Repository
@@ -148,7 +158,7 @@ func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository) err
 		p.decide(&r.Verdict, Delete, r.changedSinceMade(ctx))
 		return nil
 	case !exists && (whole != nil || around == Create):
-		r.intent, r.source = Create, gitstate.Folder{Dir: e.Store.Mirror(r.ID).Copy()}
+		r.intent, r.source = Create, gitstate.CopyAt(e.Store.Mirror(r.ID).Copy(), p.readableAt(r.Outer()))
 		if r.Gap != "" {
 			p.refuse(&r.Verdict, "no whole copy of it was kept: "+r.Gap)
 			return nil
@@ -226,7 +236,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 	}
 	if lock := r.source.Lock(); lock != "" {
 		p.refuse(&r.Verdict, "git is at work there, or has left "+lock+" behind")
-	} else if err := r.source.Check(ctx, r.Changes, spareObjects(ctx, e.Store, &r.Repository)); err != nil {
+	} else if err := e.checkObjects(ctx, r); err != nil {
 		p.refuse(&r.Verdict, "git has pruned commits that are no longer kept: "+err.Error())
 	} else {
 		p.decide(&r.Verdict, r.intent, wording.Some(append(conflicts, e.checkedOutElsewhere(ctx, p, r)...)))
@@ -237,6 +247,15 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		}
 	}
 	return nil
+}
+
+// checkObjects returns an error unless all that a repository needs after the rollback is in it, or has been kept.
+func (e *Engine) checkObjects(ctx context.Context, r *Repository) error {
+	var needs []gitstate.Change
+	if r.intent == Create && r.source.Linked() {
+		needs, _ = r.source.Needs(ctx) // What git cannot read there comes back as it was.
+	}
+	return r.source.Check(ctx, append(needs, r.Changes...), spareObjects(ctx, e.Store, &r.Repository))
 }
 
 func itemChanges(steps []history.Step) (changes []gitstate.Change) {

@@ -105,7 +105,7 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
 	})
 	if dependsOnHead && first.Head != "" && first.Head != commit && r.Reason == "" {
-		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and someone else has moved it to %.7s",
+		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and has since been moved to %.7s",
 			first.Head, first.ID, commit))
 	}
 }

@@ -143,10 +143,16 @@ func (p *Plan) noteUnnamedRefs() {
 }
 
 // namesRef reports whether a command's text accounts for what happened to a ref.
-// Git moves refs that it is not told by name, but seldom makes one.
+// Git moves and deletes refs that it is not told by name, but seldom makes one.
 func namesRef(step history.Step, item string) bool {
-	name, command := gitstate.ShortName(item), commandOf(step.Op)
-	return command.RunsGit && (name == "" || name == step.Op.Branch || step.Before.Text != "" || command.TellsGit(name))
+	switch name, command := gitstate.ShortName(item), commandOf(step.Op); {
+	case command.TellsGit(cmp.Or(name, item)):
+		return true
+	case name == "" || step.After.Text == "":
+		return command.RefReach == shell.AnyRef
+	default:
+		return command.RefReach >= shell.OwnBranch && (name == step.Op.Branch || step.Before.Text != "")
+	}
 }
 
 // passOverScratch keeps scratch files from blocking anything else. They are taken back only if

@@ -133,6 +133,8 @@ type Plan struct {
 	removes map[string]bool
 	// databases are the files of the SQLite databases that it writes.
 	databases []string
+	// cancelsOut says that the operations left everything as they found it.
+	cancelsOut bool
 }
 
 // refuse blocks a file or a repository, or with force leaves it out.
@@ -202,6 +204,11 @@ func (p *Plan) AsItWas() bool {
 	return !p.IsEmpty() && p.Blocker == "" && !p.any(func(v *Verdict) bool { return v.Action != Unchanged })
 }
 
+// TakenBackByHand reports whether the operations changed something, and someone else has put all of it back.
+func (p *Plan) TakenBackByHand() bool {
+	return p.AsItWas() && !p.cancelsOut
+}
+
 // Outside returns what the rollback writes other than the project's working files and its repository.
 func (p *Plan) Outside() []string {
 	var paths []string
@@ -258,7 +265,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 			return nil, fmt.Errorf("look at the worktrees: %w", err)
 		}
 	}
-	plan.trail = steps.trail
+	plan.trail, plan.cancelsOut = steps.trail, steps.cancelsOut()
 	paths := slices.Sorted(maps.Keys(steps.files))
 	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(plan.Roots, paths)
 	if err := e.planFiles(ctx, plan, paths, steps.files); err != nil {

@@ -72,6 +72,18 @@ func (s *selection) clearParked() {
 	capture.ClearMovesAmong(changes)
 }
 
+// cancelsOut reports whether each file and each of git's items ends as it began.
+func (s *selection) cancelsOut() bool {
+	for _, lists := range append(slices.Collect(maps.Values(s.git)), s.files) {
+		for _, steps := range lists {
+			if steps[0].Before != steps[len(steps)-1].After {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (s *selection) itemsOf(repository string) stepLists {
 	if s.git[repository] == nil {
 		s.git[repository] = stepLists{}

@@ -118,11 +118,25 @@ func (w *writer) makeRepository(ctx context.Context, g *gitWork) error {
 	}
 	// A process that died may have made it, and not yet have said so.
 	if _, err := os.Lstat(g.Dir); err != nil || !w.resuming {
+		if err := w.fetchForWorktree(ctx, g); err != nil {
+			return err
+		}
 		if err := w.store.Mirror(g.ID).Restore(g.Dir, w.stagedRepository(g)); err != nil {
 			return err
 		}
 	}
 	return w.store.Revive(ctx, g.ID, g.Dir)
+}
+
+// fetchForWorktree brings back the objects that git pruned once a linked worktree was gone.
+// It comes before that worktree's git folder, whose HEAD would make git take them for present.
+func (w *writer) fetchForWorktree(ctx context.Context, g *gitWork) error {
+	copied := gitstate.CopyAt(w.store.Mirror(g.ID).Copy(), g.Outer())
+	if !copied.Linked() {
+		return nil
+	}
+	needs, _ := copied.Needs(ctx) // What git cannot read there comes back as it was.
+	return gitstate.Folder{Dir: g.Outer()}.Fetch(ctx, needs, spareObjects(ctx, w.store, g.Repository))
 }
 
 func (w *writer) writeGit(ctx context.Context, g *gitWork) error {
@@ -141,9 +155,9 @@ func (w *writer) writeGit(ctx context.Context, g *gitWork) error {
 // spareObjects returns the folders in which objects that git has pruned from a repository may be.
 func spareObjects(ctx context.Context, store *capture.Store, r *capture.Repository) []string {
 	folders := store.Mirror(r.ID).Objects()
-	if _, common := project.GitDirs(r.Worktree); r.Linked() && common != "" {
+	if r.Linked() || gitstate.CopyAt(store.Mirror(r.ID).Copy(), r.Outer()).Linked() {
 		// Without the shared repository's copy, git may still have them all.
-		if shared, _ := store.RepositoryAt(ctx, gitstate.Folder{Dir: project.Resolve(common)}); shared != nil {
+		if shared, _ := store.RepositoryAt(ctx, gitstate.Folder{Dir: r.Outer()}); shared != nil {
 			folders = append(folders, store.Mirror(shared.ID).Objects()...)
 		}
 	}
