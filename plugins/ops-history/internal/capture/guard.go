@@ -27,6 +27,8 @@ const (
 // Unkept is something that a command would destroy, and that could not be kept first.
 type Unkept struct {
 	Path, Reason string
+	// Guessed says that the command works out its paths as it runs, and may spare this one.
+	Guessed bool
 }
 
 // guard follows a command's targets through the scans before it, to find what none of them kept.
@@ -108,7 +110,7 @@ func (g *guard) covered(sc *scan) {
 
 func (sc *scan) whyUnread(name string, size int64) string {
 	if size > sc.limits.Share() {
-		return "it is larger than half of max_store_mb"
+		return fmt.Sprintf("it is larger than half of max_store_mb, at %d MB", size>>20)
 	}
 	return cmp.Or(sc.unkept[name], "there was no time to keep it yet, so try again in a moment")
 }
@@ -195,9 +197,6 @@ func (g *guard) loseFile(path string, state version.State, reason string) {
 // lose notes a path that is not kept, if the command destroys it and anyone would miss it.
 func (g *guard) lose(path, reason string) {
 	if g.all.effect(path) == shell.Destroyed && !g.judge.InFolder(path) && !disposable.Scratch(path, g.judge.Root) {
-		if g.guessed {
-			reason = "if it is among the paths that the command works out: " + reason
-		}
-		g.unkept = append(g.unkept, Unkept{Path: path, Reason: reason})
+		g.unkept = append(g.unkept, Unkept{Path: path, Reason: reason, Guessed: g.guessed})
 	}
 }

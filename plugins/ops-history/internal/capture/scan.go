@@ -238,7 +238,7 @@ func (sc *scan) notes() []string {
 		{"Not covered, having been left out or unreadable before", sc.opened},
 		{"Left out, since a tool makes it again", append(sc.omittedAs(generated), sc.built...)},
 		{"Not covered, being ignored and holding too many files", sc.omittedAs(overBudget)},
-		{"Not covered, being over the size limit", sc.large},
+		{"Over the size limit, so kept only before a command that may destroy it", sc.large},
 		{"Not covered, being unreadable", sc.omittedAs(unreadable)},
 		{"Not covered, being over the budget, unreadable or in use", slices.Collect(maps.Keys(sc.unkept))},
 	} {

@@ -23,7 +23,7 @@ type Ignoring int
 const (
 	// NotIgnored is a folder that git tracks, or would.
 	NotIgnored Ignoring = iota
-	// IgnoredWithAll is one that is ignored with all that is beside it, as data/target is by data/ or data/*.
+	// IgnoredWithAll is one that is ignored with all that is beside it, as data/build is by data/ or data/*.
 	IgnoredWithAll
 	// IgnoredByName is one that a pattern picks out.
 	IgnoredByName
@@ -66,6 +66,7 @@ var folders = []rule{
 	{needs: IgnoredWithAll, names: "vendor", beside: "go.mod composer.json Gemfile Cargo.toml"},
 	{needs: IgnoredByName, names: "bin out", beside: "go.mod Makefile pom.xml build.gradle build.gradle.kts"},
 	{needs: IgnoredWithAll, names: "bin obj packages", beside: "*.csproj *.fsproj *.sln"},
+	{needs: IgnoredWithAll, names: "target", beside: "Cargo.toml pom.xml *.sbt build.properties project.clj deps.edn dbt_project.yml"},
 	{needs: IgnoredWithAll, names: "deps", beside: "mix.exs"},
 	{needs: IgnoredByName, names: "public resources", beside: "hugo.toml hugo.yaml gatsby-config.*"},
 	{needs: IgnoredByName, names: "site", beside: "mkdocs.yml"},
@@ -75,7 +76,7 @@ var folders = []rule{
 
 const (
 	// outputNames are also words that people use for their data.
-	outputNames = "build builds dist dist-* target coverage test-results _site Pods"
+	outputNames = "build builds dist dist-* coverage test-results _site Pods"
 	// manifests are the files that show a folder to be one in which something is built.
 	manifests = `package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle* build.sbt CMakeLists.txt meson.build
 		Gemfile Podfile pubspec.yaml`

@@ -108,3 +108,11 @@ func Scratch(path, root string) bool {
 	}
 	return false
 }
+
+// editorState are the files in which an editor or a file manager keeps its own state, whenever it likes.
+var editorState = strings.Fields(`.*.sw[a-p] .#* #*# .DS_Store Thumbs.db`)
+
+// EditorState reports whether a file is one of those, whether or not git ignores it.
+func EditorState(path string) bool {
+	return matchesAny(editorState, filepath.Base(path)) || strings.HasSuffix(path, "/.idea/workspace.xml")
+}

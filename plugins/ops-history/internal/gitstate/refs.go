@@ -180,9 +180,12 @@ func (f Folder) CheckedOut(ctx context.Context) (map[string]string, error) {
 	return places, err
 }
 
-// Pushed reports whether a remote has a commit that a branch loses by a change.
-func (f Folder) Pushed(ctx context.Context, change Change) bool {
-	if !strings.HasPrefix(change.Item, Branches) || change.Before == "" {
+// Pushed reports whether a remote has a commit that a branch loses by one of some changes. A branch that only gets another name loses none.
+func (f Folder) Pushed(ctx context.Context, change Change, all []Change) bool {
+	takesOver := func(other Change) bool {
+		return change.After == "" && strings.HasPrefix(other.Item, Branches) && other.After == change.Before
+	}
+	if !strings.HasPrefix(change.Item, Branches) || change.Before == "" || slices.ContainsFunc(all, takesOver) {
 		return false
 	}
 	count := func(more ...string) string {

@@ -94,5 +94,9 @@ func question(unkept []capture.Unkept, root string) string {
 	for _, u := range unkept {
 		lines = append(lines, fmt.Sprintf("%s (%s)", wording.Relative(root, u.Path), u.Reason))
 	}
-	return "plugdeck could not undo this command. It would destroy " + strings.Join(wording.AtMost(lines, most), "; ") + "."
+	start := "plugdeck could not undo this command. It would destroy "
+	if unkept[0].Guessed {
+		start = "This command works out its paths as it runs, and plugdeck could not undo it if it destroyed "
+	}
+	return start + strings.Join(wording.AtMost(lines, most), "; ") + "."
 }

@@ -73,7 +73,7 @@ func TestWhatAToolMakesAgainIsPassedOverByName(t *testing.T) {
 		w.Write(name, strings.Repeat("x", size))
 	}
 	id := w.bash("rm -r build small big.o; echo y >> cache/a; mv big.bin moved.bin")
-	w.contains(w.show(id).Notes, "makes it again: cache.", "size limit: moved.bin.", "makes it again: "+w.path("build"))
+	w.contains(w.show(id).Notes, "makes it again: cache.", "may destroy it: moved.bin.", "makes it again: "+w.path("build"))
 	w.equal("the actions", w.actions(w.rollBack(ops.Target{ID: id})), map[string]string{"small": "create", "big.o": "skip", "build/": "skip", "big.bin": "move"})
 	w.equal("the only copy of the large file", len(w.read("big.bin")), 2<<20)
 }

@@ -254,3 +254,28 @@ func TestAScriptsOwnStashIsTakenBack(t *testing.T) {
 	w.rollBack(ops.Target{ID: w.bash(hidden("git stash -q"))})
 	w.equal("the project", w.state(), before)
 }
+
+func TestWhatEveryRunOfTheTestsWritesBlocksNoUndo(t *testing.T) {
+	const editor = "for f in .a.swp .DS_Store; do head -c 99 /dev/urandom > $f; done"
+	w := newRepository(t)
+	w.Write("pytest", `#!/bin/sh
+		for f in $(cat outputs); do
+			{ case $f in *.sqlite3) printf 'SQLite format 3\0';; esac; head -c 496 /dev/urandom; } > $f
+		done`)
+	w.sh("chmod +x pytest; echo data/junit.xml data/test.sqlite3 > outputs; ./pytest")
+	run := func() string {
+		event := w.beginBash("rm b; ./pytest")
+		w.sh("rm b; ./pytest; " + editor)
+		id := w.end(event)
+		w.sh("./pytest; " + editor)
+		return id
+	}
+	skipped := map[string]string{"b": "create", ".a.swp": "skip", ".DS_Store": "skip", "data/junit.xml": "skip", "data/test.sqlite3": "skip"}
+	w.equal("the actions", w.actions(w.rollBack(ops.Target{ID: run()})), skipped)
+
+	// Tests can also spoil a source, or the database that the user works with.
+	for _, name := range []string{"a", "data/dev.sqlite3"} {
+		w.sh("echo work | tee b > " + name + "; echo " + name + " > outputs")
+		w.blocked(ops.Target{ID: run()}, name)
+	}
+}

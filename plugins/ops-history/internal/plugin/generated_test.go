@@ -49,7 +49,7 @@ func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
 	const files = "find . ../old ../env -name .git -prune -o -type f -print | sort"
 	work := []string{
 		"data/target/de.txt", "data/coverage/2025.csv", "runs/build/notes", "data/tool/package.json", "data/tool/lib/a.js",
-		"data/Makefile",
+		"data/Makefile", "ml/pyproject.toml", "ml/target/labels.csv", "Cargo.toml",
 		"../old/CMakeCache.txt", "../old/wip.c", "../env/pyvenv.cfg", "../env/main.py",
 	}
 	w := newWorld(t)
@@ -63,7 +63,7 @@ func TestSomeonesWorkIsNotTakenForWhatAToolMakesAgain(t *testing.T) {
 	for _, name := range []string{"target/app", "data/cache/a", "data/tool/dist/a", "../env/lib/site-packages/a"} {
 		w.Write(name, "made")
 	}
-	w.rollBack(ops.Target{ID: w.bash("rm -rf data runs target ../old ../env")})
+	w.rollBack(ops.Target{ID: w.bash("rm -rf data runs ml target ../old ../env")})
 	w.equal("what is back", w.sh(files), want)
 }
 

@@ -126,6 +126,7 @@ func TestAPushedCommitIsNamedAndItsRemoteIsLeftAlone(t *testing.T) {
 	pushed := w.sh(remotes)
 	w.contains(w.rollBack(ops.Target{Since: first}).Notes, "main loses were already pushed")
 	w.equal("the remote", w.sh(remotes), pushed)
+	w.lacks(w.preview(ops.Target{ID: w.bash("git tag -d v1; git branch -m main trunk")}).Notes, "pushed")
 }
 
 func TestARemoteThatComesBackIsSaidToNeedAFetch(t *testing.T) {

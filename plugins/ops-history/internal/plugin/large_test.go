@@ -118,3 +118,23 @@ func TestWhatIsParkedOutOfSightAndMovedBackIsUndone(t *testing.T) {
 	w.rollBack(ops.Target{Since: first})
 	w.equal("the project", w.tree(), before)
 }
+
+func TestALargeFileThatWasMovedOverAnotherIsNotPassedOffAsRestored(t *testing.T) {
+	w := newWorld(t)
+	w.Options, w.Confirm = `{"max_file_mb":1}`, func(string) bool { return true }
+	w.sh("head -c 2000000 /dev/zero > new; head -c 3000000 /dev/zero > current")
+	id := w.bash(hidden("mv new current"))
+	w.blocked(ops.Target{ID: id}, "moved over", "current")
+	w.rollBack(ops.Target{ID: id, Force: true})
+	w.equal("the files", w.sh("wc -c *"), "2000000 new\n")
+}
+
+func TestALargeFileThatACommandMadeGoesAgainAfterARedo(t *testing.T) {
+	w := newWorld(t)
+	w.Options = `{"max_file_mb":1}`
+	w.Write("notes", "work")
+	id := w.bash(hidden("rm notes; head -c 2000000 /dev/zero > large"))
+	w.rollBack(ops.Target{ID: w.rollBack(ops.Target{ID: id}).RollbackID})
+	w.rollBack(ops.Target{ID: id})
+	w.equal("the files", w.sh("ls"), "notes\n")
+}

@@ -122,6 +122,7 @@ func TestAChangeThatWasPutBackByHandIsNotPassedInSilence(t *testing.T) {
 			w.write("notes", "work\n")
 			w.ask("try a refactor")
 			w.write("a", "refactored\n")
+			aged() // A change in the same instant is taken for a formatter's.
 			w.sh(byHand)
 			last := ops.Target{Prompt: "last"}
 			w.contains(w.preview(last).Notes, "not the last change", "try a refactor")

@@ -135,12 +135,12 @@ func TestTheUserIsAskedBeforeWhatCannotBeKept(t *testing.T) {
 	w.Write("Makefile", "tidy:\n\trm $(wildcard data/*)\n")
 	t.Setenv("TMPDIR", w.path("../tmp"))
 	for script, want := range map[string]string{
-		"rm -r data": "data/huge (it is larger than half of max_store_mb)", "cd data; : > huge": "data/huge", "rm -r ../outside": "outside/huge",
+		"rm -r data": "data/huge (it is larger than half of max_store_mb, at 2 MB)", "cd data; : > huge": "data/huge", "rm -r ../outside": "outside/huge",
 		"cd biuld; rm -rf *": "data/huge", "rm -r ../data": "where plugdeck keeps",
 		"rm -r build node_modules": "", "rm -r ../tmp/x": "", "echo more >> data/huge": "", "mv data/huge data/other": "", "cat data/huge": "",
 		"cd biuld && rm -rf *": "",
 		"make tidy":            "data/huge",
-		"cat list | xargs rm":  "data/huge (if it is among the paths", `rm -r "$DIR"/*`: "data/huge", "rm $(grep -rl x data)": "data/huge",
+		"cat list | xargs rm":  "if it destroyed data/huge", `rm -r "$DIR"/*`: "data/huge", "rm $(grep -rl x data)": "data/huge",
 		`rm "$(cat name).bak"`: "", "rm -r build/$TARGET": "", "grep -rl a . | xargs sed -i s/a/b/": "", `t=$(mktemp); rm "$t"`: "", "make clean": "",
 	} {
 		if got := w.asked(script); want == "" && got != "" || !strings.Contains(got, want) {

@@ -122,11 +122,16 @@ func (w *walker) gitOutput(list []string) output {
 		return nil
 	case len(list) > 0 && list[0] == "ls-files":
 		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"ls-files", "-z"}, list[1:])...) })
-	case len(list) > 0 && list[0] == "diff" && slices.Contains(list, "--name-only") && w.command.ReadOnly && gitOnlyReads("diff", split(list, "")):
+	case isNameDiff(list) && w.command.ReadOnly: // Otherwise the command may have changed what it lists.
 		return sync.OnceValue(func() []string { return w.gitPaths(slices.Concat([]string{"diff", "-z"}, list[1:])...) })
 	default:
 		return nil
 	}
+}
+
+func isNameDiff(list []string) bool {
+	given := split(list, "")
+	return len(list) > 0 && list[0] == "diff" && given.has("--name-only") && gitOnlyReads("diff", given)
 }
 
 // holdsOtherNames reports whether ls may print other names than the argument itself.

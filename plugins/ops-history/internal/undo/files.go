@@ -128,12 +128,12 @@ func (e *Engine) conflictOf(ctx context.Context, file *File, rewound past.Rewoun
 	return rewound.Conflict
 }
 
-// isAsNextFound reports whether a file that op left unread holds what the next command to change it read there, as it does
-// once that command has been undone. Any change between the two would be an earlier step, which starts from unread content.
+// isAsNextFound reports whether a file that op left unread holds what the next command or rollback to change it read
+// there, as it does once that has been undone. Any change between the two would be an earlier step, which starts from unread content.
 func (e *Engine) isAsNextFound(ctx context.Context, path string, op *history.Operation) bool {
 	steps, _ := e.Index.PathHistory(ctx, history.Scope{}, path) // Without them, the file blocks.
 	next := slices.IndexFunc(steps, func(step history.Step) bool { return step.Op.At > op.At })
-	if next < 0 || steps[next].Op.Tool != transcript.Bash || !steps[next].Before.Read() {
+	if next < 0 || !slices.Contains([]string{transcript.Bash, capture.Rollback}, steps[next].Op.Tool) || !steps[next].Before.Read() {
 		return false
 	}
 	now, err := version.Identify(path, steps[next].Before.Size)

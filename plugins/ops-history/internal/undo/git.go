@@ -242,7 +242,7 @@ func (e *Engine) planItems(ctx context.Context, p *Plan, r *Repository) error {
 		p.decide(&r.Verdict, r.intent, wording.Some(append(conflicts, e.checkedOutElsewhere(ctx, p, r)...)))
 	}
 	for _, change := range r.Changes {
-		if r.source.Pushed(ctx, change) {
+		if r.source.Pushed(ctx, change, r.Changes) {
 			r.Pushed = append(r.Pushed, strings.TrimPrefix(change.Item, gitstate.Branches))
 		}
 	}

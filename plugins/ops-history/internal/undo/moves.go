@@ -52,6 +52,7 @@ func (p *Plan) addMoves() {
 		}
 	}
 	for _, mv := range m.moves {
+		mv.doubt = cmp.Or(mv.doubt, m.overwritten(mv))
 		m.leave(mv)
 	}
 	for _, mv := range m.moves {
@@ -226,6 +227,15 @@ func (m *mover) obstacle(mv *move) string {
 		return "something else is there"
 	}
 	return ""
+}
+
+// overwritten returns the doubt about a move that starts where another file stood, which nothing brings back.
+func (m *mover) overwritten(mv *move) string {
+	f := m.files[mv.from]
+	if f == nil || !f.Target.Unread() || m.arrivals[mv.from] != nil || m.judge.File(f.Path, f.Target.Mode, f.Target.Size) {
+		return ""
+	}
+	return "it was moved over " + mv.from + ", whose earlier content was not captured: force moves it back, and leaves nothing there"
 }
 
 func (m *mover) file(path string) *File {
