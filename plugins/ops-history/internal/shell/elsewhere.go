@@ -1,9 +1,12 @@
 package shell
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"plugdeck/sdk/project"
 )
@@ -54,7 +57,7 @@ func (w *walker) watchGiven(arguments []string, writes bool) {
 		if path == "" || !isKnown(path) || project.Contains(w.judge.Root, path) || w.ctx.Err() != nil {
 			continue
 		}
-		switch path = project.Resolve(path); {
+		switch path = project.Resolve(folderMeant(path)); {
 		case !isFolder(path):
 			if dir := filepath.Dir(path); w.isElsewhere(dir) && w.isInRepository(dir) {
 				w.write(Touched, path)
@@ -66,4 +69,16 @@ func (w *walker) watchGiven(arguments []string, writes bool) {
 			w.command.Given = append(w.command.Given, path)
 		}
 	}
+}
+
+// folderMeant returns the folder that a program takes a path to stand for, as it does the
+// manifest of a project, or a pattern that the shell has left to it. Any other path stands for itself.
+func folderMeant(path string) string {
+	if doublestar.MatchUnvalidated("{Cargo.toml,pom.xml,*.csproj,*.fsproj,*.sln}", filepath.Base(path)) {
+		return filepath.Dir(path)
+	}
+	if _, err := os.Lstat(path); err != nil && strings.ContainsAny(path, "*?[{") {
+		path, _ = doublestar.SplitPattern(path)
+	}
+	return path
 }

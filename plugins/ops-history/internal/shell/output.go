@@ -45,18 +45,7 @@ func (w *walker) substitution(substitution syntax.Node, statements []*syntax.Stm
 	if len(statements) == 0 || slices.ContainsFunc(statements[:len(statements)-1], printsToo) {
 		return
 	}
-	if w.command.outputs == nil {
-		w.command.outputs = map[syntax.Node]output{}
-	}
 	w.command.outputs[substitution] = inner.output
-}
-
-// processOutput returns what can be read from a word that is a <(…), or nil for any other.
-func (w *walker) processOutput(word *syntax.Word) output {
-	if process, is := word.Parts[0].(*syntax.ProcSubst); is {
-		return w.command.outputs[process]
-	}
-	return nil
 }
 
 // outputOf returns what a program prints, if its job is to list paths or to pick among them.
@@ -72,12 +61,18 @@ func (w *walker) outputOf(program string, list []string) output {
 		}
 	case "echo":
 		if len(list) == 0 || !strings.HasPrefix(list[0], "-") {
-			return printing(list...)
+			return printingLines(strings.Join(list, " "))
 		}
-	case "sort", "uniq", "head", "tail", "tac":
-		if len(split(list, "-n -k -t").operands) == 0 {
-			return w.input
+	case "printf":
+		if len(list) > 0 && slices.Contains([]string{"%s", `%s\n`, `%s\0`}, list[0]) {
+			return printingLines(list[1:]...)
 		}
+	case "tee":
+		return w.input
+	case "cat", "tac", "uniq":
+		return w.inputOr(split(list, "").operands)
+	case "sort", "head", "tail":
+		return w.inputOr(split(list, "-n -k -t").operands)
 	case "awk", "cut", "sed", "tr":
 		// Mostly they pass on the paths that they are given, which may lie where no guess would look.
 		if input := w.input; input != nil {
@@ -157,8 +152,8 @@ func (w *walker) matches(given arguments) output {
 			}
 		}
 		return printing(files...)
-	case len(files) == 0 && !given.has("-o", "-r", "-R", "-n", "-c"):
-		return w.input
+	case len(files) <= 1 && !given.has("-o", "-r", "-R", "-n", "-c"):
+		return w.inputOr(files)
 	default:
 		return nil
 	}
@@ -168,8 +163,11 @@ func (w *walker) matches(given arguments) output {
 func (w *walker) xargs(list []string) {
 	command := unwrap("xargs", list, "-n -P -L -d -I -a")
 	options, input := split(list[:len(list)-len(command)], "-n -P -L -d -I -a"), w.input
-	if options.has("-a", "--arg-file") {
-		input = nil
+	if files := options.values("-a", "--arg-file"); files != nil {
+		input = w.inputOr(files)
+	}
+	if !options.has("-0", "--null", "-d", "--delimiter", "-I", "-i", "--replace") {
+		input = input.atBlanks()
 	}
 	w.runOn(input, command, cmp.Or(cmp.Or(options.values("-I")...), "{}"))
 }

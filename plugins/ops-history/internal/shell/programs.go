@@ -22,6 +22,9 @@ var wrappers = map[string]string{
 	"stdbuf": "", "sudo": "-u -g", "time": "", "timeout": "-s -k",
 }
 
+// readOptions are the options of read that take a value.
+const readOptions = "-d -n -p -t -u"
+
 // run follows one program.
 func (w *walker) run(list []string) {
 	w.output = nil
@@ -71,11 +74,11 @@ func (w *walker) builtin(program string, list []string) bool {
 	case "shift", "set":
 		w.forgetArguments(list)
 	case "read":
-		for _, name := range split(list, "-d -n -p -t -u").operands {
+		for _, name := range split(list, readOptions).operands {
 			w.variables[name] = unknown
 		}
 	case "mapfile", "readarray":
-		w.variables[cmp.Or(cmp.Or(split(list, "-d -n -O -s -u -C -c").operands...), "MAPFILE")] = array(w.input.lines()...)
+		w.variables[cmp.Or(cmp.Or(split(list, "-d -n -O -s -u -C -c").operands...), "MAPFILE")] = loose + array(w.input.lines()...)
 	default:
 		return false
 	}
@@ -144,11 +147,7 @@ func (w *walker) fileTool(program string, list []string) bool {
 	case "scp":
 		w.scp(split(list, "-P -i -o -F -J -l -c -S").operands)
 	case "tee":
-		if given := split(list, ""); given.has("-a", "--append") {
-			w.write(Touched, given.operands...)
-		} else {
-			w.write(Destroyed, given.operands...)
-		}
+		w.tee(split(list, ""))
 	case "dd":
 		for _, argument := range list {
 			if path, writes := strings.CutPrefix(argument, "of="); writes {
@@ -165,6 +164,17 @@ func (w *walker) fileTool(program string, list []string) bool {
 		return false
 	}
 	return true
+}
+
+func (w *walker) tee(given arguments) {
+	effect := Destroyed
+	if given.has("-a", "--append") {
+		effect = Touched
+	}
+	for _, file := range given.operands {
+		w.saveList(file, w.input, effect == Touched)
+	}
+	w.write(effect, given.operands...)
 }
 
 // restamp notes that paths get another time or mode. A file is read first, since only its content then shows that it is still the same.

@@ -52,7 +52,7 @@ func (w *walker) shell(given arguments) bool {
 	case w.document != "":
 		inner.script(w.document)
 	case w.input != nil && w.onDisk:
-		inner.script(strings.Join(w.input(), " "))
+		inner.script(strings.Join(w.input(), "\n"))
 	}
 	return false
 }

@@ -90,7 +90,7 @@ type Command struct {
 	Guessed bool
 	// Reach is known only after [Resolve].
 	Reach Reach
-	// words are its arguments, each taken as an absolute path or pattern.
+	// words are its arguments, each taken as an absolute path or pattern. One is false if only tests or a build are given it.
 	words map[string]bool
 	// gitWords are the subcommands and the operands of its git commands that can change the repository.
 	gitWords []string
@@ -101,6 +101,8 @@ type Command struct {
 	made  map[string]bool
 	// outputs has what each of its substitutions prints.
 	outputs map[syntax.Node]output
+	// lists has what it has written to each file.
+	lists map[string]output
 }
 
 // Parse reads a command line that starts in dir. It expands no pattern, so its
@@ -117,7 +119,10 @@ func Resolve(ctx context.Context, script, dir string, generated disposable.Table
 
 // read looks at the disk only if it has a judge.
 func read(ctx context.Context, script, dir string, judge *disposable.Judge) *Command {
-	command := &Command{ReadOnly: true, Understood: true, words: map[string]bool{}, made: map[string]bool{}}
+	command := &Command{
+		ReadOnly: true, Understood: true,
+		words: map[string]bool{}, made: map[string]bool{}, outputs: map[syntax.Node]output{}, lists: map[string]output{},
+	}
 	if !filepath.IsAbs(dir) {
 		dir = "/" + unknown
 	}
@@ -141,12 +146,25 @@ func strongest(targets []Target) []Target {
 // Names reports whether an argument of the command is the path, a pattern that
 // matches it, or a folder above it. The folder that the command runs in does not count.
 func (c *Command) Names(path string) bool {
-	for word := range c.words {
+	named, _ := c.naming(path)
+	return named
+}
+
+// OnlyChecksWrite reports whether nothing in the command but tests, a build or the like can
+// have written a file. They may be told to, as in `pytest --junitxml=a.xml` or `npm test | tee a.log`.
+func (c *Command) OnlyChecksWrite(path string) bool {
+	_, meant := c.naming(path)
+	return c.Checks && !c.Opaque && !meant
+}
+
+// naming reports whether an argument stands for a path, and whether one does that is not given to a check.
+func (c *Command) naming(path string) (named, meant bool) {
+	for word, isMeant := range c.words {
 		if project.Contains(word, path) || matchesFolderOf(word, path) {
-			return true
+			named, meant = true, meant || isMeant
 		}
 	}
-	return false
+	return named, meant
 }
 
 // TellsGit reports whether it gives git a word, such as a subcommand or a branch, which may have a remote's name before it.

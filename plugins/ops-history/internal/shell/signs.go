@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Signs that a program which is not known here destroys files.
@@ -32,7 +34,7 @@ var (
 // Signs of what else it is for.
 var (
 	// routineNames are programs, subcommands and tasks that test, check, build or install.
-	routineNames = strings.Fields(`test pytest unittest tox nox jest vitest mocha playwright rspec phpunit ctest
+	routineNames = strings.Fields(`test pytest unittest tox nox jest vitest mocha playwright rspec phpunit ctest coverage
 		check lint typecheck vet clippy eslint tsc mypy pyright ruff golangci-lint rubocop build compile ninja install ci`)
 	// runners come between a program and such a name, as in `npm run lint` or `python -m pytest`.
 	runners = strings.Fields(`run exec -m manage.py artisan`)
@@ -42,12 +44,41 @@ var (
 
 // isRoutine reports whether a command only tests, checks, builds or installs, by its own account.
 func isRoutine(list []string) bool {
+	switch filepath.Base(list[0]) {
+	case "install":
+		return false // The program of this name copies files.
+	case "make", "gmake":
+		if goals := split(list[1:], "-C -f -j").operands; len(goals) == 0 || goals[0] == "all" {
+			return true
+		}
+	}
 	for i, argument := range list {
 		if name, _, _ := strings.Cut(filepath.Base(argument), ":"); slices.Contains(routineNames, name) {
 			return true
 		}
 		if i > 0 && !slices.Contains(runners, argument) {
 			return false
+		}
+	}
+	return false
+}
+
+// startsWithCheck reports whether a statement is such a command, or a pipeline that begins with one.
+func startsWithCheck(statement *syntax.Stmt) bool {
+	switch command := statement.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return (command.Op == syntax.Pipe || command.Op == syntax.PipeAll) && startsWithCheck(command.X)
+	case *syntax.CallExpr:
+		var list []string
+		for _, word := range command.Args {
+			list = append(list, word.Lit())
+		}
+		for len(list) > 0 {
+			valued, wraps := wrappers[list[0]]
+			if !wraps {
+				return isRoutine(list)
+			}
+			list = unwrap(list[0], list[1:], valued)
 		}
 	}
 	return false

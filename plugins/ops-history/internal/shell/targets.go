@@ -76,6 +76,6 @@ func (w *walker) target(effect Effect, path string) {
 
 func (w *walker) mention(path string) {
 	if path != "" && !w.onDisk && isKnown(path) && !project.Contains(path, w.dir) {
-		w.command.words[path] = true
+		w.command.words[path] = w.command.words[path] || !w.checking
 	}
 }

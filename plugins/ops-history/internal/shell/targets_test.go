@@ -150,6 +150,65 @@ func TestPathsThatPassThroughAnArrayOrAFilter(t *testing.T) {
 	})
 }
 
+func TestPathsThatPassThroughAVariableOrAList(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, `touch ../other/x.md ../other/y.md; printf '../other/x.md\r\n../other/y.md\r\n' > ../list; echo '"a.txt"' > ../quoted`)
+	const both, found = "!HOME/other/x.md !HOME/other/y.md", "l=$(find ../other -type f); "
+	expectNamed(t, dir, map[string]string{
+		found + `echo "$l" | xargs rm`:                                      both,
+		found + `echo $l | xargs rm`:                                        both,
+		found + `printf '%s\n' "$l" | while read f; do rm "$f"; done`:       both,
+		found + `while IFS= read -r f; do rm "$f"; done <<< "$l"`:           both,
+		`xargs -a <(find ../other -type f) rm`:                              both,
+		"xargs rm <<END\n../other/x.md\n../other/y.md\nEND":                 both,
+		`xargs rm < ../list`:                                                both,
+		`rm $(<../list)`:                                                    both,
+		`grep md ../list | sort | xargs rm`:                                 both,
+		`find ../other -type f > ../new; rm $(cat ../new)`:                  "!HOME/new " + both,
+		`ls ../other/x* > ../list; ls a.txt >> ../list; xargs rm < ../list`: "!HOME/list !HOME/other/x.md !a.txt",
+		`find ../other -type f | tee ../new | wc -l; cat ../new | xargs rm`: "!HOME/new " + both,
+		`cd src; sh ../../edit; xargs rm < ../../quoted`:                    "!src/deep !src/x.go",
+		`cd src; xargs rm < ../../quoted`:                                   "!src/deep !src/x.go",
+		`cd src; while read size f; do rm "$f"; done < ../../list`:          "!src/deep !src/x.go",
+		"echo 'rm a.txt\nrm data/rows' | sh":                                "!a.txt !data/rows",
+	})
+}
+
+func TestAPickFromAnArrayOfUnknownOrderStandsForAllOfIt(t *testing.T) {
+	dir := newFolder(t)
+	sh(t, dir, "touch ../other/x.md ../other/y.md")
+	const both = "!HOME/other/x.md !HOME/other/y.md"
+	for _, fill := range []string{"x=(../other/*)", "x=($(ls -t ../other/*))", "mapfile -t x < <(find ../other -type f)"} {
+		for _, removal := range []string{
+			`rm -- "${x[@]:1}"`, `rm "${x[0]}"`, `rm "${x[-1]}"`, `for f in "${x[@]:2}"; do rm "$f"; done`,
+			`for ((i=1; i<${#x[@]}; i++)); do rm "${x[$i]}"; done`, `i=0; while ((i < 2)); do rm "${x[i]}"; i=$((i+1)); done`,
+		} {
+			script := fill + "; " + removal
+			expectNamed(t, dir, map[string]string{script: both})
+			if Parse(script, dir).ReadOnly {
+				t.Errorf("%s is taken to only read", script)
+			}
+		}
+	}
+	expectNamed(t, dir, map[string]string{
+		`x=(a.txt data); rm -r "${x[1]}"`:                                "!data",
+		`x=(*.txt); for i in "${!x[@]}"; do mv "${x[$i]}" "$i.md"; done`: "!0.md !1.md +a.txt +b c.txt",
+	})
+}
+
+func TestWhatOnlyChecksWrite(t *testing.T) {
+	for script, want := range map[string]bool{
+		"pytest": true, "pytest --junitxml=out": true, "timeout 9 npm test > out 2>&1": true, "pytest 2>&1 | tee out": true,
+		"make -j 4": true, "make all": true, "python -m coverage run -m pytest && python -m coverage xml": true,
+		"cp a out && pytest": false, "pytest; echo done > out": false, "pytest && sh report.sh": false, "make deploy": false,
+		"install a out": false,
+	} {
+		if got := Parse(script, "/p").OnlyChecksWrite("/p/out"); got != want {
+			t.Errorf("%s: %v, and not %v", script, got, want)
+		}
+	}
+}
+
 func TestWhatAProgramIsFor(t *testing.T) {
 	type purpose struct{ checks, opaque, database bool }
 	for script, want := range map[string]purpose{

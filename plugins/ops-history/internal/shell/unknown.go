@@ -37,6 +37,10 @@ func (u unsetAsUnknown) Get(name string) expand.Variable {
 // an unknown part may be any path that fits the rest of it, and all of those are destroyed.
 func (w *walker) remove(note func(Effect, ...string), arguments ...string) {
 	for _, argument := range arguments {
+		if !isKnown(argument) && strings.Contains(argument, "\n") {
+			w.remove(note, strings.Split(argument, "\n")...) // It stands for any one of its lines.
+			continue
+		}
 		note(Destroyed, argument)
 		if path := w.absolute(argument); !isKnown(path) && !w.isAway(path) && w.guesses {
 			w.command.Guessed = true

@@ -33,11 +33,6 @@ func (v variables) Each(visit func(string, expand.Variable) bool) {
 	}
 }
 
-// array returns the value of a variable that has some elements.
-func array(elements ...string) string {
-	return "\x00" + strings.Join(elements, "\x00")
-}
-
 func (w *walker) assign(assignments []*syntax.Assign) {
 	for _, assignment := range assignments {
 		if assignment.Name == nil || assignment.Naked {
@@ -64,14 +59,10 @@ func (w *walker) assigned(assignment *syntax.Assign) string {
 		return unknown
 	}
 	if assignment.Array != nil {
-		if slices.ContainsFunc(assignment.Array.Elems, func(element *syntax.ArrayElem) bool { return element.Index != nil }) {
-			return unknown
-		}
-		var words []*syntax.Word
-		for _, element := range assignment.Array.Elems {
-			words = append(words, element.Value)
-		}
-		return array(w.expand(words)...)
+		return w.arrayOf(assignment.Array.Elems)
+	}
+	if assignment.Value != nil && slices.ContainsFunc(elementsIn(assignment.Value), w.isInexact) {
+		return strings.Join(append(w.expand([]*syntax.Word{assignment.Value}), unknown), "\n")
 	}
 	value, err := expand.Literal(w.expansion(w.variables), assignment.Value)
 	if err != nil {
@@ -81,30 +72,4 @@ func (w *walker) assigned(assignment *syntax.Assign) string {
 		return unknown
 	}
 	return value
-}
-
-// hasUnknownArray reports whether a word takes elements from an array that is not known. The shell would give none of them, and no error.
-func (w *walker) hasUnknownArray(word *syntax.Word) bool {
-	return hasParameter(word, func(name string, parameter *syntax.ParamExp) bool {
-		_, known := w.variables[name]
-		return parameter.Index != nil && !known
-	})
-}
-
-// hasUnknownKeys reports whether a word takes the keys of an array that is not known, as ${!files[@]} does.
-func (w *walker) hasUnknownKeys(word *syntax.Word) bool {
-	return hasParameter(word, func(name string, parameter *syntax.ParamExp) bool {
-		return parameter.Excl && parameter.Index != nil && w.variables.Get(name).Kind != expand.Indexed
-	})
-}
-
-func hasParameter(word *syntax.Word, wanted func(name string, parameter *syntax.ParamExp) bool) (found bool) {
-	syntax.Walk(word, func(node syntax.Node) bool {
-		if parameter, is := node.(*syntax.ParamExp); is && parameter.Param != nil {
-			found = found || wanted(parameter.Param.Value, parameter)
-		}
-		_, runs := node.(*syntax.Stmt)
-		return !found && !runs
-	})
-	return found
 }

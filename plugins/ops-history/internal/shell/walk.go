@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"strings"
@@ -50,6 +51,8 @@ type walker struct {
 	checked bool
 	// routine says that the current statement is part of a test, a build or the like, and repeats that it is in a loop.
 	routine, repeats bool
+	// checking says that it is such a program, with its redirections and the rest of its pipeline.
+	checking bool
 	// dotGlob says that patterns match hidden names too.
 	dotGlob bool
 	depth   int
@@ -60,6 +63,8 @@ type walker struct {
 	input, output output
 	// document is the text of the current statement's here-document.
 	document string
+	// key is the variable of a loop that goes through all the keys of an array.
+	key string
 	// prefix has the variables that are set for the current program alone.
 	prefix []*syntax.Assign
 	// gitDir and workTree are set while the options of a git command name them.
@@ -131,12 +136,28 @@ func (w *walker) statement(statement *syntax.Stmt) {
 		w.repeats = true
 		defer func() { w.repeats = outer }()
 	}
-	w.document = ""
+	if !w.checking && startsWithCheck(statement) {
+		w.checking = true
+		defer func() { w.checking = false }()
+	}
+	input, feeds, saved := w.input, w.feeds, savedOutput(statement)
+	w.document, w.feeds = "", feeds || saved != nil
 	for _, redirect := range statement.Redirs {
 		w.redirect(redirect)
 	}
+	w.follow(statement)
+	if w.input, w.feeds = input, feeds; saved != nil {
+		for _, file := range w.expand([]*syntax.Word{saved.Word}) {
+			w.saveList(file, w.output, saved.Op == syntax.AppOut || saved.Op == syntax.AppAll)
+		}
+	}
+}
+
+// follow goes through a statement whose redirections are in place.
+func (w *walker) follow(statement *syntax.Stmt) {
 	switch command := statement.Cmd.(type) {
 	case nil:
+		w.output = w.input // As in $(<list).
 	case *syntax.CallExpr:
 		w.call(command)
 	case *syntax.BinaryCmd:
@@ -185,7 +206,7 @@ func isLoop(statement *syntax.Stmt) bool {
 // isPipeline reports whether all that a statement prints comes from one program.
 func isPipeline(statement *syntax.Stmt) bool {
 	switch command := statement.Cmd.(type) {
-	case *syntax.CallExpr:
+	case nil, *syntax.CallExpr:
 		return true
 	case *syntax.BinaryCmd:
 		return command.Op == syntax.Pipe || command.Op == syntax.PipeAll || command.Op == syntax.AndStmt && isChangeOfFolder(command.X)
@@ -239,19 +260,25 @@ func (w *walker) loop(clause *syntax.ForClause) {
 		w.statements(clause.Do)
 		return
 	}
+	if outer := w.key; keysIn(over.Items[0]) != "" {
+		w.key = over.Name.Value
+		defer func() { w.key = outer }()
+	}
 	for _, value := range w.expand(over.Items) {
 		w.variables[over.Name.Value] = value
 		w.statements(clause.Do)
 	}
 }
 
-// while follows a loop once, or for each line if it is a `while read NAME` that has a pipe to read.
+// while follows a loop once, or for each line if it is a `while read NAME` whose input is known.
 func (w *walker) while(clause *syntax.WhileClause) {
 	w.statements(clause.Cond)
 	name := ""
 	if len(clause.Cond) == 1 && w.input != nil {
 		if call, ok := clause.Cond[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && call.Args[0].Lit() == "read" {
-			name = call.Args[len(call.Args)-1].Lit()
+			if names := split(w.expand(call.Args[1:]), readOptions).operands; len(names) == 1 {
+				name = names[0]
+			}
 		}
 	}
 	if name == "" {
@@ -275,9 +302,13 @@ func (w *walker) redirect(redirect *syntax.Redirect) {
 		if w.onDisk && redirect.Hdoc != nil {
 			w.document, _ = expand.Document(w.expansion(unsetAsUnknown{w.variables}), redirect.Hdoc) // What fails gives no sign.
 		}
+		w.input = printingLines(cmp.Or(w.document, unknown))
+		return
+	case syntax.WordHdoc:
+		w.input = printingLines(w.assigned(&syntax.Assign{Value: redirect.Word}))
 		return
 	case syntax.RdrIn:
-		w.input = w.processOutput(redirect.Word)
+		w.input = w.inputOr(w.expand([]*syntax.Word{redirect.Word}))
 		return
 	case syntax.DplOut:
 		if strings.Trim(redirect.Word.Lit(), "0123456789-") == "" {
@@ -307,7 +338,11 @@ func (w *walker) expansion(env expand.Environ) *expand.Config {
 		_, err := io.WriteString(text, strings.Join(w.command.outputs[substitution].lines(), "\n"))
 		return err
 	}
-	config.ProcSubst = func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil }
+	config.ProcSubst = func(process *syntax.ProcSubst) (string, error) {
+		path := fmt.Sprint("/dev/fd/", process.Pos().Offset())
+		w.command.lists[path] = w.command.outputs[process]
+		return path, nil
+	}
 	if w.seesDisk() {
 		config.ReadDir2 = w.readDir
 	}
@@ -323,6 +358,7 @@ func (w *walker) seesDisk() bool {
 func (w *walker) expand(words []*syntax.Word) []string {
 	var arguments []string
 	for _, word := range words {
+		restore := w.widenPicks(word)
 		// The first try lets ${DIR:-build} have its default.
 		fields, err := expand.Fields(w.expansion(w.variables), word)
 		if err != nil || w.hasUnknownArray(word) {
@@ -331,6 +367,7 @@ func (w *walker) expand(words []*syntax.Word) []string {
 		if err != nil || w.hasUnknownKeys(word) {
 			fields = []string{unknown}
 		}
+		restore()
 		arguments = append(arguments, fields...)
 	}
 	return arguments
