@@ -259,7 +259,8 @@ func (sc *scan) addMadeRepositories(gone []string, moved map[string]bool) {
 	var made []string
 	isNew := func(r *repository) bool {
 		arrived := slices.ContainsFunc(sc.made, func(name string) bool { return sc.absolute(name) == r.Dir })
-		return r.first && (arrived || slices.Contains(gone, r.Dir) && !moved[r.Dir])
+		carried := arrived && version.Nearest(moved, r.Dir) != "" && sc.isOlder(r.Dir)
+		return r.first && !carried && (arrived || slices.Contains(gone, r.Dir) && !moved[r.Dir])
 	}
 	for _, r := range sc.repositories {
 		if isNew(r) {
@@ -269,10 +270,16 @@ func (sc *scan) addMadeRepositories(gone []string, moved map[string]bool) {
 	for _, r := range sc.repositories {
 		if isNew(r) && !inside(made, r.Dir) {
 			change := version.Change{Path: version.GitPath(r.ID, ""), Before: absent, After: version.State{Kind: version.Repository, Text: r.digest}}
-			if _, birth, _ := inodeAndBirth(r.Dir); birth != 0 && birth < sc.previous*1000-tick(birth) && !slices.Contains(gone, r.Dir) {
+			if sc.isOlder(r.Dir) && !slices.Contains(gone, r.Dir) {
 				change.Doubt = movedIn
 			}
 			sc.add(change, 0)
 		}
 	}
+}
+
+// isOlder reports whether a folder is known to have been made before the last scan.
+func (sc *scan) isOlder(dir string) bool {
+	_, birth, _ := inodeAndBirth(dir)
+	return birth != 0 && birth < sc.previous*1000-tick(birth)
 }

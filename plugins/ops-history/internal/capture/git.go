@@ -168,6 +168,9 @@ func (s *Store) scanRepository(ctx context.Context, sc *scan, r *repository, see
 	return nil
 }
 
+// mostReads is how often git has to fail on a part for the repository to count as broken.
+const mostReads = 3
+
 // reading is what came of asking git for one part.
 type reading struct {
 	items  gitstate.Items
@@ -182,14 +185,18 @@ func (s *Store) readPart(
 	ctx context.Context, sc *scan, r *repository, part gitstate.Part, last seenPart, stamp, changed int64,
 ) (reading, error) {
 	var got reading
+	wasRead := last.part != "" && last.failure == ""
 	items, failure := part.Read(ctx, r.Folder)
+	// Git also fails if the part changes under it, as when the last stash entry is dropped. That is no damage.
+	for tries := 1; wasRead && gitcmd.Status(failure) > 0 && tries < mostReads; tries++ {
+		items, failure = part.Read(ctx, r.Folder)
+	}
 	if err := ctx.Err(); err != nil {
 		return got, err
 	}
 	if changed > sc.began*1000-tick(changed) {
 		stamp = 0 // A second change within the same tick of the clock would leave the same stamp.
 	}
-	wasRead := last.part != "" && last.failure == ""
 	got.items = items
 	if failure != nil {
 		items = nil

@@ -28,12 +28,15 @@ type gitWitness struct {
 	resolved func() *shell.Command
 	// visited are the commits at which other worktrees arrived meanwhile, and branches those on which the command ran.
 	visited, branches func() map[string]bool
+	// files are those that someone else has staged, merged, stashed or taken from the stash meanwhile.
+	files map[string]bool
 }
 
 // othersGit returns the paths of the changes to git's state that a command cannot have made, although they came while it
-// ran. Where it shares a change of the stash with someone, its delta is cut down to its own part. A branch that it shares gets a doubt.
+// ran, and of the files that go with them. Where it shares a change of the stash with someone, its delta is cut down to its own part.
+// A branch that it shares gets a doubt.
 func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Command, deltas []delta) (map[string]bool, error) {
-	g := &gitWitness{Record: r, parsed: parsed}
+	g := &gitWitness{Record: r, parsed: parsed, files: map[string]bool{}}
 	g.resolved = sync.OnceValue(func() *shell.Command { return shell.Resolve(ctx, r.Script(), project.Resolve(r.Cwd), nil) })
 	g.visited = sync.OnceValue(func() map[string]bool { return r.visitedElsewhere(ctx, parsed) })
 	g.branches = sync.OnceValue(func() map[string]bool { return g.ownBranches(ctx) })
@@ -53,8 +56,10 @@ func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Comman
 		switch {
 		case !named[id] && g.isOutOfReach(item), g.isOthersRef(ctx, item, d):
 			others[d.Path] = true
+			g.noteFiles(ctx, repositories[id], item, d.Before.Text, d.After.Text)
 		case item == gitstate.Stash:
 			own := g.ownStash(ctx, d, named[id])
+			g.noteFiles(ctx, repositories[id], item, own, d.After.Text)
 			if others[d.Path] = own == d.Before.Text; !others[d.Path] {
 				deltas[i].After = version.OfItem(own)
 			}
@@ -62,7 +67,35 @@ func (r *Record) othersGit(ctx context.Context, tx *sql.Tx, parsed *shell.Comman
 			deltas[i].Doubt = "it got more commits than the command makes, so someone else committed while that ran"
 		}
 	}
+	for _, d := range deltas {
+		if g.files[d.Path] && !r.names(parsed, d.Path) {
+			others[d.Path] = true
+		}
+	}
 	return others, nil
+}
+
+// noteFiles remembers the working files that go with someone else's change of an index entry or of the stash,
+// and the folders above them. A command that may run git unseen keeps them.
+func (g *gitWitness) noteFiles(ctx context.Context, repository *Repository, item, before, after string) {
+	if repository == nil || !g.showsAllItsGit() {
+		return
+	}
+	var names []string
+	worktree := repository.Worktree
+	if name, isEntry := strings.CutPrefix(item, gitstate.Index); isEntry {
+		names = []string{name}
+	} else if item == gitstate.Stash {
+		names = repository.StashedFiles(ctx, before, after)
+		if _, common := project.GitDirs(g.root); project.Resolve(common) == repository.Dir {
+			worktree = g.root // All worktrees share the stash.
+		}
+	}
+	for _, name := range names {
+		for ; name != "."; name = filepath.Dir(name) {
+			g.files[filepath.Join(worktree, name)] = true
+		}
+	}
 }
 
 // showsAllItsGit reports whether a command ran for long, and runs nothing but tests and the like that may use git unseen.

@@ -116,3 +116,11 @@ var editorState = strings.Fields(`.*.sw[a-p] .#* #*# .DS_Store Thumbs.db`)
 func EditorState(path string) bool {
 	return matchesAny(editorState, filepath.Base(path)) || strings.HasSuffix(path, "/.idea/workspace.xml")
 }
+
+// reports are the names that test runners and coverage tools give their results.
+var reports = strings.Fields(`*.log *junit*.xml test-*.xml *report*.xml *report*.html .coverage* coverage*.* cover.out lcov.info *.lcov`)
+
+// Report reports whether a file that tests wrote is named like their result.
+func Report(path string) bool {
+	return matchesAny(reports, strings.ToLower(filepath.Base(path)))
+}

@@ -17,6 +17,21 @@ func StashedOn(entry string) string {
 	return start[strings.LastIndexByte(start, ' ')+1:]
 }
 
+// StashedFiles returns the files of the entries that only one of two values of the stash has.
+func (f Folder) StashedFiles(ctx context.Context, one, other string) (names []string) {
+	for entry := range strings.Lines(one + other) {
+		if strings.Contains(one, entry) && strings.Contains(other, entry) {
+			continue
+		}
+		// The first parent is where the entry was made. Only one with untracked files has a third.
+		commit, _, _ := strings.Cut(entry, " ")
+		tracked, _ := f.git().Output(ctx, "diff-tree", "-r", "-z", "--name-only", commit+"^", commit)
+		untracked, _ := f.git().Output(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit+"^3")
+		names = append(names, strings.FieldsFunc(string(tracked)+string(untracked), func(r rune) bool { return r == 0 })...)
+	}
+	return names
+}
+
 // StashWithout returns the stash as it is now with some changes, oldest first, taken out of it.
 // What others have stashed or dropped meanwhile stays so.
 func StashWithout(now string, changes []Change) string {

@@ -115,6 +115,27 @@ func TestWhatOthersDoToRefsDuringTestsStays(t *testing.T) {
 	}
 }
 
+func TestTheFilesOfWhatTheUserDoesInGitDuringTestsStay(t *testing.T) {
+	for _, c := range []struct{ before, meanwhile string }{
+		{"true", "git stash pop -q"},
+		{"echo mine > b; mkdir new; echo mine > new/c", "git stash -qu"},
+		{"git switch -q merged; git merge -q main; mkdir up; git mv b up; git commit -qm up; git switch -q main", "git merge -q merged"},
+		{"true", "echo mine >> b; git commit -qm mine b"},
+	} {
+		t.Run(c.meanwhile, func(t *testing.T) {
+			w := newTested(t)
+			w.sh(c.before)
+			event := w.beginBash("./pytest")
+			aged()
+			w.sh(c.meanwhile)
+			want := w.state()
+			w.sh("echo by the tests > a; echo by the tests > snapshot")
+			w.rollBack(ops.Target{ID: w.endLong(event)})
+			w.equal("the project", w.state(), want)
+		})
+	}
+}
+
 func TestTheUsersCommitDuringTestsIsNeverTakenBack(t *testing.T) {
 	for script, blocks := range map[string]bool{
 		"rm a; ./pytest": false, "rm a; ./pytest && git add a": true, "rm a; ./pytest && git commit -qam agent": true,
@@ -264,7 +285,7 @@ func TestWhatEveryRunOfTheTestsWritesBlocksNoUndo(t *testing.T) {
 		done`)
 	w.sh("chmod +x pytest; echo data/junit.xml data/test.sqlite3 > outputs; ./pytest")
 	run := func() string {
-		event := w.beginBash("rm b; ./pytest")
+		event := w.beginBash("rm b; ./pytest --junitxml=data/junit.xml")
 		w.sh("rm b; ./pytest; " + editor)
 		id := w.end(event)
 		w.sh("./pytest; " + editor)

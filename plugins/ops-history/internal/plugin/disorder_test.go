@@ -165,6 +165,19 @@ func TestAChangeToAnOpenDatabaseBelongsToTheCommandThatNamesIt(t *testing.T) {
 	w.equal("the rows after the redo", w.rowCount(), 0)
 }
 
+func TestReadingARestoredDatabaseDoesNotStopARedo(t *testing.T) {
+	w := newWorld(t)
+	w.database(`CREATE TABLE t (x); INSERT INTO t VALUES (1)`, true)
+	w.database(`INSERT INTO t VALUES (2)`, false)
+	event := w.beginBash("migrate")
+	w.database(`DELETE FROM t`, false)
+	done := w.rollBack(ops.Target{ID: w.end(event)})
+	aged()
+	w.equal("the rows", w.rowCount(), 2)
+	w.rollBack(ops.Target{ID: done.RollbackID})
+	w.equal("the rows after the redo", w.rowCount(), 0)
+}
+
 func TestTheFilesOfADatabaseAreOneThing(t *testing.T) {
 	for _, closes := range []bool{true, false} {
 		w := newWorld(t)

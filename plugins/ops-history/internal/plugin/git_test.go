@@ -1,6 +1,9 @@
 package plugin_test
 
 import (
+	"fmt"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -171,5 +174,24 @@ func TestARollbackThatDiedBetweenFilesAndGitIsFinished(t *testing.T) {
 	before := w.state()
 	w.rollBack(ops.Target{ID: w.bash("git reset -q --hard HEAD~; git stash clear")})
 	w.crash("git update-ref refs/heads/main HEAD~; git stash drop -q")
+	w.equal("the project", w.state(), before)
+}
+
+func TestGitFailingOnceDoesNotCutARepositoryOffFromItsPrunedCommits(t *testing.T) {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shims := t.TempDir()
+	t.Setenv("PATH", shims+":"+os.Getenv("PATH"))
+	w := newRepository(t)
+	shim := fmt.Sprintf("#!/bin/sh\ncase \"$*\" in *for-each-ref*) rm '%s/once' 2>/dev/null && exit 128;; esac\nexec '%s' \"$@\"\n", shims, git)
+	w.must(os.WriteFile(shims+"/git", []byte(shim), 0o755))
+	before := w.state()
+	first := w.bash("git branch -D spike; git reflog expire --expire=now refs/heads/main HEAD; git gc -q --prune=now")
+	w.sh("git tag v2; git tag -d v2; touch '" + shims + "/once'")
+	w.bash("true")
+	w.equal("whether git has failed", w.sh("ls '"+shims+"'"), "git\n")
+	w.rollBack(ops.Target{Since: first})
 	w.equal("the project", w.state(), before)
 }

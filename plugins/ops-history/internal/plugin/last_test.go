@@ -137,3 +137,30 @@ func TestAChangeThatWasPutBackByHandIsNotPassedInSilence(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoNamesAStashedChangeWhenNothingElseIsLeft(t *testing.T) {
+	w := newRepository(t)
+	w.bash("echo refactored > a")
+	w.sh("git stash -q")
+	w.contains(w.undo(), "no recent change left", "stashed", "echo refactored > a")
+}
+
+func TestUndoPassesOverARunOfTheTestsThatLeftOnlyReports(t *testing.T) {
+	for writes, isPassed := range map[string]bool{
+		"data/junit.xml": true, "data/new/results.json data/.coverage": true, "data/dev.csv": false, "data/junit.xml snapshot": false,
+	} {
+		t.Run(writes, func(t *testing.T) {
+			w := newRepository(t)
+			w.Write("pytest", "#!/bin/sh\n"+hidden("for f in "+writes+"; do mkdir -p $(dirname $f); echo passed > $f; done")+"\n")
+			w.sh("chmod +x pytest; echo failed > data/junit.xml")
+			w.bash("echo edited > a")
+			tests := w.bash("./pytest > data/test.log")
+			var question string
+			w.Confirm = func(asked string) bool { question = asked; return true }
+			_, _, err := w.Command("undoOperations", nil)
+			w.must(err)
+			w.equal("whether the edit is taken back", w.read("a") == "2\n", isPassed)
+			w.equal("whether the run is named as passed over", strings.Contains(question, "test reports or build output: "+tests), isPassed)
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -235,5 +236,32 @@ func TestAMoveThatFailsHalfWayIsTakenBack(t *testing.T) {
 		_, _, err := w.Command("undoOperations", nil)
 		w.contains(err, "nothing was changed")
 		w.equal("the files", w.tree(), want)
+	}
+}
+
+func TestARepositoryThatWasMovedAndThenRemovedComesBackAtItsFirstPlace(t *testing.T) {
+	for _, folder := range []string{"libs", "data", "vendor", ".venv"} {
+		for _, inOne := range []bool{true, false} {
+			t.Run(fmt.Sprint(folder, " ", inOne), func(t *testing.T) {
+				w := newRepository(t)
+				w.sh("echo vendor/ >> .gitignore; echo {} > composer.json; mkdir -p " + folder + "/acme; git clone -q . " + folder + "/acme/pkg")
+				w.sh("cd " + folder + "/acme/pkg; echo mended > a; git commit -qam mend; echo more >> a")
+				state := "ls -A; cd " + folder + "/acme/pkg; git log --oneline; git status --short; git fsck --no-dangling"
+				before := w.sh(state)
+				aged()
+				first, second := w.bash("mv "+folder+" old"), w.bash("rm -rf old")
+				after := w.tree()
+				if !inOne {
+					w.rollBack(ops.Target{ID: second})
+					w.rollBack(ops.Target{ID: first})
+					w.equal("after both rollbacks", w.sh(state), before)
+					return
+				}
+				done := w.rollBack(ops.Target{Since: first})
+				w.equal("after the rollback", w.sh(state), before)
+				w.rollBack(ops.Target{ID: done.RollbackID})
+				w.equal("after the redo", w.tree(), after)
+			})
+		}
 	}
 }

@@ -206,3 +206,18 @@ func TestAWorktreeComesBackWithItsRepository(t *testing.T) {
 	w.rollBack(ops.Target{Since: first})
 	w.equal("the project", w.withWorktrees(), before)
 }
+
+func TestAHeadThatGoesBackInAnotherWorktreeIsNotSaidToStay(t *testing.T) {
+	for _, isAdded := range []bool{true, false} {
+		w := newRepository(t)
+		add := w.sh
+		if isAdded {
+			add = w.bash
+		}
+		w.ask("work in a worktree")
+		add("git worktree add -q ../x")
+		w.write("../x/a", "edited\n")
+		w.bash("git -C ../x commit -qam edit")
+		w.lacks(w.preview(ops.Target{Prompt: "last"}).Notes, "stays there")
+	}
+}

@@ -15,11 +15,18 @@ func printingLines(texts ...string) output {
 	}
 }
 
+// linesPerStep is how many lines of a list count as much as following one statement. A loop that doubles a list would fill the memory.
+const linesPerStep = 100
+
 // joined returns what several programs print, one after the other.
-func joined(outputs ...output) output {
+func (w *walker) joined(outputs []output) output {
 	return sync.OnceValue(func() (lines []string) {
 		for _, o := range outputs {
-			lines = append(lines, o.lines()...)
+			more := o.lines()
+			if *w.steps -= len(more) / linesPerStep; *w.steps < 0 {
+				return []string{unknown}
+			}
+			lines = append(lines, more...)
 		}
 		return lines
 	})
@@ -47,16 +54,17 @@ func (w *walker) inputOr(files []string) output {
 	for _, file := range files {
 		outputs = append(outputs, w.listIn(file))
 	}
-	return joined(outputs...)
+	return w.joined(outputs)
 }
 
 // listIn returns the lines of a file, such as a list of paths that this command or an earlier one has saved.
 func (w *walker) listIn(file string) output {
 	path := w.absolute(file)
 	if saved, known := w.command.lists[path]; known {
-		return saved
+		return w.joined(saved)
 	}
-	isTarget := func(target Target) bool { return target.Path == w.place(file) }
+	place := w.place(file)
+	isTarget := func(target Target) bool { return target.Path == place }
 	mayHaveChanged := !w.command.Understood || slices.ContainsFunc(w.command.Targets, isTarget)
 	return func() []string {
 		lines := printingLines(w.readScript(path))()
@@ -70,11 +78,14 @@ func (w *walker) listIn(file string) output {
 // saveList notes what a file holds once an output has been written to it, or added to it.
 func (w *walker) saveList(file string, printed output, adds bool) {
 	path := w.absolute(file)
-	// Two names with an unknown part may look alike, and be different files.
-	if _, again := w.command.lists[path]; adds || again && !isKnown(path) {
-		printed = joined(w.listIn(file), printed)
+	earlier, again := w.command.lists[path]
+	switch {
+	case adds && !again:
+		earlier = []output{w.listIn(file)}
+	case !adds && isKnown(path): // Two names with an unknown part may look alike, and be different files.
+		earlier = nil
 	}
-	w.command.lists[path] = printed
+	w.command.lists[path] = append(earlier, printed)
 }
 
 // savedOutput returns the redirection that sends what a statement prints to a file, or nil.

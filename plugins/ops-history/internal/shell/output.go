@@ -67,6 +67,22 @@ func (w *walker) outputOf(program string, list []string) output {
 		if len(list) > 0 && slices.Contains([]string{"%s", `%s\n`, `%s\0`}, list[0]) {
 			return printingLines(list[1:]...)
 		}
+	case "ls":
+		if operands := split(list, "").operands; len(operands) > 0 && !slices.ContainsFunc(operands, w.holdsOtherNames) {
+			return printing(operands...)
+		}
+	case "find":
+		at := w.subshell() // It stays in this folder.
+		return sync.OnceValue(func() []string { return at.foundOrAny(parseFind(list)) })
+	case "git":
+		return w.subshell().gitOutput(list)
+	}
+	return w.filterOutput(program, list)
+}
+
+// filterOutput returns what a program prints, if its job is to pass on lines or to pick among them.
+func (w *walker) filterOutput(program string, list []string) output {
+	switch program {
 	case "tee":
 		return w.input
 	case "cat", "tac", "uniq":
@@ -78,17 +94,8 @@ func (w *walker) outputOf(program string, list []string) output {
 		if input := w.input; input != nil {
 			return func() []string { return append(slices.Clip(input()), unknown) }
 		}
-	case "ls":
-		if operands := split(list, "").operands; len(operands) > 0 && !slices.ContainsFunc(operands, w.holdsOtherNames) {
-			return printing(operands...)
-		}
 	case "grep", "egrep", "fgrep", "rg":
 		return w.matches(split(list, "-e -f -g -t -m --include --exclude --exclude-dir"))
-	case "find":
-		at := w.subshell() // It stays in this folder.
-		return sync.OnceValue(func() []string { return at.foundOrAny(parseFind(list)) })
-	case "git":
-		return w.subshell().gitOutput(list)
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ type Command struct {
 	// outputs has what each of its substitutions prints.
 	outputs map[syntax.Node]output
 	// lists has what it has written to each file.
-	lists map[string]output
+	lists map[string][]output
 }
 
 // Parse reads a command line that starts in dir. It expands no pattern, so its
@@ -121,7 +121,7 @@ func Resolve(ctx context.Context, script, dir string, generated disposable.Table
 func read(ctx context.Context, script, dir string, judge *disposable.Judge) *Command {
 	command := &Command{
 		ReadOnly: true, Understood: true,
-		words: map[string]bool{}, made: map[string]bool{}, outputs: map[syntax.Node]output{}, lists: map[string]output{},
+		words: map[string]bool{}, made: map[string]bool{}, outputs: map[syntax.Node]output{}, lists: map[string][]output{},
 	}
 	if !filepath.IsAbs(dir) {
 		dir = "/" + unknown

@@ -199,7 +199,10 @@ func TestWhichFilesACommandMentions(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, script := range []string{"cd a; rm -r b/*", "for x in {1..3}; do git -C $x gc; done", "find -exec", "sudo -u", "mv -t", "x=$((1/0)) >&y"} {
+	for _, script := range []string{
+		"cd a; rm -r b/*", "for x in {1..3}; do git -C $x gc; done", "find -exec", "sudo -u", "mv -t", "x=$((1/0)) >&y",
+		`x=(a *); f=${x[i]}; for k in "${!x[@]}"; do rm "${x[@]:1}" ${x[$k]}; done`, `echo "$l" | tee f >> g; xargs -a <(cat f) rm $(<g) <<< a`,
+	} {
 		f.Add(script)
 	}
 	f.Fuzz(func(t *testing.T, script string) {

@@ -125,9 +125,12 @@ func TestWhatIsWatchedOutsideTheProject(t *testing.T) {
 		`cat ../app/setup`:                              "",
 		`grep -rl a src ../other | xargs sed -i s/a/b/`: "+HOME/other",
 	})
-	dirs := Resolve(t.Context(), `grep -rl a ../app | xargs sed -i s/a/b/`, dir, nil).Dirs
-	if !slices.Contains(dirs, os.Getenv("HOME")+"/app") {
-		t.Errorf("a command that rewrites another repository works in %v", dirs)
+	for _, script := range []string{
+		`grep -rl a ../app | xargs sed -i s/a/b/`, `npx prettier --write '../app/**/*.{js,css}'`, `cargo fmt --manifest-path ../app/Cargo.toml`,
+	} {
+		if dirs := Resolve(t.Context(), script, dir, nil).Dirs; !slices.Contains(dirs, os.Getenv("HOME")+"/app") {
+			t.Errorf("%s rewrites another repository, and works in %v", script, dirs)
+		}
 	}
 }
 
@@ -155,22 +158,23 @@ func TestPathsThatPassThroughAVariableOrAList(t *testing.T) {
 	sh(t, dir, `touch ../other/x.md ../other/y.md; printf '../other/x.md\r\n../other/y.md\r\n' > ../list; echo '"a.txt"' > ../quoted`)
 	const both, found = "!HOME/other/x.md !HOME/other/y.md", "l=$(find ../other -type f); "
 	expectNamed(t, dir, map[string]string{
-		found + `echo "$l" | xargs rm`:                                      both,
-		found + `echo $l | xargs rm`:                                        both,
-		found + `printf '%s\n' "$l" | while read f; do rm "$f"; done`:       both,
-		found + `while IFS= read -r f; do rm "$f"; done <<< "$l"`:           both,
-		`xargs -a <(find ../other -type f) rm`:                              both,
-		"xargs rm <<END\n../other/x.md\n../other/y.md\nEND":                 both,
-		`xargs rm < ../list`:                                                both,
-		`rm $(<../list)`:                                                    both,
-		`grep md ../list | sort | xargs rm`:                                 both,
-		`find ../other -type f > ../new; rm $(cat ../new)`:                  "!HOME/new " + both,
-		`ls ../other/x* > ../list; ls a.txt >> ../list; xargs rm < ../list`: "!HOME/list !HOME/other/x.md !a.txt",
-		`find ../other -type f | tee ../new | wc -l; cat ../new | xargs rm`: "!HOME/new " + both,
-		`cd src; sh ../../edit; xargs rm < ../../quoted`:                    "!src/deep !src/x.go",
-		`cd src; xargs rm < ../../quoted`:                                   "!src/deep !src/x.go",
-		`cd src; while read size f; do rm "$f"; done < ../../list`:          "!src/deep !src/x.go",
-		"echo 'rm a.txt\nrm data/rows' | sh":                                "!a.txt !data/rows",
+		found + `echo "$l" | xargs rm`:                                          both,
+		found + `echo $l | xargs rm`:                                            both,
+		found + `printf '%s\n' "$l" | while read f; do rm "$f"; done`:           both,
+		found + `while IFS= read -r f; do rm "$f"; done <<< "$l"`:               both,
+		`xargs -a <(find ../other -type f) rm`:                                  both,
+		"xargs rm <<END\n../other/x.md\n../other/y.md\nEND":                     both,
+		`xargs rm < ../list`:                                                    both,
+		`rm $(<../list)`:                                                        both,
+		`grep md ../list | sort | xargs rm`:                                     both,
+		`find ../other -type f > ../new; rm $(cat ../new)`:                      "!HOME/new " + both,
+		`ls ../other/x* > ../list; ls a.txt >> ../list; xargs rm < ../list`:     "!HOME/list !HOME/other/x.md !a.txt",
+		`find ../other -type f | tee ../new | wc -l; cat ../new | xargs rm`:     "!HOME/new " + both,
+		`cd src; sh ../../edit; xargs rm < ../../quoted`:                        "!src/deep !src/x.go",
+		`cd src; echo a > l; for i in {1..80}; do cat l l >> l; done; rm $(<l)`: "!src/deep !src/l !src/x.go",
+		`cd src; xargs rm < ../../quoted`:                                       "!src/deep !src/x.go",
+		`cd src; while read size f; do rm "$f"; done < ../../list`:              "!src/deep !src/x.go",
+		"echo 'rm a.txt\nrm data/rows' | sh":                                    "!a.txt !data/rows",
 	})
 }
 

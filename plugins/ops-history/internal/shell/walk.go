@@ -340,7 +340,7 @@ func (w *walker) expansion(env expand.Environ) *expand.Config {
 	}
 	config.ProcSubst = func(process *syntax.ProcSubst) (string, error) {
 		path := fmt.Sprint("/dev/fd/", process.Pos().Offset())
-		w.command.lists[path] = w.command.outputs[process]
+		w.saveList(path, w.command.outputs[process], false)
 		return path, nil
 	}
 	if w.seesDisk() {

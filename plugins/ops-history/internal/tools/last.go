@@ -38,7 +38,7 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		return nil, err
 	}
 	var obstacle *rollback
-	var scratch, takenBack []string
+	var skipped skipped
 	for _, op := range operations {
 		whole, partly := later.status(&op)
 		if whole || op.Tool == capture.Rollback {
@@ -51,21 +51,21 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		case err != nil:
 			return nil, err
 		case r.isNews(later):
-			takenBack = append(takenBack, r.title)
+			skipped.takenBack = append(skipped.takenBack, r.title)
 			continue
 		case r.AsItWas(), r.IsEmpty() && !op.Unseen():
 			continue
 		}
 		switch works := r.Writes() && !r.Blocked(); {
-		case r.OnlyScratch():
-			scratch = append(scratch, op.ID)
+		case r.OnlyScratch(), r.OnlyReports():
+			skipped.addScratch(&op, later)
 		case !works && (partly || later.passed(&op)):
 		case obstacle != nil:
 			obstacle.earlier = &op
 			return obstacle, nil
 		case works:
-			r.noteScratch(scratch)
-			r.noteTakenBack(takenBack)
+			r.noteScratch(skipped.scratch)
+			r.noteTakenBack(skipped.takenBack)
 			passed, err := v.passedOver(ctx, r, scope)
 			r.noteCommands(passed)
 			r.noteWorktrees(passed)
@@ -78,7 +78,7 @@ func (v *view) planLast(ctx context.Context, in ops.Target) (*rollback, error) {
 		return obstacle, nil
 	}
 	advice := v.elsewhereOr(ctx, "give an id from `plugdeck ops-history changes`")
-	return nil, fmt.Errorf("this %s has no recent change left to take back: %s", listing.Scope, advice)
+	return nil, fmt.Errorf("this %s has no recent change left to take back: %s%s", listing.Scope, advice, skipped.sentences())
 }
 
 // elsewhereOr returns the advice for when there is nothing to undo. In a repository inside a session's folder, it is to go there.

@@ -13,6 +13,36 @@ import (
 	"plugdeck/plugins/ops-history/internal/wording"
 )
 
+const (
+	passedScratch = "Passed over, having changed only scratch files, test reports or build output: "
+	// mostTitles is how many of the changes that were put back by hand are named.
+	mostTitles = 3
+)
+
+// skipped is what an undo has gone past in its search for the last change.
+type skipped struct {
+	// scratch are the ids of the operations that changed nothing of worth, and takenBack the titles of those put back by hand.
+	scratch, takenBack []string
+}
+
+// addScratch notes an operation that changed nothing of worth, unless an earlier undo has named it.
+func (s *skipped) addScratch(op *history.Operation, rollbacks undone) {
+	if !rollbacks.passed(op) {
+		s.scratch = append(s.scratch, op.ID)
+	}
+}
+
+// sentences returns what follows the message that no change is left.
+func (s *skipped) sentences() (text string) {
+	if len(s.takenBack) > 0 {
+		text += ". Already put back or stashed: " + strings.Join(wording.AtMost(s.takenBack, mostTitles), "; ")
+	}
+	if len(s.scratch) > 0 {
+		text += ". " + passedScratch + wording.Some(s.scratch)
+	}
+	return text
+}
+
 // passedOver returns, newest first, the agents' operations that came after those of a rollback and
 // are still in effect. It leaves out the ones that an earlier undo has gone past.
 func (v *view) passedOver(ctx context.Context, r *rollback, scope history.Scope) ([]history.Operation, error) {
@@ -40,10 +70,10 @@ func (r *rollback) noteCommands(later []history.Operation) {
 	}
 }
 
-// noteScratch names the later operations that changed only scratch files.
+// noteScratch names the later operations that changed only scratch files, test reports or build output.
 func (r *rollback) noteScratch(ids []string) {
 	if len(ids) > 0 {
-		r.Notes = append(r.Notes, "Passed over, having changed only scratch files: "+wording.Some(ids)+".")
+		r.Notes = append(r.Notes, passedScratch+wording.Some(ids)+".")
 	}
 }
 
@@ -54,10 +84,9 @@ func (r *rollback) isNews(rollbacks undone) bool {
 
 // noteTakenBack names the later changes that someone has put back by hand, as with git stash.
 func (r *rollback) noteTakenBack(titles []string) {
-	const most = 3
 	if r.stepsPast = len(titles) > 0; r.stepsPast {
 		r.Notes = slices.Insert(r.Notes, 0, "This is not the last change. What came later has already been put back or stashed: "+
-			strings.Join(wording.AtMost(titles, most), "; ")+".")
+			strings.Join(wording.AtMost(titles, mostTitles), "; ")+".")
 	}
 }
 

@@ -63,9 +63,20 @@ func (e *Engine) joinDatabases(ctx context.Context, p *Plan, steps stepLists) {
 		p.judgeDatabase(members, isOpen)
 		if slices.ContainsFunc(members, func(f *File) bool { return f.Writes() }) {
 			p.databases = append(p.databases, paths...)
+			writeWhole(members)
 		}
 	}
 	p.setFiles(files)
+}
+
+// writeWhole has a rollback write those files of a database too that are already as they were. It then
+// keeps all of them, and can be redone after a program has moved the log into the main file.
+func writeWhole(members []*File) {
+	for _, f := range members {
+		if f.Action == Unchanged && f.Current.Read() && f.Current == f.Target.State {
+			f.Action = Restore
+		}
+	}
 }
 
 // judgeLaterWrites decides about a database whose files have changed since the steps. A program

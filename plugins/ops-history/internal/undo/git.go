@@ -102,6 +102,7 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 			p.switchesBack[known.Worktree] = true
 		}
 	}
+	p.traceRemoved(all)
 	slices.SortStableFunc(all, func(a, b *Repository) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, r := range all {
 		if err := e.planRepository(ctx, p, r); err != nil {
@@ -120,6 +121,22 @@ func (e *Engine) planGit(ctx context.Context, p *Plan, steps selection) error {
 	})
 	p.holdPlaces()
 	return nil
+}
+
+// traceRemoved gives the repositories that the operations removed the places which they had before any move.
+func (p *Plan) traceRemoved(all []*Repository) {
+	removals := map[string]*history.Operation{}
+	for _, r := range all {
+		if whole := r.steps[""]; whole != nil && whole[len(whole)-1].After == absent {
+			removals[r.Dir] = whole[len(whole)-1].Op
+		}
+	}
+	for _, r := range all {
+		if removal := removals[version.Nearest(removals, r.Dir)]; removal != nil && !r.Exists() {
+			earlier := p.trail.before(removal)
+			r.Dir, r.Worktree = earlier.origin(r.Dir).path, earlier.origin(r.Worktree).path
+		}
+	}
 }
 
 // around returns what is done with the repository whose git folder holds that of a submodule or a worktree.
@@ -166,7 +183,6 @@ func (e *Engine) planRepository(ctx context.Context, p *Plan, r *Repository) err
 		if around == Create {
 			r.intent = Restore
 		}
-		r.Dir, r.Worktree = p.trail.origin(r.Dir).path, p.trail.origin(r.Worktree).path
 	case !exists:
 		// Another repository may stand in its place, as after a new clone. Its values show whether it will do.
 		other, err := e.Store.RepositoryAt(ctx, r.Folder)

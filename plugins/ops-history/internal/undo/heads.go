@@ -93,14 +93,12 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 	} else if r.source.Linked() {
 		_, common = project.GitDirs(first.Project)
 	}
-	var together []gitstate.Change
-	for _, other := range p.Repositories {
-		if other == r || other.intent == Restore && (other.Dir == project.Resolve(own) || other.Dir == project.Resolve(common)) {
-			together = append(together, other.Changes...)
-		}
+	changes := p.restoredIn(own, common)
+	if r.intent == Create {
+		changes = append(changes, r.Changes...)
 	}
-	branch, commit := itemsAfter(ctx, gitstate.Folder{Dir: own}, together, gitstate.Head, gitstate.Stash).Resolve()
-	p.heads[first.Project] = capture.Head{Branch: cmp.Or(branch, capture.Detached), Commit: commit}
+	p.heads[first.Project] = headAfter(ctx, own, changes)
+	commit := p.heads[first.Project].Commit
 	dependsOnHead := slices.ContainsFunc(r.Changes, func(c gitstate.Change) bool {
 		return c.Item == gitstate.Head || strings.HasPrefix(c.Item, gitstate.Index)
 	})
@@ -108,6 +106,31 @@ func (p *Plan) checkWorktree(ctx context.Context, r *Repository) {
 		p.decide(&r.Verdict, r.intent, fmt.Sprintf("HEAD was at %.7s before %s, and has since been moved to %.7s",
 			first.Head, first.ID, commit))
 	}
+}
+
+// restoredIn returns what the rollback changes in a worktree's own git folder and in that of its repository.
+func (p *Plan) restoredIn(own, common string) (changes []gitstate.Change) {
+	for _, r := range p.Repositories {
+		if r.intent == Restore && (r.Dir == project.Resolve(own) || r.Dir == project.Resolve(common)) {
+			changes = append(changes, r.Changes...)
+		}
+	}
+	return changes
+}
+
+// headAfter returns where some changes leave the HEAD of a git folder.
+func headAfter(ctx context.Context, own string, changes []gitstate.Change) capture.Head {
+	branch, commit := itemsAfter(ctx, gitstate.Folder{Dir: own}, changes, gitstate.Head, gitstate.Stash).Resolve()
+	return capture.Head{Branch: cmp.Or(branch, capture.Detached), Commit: commit}
+}
+
+// headOf returns where the rollback leaves HEAD in a worktree that an operation may have changed from another one.
+func (p *Plan) headOf(ctx context.Context, worktree string) capture.Head {
+	own, common := project.GitDirs(worktree)
+	if changes := p.restoredIn(own, common); own != "" && len(changes) > 0 {
+		return headAfter(ctx, own, changes)
+	}
+	return capture.ReadHead(ctx, worktree)
 }
 
 // headMovedSince reports whether the HEAD of an added worktree has left the place where the operations
@@ -168,7 +191,7 @@ func (p *Plan) checkHead(ctx context.Context, steps selection) {
 			continue
 		}
 		if _, known := heads[op.Project]; !known {
-			heads[op.Project] = capture.ReadHead(ctx, op.Project)
+			heads[op.Project] = p.headOf(ctx, op.Project)
 		}
 		head := heads[op.Project]
 		if op.Branch != "" && head.Branch != "" && op.Branch != head.Branch {

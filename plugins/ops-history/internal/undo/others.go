@@ -47,7 +47,7 @@ func (e *Engine) passOverOthers(ctx context.Context, p *Plan, steps stepLists) {
 		case slices.ContainsFunc(steps[f.Path], removesGenerated),
 			p.judge.File(f.Path, mode, size), e.Limits.IsOwn(p.anchors.holder(f.Path), f.Path):
 			f.Verdict = Verdict{Action: Skip, Reason: madeAgain}
-		case p.isOutputOfChecks(f, steps[f.Path]):
+		case f.conflict != "" && f.Current.HasContent() && p.isOutputOfChecks(f, steps[f.Path]):
 			f.Verdict = Verdict{Action: Skip, Reason: writtenAgain}
 		}
 	}
@@ -71,18 +71,30 @@ func byUnnamingCommands(steps []history.Step, path string) bool {
 	return len(steps) > 0 && !slices.ContainsFunc(steps, isMeant)
 }
 
-// isOutputOfChecks tells a report, a log or a scratch database that every run of the tests or the build writes: git
-// ignores it, only such commands wrote it, and it has been written again since. A database has to say that it is the tests'.
+// isOutputOfChecks tells a report, a log or a scratch database that every run of the tests or the build
+// writes: git ignores it, and only such commands wrote it. A database has to say that it is the tests'.
 func (p *Plan) isOutputOfChecks(f *File, steps []history.Step) bool {
 	isOther := func(step history.Step) bool {
-		command := commandOf(step.Op)
-		return !command.Checks || command.Opaque || !step.After.HasContent()
+		return step.Op.Tool != transcript.Bash || !step.After.HasContent() || !commandOf(step.Op).OnlyChecksWrite(f.Path)
 	}
-	if f.conflict == "" || !f.Current.HasContent() || !p.judge.Ignored(f.Path) || !byUnnamingCommands(steps, f.Path) {
+	if len(steps) == 0 || !p.judge.Ignored(f.Path) || slices.ContainsFunc(steps, isOther) {
 		return false
 	}
-	isOwnDatabase := version.IsDatabase(f.Path) && !strings.Contains(strings.ToLower(below(f.Root, f.Path)), "test")
-	return !isOwnDatabase && !slices.ContainsFunc(steps, isOther)
+	return !version.IsDatabase(f.Path) || strings.Contains(strings.ToLower(below(f.Root, f.Path)), "test")
+}
+
+// OnlyReports reports whether all that the operations did is leave the reports of tests or the output of a build.
+// Overwriting an ignored file that does not look like one of those is a change like any other, and so is one that was asked for by name.
+func (p *Plan) OnlyReports() bool {
+	isOther := func(f *File) bool {
+		steps := p.steps[f.Path]
+		if len(steps) > 0 && steps[0].Before == absent && steps[0].After.Kind == version.Folder {
+			return len(p.below(f.Path)) == 0 && !p.judge.InFolder(f.Path) // What is in it decides.
+		}
+		isExpected := f.Target.Kind == version.Absent || disposable.Report(f.Path) || p.judge.File(f.Path, f.Target.Mode, f.Target.Size)
+		return !isExpected || !p.isOutputOfChecks(f, steps)
+	}
+	return len(p.Files) > 0 && len(p.Repositories) == 0 && p.Blocker == "" && p.Pattern.Text == "" && !slices.ContainsFunc(p.Files, isOther)
 }
 
 // isGrowingLog tells the log of a program that opens it for each line: commands did not name it, it

@@ -124,7 +124,9 @@ type Plan struct {
 	Twins   version.Twins
 	anchors anchors
 	trail   trail
-	judge   disposable.Judge
+	// steps are the selected changes of each file.
+	steps stepLists
+	judge disposable.Judge
 	// heads says where the rollback leaves HEAD, for each worktree in which it changes git's state.
 	heads map[string]capture.Head
 	// switchesBack holds the worktrees whose HEAD the operations changed.
@@ -265,7 +267,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 			return nil, fmt.Errorf("look at the worktrees: %w", err)
 		}
 	}
-	plan.trail, plan.cancelsOut = steps.trail, steps.cancelsOut()
+	plan.trail, plan.steps, plan.cancelsOut = steps.trail, steps.files, steps.cancelsOut()
 	paths := slices.Sorted(maps.Keys(steps.files))
 	plan.Twins, plan.anchors = version.TwinsOf(paths), newAnchors(plan.Roots, paths)
 	if err := e.planFiles(ctx, plan, paths, steps.files); err != nil {

@@ -105,6 +105,14 @@ func (t trail) origin(path string) origin {
 	return o
 }
 
+// before returns the part of the trail that comes before an operation.
+func (t trail) before(op *history.Operation) trail {
+	if i := slices.IndexFunc(t, func(l leg) bool { return l.op == op }); i >= 0 {
+		return t[:i]
+	}
+	return t
+}
+
 // movedAway reports whether an operation moved a path, or a folder above it, somewhere else.
 func (t trail) movedAway(path string) bool {
 	return slices.ContainsFunc(t, func(l leg) bool { return version.Nearest(l.left, path) != "" })
