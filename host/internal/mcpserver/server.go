@@ -5,7 +5,7 @@ package mcpserver
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"reflect"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -20,7 +20,7 @@ type Server struct {
 	live *kernel.Live
 	mcp  *server.MCPServer
 	// listed is the tool list that clients were last given.
-	listed []byte
+	listed []mcp.Tool
 	// listedPrompts is the same for the prompts.
 	listedPrompts []byte
 	// parked holds the calls that wait for a modern client to come back with an answer.
@@ -53,24 +53,33 @@ func New(live *kernel.Live) *Server {
 // publishTools tells clients of the new list, unless it is the old one.
 func (s *Server) publishTools(c *catalog.Catalog) {
 	var tools []server.ServerTool
-	var listed []byte
+	var listed []mcp.Tool
 	for _, tool := range c.Tools {
 		if tool.Declared.GetPeopleOnly() {
 			continue
 		}
 		described := Describe(tool)
-		if err := mcp.ValidateParamHeaderAnnotations(&described); err != nil { // SetTools would panic
+		if err := checkHeaders(&described); err != nil {
 			s.live.Log.Error("a tool was refused", "plugin", tool.Plugin.Name, "tool", tool.Name, "error", err)
 			continue
 		}
-		encoded, _ := json.Marshal(described) // the catalog has checked the schema
-		listed = append(listed, encoded...)
+		listed = append(listed, described)
 		tools = append(tools, server.ServerTool{Tool: described, Handler: s.handle})
 	}
-	if !bytes.Equal(listed, s.listed) {
+	if !reflect.DeepEqual(listed, s.listed) {
 		s.listed = listed
 		s.mcp.SetTools(tools...)
 	}
+}
+
+// checkHeaders returns the fault in a tool's header annotations on which SetTools would panic.
+// Decoding every schema for that is a twentieth of the start, so it leaves out those that cannot spell the keyword.
+func checkHeaders(tool *mcp.Tool) error {
+	schema := bytes.ToLower(tool.RawInputSchema)
+	if !bytes.Contains(schema, []byte("x-mcp-header")) && !bytes.Contains(schema, []byte(`\u`)) {
+		return nil
+	}
+	return mcp.ValidateParamHeaderAnnotations(tool)
 }
 
 // Describe returns a tool as clients see it.
